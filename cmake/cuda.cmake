@@ -1,0 +1,30 @@
+# The CUDA plugin. It links the CUDA runtime statically, and never links the library.
+include(CheckLanguage)
+check_language(CUDA)
+if(NOT CMAKE_CUDA_COMPILER)
+  message(STATUS "nvcc was not found: building risq for the CPU only")
+  return()
+endif()
+
+# Code for the cards in this machine. With none, PTX that the driver compiles for any card from
+# sm_75 on. A release names its own list in CMAKE_CUDA_ARCHITECTURES or CUDAARCHS.
+if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  execute_process(COMMAND nvidia-smi --list-gpus RESULT_VARIABLE no_card OUTPUT_QUIET ERROR_QUIET)
+  if(no_card)
+    set(CMAKE_CUDA_ARCHITECTURES 75-virtual)
+  else()
+    set(CMAKE_CUDA_ARCHITECTURES native)
+  endif()
+endif()
+enable_language(CUDA)
+
+file(GLOB cuda_sources CONFIGURE_DEPENDS src/*/*.cu)
+add_library(risq_cuda MODULE ${cuda_sources})
+add_dependencies(risq_cuda build_id)
+target_include_directories(risq_cuda PRIVATE ${private_includes})
+target_compile_options(risq_cuda PRIVATE --fmad=false -Xcompiler=-ffp-contract=off,-Wall
+  $<$<BOOL:${RISQ_TESTS}>:--Werror=all-warnings>)
+target_link_options(risq_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+set_target_properties(risq_cuda PROPERTIES
+  CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Static CUDA_VISIBILITY_PRESET hidden)
+list(APPEND libraries risq_cuda)

@@ -1,0 +1,99 @@
+/* Contexts: where calls run, and what they report.
+ *
+ * Conventions of the whole API:
+ * - A call that can fail returns a risq_status and leaves its reason in the context.
+ * - A handle returned through a `**` argument belongs to the caller, who frees it with the
+ *   matching `_free`. It is written only on success. Freeing NULL does nothing.
+ * - Handles other than contexts never change. They may be shared between threads and may
+ *   outlive the context that made them.
+ * - An options struct begins with its size and is filled by its `_defaults` function, so a
+ *   program keeps working when a later release adds fields.
+ * - Text is UTF-8. A call has finished its work, on the GPU too, when it returns. */
+#ifndef RISQ_CONTEXT_H
+#define RISQ_CONTEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifndef RISQ_API
+#define RISQ_API __attribute__((visibility("default")))
+#endif
+
+#ifdef __cplusplus
+#define RISQ_BEGIN extern "C" {
+#define RISQ_END }
+#else
+#define RISQ_BEGIN
+#define RISQ_END
+#endif
+
+RISQ_BEGIN
+
+typedef enum risq_status {
+    RISQ_OK = 0,
+    RISQ_INVALID = 1,       /* a bad argument, expression or value */
+    RISQ_OUT_OF_MEMORY = 2, /* on the host or the device; the context stays usable */
+    RISQ_DEVICE_ERROR = 3,  /* no usable GPU, or a CUDA call failed */
+    RISQ_IO_ERROR = 4,      /* a file could not be read or written */
+    RISQ_DAMAGED = 5,       /* saved bytes that are not a whole, valid file */
+    RISQ_CANCELLED = 6      /* the progress callback asked to stop */
+} risq_status;
+
+/* Where data lives or a call ran: RISQ_HOST, or the number of a CUDA card. */
+typedef int32_t risq_device;
+enum { RISQ_HOST = -1 };
+
+/* One thread's connection to the library. It keeps the GPU's streams and memory pool alive, so
+ * make one and reuse it. */
+typedef struct risq_context risq_context;
+
+typedef struct risq_context_options {
+    size_t size;
+    /* "cpu", "cuda", "cuda:N" or "auto". "cuda" never falls back. "auto" takes the GPU when the
+     * data is already there, or when there is one and the job is long enough to repay starting
+     * it. */
+    const char *device;
+    int32_t threads; /* 0: OpenMP's count */
+    /* The CUDA plugin's file. NULL: librisq_cuda.so beside the library. */
+    const char *plugin;
+    /* Called during long calls, on the calling thread. Return false to cancel. Neither callback
+     * may use the context. */
+    bool (*progress)(void *user, const char *stage, int64_t done, int64_t total);
+    void (*warning)(void *user, const char *message);
+    void *user;
+} risq_context_options;
+
+/* What the latest call did. */
+typedef struct risq_usage {
+    size_t size;
+    risq_device device; /* where it computed */
+    int64_t bytes_uploaded;
+    int64_t bytes_downloaded;
+} risq_usage;
+
+RISQ_API const char *risq_version(void);
+
+RISQ_API void risq_context_defaults(risq_context_options *options, size_t size);
+
+/* Makes a context with the default options. Starts neither CUDA nor threads. */
+RISQ_API risq_status risq_context_create(risq_context **context);
+
+/* Replaces the context's options, copying their text. Cheap enough to precede every call. */
+RISQ_API risq_status risq_context_configure(risq_context *context,
+                                            const risq_context_options *options);
+
+RISQ_API void risq_context_free(risq_context *context);
+
+/* Why the latest call failed, or "". Valid until the next call on this context. */
+RISQ_API const char *risq_context_message(const risq_context *context);
+
+/* Valid until the next call on this context. */
+RISQ_API const risq_usage *risq_context_usage(const risq_context *context);
+
+/* Returns the unused part of the context's GPU memory pools to the driver. */
+RISQ_API risq_status risq_context_release_memory(risq_context *context);
+
+RISQ_END
+
+#endif

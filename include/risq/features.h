@@ -1,0 +1,56 @@
+/* Point-in-time features: named expressions over a log of events. docs/expressions.md defines
+ * the language. */
+#ifndef RISQ_FEATURES_H
+#define RISQ_FEATURES_H
+
+#include "risq/frame.h"
+
+RISQ_BEGIN
+
+/* A parsed set of at most 65,535 named expressions. It holds no data. */
+typedef struct risq_features risq_features;
+
+typedef struct risq_features_options {
+    size_t size;
+    const char *time; /* the column that orders the events; may be NULL without windows */
+    risq_type type;   /* of the output: RISQ_FLOAT64, or RISQ_FLOAT32 */
+} risq_features_options;
+
+/* How expressions use an input column, as flags. Readers of text files convert by them. */
+enum {
+    RISQ_USE_KEY = 1,    /* only its identity matters: `by`, `distinct` */
+    RISQ_USE_NUMBER = 2, /* it must be a number, or a time where that makes sense */
+    RISQ_USE_TIME = 4,   /* it must be a date or a time */
+    RISQ_USE_TEXT = 8    /* it is compared with quoted text, so must be text or a time */
+};
+
+typedef struct risq_input {
+    const char *name;
+    int32_t uses;
+} risq_input;
+
+RISQ_API void risq_features_defaults(risq_features_options *options, size_t size);
+
+/* Parses the expressions. An error names the feature and points at the place in its text. */
+RISQ_API risq_status risq_features_create(risq_context *context, const char *const *names,
+                                          const char *const *expressions, int64_t count,
+                                          const risq_features_options *options,
+                                          risq_features **features);
+
+RISQ_API void risq_features_free(risq_features *features);
+
+/* The columns that the features read, borrowed from them. */
+RISQ_API const risq_input *risq_features_inputs(const risq_features *features, int64_t *count);
+
+/* Computes one column a feature, in the order of the events and on the device that they are on.
+ * The events need not be sorted. The result is the same on every device and thread count.
+ *
+ * Method: one stable sort a key, window bounds by search, sums by differences of exact integer
+ * prefix sums, extremes from a range table, distinct counts from +1/-1 marks.
+ * Cost: O(rows) a feature, apart from the searches, which take O(log rows in the window). */
+RISQ_API risq_status risq_features_transform(risq_context *context, const risq_features *features,
+                                             const risq_frame *events, risq_frame **result);
+
+RISQ_END
+
+#endif

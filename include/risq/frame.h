@@ -1,0 +1,75 @@
+/* Typed, nullable columns, and frames of named columns, on the host or on a GPU. */
+#ifndef RISQ_FRAME_H
+#define RISQ_FRAME_H
+
+#include "risq/context.h"
+
+RISQ_BEGIN
+
+typedef enum risq_type {
+    RISQ_BOOL, /* one byte a value */
+    RISQ_INT8,
+    RISQ_INT16,
+    RISQ_INT32,
+    RISQ_INT64,
+    RISQ_UINT8,
+    RISQ_UINT16,
+    RISQ_UINT32,
+    RISQ_UINT64,
+    RISQ_FLOAT32,
+    RISQ_FLOAT64,
+    RISQ_DATE,   /* int32 days since 1970 */
+    RISQ_TIME_S, /* int64 ticks since 1970: in UTC if the column has a zone, else as written */
+    RISQ_TIME_MS,
+    RISQ_TIME_US,
+    RISQ_TIME_NS,
+    RISQ_TEXT /* int32 codes into a dictionary, which stays on the host */
+} risq_type;
+
+/* At most 2^31 - 1 rows. */
+typedef struct risq_column risq_column;
+
+/* Columns of one length on one device, with distinct names. */
+typedef struct risq_frame risq_frame;
+
+/* Copies `rows` host values of any type but text into a host column. `valid` has a byte a row,
+ * 0 for null, or is NULL. */
+RISQ_API risq_status risq_column_create(risq_context *context, risq_type type, const void *values,
+                                        const uint8_t *valid, int64_t rows, risq_column **column);
+
+/* Copies `rows` strings, NULL for null, into a host text column. */
+RISQ_API risq_status risq_column_create_text(risq_context *context, const char *const *values,
+                                             int64_t rows, risq_column **column);
+
+RISQ_API void risq_column_free(risq_column *column);
+RISQ_API risq_type risq_column_type(const risq_column *column);
+RISQ_API int64_t risq_column_rows(const risq_column *column);
+RISQ_API risq_device risq_column_device(const risq_column *column);
+
+/* Writes a column of any type but text to host memory as doubles, NaN for null. Dates and times
+ * are written as their days or ticks. */
+RISQ_API risq_status risq_column_read(risq_context *context, const risq_column *column,
+                                      double *values);
+
+/* Makes a frame that shares the given columns. */
+RISQ_API risq_status risq_frame_create(risq_context *context, const char *const *names,
+                                       const risq_column *const *columns, int64_t count,
+                                       risq_frame **frame);
+
+RISQ_API void risq_frame_free(risq_frame *frame);
+RISQ_API int64_t risq_frame_rows(const risq_frame *frame);
+RISQ_API int64_t risq_frame_width(const risq_frame *frame);
+RISQ_API risq_device risq_frame_device(const risq_frame *frame);
+
+/* These two are borrowed from the frame. NULL if there is no such index. */
+RISQ_API const char *risq_frame_name(const risq_frame *frame, int64_t index);
+RISQ_API const risq_column *risq_frame_column(const risq_frame *frame, int64_t index);
+
+/* The same columns on the context's device: shared if they are already there, else copied.
+ * With "auto" they stay where they are. */
+RISQ_API risq_status risq_frame_move(risq_context *context, const risq_frame *frame,
+                                     risq_frame **moved);
+
+RISQ_END
+
+#endif

@@ -1,0 +1,11 @@
+/* risq: point-in-time window features and boosted trees, with the same bits on CPU and GPU. */
+#ifndef RISQ_RISQ_H
+#define RISQ_RISQ_H
+
+#include "risq/context.h"
+#include "risq/features.h"
+#include "risq/frame.h"
+#include "risq/model.h"
+#include "risq/options.h"
+
+#endif

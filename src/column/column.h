@@ -1,0 +1,53 @@
+/* Columns from inside. New ones belong to the scope, and do not change once they are filled. */
+#ifndef COLUMN_COLUMN_H
+#define COLUMN_COLUMN_H
+
+#include "column/view.h"
+#include "core/buffer.h"
+#include "core/dictionary.h"
+
+#define MOST_ROWS INT32_MAX
+
+struct risq_column {
+    object base;
+    column_view view;
+    int64_t rows;
+    risq_device device;
+    buffer *values; /* holds view.values; the columns of a matrix share one */
+    buffer *validity;
+    const dictionary *dictionary; /* of text */
+    const char *zone;             /* of a time, or NULL */
+    /* Computed floats mark null by NaN, and get a bitmap only when they are exported. */
+    bool nan_is_null;
+};
+
+/* Bytes a value. */
+int type_width(risq_type type);
+
+/* As users write it: "int64", "text". */
+const char *type_name(risq_type type);
+
+/* A dense column on the current device, with no bitmap, for an op to fill at values->memory.
+ * Floats get `nan_is_null`. */
+risq_status column_allocate(risq_context *context, risq_type type, int64_t rows,
+                            risq_column **column);
+
+/* The column on `device`: itself if it is there. Leaves the current device as it was. */
+risq_status column_move(risq_context *context, const risq_column *column, risq_device device,
+                        const risq_column **moved);
+
+/* The given rows of a column. Both are on the current device. */
+risq_status column_take(risq_context *context, const risq_column *column, const int32_t *rows,
+                        int64_t count, const risq_column **taken);
+
+/* Rows [begin, begin + count), sharing the column's memory. */
+risq_status column_slice(risq_context *context, const risq_column *column, int64_t begin,
+                         int64_t count, const risq_column **slice);
+
+/* One column after another, all on the current device. Types may differ as the same field does
+ * between files: numbers widen, times take the finer unit, and an integer among text becomes its
+ * plain decimal text. */
+risq_status column_concatenate(risq_context *context, const risq_column *const *parts,
+                               int64_t count, const risq_column **whole);
+
+#endif

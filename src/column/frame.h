@@ -1,0 +1,40 @@
+/* Frames from inside. */
+#ifndef COLUMN_FRAME_H
+#define COLUMN_FRAME_H
+
+#include "column/column.h"
+
+struct risq_frame {
+    object base;
+    int64_t rows;
+    int64_t width;
+    risq_device device;
+    const char **names;
+    const risq_column **columns;
+    dictionary *index; /* from a name to its column */
+};
+
+/* A frame with no columns yet, in the scope. */
+risq_status frame_create(risq_context *context, int64_t rows, risq_device device,
+                         risq_frame **frame);
+
+/* Refuses a repeated name, another length and another device. Only before the frame is shared. */
+risq_status frame_add(risq_context *context, risq_frame *frame, const char *name,
+                      const risq_column *column);
+
+/* NULL if there is no such column. */
+const risq_column *frame_find(const risq_frame *frame, const char *name);
+
+/* The same, but a missing column is an error that suggests the nearest name. */
+risq_status frame_require(risq_context *context, const risq_frame *frame, const char *name,
+                          const risq_column **column);
+
+/* As column_move. Columns that share a matrix still share it, and it is copied once. */
+risq_status frame_move(risq_context *context, const risq_frame *frame, risq_device device,
+                       const risq_frame **moved);
+
+/* As column_take. */
+risq_status frame_take(risq_context *context, const risq_frame *frame, const int32_t *rows,
+                       int64_t count, const risq_frame **taken);
+
+#endif

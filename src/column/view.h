@@ -1,0 +1,78 @@
+/* A column as ops see it. */
+#ifndef COLUMN_VIEW_H
+#define COLUMN_VIEW_H
+
+#include "core/portable.h"
+#include "risq/frame.h"
+
+typedef struct column_view {
+    const void *values;
+    const uint8_t *validity; /* Arrow's bitmap, or NULL if it would be all ones */
+    int64_t stride;          /* items from one row to the next: not 1 in a matrix's column */
+    int32_t first_bit;       /* row 0's place in the bitmap, below 8 */
+    risq_type type;
+} column_view;
+
+PORTABLE bool type_is_real(risq_type type)
+{
+    return type == RISQ_FLOAT32 || type == RISQ_FLOAT64;
+}
+
+PORTABLE bool type_is_time(risq_type type)
+{
+    return type >= RISQ_DATE && type <= RISQ_TIME_NS;
+}
+
+PORTABLE bool type_is_number(risq_type type)
+{
+    return type <= RISQ_FLOAT64;
+}
+
+/* By the bitmap alone. The value under a null is arbitrary. */
+PORTABLE bool view_is_valid(const column_view *view, int64_t row)
+{
+    int64_t bit = row + view->first_bit;
+    return !view->validity || (view->validity[bit >> 3] >> (bit & 7) & 1);
+}
+
+/* For any type but the floats. A uint64 comes back with the same bits. */
+PORTABLE int64_t view_integer(const column_view *view, int64_t row)
+{
+    int64_t at = row * view->stride;
+    switch (view->type) {
+    case RISQ_BOOL:
+        return ((const uint8_t *)view->values)[at] != 0;
+    case RISQ_INT8:
+        return ((const int8_t *)view->values)[at];
+    case RISQ_UINT8:
+        return ((const uint8_t *)view->values)[at];
+    case RISQ_INT16:
+        return ((const int16_t *)view->values)[at];
+    case RISQ_UINT16:
+        return ((const uint16_t *)view->values)[at];
+    case RISQ_UINT32:
+        return ((const uint32_t *)view->values)[at];
+    case RISQ_INT32:
+    case RISQ_DATE:
+    case RISQ_TEXT:
+        return ((const int32_t *)view->values)[at];
+    default:
+        return ((const int64_t *)view->values)[at];
+    }
+}
+
+/* For any type. A NaN for null. */
+PORTABLE double view_real(const column_view *view, int64_t row)
+{
+    if (!view_is_valid(view, row))
+        return the_nan();
+    if (view->type == RISQ_FLOAT64)
+        return ((const double *)view->values)[row * view->stride];
+    if (view->type == RISQ_FLOAT32)
+        return ((const float *)view->values)[row * view->stride];
+    if (view->type == RISQ_UINT64)
+        return (double)(uint64_t)view_integer(view, row);
+    return (double)view_integer(view, row);
+}
+
+#endif

@@ -1,0 +1,32 @@
+/* One context's hold on a card: its streams, memory pool and pinned ring. */
+#ifndef CORE_CONNECTION_CUH
+#define CORE_CONNECTION_CUH
+
+#include "core/cuda.cuh"
+
+enum { STAGING_LANES = 16, SLOTS_PER_LANE = 2, SLOT_SIZE = 1 << 20 };
+
+typedef struct connection {
+    int card;
+    const host_callbacks *host;
+    cudaMemPool_t pool;
+    cudaStream_t compute;
+    cudaStream_t transfer;
+    cudaEvent_t handover; /* orders one stream after the other */
+    /* The ring, pinned at the first large transfer. A slot's event follows its latest copy. */
+    char *slots;
+    cudaEvent_t slot_events[STAGING_LANES * SLOTS_PER_LANE];
+} connection;
+
+static inline connection *connection_of(const executor *on)
+{
+    return (connection *)on->connection;
+}
+
+risq_status allocate_on_stream(const executor *on, cudaStream_t stream, int64_t size,
+                               void **memory);
+
+risq_status upload_staged(const executor *on, const void *host, int64_t size, void **memory);
+risq_status download_staged(const executor *on, void *host, const void *memory, int64_t size);
+
+#endif

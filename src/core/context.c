@@ -1,0 +1,195 @@
+#include "core/context.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/cpu.h"
+#include "core/device.h"
+
+enum { MOST_THREADS = 1024 };
+
+const char *risq_version(void)
+{
+    return RISQ_VERSION;
+}
+
+void set_message(risq_context *context, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    vsnprintf(context->message, MESSAGE_SIZE, format, values);
+    va_end(values);
+}
+
+risq_status locate(risq_context *context, risq_status status, const char *where, ...)
+{
+    if (status != RISQ_INVALID && status != RISQ_DAMAGED)
+        return status;
+    char place[MESSAGE_SIZE / 4];
+    char reason[MESSAGE_SIZE];
+    va_list values;
+    va_start(values, where);
+    vsnprintf(place, sizeof place, where, values);
+    va_end(values);
+    memcpy(reason, context->message, sizeof reason);
+    return FAIL(context, status, "%s: %s", place, reason);
+}
+
+void warn(risq_context *context, const char *format, ...)
+{
+    if (!context->options.warning)
+        return;
+    char message[MESSAGE_SIZE];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(message, sizeof message, format, values);
+    va_end(values);
+    context->options.warning(context->options.user, message);
+}
+
+risq_status report_progress(risq_context *context, const char *stage, int64_t done, int64_t total)
+{
+    const risq_context_options *options = &context->options;
+    if (options->progress && !options->progress(options->user, stage, done, total))
+        return FAIL(context, RISQ_CANCELLED, "cancelled during %s", stage);
+    return RISQ_OK;
+}
+
+void describe_host_shortage(const executor *on, double bytes)
+{
+    snprintf(on->message, MESSAGE_SIZE,
+             "out of memory: could not get another %.3g MiB on the host. Use fewer rows or "
+             "features, or free some memory.",
+             bytes / (1 << 20));
+}
+
+void begin_call(risq_context *context)
+{
+    context->message[0] = '\0';
+    context->usage = (risq_usage){.size = sizeof context->usage, .device = RISQ_HOST};
+    use_host(context);
+}
+
+risq_status end_call(risq_context *context, risq_status status)
+{
+    /* After a failure, queued work must still end before the caller frees its inputs, but the
+     * first message is the one to keep. */
+    char unreported[MESSAGE_SIZE];
+    if (status != RISQ_OK)
+        context->on.message = unreported;
+    risq_status waited = context->backend->wait(&context->on);
+    context->on.message = context->message;
+    scope_close(context, NULL);
+    return status != RISQ_OK ? status : waited;
+}
+
+risq_status hand_over(risq_context *context, const void *result, void *handle)
+{
+    if (!handle)
+        return FAIL(context, RISQ_INVALID, "the pointer for the result must not be NULL");
+    TRY(use_device(context, RISQ_HOST));
+    retain(result);
+    memcpy(handle, &result, sizeof result);
+    return RISQ_OK;
+}
+
+void write_sized(void *target, size_t size, const void *defaults, size_t full_size)
+{
+    if (!target || size < sizeof size)
+        return;
+    memset(target, 0, size);
+    memcpy(target, defaults, MIN(size, full_size));
+    memcpy(target, &size, sizeof size);
+}
+
+risq_status read_sized(risq_context *context, const void *given, void *target, size_t full_size)
+{
+    if (!given)
+        return RISQ_OK;
+    size_t size;
+    memcpy(&size, given, sizeof size);
+    if (size < sizeof size || size > full_size)
+        return FAIL(context, RISQ_INVALID,
+                    "a struct says that its size is %zu bytes, and this library's has %zu. Fill it "
+                    "with its _defaults function, or set its size, and build against risq %s or "
+                    "older.",
+                    size, full_size, RISQ_VERSION);
+    memcpy(target, given, size);
+    memcpy(target, &full_size, sizeof full_size);
+    return RISQ_OK;
+}
+
+const executor *start_op(risq_context *context)
+{
+    if (context->backend->before_op)
+        context->backend->before_op(&context->on);
+    return &context->on;
+}
+
+risq_status finish_op(risq_context *context, const char *name, risq_status status)
+{
+    const backend *current = context->backend;
+    risq_status checked = current->after_op ? current->after_op(&context->on, name) : RISQ_OK;
+    return status != RISQ_OK ? status : checked;
+}
+
+void risq_context_defaults(risq_context_options *options, size_t size)
+{
+    write_sized(options, size, &(risq_context_options){.device = "auto"}, sizeof *options);
+}
+
+risq_status risq_context_create(risq_context **context)
+{
+    if (!context)
+        return RISQ_INVALID;
+    risq_context *created = calloc(1, sizeof *created);
+    if (!created)
+        return RISQ_OUT_OF_MEMORY;
+    created->requested = DEVICE_AUTO;
+    begin_call(created);
+    *context = created;
+    return RISQ_OK;
+}
+
+static risq_status configure(risq_context *context, const risq_context_options *given)
+{
+    risq_context_options options;
+    risq_context_defaults(&options, sizeof options);
+    TRY(read_sized(context, given, &options, sizeof options));
+    if (options.threads < 0 || options.threads > MOST_THREADS)
+        return FAIL(context, RISQ_INVALID, "threads must be from 1 to %d, or 0 for all, not %d",
+                    MOST_THREADS, options.threads);
+    const char *plugin = options.plugin ? options.plugin : "";
+    if (strlen(plugin) >= PATH_SIZE)
+        return FAIL(context, RISQ_INVALID, "the plugin's path is over %d bytes long", PATH_SIZE);
+    TRY(parse_device(context, options.device, &context->requested));
+    memcpy(context->plugin, plugin, strlen(plugin) + 1);
+    options.device = options.plugin = NULL;
+    context->options = options;
+    return RISQ_OK;
+}
+
+risq_status risq_context_configure(risq_context *context, const risq_context_options *options)
+{
+    return PUBLIC_CALL(context, configure(context, options));
+}
+
+void risq_context_free(risq_context *context)
+{
+    if (!context)
+        return;
+    for (int card = 0; card < MOST_CARDS; card++)
+        release(context->sessions[card]);
+    free(context);
+}
+
+const char *risq_context_message(const risq_context *context)
+{
+    return context ? context->message : "context must not be NULL";
+}
+
+const risq_usage *risq_context_usage(const risq_context *context)
+{
+    return &context->usage;
+}

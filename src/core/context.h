@@ -1,0 +1,102 @@
+/* The context from inside: errors, the life of a public call, and running ops. */
+#ifndef CORE_CONTEXT_H
+#define CORE_CONTEXT_H
+
+#include "core/backend.h"
+#include "core/object.h"
+
+RISQ_BEGIN
+
+enum { MOST_CARDS = 64, PATH_SIZE = 4096 };
+
+/* What the `device` option can ask for besides the host and one card. */
+enum { DEVICE_AUTO = -2, DEVICE_ANY_CARD = -3 };
+
+typedef struct session session;
+
+struct risq_context {
+    object scope;
+    risq_context_options options; /* without its text, which is in the next two fields */
+    risq_device requested;
+    char plugin[PATH_SIZE];
+
+    /* Where ops run now. Every public call starts on the host. */
+    risq_device device;
+    const backend *backend;
+    executor on;
+
+    session *sessions[MOST_CARDS];
+    bool has_no_card; /* "auto" has looked, and does not look again */
+    risq_usage usage;
+    char message[MESSAGE_SIZE];
+};
+
+#define TRY(call)                     \
+    do {                              \
+        risq_status status_ = (call); \
+        if (status_ != RISQ_OK)       \
+            return status_;           \
+    } while (0)
+
+/* `return FAIL(context, RISQ_INVALID, "format", ...)` */
+#define FAIL(context, status, ...) (set_message(context, __VA_ARGS__), (status))
+
+/* Refuses a NULL argument of a public call by its name. */
+#define REQUIRE(context, argument)                                                \
+    do {                                                                          \
+        if (!(argument))                                                          \
+            return FAIL(context, RISQ_INVALID, "%s must not be NULL", #argument); \
+    } while (0)
+
+#define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
+
+void set_message(risq_context *context, const char *format, ...) PRINTF_LIKE(2);
+
+/* If `status` is a complaint about the input, puts "where: " before its message. */
+risq_status locate(risq_context *context, risq_status status, const char *where, ...)
+    PRINTF_LIKE(3);
+
+void warn(risq_context *context, const char *format, ...) PRINTF_LIKE(2);
+
+/* RISQ_CANCELLED if the caller wants to stop. */
+risq_status report_progress(risq_context *context, const char *stage, int64_t done, int64_t total);
+
+void describe_host_shortage(const executor *on, double bytes);
+
+static inline risq_status out_of_host_memory(const executor *on, double bytes)
+{
+    describe_host_shortage(on, bytes);
+    return RISQ_OUT_OF_MEMORY;
+}
+
+/* The whole body of a public function: `return PUBLIC_CALL(context, transform(context, ...));`.
+ * It waits for the device and releases the scope. Public functions do not call one another. */
+#define PUBLIC_CALL(context, body) \
+    ((context) ? (begin_call(context), end_call(context, body)) : RISQ_INVALID)
+
+void begin_call(risq_context *context);
+risq_status end_call(risq_context *context, risq_status status);
+
+/* The last step of a call that returns a handle: gives the caller a reference to `result`
+ * through `handle`, the address of a pointer. */
+risq_status hand_over(risq_context *context, const void *result, void *handle);
+
+/* For a `_defaults` function: copies the first `size` bytes of `defaults`, and sets the size. */
+void write_sized(void *target, size_t size, const void *defaults, size_t full_size);
+
+/* Lays a caller's sized struct, which may be NULL or from an older release, over `target`, which
+ * holds the defaults. */
+risq_status read_sized(risq_context *context, const void *given, void *target, size_t full_size);
+
+/* `TRY(RUN(context, primitives, gather, .source = values, .rows = order, ...))` */
+#define RUN(context, domain, name, ...)                                        \
+    finish_op(context, #name,                                                  \
+              ((const domain##_ops *)(context)->backend->ops[DOMAIN_##domain]) \
+                  ->name(start_op(context), &(name##_args){__VA_ARGS__}))
+
+const executor *start_op(risq_context *context);
+risq_status finish_op(risq_context *context, const char *name, risq_status status);
+
+RISQ_END
+
+#endif

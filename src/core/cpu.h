@@ -1,0 +1,67 @@
+/* The CPU backend, and what its ops are written with. */
+#ifndef CORE_CPU_H
+#define CORE_CPU_H
+
+#include "core/backend.h"
+#include "core/reduction.h"
+
+extern const backend cpu_backend;
+
+/* Compiles a function for AVX2 as well, chosen when the library loads. Put it on range functions:
+ * it does not reach into an OpenMP region. Arm's baseline has its vector instructions already. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+#define VECTORIZED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORIZED
+#endif
+
+/* Rows in one piece of row-wise work: enough to repay handing it to a thread. */
+enum { ROW_GRAIN = 4096 };
+
+/* `wanted` threads, or OpenMP's count for 0; one in a forked child. */
+int usable_threads(int wanted);
+
+/* Covers [0, count) with calls of `range` on pieces of `grain` items, in no set order. */
+void parallel_for(const executor *on, int64_t count, int64_t grain, range_function *range,
+                  const void *args);
+
+void fold_atomically(uint64_t *target, uint64_t value, uint64_t (*fold)(uint64_t, uint64_t));
+
+/* Defines op NAME as a call of NAME_row(args, row) for each row below args->count. */
+#define CPU_ROW_OP(name)                                                                          \
+    VECTORIZED static void name##_range(const void *args, int64_t begin, int64_t end, int thread) \
+    {                                                                                             \
+        (void)thread;                                                                             \
+        const name##_args own = *(const name##_args *)args;                                       \
+        for (int64_t row = begin; row < end; row++)                                               \
+            name##_row(&own, row);                                                                \
+    }                                                                                             \
+    risq_status name##_cpu(const executor *on, const name##_args *args)                           \
+    {                                                                                             \
+        parallel_for(on, args->count, ROW_GRAIN, name##_range, args);                             \
+        return RISQ_OK;                                                                           \
+    }
+
+/* The same with NAME_row(args, row, lanes), which folds a row into `lanes`. They are then folded
+ * into args->result, which starts as zeros. `fold` is fold_max or fold_sum. */
+#define CPU_REDUCE_OP(name, fold)                                                                 \
+    VECTORIZED static void name##_range(const void *args, int64_t begin, int64_t end, int thread) \
+    {                                                                                             \
+        (void)thread;                                                                             \
+        const name##_args own = *(const name##_args *)args;                                       \
+        uint64_t lanes[REDUCTION_LANES] = {0};                                                    \
+        for (int64_t row = begin; row < end; row++)                                               \
+            name##_row(&own, row, lanes);                                                         \
+        for (int lane = 0; lane < REDUCTION_LANES; lane++)                                        \
+            fold_atomically(&own.result[lane], lanes[lane], fold);                                \
+    }                                                                                             \
+    risq_status name##_cpu(const executor *on, const name##_args *args)                           \
+    {                                                                                             \
+        parallel_for(on, args->count, ROW_GRAIN, name##_range, args);                             \
+        return RISQ_OK;                                                                           \
+    }
+
+#define CPU_OP_NAME(name) name##_cpu,
+#define DEFINE_CPU_OPS(domain, LIST) const domain##_ops domain##_ops_cpu = {LIST(CPU_OP_NAME)}
+
+#endif

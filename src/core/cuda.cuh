@@ -1,0 +1,86 @@
+/* What CUDA ops are written with. Launches need no check of their own: the backend looks at the
+ * last error after every op. */
+#ifndef CORE_CUDA_CUH
+#define CORE_CUDA_CUH
+
+#include <cuda_runtime.h>
+
+#include "core/backend.h"
+#include "core/reduction.h"
+
+enum { WARP = 32, ROW_BLOCK = 256 };
+#define FULL_WARP 0xffffffffu
+
+/* Describes a failed CUDA call in the executor's message. */
+risq_status cuda_failure(const executor *on, cudaError_t error, const char *what);
+
+#define CUDA_TRY(on, call)                          \
+    do {                                            \
+        cudaError_t error_ = (call);                \
+        if (error_ != cudaSuccess)                  \
+            return cuda_failure(on, error_, #call); \
+    } while (0)
+
+static inline cudaStream_t stream_of(const executor *on)
+{
+    return (cudaStream_t)on->stream;
+}
+
+static inline unsigned row_blocks(int64_t count)
+{
+    return (unsigned)ceiling_division(count, ROW_BLOCK);
+}
+
+static __device__ __forceinline__ int64_t thread_row(void)
+{
+    return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+#define ATOMIC_fold_max atomicMax
+#define ATOMIC_fold_sum atomicAdd
+
+/* See CPU_ROW_OP. One thread a row. */
+#define CUDA_ROW_OP(name)                                                                   \
+    static __global__ __launch_bounds__(ROW_BLOCK) void name##_kernel(                      \
+        const __grid_constant__ name##_args args)                                           \
+    {                                                                                       \
+        if (thread_row() < args.count)                                                      \
+            name##_row(&args, thread_row());                                                \
+    }                                                                                       \
+    risq_status name##_cuda(const executor *on, const name##_args *args)                    \
+    {                                                                                       \
+        if (args->count > 0)                                                                \
+            name##_kernel<<<row_blocks(args->count), ROW_BLOCK, 0, stream_of(on)>>>(*args); \
+        return RISQ_OK;                                                                     \
+    }
+
+/* See CPU_REDUCE_OP. A grid that just fills the card strides over the rows, so that few warps
+ * are left to meet at the result. */
+#define CUDA_REDUCE_OP(name, fold)                                                       \
+    static __global__ __launch_bounds__(ROW_BLOCK) void name##_kernel(                   \
+        const __grid_constant__ name##_args args)                                        \
+    {                                                                                    \
+        uint64_t lanes[REDUCTION_LANES] = {0};                                           \
+        for (int64_t row = thread_row(); row < args.count; row += gridDim.x * ROW_BLOCK) \
+            name##_row(&args, row, lanes);                                               \
+        UNROLL                                                                           \
+        for (int lane = 0; lane < REDUCTION_LANES; lane++) {                             \
+            unsigned long long value = lanes[lane];                                      \
+            for (int distance = WARP / 2; distance > 0; distance /= 2)                   \
+                value = fold(value, __shfl_down_sync(FULL_WARP, value, distance));       \
+            if (threadIdx.x % WARP == 0 && value != 0)                                   \
+                ATOMIC_##fold((unsigned long long *)&args.result[lane], value);          \
+        }                                                                                \
+    }                                                                                    \
+    risq_status name##_cuda(const executor *on, const name##_args *args)                 \
+    {                                                                                    \
+        unsigned blocks = MIN(row_blocks(args->count), 8u * on->multiprocessors);        \
+        if (blocks > 0)                                                                  \
+            name##_kernel<<<blocks, ROW_BLOCK, 0, stream_of(on)>>>(*args);               \
+        return RISQ_OK;                                                                  \
+    }
+
+#define CUDA_OP_NAME(name) name##_cuda,
+#define DEFINE_CUDA_OPS(domain, LIST) const domain##_ops domain##_ops_cuda = {LIST(CUDA_OP_NAME)}
+
+#endif

@@ -1,0 +1,209 @@
+#include "core/device.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "build_id.h"
+#include "core/cpu.h"
+#include "core/process.h"
+
+/* What a job must cost on the CPU to repay starting CUDA, or, once it has started, the copies. */
+static const double START_SECONDS = 0.5;
+static const double COPY_SECONDS = 0.005;
+
+static const host_callbacks callbacks = {.parallel_for = parallel_for};
+
+risq_status parse_device(risq_context *context, const char *text, risq_device *device)
+{
+    REQUIRE(context, text);
+    char *end = NULL;
+    bool numbered = strncmp(text, "cuda:", 5) == 0 && text[5] >= '0' && text[5] <= '9';
+    long card = numbered ? strtol(text + 5, &end, 10) : 0;
+    if (numbered && *end == '\0' && card < MOST_CARDS)
+        *device = (risq_device)card;
+    else if (strcmp(text, "cpu") == 0)
+        *device = RISQ_HOST;
+    else if (strcmp(text, "cuda") == 0)
+        *device = DEVICE_ANY_CARD;
+    else if (strcmp(text, "auto") == 0)
+        *device = DEVICE_AUTO;
+    else
+        return FAIL(context, RISQ_INVALID,
+                    "device must be \"cpu\", \"cuda\", \"cuda:N\" or \"auto\", not \"%s\"", text);
+    return RISQ_OK;
+}
+
+static void plugin_beside_library(char *path)
+{
+    Dl_info library;
+    const char *file = dladdr(&callbacks, &library) ? library.dli_fname : "";
+    const char *slash = strrchr(file, '/');
+    snprintf(path, PATH_SIZE, "%.*slibrisq_cuda.so", slash ? (int)(slash + 1 - file) : 0, file);
+}
+
+/* The plugin is never unloaded: the CUDA runtime inside it cannot be started twice. */
+static risq_status load_plugin(risq_context *context, const backend **loaded)
+{
+    char beside[PATH_SIZE];
+    plugin_beside_library(beside);
+    const char *path = context->plugin[0] ? context->plugin : beside;
+    if (access(path, F_OK) != 0)
+        return FAIL(context, RISQ_DEVICE_ERROR,
+                    "no GPU support: this risq was built without nvcc (there is no %s). Install it "
+                    "again with nvcc on the PATH, or use device \"cpu\".",
+                    path);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    plugin_entry *entry = library ? (plugin_entry *)dlsym(library, "risq_plugin") : NULL;
+    if (!entry)
+        return FAIL(context, RISQ_DEVICE_ERROR, "cannot load the CUDA plugin: %s", dlerror());
+    *loaded = entry(BUILD_ID);
+    if (!*loaded)
+        return FAIL(context, RISQ_DEVICE_ERROR,
+                    "%s comes from another build of risq. Install both together.", path);
+    return RISQ_OK;
+}
+
+static void disconnect(void *self)
+{
+    session *ended = self;
+    if (!is_forked_child(RESOURCE_CUDA))
+        ended->backend->disconnect(ended->on.connection);
+}
+
+static risq_status connect_card(risq_context *context, int card)
+{
+    session *opened;
+    TRY(NEW_OBJECT(context, opened));
+    TRY(load_plugin(context, &opened->backend));
+    opened->on.message = context->message;
+    TRY(opened->backend->connect(&opened->on, card, &callbacks));
+    claim_resource(RESOURCE_CUDA);
+    opened->base.finalize = disconnect;
+    retain(opened);
+    context->sessions[card] = opened;
+    return RISQ_OK;
+}
+
+void use_host(risq_context *context)
+{
+    context->device = RISQ_HOST;
+    context->backend = &cpu_backend;
+    context->on = (executor){.message = context->message,
+                             .threads = usable_threads(context->options.threads)};
+}
+
+risq_status use_device(risq_context *context, risq_device device)
+{
+    if (device == context->device)
+        return RISQ_OK;
+    TRY(wait_for_device(context));
+    use_host(context);
+    if (device == RISQ_HOST)
+        return RISQ_OK;
+    if (device < 0 || device >= MOST_CARDS)
+        return FAIL(context, RISQ_INVALID, "there is no device cuda:%d", device);
+    if (is_forked_child(RESOURCE_CUDA))
+        return FAIL(context, RISQ_DEVICE_ERROR,
+                    "CUDA cannot be used in a process forked after it had started. Start the "
+                    "process with spawn, or use device \"cpu\".");
+    if (!context->sessions[device])
+        TRY(connect_card(context, device));
+    const session *card = context->sessions[device];
+    executor on = card->on;
+    on.threads = context->on.threads;
+    TRY(card->backend->activate(&on));
+    context->device = device;
+    context->backend = card->backend;
+    context->on = on;
+    return RISQ_OK;
+}
+
+static risq_status use_card_if_it_pays(risq_context *context, double cpu_seconds)
+{
+    double threshold = context->sessions[0] ? COPY_SECONDS : START_SECONDS;
+    if (context->has_no_card || cpu_seconds / context->on.threads < threshold)
+        return use_device(context, RISQ_HOST);
+    risq_status status = use_device(context, 0);
+    if (status != RISQ_DEVICE_ERROR)
+        return status;
+    context->has_no_card = true;
+    context->message[0] = '\0';
+    return RISQ_OK;
+}
+
+risq_status choose_device(risq_context *context, risq_device data, double cpu_seconds)
+{
+    if (context->requested >= RISQ_HOST)
+        TRY(use_device(context, context->requested));
+    else if (data != RISQ_HOST)
+        TRY(use_device(context, data));
+    else if (context->requested == DEVICE_ANY_CARD)
+        TRY(use_device(context, 0));
+    else
+        TRY(use_card_if_it_pays(context, cpu_seconds));
+    context->usage.device = context->device;
+    return RISQ_OK;
+}
+
+risq_status wait_for_device(risq_context *context)
+{
+    return context->backend->wait(&context->on);
+}
+
+static risq_status release_memory(risq_context *context)
+{
+    for (int card = 0; card < MOST_CARDS; card++) {
+        if (context->sessions[card]) {
+            TRY(use_device(context, card));
+            TRY(context->backend->release_memory(&context->on));
+        }
+    }
+    return RISQ_OK;
+}
+
+risq_status risq_context_release_memory(risq_context *context)
+{
+    return PUBLIC_CALL(context, release_memory(context));
+}
+
+struct recording {
+    object base;
+    recorded_body *body;
+    void *state;
+    const backend *backend;
+    void *graph; /* NULL where the backend has no graphs, and the body runs again instead */
+};
+
+static void free_recording(void *self)
+{
+    recording *recorded = self;
+    if (recorded->graph)
+        recorded->backend->free_recording(recorded->graph);
+}
+
+risq_status record_ops(risq_context *context, recorded_body *body, void *state,
+                       const recording **recorded)
+{
+    recording *made;
+    TRY(NEW_OBJECT(context, made));
+    made->base.finalize = free_recording;
+    made->body = body;
+    made->state = state;
+    made->backend = context->backend;
+    *recorded = made;
+    if (!made->backend->begin_recording)
+        return RISQ_OK;
+    TRY(made->backend->begin_recording(&context->on));
+    risq_status status = body(context, state);
+    risq_status ended = made->backend->end_recording(&context->on, status ? NULL : &made->graph);
+    return status != RISQ_OK ? status : ended;
+}
+
+risq_status replay_ops(risq_context *context, const recording *recorded)
+{
+    if (recorded->graph)
+        return recorded->backend->replay(&context->on, recorded->graph);
+    return recorded->body(context, recorded->state);
+}

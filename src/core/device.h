@@ -1,0 +1,41 @@
+/* Choosing where a call runs, and loading the CUDA plugin when it first runs on a card. */
+#ifndef CORE_DEVICE_H
+#define CORE_DEVICE_H
+
+#include "core/context.h"
+
+RISQ_BEGIN
+
+/* A context's connection to one card. The buffers on that card keep it alive. */
+struct session {
+    object base;
+    const backend *backend;
+    executor on;
+};
+
+risq_status parse_device(risq_context *context, const char *text, risq_device *device);
+
+/* Moves the call to the device that the options ask for, and records it as where the call ran.
+ * `data` is where the input is. `cpu_seconds`, a rough cost on one core, guides "auto". */
+risq_status choose_device(risq_context *context, risq_device data, double cpu_seconds);
+
+/* Makes later allocations and ops go to `device`. Leaving a card waits for its work. */
+risq_status use_device(risq_context *context, risq_device device);
+
+/* The same for the host, when no work is queued. */
+void use_host(risq_context *context);
+
+risq_status wait_for_device(risq_context *context);
+
+/* A run of ops with the same arguments every time, which a card replays as one CUDA graph. The
+ * body may only RUN ops, copy and fill: it cannot allocate, upload or download. */
+typedef struct recording recording;
+typedef risq_status recorded_body(risq_context *context, void *state);
+
+risq_status record_ops(risq_context *context, recorded_body *body, void *state,
+                       const recording **recorded);
+risq_status replay_ops(risq_context *context, const recording *recorded);
+
+RISQ_END
+
+#endif

@@ -1,0 +1,39 @@
+/* A host set of byte strings, numbered in the order in which they were added. It holds the values
+ * of text columns, and serves wherever names or records must be looked up by content. */
+#ifndef CORE_DICTIONARY_H
+#define CORE_DICTIONARY_H
+
+#include "core/context.h"
+
+RISQ_BEGIN
+
+/* Entry i is bytes[offsets[i] .. offsets[i + 1]), which is Arrow's large string layout. */
+typedef struct dictionary {
+    object base;
+    int32_t count;
+    int64_t *offsets;
+    char *bytes;
+    int64_t byte_capacity;
+    int32_t *slots; /* open addressing, at most half full: a code, or -1 */
+    int64_t slot_count;
+} dictionary;
+
+risq_status dictionary_create(risq_context *context, dictionary **created);
+
+/* The entry's code, which is the old count if it is new. Only before the dictionary is shared. */
+risq_status dictionary_add(risq_context *context, dictionary *entries, const void *bytes,
+                           int64_t size, int32_t *code);
+
+/* The entry's code, or -1. */
+int32_t dictionary_find(const dictionary *entries, const void *bytes, int64_t size);
+
+/* Adds every entry of `other`. `codes` gets a host table from its codes to the merged ones. */
+risq_status dictionary_merge(risq_context *context, dictionary *entries, const dictionary *other,
+                             int32_t **codes);
+
+/* Not terminated by a zero byte. */
+const char *dictionary_entry(const dictionary *entries, int32_t code, int64_t *size);
+
+RISQ_END
+
+#endif

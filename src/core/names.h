@@ -1,0 +1,19 @@
+/* Suggesting a name for a misspelt one. */
+#ifndef CORE_NAMES_H
+#define CORE_NAMES_H
+
+#include "core/context.h"
+
+/* Finds the candidate nearest to `wrong`: start it as {.wrong = name} and offer each in turn. */
+typedef struct suggestion {
+    const char *wrong;
+    const char *nearest; /* NULL while none is near enough to be a slip */
+    int distance;
+} suggestion;
+
+void suggestion_offer(suggestion *search, const char *candidate);
+
+/* Fails with: no <noun> "wrong". Did you mean "nearest"? */
+risq_status fail_unknown_name(risq_context *context, const char *noun, const suggestion *search);
+
+#endif

@@ -1,0 +1,276 @@
+/* The CUDA backend: connecting to a card, its memory pool, graphs, and the plugin's one export. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "build_id.h"
+#include "core/connection.cuh"
+
+static const double GIB = 1 << 30;
+
+static const char *cure_for(cudaError_t error)
+{
+    switch (error) {
+    case cudaErrorInsufficientDriver:
+    case cudaErrorStubLibrary:
+        return "no NVIDIA driver was found, or it is too old for the CUDA that risq was built with";
+    case cudaErrorNoDevice:
+        return "the driver sees no card (check CUDA_VISIBLE_DEVICES)";
+    case cudaErrorNoKernelImageForDevice:
+        return "risq was built for another card; install it again on this machine";
+    default:
+        return NULL;
+    }
+}
+
+risq_status cuda_failure(const executor *on, cudaError_t error, const char *what)
+{
+    (void)cudaGetLastError(); /* or the next op would be blamed for it */
+    if (cure_for(error))
+        snprintf(on->message, MESSAGE_SIZE, "no usable GPU: %s. Or use device \"cpu\".",
+                 cure_for(error));
+    else
+        snprintf(on->message, MESSAGE_SIZE, "CUDA failed in %.*s: %s", (int)strcspn(what, "("),
+                 what, cudaGetErrorString(error));
+    return error == cudaErrorMemoryAllocation ? RISQ_OUT_OF_MEMORY : RISQ_DEVICE_ERROR;
+}
+
+/* Makes a card current for the length of a block. Memory is freed from any thread, in the middle
+ * of other libraries' work, with nobody to report to; so the errors of clean-up are dropped. */
+struct visit {
+    int previous = 0;
+    int card;
+    explicit visit(int visited) : card(visited)
+    {
+        if (cudaGetDevice(&previous) == cudaSuccess && previous != card)
+            (void)cudaSetDevice(card);
+    }
+    ~visit()
+    {
+        if (previous != card)
+            (void)cudaSetDevice(previous);
+        (void)cudaGetLastError();
+    }
+};
+
+static void disconnect(void *opaque)
+{
+    connection *card = (connection *)opaque;
+    visit current(card->card);
+    for (cudaStream_t stream : {card->compute, card->transfer}) {
+        if (stream) {
+            cudaStreamSynchronize(stream);
+            cudaStreamDestroy(stream);
+        }
+    }
+    for (cudaEvent_t event : card->slot_events)
+        if (event)
+            cudaEventDestroy(event);
+    if (card->handover)
+        cudaEventDestroy(card->handover);
+    if (card->slots)
+        cudaFreeHost(card->slots);
+    if (card->pool)
+        cudaMemPoolDestroy(card->pool);
+    free(card);
+}
+
+static __global__ void probe_kernel(void)
+{
+}
+
+static risq_status set_up(executor *on, connection *card)
+{
+    cudaFuncAttributes has_code_for_card;
+    CUDA_TRY(on, cudaSetDevice(card->card));
+    CUDA_TRY(on, cudaFuncGetAttributes(&has_code_for_card, probe_kernel));
+    CUDA_TRY(on, cudaDeviceGetAttribute(&on->multiprocessors, cudaDevAttrMultiProcessorCount,
+                                        card->card));
+    CUDA_TRY(on, cudaDeviceGetAttribute(&on->shared_memory, cudaDevAttrMaxSharedMemoryPerBlockOptin,
+                                        card->card));
+    CUDA_TRY(on, cudaStreamCreateWithFlags(&card->compute, cudaStreamNonBlocking));
+    CUDA_TRY(on, cudaStreamCreateWithFlags(&card->transfer, cudaStreamNonBlocking));
+    CUDA_TRY(on, cudaEventCreateWithFlags(&card->handover, cudaEventDisableTiming));
+
+    cudaMemPoolProps properties = {};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {cudaMemLocationTypeDevice, card->card};
+    uint64_t keep_everything = UINT64_MAX;
+    CUDA_TRY(on, cudaMemPoolCreate(&card->pool, &properties));
+    CUDA_TRY(
+        on, cudaMemPoolSetAttribute(card->pool, cudaMemPoolAttrReleaseThreshold, &keep_everything));
+    on->connection = card;
+    on->stream = card->compute;
+    return RISQ_OK;
+}
+
+static risq_status connect(executor *on, int number, const host_callbacks *host)
+{
+    int cards;
+    CUDA_TRY(on, cudaGetDeviceCount(&cards));
+    if (number >= cards) {
+        snprintf(on->message, MESSAGE_SIZE, "there is no cuda:%d: this machine has %d GPU%s",
+                 number, cards, cards == 1 ? "" : "s");
+        return RISQ_DEVICE_ERROR;
+    }
+    connection *card = (connection *)calloc(1, sizeof *card);
+    if (!card)
+        return cuda_failure(on, cudaErrorMemoryAllocation, "connecting to the card");
+    card->card = number;
+    card->host = host;
+    risq_status status = set_up(on, card);
+    if (status != RISQ_OK)
+        disconnect(card);
+    return status;
+}
+
+static risq_status activate(const executor *on)
+{
+    CUDA_TRY(on, cudaSetDevice(connection_of(on)->card));
+    return RISQ_OK;
+}
+
+static risq_status wait(const executor *on)
+{
+    CUDA_TRY(on, cudaStreamSynchronize(connection_of(on)->compute));
+    return RISQ_OK;
+}
+
+static risq_status release_memory(const executor *on)
+{
+    CUDA_TRY(on, cudaStreamSynchronize(connection_of(on)->compute));
+    CUDA_TRY(on, cudaMemPoolTrimTo(connection_of(on)->pool, 0));
+    return RISQ_OK;
+}
+
+static risq_status out_of_device_memory(const executor *on, int64_t size)
+{
+    size_t available;
+    size_t total;
+    uint64_t held;
+    CUDA_TRY(on, cudaMemGetInfo(&available, &total));
+    CUDA_TRY(
+        on, cudaMemPoolGetAttribute(connection_of(on)->pool, cudaMemPoolAttrUsedMemCurrent, &held));
+    snprintf(on->message, MESSAGE_SIZE,
+             "out of memory: cuda:%d has %.2f of its %.1f GiB free, and risq needs %.2f GiB beyond "
+             "the %.2f that it holds. Use fewer rows or features, or device \"cpu\".",
+             connection_of(on)->card, available / GIB, total / GIB, size / GIB, held / GIB);
+    return RISQ_OUT_OF_MEMORY;
+}
+
+risq_status allocate_on_stream(const executor *on, cudaStream_t stream, int64_t size, void **memory)
+{
+    /* The second try has what the pool was keeping in pieces, and what queued work has freed. */
+    for (int attempt = 0; attempt < 2; attempt++) {
+        cudaError_t allocation =
+            cudaMallocFromPoolAsync(memory, size, connection_of(on)->pool, stream);
+        if (allocation != cudaErrorMemoryAllocation) {
+            CUDA_TRY(on, allocation);
+            return RISQ_OK;
+        }
+        (void)cudaGetLastError();
+        risq_status status = release_memory(on);
+        if (status != RISQ_OK)
+            return status;
+    }
+    return out_of_device_memory(on, size);
+}
+
+static risq_status allocate(const executor *on, int64_t size, void **memory)
+{
+    return allocate_on_stream(on, connection_of(on)->compute, size, memory);
+}
+
+static void deallocate(void *opaque, void *memory, bool lent)
+{
+    connection *card = (connection *)opaque;
+    visit current(card->card);
+    if (lent)
+        cudaDeviceSynchronize();
+    cudaFreeAsync(memory, card->compute);
+}
+
+static risq_status copy(const executor *on, void *target, const void *source, int64_t size)
+{
+    CUDA_TRY(on, cudaMemcpyAsync(target, source, size, cudaMemcpyDeviceToDevice, stream_of(on)));
+    return RISQ_OK;
+}
+
+static risq_status fill(const executor *on, void *memory, int byte, int64_t size)
+{
+    CUDA_TRY(on, cudaMemsetAsync(memory, byte, size, stream_of(on)));
+    return RISQ_OK;
+}
+
+static risq_status await_event(const executor *on, void *event)
+{
+    CUDA_TRY(on, cudaStreamWaitEvent(stream_of(on), (cudaEvent_t)event));
+    return RISQ_OK;
+}
+
+static risq_status check_launches(const executor *on, const char *name)
+{
+    cudaError_t error = cudaGetLastError();
+    return error == cudaSuccess ? RISQ_OK : cuda_failure(on, error, name);
+}
+
+/* Recording borrows the transfer stream: another thread may at any time queue a free on the
+ * compute stream, and that must not become part of the graph. */
+static risq_status begin_recording(executor *on)
+{
+    cudaStream_t stream = connection_of(on)->transfer;
+    CUDA_TRY(on, cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+    on->stream = stream;
+    return RISQ_OK;
+}
+
+/* With `graph` NULL, the recording is thrown away. */
+static risq_status end_recording(executor *on, void **graph)
+{
+    cudaGraph_t captured = NULL;
+    cudaError_t error = cudaStreamEndCapture(stream_of(on), &captured);
+    on->stream = connection_of(on)->compute;
+    if (error == cudaSuccess && graph)
+        error = cudaGraphInstantiate((cudaGraphExec_t *)graph, captured);
+    if (captured)
+        CUDA_TRY(on, cudaGraphDestroy(captured));
+    return error == cudaSuccess ? RISQ_OK : cuda_failure(on, error, "recording a graph");
+}
+
+static risq_status replay(const executor *on, void *graph)
+{
+    CUDA_TRY(on, cudaGraphLaunch((cudaGraphExec_t)graph, stream_of(on)));
+    return RISQ_OK;
+}
+
+static void free_recording(void *graph)
+{
+    cudaGraphExecDestroy((cudaGraphExec_t)graph);
+}
+
+#define CUDA_TABLE(name) &name##_ops_cuda,
+
+static const backend cuda_backend = {
+    .ops = {DOMAINS(CUDA_TABLE)},
+    .connect = connect,
+    .disconnect = disconnect,
+    .activate = activate,
+    .allocate = allocate,
+    .deallocate = deallocate,
+    .release_memory = release_memory,
+    .upload = upload_staged,
+    .download = download_staged,
+    .copy = copy,
+    .fill = fill,
+    .wait = wait,
+    .await_event = await_event,
+    .after_op = check_launches,
+    .begin_recording = begin_recording,
+    .end_recording = end_recording,
+    .replay = replay,
+    .free_recording = free_recording,
+};
+
+const backend *risq_plugin(const char *build_id)
+{
+    return strcmp(build_id, BUILD_ID) == 0 ? &cuda_backend : NULL;
+}

@@ -1,0 +1,95 @@
+/* What code needs in order to compile both as host C11 and as CUDA device code. */
+#ifndef CORE_PORTABLE_H
+#define CORE_PORTABLE_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "risq/context.h"
+
+#ifdef __CUDACC__
+#define PORTABLE static __host__ __device__ __forceinline__
+#else
+#define PORTABLE static inline __attribute__((always_inline, unused))
+#endif
+
+/* Before a loop of constant length whose arrays must stay in registers. */
+#ifdef __CUDA_ARCH__
+#define UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define UNROLL
+#else
+#define UNROLL _Pragma("GCC unroll 8")
+#endif
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+#define SIGN_BIT (UINT64_C(1) << 63)
+
+PORTABLE int64_t ceiling_division(int64_t dividend, int64_t divisor)
+{
+    return (dividend + divisor - 1) / divisor;
+}
+
+PORTABLE uint64_t bits_of(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+PORTABLE double real_of(uint64_t bits)
+{
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* The only NaN that risq writes: processors disagree on the bits of the ones they compute. */
+PORTABLE double the_nan(void)
+{
+    return real_of(UINT64_C(0x7ff8000000000000));
+}
+
+PORTABLE bool is_nan(double value)
+{
+    return value != value;
+}
+
+/* An integer that sorts as `value` does, with -0 equal to 0. Only a NaN maps to 0 or to
+ * UINT64_MAX. */
+PORTABLE uint64_t ordered_bits(double value)
+{
+    uint64_t bits = value == 0 ? 0 : bits_of(value);
+    return bits & SIGN_BIT ? ~bits : bits | SIGN_BIT;
+}
+
+PORTABLE double real_of_ordered(uint64_t ordered)
+{
+    return real_of(ordered & SIGN_BIT ? ordered ^ SIGN_BIT : ~ordered);
+}
+
+/* The number of bits up to the highest one that is set; 0 for 0. */
+PORTABLE int bit_length(uint64_t value)
+{
+#ifdef __CUDA_ARCH__
+    return 64 - __clzll((long long)value);
+#else
+    return value ? 64 - __builtin_clzll(value) : 0;
+#endif
+}
+
+PORTABLE void atomic_add32(int32_t *target, int32_t amount)
+{
+#ifdef __CUDA_ARCH__
+    atomicAdd(target, amount);
+#else
+    __atomic_fetch_add(target, amount, __ATOMIC_RELAXED);
+#endif
+}
+
+#endif

@@ -1,0 +1,53 @@
+/* Counter-based random numbers: a draw is a function of (seed, purpose, row, round), so it does not
+ * depend on the device, the thread count or how the rows are cut into pieces.
+ *
+ * The generator is Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC 2011). */
+#ifndef CORE_RANDOM_H
+#define CORE_RANDOM_H
+
+#include "core/portable.h"
+
+/* Keeps the streams of different uses apart. Results depend on these numbers: only append. */
+typedef enum random_purpose {
+    RANDOM_BIN_SAMPLE = 0,
+    RANDOM_GRADIENT_ROUNDING = 1,
+    RANDOM_SPLIT = 2,
+    RANDOM_SIMULATION = 3
+} random_purpose;
+
+typedef struct random_words {
+    uint32_t word[4];
+} random_words;
+
+PORTABLE random_words philox(random_words counter, uint64_t key)
+{
+    uint32_t key_low = (uint32_t)key;
+    uint32_t key_high = (uint32_t)(key >> 32);
+    UNROLL
+    for (int round = 0; round < 10; round++) {
+        uint64_t first = UINT64_C(0xD2511F53) * counter.word[0];
+        uint64_t second = UINT64_C(0xCD9E8D57) * counter.word[2];
+        counter.word[0] = (uint32_t)(second >> 32) ^ counter.word[1] ^ key_low;
+        counter.word[1] = (uint32_t)second;
+        counter.word[2] = (uint32_t)(first >> 32) ^ counter.word[3] ^ key_high;
+        counter.word[3] = (uint32_t)first;
+        key_low += 0x9E3779B9;
+        key_high += 0xBB67AE85;
+    }
+    return counter;
+}
+
+PORTABLE random_words random_draw(uint64_t seed, random_purpose purpose, uint64_t row,
+                                  uint32_t round)
+{
+    random_words counter = {{(uint32_t)row, (uint32_t)(row >> 32), round, (uint32_t)purpose}};
+    return philox(counter, seed);
+}
+
+/* Uniform on (0, 1), never at either end. */
+PORTABLE double random_unit(uint32_t word)
+{
+    return ((double)word + 0.5) * 0x1p-32;
+}
+
+#endif

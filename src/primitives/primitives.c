@@ -1,0 +1,73 @@
+#include "primitives/primitives.h"
+
+#include "primitives/ops.h"
+
+/* Runs an op that takes a workspace: once to size it, once to work. */
+#define RUN_WITH_WORKSPACE(context, name, ...)                                     \
+    do {                                                                           \
+        size_t size = 0;                                                           \
+        char *memory;                                                              \
+        TRY(RUN(context, primitives, name, .work = {NULL, &size}, __VA_ARGS__));   \
+        TRY(SCRATCH(context, memory, (int64_t)size));                              \
+        TRY(RUN(context, primitives, name, .work = {memory, &size}, __VA_ARGS__)); \
+    } while (0)
+
+risq_status enumerate_rows(risq_context *context, int32_t *rows, int64_t count)
+{
+    return RUN(context, primitives, enumerate, .rows = rows, .count = count);
+}
+
+risq_status sort_pairs(risq_context *context, uint64_t *keys, int32_t *values, int64_t count,
+                       int bits)
+{
+    if (count < 2 || bits == 0)
+        return RISQ_OK;
+    scope_mark mark = scope_open(context);
+    uint64_t *spare_keys;
+    int32_t *spare_values;
+    TRY(SCRATCH(context, spare_keys, count));
+    TRY(SCRATCH(context, spare_values, count));
+    RUN_WITH_WORKSPACE(context, radix_sort, .keys = keys, .values = values,
+                       .spare_keys = spare_keys, .spare_values = spare_values, .count = count,
+                       .bits = bits);
+    scope_close(context, mark);
+    return RISQ_OK;
+}
+
+static risq_status scan_items(risq_context *context, void *values, int64_t count, int limbs)
+{
+    scope_mark mark = scope_open(context);
+    int64_t width = limbs ? limbs * (int64_t)sizeof(uint64_t) : (int64_t)sizeof(int32_t);
+    TRY(fill_memory(context, (char *)values + count * width, 0, width));
+    RUN_WITH_WORKSPACE(context, scan, .values = values, .count = count + 1, .limbs = limbs);
+    scope_close(context, mark);
+    return RISQ_OK;
+}
+
+risq_status prefix_sums(risq_context *context, int32_t *values, int64_t count)
+{
+    return scan_items(context, values, count, 0);
+}
+
+risq_status wide_prefix_sums(risq_context *context, uint64_t *values, int64_t count, int limbs)
+{
+    return scan_items(context, values, count, limbs);
+}
+
+risq_status select_rows(risq_context *context, int32_t *flags, int64_t count, selection *chosen)
+{
+    int32_t total;
+    TRY(prefix_sums(context, flags, count));
+    TRY(DOWNLOAD(context, &total, flags + count, 1));
+    TRY(SCRATCH(context, chosen->rows, total));
+    chosen->count = total;
+    return RUN(context, primitives, list_selected, .ranks = flags, .rows = chosen->rows,
+               .count = count);
+}
+
+risq_status gather_items(risq_context *context, void *target, const void *source, int width,
+                         const int32_t *rows, int64_t count)
+{
+    return RUN(context, primitives, gather, .target = target, .source = source, .rows = rows,
+               .count = count, .width = width);
+}

@@ -1,0 +1,38 @@
+/* Sorting, scanning, selecting and gathering, for drivers. Every array is on the current device.
+ * Reductions are ops of the domain that needs them: see REDUCE. */
+#ifndef PRIMITIVES_PRIMITIVES_H
+#define PRIMITIVES_PRIMITIVES_H
+
+#include "core/buffer.h"
+
+/* rows[i] = i */
+risq_status enumerate_rows(risq_context *context, int32_t *rows, int64_t count);
+
+/* Sorts the pairs in place, stably, by keys that are below 2^bits. O(count * bits). */
+risq_status sort_pairs(risq_context *context, uint64_t *keys, int32_t *values, int64_t count,
+                       int bits);
+
+/* Turns `count` values into the `count + 1` sums of those before each place, so the array needs
+ * one spare item at its end. Sums wrap around. */
+risq_status prefix_sums(risq_context *context, int32_t *values, int64_t count);
+
+/* The same for wide integers of 1, 2, 3 or 5 limbs. */
+risq_status wide_prefix_sums(risq_context *context, uint64_t *values, int64_t count, int limbs);
+
+typedef struct selection {
+    int32_t *rows; /* the chosen rows, ascending; in the scope */
+    int64_t count;
+} selection;
+
+/* Lists the rows whose flag is 1. The flags, 0 or 1 with a spare item at the end, become their
+ * prefix sums: the number of chosen rows before each row. Waits for the device. */
+risq_status select_rows(risq_context *context, int32_t *flags, int64_t count, selection *chosen);
+
+/* target[i] = source[rows[i]], for items of 4 or 8 bytes. */
+#define GATHER(context, target, source, rows, count) \
+    gather_items(context, target, source, (int)sizeof *(target), rows, count)
+
+risq_status gather_items(risq_context *context, void *target, const void *source, int width,
+                         const int32_t *rows, int64_t count);
+
+#endif

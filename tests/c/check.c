@@ -1,0 +1,83 @@
+#include "check.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct setting {
+    const char *name;
+    const char *device;
+    int threads;
+    const char *plugin;
+} setting;
+
+static const setting settings[] = {
+    {"cpu, 1 thread", "cpu", 1, NULL},
+    {"cpu, 3 threads", "cpu", 3, NULL},
+    {"guarded", "cuda", 2, GUARDED_PLUGIN},
+    {"cuda", "cuda", 0, CUDA_PLUGIN},
+};
+
+static uint64_t parity;
+
+void record_for_parity(const void *bytes, int64_t size)
+{
+    for (int64_t i = 0; i < size; i++)
+        parity = (parity ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3) + 1;
+}
+
+uint64_t next_random(uint64_t *state)
+{
+    *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    uint64_t mixed = (*state ^ *state >> 32) * UINT64_C(0x9E3779B97F4A7C15);
+    return mixed ^ mixed >> 29;
+}
+
+static risq_context *open_context(const setting *wanted)
+{
+    risq_context *context;
+    risq_context_options options;
+    risq_context_defaults(&options, sizeof options);
+    options.device = wanted->device;
+    options.threads = wanted->threads;
+    options.plugin = wanted->plugin;
+    if (risq_context_create(&context) || risq_context_configure(context, &options))
+        abort();
+    return context;
+}
+
+static risq_status run_body(risq_context *context, risq_context *caller, const test *one)
+{
+    TRY(choose_device(context, RISQ_HOST, 0));
+    return one->run(context, caller);
+}
+
+static bool passes(const test *one, const setting *wanted, uint64_t *first_parity)
+{
+    risq_context *context = open_context(wanted);
+    risq_context *caller = open_context(wanted);
+    parity = 0;
+    risq_status status = PUBLIC_CALL(context, run_body(context, caller, one));
+    fail_allocation(0);
+    if (wanted == settings)
+        *first_parity = parity;
+    if (status == RISQ_OK && parity != *first_parity)
+        status = FAIL(context, RISQ_INVALID, "other bits than on %s", settings[0].name);
+    if (status != RISQ_OK)
+        printf("FAILED %s (%s): %s\n", one->name, wanted->name, risq_context_message(context));
+    risq_context_free(caller);
+    risq_context_free(context);
+    return status == RISQ_OK;
+}
+
+int run_tests(const test *tests, int count)
+{
+    int setting_count = COUNT_OF(settings) - !getenv("RISQ_TEST_GPU");
+    int failed = 0;
+    for (int i = 0; i < count; i++) {
+        uint64_t first_parity = 0;
+        for (int j = 0; j < setting_count; j++)
+            failed += !passes(&tests[i], &settings[j], &first_parity);
+    }
+    printf("%d passed, %d failed\n", count * setting_count - failed, failed);
+    return failed != 0;
+}

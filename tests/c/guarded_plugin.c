@@ -1,0 +1,156 @@
+/* A stand-in for a card, so that drivers are tested as they run on one where there is none.
+ *
+ * It runs the CPU's ops, but its memory can be touched only while an op or a copy is running: a
+ * driver that reads device memory faults. New memory is filled with garbage, and freed memory is
+ * unmapped. Each allocation ends at an unmapped page. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "build_id.h"
+#include "core/cpu.h"
+
+enum { PAGE = 1 << 16, ALIGNMENT = 64, GARBAGE = 0xA5 };
+
+bool allocation_must_fail(void);
+
+typedef struct mapping {
+    struct mapping *next;
+    char *pages;
+    size_t size; /* without the guard page */
+    void *memory;
+} mapping;
+
+/* One list for all contexts, since they read each other's columns. The tests use it from one
+ * thread. */
+static mapping *mappings;
+
+static void protect(int access)
+{
+    for (const mapping *each = mappings; each; each = each->next)
+        mprotect(each->pages, each->size, access);
+}
+
+static void unlock(const executor *on)
+{
+    (void)on;
+    protect(PROT_READ | PROT_WRITE);
+}
+
+static risq_status lock(const executor *on, const char *name)
+{
+    (void)on;
+    (void)name;
+    protect(PROT_NONE);
+    return RISQ_OK;
+}
+
+static risq_status connect_card(executor *on, int card, const host_callbacks *host)
+{
+    (void)on;
+    (void)card;
+    (void)host;
+    return RISQ_OK;
+}
+
+static void disconnect(void *connection)
+{
+    (void)connection;
+}
+
+static risq_status nothing_to_do(const executor *on)
+{
+    (void)on;
+    return RISQ_OK;
+}
+
+static risq_status await_event(const executor *on, void *event)
+{
+    (void)event;
+    return nothing_to_do(on);
+}
+
+static risq_status allocate(const executor *on, int64_t size, void **memory)
+{
+    if (allocation_must_fail()) {
+        snprintf(on->message, MESSAGE_SIZE, "out of memory on the guarded backend");
+        return RISQ_OUT_OF_MEMORY;
+    }
+    size_t used = (size_t)ceiling_division(size, ALIGNMENT) * ALIGNMENT;
+    size_t mapped = (size_t)ceiling_division(size, PAGE) * PAGE;
+    mapping *made = malloc(sizeof *made);
+    char *pages = mmap(NULL, mapped + PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (!made || pages == MAP_FAILED || mprotect(pages, mapped, PROT_READ | PROT_WRITE))
+        abort();
+    *memory = memset(pages + mapped - used, GARBAGE, used);
+    mprotect(pages, mapped, PROT_NONE);
+    *made = (mapping){mappings, pages, mapped, *memory};
+    mappings = made;
+    return RISQ_OK;
+}
+
+static void deallocate(void *connection, void *memory, bool lent)
+{
+    (void)connection;
+    (void)lent;
+    mapping **link = &mappings;
+    while ((*link)->memory != memory)
+        link = &(*link)->next;
+    mapping *freed = *link;
+    *link = freed->next;
+    munmap(freed->pages, freed->size + PAGE);
+    free(freed);
+}
+
+static risq_status copy(const executor *on, void *target, const void *source, int64_t size)
+{
+    unlock(on);
+    memcpy(target, source, (size_t)size);
+    return lock(on, "copy");
+}
+
+static risq_status fill(const executor *on, void *memory, int byte, int64_t size)
+{
+    unlock(on);
+    memset(memory, byte, (size_t)size);
+    return lock(on, "fill");
+}
+
+static risq_status upload(const executor *on, const void *host, int64_t size, void **memory)
+{
+    risq_status status = allocate(on, size, memory);
+    return status != RISQ_OK ? status : copy(on, *memory, host, size);
+}
+
+#define CPU_TABLE(name) &name##_ops_cpu,
+
+static const backend guarded_backend = {
+    .ops = {DOMAINS(CPU_TABLE)},
+    .connect = connect_card,
+    .disconnect = disconnect,
+    .activate = nothing_to_do,
+    .allocate = allocate,
+    .deallocate = deallocate,
+    .release_memory = nothing_to_do,
+    .upload = upload,
+    .download = copy,
+    .copy = copy,
+    .fill = fill,
+    .wait = nothing_to_do,
+    .await_event = await_event,
+    .before_op = unlock,
+    .after_op = lock,
+};
+
+const backend *risq_plugin(const char *build_id)
+{
+    return strcmp(build_id, BUILD_ID) == 0 ? &guarded_backend : NULL;
+}
+
+__attribute__((destructor)) static void check_nothing_leaked(void)
+{
+    if (mappings) {
+        fputs("device memory was leaked\n", stderr);
+        abort();
+    }
+}
