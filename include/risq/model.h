@@ -4,6 +4,7 @@
 
 #include "risq/frame.h"
 #include "risq/options.h"
+#include "risq/saved.h"
 
 RISQ_BEGIN
 
@@ -13,7 +14,7 @@ typedef struct risq_model risq_model;
 typedef struct risq_examples {
     size_t size;
     const risq_frame *features; /* numbers; null and NaN are missing */
-    const risq_column *labels;
+    const risq_column *labels;  /* finite numbers; 0 or 1 for a classifier */
     const risq_column *weights; /* NULL: all 1. Rows of weight 0 are as if absent. */
 } risq_examples;
 
@@ -26,11 +27,26 @@ RISQ_API risq_status risq_model_fit(risq_context *context, const char *kind, con
                                     const risq_examples *examples, risq_model **model);
 
 /* One float64 a row, on the device that `features` are on: a probability from a classifier, a
- * value from a regressor. Columns are matched by name. */
+ * value from a regressor. Columns are matched by name, and other columns are passed over. */
 RISQ_API risq_status risq_model_predict(risq_context *context, const risq_model *model,
                                         const risq_frame *features, risq_column **predictions);
 
 RISQ_API void risq_model_free(risq_model *model);
+
+/* These three are borrowed from the model. The settings are the options struct of its kind. */
+RISQ_API const char *risq_model_kind(const risq_model *model);
+RISQ_API const void *risq_model_settings(const risq_model *model);
+RISQ_API const char *const *risq_model_features(const risq_model *model, int64_t *count);
+
+RISQ_API risq_status risq_model_save(risq_context *context, const risq_model *model,
+                                     const char *path);
+RISQ_API risq_status risq_model_load(risq_context *context, const char *path, risq_model **model);
+
+/* The same bytes as in a file. */
+RISQ_API risq_status risq_model_to_bytes(risq_context *context, const risq_model *model,
+                                         risq_bytes **bytes);
+RISQ_API risq_status risq_model_from_bytes(risq_context *context, const void *data, int64_t size,
+                                           risq_model **model);
 
 RISQ_END
 

@@ -5,7 +5,11 @@
 #include "risq/context.h"
 #include "risq/features.h"
 #include "risq/frame.h"
+#include "risq/metrics.h"
 #include "risq/model.h"
 #include "risq/options.h"
+#include "risq/saved.h"
+#include "risq/scorer.h"
+#include "risq/simulate.h"
 
 #endif

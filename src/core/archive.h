@@ -4,6 +4,7 @@
 #define CORE_ARCHIVE_H
 
 #include "core/context.h"
+#include "risq/saved.h"
 
 /* These numbers are stored in files. */
 typedef enum archive_type {
@@ -11,7 +12,9 @@ typedef enum archive_type {
     ARCHIVE_INT32 = 2,
     ARCHIVE_INT64 = 3,
     ARCHIVE_FLOAT32 = 4,
-    ARCHIVE_FLOAT64 = 5
+    ARCHIVE_FLOAT64 = 5,
+    ARCHIVE_TEXTS = 6, /* only through the functions for text */
+    ARCHIVE_CHILD = 7  /* only through the functions for children */
 } archive_type;
 
 /* A counted object. What is put in is copied; what is got out is borrowed, and aligned. */
@@ -19,10 +22,20 @@ typedef struct archive archive;
 
 enum { ANY_COUNT = -1 };
 
+/* The kinds that a whole file can be. */
+#define MODEL_ARCHIVE "model"
+#define SCORER_ARCHIVE "scorer"
+
 risq_status archive_create(risq_context *context, const char *kind, int32_t version,
                            archive **created);
 const char *archive_kind(const archive *stored);
 int32_t archive_version(const archive *stored);
+
+/* Refuses another kind, and a version later than `newest`. */
+risq_status archive_expect(risq_context *context, const archive *stored, const char *kind,
+                           int32_t newest);
+
+bool archive_has(const archive *stored, const char *name);
 
 risq_status archive_put(risq_context *context, archive *stored, const char *name, archive_type type,
                         const void *values, int64_t count);
@@ -31,5 +44,34 @@ risq_status archive_put(risq_context *context, archive *stored, const char *name
  * it. A missing name, another type or another length is RISQ_DAMAGED. */
 risq_status archive_get(risq_context *context, const archive *stored, const char *name,
                         archive_type type, void *values, int64_t *count);
+
+/* Copies out an array of one item. */
+risq_status archive_get_one(risq_context *context, const archive *stored, const char *name,
+                            archive_type type, void *value);
+
+risq_status archive_put_texts(risq_context *context, archive *stored, const char *name,
+                              const char *const *texts, int64_t count);
+
+/* As archive_get. The list is in the scope, and the texts are borrowed. */
+risq_status archive_get_texts(risq_context *context, const archive *stored, const char *name,
+                              const char *const **texts, int64_t *count);
+
+/* Takes the child as it is now. */
+risq_status archive_put_child(risq_context *context, archive *stored, const char *name,
+                              const archive *child);
+
+/* The child is in the scope. */
+risq_status archive_get_child(risq_context *context, const archive *stored, const char *name,
+                              const archive **child);
+
+risq_status archive_to_bytes(risq_context *context, const archive *stored,
+                             const risq_bytes **bytes);
+risq_status archive_from_bytes(risq_context *context, const void *data, int64_t size,
+                               const archive **stored);
+
+risq_status archive_save(risq_context *context, const archive *stored, const char *path);
+
+/* Messages begin with the path. */
+risq_status archive_load(risq_context *context, const char *path, const archive **stored);
 
 #endif

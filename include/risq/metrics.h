@@ -1,0 +1,31 @@
+/* How good predictions are. */
+#ifndef RISQ_METRICS_H
+#define RISQ_METRICS_H
+
+#include "risq/frame.h"
+
+RISQ_BEGIN
+
+typedef enum risq_metric {
+    /* These three judge an order. They need labels of both 0 and 1. Tied scores are one step. */
+    RISQ_AUC,               /* the area under the ROC curve */
+    RISQ_AVERAGE_PRECISION, /* the sum of each step in recall times its precision */
+    RISQ_KS,                /* the widest gap between the two classes' score distributions */
+    /* Needs labels of 0 or 1 and probabilities, which it holds 2^-52 away from both ends. */
+    RISQ_LOG_LOSS,
+    RISQ_RMSE,
+    RISQ_MAE
+} risq_metric;
+
+/* The columns may be on any device. `weights` is NULL for all 1. The value does not depend on the
+ * device, the thread count or the order of the rows.
+ *
+ * Method: weights and terms are rounded once to fixed point and summed as integers.
+ * Cost: O(rows), with one radix sort for the metrics of an order. */
+RISQ_API risq_status risq_metric_compute(risq_context *context, risq_metric metric,
+                                         const risq_column *labels, const risq_column *scores,
+                                         const risq_column *weights, double *value);
+
+RISQ_END
+
+#endif

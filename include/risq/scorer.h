@@ -1,0 +1,143 @@
+/* Features and a model as one thing that is fitted, saved and served: events in, scores out.
+ *
+ * The columns that a call needs go to its device once, and only scores come back. Features, saved
+ * bytes and scores are the same on every device and thread count. */
+#ifndef RISQ_SCORER_H
+#define RISQ_SCORER_H
+
+#include "risq/features.h"
+#include "risq/model.h"
+
+RISQ_BEGIN
+
+typedef struct risq_scorer risq_scorer;
+
+typedef struct risq_named_text {
+    const char *name;
+    const char *text;
+} risq_named_text;
+
+/* What an outcome column is taken to hold, when scoring, until a report arrives. */
+typedef struct risq_outcome_default {
+    const char *column;
+    double number;
+    const char *text; /* for a text column; NULL to use `number` */
+} risq_outcome_default;
+
+/* Everything but `label` is optional. */
+typedef struct risq_scorer_options {
+    size_t size;
+
+    /* Names and expressions. */
+    const risq_named_text *features;
+    int64_t feature_count;
+    /* Makes every column a feature too, but for the id, time, weight, outcomes and those in
+     * `ignore`. Implied when there are no features. */
+    bool keep_columns;
+    const char *const *ignore;
+    int64_t ignore_count;
+
+    /* A column's name, or else an expression such as "rating < 0". Rows where it is null are
+     * history only. */
+    const char *label;
+    /* Names of columns. */
+    const char *time;
+    const char *weight;
+    const char *id;
+
+    /* The outcomes are the columns that the label reads and those listed here. Features may read
+     * them only in windows delayed by at least `outcome_delay`, a duration such as "7d" or "0s". */
+    const char *outcome_delay;
+    const char *const *outcome_columns;
+    int64_t outcome_column_count;
+    const risq_outcome_default *outcome_defaults;
+    int64_t outcome_default_count;
+
+    /* Which labelled rows train and which test, as expressions: "time < '2025-03-01'". With only
+     * one of them, the other set is the rest. With neither, every row trains, unless `hold_out`. */
+    const char *train_where;
+    const char *test_where;
+    /* With neither expression: test on the latest 20% and train on what ends `outcome_delay`
+     * before that; or, with no time, test on 20% of each class, drawn with `seed`. */
+    bool hold_out;
+    uint64_t seed;
+
+    /* As for risq_model_fit. The default is "boost" with its defaults. */
+    const char *model_kind;
+    const void *model_options;
+
+    /* Saved with the scorer and otherwise unused: how the caller reads its files, for example. */
+    const risq_named_text *notes;
+    int64_t note_count;
+} risq_scorer_options;
+
+/* What fitting found. Set `size` before the call. */
+typedef struct risq_report {
+    size_t size;
+    int64_t train_rows;
+    int64_t train_positives; /* rows whose label is 1; 0 for a regressor */
+    int64_t test_rows;
+    int64_t test_positives;
+    /* On the test rows. NaN with no test rows, for the other sort of model, and for the first
+     * three if the test rows are all of one class. */
+    double auc;
+    double average_precision;
+    double ks;
+    double log_loss;
+    double rmse;
+    double mae;
+} risq_report;
+
+RISQ_API void risq_scorer_defaults(risq_scorer_options *options, size_t size);
+
+/* Makes a scorer that is not fitted. It copies the options, parses the expressions and refuses
+ * features that would leak an outcome. */
+RISQ_API risq_status risq_scorer_create(risq_context *context, const risq_scorer_options *options,
+                                        risq_scorer **scorer);
+
+RISQ_API void risq_scorer_free(risq_scorer *scorer);
+
+/* Makes a fitted scorer with the same options. `report` may be NULL. So may `scores`; otherwise it
+ * gets a score for every event, from the features that fitting computed anyway. */
+RISQ_API risq_status risq_scorer_fit(risq_context *context, const risq_scorer *scorer,
+                                     const risq_frame *events, risq_scorer **fitted,
+                                     risq_report *report, risq_column **scores);
+
+/* One float64 for each of `events`, on the device that they are on. Windows also see `history`,
+ * which may be NULL, as if its rows came first. An outcome column that is absent or null takes its
+ * default, or is null if it has none. Warns if long windows start with no history. */
+RISQ_API risq_status risq_scorer_predict(risq_context *context, const risq_scorer *scorer,
+                                         const risq_frame *events, const risq_frame *history,
+                                         risq_column **scores);
+
+/* These three are borrowed from the scorer. Its model is NULL until it is fitted. */
+RISQ_API const risq_scorer_options *risq_scorer_settings(const risq_scorer *scorer);
+RISQ_API const risq_model *risq_scorer_model(const risq_scorer *scorer);
+
+/* For a scorer that is not fitted, the columns that fitting needs, apart from kept ones; `uses` is
+ * 0 for one that only has to be there. For a fitted one, the id and the columns that scoring reads,
+ * kept ones included. */
+RISQ_API const risq_input *risq_scorer_inputs(const risq_scorer *scorer, int64_t *count);
+
+/* Whether fitting would make a column of this name a feature as it is. It must then hold numbers or
+ * times. */
+RISQ_API bool risq_scorer_keeps(const risq_scorer *scorer, const char *column);
+
+/* Whether a column is an outcome, which scoring can do without. */
+RISQ_API bool risq_scorer_is_outcome(const risq_scorer *scorer, const char *column);
+
+/* Only a fitted scorer can be saved. */
+RISQ_API risq_status risq_scorer_save(risq_context *context, const risq_scorer *scorer,
+                                      const char *path);
+RISQ_API risq_status risq_scorer_load(risq_context *context, const char *path,
+                                      risq_scorer **scorer);
+
+/* The same bytes as in a file. */
+RISQ_API risq_status risq_scorer_to_bytes(risq_context *context, const risq_scorer *scorer,
+                                          risq_bytes **bytes);
+RISQ_API risq_status risq_scorer_from_bytes(risq_context *context, const void *data, int64_t size,
+                                            risq_scorer **scorer);
+
+RISQ_END
+
+#endif

@@ -1,0 +1,33 @@
+/* Options structs by their tables: one description gives the defaults, the checks, the names and
+ * the saved form. A struct is its size followed by int64_t and double fields. */
+#ifndef CORE_OPTIONS_H
+#define CORE_OPTIONS_H
+
+#include "core/archive.h"
+#include "risq/options.h"
+
+/* Rows of a table. A range that must leave out 0 starts at DBL_MIN; one with no end ends at DBL_MAX
+ * or INT64_MAX. */
+// clang-format off
+#define INTEGER_OPTION(owner, field, initial, least, most) \
+    {#field, RISQ_OPTION_INTEGER, offsetof(owner, field), initial, least, (double)(most), NULL}
+#define REAL_OPTION(owner, field, initial, least, most) \
+    {#field, RISQ_OPTION_REAL, offsetof(owner, field), initial, least, most, NULL}
+#define CHOICE_OPTION(owner, field, initial, choices) \
+    {#field, RISQ_OPTION_CHOICE, offsetof(owner, field), initial, 0, COUNT_OF(choices) - 2, choices}
+// clang-format on
+
+/* A checked, full-sized copy of a caller's struct, or of the defaults for NULL, that lives as long
+ * as `owner`. */
+risq_status options_copy(risq_context *context, void *owner, const risq_option_table *table,
+                         const void *given, const void **copy);
+
+/* Puts the options in a child archive by name, and choices by their text. */
+risq_status options_put(risq_context *context, archive *stored, const char *name,
+                        const risq_option_table *table, const void *options);
+
+/* A checked struct in the scope. Options that the archive lacks take their defaults. */
+risq_status options_get(risq_context *context, const archive *stored, const char *name,
+                        const risq_option_table *table, const void **options);
+
+#endif
