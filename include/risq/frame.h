@@ -26,6 +26,9 @@ typedef enum risq_type {
     RISQ_TEXT /* int32 codes into a dictionary, which stays on the host */
 } risq_type;
 
+/* As messages write it: "int64", "time[ms]", "text". NULL if there is no such type. */
+RISQ_API const char *risq_type_name(risq_type type);
+
 /* At most 2^31 - 1 rows. */
 typedef struct risq_column risq_column;
 
@@ -64,6 +67,10 @@ RISQ_API risq_device risq_frame_device(const risq_frame *frame);
 /* These two are borrowed from the frame. NULL if there is no such index. */
 RISQ_API const char *risq_frame_name(const risq_frame *frame, int64_t index);
 RISQ_API const risq_column *risq_frame_column(const risq_frame *frame, int64_t index);
+
+/* The column of that name, which may outlive the frame. The error suggests the nearest name. */
+RISQ_API risq_status risq_frame_get(risq_context *context, const risq_frame *frame,
+                                    const char *name, risq_column **column);
 
 /* The same columns on the context's device: shared if they are already there, else copied.
  * With "auto" they stay where they are. */

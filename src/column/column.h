@@ -2,7 +2,7 @@
 #ifndef COLUMN_COLUMN_H
 #define COLUMN_COLUMN_H
 
-#include "column/view.h"
+#include "column/ops.h"
 #include "core/buffer.h"
 #include "core/dictionary.h"
 
@@ -27,16 +27,42 @@ int type_width(risq_type type);
 /* As users write it: "int64", "text". */
 const char *type_name(risq_type type);
 
+/* Refuses a count of rows that is negative or over the limit. */
+risq_status check_rows(risq_context *context, int64_t rows);
+
 /* A dense column on the current device, with no bitmap, for an op to fill at values->memory.
  * Floats get `nan_is_null`. */
 risq_status column_allocate(risq_context *context, risq_type type, int64_t rows,
                             risq_column **column);
 
+/* A dense column over `values`, which it keeps alive, starting at their first byte. */
+risq_status column_wrap(risq_context *context, risq_type type, int64_t rows, buffer *values,
+                        risq_column **column);
+
+/* A second column over the same memory, for its maker to alter. */
+risq_status column_share(risq_context *context, const risq_column *column, risq_column **shared);
+
+/* These set one part of a column that is still being made, and keep that part alive. */
+risq_status column_set_validity(risq_context *context, risq_column *column, buffer *bitmap,
+                                int64_t first_bit);
+risq_status column_set_dictionary(risq_context *context, risq_column *column,
+                                  const dictionary *entries);
+
+/* The same from a byte a row on the current device, 0 for null. */
+risq_status column_set_flags(risq_context *context, risq_column *column, const uint8_t *valid);
+
+/* Gives `column` the dictionary, zone and meaning of NaN that `model` has. */
+risq_status column_inherit(risq_context *context, risq_column *column, const risq_column *model);
+
+/* A bitmap of the given rows of a view (NULL: the first `count`), all on the current device. */
+risq_status bitmap_create(risq_context *context, const column_view *source, bit_meaning meaning,
+                          const int32_t *rows, int64_t count, buffer **bitmap);
+
 /* The column on `device`: itself if it is there. Leaves the current device as it was. */
 risq_status column_move(risq_context *context, const risq_column *column, risq_device device,
                         const risq_column **moved);
 
-/* The given rows of a column. Both are on the current device. */
+/* The given rows of a column (NULL: the first `count`), dense. Both are on the current device. */
 risq_status column_take(risq_context *context, const risq_column *column, const int32_t *rows,
                         int64_t count, const risq_column **taken);
 

@@ -29,7 +29,7 @@ const risq_column *frame_find(const risq_frame *frame, const char *name);
 risq_status frame_require(risq_context *context, const risq_frame *frame, const char *name,
                           const risq_column **column);
 
-/* As column_move. Columns that share a matrix still share it, and it is copied once. */
+/* As column_move. Columns that fill most of a matrix still share it, and it is copied once. */
 risq_status frame_move(risq_context *context, const risq_frame *frame, risq_device device,
                        const risq_frame **moved);
 

@@ -20,6 +20,7 @@ RISQ_BEGIN
 // clang-format off
 #define DOMAINS(DOMAIN) \
     DOMAIN(primitives)  \
+    DOMAIN(column)      \
     /* end */
 // clang-format on
 

@@ -1,0 +1,184 @@
+/* Joining columns end to end, in a type that holds them all. */
+#include <stdio.h>
+
+#include "column/column.h"
+
+static bool type_is_integer(risq_type type)
+{
+    return type >= RISQ_INT8 && type <= RISQ_UINT64;
+}
+
+static bool type_is_signed(risq_type type)
+{
+    return type >= RISQ_INT8 && type <= RISQ_INT64;
+}
+
+static risq_status widen_type(risq_context *context, risq_type other, risq_type *type)
+{
+    risq_type low = MIN(*type, other);
+    risq_type high = MAX(*type, other);
+    if (low == high || (type_is_time(low) && type_is_time(high)) ||
+        (type_is_integer(low) && high == RISQ_TEXT))
+        *type = high;
+    else if (type_is_real(high))
+        *type = RISQ_FLOAT64;
+    else if (type_is_number(high))
+        *type = high == RISQ_UINT64 && !type_is_signed(low) ? RISQ_UINT64 : RISQ_INT64;
+    else
+        return FAIL(context, RISQ_INVALID,
+                    "it holds %s in one table and %s in another. Give it one type in both.",
+                    type_name(*type), type_name(other));
+    return RISQ_OK;
+}
+
+static int64_t ticks_in_a_day(risq_type type)
+{
+    static const int64_t ticks[] = {1, 86400, 86400000, 86400000000, 86400000000000};
+    return ticks[type - RISQ_DATE];
+}
+
+/* Integers as their decimal text. Dictionaries are on the host, so the column goes there. */
+static risq_status spell_integers(risq_context *context, const risq_column *integers,
+                                  dictionary *entries, int32_t *target)
+{
+    int32_t *codes;
+    int32_t *uploaded;
+    TRY(column_move(context, integers, RISQ_HOST, &integers));
+    TRY(HOST_SCRATCH(context, codes, integers->rows));
+    for (int64_t row = 0; row < integers->rows; row++) {
+        if (!view_is_valid(&integers->view, row))
+            continue;
+        char text[24];
+        long long value = view_integer(&integers->view, row);
+        int size = integers->view.type == RISQ_UINT64
+                       ? snprintf(text, sizeof text, "%llu", (unsigned long long)value)
+                       : snprintf(text, sizeof text, "%lld", value);
+        TRY(dictionary_add(context, entries, text, size, &codes[row]));
+    }
+    TRY(UPLOAD(context, uploaded, codes, integers->rows));
+    return copy_memory(context, target, uploaded, integers->rows * (int64_t)sizeof *target);
+}
+
+static risq_status write_text(risq_context *context, const risq_column *part, dictionary *entries,
+                              int32_t *target)
+{
+    if (part->view.type != RISQ_TEXT)
+        return spell_integers(context, part, entries, target);
+    int32_t *codes;
+    int32_t *table;
+    uint64_t lanes[REDUCTION_LANES];
+    TRY(dictionary_merge(context, entries, part->dictionary, &codes));
+    TRY(UPLOAD(context, table, codes, part->dictionary->count));
+    REDUCE(context, lanes, column, translate_codes, .source = part->view, .table = table,
+           .table_size = part->dictionary->count, .target = target, .count = part->rows);
+    return RISQ_OK;
+}
+
+static risq_status write_integers(risq_context *context, const risq_column *part, risq_type type,
+                                  int64_t *target)
+{
+    int64_t factor = 1;
+    if (type_is_time(type))
+        factor = ticks_in_a_day(type) / ticks_in_a_day(part->view.type);
+    uint64_t lanes[REDUCTION_LANES];
+    REDUCE(context, lanes, column, widen_integers, .source = part->view, .target = target,
+           .factor = factor, .most = INT64_MAX / factor, .to_signed = type != RISQ_UINT64,
+           .count = part->rows);
+    if (lanes[0])
+        return FAIL(context, RISQ_INVALID,
+                    "row %lld of its %s does not fit the %s of another table. Give it one type "
+                    "in both.",
+                    first_faulty_row(lanes[0]), type_name(part->view.type), type_name(type));
+    return RISQ_OK;
+}
+
+/* `merged` is NULL unless text needs new codes. */
+static risq_status write_part(risq_context *context, const risq_column *part, risq_type type,
+                              dictionary *merged, void *target)
+{
+    if (merged)
+        return write_text(context, part, merged, target);
+    if (part->view.type == type && part->view.stride == 1)
+        return copy_memory(context, target, part->view.values, part->rows * type_width(type));
+    if (part->view.type == type)
+        return RUN(context, column, copy_values, .source = part->view, .target = target,
+                   .target_stride = 1, .count = part->rows, .width = type_width(type));
+    if (type_is_real(type))
+        return RUN(context, column, write_reals, .source = part->view, .target = target,
+                   .type = type, .count = part->rows);
+    return write_integers(context, part, type, target);
+}
+
+/* What the parts have in common. Those with no rows have no say, unless all are so. */
+typedef struct survey {
+    const risq_column *first;
+    risq_type type;
+    int64_t rows;
+    const char *zone;
+    bool has_bitmap;
+    bool nan_is_null;
+    bool dictionaries_differ;
+} survey;
+
+static risq_status survey_parts(risq_context *context, const risq_column *const *parts,
+                                int64_t count, survey *found)
+{
+    *found = (survey){.first = parts[0], .type = parts[0]->view.type};
+    for (int64_t i = 0; i < count; i++) {
+        const risq_column *part = parts[i];
+        if (part->rows == 0)
+            continue;
+        if (found->rows == 0)
+            *found = (survey){.first = part, .type = part->view.type};
+        TRY(widen_type(context, part->view.type, &found->type));
+        found->rows += part->rows;
+        found->zone = found->zone ? found->zone : part->zone;
+        found->has_bitmap |= part->view.validity != NULL;
+        found->nan_is_null |= part->nan_is_null;
+        found->dictionaries_differ |= part->dictionary != found->first->dictionary;
+    }
+    return RISQ_OK;
+}
+
+static risq_status join_bitmaps(risq_context *context, const risq_column *const *parts,
+                                int64_t count, risq_column *whole)
+{
+    uint8_t *valid;
+    TRY(SCRATCH(context, valid, whole->rows));
+    for (int64_t i = 0, row = 0; i < count; row += parts[i++]->rows)
+        TRY(RUN(context, column, unpack_bitmap, .source = parts[i]->view, .flags = valid + row,
+                .count = parts[i]->rows));
+    return column_set_flags(context, whole, valid);
+}
+
+risq_status column_concatenate(risq_context *context, const risq_column *const *parts,
+                               int64_t count, const risq_column **whole)
+{
+    survey found;
+    TRY(survey_parts(context, parts, count, &found));
+    if (found.rows == found.first->rows) {
+        *whole = found.first;
+        return RISQ_OK;
+    }
+    risq_column *made;
+    dictionary *merged = NULL;
+    TRY(column_allocate(context, found.type, found.rows, &made));
+    made->nan_is_null = found.nan_is_null;
+    TRY(owned_text(context, made, found.zone, &made->zone));
+    if (found.dictionaries_differ)
+        TRY(dictionary_create(context, &merged));
+    TRY(column_set_dictionary(context, made, merged ? merged : found.first->dictionary));
+
+    scope_mark scratch = scope_open(context);
+    char *target = made->values->memory;
+    for (int64_t i = 0; i < count; i++) {
+        if (parts[i]->rows > 0)
+            TRY(write_part(context, parts[i], found.type, merged, target));
+        target += parts[i]->rows * type_width(found.type);
+    }
+    if (found.has_bitmap)
+        TRY(join_bitmaps(context, parts, count, made));
+    scope_close(context, scratch);
+    *whole = made;
+    return RISQ_OK;
+}

@@ -1,0 +1,142 @@
+#include "column/frame.h"
+
+#include "core/names.h"
+
+risq_status frame_create(risq_context *context, int64_t rows, risq_device device,
+                         risq_frame **frame)
+{
+    risq_frame *made;
+    TRY(check_rows(context, rows));
+    TRY(NEW_OBJECT(context, made));
+    TRY(dictionary_create(context, &made->index));
+    TRY(adopt(context, made, made->index));
+    made->rows = rows;
+    made->device = device;
+    *frame = made;
+    return RISQ_OK;
+}
+
+risq_status frame_add(risq_context *context, risq_frame *frame, const char *name,
+                      const risq_column *column)
+{
+    if (frame_find(frame, name))
+        return FAIL(context, RISQ_INVALID, "two columns are named \"%.200s\". Rename one.", name);
+    if (column->rows != frame->rows)
+        return FAIL(context, RISQ_INVALID,
+                    "column \"%.200s\" has %lld rows, and the others have %lld", name,
+                    (long long)column->rows, (long long)frame->rows);
+    if (column->device != frame->device)
+        return FAIL(context, RISQ_INVALID,
+                    "column \"%.200s\" is on another device than the others. Move them to one.",
+                    name);
+    int32_t index;
+    TRY(GROW_ARRAY(context, frame, frame->names, frame->width));
+    TRY(GROW_ARRAY(context, frame, frame->columns, frame->width));
+    TRY(owned_text(context, frame, name, &frame->names[frame->width]));
+    TRY(adopt(context, frame, column));
+    TRY(dictionary_add(context, frame->index, name, (int64_t)strlen(name), &index));
+    frame->columns[frame->width++] = column;
+    return RISQ_OK;
+}
+
+const risq_column *frame_find(const risq_frame *frame, const char *name)
+{
+    return risq_frame_column(frame, dictionary_find(frame->index, name, (int64_t)strlen(name)));
+}
+
+risq_status frame_require(risq_context *context, const risq_frame *frame, const char *name,
+                          const risq_column **column)
+{
+    *column = frame_find(frame, name);
+    if (*column)
+        return RISQ_OK;
+    suggestion search = {.wrong = name};
+    for (int64_t i = 0; i < frame->width; i++)
+        suggestion_offer(&search, frame->names[i]);
+    return fail_unknown_name(context, "column", &search);
+}
+
+risq_status frame_take(risq_context *context, const risq_frame *frame, const int32_t *rows,
+                       int64_t count, const risq_frame **taken)
+{
+    risq_frame *made;
+    TRY(frame_create(context, count, frame->device, &made));
+    for (int64_t i = 0; i < frame->width; i++) {
+        const risq_column *column;
+        TRY(column_take(context, frame->columns[i], rows, count, &column));
+        TRY(frame_add(context, made, frame->names[i], column));
+    }
+    *taken = made;
+    return RISQ_OK;
+}
+
+static risq_status create(risq_context *context, const char *const *names,
+                          const risq_column *const *columns, int64_t count, risq_frame **frame)
+{
+    if (count < 0)
+        return FAIL(context, RISQ_INVALID, "count must not be negative");
+    for (int64_t i = 0; i < count; i++) {
+        REQUIRE(context, names);
+        REQUIRE(context, columns);
+        REQUIRE(context, names[i]);
+        REQUIRE(context, columns[i]);
+    }
+    risq_frame *made;
+    TRY(frame_create(context, count ? columns[0]->rows : 0, count ? columns[0]->device : RISQ_HOST,
+                     &made));
+    for (int64_t i = 0; i < count; i++)
+        TRY(frame_add(context, made, names[i], columns[i]));
+    return hand_over(context, made, frame);
+}
+
+risq_status risq_frame_create(risq_context *context, const char *const *names,
+                              const risq_column *const *columns, int64_t count, risq_frame **frame)
+{
+    return PUBLIC_CALL(context, create(context, names, columns, count, frame));
+}
+
+static risq_status get(risq_context *context, const risq_frame *frame, const char *name,
+                       risq_column **column)
+{
+    REQUIRE(context, frame);
+    REQUIRE(context, name);
+    const risq_column *found;
+    TRY(frame_require(context, frame, name, &found));
+    return hand_over(context, found, column);
+}
+
+risq_status risq_frame_get(risq_context *context, const risq_frame *frame, const char *name,
+                           risq_column **column)
+{
+    return PUBLIC_CALL(context, get(context, frame, name, column));
+}
+
+void risq_frame_free(risq_frame *frame)
+{
+    release(frame);
+}
+
+int64_t risq_frame_rows(const risq_frame *frame)
+{
+    return frame->rows;
+}
+
+int64_t risq_frame_width(const risq_frame *frame)
+{
+    return frame->width;
+}
+
+risq_device risq_frame_device(const risq_frame *frame)
+{
+    return frame->device;
+}
+
+const char *risq_frame_name(const risq_frame *frame, int64_t index)
+{
+    return index >= 0 && index < frame->width ? frame->names[index] : NULL;
+}
+
+const risq_column *risq_frame_column(const risq_frame *frame, int64_t index)
+{
+    return index >= 0 && index < frame->width ? frame->columns[index] : NULL;
+}

@@ -1,0 +1,141 @@
+/* Moving columns and frames between devices. Only the bytes in use travel, except that a matrix
+ * which is mostly in use travels whole, in one copy. */
+#include "column/frame.h"
+
+/* Copies bytes from one device to another, by way of the host. Changes the current device. */
+static risq_status transfer(risq_context *context, const void *memory, int64_t size,
+                            risq_device from, risq_device to, buffer **copy)
+{
+    if (from != RISQ_HOST) {
+        TRY(use_device(context, RISQ_HOST));
+        TRY(buffer_create(context, size, copy));
+        TRY(use_device(context, from));
+        TRY(download(context, (*copy)->memory, memory, size));
+        if (to == RISQ_HOST)
+            return RISQ_OK;
+        memory = (*copy)->memory;
+    }
+    TRY(use_device(context, to));
+    return buffer_upload(context, memory, size, copy);
+}
+
+/* The column over `values`, a copy of its own on another device. */
+static risq_status rebuild(risq_context *context, const risq_column *column, buffer *values,
+                           risq_column **moved)
+{
+    const column_view *view = &column->view;
+    TRY(column_wrap(context, view->type, column->rows, values, moved));
+    TRY(column_inherit(context, *moved, column));
+    if (!view->validity || column->rows == 0)
+        return RISQ_OK;
+    buffer *bitmap;
+    TRY(transfer(context, view->validity, ceiling_division(view->first_bit + column->rows, 8),
+                 column->device, values->device, &bitmap));
+    return column_set_validity(context, *moved, bitmap, view->first_bit);
+}
+
+static int64_t bytes_in_use(const risq_column *column)
+{
+    return column->rows * type_width(column->view.type);
+}
+
+static risq_status move_alone(risq_context *context, const risq_column *column, risq_device device,
+                              risq_column **moved)
+{
+    if (column->view.stride != 1) {
+        TRY(use_device(context, column->device));
+        TRY(column_take(context, column, NULL, column->rows, &column));
+    }
+    buffer *values;
+    TRY(transfer(context, column->view.values, bytes_in_use(column), column->device, device,
+                 &values));
+    return rebuild(context, column, values, moved);
+}
+
+risq_status column_move(risq_context *context, const risq_column *column, risq_device device,
+                        const risq_column **moved)
+{
+    if (column->device == device) {
+        *moved = column;
+        return RISQ_OK;
+    }
+    risq_device current = context->device;
+    risq_column *made;
+    TRY(move_alone(context, column, device, &made));
+    *moved = made;
+    return use_device(context, current);
+}
+
+/* A buffer of values, and the frame's columns in it. */
+typedef struct matrix {
+    int64_t columns;
+    int64_t bytes_in_use;
+    buffer *copy;
+} matrix;
+
+static risq_status move_in_matrix(risq_context *context, const risq_column *column, matrix *shared,
+                                  risq_device device, risq_column **moved)
+{
+    const buffer *values = column->values;
+    if (shared->columns == 1 || shared->bytes_in_use < values->size / 2 || column->rows == 0)
+        return move_alone(context, column, device, moved);
+    if (!shared->copy)
+        TRY(transfer(context, values->memory, values->size, column->device, device, &shared->copy));
+    TRY(rebuild(context, column, shared->copy, moved));
+    ptrdiff_t offset = (const char *)column->view.values - (const char *)values->memory;
+    (*moved)->view.values = (const char *)shared->copy->memory + offset;
+    (*moved)->view.stride = column->view.stride;
+    return RISQ_OK;
+}
+
+/* Column i is in matrices[homes[i]]. */
+static risq_status find_matrices(risq_context *context, const risq_frame *frame, matrix *matrices,
+                                 int32_t *homes)
+{
+    dictionary *buffers;
+    TRY(dictionary_create(context, &buffers));
+    for (int64_t i = 0; i < frame->width; i++) {
+        const risq_column *column = frame->columns[i];
+        TRY(dictionary_add(context, buffers, &column->values, sizeof column->values, &homes[i]));
+        matrices[homes[i]].columns++;
+        matrices[homes[i]].bytes_in_use += bytes_in_use(column);
+    }
+    return RISQ_OK;
+}
+
+risq_status frame_move(risq_context *context, const risq_frame *frame, risq_device device,
+                       const risq_frame **moved)
+{
+    if (frame->device == device) {
+        *moved = frame;
+        return RISQ_OK;
+    }
+    risq_device current = context->device;
+    matrix *matrices;
+    int32_t *homes;
+    risq_frame *made;
+    TRY(HOST_SCRATCH(context, matrices, frame->width));
+    TRY(HOST_SCRATCH(context, homes, frame->width));
+    TRY(find_matrices(context, frame, matrices, homes));
+    TRY(frame_create(context, frame->rows, device, &made));
+    for (int64_t i = 0; i < frame->width; i++) {
+        risq_column *column;
+        TRY(move_in_matrix(context, frame->columns[i], &matrices[homes[i]], device, &column));
+        TRY(frame_add(context, made, frame->names[i], column));
+    }
+    *moved = made;
+    return use_device(context, current);
+}
+
+static risq_status move_frame(risq_context *context, const risq_frame *frame, risq_frame **moved)
+{
+    REQUIRE(context, frame);
+    TRY(choose_device(context, frame->device, 0));
+    TRY(frame_move(context, frame, context->device, &frame));
+    return hand_over(context, frame, moved);
+}
+
+risq_status risq_frame_move(risq_context *context, const risq_frame *frame, risq_frame **moved)
+{
+    return PUBLIC_CALL(context, move_frame(context, frame, moved));
+}

@@ -1,0 +1,155 @@
+/* The ops that copy and convert columns. All are independent per row, or per byte of a bitmap. */
+#ifndef COLUMN_OPS_H
+#define COLUMN_OPS_H
+
+#include "column/view.h"
+#include "core/backend.h"
+#include "core/reduction.h"
+
+RISQ_BEGIN
+
+/* Copies values, bit for bit, to every `target_stride`th item of the target. */
+typedef struct copy_values_args {
+    column_view source;
+    const int32_t *rows; /* of the source; NULL for all in order */
+    void *target;
+    int64_t target_stride;
+    int64_t count;
+    int width;
+} copy_values_args;
+
+PORTABLE void copy_values_row(const copy_values_args *args, int64_t row)
+{
+    int64_t from = (args->rows ? args->rows[row] : row) * args->source.stride;
+    int64_t to = row * args->target_stride;
+    if (args->width == 8)
+        ((uint64_t *)args->target)[to] = ((const uint64_t *)args->source.values)[from];
+    else if (args->width == 4)
+        ((uint32_t *)args->target)[to] = ((const uint32_t *)args->source.values)[from];
+    else if (args->width == 2)
+        ((uint16_t *)args->target)[to] = ((const uint16_t *)args->source.values)[from];
+    else
+        ((uint8_t *)args->target)[to] = ((const uint8_t *)args->source.values)[from];
+}
+
+/* What a bitmap says of each row. */
+typedef enum bit_meaning { BIT_IS_VALID, BIT_IS_NUMBER, BIT_IS_TRUE } bit_meaning;
+
+typedef struct pack_bitmap_args {
+    column_view source;
+    const int32_t *rows; /* of the source; NULL for all in order */
+    bit_meaning meaning;
+    uint8_t *bitmap;
+    int64_t bits;
+    int64_t count; /* bytes */
+} pack_bitmap_args;
+
+PORTABLE void pack_bitmap_row(const pack_bitmap_args *args, int64_t byte)
+{
+    unsigned packed = 0;
+    for (int64_t bit = 8 * byte; bit < MIN(8 * byte + 8, args->bits); bit++) {
+        int64_t row = args->rows ? args->rows[bit] : bit;
+        bool is_set = args->meaning == BIT_IS_VALID    ? view_is_valid(&args->source, row)
+                      : args->meaning == BIT_IS_NUMBER ? !is_nan(view_real(&args->source, row))
+                                                       : view_integer(&args->source, row) != 0;
+        packed |= (unsigned)is_set << (bit & 7);
+    }
+    args->bitmap[byte] = (uint8_t)packed;
+}
+
+/* Writes 1 for each valid row and 0 for each null. */
+typedef struct unpack_bitmap_args {
+    column_view source;
+    uint8_t *flags;
+    int64_t count;
+} unpack_bitmap_args;
+
+PORTABLE void unpack_bitmap_row(const unpack_bitmap_args *args, int64_t row)
+{
+    args->flags[row] = view_is_valid(&args->source, row);
+}
+
+/* Writes floats, with NaN for null. */
+typedef struct write_reals_args {
+    column_view source;
+    void *target;
+    risq_type type;
+    int64_t count;
+} write_reals_args;
+
+PORTABLE void write_reals_row(const write_reals_args *args, int64_t row)
+{
+    double value = view_real(&args->source, row);
+    if (args->type == RISQ_FLOAT64)
+        ((double *)args->target)[row] = value;
+    else
+        ((float *)args->target)[row] = (float)value;
+}
+
+/* A lane that ends as the first faulty row, under fold_max. 0 means that there is none. */
+PORTABLE void note_faulty_row(uint64_t *lane, int64_t row)
+{
+    *lane = fold_max(*lane, ~(uint64_t)row);
+}
+
+PORTABLE long long first_faulty_row(uint64_t lane)
+{
+    return (long long)~lane;
+}
+
+/* Writes integers times `factor` as 64 bits, and `null_value` for null. Lane 0: a row that does not
+ * fit. */
+typedef struct widen_integers_args {
+    column_view source;
+    int64_t *target;
+    int64_t factor;
+    int64_t most; /* INT64_MAX / factor */
+    int64_t null_value;
+    bool to_signed;
+    int64_t count;
+    uint64_t *result;
+} widen_integers_args;
+
+PORTABLE void widen_integers_row(const widen_integers_args *args, int64_t row, uint64_t *lanes)
+{
+    bool is_valid = view_is_valid(&args->source, row);
+    int64_t value = is_valid ? view_integer(&args->source, row) : 0;
+    bool loses_sign = args->source.type == RISQ_UINT64 && args->to_signed && value < 0;
+    if (loses_sign || (args->factor > 1 && (value > args->most || value < -args->most)))
+        note_faulty_row(&lanes[0], row);
+    else
+        args->target[row] = is_valid ? value * args->factor : args->null_value;
+}
+
+/* Passes codes through a table, writing -1 for null. Lane 0: a row whose code is not in the
+ * table. */
+typedef struct translate_codes_args {
+    column_view source;
+    const int32_t *table;
+    int64_t table_size;
+    int32_t *target;
+    int64_t count;
+    uint64_t *result;
+} translate_codes_args;
+
+PORTABLE void translate_codes_row(const translate_codes_args *args, int64_t row, uint64_t *lanes)
+{
+    int64_t code = view_integer(&args->source, row);
+    if (!view_is_valid(&args->source, row))
+        args->target[row] = -1;
+    else if (code >= 0 && code < args->table_size)
+        args->target[row] = args->table[code];
+    else
+        note_faulty_row(&lanes[0], row);
+}
+
+// clang-format off
+#define COLUMN_OPS(OP) \
+    OP(copy_values) OP(pack_bitmap) OP(unpack_bitmap) OP(write_reals) OP(widen_integers) \
+    OP(translate_codes)
+// clang-format on
+DECLARE_OPS(column, COLUMN_OPS)
+
+RISQ_END
+
+#endif

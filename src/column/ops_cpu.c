@@ -1,0 +1,11 @@
+#include "column/ops.h"
+#include "core/cpu.h"
+
+CPU_ROW_OP(copy_values)
+CPU_ROW_OP(pack_bitmap)
+CPU_ROW_OP(unpack_bitmap)
+CPU_ROW_OP(write_reals)
+CPU_REDUCE_OP(widen_integers, fold_max)
+CPU_REDUCE_OP(translate_codes, fold_max)
+
+DEFINE_CPU_OPS(column, COLUMN_OPS);

@@ -1,0 +1,11 @@
+#include "column/ops.h"
+#include "core/cuda.cuh"
+
+CUDA_ROW_OP(copy_values)
+CUDA_ROW_OP(pack_bitmap)
+CUDA_ROW_OP(unpack_bitmap)
+CUDA_ROW_OP(write_reals)
+CUDA_REDUCE_OP(widen_integers, fold_max)
+CUDA_REDUCE_OP(translate_codes, fold_max)
+
+DEFINE_CUDA_OPS(column, COLUMN_OPS);
