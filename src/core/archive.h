@@ -1,10 +1,9 @@
-/* The one container for all that risq saves: a kind, a version, named typed arrays and named child
+/* The one form of all that risq saves: a kind, a version, named typed arrays and named child
  * archives. docs/formats.md gives its bytes. */
 #ifndef CORE_ARCHIVE_H
 #define CORE_ARCHIVE_H
 
 #include "core/context.h"
-#include "risq/saved.h"
 
 /* These numbers are stored in files. */
 typedef enum archive_type {
@@ -21,10 +20,6 @@ typedef enum archive_type {
 typedef struct archive archive;
 
 enum { ANY_COUNT = -1 };
-
-/* The kinds that a whole file can be. */
-#define MODEL_ARCHIVE "model"
-#define SCORER_ARCHIVE "scorer"
 
 risq_status archive_create(risq_context *context, const char *kind, int32_t version,
                            archive **created);
@@ -64,14 +59,11 @@ risq_status archive_put_child(risq_context *context, archive *stored, const char
 risq_status archive_get_child(risq_context *context, const archive *stored, const char *name,
                               const archive **child);
 
-risq_status archive_to_bytes(risq_context *context, const archive *stored,
-                             const risq_bytes **bytes);
-risq_status archive_from_bytes(risq_context *context, const void *data, int64_t size,
-                               const archive **stored);
+/* The archive's records, which container.h wraps. */
+const void *archive_records(const archive *stored, int64_t *size);
 
-risq_status archive_save(risq_context *context, const archive *stored, const char *path);
-
-/* Messages begin with the path. */
-risq_status archive_load(risq_context *context, const char *path, const archive **stored);
+/* Checks the outline of records that `owner`, a counted object, keeps alive and aligned to 8. */
+risq_status archive_parse(risq_context *context, const void *owner, const void *records,
+                          int64_t size, const archive **stored);
 
 #endif
