@@ -5,6 +5,7 @@
 #include "risq/context.h"
 #include "risq/features.h"
 #include "risq/frame.h"
+#include "risq/interchange.h"
 #include "risq/metrics.h"
 #include "risq/model.h"
 #include "risq/options.h"

@@ -120,7 +120,7 @@ risq_status column_take(risq_context *context, const risq_column *column, const 
     TRY(column_allocate(context, column->view.type, count, &made));
     TRY(column_inherit(context, made, column));
     TRY(RUN(context, column, copy_values, .source = column->view, .rows = rows,
-            .target = made->values->memory, .target_stride = 1, .count = count,
+            .target = made->values->memory, .count = count,
             .width = type_width(column->view.type)));
     if (column->view.validity) {
         buffer *bitmap;

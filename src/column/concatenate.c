@@ -3,11 +3,6 @@
 
 #include "column/column.h"
 
-static bool type_is_integer(risq_type type)
-{
-    return type >= RISQ_INT8 && type <= RISQ_UINT64;
-}
-
 static bool type_is_signed(risq_type type)
 {
     return type >= RISQ_INT8 && type <= RISQ_INT64;
@@ -102,7 +97,7 @@ static risq_status write_part(risq_context *context, const risq_column *part, ri
         return copy_memory(context, target, part->view.values, part->rows * type_width(type));
     if (part->view.type == type)
         return RUN(context, column, copy_values, .source = part->view, .target = target,
-                   .target_stride = 1, .count = part->rows, .width = type_width(type));
+                   .count = part->rows, .width = type_width(type));
     if (type_is_real(type))
         return RUN(context, column, write_reals, .source = part->view, .target = target,
                    .type = type, .count = part->rows);

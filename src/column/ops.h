@@ -8,28 +8,28 @@
 
 RISQ_BEGIN
 
-/* Copies values, bit for bit, to every `target_stride`th item of the target. */
+/* Copies values bit for bit. Here and in pack_bitmap, row -1 is a null. */
 typedef struct copy_values_args {
     column_view source;
     const int32_t *rows; /* of the source; NULL for all in order */
     void *target;
-    int64_t target_stride;
     int64_t count;
     int width;
 } copy_values_args;
 
 PORTABLE void copy_values_row(const copy_values_args *args, int64_t row)
 {
-    int64_t from = (args->rows ? args->rows[row] : row) * args->source.stride;
-    int64_t to = row * args->target_stride;
+    int64_t from = args->rows ? args->rows[row] : row;
+    int64_t at = from * args->source.stride;
+    const void *values = args->source.values;
     if (args->width == 8)
-        ((uint64_t *)args->target)[to] = ((const uint64_t *)args->source.values)[from];
+        ((uint64_t *)args->target)[row] = from < 0 ? 0 : ((const uint64_t *)values)[at];
     else if (args->width == 4)
-        ((uint32_t *)args->target)[to] = ((const uint32_t *)args->source.values)[from];
+        ((uint32_t *)args->target)[row] = from < 0 ? 0 : ((const uint32_t *)values)[at];
     else if (args->width == 2)
-        ((uint16_t *)args->target)[to] = ((const uint16_t *)args->source.values)[from];
+        ((uint16_t *)args->target)[row] = from < 0 ? 0 : ((const uint16_t *)values)[at];
     else
-        ((uint8_t *)args->target)[to] = ((const uint8_t *)args->source.values)[from];
+        ((uint8_t *)args->target)[row] = from < 0 ? 0 : ((const uint8_t *)values)[at];
 }
 
 /* What a bitmap says of each row. */
@@ -49,6 +49,8 @@ PORTABLE void pack_bitmap_row(const pack_bitmap_args *args, int64_t byte)
     unsigned packed = 0;
     for (int64_t bit = 8 * byte; bit < MIN(8 * byte + 8, args->bits); bit++) {
         int64_t row = args->rows ? args->rows[bit] : bit;
+        if (row < 0)
+            continue;
         bool is_set = args->meaning == BIT_IS_VALID    ? view_is_valid(&args->source, row)
                       : args->meaning == BIT_IS_NUMBER ? !is_nan(view_real(&args->source, row))
                                                        : view_integer(&args->source, row) != 0;
@@ -97,14 +99,12 @@ PORTABLE long long first_faulty_row(uint64_t lane)
     return (long long)~lane;
 }
 
-/* Writes integers times `factor` as 64 bits, and `null_value` for null. Lane 0: a row that does not
- * fit. */
+/* Writes integers times `factor` as 64 bits. Lane 0: a row that does not fit. */
 typedef struct widen_integers_args {
     column_view source;
     int64_t *target;
     int64_t factor;
     int64_t most; /* INT64_MAX / factor */
-    int64_t null_value;
     bool to_signed;
     int64_t count;
     uint64_t *result;
@@ -112,22 +112,21 @@ typedef struct widen_integers_args {
 
 PORTABLE void widen_integers_row(const widen_integers_args *args, int64_t row, uint64_t *lanes)
 {
-    bool is_valid = view_is_valid(&args->source, row);
-    int64_t value = is_valid ? view_integer(&args->source, row) : 0;
+    int64_t value = view_is_valid(&args->source, row) ? view_integer(&args->source, row) : 0;
     bool loses_sign = args->source.type == RISQ_UINT64 && args->to_signed && value < 0;
     if (loses_sign || (args->factor > 1 && (value > args->most || value < -args->most)))
         note_faulty_row(&lanes[0], row);
     else
-        args->target[row] = is_valid ? value * args->factor : args->null_value;
+        args->target[row] = value * args->factor;
 }
 
-/* Passes codes through a table, writing -1 for null. Lane 0: a row whose code is not in the
- * table. */
+/* Passes codes through a table. Lane 0: a row whose code is not in the table. */
 typedef struct translate_codes_args {
     column_view source;
-    const int32_t *table;
+    const int32_t *table; /* NULL to keep the codes */
     int64_t table_size;
-    int32_t *target;
+    int32_t null_code;
+    int32_t *target; /* NULL only to check them */
     int64_t count;
     uint64_t *result;
 } translate_codes_args;
@@ -136,17 +135,58 @@ PORTABLE void translate_codes_row(const translate_codes_args *args, int64_t row,
 {
     int64_t code = view_integer(&args->source, row);
     if (!view_is_valid(&args->source, row))
-        args->target[row] = -1;
-    else if (code >= 0 && code < args->table_size)
-        args->target[row] = args->table[code];
-    else
+        code = args->null_code;
+    else if (code < 0 || code >= args->table_size)
         note_faulty_row(&lanes[0], row);
+    else if (args->table)
+        code = args->table[code];
+    if (args->target)
+        args->target[row] = (int32_t)code;
+}
+
+/* Lane 0: how many of a bitmap's first `bits` are clear. */
+typedef struct count_clear_bits_args {
+    const uint8_t *bitmap;
+    int64_t bits;
+    int64_t count; /* bytes */
+    uint64_t *result;
+} count_clear_bits_args;
+
+PORTABLE void count_clear_bits_row(const count_clear_bits_args *args, int64_t byte, uint64_t *lanes)
+{
+    unsigned in_use = (1u << MIN(8, args->bits - 8 * byte)) - 1;
+    for (unsigned clear = ~(unsigned)args->bitmap[byte] & in_use; clear; clear &= clear - 1)
+        lanes[0]++;
+}
+
+/* From IEEE half precision, or from bfloat16, which is the upper half of a float. */
+typedef struct widen_halves_args {
+    column_view source; /* of uint16 */
+    bool is_bfloat;
+    float *target;
+    int64_t count;
+} widen_halves_args;
+
+PORTABLE void widen_halves_row(const widen_halves_args *args, int64_t row)
+{
+    uint32_t half = (uint32_t)view_integer(&args->source, row);
+    uint32_t exponent = half >> 10 & 31;
+    uint32_t fraction = half & 1023;
+    uint32_t bits =
+        (half >> 15) << 31 | (exponent == 31 ? 255 : exponent + 112) << 23 | fraction << 13;
+    if (args->is_bfloat)
+        bits = half << 16;
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    if (!args->is_bfloat && exponent == 0)
+        value = (float)fraction * (half >> 15 ? -0x1p-24f : 0x1p-24f);
+    args->target[row] = value;
 }
 
 // clang-format off
 #define COLUMN_OPS(OP) \
     OP(copy_values) OP(pack_bitmap) OP(unpack_bitmap) OP(write_reals) OP(widen_integers) \
-    OP(translate_codes)
+    OP(translate_codes) OP(count_clear_bits) OP(widen_halves)
 // clang-format on
 DECLARE_OPS(column, COLUMN_OPS)
 

@@ -5,6 +5,8 @@ CPU_ROW_OP(copy_values)
 CPU_ROW_OP(pack_bitmap)
 CPU_ROW_OP(unpack_bitmap)
 CPU_ROW_OP(write_reals)
+CPU_ROW_OP(widen_halves)
+CPU_REDUCE_OP(count_clear_bits, fold_sum)
 CPU_REDUCE_OP(widen_integers, fold_max)
 CPU_REDUCE_OP(translate_codes, fold_max)
 

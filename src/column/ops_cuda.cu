@@ -5,6 +5,8 @@ CUDA_ROW_OP(copy_values)
 CUDA_ROW_OP(pack_bitmap)
 CUDA_ROW_OP(unpack_bitmap)
 CUDA_ROW_OP(write_reals)
+CUDA_ROW_OP(widen_halves)
+CUDA_REDUCE_OP(count_clear_bits, fold_sum)
 CUDA_REDUCE_OP(widen_integers, fold_max)
 CUDA_REDUCE_OP(translate_codes, fold_max)
 

@@ -18,6 +18,11 @@ PORTABLE bool type_is_real(risq_type type)
     return type == RISQ_FLOAT32 || type == RISQ_FLOAT64;
 }
 
+PORTABLE bool type_is_integer(risq_type type)
+{
+    return type >= RISQ_INT8 && type <= RISQ_UINT64;
+}
+
 PORTABLE bool type_is_time(risq_type type)
 {
     return type >= RISQ_DATE && type <= RISQ_TIME_NS;
