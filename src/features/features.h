@@ -1,0 +1,47 @@
+/* Sets of features from inside. */
+#ifndef FEATURES_FEATURES_H
+#define FEATURES_FEATURES_H
+
+#include "column/frame.h"
+#include "expr/graph.h"
+#include "risq/features.h"
+
+enum { MOST_FEATURES = 65535 };
+
+struct risq_features {
+    object base;
+    graph *graph; /* feature i is its expression i */
+    int64_t count;
+    const char **names;
+    const char *time; /* may be NULL */
+    risq_type type;
+    bool has_windows;
+    risq_input *inputs; /* with the time only if there are windows */
+    int64_t input_count;
+};
+
+/* In the scope. Messages call an expression `noun "name"`, or just `name` if `noun` is NULL. */
+risq_status features_create(risq_context *context, const char *noun, const char *const *names,
+                            const char *const *expressions, int64_t count,
+                            const risq_features_options *options, const risq_features **features);
+
+/* Computes them on the current device. `events` may be anywhere: each column that is read moves
+ * when it is first needed. */
+risq_status features_compute(risq_context *context, const risq_features *features,
+                             const risq_frame *events, const risq_frame **result);
+
+/* For choose_device. */
+double features_cpu_seconds(const risq_features *features, int64_t rows);
+
+/* Refuses features that could see one of the `outcomes` before `delay` has passed. */
+risq_status features_guard_outcomes(risq_context *context, const risq_features *features,
+                                    const char *const *outcomes, int64_t count, duration delay);
+
+/* How far back any one window reaches, in seconds: 0 with no windows, and infinity with over=all
+ * or a number of rows. */
+double features_longest_window(const risq_features *features);
+
+/* Fills in `inputs`. */
+risq_status list_inputs(risq_context *context, risq_features *features);
+
+#endif
