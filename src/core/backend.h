@@ -21,6 +21,8 @@ RISQ_BEGIN
 #define DOMAINS(DOMAIN) \
     DOMAIN(primitives)  \
     DOMAIN(column)      \
+    DOMAIN(simulate)    \
+    DOMAIN(metrics)     \
     /* end */
 // clang-format on
 

@@ -1,0 +1,68 @@
+#include "metrics/targets.h"
+
+#include <float.h>
+
+risq_status require_numbers(risq_context *context, const risq_column *column, const char *noun,
+                            int64_t rows)
+{
+    if (!type_is_number(column->view.type))
+        return FAIL(context, RISQ_INVALID, "%s must be numbers, not %s", noun,
+                    type_name(column->view.type));
+    if (column->rows != rows)
+        return FAIL(context, RISQ_INVALID, "there are %lld %s for %lld rows",
+                    (long long)column->rows, noun, (long long)rows);
+    return RISQ_OK;
+}
+
+risq_status report_fault(risq_context *context, const risq_column *column, uint64_t lane,
+                         const char *rule)
+{
+    if (lane == 0)
+        return RISQ_OK;
+    long long row = first_faulty_row(lane);
+    TRY(column_slice(context, column, row, 1, &column));
+    TRY(column_move(context, column, RISQ_HOST, &column));
+    double value = view_real(&column->view, 0);
+    if (is_nan(value))
+        return FAIL(context, RISQ_INVALID, "%s, but row %lld is null or NaN", rule, row);
+    return FAIL(context, RISQ_INVALID, "%s, but row %lld has %.15g", rule, row, value);
+}
+
+double fixed_scale(double largest)
+{
+    int exponent;
+    frexp(largest, &exponent);
+    return ldexp(1, MIN(FIXED_BITS - exponent, DBL_MAX_EXP - 1));
+}
+
+static risq_status move_numbers(risq_context *context, const risq_column **column, const char *noun,
+                                int64_t rows, column_view *view)
+{
+    TRY(require_numbers(context, *column, noun, rows));
+    TRY(column_move(context, *column, context->device, column));
+    *view = (*column)->view;
+    return RISQ_OK;
+}
+
+risq_status prepare_targets(risq_context *context, targets *given, int64_t rows, targets_view *view)
+{
+    *view = (targets_view){0};
+    TRY(move_numbers(context, &given->labels, "labels", rows, &view->labels));
+    if (given->weights)
+        TRY(move_numbers(context, &given->weights, "weights", rows, &view->weights));
+    if (rows == 0)
+        return FAIL(context, RISQ_INVALID, "there are no rows");
+    uint64_t lanes[REDUCTION_LANES];
+    REDUCE(context, lanes, metrics, examine_targets, .targets = *view, .binary = given->binary,
+           .skips_unlabelled = given->skips_unlabelled, .count = rows);
+    if (given->weights)
+        TRY(report_fault(context, given->weights, lanes[LANE_BAD_WEIGHT],
+                         "weights must be finite and not negative"));
+    TRY(report_fault(context, given->labels, lanes[LANE_BAD_LABEL],
+                     given->binary ? "labels must be 0 or 1" : "labels must be finite"));
+    if (lanes[LANE_HEAVIEST] == 0)
+        return FAIL(context, RISQ_INVALID, "no row has a label%s",
+                    given->weights ? " and a weight above zero" : "");
+    view->weight_scale = fixed_scale(real_of(lanes[LANE_HEAVIEST]));
+    return RISQ_OK;
+}

@@ -1,0 +1,33 @@
+/* Checking labels and weights, for whatever learns from them or is judged by them. */
+#ifndef METRICS_TARGETS_H
+#define METRICS_TARGETS_H
+
+#include "column/column.h"
+#include "metrics/ops.h"
+
+typedef struct targets {
+    const risq_column *labels;
+    const risq_column *weights; /* NULL: all 1 */
+    bool binary;                /* labels must be 0 or 1, and not only finite */
+    bool skips_unlabelled;      /* a null label is no fault, and its row's weight is not read */
+} targets;
+
+/* Refuses a column that does not hold `rows` numbers. `noun` is plural: "labels". */
+risq_status require_numbers(risq_context *context, const risq_column *column, const char *noun,
+                            int64_t rows);
+
+/* Moves the columns to the current device and checks them, naming the first row at fault. Weights
+ * must be finite and not negative, and one must be positive. Rows of weight 0 may hold any label.
+ */
+risq_status prepare_targets(risq_context *context, targets *given, int64_t rows,
+                            targets_view *view);
+
+/* Fails with the row and the value that a lane of note_faulty_row points to: `rule` is like "labels
+ * must be 0 or 1". Succeeds if the lane is 0. */
+risq_status report_fault(risq_context *context, const risq_column *column, uint64_t lane,
+                         const char *rule);
+
+/* The power of two that takes `largest` to just under 2^FIXED_BITS. */
+double fixed_scale(double largest);
+
+#endif
