@@ -56,9 +56,9 @@ if(RISQ_CUDA)
   include(cmake/cuda.cmake)
 endif()
 
-if(SKBUILD)
-  include(cmake/python.cmake)
-else()
+include(cmake/python.cmake)
+
+if(NOT SKBUILD)
   file(RELATIVE_PATH include_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
        ${CMAKE_INSTALL_FULL_INCLUDEDIR})
   configure_file(cmake/risq.pc.in risq.pc @ONLY)

@@ -10,7 +10,6 @@ risq_status use_foreign_device(risq_context *context, int32_t type, int64_t id)
                     "the data is on device %lld of type %d, which is neither the host nor a CUDA "
                     "card. Copy it to the host first.",
                     (long long)id, type);
-    context->usage.device = (risq_device)id;
     return use_device(context, (risq_device)id);
 }
 

@@ -1,0 +1,68 @@
+"""Point-in-time window features and boosted trees, with the same bits on CPU and GPU."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from risq import datasets, metrics
+from risq._native import VERSION as __version__
+from risq._native import Usage, last_usage, progress, release_memory
+from risq.errors import (
+    DamagedFileError,
+    DeviceError,
+    Error,
+    FileError,
+    InputError,
+    InputWarning,
+    OutOfMemoryError,
+)
+from risq.features import Features
+from risq.frame import Column, Frame
+from risq.loading import load
+from risq.scorer import Report, Scorer
+
+if TYPE_CHECKING:
+    from risq.boosting import BoostedClassifier, BoostedRegressor
+    from risq.files import read
+
+__all__ = [
+    "BoostedClassifier",
+    "BoostedRegressor",
+    "Column",
+    "DamagedFileError",
+    "DeviceError",
+    "Error",
+    "Features",
+    "FileError",
+    "Frame",
+    "InputError",
+    "InputWarning",
+    "OutOfMemoryError",
+    "Report",
+    "Scorer",
+    "Usage",
+    "__version__",
+    "datasets",
+    "last_usage",
+    "load",
+    "metrics",
+    "progress",
+    "read",
+    "release_memory",
+]
+
+# These import scikit-learn or the file readers, which take longer than many jobs do.
+_LAZY = {
+    "BoostedClassifier": "risq.boosting",
+    "BoostedRegressor": "risq.boosting",
+    "read": "risq.files",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'risq' has no attribute {name!r}")
+    return getattr(importlib.import_module(_LAZY[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

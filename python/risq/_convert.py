@@ -1,0 +1,149 @@
+"""Other libraries' tables and arrays as C frames."""
+
+import sys
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from risq._capsules import import_arrow, import_dlpack, speaks_arrow
+from risq._native import Handle, create, decode, device_name, encode_all, ffi, lib
+from risq.errors import InputError
+
+_ARROW_TIME_UNITS = ("D", "s", "ms", "us", "ns")
+
+
+class Owner:
+    """An object that holds a C frame or column."""
+
+    _kind: str
+    _handle: Handle
+
+
+class Needs(NamedTuple):
+    """The columns that a call reads. The others are not converted, so they may hold anything."""
+
+    required: Collection[str]
+    optional: Callable[[str], bool] = lambda _name: False
+
+
+def names_of(frame: Handle) -> list[str]:
+    return [decode(lib.risq_frame_name(frame, i)) for i in range(lib.risq_frame_width(frame))]
+
+
+def assemble(names: Iterable[object], columns: list[Handle]) -> Handle:
+    encoded = encode_all(names, "a column's name")
+    return create("frame", lib.risq_frame_create, encoded, columns, len(columns))
+
+
+def column_at(frame: Handle, index: int) -> Handle:
+    return create("column", lib.risq_frame_get, frame, lib.risq_frame_name(frame, index))
+
+
+def _is_from(data: object, library: str, *classes: str) -> bool:
+    """Without importing the library: if it is not loaded, nothing comes from it."""
+    module = sys.modules.get(library)
+    return module is not None and isinstance(data, tuple(getattr(module, c) for c in classes))
+
+
+def _named_columns(data: Any) -> list[tuple[str, Any]] | None:
+    """For a table that can be taken apart."""
+    if isinstance(data, Mapping):
+        return list(data.items())
+    if _is_from(data, "pandas", "DataFrame"):
+        return [(str(name), values) for name, values in data.items()]
+    if _is_from(data, "polars", "DataFrame"):
+        return [(values.name, values) for values in data.get_columns()]
+    if _is_from(data, "pyarrow", "Table", "RecordBatch"):
+        return list(zip(data.column_names, data.columns, strict=True))
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return [(name, data[name]) for name in data.dtype.names]
+    return None
+
+
+def has_names(data: object) -> bool:
+    """False for a bare matrix, whose columns are known by their places."""
+    if isinstance(data, np.ndarray):
+        return data.dtype.names is not None
+    return isinstance(data, Mapping) or speaks_arrow(data)
+
+
+def _through_pyarrow(values: object) -> Handle:
+    import pyarrow as pa
+
+    try:
+        return import_arrow(pa.array(values, from_pandas=True))
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError) as error:
+        raise InputError(f"its values are not all of one type that risq reads: {error}") from None
+
+
+def _from_numpy(array: np.ndarray[Any, Any]) -> Handle:
+    if not array.dtype.isnative:
+        array = array.astype(array.dtype.newbyteorder("="))
+    if array.dtype.kind in "biuf" and not np.ma.is_masked(array):
+        counts_in_items = all(stride % array.itemsize == 0 for stride in array.strides)
+        return import_dlpack(np.asarray(array) if counts_in_items else np.array(array))
+    if array.ndim == 2:
+        return _from_columns([(f"x{i}", column) for i, column in enumerate(array.T)])
+    if array.dtype.kind == "M" and np.datetime_data(array.dtype)[0] not in _ARROW_TIME_UNITS:
+        is_coarse = np.can_cast(array.dtype, "datetime64[s]")
+        array = array.astype("datetime64[s]" if is_coarse else "datetime64[ns]")
+    return _through_pyarrow(array.astype(object) if array.dtype.kind == "T" else array)
+
+
+def _from_array(data: Any) -> Handle:
+    if isinstance(data, Owner):
+        return data._handle if data._kind == "frame" else assemble(["x0"], [data._handle])
+    if _is_from(data, "pandas", "Series", "Index"):
+        is_plain = isinstance(data.dtype, np.dtype) and data.dtype.kind in "biuf"
+        return _from_numpy(data.to_numpy()) if is_plain else _through_pyarrow(data)
+    if isinstance(data, np.ndarray):
+        return _from_numpy(data)
+    if speaks_arrow(data):
+        return import_arrow(data)
+    if hasattr(data, "__dlpack__"):
+        return import_dlpack(data)
+    if isinstance(data, list | tuple | range) and not (data and np.ndim(data[0])):
+        return _through_pyarrow(data)
+    if isinstance(data, list | tuple) or hasattr(data, "__array__"):
+        return _from_numpy(np.asarray(data))
+    raise InputError(f"expected a table or a dense array, not {type(data).__name__}")
+
+
+def as_column(data: object, what: str) -> Handle:
+    try:
+        frame = as_frame(data)
+        if (width := lib.risq_frame_width(frame)) != 1:
+            raise InputError(f"expected one column, not {width}")
+    except InputError as error:
+        raise InputError(f"{what}: {error}") from None
+    return column_at(frame, 0)
+
+
+def _moved(column: Handle, device: int) -> Handle:
+    alone = assemble(["x0"], [column])
+    return column_at(create("frame", lib.risq_frame_move, alone, device=device_name(device)), 0)
+
+
+def _from_columns(named: list[tuple[str, Any]]) -> Handle:
+    """If some are on a GPU, the rest join them."""
+    columns = [as_column(values, f'column "{name}"') for name, values in named]
+    devices = {lib.risq_column_device(column) for column in columns}
+    if len(devices) > 1:
+        columns = [_moved(column, max(devices)) for column in columns]
+    return assemble((name for name, _ in named), columns)
+
+
+def as_frame(data: object, needs: Needs | None = None) -> Handle:
+    named = _named_columns(data)
+    if named is None:
+        return _from_array(data)
+    # With a column missing, C is given them all, so that it can suggest the nearest name.
+    if needs and set(needs.required) <= {name for name, _ in named}:
+        required = set(needs.required)
+        named = [pair for pair in named if pair[0] in required or needs.optional(pair[0])] or named
+    return _from_columns(named)
+
+
+def optional_column(data: object, what: str) -> Handle:
+    return ffi.NULL if data is None else as_column(data, what)

@@ -1,0 +1,272 @@
+"""The C library, and the one way in which it is called. cffi releases the GIL around each call."""
+
+import contextlib
+import dataclasses
+import numbers
+import os
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from types import FrameType
+from typing import Any, TypeAlias
+
+import cffi
+
+from risq import errors
+
+PACKAGE = Path(__file__).parent
+
+ffi: Any = cffi.FFI()
+ffi.cdef((PACKAGE / "declarations.h").read_text(encoding="utf-8"))
+lib: Any = ffi.dlopen(str(PACKAGE / "librisq.so"))
+
+Handle: TypeAlias = Any
+"""A C pointer. One that `create` returns frees its object when it is collected."""
+FilePath: TypeAlias = str | os.PathLike[str]
+ProgressHook: TypeAlias = Callable[[str, int, int], object]
+
+_ERRORS = {
+    lib.RISQ_INVALID: errors.InputError,
+    lib.RISQ_OUT_OF_MEMORY: errors.OutOfMemoryError,
+    lib.RISQ_DEVICE_ERROR: errors.DeviceError,
+    lib.RISQ_IO_ERROR: errors.FileError,
+    lib.RISQ_DAMAGED: errors.DamagedFileError,
+}
+
+
+def decode(text: Handle) -> str:
+    return bytes(ffi.string(text)).decode(errors="replace")
+
+
+def encode(text: object, what: str) -> Handle:
+    """A C string, which lives as long as the result does."""
+    if isinstance(text, str) and "\0" not in text:
+        with contextlib.suppress(UnicodeEncodeError):
+            return ffi.new("char[]", text.encode())
+    raise errors.InputError(f"{what} must be plain text, not {text!r:.80}")
+
+
+def encode_all(texts: Iterable[object], what: str) -> list[Handle]:
+    return [encode(text, what) for text in texts]
+
+
+def encode_path(path: FilePath) -> bytes:
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise errors.InputError(f"{path!r} is not a path")
+    return encoded
+
+
+def whole_number(value: object, what: str) -> int:
+    if not isinstance(value, numbers.Integral) or not 0 <= int(value) < 2**63:
+        raise errors.InputError(f"{what} must be a whole number, 0 or more, not {value!r:.80}")
+    return int(value)
+
+
+def with_defaults(name: str) -> Handle:
+    """A new risq_NAME_options, filled by risq_NAME_defaults."""
+    options = ffi.new(f"risq_{name}_options *")
+    getattr(lib, f"risq_{name}_defaults")(options, ffi.sizeof(options[0]))
+    return options
+
+
+def listed(function: Any, handle: Handle) -> list[Any]:
+    """The items of a C function that returns an array and writes its length."""
+    count = ffi.new("int64_t *")
+    items = function(handle, count)
+    return [items[i] for i in range(count[0])]
+
+
+def device_name(device: int) -> str:
+    return "cpu" if device == lib.RISQ_HOST else f"cuda:{device}"
+
+
+VERSION = decode(lib.risq_version())
+
+
+@dataclasses.dataclass
+class Usage:
+    """Where an operation computed, and what it moved between the host and the GPU."""
+
+    device: str = "cpu"
+    bytes_uploaded: int = 0
+    bytes_downloaded: int = 0
+
+
+@dataclasses.dataclass
+class _Operation:
+    device: str = "auto"
+    threads: int = 0
+    usage: Usage = dataclasses.field(default_factory=Usage)
+
+
+@dataclasses.dataclass
+class _Call:
+    """What the callbacks leave for the end of the C call."""
+
+    warnings: list[str] = dataclasses.field(default_factory=list)
+    exception: BaseException | None = None
+
+
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        # A thread has a second context only if a hook or an Arrow producer itself calls risq.
+        self.idle_contexts: list[Handle] = []
+        self.calls: list[_Call] = []
+        self.operation: _Operation | None = None
+        self.hook: ProgressHook | None = None
+        self.last_usage = Usage()
+
+
+_thread = _Thread()
+
+
+def _keep_exception(_kind: object, exception: BaseException, _traceback: object) -> None:
+    _thread.calls[-1].exception = exception
+
+
+def _report_progress(_user: Handle, stage: Handle, done: int, total: int) -> bool:
+    """Even with no hook, running Python here is what lets Ctrl-C raise and so cancel the call."""
+    if _thread.hook:
+        _thread.hook(decode(stage), done, total)
+    return _thread.calls[-1].exception is None
+
+
+def _keep_warning(_user: Handle, message: Handle) -> None:
+    _thread.calls[-1].warnings.append(decode(message))
+
+
+_ON_PROGRESS = ffi.callback(
+    "bool(void *, const char *, int64_t, int64_t)", _report_progress, onerror=_keep_exception
+)
+_ON_WARNING = ffi.callback("void(void *, const char *)", _keep_warning, onerror=_keep_exception)
+
+
+def _thread_count(n_jobs: int | None) -> int:
+    if n_jobs is None:
+        return 0
+    if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0 or n_jobs >= 2**31:
+        raise errors.InputError(
+            f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}"
+        )
+    return int(n_jobs) if n_jobs > 0 else max(len(os.sched_getaffinity(0)) + 1 + int(n_jobs), 1)
+
+
+@contextlib.contextmanager
+def operation(device: str, n_jobs: int | None) -> Iterator[Usage]:
+    """Sets where the C calls within it run, and adds up what they move."""
+    outer = _thread.operation
+    current = _Operation(device, _thread_count(n_jobs))
+    try:
+        _thread.operation = current
+        yield current.usage
+    finally:
+        _thread.operation = outer
+        _thread.last_usage = current.usage
+
+
+def _new_context() -> Handle:
+    created = ffi.new("risq_context **")
+    if lib.risq_context_create(created) != lib.RISQ_OK:
+        raise errors.OutOfMemoryError("out of memory on the host")
+    return ffi.gc(created[0], lib.risq_context_free)
+
+
+def _configure(context: Handle, device: str, threads: int) -> int:
+    options = with_defaults("context")
+    options.device = _kept_alive = encode(device, "device")
+    options.threads = threads
+    options.progress = _ON_PROGRESS
+    options.warning = _ON_WARNING
+    return int(lib.risq_context_configure(context, options))
+
+
+def _warn(message: str) -> None:
+    """Blames the first caller outside the package."""
+    level = 1
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "risq":
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, errors.InputWarning, stacklevel=level)
+
+
+def call(function: Any, *arguments: object, device: str | None = None, main: bool = False) -> None:
+    """Calls a C function that takes a context and returns a status.
+
+    `device` overrides the operation's. The `main` call is the one whose device is reported.
+    """
+    current = _thread.operation or _Operation()
+    context = _thread.idle_contexts.pop() if _thread.idle_contexts else _new_context()
+    this = _Call()
+    _thread.calls.append(this)
+    try:
+        status = _configure(context, device or current.device, current.threads)
+        status = status or function(context, *arguments)
+    finally:
+        _thread.calls.pop()
+        _thread.idle_contexts.append(context)
+    usage = lib.risq_context_usage(context)
+    current.usage.bytes_uploaded += usage.bytes_uploaded
+    current.usage.bytes_downloaded += usage.bytes_downloaded
+    if main:
+        current.usage.device = device_name(usage.device)
+    if this.exception:
+        raise this.exception
+    if status != lib.RISQ_OK:
+        raise _ERRORS.get(status, errors.Error)(decode(lib.risq_context_message(context)))
+    for message in this.warnings:
+        _warn(message)
+
+
+@contextlib.contextmanager
+def receiving(kind: str) -> Iterator[tuple[Handle, list[Handle]]]:
+    """A place for C to write a risq_KIND *, and a list that gets the handle when the block ends.
+
+    The handle is adopted on failure too: Ctrl-C, or a warning, can raise after C has succeeded.
+    """
+    place = ffi.new(f"risq_{kind} **")
+    received: list[Handle] = []
+    try:
+        yield place, received
+    finally:
+        if place[0]:
+            received.append(ffi.gc(place[0], getattr(lib, f"risq_{kind}_free")))
+
+
+def create(
+    kind: str, function: Any, *arguments: object, device: str | None = None, main: bool = False
+) -> Handle:
+    """As `call`, for a function whose last argument receives a new risq_KIND."""
+    with receiving(kind) as (place, received):
+        call(function, *arguments, place, device=device, main=main)
+    return received[0]
+
+
+def saved_bytes(function: Any, handle: Handle) -> bytes:
+    saved = create("bytes", function, handle)
+    return bytes(ffi.buffer(lib.risq_bytes_data(saved), lib.risq_bytes_size(saved)))
+
+
+@contextlib.contextmanager
+def progress(hook: ProgressHook) -> Iterator[None]:
+    """Has this thread's long calls report to `hook(stage, done, total)`.
+
+    An exception from the hook cancels the call, and is raised from it.
+    """
+    outer, _thread.hook = _thread.hook, hook
+    try:
+        yield
+    finally:
+        _thread.hook = outer
+
+
+def last_usage() -> Usage:
+    """Of this thread's latest transform, fit, prediction, metric or new Frame."""
+    return dataclasses.replace(_thread.last_usage)
+
+
+def release_memory() -> None:
+    """Returns to the driver the GPU memory that this thread's pool holds but does not use."""
+    call(lib.risq_context_release_memory)

@@ -1,0 +1,29 @@
+"""What risq raises. Each error is also the built-in exception that a caller would expect."""
+
+
+class Error(Exception):
+    """The base of all of risq's errors."""
+
+
+class InputError(Error, ValueError):
+    """A bad argument, expression or value."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """On the host or the GPU. Later calls work as usual."""
+
+
+class DeviceError(Error, RuntimeError):
+    """There is no usable GPU, or a CUDA call failed."""
+
+
+class FileError(Error, OSError):
+    """A file could not be read or written."""
+
+
+class DamagedFileError(Error, ValueError):
+    """Saved bytes are not a whole, valid model or scorer."""
+
+
+class InputWarning(UserWarning):
+    """The call worked, but something in its input makes the result doubtful."""

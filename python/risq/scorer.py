@@ -1,0 +1,302 @@
+"""Features and a model as one thing: events in, scores out."""
+
+import dataclasses
+import math
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from risq._convert import Needs, as_frame
+from risq._native import (
+    FilePath,
+    Handle,
+    call,
+    create,
+    decode,
+    encode,
+    encode_path,
+    ffi,
+    lib,
+    listed,
+    operation,
+    receiving,
+    saved_bytes,
+    whole_number,
+    with_defaults,
+)
+from risq._options import read_options, write_options
+from risq.errors import InputError
+from risq.features import Features
+from risq.frame import Column, array_like
+
+if TYPE_CHECKING:
+    from risq.estimator import Estimator
+
+
+@dataclasses.dataclass(frozen=True)
+class Report:
+    """What fitting found. The metrics are on the test rows, and None where they do not apply."""
+
+    train_rows: int
+    train_positives: int
+    test_rows: int
+    test_positives: int
+    auc: float | None
+    average_precision: float | None
+    ks: float | None
+    log_loss: float | None
+    rmse: float | None
+    mae: float | None
+
+
+def _read_report(report: Handle) -> Report:
+    values = (getattr(report, field.name) for field in dataclasses.fields(Report))
+    known: list[Any] = [None if math.isnan(value) else value for value in values]
+    return Report(*known)
+
+
+class _Settings:
+    """Fills a risq_scorer_options, and keeps alive all that it points to."""
+
+    def __init__(self) -> None:
+        self.options = with_defaults("scorer")
+        self._held: list[Handle] = []
+
+    def hold(self, memory: Handle) -> Handle:
+        self._held.append(memory)
+        return memory
+
+    def _text(self, value: object, what: str) -> Handle:
+        return self.hold(encode(value, what))
+
+    def _set_array(self, field: str, ctype: str, items: Sequence[object]) -> None:
+        setattr(self.options, field, self.hold(ffi.new(f"{ctype}[]", items)))
+        setattr(self.options, f"{field.removesuffix('s')}_count", len(items))
+
+    def set_texts(self, **values: str | None) -> None:
+        for field, value in values.items():
+            if value is not None:
+                setattr(self.options, field, self._text(value, field))
+
+    def set_names(self, field: str, names: Sequence[str]) -> None:
+        if isinstance(names, str):
+            raise InputError(f"{field} must be a list of names, such as [{names!r}]")
+        self._set_array(field, "char *", [self._text(name, f"a name in {field}") for name in names])
+
+    def set_named_texts(self, field: str, texts: Mapping[str, str]) -> None:
+        pairs = [
+            (self._text(name, f"a name in {field}"), self._text(text, f'"{name}" in {field}'))
+            for name, text in texts.items()
+        ]
+        self._set_array(field, "risq_named_text", pairs)
+
+    def set_outcome_defaults(self, defaults: Mapping[str, float | str]) -> None:
+        items = []
+        for column, value in defaults.items():
+            item = {"column": self._text(column, "a name in outcome_defaults")}
+            if isinstance(value, numbers.Real):
+                item["number"] = float(value)
+            else:
+                item["text"] = self._text(value, f'the default of "{column}", if not a number,')
+            items.append(item)
+        self._set_array("outcome_defaults", "risq_outcome_default", items)
+
+    def set_model(self, model: "Estimator | Mapping[str, object] | None") -> None:
+        if model is None or isinstance(model, Mapping):
+            kind, values = decode(self.options.model_kind), model or {}
+        elif hasattr(model, "_model_options"):
+            kind, values = model._kind, model._model_options()
+        else:
+            raise InputError(
+                f"model must be one of risq's, or a dict of options, not {model!r:.80}"
+            )
+        self.set_texts(model_kind=kind)
+        self.options.model_options = self.hold(write_options(kind, values))
+
+
+def _first_chosen(name: str, default: Any, *parts: object) -> Any:
+    chosen = (getattr(part, name, default) for part in parts)
+    return next((value for value in chosen if value != default), default)
+
+
+class Scorer:
+    """Computes features, fits a model to them and scores events, with the data on one device.
+
+    `model` is an estimator, of which only the parameters are used, or a dict of the options of
+    boosted trees. Unless `device` and `n_jobs` are given, they are the model's or else the
+    features'. A feature that could leak an outcome is refused here, before any data is read.
+    docs/python.md describes every argument.
+    """
+
+    report_: Report
+    device_: str
+
+    def __init__(
+        self,
+        features: Features | Mapping[str, str] | None = None,
+        model: "Estimator | Mapping[str, object] | None" = None,
+        *,
+        label: str,
+        time: str | None = None,
+        id: str | None = None,
+        weight: str | None = None,
+        keep_columns: bool = False,
+        ignore: Sequence[str] = (),
+        outcome_delay: str | None = None,
+        outcome_columns: Sequence[str] = (),
+        outcome_defaults: Mapping[str, float | str] | None = None,
+        train_where: str | None = None,
+        test_where: str | None = None,
+        hold_out: bool = False,
+        random_state: int = 0,
+        notes: Mapping[str, str] | None = None,
+        device: str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.device: str = device or _first_chosen("device", "auto", model, features)
+        self.n_jobs = _first_chosen("n_jobs", None, model, features) if n_jobs is None else n_jobs
+        if isinstance(features, Features):
+            if time and features.time and time != features.time:
+                raise InputError(f'time is "{time}" here but "{features.time}" in the features')
+            time, features = time or features.time, features.expressions
+        if not isinstance(features, Mapping | None):
+            raise InputError("features must be a risq.Features, or a dict of expressions")
+
+        settings = _Settings()
+        settings.set_named_texts("features", features or {})
+        settings.set_texts(label=label, time=time, id=id, weight=weight)
+        settings.options.keep_columns = bool(keep_columns)
+        settings.set_names("ignore", ignore)
+        settings.set_texts(outcome_delay=outcome_delay)
+        settings.set_names("outcome_columns", outcome_columns)
+        settings.set_outcome_defaults(outcome_defaults or {})
+        settings.set_texts(train_where=train_where, test_where=test_where)
+        settings.options.hold_out = bool(hold_out)
+        settings.options.seed = whole_number(random_state, "random_state")
+        settings.set_named_texts("notes", notes or {})
+        with operation(self.device, self.n_jobs):
+            settings.set_model(model)
+            self._handle = create("scorer", lib.risq_scorer_create, settings.options)
+
+    @classmethod
+    def _around(cls, handle: Handle, device: str, n_jobs: int | None) -> Self:
+        made = cls.__new__(cls)
+        made._handle, made.device, made.n_jobs = handle, device, n_jobs
+        return made
+
+    def _fit(self, events: object, scores: Handle) -> None:
+        with operation(self.device, self.n_jobs) as usage:
+            fresh = create("scorer", lib.risq_scorer_create, self._settings)
+            frame = as_frame(events, Needs(_inputs_of(fresh), self.keeps))
+            report = ffi.new("risq_report *", [ffi.sizeof("risq_report")])
+            with receiving("scorer") as (place, fitted):
+                call(lib.risq_scorer_fit, fresh, frame, place, report, scores, main=True)
+        self._handle, self.report_, self.device_ = fitted[0], _read_report(report), usage.device
+
+    def fit(self, events: object) -> Self:
+        """Sets `report_`, and `device_` to where it ran."""
+        self._fit(events, ffi.NULL)
+        return self
+
+    def fit_predict(self, events: object) -> Any:
+        """Fits, and scores every event from the features that fitting computed."""
+        with receiving("column") as (place, scores):
+            self._fit(events, place)
+        return array_like(events, Column._wrap(scores[0]))
+
+    def predict(self, events: object, *, history: object = None) -> Any:
+        """A score for each event. Windows also see `history`, as if its rows came first."""
+        inputs = self.inputs
+        required = [name for name in inputs if name != self.id and not self.is_outcome(name)]
+        needs = Needs(required, inputs.__contains__)
+        with operation(self.device, self.n_jobs):
+            frames = (
+                as_frame(events, needs),
+                ffi.NULL if history is None else as_frame(history, needs),
+            )
+            scores = create("column", lib.risq_scorer_predict, self._handle, *frames, main=True)
+            return array_like(events, Column._wrap(scores))
+
+    def save(self, path: FilePath) -> None:
+        """Writes a file for risq.load. It holds no code and does not depend on the device."""
+        call(lib.risq_scorer_save, self._handle, encode_path(path))
+
+    @property
+    def _settings(self) -> Handle:
+        return lib.risq_scorer_settings(self._handle)
+
+    def _column_name(self, field: str) -> str | None:
+        text = getattr(self._settings, field)
+        return decode(text) if text else None
+
+    @property
+    def label(self) -> str:
+        return decode(self._settings.label)
+
+    @property
+    def time(self) -> str | None:
+        return self._column_name("time")
+
+    @property
+    def id(self) -> str | None:
+        return self._column_name("id")
+
+    @property
+    def weight(self) -> str | None:
+        return self._column_name("weight")
+
+    @property
+    def expressions(self) -> dict[str, str]:
+        return _read_named_texts(self._settings.features, self._settings.feature_count)
+
+    @property
+    def notes(self) -> dict[str, str]:
+        return _read_named_texts(self._settings.notes, self._settings.note_count)
+
+    @property
+    def model_options(self) -> dict[str, object]:
+        return read_options(decode(self._settings.model_kind), self._settings.model_options)
+
+    @property
+    def feature_names_(self) -> list[str]:
+        """What the fitted model reads, kept columns included."""
+        if not (model := lib.risq_scorer_model(self._handle)):
+            raise AttributeError("the scorer is not fitted")
+        return [decode(name) for name in listed(lib.risq_model_features, model)]
+
+    @property
+    def inputs(self) -> dict[str, int]:
+        """Columns, each with the RISQ_USE_* flags that say how it is read.
+
+        Before fitting: those that fitting needs, apart from kept ones. After it: the id and those
+        that scoring reads.
+        """
+        return _inputs_of(self._handle)
+
+    def keeps(self, column: str) -> bool:
+        """Whether fitting would take a column of this name as a feature, as it is."""
+        return bool(lib.risq_scorer_keeps(self._handle, encode(column, "a column's name")))
+
+    def is_outcome(self, column: str) -> bool:
+        """Whether it is known only later, so that scoring can do without it."""
+        return bool(lib.risq_scorer_is_outcome(self._handle, encode(column, "a column's name")))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_handle": saved_bytes(lib.risq_scorer_to_bytes, self._handle)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        saved = state["_handle"]
+        handle = create("scorer", lib.risq_scorer_from_bytes, saved, len(saved))
+        vars(self).update(state, _handle=handle)
+
+    def __repr__(self) -> str:
+        state = "fitted" if lib.risq_scorer_model(self._handle) else "not fitted"
+        return f"<risq.Scorer of {self.label!r}, {state}>"
+
+
+def _inputs_of(scorer: Handle) -> dict[str, int]:
+    return {decode(each.name): each.uses for each in listed(lib.risq_scorer_inputs, scorer)}
+
+
+def _read_named_texts(items: Handle, count: int) -> dict[str, str]:
+    return {decode(items[i].name): decode(items[i].text) for i in range(count)}
