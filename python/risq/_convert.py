@@ -78,6 +78,8 @@ def _through_pyarrow(values: object) -> Handle:
 
 
 def _from_numpy(array: np.ndarray[Any, Any]) -> Handle:
+    if array.dtype.kind not in "biufMOTU":
+        raise InputError(f"it holds {array.dtype}. Convert it to real numbers, times or text.")
     if not array.dtype.isnative:
         array = array.astype(array.dtype.newbyteorder("="))
     if array.dtype.kind in "biuf" and not np.ma.is_masked(array):
@@ -89,6 +91,13 @@ def _from_numpy(array: np.ndarray[Any, Any]) -> Handle:
         is_coarse = np.can_cast(array.dtype, "datetime64[s]")
         array = array.astype("datetime64[s]" if is_coarse else "datetime64[ns]")
     return _through_pyarrow(array.astype(object) if array.dtype.kind == "T" else array)
+
+
+def _stacked(rows: Any) -> np.ndarray[Any, Any]:
+    try:
+        return np.asarray(rows)
+    except ValueError:
+        raise InputError("the rows are not all of one length") from None
 
 
 def _from_array(data: Any) -> Handle:
@@ -106,7 +115,7 @@ def _from_array(data: Any) -> Handle:
     if isinstance(data, list | tuple | range) and not (data and np.ndim(data[0])):
         return _through_pyarrow(data)
     if isinstance(data, list | tuple) or hasattr(data, "__array__"):
-        return _from_numpy(np.asarray(data))
+        return _from_numpy(_stacked(data))
     raise InputError(f"expected a table or a dense array, not {type(data).__name__}")
 
 

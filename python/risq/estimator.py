@@ -72,7 +72,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self._model = model
         self._names = [decode(name) for name in listed(lib.risq_model_features, model)]
         self.n_features_in_ = len(self._names)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if self._names != [f"x{i}" for i in range(len(self._names))]:
             self.feature_names_in_ = np.array(self._names, dtype=object)
 
@@ -131,7 +131,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         if saved := state.get("_model"):
             self._model = create("model", lib.risq_model_from_bytes, saved, len(saved))
 

@@ -1,5 +1,7 @@
 /* Frames from Arrow arrays and streams. A host array or stream is treated as a device one whose
  * device is the CPU. */
+#include <errno.h>
+
 #include "column/arrow.h"
 
 /* A batch that has been taken over. The columns that share its memory keep it alive. */
@@ -181,8 +183,8 @@ static risq_status check_stream(risq_context *context, const reader *from, int e
         return RISQ_OK;
     const char *reason = from->host ? from->host->get_last_error(from->host)
                                     : from->device->get_last_error(from->device);
-    return FAIL(context, RISQ_INVALID, "the Arrow stream failed: %s",
-                reason ? reason : strerror(error));
+    return FAIL(context, error == ENOMEM ? RISQ_OUT_OF_MEMORY : RISQ_INVALID,
+                "the Arrow stream failed: %s", reason ? reason : strerror(error));
 }
 
 static risq_status import_stream(risq_context *context, reader *from, risq_frame **frame)

@@ -1,0 +1,89 @@
+"""CuPy and PyTorch, on the card."""
+
+import numpy as np
+import pytest
+
+import risq
+
+
+@pytest.fixture
+def cupy(cuda):
+    return pytest.importorskip("cupy")
+
+
+@pytest.fixture
+def torch(cuda):
+    return pytest.importorskip("torch")
+
+
+def test_cupy_memory_is_shared_both_ways(cupy):
+    matrix = cupy.arange(60, dtype="float32").reshape(12, 5)[2:, 1:]
+    frame = risq.Frame(matrix)
+    assert (frame.device, risq.last_usage().bytes_downloaded) == ("cuda:0", 0)
+    assert cupy.from_dlpack(frame).data.ptr == matrix.data.ptr
+    assert cupy.from_dlpack(frame["x2"]).data.ptr == matrix[:, 2].data.ptr
+    np.testing.assert_array_equal(frame.to_numpy(), matrix.get())
+
+
+def test_torch_memory_is_shared_both_ways(torch):
+    matrix = torch.arange(60, device="cuda").reshape(12, 5).T
+    frame = risq.Frame(matrix)
+    assert torch.from_dlpack(frame).data_ptr() == matrix.data_ptr()
+    np.testing.assert_array_equal(frame.to_numpy(), matrix.cpu().numpy())
+
+
+def test_bfloat16_is_widened_on_the_card(torch):
+    values = torch.linspace(-3, 3, 50, device="cuda").bfloat16()
+    assert torch.equal(torch.from_dlpack(risq.Frame(values)["x0"]), values.float())
+
+
+def test_work_queued_on_a_torch_stream_is_waited_for(torch):
+    risq.Frame(torch.zeros(1, device="cuda"))
+    with torch.cuda.stream(torch.cuda.Stream()):
+        values = torch.zeros(1000, device="cuda")
+        values += 1
+        torch.cuda._sleep(200_000_000)
+        values += 1
+        frame = risq.Frame(values)
+    assert (frame.to_numpy() == 2).all()
+
+
+def test_work_queued_on_a_cupy_stream_is_waited_for(cupy):
+    add_slowly = cupy.ElementwiseKernel(
+        "int64 cycles",
+        "float32 x",
+        "for (long long end = clock64() + cycles; clock64() < end;) {} x += 1;",
+    )
+    risq.Frame(cupy.zeros(1))
+    with cupy.cuda.Stream(non_blocking=True):
+        values = cupy.zeros(32, "float32")
+        add_slowly(200_000_000, values)
+        frame = risq.Frame(values)
+    assert (frame.to_numpy() == 1).all()
+
+
+def test_an_export_outlives_its_frame(cupy):
+    kept = cupy.from_dlpack(risq.Frame({"x": [1, None, 3]}, device="cuda")["x"])
+    risq.Frame({"x": np.zeros(3)}, device="cuda")
+    risq.release_memory()
+    np.testing.assert_array_equal(kept.get(), [1, np.nan, 3])
+
+
+def test_host_columns_join_those_on_the_card(cupy):
+    frame = risq.Frame({"a": cupy.arange(2), "s": ["x", "y"]})
+    assert (frame.device, frame["s"].to_numpy().tolist()) == ("cuda:0", ["x", "y"])
+
+
+@pytest.mark.parametrize("name", ["cupy", "torch"])
+def test_device_data_in_gives_that_librarys_array_out(name, request):
+    library = request.getfixturevalue(name)
+    X = np.random.default_rng(0).normal(size=(2000, 4))
+    y = (X[:, 0] > X[:, 1]).astype(np.int8)
+    there = [library.from_dlpack(risq.Frame(X, device="cuda")), risq.Frame(y, device="cuda")["x0"]]
+    model = risq.BoostedClassifier(n_estimators=5).fit(*there)
+    assert model.device_ == "cuda:0"
+    probabilities = model.predict_proba(there[0])
+    assert risq.last_usage().bytes_downloaded < len(X)
+    assert type(probabilities) is type(there[0])
+    on_host = risq.BoostedClassifier(n_estimators=5, device="cpu").fit(X, y)
+    np.testing.assert_array_equal(risq.Frame(probabilities).to_numpy(), on_host.predict_proba(X))
