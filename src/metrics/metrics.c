@@ -11,7 +11,7 @@ typedef struct judged {
     targets_view targets;
     const risq_column *scores;
     int64_t rows;
-    term *terms;
+    metric_term *terms;
     ranking ranked; /* made on first use */
     bool has_both_classes;
 } judged;

@@ -76,10 +76,10 @@ PORTABLE void examine_scores_row(const examine_scores_args *args, int64_t row, u
 }
 
 /* What a row adds to a mean. A row of weight 0 has the value 0. */
-typedef struct term {
+typedef struct metric_term {
     double value; /* not negative */
     uint64_t weight;
-} term;
+} metric_term;
 
 PORTABLE double loss_of(risq_metric metric, double label, double score)
 {
@@ -95,13 +95,13 @@ typedef struct loss_terms_args {
     targets_view targets;
     column_view scores;
     risq_metric metric;
-    term *terms;
+    metric_term *terms;
     int64_t count;
 } loss_terms_args;
 
 PORTABLE void loss_terms_row(const loss_terms_args *args, int64_t row)
 {
-    term made = {0, fixed_weight(&args->targets, row)};
+    metric_term made = {0, fixed_weight(&args->targets, row)};
     if (made.weight)
         made.value = loss_of(args->metric, view_real(&args->targets.labels, row),
                              view_real(&args->scores, row));
@@ -197,21 +197,21 @@ PORTABLE double order_value(const ranking *ranked, risq_metric metric, int64_t p
 typedef struct order_terms_args {
     ranking ranked;
     risq_metric metric;
-    term *terms;
+    metric_term *terms;
     int64_t count;
 } order_terms_args;
 
 PORTABLE void order_terms_row(const order_terms_args *args, int64_t place)
 {
     const uint64_t *positives = args->ranked.before[1] + place * WEIGHT_LIMBS;
-    term made = {0, positives[WEIGHT_LIMBS] - positives[0]};
+    metric_term made = {0, positives[WEIGHT_LIMBS] - positives[0]};
     if (made.weight)
         made.value = order_value(&args->ranked, args->metric, place);
     args->terms[place] = made;
 }
 
 typedef struct largest_term_args {
-    const term *terms;
+    const metric_term *terms;
     int64_t count;
     uint64_t *result;
 } largest_term_args;
@@ -224,7 +224,7 @@ PORTABLE void largest_term_row(const largest_term_args *args, int64_t row, uint6
 /* Sums weight * value * scale, or the weights alone if `scale` is 0. Each lane takes 32 bits of the
  * product, which leaves it room for the carries of 2^31 rows. */
 typedef struct sum_terms_args {
-    const term *terms;
+    const metric_term *terms;
     double scale;
     int64_t count;
     uint64_t *result;
@@ -232,7 +232,7 @@ typedef struct sum_terms_args {
 
 PORTABLE void sum_terms_row(const sum_terms_args *args, int64_t row, uint64_t *lanes)
 {
-    term added = args->terms[row];
+    metric_term added = args->terms[row];
     uint64_t factor = args->scale == 0 ? 1 : (uint64_t)(added.value * args->scale);
     uint128 product = (uint128)added.weight * factor;
     UNROLL
