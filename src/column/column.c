@@ -25,6 +25,12 @@ const char *type_name(risq_type type)
     return types[type].name;
 }
 
+int64_t ticks_in_a_day(risq_type type)
+{
+    static const int64_t ticks[] = {1, 86400, 86400000, 86400000000, 86400000000000};
+    return ticks[type - RISQ_DATE];
+}
+
 const char *risq_type_name(risq_type type)
 {
     return (unsigned)type <= RISQ_TEXT ? type_name(type) : NULL;

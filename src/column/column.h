@@ -27,6 +27,9 @@ int type_width(risq_type type);
 /* As users write it: "int64", "text". */
 const char *type_name(risq_type type);
 
+/* For a date or a time. */
+int64_t ticks_in_a_day(risq_type type);
+
 /* Refuses a count of rows that is negative or over the limit. */
 risq_status check_rows(risq_context *context, int64_t rows);
 

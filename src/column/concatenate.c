@@ -26,12 +26,6 @@ static risq_status widen_type(risq_context *context, risq_type other, risq_type 
     return RISQ_OK;
 }
 
-static int64_t ticks_in_a_day(risq_type type)
-{
-    static const int64_t ticks[] = {1, 86400, 86400000, 86400000000, 86400000000000};
-    return ticks[type - RISQ_DATE];
-}
-
 /* Integers as their decimal text. Dictionaries are on the host, so the column goes there. */
 static risq_status spell_integers(risq_context *context, const risq_column *integers,
                                   dictionary *entries, int32_t *target)

@@ -80,4 +80,10 @@ PORTABLE double view_real(const column_view *view, int64_t row)
     return (double)view_integer(view, row);
 }
 
+/* Null, or NaN. */
+PORTABLE bool view_is_missing(const column_view *view, int64_t row)
+{
+    return type_is_real(view->type) ? is_nan(view_real(view, row)) : !view_is_valid(view, row);
+}
+
 #endif

@@ -21,6 +21,9 @@ RISQ_BEGIN
 #define DOMAINS(DOMAIN) \
     DOMAIN(primitives)  \
     DOMAIN(column)      \
+    DOMAIN(expr)        \
+    DOMAIN(frame)       \
+    DOMAIN(features)    \
     DOMAIN(simulate)    \
     DOMAIN(metrics)     \
     /* end */

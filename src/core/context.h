@@ -89,10 +89,14 @@ void write_sized(void *target, size_t size, const void *defaults, size_t full_si
 risq_status read_sized(risq_context *context, const void *given, void *target, size_t full_size);
 
 /* `TRY(RUN(context, primitives, gather, .source = values, .rows = order, ...))` */
-#define RUN(context, domain, name, ...)                                        \
+#define RUN(context, domain, name, ...) \
+    RUN_WITH(context, domain, name, (&(name##_args){__VA_ARGS__}))
+
+/* The same with a pointer to the op's arguments. */
+#define RUN_WITH(context, domain, name, args)                                  \
     finish_op(context, #name,                                                  \
               ((const domain##_ops *)(context)->backend->ops[DOMAIN_##domain]) \
-                  ->name(start_op(context), &(name##_args){__VA_ARGS__}))
+                  ->name(start_op(context), args))
 
 const executor *start_op(risq_context *context);
 risq_status finish_op(risq_context *context, const char *name, risq_status status);

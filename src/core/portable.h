@@ -55,6 +55,16 @@ PORTABLE double the_nan(void)
     return real_of(UINT64_C(0x7ff8000000000000));
 }
 
+/* To float32, with its one NaN. */
+PORTABLE float narrow_real(double value)
+{
+    const uint32_t nan_bits = 0x7fc00000;
+    float narrowed = (float)value;
+    if (value != value)
+        memcpy(&narrowed, &nan_bits, sizeof narrowed);
+    return narrowed;
+}
+
 PORTABLE bool is_nan(double value)
 {
     return value != value;
@@ -80,6 +90,25 @@ PORTABLE int bit_length(uint64_t value)
     return 64 - __clzll((long long)value);
 #else
     return value ? 64 - __builtin_clzll(value) : 0;
+#endif
+}
+
+/* A hint for the CPU. The GPU hides the wait behind its other threads. */
+PORTABLE void prefetch(const void *address)
+{
+#ifdef __CUDA_ARCH__
+    (void)address;
+#else
+    __builtin_prefetch(address);
+#endif
+}
+
+PORTABLE void atomic_clear32(uint32_t *target, uint32_t bits)
+{
+#ifdef __CUDA_ARCH__
+    atomicAnd(target, ~bits);
+#else
+    __atomic_fetch_and(target, ~bits, __ATOMIC_RELAXED);
 #endif
 }
 

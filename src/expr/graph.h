@@ -9,17 +9,6 @@
 
 enum { MOST_EXPRESSION_BYTES = 64 << 10, MOST_LEVELS = 100 };
 
-typedef enum window_function {
-    WINDOW_COUNT,
-    WINDOW_SUM,
-    WINDOW_MEAN,
-    WINDOW_VAR,
-    WINDOW_STD,
-    WINDOW_MIN,
-    WINDOW_MAX,
-    WINDOW_DISTINCT
-} window_function;
-
 /* Which rows of a key a window sees. With neither `length` nor `rows`, it is over=all. */
 typedef struct window_extent {
     duration length;

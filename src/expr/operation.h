@@ -55,14 +55,25 @@ typedef enum operation {
     DO_KEYS,   /* a list: the keys so far, or none, and one more */
 
     /* Only in programs. */
-    DO_INTEGER_ORDER, /* a real -1, 0 or 1; bit i of `value`: operand i is unsigned */
-    DO_TIME_DIFFERENCE,    /* real seconds; bit i of `value`: operand i is in nanoseconds */
-    DO_TO_REAL,            /* `value`: whether the operand is unsigned */
-    DO_ADD_SECONDS,        /* `value`: the time's ticks a second */
-    DO_SCALE,              /* an integer times `value` */
-    DO_LOOK_UP,            /* a text's code as an index into input number `value` */
-    DO_STORE               /* to output number `value` */
+    DO_INTEGER_ORDER,   /* a real -1, 0 or 1; bit i of `value`: operand i is unsigned */
+    DO_TIME_DIFFERENCE, /* real seconds; bit i of `value`: operand i is in nanoseconds */
+    DO_TO_REAL,         /* `value`: whether the operand is unsigned */
+    DO_ADD_SECONDS,     /* `value`: the time's ticks a second */
+    DO_SCALE,           /* an integer times `value` */
+    DO_LOOK_UP,         /* a text's code as an index into input number `value` */
+    DO_STORE            /* to output number `value` */
 } operation;
+
+typedef enum window_function {
+    WINDOW_COUNT,
+    WINDOW_SUM,
+    WINDOW_MEAN,
+    WINDOW_VAR,
+    WINDOW_STD,
+    WINDOW_MIN,
+    WINDOW_MAX,
+    WINDOW_DISTINCT
+} window_function;
 
 enum { MOST_OPERANDS = 3, NO_OPERAND = -1 };
 

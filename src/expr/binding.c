@@ -1,0 +1,213 @@
+/* The typing rules: which term each kind of node becomes. */
+#include "expr/binding.h"
+
+#include "expr/terms.h"
+
+typedef struct binder {
+    risq_context *context;
+    binding *bound;
+    const risq_frame *frame;
+    const node *node;
+    int32_t operands[MOST_OPERANDS]; /* as terms */
+    int count;
+    const struct node *fault; /* where a message should point */
+} binder;
+
+static risq_type operand_type(const binder *b, int operand)
+{
+    return b->bound->terms[b->operands[operand]].type;
+}
+
+static risq_status add(binder *b, operation what, risq_type type, int64_t value, int32_t *number)
+{
+    return add_term(b->context, b->bound, what, type, b->operands, b->count, value, number);
+}
+
+typedef risq_status conversion(risq_context *context, binding *bound, int32_t *number);
+
+static risq_status convert(binder *b, int operand, conversion *to_type)
+{
+    b->fault = &b->bound->graph->nodes[b->node->operands[operand]];
+    TRY(to_type(b->context, b->bound, &b->operands[operand]));
+    b->fault = b->node;
+    return RISQ_OK;
+}
+
+static risq_status bind_on_reals(binder *b, risq_type type, int32_t *number)
+{
+    for (int i = 0; i < b->count; i++)
+        TRY(convert(b, i, to_real));
+    return add(b, b->node->operation, type, 0, number);
+}
+
+static risq_status bind_sum(binder *b, int32_t *number)
+{
+    bool subtracts = b->node->operation == DO_SUBTRACT;
+    bool is_time[2] = {type_is_time(operand_type(b, 0)), type_is_time(operand_type(b, 1))};
+    if (!is_time[0] && !is_time[1])
+        return bind_on_reals(b, RISQ_FLOAT64, number);
+    if (subtracts && !type_is_number(operand_type(b, 1)))
+        return subtract_times(b->context, b->bound, b->operands, number);
+    int time = !is_time[0];
+    TRY(convert(b, !time, to_real));
+    int32_t pair[2] = {b->operands[time], b->operands[!time]};
+    if (subtracts)
+        TRY(add_term(b->context, b->bound, DO_NEGATE, RISQ_FLOAT64, &pair[1], 1, 0, &pair[1]));
+    risq_type type = operand_type(b, time);
+    return add_term(b->context, b->bound, DO_ADD_SECONDS, type, pair, 2, ticks_a_second(type),
+                    number);
+}
+
+/* if and coalesce, which give one of their last two operands. */
+static risq_status bind_choice(binder *b, int32_t *number)
+{
+    const dictionary *texts;
+    if (b->node->operation == DO_IF)
+        TRY(convert(b, 0, to_real));
+    TRY(to_common_type(b->context, b->bound, &b->operands[b->count - 2], &texts));
+    TRY(add(b, b->node->operation, operand_type(b, b->count - 1), 0, number));
+    b->bound->terms[*number].dictionary = texts;
+    return RISQ_OK;
+}
+
+static risq_status bind_window(binder *b, int32_t window, int32_t *number)
+{
+    binding *bound = b->bound;
+    window_function function = graph_shape(bound->graph, b->node).function;
+    bool counts = function == WINDOW_COUNT || function == WINDOW_DISTINCT;
+    bool picks = function == WINDOW_MIN || function == WINDOW_MAX;
+    bool picks_time = picks && type_is_time(operand_type(b, WINDOW_ARGUMENT));
+    /* Integers are aggregated as they are, so only the other types go through a conversion. */
+    if (!counts && !type_is_number(operand_type(b, WINDOW_ARGUMENT)))
+        TRY(convert(b, WINDOW_ARGUMENT, picks ? to_real_or_seconds : to_real));
+    if (b->operands[WINDOW_WHERE] != NO_OPERAND)
+        TRY(convert(b, WINDOW_WHERE, to_real));
+    TRY(add_column_term(b->context, bound, NULL, number));
+    bound->argument_of_window[window] = b->operands[WINDOW_ARGUMENT];
+    bound->result_of_window[window] = *number;
+    if (!picks_time)
+        return RISQ_OK;
+    int32_t pair[2] = {0, *number};
+    TRY(add_term(b->context, bound, DO_INTEGER, RISQ_TIME_US, NULL, 0, 0, &pair[0]));
+    return add_term(b->context, bound, DO_ADD_SECONDS, RISQ_TIME_US, pair, 2,
+                    ticks_a_second(RISQ_TIME_US), number);
+}
+
+static risq_status bind_leaf(binder *b, int32_t *number)
+{
+    const risq_column *column;
+    switch (b->node->operation) {
+    case DO_COLUMN:
+        TRY(frame_require(b->context, b->frame, graph_name(b->bound->graph, b->node), &column));
+        return add_column_term(b->context, b->bound, column, number);
+    case DO_TEXT:
+        return add_text_term(b->context, b->bound, graph_name(b->bound->graph, b->node), number);
+    case DO_NULL:
+        return add(b, DO_NULL, RISQ_FLOAT64, 0, number);
+    case DO_REAL:
+        return add(b, DO_INTEGER, RISQ_FLOAT64, b->node->value, number);
+    case DO_UNSIGNED:
+        return add(b, DO_INTEGER, RISQ_UINT64, b->node->value, number);
+    default:
+        return add(b, DO_INTEGER, RISQ_INT64, b->node->value, number);
+    }
+}
+
+static risq_status bind_node(binder *b, int32_t index, int32_t *number)
+{
+    operation what = b->node->operation;
+    if (what <= DO_NULL)
+        return bind_leaf(b, number);
+    if (what >= DO_MINUTE && what <= DO_YEAR) {
+        TRY(convert(b, 0, to_time));
+        return add(b, what, RISQ_INT64, ticks_a_second(operand_type(b, 0)), number);
+    }
+    switch (what) {
+    case DO_ADD:
+    case DO_SUBTRACT:
+        return bind_sum(b, number);
+    case DO_EQUAL:
+    case DO_NOT_EQUAL:
+    case DO_LESS:
+    case DO_LESS_OR_EQUAL:
+        TRY(to_comparable(b->context, b->bound, b->operands, what <= DO_NOT_EQUAL));
+        return add(b, what, RISQ_INT64, 0, number);
+    case DO_NOT:
+    case DO_AND:
+    case DO_OR:
+        return bind_on_reals(b, RISQ_INT64, number);
+    case DO_IS_NULL:
+        return add(b, what, RISQ_INT64, 0, number);
+    case DO_IF:
+    case DO_COALESCE:
+        return bind_choice(b, number);
+    case DO_WINDOW:
+        return bind_window(b, index, number);
+    case DO_KEYS: /* its keys are evaluated one by one */
+        *number = NO_OPERAND;
+        return RISQ_OK;
+    default:
+        return bind_on_reals(b, RISQ_FLOAT64, number);
+    }
+}
+
+static risq_status bind_nodes(risq_context *context, binding *bound, const risq_frame *frame)
+{
+    const graph *parsed = bound->graph;
+    for (int32_t index = 0; index < parsed->node_count; index++) {
+        const node *written = &parsed->nodes[index];
+        binder b = {context, bound, frame, .node = written, .fault = written};
+        for (int i = 0; i < MOST_OPERANDS; i++) {
+            bool present = written->operands[i] != NO_OPERAND;
+            b.operands[i] = present ? bound->term_of_node[written->operands[i]] : NO_OPERAND;
+            b.count += present;
+        }
+        risq_status status = bind_node(&b, index, &bound->term_of_node[index]);
+        /* An operand may have been written first in another expression, which is not at fault. */
+        const node *place = b.fault->expression == written->expression ? b.fault : written;
+        TRY(point_at(context, status, parsed, place));
+    }
+    return RISQ_OK;
+}
+
+risq_status bind_graph(risq_context *context, const graph *parsed, const risq_frame *frame,
+                       binding **bound)
+{
+    binding *made;
+    TRY(NEW_OBJECT(context, made));
+    made->graph = parsed;
+    made->rows = frame->rows;
+    TRY(OWNED_ARRAY(context, made, made->term_of_node, parsed->node_count));
+    TRY(OWNED_ARRAY(context, made, made->result_of_window, parsed->node_count));
+    TRY(OWNED_ARRAY(context, made, made->argument_of_window, parsed->node_count));
+    TRY(OWNED_ARRAY(context, made, made->number_of_expression, parsed->expression_count));
+    TRY(bind_nodes(context, made, frame));
+    for (int32_t i = 0; i < parsed->expression_count; i++) {
+        int32_t *number = &made->number_of_expression[i];
+        *number = made->term_of_node[parsed->expressions[i].root];
+        TRY(point_at(context, to_real_or_seconds(context, made, number), parsed,
+                     &(node){.expression = i}));
+    }
+    *bound = made;
+    return RISQ_OK;
+}
+
+risq_status bound_column(risq_context *context, binding *bound, const risq_column *column,
+                         const risq_column **moved)
+{
+    TRY(column_move(context, column, context->device, moved));
+    const risq_column *copy = *moved;
+    if (copy == column)
+        return RISQ_OK;
+    for (int32_t i = 0; i < bound->term_count; i++)
+        if (bound->terms[i].column == column)
+            bound->terms[i].column = copy;
+    return adopt(context, bound, copy);
+}
+
+risq_status supply_window(risq_context *context, binding *bound, int32_t window,
+                          const risq_column *values)
+{
+    bound->terms[bound->result_of_window[window]].column = values;
+    return adopt(context, bound, values);
+}

@@ -1,0 +1,57 @@
+/* A graph bound to the columns of a frame: the same expressions as typed terms, with every
+ * conversion spelt out. */
+#ifndef EXPR_BINDING_H
+#define EXPR_BINDING_H
+
+#include "column/frame.h"
+#include "expr/graph.h"
+
+/* A term comes after its operands. */
+typedef struct term {
+    operation operation;
+    int32_t operands[MOST_OPERANDS];
+    int64_t value;
+    /* RISQ_INT64 (truth values too), RISQ_UINT64, RISQ_FLOAT64, RISQ_TIME_US, RISQ_TIME_NS or
+     * RISQ_TEXT. */
+    risq_type type;
+    const dictionary *dictionary; /* of text */
+    /* What DO_COLUMN and DO_LOOK_UP read. It moves to the current device when it is first needed.
+     * A window is a DO_COLUMN whose column is supplied later. */
+    const risq_column *column;
+    int32_t as_real; /* its conversion, once there is one */
+} term;
+
+typedef struct binding {
+    object base;
+    const graph *graph;
+    int64_t rows;
+    term *terms;
+    int32_t term_count;
+    int32_t *term_of_node;
+    /* By window node: the term that waits for its result, and the one that it aggregates. */
+    int32_t *result_of_window;
+    int32_t *argument_of_window;
+    int32_t *number_of_expression; /* each root as a real */
+} binding;
+
+/* Checks every name and type, and computes nothing. The frame may be on any device. */
+risq_status bind_graph(risq_context *context, const graph *parsed, const risq_frame *frame,
+                       binding **bound);
+
+/* A column of the frame on the current device, moved only once for the whole binding. */
+risq_status bound_column(risq_context *context, binding *bound, const risq_column *column,
+                         const risq_column **moved);
+
+/* Gives a window node its values, on the current device. */
+risq_status supply_window(risq_context *context, binding *bound, int32_t window,
+                          const risq_column *values);
+
+/* One term as a column on the current device, in whichever type holds it best. */
+risq_status evaluate_term(risq_context *context, binding *bound, int32_t wanted,
+                          const risq_column **column);
+
+/* Every expression, in one pass, as columns of a float type on the current device. */
+risq_status evaluate_expressions(risq_context *context, binding *bound, risq_type type,
+                                 const risq_column **columns);
+
+#endif

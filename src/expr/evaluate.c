@@ -1,0 +1,215 @@
+/* Compiling terms into a register program, and running it over every row.
+ *
+ * The registers are a cache of terms: one that is still there is not computed again, and the least
+ * recently used makes way. Operands that wait for a sibling are pinned. Computing the most
+ * demanding operand first (Sethi and Ullman, 1970) keeps those to a logarithm of the expression's
+ * size, far below REGISTER_COUNT. */
+#include "expr/binding.h"
+#include "expr/ops.h"
+
+enum { NO_REGISTER = -1 };
+
+typedef struct term_state {
+    int demand; /* registers that computing it takes */
+    int held_in;
+    int32_t input; /* its column's number among the program's inputs, plus 1 */
+} term_state;
+
+typedef struct compiler {
+    risq_context *context;
+    binding *bound;
+    term_state *states;
+    struct {
+        int32_t term;
+        int pins;
+        int64_t last_use;
+    } registers[REGISTER_COUNT];
+    int32_t *path; /* the terms being computed, outermost first */
+    int *progress; /* how many operands of each are done */
+    instruction *instructions;
+    int64_t length;
+    column_view *inputs;
+    int32_t input_count;
+    program_output *outputs;
+    int32_t output_count;
+} compiler;
+
+/* Lists a term's operands, the most demanding first. Returns their number. */
+static int order_operands(const compiler *c, const term *whole, int32_t ordered[MOST_OPERANDS])
+{
+    int count = 0;
+    for (; count < MOST_OPERANDS && whole->operands[count] != NO_OPERAND; count++) {
+        int32_t operand = whole->operands[count];
+        int at = count;
+        for (; at > 0 && c->states[ordered[at - 1]].demand < c->states[operand].demand; at--)
+            ordered[at] = ordered[at - 1];
+        ordered[at] = operand;
+    }
+    return count;
+}
+
+static risq_status start_compiler(risq_context *context, binding *bound, compiler *c)
+{
+    *c = (compiler){.context = context, .bound = bound};
+    TRY(HOST_SCRATCH(context, c->states, bound->term_count));
+    TRY(HOST_SCRATCH(context, c->path, bound->term_count));
+    TRY(HOST_SCRATCH(context, c->progress, bound->term_count));
+    for (int i = 0; i < REGISTER_COUNT; i++)
+        c->registers[i].term = NO_OPERAND;
+    for (int32_t number = 0; number < bound->term_count; number++) {
+        int32_t operands[MOST_OPERANDS];
+        int count = order_operands(c, &bound->terms[number], operands);
+        term_state *state = &c->states[number];
+        *state = (term_state){.demand = 1, .held_in = NO_REGISTER};
+        for (int i = 0; i < count; i++)
+            state->demand = MAX(state->demand, c->states[operands[i]].demand + i);
+    }
+    return RISQ_OK;
+}
+
+static risq_status input_number(compiler *c, int32_t number, int64_t *input)
+{
+    if (!c->states[number].input) {
+        term *reader = &c->bound->terms[number];
+        TRY(bound_column(c->context, c->bound, reader->column, &reader->column));
+        TRY(GROW_ARRAY(c->context, scope_owner(c->context), c->inputs, c->input_count));
+        c->inputs[c->input_count++] = reader->column->view;
+        c->states[number].input = c->input_count;
+    }
+    *input = c->states[number].input - 1;
+    return RISQ_OK;
+}
+
+static risq_status append(compiler *c, instruction step)
+{
+    TRY(GROW_ARRAY(c->context, scope_owner(c->context), c->instructions, c->length));
+    c->instructions[c->length++] = step;
+    return RISQ_OK;
+}
+
+static void pin(compiler *c, int32_t number, int change)
+{
+    int held_in = c->states[number].held_in;
+    c->registers[held_in].pins += change;
+    c->registers[held_in].last_use = c->length + 1;
+}
+
+static int take_register(compiler *c, int32_t number)
+{
+    int oldest = 0;
+    for (int i = 1; i < REGISTER_COUNT; i++)
+        if (c->registers[oldest].pins ||
+            (!c->registers[i].pins && c->registers[i].last_use < c->registers[oldest].last_use))
+            oldest = i;
+    if (c->registers[oldest].term != NO_OPERAND)
+        c->states[c->registers[oldest].term].held_in = NO_REGISTER;
+    c->registers[oldest].term = number;
+    c->states[number].held_in = oldest;
+    return oldest;
+}
+
+/* Its operands are in registers, pinned. */
+static risq_status emit(compiler *c, int32_t number)
+{
+    const term *whole = &c->bound->terms[number];
+    instruction step = {.operation = (uint8_t)whole->operation, .value = whole->value};
+    for (int i = 0; i < MOST_OPERANDS; i++) {
+        int32_t operand = whole->operands[i];
+        step.operands[i] =
+            operand == NO_OPERAND ? step.operands[0] : (uint8_t)c->states[operand].held_in;
+        if (operand != NO_OPERAND)
+            pin(c, operand, -1);
+    }
+    if (whole->column)
+        TRY(input_number(c, number, &step.value));
+    step.target = (uint8_t)take_register(c, number);
+    return append(c, step);
+}
+
+/* Leaves `root` in a register, pinned. Not recursive: a long sum is thousands of terms deep. */
+static risq_status compute(compiler *c, int32_t root)
+{
+    c->path[0] = root;
+    c->progress[0] = 0;
+    for (int32_t depth = 0; depth >= 0;) {
+        int32_t number = c->path[depth];
+        if (c->states[number].held_in == NO_REGISTER) {
+            int32_t operands[MOST_OPERANDS];
+            if (c->progress[depth] < order_operands(c, &c->bound->terms[number], operands)) {
+                c->path[depth + 1] = operands[c->progress[depth]++];
+                c->progress[++depth] = 0;
+                continue;
+            }
+            TRY(emit(c, number));
+        }
+        pin(c, number, +1);
+        depth--;
+    }
+    return RISQ_OK;
+}
+
+static risq_status add_output(compiler *c, int32_t number, risq_type type,
+                              const risq_column **column)
+{
+    risq_context *context = c->context;
+    risq_column *made;
+    TRY(column_allocate(context, type, c->bound->rows, &made));
+    TRY(column_set_dictionary(context, made, c->bound->terms[number].dictionary));
+    program_output output = {.values = made->values->memory, .type = type};
+    if (!type_is_real(type)) {
+        buffer *bitmap;
+        TRY(buffer_create(context, ceiling_division(made->rows, 32) * 4, &bitmap));
+        TRY(fill_memory(context, bitmap->memory, 0xFF, bitmap->size));
+        TRY(column_set_validity(context, made, bitmap, 0));
+        output.validity = bitmap->memory;
+    }
+    TRY(GROW_ARRAY(context, scope_owner(context), c->outputs, c->output_count));
+    c->outputs[c->output_count] = output;
+    *column = made;
+
+    TRY(compute(c, number));
+    pin(c, number, -1);
+    return append(c, (instruction){.operation = DO_STORE,
+                                   .operands = {(uint8_t)c->states[number].held_in},
+                                   .value = c->output_count++});
+}
+
+static risq_status run(const compiler *c)
+{
+    risq_context *context = c->context;
+    if (c->output_count == 0)
+        return RISQ_OK;
+    program code = {.length = c->length};
+    TRY(UPLOAD(context, code.instructions, c->instructions, c->length));
+    TRY(UPLOAD(context, code.inputs, c->inputs, c->input_count));
+    TRY(UPLOAD(context, code.outputs, c->outputs, c->output_count));
+    return RUN(context, expr, interpret, .code = code, .count = c->bound->rows);
+}
+
+risq_status evaluate_term(risq_context *context, binding *bound, int32_t wanted,
+                          const risq_column **column)
+{
+    const term *whole = &bound->terms[wanted];
+    if (whole->operation == DO_COLUMN)
+        return bound_column(context, bound, whole->column, column);
+    compiler c;
+    TRY(start_compiler(context, bound, &c));
+    TRY(add_output(&c, wanted, whole->type, column));
+    return run(&c);
+}
+
+risq_status evaluate_expressions(risq_context *context, binding *bound, risq_type type,
+                                 const risq_column **columns)
+{
+    const graph *parsed = bound->graph;
+    compiler c;
+    TRY(start_compiler(context, bound, &c));
+    for (int32_t i = 0; i < parsed->expression_count; i++) {
+        int32_t number = bound->number_of_expression[i];
+        columns[i] = bound->terms[number].column;
+        bool is_window = parsed->nodes[parsed->expressions[i].root].operation == DO_WINDOW;
+        if (!is_window || !columns[i] || columns[i]->view.type != type)
+            TRY(add_output(&c, number, type, &columns[i]));
+    }
+    return run(&c);
+}

@@ -1,0 +1,165 @@
+#include "features/features.h"
+
+#include <stdio.h>
+
+#include "features/windows.h"
+
+void risq_features_defaults(risq_features_options *options, size_t size)
+{
+    write_sized(options, size, &(risq_features_options){.type = RISQ_FLOAT64}, sizeof *options);
+}
+
+static risq_status add_feature(risq_context *context, risq_features *features, dictionary *seen,
+                               const char *noun, const char *name, const char *text)
+{
+    REQUIRE(context, name);
+    char title[MESSAGE_SIZE / 8];
+    if (noun)
+        snprintf(title, sizeof title, "%s \"%.200s\"", noun, name);
+    else
+        snprintf(title, sizeof title, "%.200s", name);
+    int32_t code;
+    TRY(dictionary_add(context, seen, name, (int64_t)strlen(name), &code));
+    if (code < features->count)
+        return FAIL(context, RISQ_INVALID, "%s is defined twice", title);
+    if (!text)
+        return FAIL(context, RISQ_INVALID, "%s has no expression", title);
+    TRY(owned_text(context, features, name, &features->names[features->count++]));
+    TRY(graph_parse(context, features->graph, title, text));
+    features->has_windows = features->graph->shapes->count > 0;
+    if (features->has_windows && !features->time)
+        return FAIL(context, RISQ_INVALID,
+                    "%s has a window, so `time` must name the column that orders the events",
+                    title);
+    return RISQ_OK;
+}
+
+risq_status features_create(risq_context *context, const char *noun, const char *const *names,
+                            const char *const *expressions, int64_t count,
+                            const risq_features_options *options, const risq_features **features)
+{
+    risq_features_options chosen;
+    risq_features_defaults(&chosen, sizeof chosen);
+    TRY(read_sized(context, options, &chosen, sizeof chosen));
+    if (!type_is_real(chosen.type))
+        return FAIL(context, RISQ_INVALID, "features are float64 or float32");
+    if (count < 1 || count > MOST_FEATURES)
+        return FAIL(context, RISQ_INVALID, "there must be from 1 to %d features, not %lld",
+                    MOST_FEATURES, (long long)count);
+    REQUIRE(context, names);
+    REQUIRE(context, expressions);
+    risq_features *made;
+    dictionary *seen;
+    TRY(NEW_OBJECT(context, made));
+    made->type = chosen.type;
+    TRY(owned_text(context, made, chosen.time, &made->time));
+    TRY(OWNED_ARRAY(context, made, made->names, count));
+    TRY(graph_create(context, &made->graph));
+    TRY(adopt(context, made, made->graph));
+    TRY(dictionary_create(context, &seen));
+    for (int64_t i = 0; i < count; i++)
+        TRY(add_feature(context, made, seen, noun, names[i], expressions[i]));
+    *features = made;
+    return list_inputs(context, made);
+}
+
+static risq_status run_windows(risq_context *context, const risq_features *features,
+                               const risq_frame *events, binding *bound)
+{
+    scope_mark mark = scope_open(context);
+    const risq_column *time;
+    timeline line;
+    TRY(locate(context, frame_require(context, events, features->time, &time), "time"));
+    TRY(bound_column(context, bound, time, &time));
+    TRY(locate(context, timeline_create(context, time, &line), "time column \"%s\"",
+               features->time));
+    TRY(compute_windows(context, bound, &line, features->type));
+    scope_close(context, mark);
+    return RISQ_OK;
+}
+
+risq_status features_compute(risq_context *context, const risq_features *features,
+                             const risq_frame *events, const risq_frame **result)
+{
+    risq_frame *made;
+    TRY(frame_create(context, events->rows, context->device, &made));
+    scope_mark mark = scope_open(context);
+    binding *bound;
+    const risq_column **columns;
+    TRY(bind_graph(context, features->graph, events, &bound));
+    if (features->has_windows)
+        TRY(run_windows(context, features, events, bound));
+    TRY(HOST_SCRATCH(context, columns, features->count));
+    TRY(evaluate_expressions(context, bound, features->type, columns));
+    for (int64_t i = 0; i < features->count; i++)
+        TRY(frame_add(context, made, features->names[i], columns[i]));
+    scope_close(context, mark);
+    *result = made;
+    return RISQ_OK;
+}
+
+double features_cpu_seconds(const risq_features *features, int64_t rows)
+{
+    const double window_seconds = 30e-9;
+    const double node_seconds = 2e-9;
+    double seconds = 0;
+    for (int32_t i = 0; i < features->graph->node_count; i++)
+        seconds += features->graph->nodes[i].operation == DO_WINDOW ? window_seconds : node_seconds;
+    return seconds * (double)rows;
+}
+
+double features_longest_window(const risq_features *features)
+{
+    double longest = 0;
+    for (int32_t i = 0; i < features->graph->extents->count; i++) {
+        window_extent extent = graph_extent(features->graph, i);
+        double seconds = extent.length ? duration_seconds(extent.delay + extent.length) : INFINITY;
+        longest = MAX(longest, seconds);
+    }
+    return longest;
+}
+
+static risq_status create(risq_context *context, const char *const *names,
+                          const char *const *expressions, int64_t count,
+                          const risq_features_options *options, risq_features **features)
+{
+    const risq_features *made;
+    TRY(features_create(context, "feature", names, expressions, count, options, &made));
+    return hand_over(context, made, features);
+}
+
+risq_status risq_features_create(risq_context *context, const char *const *names,
+                                 const char *const *expressions, int64_t count,
+                                 const risq_features_options *options, risq_features **features)
+{
+    return PUBLIC_CALL(context, create(context, names, expressions, count, options, features));
+}
+
+void risq_features_free(risq_features *features)
+{
+    release(features);
+}
+
+const risq_input *risq_features_inputs(const risq_features *features, int64_t *count)
+{
+    *count = features->input_count;
+    return features->inputs;
+}
+
+static risq_status transform(risq_context *context, const risq_features *features,
+                             const risq_frame *events, risq_frame **result)
+{
+    REQUIRE(context, features);
+    REQUIRE(context, events);
+    const risq_frame *computed;
+    TRY(choose_device(context, events->device, features_cpu_seconds(features, events->rows)));
+    TRY(features_compute(context, features, events, &computed));
+    TRY(frame_move(context, computed, events->device, &computed));
+    return hand_over(context, computed, result);
+}
+
+risq_status risq_features_transform(risq_context *context, const risq_features *features,
+                                    const risq_frame *events, risq_frame **result)
+{
+    return PUBLIC_CALL(context, transform(context, features, events, result));
+}

@@ -1,0 +1,69 @@
+/* Which columns a set of features reads, and as what. This goes by the text alone, because a file
+ * must be converted before there are types to go by. */
+#include "features/features.h"
+
+static int32_t use_of_comparand(const graph *parsed, const node *comparison, int operand)
+{
+    operation other = parsed->nodes[comparison->operands[!operand]].operation;
+    if (other == DO_TEXT)
+        return RISQ_USE_TEXT;
+    bool only_equality = comparison->operation == DO_EQUAL || comparison->operation == DO_NOT_EQUAL;
+    return only_equality && other != DO_REAL ? 0 : RISQ_USE_NUMBER;
+}
+
+/* `own` is how the reader itself is used. */
+static int32_t use_of_operand(const graph *parsed, const node *reader, int operand, int32_t own)
+{
+    operation what = reader->operation;
+    if (what >= DO_EQUAL && what <= DO_LESS_OR_EQUAL)
+        return use_of_comparand(parsed, reader, operand);
+    if (what >= DO_MINUTE && what <= DO_YEAR)
+        return RISQ_USE_TIME;
+    if (what == DO_COALESCE || (what == DO_IF && operand > 0))
+        return own;
+    if (what == DO_IS_NULL)
+        return 0;
+    if (what == DO_KEYS)
+        return RISQ_USE_KEY;
+    if (what != DO_WINDOW || operand != WINDOW_ARGUMENT)
+        return RISQ_USE_NUMBER;
+    window_function function = graph_shape(parsed, reader).function;
+    return function == WINDOW_DISTINCT ? RISQ_USE_KEY
+           : function == WINDOW_COUNT  ? 0
+                                       : RISQ_USE_NUMBER;
+}
+
+static risq_status add_input(risq_context *context, risq_features *features, const char *name,
+                             int32_t uses)
+{
+    TRY(GROW_ARRAY(context, features, features->inputs, features->input_count));
+    features->inputs[features->input_count++] = (risq_input){name, uses};
+    return RISQ_OK;
+}
+
+risq_status list_inputs(risq_context *context, risq_features *features)
+{
+    const graph *parsed = features->graph;
+    int32_t *uses;
+    TRY(HOST_SCRATCH(context, uses, parsed->node_count));
+    for (int32_t i = 0; i < parsed->expression_count; i++)
+        uses[parsed->expressions[i].root] = RISQ_USE_NUMBER;
+    for (int32_t number = parsed->node_count - 1; number >= 0; number--) {
+        const node *reader = &parsed->nodes[number];
+        for (int i = 0; i < MOST_OPERANDS; i++)
+            if (reader->operands[i] != NO_OPERAND)
+                uses[reader->operands[i]] |= use_of_operand(parsed, reader, i, uses[number]);
+    }
+    if (features->has_windows)
+        TRY(add_input(context, features, features->time, RISQ_USE_TIME));
+    for (int32_t number = 0; number < parsed->node_count; number++) {
+        if (parsed->nodes[number].operation != DO_COLUMN)
+            continue;
+        const char *name = graph_name(parsed, &parsed->nodes[number]);
+        if (features->has_windows && strcmp(name, features->time) == 0)
+            features->inputs[0].uses |= uses[number];
+        else
+            TRY(add_input(context, features, name, uses[number]));
+    }
+    return RISQ_OK;
+}

@@ -1,0 +1,121 @@
+/* Finishing windows, and putting their values back in input order.
+ *
+ * Windows are computed by place, and a row's place is anywhere in memory. Moving one value for each
+ * random access would cost more than all the rest, so up to eight windows are written side by side
+ * as one record, and each input row then fetches its whole record: a cache line. */
+#ifndef FEATURES_RECORDS_H
+#define FEATURES_RECORDS_H
+
+#include "expr/operation.h"
+#include "features/extreme_table.h"
+#include "features/sum_table.h"
+
+enum { RECORD_WINDOWS = 8 };
+
+/* Records are whole pairs, which the GPU moves in one access. */
+typedef struct __attribute__((aligned(16))) value_pair {
+    double values[2];
+} value_pair;
+
+/* What one argument's windows are answered from. */
+typedef struct argument_tables {
+    sum_table sums;
+    extreme_table least;
+    extreme_table greatest;
+} argument_tables;
+
+typedef struct window_query {
+    window_function function;
+    const span *spans;
+    const int32_t *distinct_before; /* the prefix sums of its marks */
+} window_query;
+
+PORTABLE double moment_value(const sum_table *table, window_function function, span window,
+                             int limbs)
+{
+    moments total;
+    span_moments(&total, table, window, limbs);
+    if (function == WINDOW_SUM || function == WINDOW_MEAN)
+        return finish_sum(&total, table->format.shift, limbs,
+                          function == WINDOW_SUM ? 1 : total.count);
+    span_total(total.squares, table->squares, window, square_limbs(limbs));
+    double variance = finish_variance(&total, table->format.shift, limbs);
+    return function == WINDOW_STD && !is_nan(variance) ? sqrt(variance) : variance;
+}
+
+PORTABLE double window_value(const argument_tables *tables, const window_query *query,
+                             int64_t place)
+{
+    window_function function = query->function;
+    if (function == WINDOW_DISTINCT)
+        return query->distinct_before[place + 1];
+    span window = query->spans[place];
+    if (function == WINDOW_COUNT)
+        return span_count(&tables->sums, window);
+    if (function == WINDOW_MIN || function == WINDOW_MAX) {
+        bool is_min = function == WINDOW_MIN;
+        return finish_extreme(span_extreme(is_min ? &tables->least : &tables->greatest, window),
+                              is_min);
+    }
+    if (tables->sums.format.limbs == 1)
+        return moment_value(&tables->sums, function, window, 1);
+    if (tables->sums.format.limbs == 2)
+        return moment_value(&tables->sums, function, window, 2);
+    return moment_value(&tables->sums, function, window, 3);
+}
+
+typedef struct write_records_args {
+    argument_tables tables;
+    window_query queries[RECORD_WINDOWS];
+    int windows;
+    const uint8_t *missing_key; /* may be NULL */
+    value_pair *records;
+    int64_t count;
+} write_records_args;
+
+PORTABLE void write_records_row(const write_records_args *args, int64_t place)
+{
+    bool has_key = !args->missing_key || !args->missing_key[place];
+    int pairs = (args->windows + 1) / 2;
+    value_pair pair = {{0, 0}};
+    for (int i = 0; i < args->windows; i++) {
+        pair.values[1] =
+            has_key ? window_value(&args->tables, &args->queries[i], place) : the_nan();
+        if (i % 2 == 0)
+            pair.values[0] = pair.values[1];
+        if (i % 2 == 1 || i + 1 == args->windows)
+            args->records[place * pairs + i / 2] = pair;
+    }
+}
+
+typedef struct spread_records_args {
+    const value_pair *records;
+    const int32_t *places;
+    void *columns[RECORD_WINDOWS];
+    bool is_float32[RECORD_WINDOWS];
+    int windows;
+    int64_t count;
+} spread_records_args;
+
+PORTABLE void spread_records_row(const spread_records_args *args, int64_t row)
+{
+    const int64_t lookahead = 16;
+    int64_t pairs = (args->windows + 1) / 2;
+    prefetch(args->records + args->places[MIN(row + lookahead, args->count - 1)] * pairs);
+    const value_pair *record = args->records + args->places[row] * pairs;
+    value_pair fetched[RECORD_WINDOWS / 2] = {{{0, 0}}};
+    UNROLL
+    for (int i = 0; i < RECORD_WINDOWS / 2; i++)
+        if (i < pairs)
+            fetched[i] = record[i];
+    UNROLL
+    for (int i = 0; i < RECORD_WINDOWS; i++) {
+        double value = fetched[i / 2].values[i % 2];
+        if (i < args->windows && args->is_float32[i])
+            ((float *)args->columns[i])[row] = narrow_real(value);
+        else if (i < args->windows)
+            ((double *)args->columns[i])[row] = value;
+    }
+}
+
+#endif
