@@ -1,0 +1,120 @@
+"""Converts a whole column to what its use requires, or says which value stands in the way."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from risq.files import numbers, times
+from risq.files.errors import Cure, InputFileError
+from risq.files.fields import all_match, first_value, is_all_null, matches
+from risq.files.options import InputOptions, Use
+
+_NULLS = ("", "NULL", "null", r"\N", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT")
+# Among other words these may be meant: NA is Namibia.
+_NULLS_AMONG_NUMBERS = ("NA", "na", "None", "none", "Null", "NAN", "-nan")
+
+_IDENTIFIER = r"0\d+|[+-]?\d{16,}|\+\d{7,}"  # zero-padded, too long for a double, or a telephone's
+_FRACTION = r"[+-]?\d*[.,]\d+"
+_NUMERAL = numbers.NUMBER + r"|[+-]?[\d.]+,[\d,.]+"  # under either decimal mark
+
+
+def convert_text(
+    name: str, text: pa.ChunkedArray, use: Use, options: InputOptions
+) -> pa.ChunkedArray:
+    """Converts a column of a text file."""
+    words = _with_nulls(text, (*_NULLS, *(options.null_values or ())))
+    if use == Use.VERBATIM:
+        return words
+    values = _with_nulls(words, _NULLS_AMONG_NUMBERS)
+    if is_all_null(values):
+        return _without_values(words, use)
+    if Use.TIME in use:
+        return times.to_times(values, options)
+    if Use.TEXT in use:
+        return times.to_times(values, options) if _are_times(values, options) else words
+    if Use.NUMBER in use:
+        return _to_quantities(values, options)
+    if Use.KEY in use:
+        return _to_keys(words, values)
+    return _infer(name, words, values, options)
+
+
+def convert_typed(
+    name: str, column: pa.ChunkedArray, use: Use, options: InputOptions
+) -> pa.ChunkedArray:
+    """Converts a column of a Parquet or Arrow file, if its own type will not do."""
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    if kind in (pa.string(), pa.large_string(), pa.string_view()):
+        if use & (Use.TIME | Use.NUMBER):
+            return convert_text(name, column.cast(pa.large_string()), use, options)
+    elif Use.TIME in use and not (pa.types.is_timestamp(kind) or pa.types.is_date(kind)):
+        return _numbers_to_times(name, column, options)
+    elif use & (Use.TEXT | Use.VERBATIM) and pa.types.is_integer(kind):
+        return column.cast(pa.large_string())
+    return column
+
+
+def _numbers_to_times(name: str, column: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray:
+    if pa.types.is_integer(column.type) and options.time_unit is not None:
+        return times.from_epoch_integers(column, options.time_unit)
+    if pa.types.is_nested(column.type) or pa.types.is_temporal(column.type):
+        raise InputFileError(f"of type {column.type}, does not hold dates or times.")
+    # A float's shortest text is what a CSV of the same table holds, so the two agree.
+    options = InputOptions(date_format=options.date_format, time_unit=options.time_unit)
+    return convert_text(name, column.cast(pa.large_string()), Use.TIME, options)
+
+
+def _with_nulls(text: pa.ChunkedArray, spellings: tuple[str, ...]) -> pa.ChunkedArray:
+    is_null = pc.is_in(text, pa.array(spellings, text.type))
+    return pc.if_else(is_null, None, text) if pc.any(is_null).as_py() else text
+
+
+def _without_values(words: pa.ChunkedArray, use: Use) -> pa.ChunkedArray:
+    if Use.TIME in use:
+        return pa.chunked_array([pa.nulls(len(words), pa.timestamp("s"))])
+    if Use.NUMBER in use or (use == Use.ANY and is_all_null(words)):
+        return pa.chunked_array([pa.nulls(len(words), pa.float64())])
+    return words
+
+
+def _are_times(values: pa.ChunkedArray, options: InputOptions) -> bool:
+    """Digits alone are taken for a time only where a time is required."""
+    if all_match(values.slice(first_value(values), 1), numbers.NUMBER):
+        return False
+    return times.looks_like_times(values) or times.fits_format(values, options.date_format)
+
+
+def _to_quantities(values: pa.ChunkedArray, options: InputOptions, *cures: Cure) -> pa.ChunkedArray:
+    if (converted := numbers.to_numbers(values, options.decimal)) is not None:
+        return converted
+    if (converted := numbers.to_booleans(values)) is not None:
+        return converted
+    if _are_times(values, options):
+        return times.to_times(values, options)
+    raise numbers.number_error(values, options.decimal, *cures)
+
+
+def _to_keys(words: pa.ChunkedArray, values: pa.ChunkedArray) -> pa.ChunkedArray:
+    # pandas writes every integer as 12.0 once one is missing; it is still customer 12.
+    is_widened = all_match(values, rf"(?:{numbers.PLAIN_INTEGER})\.0")
+    digits = pc.replace_substring(values, ".0", "") if is_widened else values
+    if (integers := numbers.to_integers(digits)) is not None:
+        return integers
+    return values if all_match(values, numbers.NUMBER) else words
+
+
+def _infer(
+    name: str, words: pa.ChunkedArray, values: pa.ChunkedArray, options: InputOptions
+) -> pa.ChunkedArray:
+    """With no use to go by, digits that a number would not preserve are taken for keys."""
+    if (integers := numbers.to_integers(values)) is not None:
+        return integers
+    if _are_times(values, options) or numbers.to_booleans(values) is not None:
+        return _to_quantities(values, options)
+    if (
+        pc.any(matches(values, _IDENTIFIER)).as_py()
+        and not pc.any(matches(values, _FRACTION)).as_py()
+    ):
+        return _to_keys(words, values)
+    if pc.mean(matches(values, _NUMERAL)).as_py() > 1 / 2:
+        return _to_quantities(values, options, Cure("To keep it as text", "types", {name: "text"}))
+    return words

@@ -1,0 +1,34 @@
+"""Tests on whole columns of text. Nulls pass every test."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from risq.files.errors import Cure, InputFileError, quoted
+
+_GLANCE = 64  # rows; most columns that fail a test fail it at once
+
+
+def matches(text: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
+    return pc.match_substring_regex(text, f"^(?:{pattern})$")
+
+
+def all_match(text: pa.ChunkedArray, pattern: str) -> bool:
+    return all(first_false(matches(part, pattern)) is None for part in (text[:_GLANCE], text))
+
+
+def first_false(passed: pa.ChunkedArray) -> int | None:
+    row: int = pc.index(passed, False).as_py()
+    return row if row >= 0 else None
+
+
+def first_value(column: pa.ChunkedArray) -> int:
+    """The first row that is not null, in a column that has one."""
+    return int(pc.index(pc.is_valid(column), True).as_py())
+
+
+def is_all_null(column: pa.ChunkedArray) -> bool:
+    return bool(column.null_count == len(column))
+
+
+def bad_value(column: pa.ChunkedArray, row: int, problem: str, *cures: Cure) -> InputFileError:
+    return InputFileError(f"row {row + 1}: {quoted(column[row])} {problem}", *cures)

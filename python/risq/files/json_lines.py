@@ -1,0 +1,51 @@
+"""JSON Lines, with every field as text. A key that a line lacks is null there."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from risq.files import sql
+from risq.files.errors import InputFileError, first_line, quoted
+from risq.files.fields import first_false
+from risq.files.text import encoding_error
+
+
+def read_json_lines(path: Path, choose: Callable[[list[str]], list[str]]) -> pa.Table:
+    """The columns that `choose` picks from the keys of all the lines."""
+    lines = _read_lines(path)
+    if not lines.num_rows:
+        raise InputFileError("the file is empty.")
+    if (row := first_false(lines["is_record"])) is not None:
+        raise InputFileError(
+            f"row {row + 1}: {quoted(lines['json'][row])} is not an object with distinct keys. "
+            "JSON Lines has one object a line."
+        )
+    chosen = choose(pc.unique(pc.list_flatten(lines["keys"])).to_pylist())
+    pointers = ["/" + name.replace("~", "~0").replace("/", "~1") for name in chosen]
+    fields = sql.map_column(
+        "json_extract_string(item, $pointers)", lines["json"], pointers=pointers
+    )
+    return pa.table({name: pc.list_element(fields, place) for place, name in enumerate(chosen)})
+
+
+def _read_lines(path: Path) -> pa.Table:
+    statement = f"""SELECT json::VARCHAR AS json, json_keys(json) AS keys,
+        starts_with(json, '{{') AND list_unique(keys) = len(keys) AS is_record
+        FROM read_ndjson_objects({sql.FILE_ARGUMENTS})"""
+    try:
+        return sql.query(statement, sql.file_values(path))
+    except duckdb.InvalidInputException as error:
+        found = re.search(r"in line (\d+): ([^.]*)", first_line(error))
+        if found is None:
+            raise
+        if "UTF-" in found[2].upper():
+            raise encoding_error(None) from None
+        row = max(int(found[1]) - 1, 1)  # DuckDB counts the lines with content, from 2
+        raise InputFileError(
+            f"row {row} is not a whole JSON object: {found[2]}. "
+            "JSON Lines has one object a line. If it is the last, the file may be cut short."
+        ) from None

@@ -1,0 +1,99 @@
+"""How to read a file: a job's [input], the commands' flags and the arguments of risq.read."""
+
+import dataclasses
+import enum
+import io
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from risq.files.errors import InputFileError, quoted
+
+NANOSECONDS = {
+    "ns": 1,
+    "us": 10**3,
+    "ms": 10**6,
+    "s": 10**9,
+    "m": 60 * 10**9,
+    "h": 3600 * 10**9,
+    "d": 86400 * 10**9,
+}
+
+
+class Use(enum.IntFlag):
+    """What a column is needed as. KEY to TEXT are RISQ_USE_* of risq/features.h."""
+
+    ANY = 0
+    KEY = 1
+    NUMBER = 2
+    TIME = 4
+    TEXT = 8  # or a time, since quoted text can spell one
+    VERBATIM = 1 << 16  # text, whatever it looks like
+    KEPT = 1 << 17  # wanted only because a job keeps every column
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class InputOptions:
+    """None stands for an option that was not given. docs/files.md describes each."""
+
+    columns: Sequence[str] | None = None
+    delimiter: str | None = None
+    skip: int | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    date_format: str | None = None
+    time_unit: str | None = None
+    null_values: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        if self.delimiter == r"\t":  # a real tab is hard to type in a shell
+            object.__setattr__(self, "delimiter", "\t")
+        for name, value in self.given().items():
+            is_valid, expected = _RULES[name]
+            if not is_valid(value):
+                raise InputFileError(f"{name} must be {expected}, not {quoted(value)}.")
+
+    @property
+    def takes_numbers_as_times(self) -> bool:
+        return self.time_unit is not None or spells_digits(self.date_format or "")
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    def overridden_by(self, other: "InputOptions") -> "InputOptions":
+        return dataclasses.replace(self, **other.given())
+
+
+def spells_digits(date_format: str) -> bool:
+    return re.fullmatch("(%[YymdHMS])+", date_format) is not None
+
+
+def _is_text_list(value: object) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
+
+
+def _is_delimiter(value: object) -> bool:
+    return isinstance(value, str) and len(value) == 1 and value not in '"\r\n\0'
+
+
+def _is_encoding(value: Any) -> bool:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding=value)
+    except (LookupError, TypeError, ValueError):
+        return False
+    return True
+
+
+_RULES: dict[str, tuple[Any, str]] = {
+    "columns": (_is_text_list, "a list of names"),
+    "delimiter": (_is_delimiter, "one character"),
+    "skip": (lambda value: type(value) is int and value >= 0, "a number of lines"),
+    "encoding": (_is_encoding, 'an encoding such as "cp1252" or "utf-16"'),
+    "decimal": (lambda value: value in (".", ","), '"." or ","'),
+    "date_format": (
+        lambda value: isinstance(value, str) and "%" in value,
+        'a pattern such as "%d/%m/%Y"',
+    ),
+    "time_unit": (lambda value: value in tuple(NANOSECONDS), f"one of {', '.join(NANOSECONDS)}"),
+    "null_values": (_is_text_list, "a list of words"),
+}

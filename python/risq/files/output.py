@@ -1,0 +1,129 @@
+"""Writes tables. The same table always gives the same bytes, and a failure leaves no file."""
+
+import contextlib
+import os
+import secrets
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from risq.errors import FileError, InputError
+from risq.files import sql
+from risq.files.fields import matches
+from risq.files.numbers import NUMBER
+from risq.files.paths import FORMATS, Format, extension, is_gzip, usual_delimiter
+
+_BATCH_ROWS = 1 << 16
+
+
+def output_format(path: Path) -> Format:
+    kind = FORMATS.get(extension(path))
+    if kind is None or (is_gzip(path) and not kind.is_text):
+        raise InputError(
+            f"{path}: the name must end in .parquet, .arrow, .csv, .tsv or .jsonl "
+            "(the last three may add .gz)."
+        )
+    return kind
+
+
+def check_writable(path: Path, inputs: Iterable[Path]) -> None:
+    """Finds out now what would otherwise be found out after the work."""
+    if path.exists():
+        if not path.is_file():
+            raise InputError(f"{path}: the output must be a regular file.")
+        if any(path.samefile(other) for other in inputs):
+            raise InputError(f"{path}: the output would overwrite an input. Choose another name.")
+    with _draft_beside(path):
+        pass
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives a file to write, which takes the place of `path` only if the block finishes."""
+    with _draft_beside(path) as draft:
+        yield draft
+        with draft.open("rb") as written:
+            os.fsync(written.fileno())
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path.resolve())
+
+
+@contextlib.contextmanager
+def _draft_beside(path: Path) -> Iterator[Path]:
+    draft = path.resolve().with_name(f".risq-{secrets.token_hex(8)}.part")
+    try:
+        draft.touch(exist_ok=False)
+        try:
+            yield draft
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno else error
+        raise FileError(f"{path}: cannot be written: {reason}.") from None
+
+
+def write_table(table: pa.Table, path: Path) -> None:
+    kind = output_format(path)
+    compression = "gzip" if is_gzip(path) else None
+    with replacing(path) as draft, pa.output_stream(str(draft), compression) as stream:
+        if kind is Format.DELIMITED:
+            write_delimited(table, stream, usual_delimiter(path))
+        elif kind is Format.JSON_LINES:
+            _write_json_lines(table, stream)
+        elif kind is Format.PARQUET:
+            pq.write_table(_canonical(table), stream, write_page_checksum=True)
+        else:
+            _write_arrow(_canonical(table), stream)
+
+
+def _write_arrow(table: pa.Table, stream: pa.NativeFile) -> None:
+    with pa.ipc.new_file(stream, table.schema) as writer:
+        writer.write_table(table)
+
+
+def write_delimited(table: pa.Table, stream: pa.NativeFile, delimiter: str) -> None:
+    names = _defused(pa.chunked_array([table.column_names], pa.string())).to_pylist()
+    columns = [_defused(column) for column in _canonical(table).columns]
+    needs_quotes = any(set(name) & set(f'{delimiter}"\r\n') for name in names)
+    options = pyarrow.csv.WriteOptions(
+        delimiter=delimiter, quoting_header="needed" if needs_quotes else "none"
+    )
+    pyarrow.csv.write_csv(pa.table(columns, names=names), stream, options)
+
+
+def _canonical(table: pa.Table) -> pa.Table:
+    """One chunk a column and no dictionaries, so that bytes depend on values alone."""
+    columns = [
+        column.cast(pa.large_string()) if pa.types.is_dictionary(column.type) else column
+        for column in table.columns
+    ]
+    return pa.table(columns, names=table.column_names).combine_chunks()
+
+
+def _defused(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
+    if column.type not in (pa.string(), pa.large_string()):
+        return column
+    guarded = pc.replace_substring_regex(column, r"^([=+\-@\t\r])", r"'\1")
+    return pc.if_else(matches(column, NUMBER), column, guarded)
+
+
+def _write_json_lines(table: pa.Table, stream: pa.NativeFile) -> None:
+    # DuckDB ignores case in names, so columns go by position and their names are values.
+    names = {f"n{place}": name for place, name in enumerate(table.column_names)}
+    pairs = ", ".join(f"${name}, {name}" for name in names)
+    statement = f"SELECT json_object({pairs})::VARCHAR || chr(10) FROM rows"
+    columns = [
+        column.cast(pa.string()) if pa.types.is_temporal(column.type) else column
+        for column in _canonical(table).columns
+    ]
+    rows = pa.table(columns, names=list(names))
+    for start in range(0, rows.num_rows, _BATCH_ROWS):
+        for lines in sql.query(statement, names, rows.slice(start, _BATCH_ROWS))[0].chunks:
+            joined = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")
+            stream.write(joined[0].as_buffer())

@@ -1,0 +1,39 @@
+"""Bytes to text."""
+
+import contextlib
+import gzip
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from risq.files.errors import Cure, InputFileError
+from risq.files.paths import extension, is_gzip
+
+
+def open_text(path: Path, encoding: str = "utf-8-sig") -> IO[str]:
+    if is_gzip(path):
+        return gzip.open(path, "rt", encoding=encoding)
+    return path.open(encoding=encoding)
+
+
+@contextlib.contextmanager
+def as_utf8(path: Path, encoding: str | None) -> Iterator[Path]:
+    """The file itself or, given an encoding, a temporary copy: DuckDB knows few encodings."""
+    if encoding is None:
+        yield path
+        return
+    with tempfile.TemporaryDirectory(prefix="risq-") as folder:
+        copy = Path(folder, "copy" + extension(path))
+        with open_text(path, encoding) as source, copy.open("w", encoding="utf-8") as target:
+            shutil.copyfileobj(source, target)
+        yield copy
+
+
+def encoding_error(encoding: str | None) -> InputFileError:
+    return InputFileError(
+        f"the file is not {encoding or 'UTF-8'} text.",
+        Cure("If a Windows program saved it", "encoding", "cp1252"),
+        Cure('If it was saved as "Unicode text"', "encoding", "utf-16"),
+    )
