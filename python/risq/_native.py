@@ -202,7 +202,7 @@ def call(function: Any, *arguments: object, device: str | None = None, main: boo
     this = _Call()
     _thread.calls.append(this)
     try:
-        status = _configure(context, device or current.device, current.threads)
+        status = _configure(context, current.device if device is None else device, current.threads)
         status = status or function(context, *arguments)
     finally:
         _thread.calls.pop()

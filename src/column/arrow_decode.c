@@ -33,17 +33,15 @@ static bool find_plain_type(const char *format, risq_type *type, const char **zo
     return strcmp(format, "tdm") == 0;
 }
 
-static risq_status refuse_format(risq_context *context, const char *format)
+static const char *describe_format(const char *format)
 {
-    const char *kind = format[0] == '+'            ? "nested values"
-                       : starts_with(format, "tD") ? "durations"
-                       : starts_with(format, "tt") ? "times of day"
-                       : strpbrk(format, "zZw")    ? "raw bytes"
-                                                   : "values of an unknown type";
-    return FAIL(context, RISQ_INVALID,
-                "it holds %s (Arrow format \"%.40s\"). Convert it to numbers, dates, timestamps or "
-                "text, or leave it out.",
-                kind, format);
+    if (format[0] == '+')
+        return "nested values";
+    if (starts_with(format, "tD"))
+        return "durations";
+    if (starts_with(format, "tt"))
+        return "times of day";
+    return strpbrk(format, "zZw") ? "raw bytes" : "values of an unknown type";
 }
 
 /* NULL for no bytes. */
@@ -161,7 +159,10 @@ static risq_status decode_values(risq_context *context, const arrow_piece *piece
         return arrow_decode_text(context, piece, column);
     if (starts_with(format, "d:"))
         return arrow_decode_decimal(context, piece, column);
-    return refuse_format(context, format);
+    return FAIL(context, RISQ_INVALID,
+                "it holds %s (Arrow format \"%.40s\"). Convert it to numbers, dates, timestamps or "
+                "text, or leave it out.",
+                describe_format(format), format);
 }
 
 static risq_status decode_plain(risq_context *context, const arrow_piece *piece,
@@ -209,7 +210,8 @@ static risq_status decode_dictionary(risq_context *context, const arrow_piece *p
     arrow_piece inner = {piece->schema->dictionary, array,        array ? array->offset : 0,
                          array ? array->length : 0, piece->owner, piece->entries};
     if (!type_is_integer(indices->view.type) || inner.schema->dictionary)
-        return refuse_format(context, "+dictionary");
+        return FAIL(context, RISQ_INVALID,
+                    "a dictionary must have integer indices and plain values");
     bool is_first = piece->entries->count == 0;
     risq_column *values;
     TRY(decode_plain(context, &inner, &values));

@@ -114,7 +114,7 @@ static risq_status build_frame(risq_context *context, const table *gathered, ris
 {
     const struct ArrowSchema *schema = gathered->schema;
     risq_frame *made;
-    const risq_column *column;
+    const risq_column *column = NULL;
     TRY(frame_create(context, gathered->rows, context->device, &made));
     if (!is_struct(schema)) {
         TRY(read_column(context, gathered, -1, &column));

@@ -96,7 +96,7 @@ PORTABLE void note_faulty_row(uint64_t *lane, int64_t row)
 
 PORTABLE long long first_faulty_row(uint64_t lane)
 {
-    return (long long)~lane;
+    return (int32_t) ~(uint32_t)lane;
 }
 
 /* Writes integers times `factor` as 64 bits. Lane 0: a row that does not fit. */

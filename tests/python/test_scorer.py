@@ -1,0 +1,119 @@
+"""Features and Scorer as Python objects. What they compute is tested elsewhere."""
+
+import pickle
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import risq
+
+EXPRESSIONS = {
+    "amount": "amount",
+    "spend": "mean(amount, by=card, over=7d)",
+    "risk": "mean(fraud, by=terminal, over=7d, delay=1d)",
+}
+LOG = {"time": np.array([0, 10, 20], "datetime64[s]"), "user": ["a", None, "a"], "v": [1, 2, 4]}
+
+
+@pytest.fixture(scope="module")
+def payments():
+    return pa.table(risq.datasets.simulate_payments(20_000, random_state=1))
+
+
+def make_scorer(**options):
+    features = risq.Features(EXPRESSIONS, time="time")
+    return risq.Scorer(features, {"n_estimators": 8}, label="fraud", outcome_delay="1d", **options)
+
+
+def test_features_say_where_they_ran_and_leave_as_nulls(device):
+    expressions = {"sum": "sum(v, by=user, over=1h)"}
+    features = risq.Features(expressions, time="time", dtype=np.float32, device=device)
+    result = pickle.loads(pickle.dumps(features)).transform({**LOG, "unread": [[1], [], [2]]})
+    assert (result.device, result.computed_on[:4], result["sum"].type) == ("cpu", device, "float32")
+    assert pa.table(result).to_pydict() == {"sum": [1, None, 5]}
+    np.testing.assert_array_equal(result["sum"].to_numpy(), [1, np.nan, 5])
+    assert features.transform(risq.Frame(LOG, device=device)).device.startswith(device)
+
+
+def test_a_missing_column_gets_a_suggestion():
+    with pytest.raises(risq.InputError, match='Did you mean "user"'):
+        risq.Features({"n": "count(by=usre, over=1h)"}, time="time").transform(LOG)
+
+
+def test_a_scorer_is_its_features_and_then_its_model(payments, device):
+    features = risq.Features(EXPRESSIONS, time="time")
+    model = risq.BoostedClassifier(n_estimators=8, max_depth=3, device=device)
+    scorer = risq.Scorer(features, model, label="fraud", outcome_delay="1d")
+    scores = scorer.fit_predict(payments)
+    assert (scorer.device_[:4], scorer.feature_names_) == (device, list(EXPRESSIONS))
+    table = features.transform(payments)
+    np.testing.assert_array_equal(
+        scores, model.fit(table, payments["fraud"]).predict_proba(table)[:, 1]
+    )
+    np.testing.assert_array_equal(
+        scorer.predict(payments[15_000:], history=payments[:15_000]), scores[15_000:]
+    )
+
+
+def test_the_report_is_on_the_test_rows(payments):
+    scorer = make_scorer(test_where="id >= 15000")
+    scores = scorer.fit_predict(payments)
+    is_test = payments["id"].to_numpy() >= 15_000
+    labels = payments["fraud"].to_numpy()[is_test]
+    report = scorer.report_
+    assert (report.test_rows, report.test_positives, report.rmse) == (
+        len(labels),
+        labels.sum(),
+        None,
+    )
+    assert report.auc == pytest.approx(roc_auc_score(labels, scores[is_test]))
+
+
+def test_a_saved_or_pickled_scorer_keeps_its_settings_and_can_be_fitted_again(payments, tmp_path):
+    scorer = make_scorer(id="id", outcome_defaults={"fraud": 0}, notes={"decimal": ","})
+    scores = scorer.fit_predict(payments)
+    scorer.save(tmp_path / "scorer.risq")
+    for copy in (risq.load(tmp_path / "scorer.risq"), pickle.loads(pickle.dumps(scorer))):
+        assert (copy.label, copy.time, copy.id, copy.weight) == ("fraud", "time", "id", None)
+        assert (copy.expressions, copy.notes) == (EXPRESSIONS, {"decimal": ","})
+        assert copy.model_options["n_estimators"] == 8
+        assert set(copy.inputs) == {"id", "time", "amount", "card", "terminal", "fraud"}
+        np.testing.assert_array_equal(copy.predict(payments[9:], history=payments[:9]), scores[9:])
+        np.testing.assert_array_equal(copy.fit_predict(payments), scores)
+
+
+def test_a_plain_table_keeps_all_but_the_ignored_columns():
+    table = {"id": ["a", "b"] * 20, "x": range(40), "junk": [[1]] * 40, "y": np.arange(40.0)}
+    model = risq.BoostedRegressor(n_estimators=20)
+    scorer = risq.Scorer(None, model, label="y", id="id", ignore=["junk"]).fit(table)
+    assert scorer.feature_names_ == ["x"]
+    assert scorer.predict({"x": [20]}) == pytest.approx([20], abs=1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"features": {"leak": "y * 2"}}, "leak"),
+        ({"features": ["x"]}, "dict of expressions"),
+        ({"features": {"x": 1}}, '"x" in features must be plain text'),
+        ({"model": {"max_dept": 3}}, 'Did you mean "max_depth"'),
+        ({"model": "trees"}, "model must be"),
+        ({"ignore": "junk"}, "list of names"),
+        ({"random_state": -1}, "random_state must be"),
+    ],
+)
+def test_bad_settings_are_refused_before_any_data_is_read(arguments, message):
+    with pytest.raises(risq.InputError, match=message):
+        risq.Scorer(label="y", **arguments)
+
+
+def test_a_scorer_and_its_features_must_agree_on_the_time():
+    with pytest.raises(risq.InputError, match='"time" in the features'):
+        make_scorer(time="sent")
+
+
+def test_a_scorer_must_be_fitted_before_it_scores(payments):
+    with pytest.raises(risq.InputError, match="fit"):
+        make_scorer().predict(payments)
