@@ -65,6 +65,14 @@ typedef struct layout {
     int64_t extent;
 } layout;
 
+/* CuPy divides a negative stride in bytes by the item's size as if it were unsigned. Multiplying
+ * back restores the sign, and leaves any other stride as it is. */
+static int64_t stride_of(const DLTensor *tensor, int axis)
+{
+    int width = tensor->dtype.bits / 8;
+    return (int64_t)((uint64_t)tensor->strides[axis] * (uint64_t)width) / width;
+}
+
 static risq_status find_layout(risq_context *context, const DLTensor *tensor, layout *found)
 {
     if (tensor->ndim != 1 && tensor->ndim != 2)
@@ -82,7 +90,7 @@ static risq_status find_layout(risq_context *context, const DLTensor *tensor, la
     found->extent = 1;
     for (int axis = 0; axis < tensor->ndim; axis++) {
         if (tensor->strides)
-            found->strides[axis] = found->shape[axis] > 1 ? tensor->strides[axis] : 1;
+            found->strides[axis] = found->shape[axis] > 1 ? stride_of(tensor, axis) : 1;
         int64_t reach = (found->shape[axis] - 1) * found->strides[axis];
         found->lowest += MIN(reach, 0);
         found->extent += MAX(reach, -reach);

@@ -25,6 +25,11 @@ def test_cupy_memory_is_shared_both_ways(cupy):
     np.testing.assert_array_equal(frame.to_numpy(), matrix.get())
 
 
+def test_a_reversed_cupy_array_keeps_its_values(cupy):
+    matrix = cupy.arange(12.0).reshape(4, 3)[::-1, ::-2]
+    np.testing.assert_array_equal(risq.Frame(matrix).to_numpy(), matrix.get())
+
+
 def test_torch_memory_is_shared_both_ways(torch):
     matrix = torch.arange(60, device="cuda").reshape(12, 5).T
     frame = risq.Frame(matrix)
