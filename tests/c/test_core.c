@@ -1,0 +1,172 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "check.h"
+#include "core/random.h"
+#include "primitives/primitives.h"
+
+/* The known-answer vectors published with Random123. */
+static risq_status philox_gives_the_published_answers(risq_context *context, risq_context *caller)
+{
+    (void)caller;
+    random_words zeros = philox((random_words){{0}}, 0);
+    random_words pi = philox((random_words){{0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344}},
+                             UINT64_C(0x299f31d0a4093822));
+    CHECK(zeros.word[0] == 0x6627e8d5 && zeros.word[3] == 0x9b00dbd8);
+    CHECK(pi.word[0] == 0xd16cfe09 && pi.word[1] == 0x94fdcceb && pi.word[2] == 0x5001e420 &&
+          pi.word[3] == 0x24126ea1);
+    return RISQ_OK;
+}
+
+/* The sizes fall on both sides of the pinned ring's slots and lanes. */
+static risq_status bytes_survive_a_round_trip(risq_context *context, risq_context *caller)
+{
+    (void)caller;
+    const int64_t counts[] = {0, 1, 1 << 19, (1 << 19) + 1, 5 * (1 << 20) + 3};
+    uint64_t state = 1;
+    for (int i = 0; i < COUNT_OF(counts); i++) {
+        uint64_t *sent, *received, *memory;
+        TRY(HOST_SCRATCH(context, sent, counts[i]));
+        TRY(HOST_SCRATCH(context, received, counts[i]));
+        for (int64_t at = 0; at < counts[i]; at++)
+            sent[at] = next_random(&state);
+        TRY(UPLOAD(context, memory, sent, counts[i]));
+        TRY(DOWNLOAD(context, received, memory, counts[i]));
+        CHECK(memcmp(sent, received, (size_t)counts[i] * sizeof *sent) == 0);
+    }
+    return RISQ_OK;
+}
+
+typedef struct shuffle {
+    int32_t *values;
+    int32_t *spare;
+    const int32_t *order;
+} shuffle;
+
+static risq_status rotate(risq_context *context, void *state)
+{
+    const shuffle *arrays = state;
+    TRY(GATHER(context, arrays->spare, arrays->values, arrays->order, 3));
+    return copy_memory(context, arrays->values, arrays->spare, 3 * sizeof(int32_t));
+}
+
+static risq_status a_recording_runs_once_for_each_replay(risq_context *context,
+                                                         risq_context *caller)
+{
+    (void)caller;
+    int32_t host[] = {1, 2, 0};
+    shuffle arrays;
+    const recording *recorded;
+    TRY(UPLOAD(context, arrays.order, host, 3));
+    TRY(SCRATCH(context, arrays.values, 3));
+    TRY(SCRATCH(context, arrays.spare, 3));
+    TRY(enumerate_rows(context, arrays.values, 3));
+    TRY(record_ops(context, rotate, &arrays, &recorded));
+    TRY(replay_ops(context, recorded));
+    TRY(replay_ops(context, recorded));
+    TRY(DOWNLOAD(context, host, arrays.values, 3));
+    CHECK(host[0] == 2 && host[1] == 0 && host[2] == 1);
+    return RISQ_OK;
+}
+
+static risq_status a_card_works_after_running_out_of_memory(risq_context *context,
+                                                            risq_context *caller)
+{
+    char *memory;
+    bool is_real_card = context->backend->replay != NULL;
+    fail_allocation(is_real_card ? 0 : 3);
+    CHECK(SCRATCH(context, memory, is_real_card ? INT64_C(1) << 42 : 8) == RISQ_OUT_OF_MEMORY);
+    CHECK(strstr(context->message, "out of memory"));
+    return a_recording_runs_once_for_each_replay(context, caller);
+}
+
+static risq_status bad_options_are_refused(risq_context *context, risq_context *caller)
+{
+    const char *devices[] = {"gpu", "cuda:", "cuda:-1", "cuda:1x", "cuda:99999999999999999999"};
+    risq_context_options options;
+    risq_context_defaults(&options, sizeof options);
+    for (int i = 0; i < COUNT_OF(devices); i++) {
+        options.device = devices[i];
+        CHECK_FAILS(risq_context_configure(caller, &options), RISQ_INVALID, devices[i]);
+    }
+    options.device = "cpu";
+    options.threads = -1;
+    CHECK_FAILS(risq_context_configure(caller, &options), RISQ_INVALID, "threads");
+    options.size = offsetof(risq_context_options, threads); /* as an older program's would be */
+    CHECK_OK(risq_context_configure(caller, &options));
+    options.size = 0;
+    CHECK_FAILS(risq_context_configure(caller, &options), RISQ_INVALID, "_defaults");
+    return RISQ_OK;
+}
+
+static risq_status cuda_fails_without_its_plugin_and_auto_takes_the_cpu(risq_context *context,
+                                                                        risq_context *caller)
+{
+    risq_context_options options;
+    risq_context_defaults(&options, sizeof options);
+    options.plugin = "absent.so";
+    CHECK_OK(risq_context_configure(caller, &options));
+    CHECK_OK(PUBLIC_CALL(caller, choose_device(caller, RISQ_HOST, 1e6)));
+    CHECK(risq_context_usage(caller)->device == RISQ_HOST);
+    options.device = "cuda";
+    CHECK_OK(risq_context_configure(caller, &options));
+    CHECK_FAILS(PUBLIC_CALL(caller, choose_device(caller, RISQ_HOST, 0)), RISQ_DEVICE_ERROR,
+                "without nvcc");
+    return RISQ_OK;
+}
+
+static risq_status auto_takes_a_card_only_when_it_pays(risq_context *context, risq_context *caller)
+{
+    risq_context_options options;
+    risq_context_defaults(&options, sizeof options);
+    options.plugin = context->plugin;
+    CHECK_OK(risq_context_configure(caller, &options));
+    if (context->device == RISQ_HOST)
+        return RISQ_OK;
+    CHECK_OK(PUBLIC_CALL(caller, choose_device(caller, RISQ_HOST, 0.1)));
+    CHECK(risq_context_usage(caller)->device == RISQ_HOST);
+    CHECK_OK(PUBLIC_CALL(caller, choose_device(caller, RISQ_HOST, 1e3)));
+    CHECK(risq_context_usage(caller)->device == 0);
+    CHECK_OK(PUBLIC_CALL(caller, choose_device(caller, 0, 0)));
+    CHECK(risq_context_usage(caller)->device == 0);
+    return RISQ_OK;
+}
+
+static risq_status fill_many_rows(risq_context *context)
+{
+    const int64_t count = 100000;
+    int32_t *rows;
+    TRY(choose_device(context, RISQ_HOST, 0));
+    TRY(SCRATCH(context, rows, count));
+    return enumerate_rows(context, rows, count);
+}
+
+static risq_status a_forked_child_computes_on_the_cpu_and_refuses_the_card(risq_context *context,
+                                                                           risq_context *caller)
+{
+    CHECK_OK(PUBLIC_CALL(caller, fill_many_rows(caller)));
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(20); /* a hang becomes a failure */
+        risq_status expected = context->device == RISQ_HOST ? RISQ_OK : RISQ_DEVICE_ERROR;
+        _exit(PUBLIC_CALL(caller, fill_many_rows(caller)) != expected);
+    }
+    int outcome;
+    CHECK(waitpid(child, &outcome, 0) == child && outcome == 0);
+    return RISQ_OK;
+}
+
+int main(void)
+{
+    const test tests[] = {
+        TEST(philox_gives_the_published_answers),
+        TEST(bytes_survive_a_round_trip),
+        TEST(a_recording_runs_once_for_each_replay),
+        TEST(a_card_works_after_running_out_of_memory),
+        TEST(bad_options_are_refused),
+        TEST(cuda_fails_without_its_plugin_and_auto_takes_the_cpu),
+        TEST(auto_takes_a_card_only_when_it_pays),
+        TEST(a_forked_child_computes_on_the_cpu_and_refuses_the_card),
+    };
+    return run_tests(tests, COUNT_OF(tests));
+}
