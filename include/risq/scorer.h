@@ -32,13 +32,14 @@ typedef struct risq_scorer_options {
     const risq_named_text *features;
     int64_t feature_count;
     /* Makes every column a feature too, but for the id, time, weight, outcomes and those in
-     * `ignore`. Implied when there are no features. */
+     * `ignore`. A feature replaces a column of its name. Implied when there are no features. */
     bool keep_columns;
     const char *const *ignore;
     int64_t ignore_count;
 
-    /* A column's name, or else an expression such as "rating < 0". Rows where it is null are
-     * history only. */
+    /* A column's name, or else an expression such as "rating < 0". Text with no operator but a
+     * hyphen is a name, unless it is several words that parse. Rows where the label is null, or the
+     * weight is 0, are history only. */
     const char *label;
     /* Names of columns. */
     const char *time;
@@ -46,7 +47,8 @@ typedef struct risq_scorer_options {
     const char *id;
 
     /* The outcomes are the columns that the label reads and those listed here. Features may read
-     * them only in windows delayed by at least `outcome_delay`, a duration such as "7d" or "0s". */
+     * them only in windows delayed by at least `outcome_delay`, a duration such as "7d". With "0s",
+     * the default, the windows need only leave out their own row. */
     const char *outcome_delay;
     const char *const *outcome_columns;
     int64_t outcome_column_count;
@@ -115,7 +117,7 @@ RISQ_API const risq_scorer_options *risq_scorer_settings(const risq_scorer *scor
 RISQ_API const risq_model *risq_scorer_model(const risq_scorer *scorer);
 
 /* For a scorer that is not fitted, the columns that fitting needs, apart from kept ones; `uses` is
- * 0 for one that only has to be there. For a fitted one, the id and the columns that scoring reads,
+ * 0 where any type will do. For a fitted one, the id and the columns that scoring reads,
  * kept ones included. */
 RISQ_API const risq_input *risq_scorer_inputs(const risq_scorer *scorer, int64_t *count);
 

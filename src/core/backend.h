@@ -26,6 +26,7 @@ RISQ_BEGIN
     DOMAIN(features)    \
     DOMAIN(simulate)    \
     DOMAIN(metrics)     \
+    DOMAIN(scorer)      \
     /* end */
 // clang-format on
 

@@ -1,0 +1,184 @@
+/* Fitting a scorer: upload, label, split, features, model, test. The cheap steps that can refuse
+ * the data come before the long ones. */
+#include "metrics/metrics.h"
+#include "scorer/scorer.h"
+#include "scorer/split.h"
+
+typedef struct fitting {
+    risq_context *context;
+    const recipe *plan;
+    const risq_frame *events; /* only the columns that are read, on the current device */
+    int64_t kept_count;
+    risq_examples all; /* a row for each event */
+    row_split sets;
+    const risq_model *model;
+    const risq_column *scores; /* of every event, if they are wanted */
+} fitting;
+
+/* Checks that every named column is there, and picks those that fitting computes on. */
+static risq_status pick_columns(fitting *f, const risq_scorer *unfitted, const risq_frame *events)
+{
+    risq_context *context = f->context;
+    risq_frame *picked;
+    TRY(frame_create(context, events->rows, events->device, &picked));
+    for (int64_t i = 0; i < events->width; i++) {
+        if (keeps_column(f->plan, events->names[i])) {
+            TRY(check_kept(context, events->names[i], events->columns[i]));
+            TRY(frame_add(context, picked, events->names[i], events->columns[i]));
+        }
+    }
+    f->kept_count = picked->width;
+    for (int64_t i = 0; i < unfitted->input_count; i++) {
+        const char *name = unfitted->inputs[i].name;
+        const risq_column *column;
+        TRY(frame_require(context, events, name, &column));
+        if (i < unfitted->read_count && !frame_find(picked, name))
+            TRY(frame_add(context, picked, name, column));
+    }
+    if (f->kept_count == 0 && !f->plan->features)
+        return FAIL(context, RISQ_INVALID,
+                    "there are no features: every column is the id, time or weight, an outcome, or "
+                    "ignored");
+    f->events = picked;
+    return RISQ_OK;
+}
+
+static double estimate_seconds(const fitting *f)
+{
+    const recipe *plan = f->plan;
+    int64_t rows = f->events->rows;
+    return (plan->features ? features_cpu_seconds(plan->features, rows) : 0) +
+           plan->kind->fit_seconds(plan->options.model_options, rows,
+                                   plan->options.feature_count + f->kept_count);
+}
+
+static risq_status label_and_split(fitting *f)
+{
+    risq_context *context = f->context;
+    const risq_scorer_options *options = &f->plan->options;
+    TRY(compute_single(context, f->plan->label, f->events, &f->all.labels));
+    f->all.weights = options->weight ? frame_find(f->events, options->weight) : NULL;
+    targets given = {f->all.labels, f->all.weights, f->plan->is_classifier,
+                     .skips_unlabelled = true};
+    targets_view view;
+    risq_status status = prepare_targets(context, &given, f->events->rows, &view);
+    TRY(options->weight ? locate(context, status, "label \"%s\" with weight \"%s\"", options->label,
+                                 options->weight)
+                        : locate(context, status, "label \"%s\"", options->label));
+    return split_rows(context, f->plan, f->events, &view, &f->sets);
+}
+
+static risq_status compute_features(fitting *f)
+{
+    risq_context *context = f->context;
+    const risq_frame *computed = NULL;
+    risq_frame *kept;
+    if (f->plan->features)
+        TRY(features_compute(context, f->plan->features, f->events, &computed));
+    TRY(frame_create(context, f->events->rows, context->device, &kept));
+    for (int64_t i = 0; i < f->kept_count; i++)
+        TRY(frame_add(context, kept, f->events->names[i], f->events->columns[i]));
+    return join_features(context, f->plan, computed, 0, kept, &f->all.features);
+}
+
+static risq_status take_examples(const fitting *f, selection chosen, risq_examples *taken)
+{
+    risq_context *context = f->context;
+    *taken = f->all;
+    if (chosen.count == f->events->rows)
+        return RISQ_OK;
+    if (f->all.weights)
+        TRY(column_take(context, f->all.weights, chosen.rows, chosen.count, &taken->weights));
+    TRY(column_take(context, f->all.labels, chosen.rows, chosen.count, &taken->labels));
+    return frame_take(context, f->all.features, chosen.rows, chosen.count, &taken->features);
+}
+
+static risq_status train(fitting *f)
+{
+    risq_examples examples;
+    TRY(take_examples(f, f->sets.train.chosen, &examples));
+    return model_fit(f->context, f->plan->kind, f->plan->options.model_options, &examples,
+                     &f->model);
+}
+
+static risq_status test(const fitting *f, risq_report *report)
+{
+    static const risq_metric metrics[] = {
+        RISQ_AUC, RISQ_AVERAGE_PRECISION, RISQ_KS, RISQ_LOG_LOSS, RISQ_RMSE, RISQ_MAE};
+    enum { CLASSIFIER_METRICS = 4 };
+    double values[COUNT_OF(metrics)];
+    for (int i = 0; i < COUNT_OF(metrics); i++)
+        values[i] = the_nan();
+    if (f->sets.test.chosen.count > 0) {
+        int first = f->plan->is_classifier ? 0 : CLASSIFIER_METRICS;
+        int end = f->plan->is_classifier ? CLASSIFIER_METRICS : COUNT_OF(metrics);
+        risq_examples examples;
+        const risq_column *scores;
+        TRY(take_examples(f, f->sets.test.chosen, &examples));
+        TRY(model_predict(f->context, f->model, examples.features, &scores));
+        TRY(compute_metrics(f->context, examples.labels, scores, examples.weights, metrics + first,
+                            end - first, values + first));
+    }
+    *report = (risq_report){.train_rows = f->sets.train.chosen.count,
+                            .train_positives = f->sets.train.positives,
+                            .test_rows = f->sets.test.chosen.count,
+                            .test_positives = f->sets.test.positives,
+                            .auc = values[0],
+                            .average_precision = values[1],
+                            .ks = values[2],
+                            .log_loss = values[3],
+                            .rmse = values[4],
+                            .mae = values[5]};
+    return RISQ_OK;
+}
+
+static void note_outcome_types(const fitting *f, risq_scorer *fitted)
+{
+    for (int64_t i = 0; i < fitted->read_count; i++) {
+        int64_t outcome = find_outcome(f->plan, fitted->inputs[i].name);
+        risq_type type = frame_find(f->events, fitted->inputs[i].name)->view.type;
+        if (outcome >= 0 && !type_is_number(type))
+            fitted->outcome_types[outcome] = type == RISQ_TEXT ? RISQ_TEXT : RISQ_TIME_US;
+    }
+}
+
+static risq_status fit(risq_context *context, const risq_scorer *scorer, const risq_frame *events,
+                       risq_scorer **fitted, risq_report *report, risq_column **scores)
+{
+    REQUIRE(context, scorer);
+    REQUIRE(context, events);
+    REQUIRE(context, fitted);
+    fitting f = {context, scorer->plan, .all.size = sizeof f.all};
+    risq_scorer *unfitted, *made;
+    risq_report found;
+    TRY(read_sized(context, report, &found, sizeof found));
+    if (events->rows == 0)
+        return FAIL(context, RISQ_INVALID, "there are no events to learn from");
+    TRY(scorer_assemble(context, f.plan, NULL, &unfitted));
+    TRY(pick_columns(&f, unfitted, events));
+    TRY(choose_device(context, events->device, estimate_seconds(&f)));
+    TRY(frame_move(context, f.events, context->device, &f.events));
+    TRY(label_and_split(&f));
+    TRY(compute_features(&f));
+    TRY(train(&f));
+    if (report)
+        TRY(test(&f, &found));
+    if (scores) {
+        TRY(model_predict(context, f.model, f.all.features, &f.scores));
+        TRY(column_move(context, f.scores, events->device, &f.scores));
+    }
+    TRY(scorer_assemble(context, f.plan, f.model, &made));
+    note_outcome_types(&f, made);
+    TRY(hand_over(context, made, fitted));
+    /* The device has finished, so nothing from here on can fail. */
+    if (report)
+        write_sized(report, report->size, &found, sizeof found);
+    return scores ? hand_over(context, f.scores, scores) : RISQ_OK;
+}
+
+risq_status risq_scorer_fit(risq_context *context, const risq_scorer *scorer,
+                            const risq_frame *events, risq_scorer **fitted, risq_report *report,
+                            risq_column **scores)
+{
+    return PUBLIC_CALL(context, fit(context, scorer, events, fitted, report, scores));
+}

@@ -1,0 +1,154 @@
+/* Scoring: the history and the events become one log, the features are computed over all of it, and
+ * the model sees only the events' rows. */
+#include "expr/calendar.h"
+#include "scorer/outcomes.h"
+#include "scorer/scorer.h"
+#include "scorer/span.h"
+
+/* A window is long if it reaches back over more than this share of the events' span. */
+static const double LONG_WINDOW = 0.01;
+
+typedef struct scoring {
+    risq_context *context;
+    const risq_scorer *scorer;
+    const risq_features *features; /* may be NULL */
+    const risq_frame *events;
+    const risq_frame *history; /* NULL if there is none, or no window to see it */
+} scoring;
+
+/* The first `count` inputs, but for absent outcomes. */
+static risq_status pick_inputs(const scoring *s, int64_t count, const risq_frame **table)
+{
+    risq_frame *picked;
+    TRY(frame_create(s->context, (*table)->rows, (*table)->device, &picked));
+    for (int64_t i = 0; i < count; i++) {
+        const char *name = s->scorer->inputs[i].name;
+        const risq_column *column;
+        if (!frame_find(*table, name) && find_outcome(s->scorer->plan, name) >= 0)
+            continue;
+        TRY(frame_require(s->context, *table, name, &column));
+        TRY(frame_add(s->context, picked, name, column));
+    }
+    *table = picked;
+    return RISQ_OK;
+}
+
+/* One input through the history and the events, with its default applied. */
+static risq_status join_input(const scoring *s, const char *name, const risq_column **whole)
+{
+    risq_context *context = s->context;
+    const risq_frame *tables[] = {s->history, s->events};
+    const risq_column *parts[2] = {s->history ? frame_find(s->history, name) : NULL,
+                                   frame_find(s->events, name)};
+    int first = !s->history;
+    for (int i = first; i < 2; i++) {
+        if (parts[i])
+            continue;
+        risq_type type = parts[!i] ? parts[!i]->view.type
+                                   : s->scorer->outcome_types[find_outcome(s->scorer->plan, name)];
+        TRY(null_column(context, type, tables[i]->rows, &parts[i]));
+    }
+    TRY(locate(context, column_concatenate(context, parts + first, 2 - first, whole),
+               "column \"%s\" of the history and the events", name));
+    return apply_default(context, s->scorer->plan, name, whole);
+}
+
+static risq_status warn_of_cold_start(const scoring *s)
+{
+    time_span span;
+    double longest = features_longest_window(s->features);
+    TRY(measure_span(s->context, s->events, s->features->time, &span));
+    if (longest <= LONG_WINDOW * duration_seconds(span.ticks * span.tick))
+        return RISQ_OK;
+    char length[DURATION_TEXT_SIZE];
+    warn(s->context,
+         "windows reach back %s and there is no history, so the first events are scored as if "
+         "nothing came before them. Pass the earlier events as history.",
+         longest < 0x1p62 ? format_duration((duration)ceil(longest) * NANOSECONDS, length)
+                          : "without limit");
+    return RISQ_OK;
+}
+
+static risq_status compute_features(const scoring *s, const risq_frame **computed)
+{
+    risq_context *context = s->context;
+    int64_t earlier = s->history ? s->history->rows : 0;
+    risq_frame *log;
+    TRY(frame_create(context, earlier + s->events->rows, context->device, &log));
+    for (int64_t i = 0; i < s->features->input_count; i++) {
+        const risq_column *column;
+        TRY(join_input(s, s->features->inputs[i].name, &column));
+        TRY(frame_add(context, log, s->features->inputs[i].name, column));
+    }
+    risq_status status = features_compute(context, s->features, log, computed);
+    if (s->history)
+        return locate(context, status, "in the %lld rows of history followed by the events",
+                      (long long)earlier);
+    TRY(status);
+    return s->features->has_windows && s->events->rows > 0 ? warn_of_cold_start(s) : RISQ_OK;
+}
+
+static risq_status pick_kept(const scoring *s, const risq_frame **kept)
+{
+    const risq_model *model = s->scorer->model;
+    risq_frame *picked;
+    TRY(frame_create(s->context, s->events->rows, s->events->device, &picked));
+    for (int64_t i = s->scorer->plan->options.feature_count; i < model->width; i++) {
+        const risq_column *column;
+        TRY(frame_require(s->context, s->events, model->names[i], &column));
+        TRY(check_kept(s->context, model->names[i], column));
+        TRY(frame_add(s->context, picked, model->names[i], column));
+    }
+    *kept = picked;
+    return RISQ_OK;
+}
+
+/* The features' inputs are the first of the scorer's. */
+static risq_status upload(scoring *s)
+{
+    risq_context *context = s->context;
+    const risq_model *model = s->scorer->model;
+    risq_device data = s->events->device;
+    int64_t rows = s->events->rows;
+    double seconds = model->kind->predict_seconds(model->options, rows);
+    TRY(pick_inputs(s, s->scorer->read_count, &s->events));
+    if (s->history) {
+        TRY(locate(context, pick_inputs(s, s->features->input_count, &s->history), "history"));
+        data = data == RISQ_HOST ? s->history->device : data;
+        rows += s->history->rows;
+    }
+    seconds += s->features ? features_cpu_seconds(s->features, rows) : 0;
+    TRY(choose_device(context, data, seconds));
+    if (s->history)
+        TRY(frame_move(context, s->history, context->device, &s->history));
+    return frame_move(context, s->events, context->device, &s->events);
+}
+
+static risq_status predict(risq_context *context, const risq_scorer *scorer,
+                           const risq_frame *events, const risq_frame *history,
+                           risq_column **scores)
+{
+    TRY(require_fitted(context, scorer));
+    REQUIRE(context, events);
+    scoring s = {context, scorer, scorer->plan->features, events, NULL};
+    if (history && history->rows > 0 && s.features && s.features->has_windows)
+        s.history = history;
+    const risq_frame *computed = NULL, *kept, *features;
+    const risq_column *result;
+    TRY(upload(&s));
+    TRY(pick_kept(&s, &kept));
+    if (s.features)
+        TRY(compute_features(&s, &computed));
+    TRY(join_features(context, scorer->plan, computed, s.history ? s.history->rows : 0, kept,
+                      &features));
+    TRY(model_predict(context, scorer->model, features, &result));
+    TRY(column_move(context, result, events->device, &result));
+    return hand_over(context, result, scores);
+}
+
+risq_status risq_scorer_predict(risq_context *context, const risq_scorer *scorer,
+                                const risq_frame *events, const risq_frame *history,
+                                risq_column **scores)
+{
+    return PUBLIC_CALL(context, predict(context, scorer, events, history, scores));
+}

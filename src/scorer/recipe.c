@@ -1,0 +1,281 @@
+#include "scorer/recipe.h"
+
+#include "core/names.h"
+#include "metrics/ops.h"
+
+/* Points `list` at a copy of its items that belongs to `owner`. */
+#define OWN_LIST(context, owner, list, count) \
+    own_list(context, owner, #list, count, sizeof *(list), &(list))
+
+static risq_status own_list(risq_context *context, void *owner, const char *name, int64_t count,
+                            size_t size, void *list)
+{
+    const void *given;
+    memcpy(&given, list, sizeof given);
+    if (count < 0 || (count > 0 && !given))
+        return FAIL(context, RISQ_INVALID, "%s must not be NULL, nor its count negative", name);
+    void *copy;
+    TRY(object_allocate(context, owner, count, size, &copy));
+    if (count > 0)
+        memcpy(copy, given, (size_t)count * size);
+    memcpy(list, &copy, sizeof copy);
+    return RISQ_OK;
+}
+
+/* For text in a list that OWN_LIST has copied. */
+static risq_status own_item(risq_context *context, recipe *plan, const char *const *text)
+{
+    if (!*text)
+        return FAIL(context, RISQ_INVALID, "a name or a text in a list must not be NULL");
+    return owned_text(context, plan, *text, (const char **)text);
+}
+
+static risq_status own_names(risq_context *context, recipe *plan, const char *const *names,
+                             int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        TRY(own_item(context, plan, &names[i]));
+    return RISQ_OK;
+}
+
+static risq_status own_pairs(risq_context *context, recipe *plan, const risq_named_text *pairs,
+                             int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        TRY(own_item(context, plan, &pairs[i].name));
+        TRY(own_item(context, plan, &pairs[i].text));
+    }
+    return RISQ_OK;
+}
+
+static risq_status own_options(risq_context *context, recipe *plan)
+{
+    risq_scorer_options *options = &plan->options;
+    const char **texts[] = {&options->label,        &options->time,       &options->weight,
+                            &options->id,           &options->test_where, &options->train_where,
+                            &options->outcome_delay};
+    for (int i = 0; i < COUNT_OF(texts); i++)
+        TRY(owned_text(context, plan, *texts[i], texts[i]));
+    TRY(OWN_LIST(context, plan, options->features, options->feature_count));
+    TRY(OWN_LIST(context, plan, options->notes, options->note_count));
+    TRY(OWN_LIST(context, plan, options->ignore, options->ignore_count));
+    TRY(OWN_LIST(context, plan, options->outcome_columns, options->outcome_column_count));
+    TRY(OWN_LIST(context, plan, options->outcome_defaults, options->outcome_default_count));
+    TRY(own_pairs(context, plan, options->features, options->feature_count));
+    TRY(own_pairs(context, plan, options->notes, options->note_count));
+    TRY(own_names(context, plan, options->ignore, options->ignore_count));
+    TRY(own_names(context, plan, options->outcome_columns, options->outcome_column_count));
+    for (int64_t i = 0; i < options->outcome_default_count; i++) {
+        const risq_outcome_default *fallback = &options->outcome_defaults[i];
+        TRY(own_item(context, plan, &fallback->column));
+        if (fallback->text)
+            TRY(own_item(context, plan, &fallback->text));
+    }
+    return RISQ_OK;
+}
+
+static risq_status choose_model(risq_context *context, recipe *plan)
+{
+    risq_scorer_options *options = &plan->options;
+    REQUIRE(context, options->model_kind);
+    TRY(find_model_kind(context, options->model_kind, &plan->kind));
+    TRY(options_copy(context, plan, plan->kind->options, options->model_options,
+                     &options->model_options));
+    options->model_kind = plan->kind->name;
+    plan->is_classifier = plan->kind->is_classifier(options->model_options);
+    return RISQ_OK;
+}
+
+risq_status parse_single(risq_context *context, const char *title, const char *text,
+                         const char *time, risq_type type, const risq_features **single)
+{
+    risq_features_options options = {sizeof options, time, type};
+    return features_create(context, NULL, &title, &text, 1, &options, single);
+}
+
+risq_status compute_single(risq_context *context, const risq_features *single,
+                           const risq_frame *events, const risq_column **values)
+{
+    const risq_frame *computed;
+    TRY(features_compute(context, single, events, &computed));
+    *values = computed->columns[0];
+    return RISQ_OK;
+}
+
+/* `text` may be NULL. */
+static risq_status add_single(risq_context *context, recipe *plan, const char *title,
+                              const char *text, const risq_features **single)
+{
+    if (text)
+        TRY(parse_single(context, title, text, plan->options.time, RISQ_FLOAT64, single));
+    return adopt(context, plan, *single);
+}
+
+/* Text with no operator but a hyphen is a name, as "default.next.month", "is-fraud" and "bad loan"
+ * are, unless it is several words that make an expression, as "not paid" and "due - paid" do. */
+static risq_status parse_label(risq_context *context, recipe *plan)
+{
+    const char *text = plan->options.label;
+    if (!text || !*text)
+        return FAIL(context, RISQ_INVALID, "there is no label. Name the column to predict.");
+    bool has_operator = strpbrk(text, "<>=!()'`+*/") != NULL;
+    if (has_operator || strchr(text, ' ')) {
+        risq_status status = add_single(context, plan, "label", text, &plan->label);
+        if (has_operator || status != RISQ_INVALID)
+            return status;
+        context->message[0] = '\0';
+    }
+    TRY(quote_name(context, text, &text));
+    return add_single(context, plan, "label", text, &plan->label);
+}
+
+static risq_status parse_features(risq_context *context, recipe *plan)
+{
+    int64_t count = plan->options.feature_count;
+    if (count == 0)
+        return RISQ_OK;
+    const char **names, **expressions;
+    TRY(HOST_SCRATCH(context, names, count));
+    TRY(HOST_SCRATCH(context, expressions, count));
+    for (int64_t i = 0; i < count; i++) {
+        names[i] = plan->options.features[i].name;
+        expressions[i] = plan->options.features[i].text;
+    }
+    risq_features_options options = {sizeof options, plan->options.time, plan->kind->feature_type};
+    TRY(features_create(context, "feature", names, expressions, count, &options, &plan->features));
+    return adopt(context, plan, plan->features);
+}
+
+static int32_t find_unkept(const recipe *plan, const char *column)
+{
+    return dictionary_find(plan->unkept, column, (int64_t)strlen(column));
+}
+
+/* `column` may be NULL. */
+static risq_status add_unkept(risq_context *context, recipe *plan, const char *column)
+{
+    return column ? dictionary_add(context, plan->unkept, column, (int64_t)strlen(column),
+                                   &(int32_t){0})
+                  : RISQ_OK;
+}
+
+static risq_status add_outcome(risq_context *context, recipe *plan, const char *column)
+{
+    if (find_unkept(plan, column) >= 0)
+        return RISQ_OK;
+    TRY(GROW_ARRAY(context, plan, plan->outcomes, plan->outcome_count));
+    plan->outcomes[plan->outcome_count++] = column;
+    return add_unkept(context, plan, column);
+}
+
+/* An event's time is known when it happens, even if the label reads it. */
+static risq_status list_outcomes(risq_context *context, recipe *plan)
+{
+    const risq_scorer_options *options = &plan->options;
+    for (int64_t i = 0; i < plan->label->input_count; i++) {
+        const char *column = plan->label->inputs[i].name;
+        if (!options->time || strcmp(column, options->time) != 0)
+            TRY(add_outcome(context, plan, column));
+    }
+    for (int64_t i = 0; i < options->outcome_column_count; i++)
+        TRY(add_outcome(context, plan, options->outcome_columns[i]));
+    return RISQ_OK;
+}
+
+static risq_status list_unkept(risq_context *context, recipe *plan)
+{
+    const risq_scorer_options *options = &plan->options;
+    TRY(dictionary_create(context, &plan->unkept));
+    TRY(adopt(context, plan, plan->unkept));
+    TRY(list_outcomes(context, plan));
+    TRY(add_unkept(context, plan, options->time));
+    TRY(add_unkept(context, plan, options->weight));
+    TRY(add_unkept(context, plan, options->id));
+    for (int64_t i = 0; i < options->ignore_count; i++)
+        TRY(add_unkept(context, plan, options->ignore[i]));
+    for (int64_t i = 0; i < options->feature_count; i++)
+        TRY(add_unkept(context, plan, options->features[i].name));
+    return RISQ_OK;
+}
+
+static risq_status check_default(risq_context *context, const recipe *plan,
+                                 const risq_outcome_default *fallback)
+{
+    if (find_outcome(plan, fallback->column) < 0) {
+        suggestion search = {.wrong = fallback->column};
+        for (int64_t i = 0; i < plan->outcome_count; i++)
+            suggestion_offer(&search, plan->outcomes[i]);
+        return fail_unknown_name(context, "outcome", &search);
+    }
+    if (!fallback->text && !is_finite(fallback->number))
+        return FAIL(context, RISQ_INVALID, "\"%s\" must be finite", fallback->column);
+    for (const risq_outcome_default *other = plan->options.outcome_defaults; other < fallback;
+         other++)
+        if (strcmp(other->column, fallback->column) == 0)
+            return FAIL(context, RISQ_INVALID, "\"%s\" is given twice", fallback->column);
+    return RISQ_OK;
+}
+
+/* With no stated delay, an outcome still must not be read by its own row. */
+static risq_status check_outcomes(risq_context *context, recipe *plan)
+{
+    const risq_scorer_options *options = &plan->options;
+    if (options->outcome_delay)
+        TRY(locate(context, parse_duration(context, options->outcome_delay, &plan->delay),
+                   "the outcomes' delay"));
+    for (int64_t i = 0; i < options->outcome_default_count; i++)
+        TRY(locate(context, check_default(context, plan, &options->outcome_defaults[i]),
+                   "the outcomes' defaults"));
+    return plan->features ? features_guard_outcomes(context, plan->features, plan->outcomes,
+                                                    plan->outcome_count, plan->delay)
+                          : RISQ_OK;
+}
+
+static bool keeps_any(const recipe *plan)
+{
+    return plan->options.keep_columns || plan->options.feature_count == 0;
+}
+
+risq_status recipe_create(risq_context *context, const risq_scorer_options *options,
+                          const recipe **created)
+{
+    recipe *plan;
+    TRY(NEW_OBJECT(context, plan));
+    risq_scorer_defaults(&plan->options, sizeof plan->options);
+    TRY(read_sized(context, options, &plan->options, sizeof plan->options));
+    TRY(own_options(context, plan));
+    if (plan->options.ignore_count > 0 && !keeps_any(plan))
+        return FAIL(context, RISQ_INVALID,
+                    "ignore does nothing here, since only the listed features are used. Remove it, "
+                    "or set keep_columns.");
+    TRY(choose_model(context, plan));
+    TRY(parse_label(context, plan));
+    TRY(parse_features(context, plan));
+    TRY(add_single(context, plan, "train_where", plan->options.train_where, &plan->train_where));
+    TRY(add_single(context, plan, "test_where", plan->options.test_where, &plan->test_where));
+    TRY(list_unkept(context, plan));
+    TRY(check_outcomes(context, plan));
+    *created = plan;
+    return RISQ_OK;
+}
+
+int64_t find_outcome(const recipe *plan, const char *column)
+{
+    int32_t place = find_unkept(plan, column);
+    return place < plan->outcome_count ? place : -1;
+}
+
+bool keeps_column(const recipe *plan, const char *column)
+{
+    return keeps_any(plan) && find_unkept(plan, column) < 0;
+}
+
+bool holds_out(const recipe *plan)
+{
+    return plan->options.hold_out && !plan->train_where && !plan->test_where;
+}
+
+void risq_scorer_defaults(risq_scorer_options *options, size_t size)
+{
+    write_sized(options, size, &(risq_scorer_options){.model_kind = "boost"}, sizeof *options);
+}

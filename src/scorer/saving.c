@@ -1,0 +1,256 @@
+/* A saved scorer is its options, as the user wrote them, and its model. Loading parses and checks
+ * them again, as risq_scorer_create does. */
+#include "core/container.h"
+#include "scorer/scorer.h"
+
+enum { SCORER_VERSION = 1 };
+
+/* Each is left out of the archive when it is NULL. */
+static const struct {
+    const char *name;
+    size_t offset;
+} texts[] = {
+    {"label", offsetof(risq_scorer_options, label)},
+    {"time", offsetof(risq_scorer_options, time)},
+    {"weight", offsetof(risq_scorer_options, weight)},
+    {"id", offsetof(risq_scorer_options, id)},
+    {"outcome_delay", offsetof(risq_scorer_options, outcome_delay)},
+    {"train_where", offsetof(risq_scorer_options, train_where)},
+    {"test_where", offsetof(risq_scorer_options, test_where)},
+};
+
+/* The lists of outcomes that are not numbers. */
+static const struct {
+    const char *name;
+    risq_type type;
+} outcome_lists[] = {{"text_outcomes", RISQ_TEXT}, {"time_outcomes", RISQ_TIME_US}};
+
+static const char **text_field(const risq_scorer_options *options, int index)
+{
+    return (const char **)((char *)options + texts[index].offset);
+}
+
+/* Names and texts alternate. */
+static risq_status put_pairs(risq_context *context, archive *stored, const char *name,
+                             const risq_named_text *pairs, int64_t count)
+{
+    const char **list;
+    TRY(HOST_SCRATCH(context, list, 2 * count));
+    for (int64_t i = 0; i < count; i++) {
+        list[2 * i] = pairs[i].name;
+        list[2 * i + 1] = pairs[i].text;
+    }
+    return archive_put_texts(context, stored, name, list, 2 * count);
+}
+
+static risq_status get_pairs(risq_context *context, const archive *stored, const char *name,
+                             const risq_named_text **pairs, int64_t *count)
+{
+    const char *const *list;
+    int64_t length = ANY_COUNT;
+    risq_named_text *read;
+    TRY(archive_get_texts(context, stored, name, &list, &length));
+    if (length % 2 != 0)
+        return FAIL(context, RISQ_INVALID, "the field \"%s\" has a name with no text", name);
+    *count = length / 2;
+    TRY(HOST_SCRATCH(context, read, *count));
+    for (int64_t i = 0; i < *count; i++)
+        read[i] = (risq_named_text){list[2 * i], list[2 * i + 1]};
+    *pairs = read;
+    return RISQ_OK;
+}
+
+/* A number of NaN says that the default is its text. */
+static risq_status put_defaults(risq_context *context, archive *stored,
+                                const risq_scorer_options *options)
+{
+    int64_t count = options->outcome_default_count;
+    risq_named_text *pairs;
+    double *numbers;
+    TRY(HOST_SCRATCH(context, pairs, count));
+    TRY(HOST_SCRATCH(context, numbers, count));
+    for (int64_t i = 0; i < count; i++) {
+        const risq_outcome_default *fallback = &options->outcome_defaults[i];
+        pairs[i] = (risq_named_text){fallback->column, fallback->text ? fallback->text : ""};
+        numbers[i] = fallback->text ? the_nan() : fallback->number;
+    }
+    TRY(put_pairs(context, stored, "default_texts", pairs, count));
+    return archive_put(context, stored, "default_numbers", ARCHIVE_FLOAT64, numbers, count);
+}
+
+static risq_status get_defaults(risq_context *context, const archive *stored,
+                                risq_scorer_options *options)
+{
+    int64_t *count = &options->outcome_default_count;
+    const risq_named_text *pairs;
+    const double *numbers;
+    risq_outcome_default *read;
+    TRY(get_pairs(context, stored, "default_texts", &pairs, count));
+    TRY(archive_get(context, stored, "default_numbers", ARCHIVE_FLOAT64, &numbers, count));
+    TRY(HOST_SCRATCH(context, read, *count));
+    for (int64_t i = 0; i < *count; i++)
+        read[i] = is_nan(numbers[i]) ? (risq_outcome_default){pairs[i].name, 0, pairs[i].text}
+                                     : (risq_outcome_default){pairs[i].name, numbers[i], NULL};
+    options->outcome_defaults = read;
+    return RISQ_OK;
+}
+
+static risq_status put_options(risq_context *context, archive *stored,
+                               const risq_scorer_options *options)
+{
+    for (int i = 0; i < COUNT_OF(texts); i++)
+        if (*text_field(options, i))
+            TRY(archive_put_texts(context, stored, texts[i].name, text_field(options, i), 1));
+    TRY(put_pairs(context, stored, "features", options->features, options->feature_count));
+    TRY(put_pairs(context, stored, "notes", options->notes, options->note_count));
+    TRY(archive_put_texts(context, stored, "ignore", options->ignore, options->ignore_count));
+    TRY(archive_put_texts(context, stored, "outcome_columns", options->outcome_columns,
+                          options->outcome_column_count));
+    TRY(archive_put(context, stored, "keep_columns", ARCHIVE_BYTES, &options->keep_columns, 1));
+    TRY(archive_put(context, stored, "hold_out", ARCHIVE_BYTES, &options->hold_out, 1));
+    TRY(archive_put(context, stored, "seed", ARCHIVE_INT64, &options->seed, 1));
+    return put_defaults(context, stored, options);
+}
+
+static risq_status get_flag(risq_context *context, const archive *stored, const char *name,
+                            bool *flag)
+{
+    uint8_t byte;
+    TRY(archive_get_one(context, stored, name, ARCHIVE_BYTES, &byte));
+    *flag = byte != 0;
+    return RISQ_OK;
+}
+
+/* The options borrow from the archive and the scope. */
+static risq_status get_options(risq_context *context, const archive *stored,
+                               risq_scorer_options *options)
+{
+    for (int i = 0; i < COUNT_OF(texts); i++) {
+        const char *const *text;
+        if (archive_has(stored, texts[i].name)) {
+            TRY(archive_get_texts(context, stored, texts[i].name, &text, &(int64_t){1}));
+            *text_field(options, i) = *text;
+        }
+    }
+    options->ignore_count = options->outcome_column_count = ANY_COUNT;
+    TRY(get_pairs(context, stored, "features", &options->features, &options->feature_count));
+    TRY(get_pairs(context, stored, "notes", &options->notes, &options->note_count));
+    TRY(archive_get_texts(context, stored, "ignore", &options->ignore, &options->ignore_count));
+    TRY(archive_get_texts(context, stored, "outcome_columns", &options->outcome_columns,
+                          &options->outcome_column_count));
+    TRY(get_flag(context, stored, "keep_columns", &options->keep_columns));
+    TRY(get_flag(context, stored, "hold_out", &options->hold_out));
+    TRY(archive_get_one(context, stored, "seed", ARCHIVE_INT64, &options->seed));
+    return get_defaults(context, stored, options);
+}
+
+static risq_status put_outcome_types(risq_context *context, archive *stored,
+                                     const risq_scorer *scorer)
+{
+    const char **names;
+    TRY(HOST_SCRATCH(context, names, scorer->plan->outcome_count));
+    for (int list = 0; list < COUNT_OF(outcome_lists); list++) {
+        int64_t count = 0;
+        for (int64_t i = 0; i < scorer->plan->outcome_count; i++)
+            if (scorer->outcome_types[i] == outcome_lists[list].type)
+                names[count++] = scorer->plan->outcomes[i];
+        TRY(archive_put_texts(context, stored, outcome_lists[list].name, names, count));
+    }
+    return RISQ_OK;
+}
+
+static risq_status get_outcome_types(risq_context *context, const archive *stored,
+                                     risq_scorer *scorer)
+{
+    for (int list = 0; list < COUNT_OF(outcome_lists); list++) {
+        const char *const *names;
+        int64_t count = ANY_COUNT;
+        TRY(archive_get_texts(context, stored, outcome_lists[list].name, &names, &count));
+        for (int64_t i = 0; i < count; i++) {
+            int64_t outcome = find_outcome(scorer->plan, names[i]);
+            if (outcome < 0)
+                return FAIL(context, RISQ_INVALID, "it has a type for a column that is no outcome");
+            scorer->outcome_types[outcome] = outcome_lists[list].type;
+        }
+    }
+    return RISQ_OK;
+}
+
+static bool model_follows(const recipe *plan, const risq_model *model)
+{
+    const risq_scorer_options *options = &plan->options;
+    for (int64_t i = 0; i < model->width; i++)
+        if (i < options->feature_count ? strcmp(model->names[i], options->features[i].name) != 0
+                                       : !keeps_column(plan, model->names[i]))
+            return false;
+    return model->width >= options->feature_count;
+}
+
+static risq_status scorer_to_archive(risq_context *context, const risq_scorer *scorer,
+                                     archive **stored)
+{
+    const archive *model;
+    TRY(require_fitted(context, scorer));
+    TRY(archive_create(context, SCORER_ARCHIVE, SCORER_VERSION, stored));
+    TRY(put_options(context, *stored, &scorer->plan->options));
+    TRY(put_outcome_types(context, *stored, scorer));
+    TRY(model_to_archive(context, scorer->model, &model));
+    return archive_put_child(context, *stored, "model", model);
+}
+
+static risq_status scorer_from_archive(risq_context *context, const archive *stored, void *scorer)
+{
+    const archive *child;
+    const risq_model *model;
+    TRY(archive_expect(context, stored, SCORER_ARCHIVE, SCORER_VERSION));
+    TRY(archive_get_child(context, stored, "model", &child));
+    TRY(model_from_archive(context, child, &model));
+    risq_scorer_options options = {sizeof options, .model_kind = model->kind->name,
+                                   .model_options = model->options};
+    const recipe *plan;
+    risq_scorer *made;
+    TRY(get_options(context, stored, &options));
+    TRY(recipe_create(context, &options, &plan));
+    if (!model_follows(plan, model))
+        return FAIL(context, RISQ_INVALID, "its model was fitted on other features");
+    TRY(scorer_assemble(context, plan, model, &made));
+    *(const void **)scorer = made;
+    return get_outcome_types(context, stored, made);
+}
+
+static risq_status save(risq_context *context, const risq_scorer *scorer, const char *path)
+{
+    archive *stored;
+    TRY(scorer_to_archive(context, scorer, &stored));
+    return container_save(context, stored, path);
+}
+
+risq_status risq_scorer_save(risq_context *context, const risq_scorer *scorer, const char *path)
+{
+    return PUBLIC_CALL(context, save(context, scorer, path));
+}
+
+risq_status risq_scorer_load(risq_context *context, const char *path, risq_scorer **scorer)
+{
+    return PUBLIC_CALL(context, container_load(context, path, scorer_from_archive, scorer));
+}
+
+static risq_status to_bytes(risq_context *context, const risq_scorer *scorer, risq_bytes **bytes)
+{
+    archive *stored;
+    TRY(scorer_to_archive(context, scorer, &stored));
+    return container_to_bytes(context, stored, bytes);
+}
+
+risq_status risq_scorer_to_bytes(risq_context *context, const risq_scorer *scorer,
+                                 risq_bytes **bytes)
+{
+    return PUBLIC_CALL(context, to_bytes(context, scorer, bytes));
+}
+
+risq_status risq_scorer_from_bytes(risq_context *context, const void *data, int64_t size,
+                                   risq_scorer **scorer)
+{
+    return PUBLIC_CALL(context,
+                       container_from_bytes(context, data, size, scorer_from_archive, scorer));
+}

@@ -1,0 +1,177 @@
+#include "scorer/scorer.h"
+
+typedef struct input_list {
+    risq_context *context;
+    risq_scorer *scorer;
+    dictionary *index;
+} input_list;
+
+/* `name` may be NULL. */
+static risq_status add_input(input_list *list, const char *name, int32_t uses)
+{
+    if (!name)
+        return RISQ_OK;
+    risq_scorer *scorer = list->scorer;
+    int32_t place;
+    TRY(dictionary_add(list->context, list->index, name, (int64_t)strlen(name), &place));
+    if (place == scorer->input_count) {
+        TRY(GROW_ARRAY(list->context, scorer, scorer->inputs, scorer->input_count));
+        scorer->inputs[scorer->input_count++].name = name;
+    }
+    scorer->inputs[place].uses |= uses;
+    return RISQ_OK;
+}
+
+/* `features` may be NULL. */
+static risq_status add_inputs_of(input_list *list, const risq_features *features)
+{
+    for (int64_t i = 0; features && i < features->input_count; i++)
+        TRY(add_input(list, features->inputs[i].name, features->inputs[i].uses));
+    return RISQ_OK;
+}
+
+static risq_status list_fitting_inputs(input_list *list, const recipe *plan)
+{
+    const risq_scorer_options *options = &plan->options;
+    TRY(add_inputs_of(list, plan->label));
+    TRY(add_inputs_of(list, plan->train_where));
+    TRY(add_inputs_of(list, plan->test_where));
+    TRY(add_input(list, options->weight, RISQ_USE_NUMBER));
+    if (holds_out(plan))
+        TRY(add_input(list, options->time, RISQ_USE_TIME));
+    list->scorer->read_count = list->scorer->input_count;
+    /* A misspelt name among these would let the real column in as a feature. */
+    TRY(add_input(list, options->time, 0));
+    for (int64_t i = 0; i < plan->outcome_count; i++)
+        TRY(add_input(list, plan->outcomes[i], 0));
+    for (int64_t i = 0; i < options->ignore_count; i++)
+        TRY(add_input(list, options->ignore[i], 0));
+    return RISQ_OK;
+}
+
+static risq_status list_scoring_inputs(input_list *list, const recipe *plan,
+                                       const risq_model *model)
+{
+    for (int64_t i = plan->options.feature_count; i < model->width; i++)
+        TRY(add_input(list, model->names[i], RISQ_USE_NUMBER));
+    list->scorer->read_count = list->scorer->input_count;
+    return RISQ_OK;
+}
+
+risq_status scorer_assemble(risq_context *context, const recipe *plan, const risq_model *model,
+                            risq_scorer **scorer)
+{
+    risq_scorer *made;
+    TRY(NEW_OBJECT(context, made));
+    TRY(adopt(context, made, plan));
+    TRY(adopt(context, made, model));
+    made->plan = plan;
+    made->model = model;
+    TRY(OWNED_ARRAY(context, made, made->outcome_types, plan->outcome_count));
+    for (int64_t i = 0; i < plan->outcome_count; i++)
+        made->outcome_types[i] = RISQ_FLOAT64;
+    input_list list = {context, made, NULL};
+    TRY(dictionary_create(context, &list.index));
+    TRY(add_inputs_of(&list, plan->features));
+    TRY(model ? list_scoring_inputs(&list, plan, model) : list_fitting_inputs(&list, plan));
+    *scorer = made;
+    return add_input(&list, plan->options.id, RISQ_USE_KEY);
+}
+
+risq_status require_fitted(risq_context *context, const risq_scorer *scorer)
+{
+    REQUIRE(context, scorer);
+    if (!scorer->model)
+        return FAIL(context, RISQ_INVALID, "the scorer is not fitted. Fit it first.");
+    return RISQ_OK;
+}
+
+risq_status check_kept(risq_context *context, const char *name, const risq_column *column)
+{
+    if (column->view.type != RISQ_TEXT)
+        return RISQ_OK;
+    return FAIL(context, RISQ_INVALID,
+                "column \"%.200s\" is text, and a feature must be a number. Convert it, or list it "
+                "in ignore when fitting.",
+                name);
+}
+
+/* A time enters as an expression would give it. */
+static risq_status kept_as_number(risq_context *context, const recipe *plan, const risq_frame *kept,
+                                  int64_t index, const risq_column **column)
+{
+    *column = kept->columns[index];
+    if (!type_is_time((*column)->view.type))
+        return RISQ_OK;
+    const char *quoted;
+    const risq_features *single;
+    TRY(quote_name(context, kept->names[index], &quoted));
+    TRY(parse_single(context, kept->names[index], quoted, NULL, plan->kind->feature_type, &single));
+    return compute_single(context, single, kept, column);
+}
+
+risq_status join_features(risq_context *context, const recipe *plan, const risq_frame *computed,
+                          int64_t first, const risq_frame *kept, const risq_frame **features)
+{
+    risq_frame *joined;
+    const risq_column *column;
+    TRY(frame_create(context, kept->rows, context->device, &joined));
+    for (int64_t i = 0; computed && i < computed->width; i++) {
+        TRY(column_slice(context, computed->columns[i], first, kept->rows, &column));
+        TRY(frame_add(context, joined, computed->names[i], column));
+    }
+    for (int64_t i = 0; i < kept->width; i++) {
+        TRY(kept_as_number(context, plan, kept, i, &column));
+        TRY(frame_add(context, joined, kept->names[i], column));
+    }
+    *features = joined;
+    return RISQ_OK;
+}
+
+static risq_status create(risq_context *context, const risq_scorer_options *options,
+                          risq_scorer **scorer)
+{
+    REQUIRE(context, options);
+    const recipe *plan;
+    risq_scorer *made;
+    TRY(recipe_create(context, options, &plan));
+    TRY(scorer_assemble(context, plan, NULL, &made));
+    return hand_over(context, made, scorer);
+}
+
+risq_status risq_scorer_create(risq_context *context, const risq_scorer_options *options,
+                               risq_scorer **scorer)
+{
+    return PUBLIC_CALL(context, create(context, options, scorer));
+}
+
+void risq_scorer_free(risq_scorer *scorer)
+{
+    release(scorer);
+}
+
+const risq_scorer_options *risq_scorer_settings(const risq_scorer *scorer)
+{
+    return &scorer->plan->options;
+}
+
+const risq_model *risq_scorer_model(const risq_scorer *scorer)
+{
+    return scorer->model;
+}
+
+const risq_input *risq_scorer_inputs(const risq_scorer *scorer, int64_t *count)
+{
+    *count = scorer->input_count;
+    return scorer->inputs;
+}
+
+bool risq_scorer_keeps(const risq_scorer *scorer, const char *column)
+{
+    return column && keeps_column(scorer->plan, column);
+}
+
+bool risq_scorer_is_outcome(const risq_scorer *scorer, const char *column)
+{
+    return column && find_outcome(scorer->plan, column) >= 0;
+}

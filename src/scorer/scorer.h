@@ -1,0 +1,34 @@
+/* Scorers from inside. */
+#ifndef SCORER_SCORER_H
+#define SCORER_SCORER_H
+
+#include "scorer/recipe.h"
+
+struct risq_scorer {
+    object base;
+    const recipe *plan;
+    /* NULL until fitted. Its features are the recipe's, and then the kept columns. */
+    const risq_model *model;
+    /* By outcome, what stands in for it when it is absent: RISQ_FLOAT64, RISQ_TIME_US or
+     * RISQ_TEXT. Filled by whoever makes a fitted scorer. */
+    risq_type *outcome_types;
+    risq_input *inputs;
+    int64_t input_count;
+    int64_t read_count; /* the inputs after these are not computed on, so never uploaded */
+};
+
+/* In the scope. `model` may be NULL. */
+risq_status scorer_assemble(risq_context *context, const recipe *plan, const risq_model *model,
+                            risq_scorer **scorer);
+
+risq_status require_fitted(risq_context *context, const risq_scorer *scorer);
+
+/* Refuses a column that cannot be kept as a feature. */
+risq_status check_kept(risq_context *context, const char *name, const risq_column *column);
+
+/* What the model reads: the `computed` features (NULL if there are none), from row `first` on, and
+ * then the `kept` columns. All are on the current device. */
+risq_status join_features(risq_context *context, const recipe *plan, const risq_frame *computed,
+                          int64_t first, const risq_frame *kept, const risq_frame **features);
+
+#endif

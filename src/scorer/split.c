@@ -1,0 +1,182 @@
+/* Each way of splitting comes down to two conditions on the rows, and one step then selects by
+ * them. */
+#include "scorer/split.h"
+
+#include "scorer/ops.h"
+#include "scorer/span.h"
+
+/* One row in this many is held out. */
+enum { TEST_PARTS = 5 };
+
+typedef struct splitter {
+    risq_context *context;
+    const recipe *plan;
+    const risq_frame *events;
+    const targets_view *targets;
+    /* A condition with no values is "the rest". */
+    column_view trains;
+    column_view tests;
+} splitter;
+
+static const column_view NO_CONDITION = {0};
+
+/* The examples that meet `within`, of which `overlap` also meet `outside`; or, with no `within`,
+ * those that do not meet `outside`. */
+static risq_status select_set(const splitter *s, column_view within, column_view outside,
+                              row_set *set, int64_t *overlap)
+{
+    risq_context *context = s->context;
+    int32_t *flags;
+    uint64_t lanes[REDUCTION_LANES];
+    TRY(SCRATCH(context, flags, s->events->rows + 1));
+    TRY(RUN(context, scorer, flag_examples, .targets = *s->targets, .within = within,
+            .outside = within.values ? NO_CONDITION : outside, .flags = flags,
+            .count = s->events->rows));
+    TRY(select_rows(context, flags, s->events->rows, &set->chosen));
+    REDUCE(context, lanes, scorer, tally_examples, .labels = s->targets->labels,
+           .condition = outside, .rows = set->chosen.rows, .count = set->chosen.count);
+    set->positives = s->plan->is_classifier ? (int64_t)lanes[0] : 0;
+    *overlap = (int64_t)lanes[1];
+    return RISQ_OK;
+}
+
+static risq_status new_condition(const splitter *s, column_view *condition, uint8_t **marks)
+{
+    TRY(ZEROED_SCRATCH(s->context, *marks, s->events->rows));
+    *condition = (column_view){.values = *marks, .stride = 1, .type = RISQ_BOOL};
+    return RISQ_OK;
+}
+
+/* Rows at the same instant stay together, so the test set may be more than its share. */
+static risq_status hold_out_latest(splitter *s, selection examples, uint64_t *keys)
+{
+    risq_context *context = s->context;
+    time_span span;
+    uint64_t test_begin;
+    uint8_t *trains, *tests;
+    TRY(measure_span(context, s->events, s->plan->options.time, &span));
+    TRY(RUN(context, scorer, elapsed_keys, .times = span.times, .earliest = span.earliest,
+            .rows = examples.rows, .keys = keys, .count = examples.count));
+    TRY(sort_pairs(context, keys, examples.rows, examples.count, bit_length(span.ticks)));
+    int64_t first_test = examples.count - ceiling_division(examples.count, TEST_PARTS);
+    TRY(DOWNLOAD(context, &test_begin, keys + first_test, 1));
+    duration train_end = (duration)test_begin - s->plan->delay / span.tick;
+    TRY(new_condition(s, &s->trains, &trains));
+    TRY(new_condition(s, &s->tests, &tests));
+    return RUN(context, scorer, split_by_time, .times = span.times, .earliest = span.earliest,
+               .train_end = (uint64_t)MAX(train_end, 0), .test_begin = test_begin, .trains = trains,
+               .tests = tests, .count = s->events->rows);
+}
+
+static risq_status hold_out_at_random(splitter *s, row_set examples, uint64_t *keys)
+{
+    risq_context *context = s->context;
+    selection all = examples.chosen;
+    uint8_t *tests;
+    TRY(RUN(context, scorer, shuffle_keys, .labels = s->targets->labels,
+            .by_class = s->plan->is_classifier, .seed = s->plan->options.seed, .rows = all.rows,
+            .keys = keys, .count = all.count));
+    TRY(sort_pairs(context, keys, all.rows, all.count, SHUFFLE_KEY_BITS));
+    TRY(new_condition(s, &s->tests, &tests));
+    const int64_t class_sizes[] = {all.count - examples.positives, examples.positives};
+    for (int label = 0; label < 2; label++)
+        TRY(RUN(context, scorer, mark_listed, .rows = all.rows + label * class_sizes[0],
+                .marks = tests, .count = (class_sizes[label] + TEST_PARTS / 2) / TEST_PARTS));
+    return RISQ_OK;
+}
+
+static risq_status hold_out(splitter *s)
+{
+    row_set examples;
+    uint64_t *keys;
+    TRY(select_set(s, NO_CONDITION, NO_CONDITION, &examples, &(int64_t){0}));
+    TRY(SCRATCH(s->context, keys, examples.chosen.count));
+    return s->plan->options.time ? hold_out_latest(s, examples.chosen, keys)
+                                 : hold_out_at_random(s, examples, keys);
+}
+
+/* `where` may be NULL. */
+static risq_status compute_condition(const splitter *s, const risq_features *where,
+                                     column_view *condition)
+{
+    const risq_column *values;
+    if (where) {
+        TRY(compute_single(s->context, where, s->events, &values));
+        *condition = values->view;
+    }
+    return RISQ_OK;
+}
+
+static risq_status fail_empty(risq_context *context, const char *set, const char *condition)
+{
+    return FAIL(context, RISQ_INVALID, "the %s set is empty: no labelled row has %s", set,
+                condition);
+}
+
+static risq_status check_sizes(risq_context *context, const recipe *plan, const row_split *sets)
+{
+    bool has_train = sets->train.chosen.count > 0;
+    bool has_test = sets->test.chosen.count > 0;
+    char delay[DURATION_TEXT_SIZE];
+    if (!has_train && plan->train_where)
+        return fail_empty(context, "training", plan->options.train_where);
+    if (!has_test && plan->test_where)
+        return fail_empty(context, "test", plan->options.test_where);
+    if (!has_train && plan->test_where)
+        return FAIL(context, RISQ_INVALID, "the training set is empty: every labelled row has %s",
+                    plan->options.test_where);
+    if (!has_train)
+        return FAIL(context, RISQ_INVALID,
+                    "the training set is empty: no labelled row is more than the outcomes' delay "
+                    "(%s) before the latest 20%%. Use a longer log, or give a split.",
+                    format_duration(plan->delay, delay));
+    if (!has_test && holds_out(plan))
+        return FAIL(context, RISQ_INVALID,
+                    "the test set is empty: %lld labelled rows are too few to hold out 20%%",
+                    (long long)sets->train.chosen.count);
+    if (!has_test && plan->train_where)
+        warn(context, "there are no test metrics: every labelled row is in the training set");
+    return RISQ_OK;
+}
+
+static bool has_one_class(const row_set *set)
+{
+    return set->chosen.count > 0 && (set->positives == 0 || set->positives == set->chosen.count);
+}
+
+static risq_status check_classes(risq_context *context, const row_split *sets)
+{
+    if (has_one_class(&sets->train))
+        return FAIL(
+            context, RISQ_INVALID,
+            "all %lld training rows have the label %d, and a classifier needs both classes. "
+            "Check the label and the split.",
+            (long long)sets->train.chosen.count, sets->train.positives > 0);
+    if (has_one_class(&sets->test))
+        warn(context,
+             "all %lld test rows have the label %d, so they have no AUC, average precision or KS",
+             (long long)sets->test.chosen.count, sets->test.positives > 0);
+    return RISQ_OK;
+}
+
+risq_status split_rows(risq_context *context, const recipe *plan, const risq_frame *events,
+                       const targets_view *targets, row_split *sets)
+{
+    splitter s = {context, plan, events, targets, NO_CONDITION, NO_CONDITION};
+    int64_t overlap;
+    *sets = (row_split){0};
+    TRY(compute_condition(&s, plan->train_where, &s.trains));
+    TRY(compute_condition(&s, plan->test_where, &s.tests));
+    if (holds_out(plan))
+        TRY(hold_out(&s));
+    TRY(select_set(&s, s.trains, s.tests, &sets->train, &overlap));
+    if (overlap > 0)
+        return FAIL(context, RISQ_INVALID,
+                    "the training and test sets share %lld rows, which would flatter the model. "
+                    "Make them exclude each other.",
+                    (long long)overlap);
+    if (s.trains.values || s.tests.values)
+        TRY(select_set(&s, s.tests, s.trains, &sets->test, &overlap));
+    TRY(check_sizes(context, plan, sets));
+    return plan->is_classifier ? check_classes(context, sets) : RISQ_OK;
+}

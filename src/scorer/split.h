@@ -1,0 +1,23 @@
+/* Dividing the labelled events into a training set and a test set. */
+#ifndef SCORER_SPLIT_H
+#define SCORER_SPLIT_H
+
+#include "metrics/ops.h"
+#include "primitives/primitives.h"
+#include "scorer/recipe.h"
+
+typedef struct row_set {
+    selection chosen;
+    int64_t positives; /* 0 for a regressor */
+} row_set;
+
+typedef struct row_split {
+    row_set train; /* never empty, and of both classes for a classifier */
+    row_set test;
+} row_split;
+
+/* Everything is on the current device. Rows with a null label or a weight of 0 join neither set. */
+risq_status split_rows(risq_context *context, const recipe *plan, const risq_frame *events,
+                       const targets_view *targets, row_split *sets);
+
+#endif
