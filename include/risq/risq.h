@@ -12,5 +12,6 @@
 #include "risq/saved.h"
 #include "risq/scorer.h"
 #include "risq/simulate.h"
+#include "risq/trees.h"
 
 #endif
