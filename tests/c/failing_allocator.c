@@ -14,7 +14,12 @@ bool fail_allocation(int64_t nth)
     return happened;
 }
 
-/* Also called by the guarded backend. */
+/* These two are also called by the guarded backend. */
+RISQ_API bool allocation_will_fail(void)
+{
+    return countdown > 0;
+}
+
 RISQ_API bool allocation_must_fail(void)
 {
     if (countdown == 0 || --countdown > 0)

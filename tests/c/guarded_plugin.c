@@ -13,6 +13,7 @@
 enum { PAGE = 1 << 16, ALIGNMENT = 64, GARBAGE = 0xA5 };
 
 bool allocation_must_fail(void);
+bool allocation_will_fail(void);
 
 typedef struct mapping {
     struct mapping *next;
@@ -25,10 +26,13 @@ typedef struct mapping {
  * thread. */
 static mapping *mappings;
 
+static int protection = PROT_NONE;
+
 static void protect(int access)
 {
-    for (const mapping *each = mappings; each; each = each->next)
+    for (const mapping *each = mappings; each && access != protection; each = each->next)
         mprotect(each->pages, each->size, access);
+    protection = access;
 }
 
 static void unlock(const executor *on)
@@ -41,7 +45,9 @@ static risq_status lock(const executor *on, const char *name)
 {
     (void)on;
     (void)name;
-    protect(PROT_NONE);
+    /* A sweep of failures repeats a call thousands of times, and locking would be most of that. */
+    if (!allocation_will_fail())
+        protect(PROT_NONE);
     return RISQ_OK;
 }
 
@@ -83,7 +89,7 @@ static risq_status allocate(const executor *on, int64_t size, void **memory)
     if (!made || pages == MAP_FAILED || mprotect(pages, mapped, PROT_READ | PROT_WRITE))
         abort();
     *memory = memset(pages + mapped - used, GARBAGE, used);
-    mprotect(pages, mapped, PROT_NONE);
+    mprotect(pages, mapped, protection);
     *made = (mapping){mappings, pages, mapped, *memory};
     mappings = made;
     return RISQ_OK;
