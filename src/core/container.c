@@ -149,8 +149,8 @@ risq_status container_load(risq_context *context, const char *path, archive_read
                            void *handle)
 {
     REQUIRE(context, path);
-    const archive *stored;
-    const void *result;
+    const archive *stored = NULL;
+    const void *result = NULL;
     TRY(locate(context, read_archive(context, path, &stored), "%s", path));
     TRY(locate(context, interpret(context, stored, reader, &result), "%s", path));
     return hand_over(context, result, handle);
@@ -160,7 +160,7 @@ static risq_status identify(risq_context *context, const char *path, risq_saved 
 {
     REQUIRE(context, path);
     REQUIRE(context, saved);
-    const archive *stored;
+    const archive *stored = NULL;
     TRY(locate(context, read_archive(context, path, &stored), "%s", path));
     if (strcmp(archive_kind(stored), MODEL_ARCHIVE) == 0)
         *saved = RISQ_SAVED_MODEL;
