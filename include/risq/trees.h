@@ -12,8 +12,8 @@
 RISQ_BEGIN
 
 typedef enum risq_objective {
-    RISQ_OBJECTIVE_LOGISTIC, /* labels are 0 or 1, and predictions are probabilities */
-    RISQ_OBJECTIVE_SQUARED
+    RISQ_OBJECTIVE_LOGISTIC, /* "binary:logistic": labels of 0 or 1, predictions of probability */
+    RISQ_OBJECTIVE_SQUARED   /* "reg:squarederror" */
 } risq_objective;
 
 typedef struct risq_boost_options {
@@ -28,7 +28,7 @@ typedef struct risq_boost_options {
     double gamma;            /* the least gain that a split must bring; 0 */
     double min_child_weight; /* the least sum of hessians on each side of a split; 1 */
     double scale_pos_weight; /* multiplies the weight of rows whose label is 1; 1 */
-    int64_t seed;            /* of the bins' sample and the gradients' rounding; 0 */
+    int64_t random_state;    /* seeds the bins' sample and the gradients' rounding; 0 */
 } risq_boost_options;
 
 RISQ_API void risq_boost_defaults(risq_boost_options *options, size_t size);

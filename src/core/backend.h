@@ -27,6 +27,8 @@ RISQ_BEGIN
     DOMAIN(simulate)    \
     DOMAIN(metrics)     \
     DOMAIN(scorer)      \
+    DOMAIN(bins)        \
+    DOMAIN(trees)       \
     /* end */
 // clang-format on
 

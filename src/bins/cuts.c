@@ -1,0 +1,113 @@
+/* Choosing cuts: sort a sample of each feature, and cut between its distinct values if they fit,
+ * else at quantiles that lie closer together toward both tails, where rare outcomes are. */
+#include "bins/bins.h"
+#include "bins/ops.h"
+#include "primitives/primitives.h"
+
+enum {
+    SAMPLE_ROWS = 1 << 17,    /* puts five rows in the outermost of 256 bins */
+    SORTED_AT_ONCE = 1 << 23, /* keys; bounds the memory for any number of features */
+    LEAST_VALUE_BINS = 2
+};
+
+typedef struct cutter {
+    const feature_rows *source;
+    int32_t *drawn;
+    int32_t size; /* of the sample */
+    int32_t value_bins;
+    float *proposals;
+    int32_t *collapses;
+} cutter;
+
+static risq_status propose_for_features(risq_context *context, const cutter *work, int64_t first,
+                                        int32_t features)
+{
+    scope_mark mark = scope_open(context);
+    int64_t items = (int64_t)features * work->size;
+    sorted_sample sample = {
+        .views = work->source->views + first, .features = features, .size = work->size};
+    selection distinct;
+    TRY(SCRATCH(context, sample.keys, items));
+    TRY(SCRATCH(context, sample.rows, items));
+    TRY(RUN(context, bins, read_bin_sample, .sample = sample, .drawn = work->drawn,
+            .count = items));
+    TRY(sort_pairs(context, sample.keys, sample.rows, items, 32 + bit_length(features - 1)));
+    TRY(SCRATCH(context, sample.ranks, items + 1));
+    TRY(RUN(context, bins, flag_distinct_values, .sample = sample,
+            .collapses = work->collapses + first, .count = items));
+    TRY(select_rows(context, sample.ranks, items, &distinct));
+    sample.firsts = distinct.rows;
+    TRY(RUN(context, bins, propose_cuts, .sample = sample,
+            .cuts = work->proposals + first * work->value_bins, .value_bins = work->value_bins,
+            .has_unseen_rows = work->size < work->source->count,
+            .count = (int64_t)features * work->value_bins));
+    scope_close(context, mark);
+    return RISQ_OK;
+}
+
+static risq_status warn_of_collapses(risq_context *context, const cutter *work)
+{
+    const risq_frame *frame = work->source->frame;
+    int32_t *collapses;
+    TRY(HOST_SCRATCH(context, collapses, frame->width));
+    TRY(DOWNLOAD(context, collapses, work->collapses, frame->width));
+    for (int64_t feature = 0; feature < frame->width; feature++)
+        if (collapses[feature])
+            warn(context,
+                 "column \"%s\" has distinct values that are equal as float32, which trees cannot "
+                 "tell apart. If the difference matters, subtract a constant from the column.",
+                 frame->names[feature]);
+    return RISQ_OK;
+}
+
+/* Keeps each feature's distinct proposals. */
+static risq_status lay_out_edges(risq_context *context, const cutter *work, bin_cuts *cuts)
+{
+    int64_t features = work->source->frame->width;
+    float *proposals;
+    float *edges;
+    int32_t *offsets;
+    TRY(HOST_SCRATCH(context, proposals, features * work->value_bins));
+    TRY(HOST_SCRATCH(context, edges, features * (work->value_bins + 1)));
+    TRY(HOST_SCRATCH(context, offsets, features + 1));
+    TRY(DOWNLOAD(context, proposals, work->proposals, features * work->value_bins));
+    int32_t total = 0;
+    int32_t most = 0;
+    for (int64_t feature = 0; feature < features; feature++) {
+        edges[total++] = -INFINITY;
+        edges[total++] = -INFINITY;
+        for (int32_t i = 0; i < work->value_bins; i++, proposals++)
+            if (*proposals > edges[total - 1])
+                edges[total++] = *proposals;
+        offsets[feature + 1] = total;
+        most = MAX(most, total - offsets[feature]);
+    }
+    *cuts = (bin_cuts){
+        .layout = {.features = (int32_t)features, .total_bins = total, .most_bins = most},
+        .host_offsets = offsets,
+        .host_edges = edges};
+    TRY(UPLOAD(context, cuts->layout.offsets, offsets, features + 1));
+    return UPLOAD(context, cuts->edges, edges, total);
+}
+
+risq_status choose_cuts(risq_context *context, const feature_rows *source, int max_bin,
+                        uint64_t seed, bin_cuts *cuts)
+{
+    int64_t features = source->frame->width;
+    cutter work = {.source = source,
+                   .size = (int32_t)MIN(source->count, SAMPLE_ROWS),
+                   .value_bins = MAX(max_bin - 1, LEAST_VALUE_BINS)};
+    TRY(SCRATCH(context, work.drawn, work.size));
+    TRY(SCRATCH(context, work.proposals, features * work.value_bins));
+    TRY(ZEROED_SCRATCH(context, work.collapses, features));
+    TRY(RUN(context, bins, draw_bin_sample, .drawn = work.drawn, .rows = source->rows,
+            .population = source->count, .seed = seed, .count = work.size));
+    int64_t batch = SORTED_AT_ONCE / work.size;
+    for (int64_t first = 0; first < features; first += batch) {
+        TRY(report_progress(context, "binning", first, features));
+        TRY(propose_for_features(context, &work, first, (int32_t)MIN(batch, features - first)));
+    }
+    TRY(report_progress(context, "binning", features, features));
+    TRY(warn_of_collapses(context, &work));
+    return lay_out_edges(context, &work, cuts);
+}

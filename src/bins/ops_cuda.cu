@@ -1,0 +1,9 @@
+#include "bins/ops.h"
+#include "core/cuda.cuh"
+
+CUDA_ROW_OP(draw_bin_sample)
+CUDA_ROW_OP(read_bin_sample)
+CUDA_ROW_OP(flag_distinct_values)
+CUDA_ROW_OP(propose_cuts)
+
+DEFINE_CUDA_OPS(bins, BINS_OPS);

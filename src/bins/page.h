@@ -1,0 +1,43 @@
+/* Binned rows as ops see them. */
+#ifndef BINS_PAGE_H
+#define BINS_PAGE_H
+
+#include "core/portable.h"
+
+enum {
+    MISSING_BIN = 0, /* of every feature; its values' bins follow, in ascending order */
+    MOST_BINS = 1024,
+    MOST_NARROW_BINS = 256, /* what fits in a byte */
+    FEATURE_GROUP = 32      /* rows are padded to a multiple of this many features */
+};
+
+/* Where each feature's bins lie among those of all features. The same for every page. */
+typedef struct bin_layout {
+    const int32_t *offsets; /* features + 1 */
+    int32_t features;
+    int32_t total_bins;
+    int32_t most_bins; /* of one feature */
+} bin_layout;
+
+/* A run of rows, kept twice: counting reads whole rows, and following a split reads one feature. */
+typedef struct bin_page {
+    void *by_row;     /* [row][row_stride]; the padding is MISSING_BIN */
+    void *by_feature; /* [feature][row] */
+    int64_t rows;
+    int32_t row_stride;
+    bool wide; /* a bin has 16 bits, not 8 */
+} bin_page;
+
+PORTABLE int feature_bins(const bin_layout *layout, int feature)
+{
+    return layout->offsets[feature + 1] - layout->offsets[feature];
+}
+
+PORTABLE int page_bin(const bin_page *page, int feature, int64_t row)
+{
+    int64_t at = feature * page->rows + row;
+    return page->wide ? ((const uint16_t *)page->by_feature)[at]
+                      : ((const uint8_t *)page->by_feature)[at];
+}
+
+#endif

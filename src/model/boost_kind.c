@@ -1,0 +1,103 @@
+/* Boosted trees as a kind of model. */
+#include <float.h>
+
+#include "bins/page.h"
+#include "model/kind.h"
+#include "trees/boost.h"
+
+static const char *const objectives[] = {[RISQ_OBJECTIVE_LOGISTIC] = "binary:logistic",
+                                         [RISQ_OBJECTIVE_SQUARED] = "reg:squarederror",
+                                         NULL};
+
+static const risq_option boost_options[] = {
+    CHOICE_OPTION(risq_boost_options, objective, RISQ_OBJECTIVE_LOGISTIC, objectives),
+    INTEGER_OPTION(risq_boost_options, n_estimators, 100, 1, INT32_MAX),
+    INTEGER_OPTION(risq_boost_options, max_depth, 6, 0, INT32_MAX),
+    REAL_OPTION(risq_boost_options, learning_rate, 0.3, 0, DBL_MAX),
+    INTEGER_OPTION(risq_boost_options, max_bin, 256, 2, MOST_BINS),
+    REAL_OPTION(risq_boost_options, reg_lambda, 1, 0, DBL_MAX),
+    REAL_OPTION(risq_boost_options, reg_alpha, 0, 0, DBL_MAX),
+    REAL_OPTION(risq_boost_options, gamma, 0, 0, DBL_MAX),
+    REAL_OPTION(risq_boost_options, min_child_weight, 1, 0, DBL_MAX),
+    REAL_OPTION(risq_boost_options, scale_pos_weight, 1, 0, DBL_MAX),
+    INTEGER_OPTION(risq_boost_options, random_state, 0, 0, INT64_MAX),
+};
+
+static const risq_option_table table = {sizeof(risq_boost_options), COUNT_OF(boost_options),
+                                        boost_options};
+
+/* Rough times on one core, to count a cell at one level and to take a row down one level. */
+static const double CELL_SECONDS = 5e-10;
+static const double STEP_SECONDS = 1.5e-9;
+enum { USUAL_FULL_DEPTH = 20 };
+
+void risq_boost_defaults(risq_boost_options *options, size_t size)
+{
+    risq_options_defaults(&table, options, size);
+}
+
+static bool is_classifier(const void *options)
+{
+    return ((const risq_boost_options *)options)->objective == RISQ_OBJECTIVE_LOGISTIC;
+}
+
+static double levels(const risq_boost_options *options)
+{
+    int64_t depth =
+        options->max_depth ? MIN(options->max_depth, USUAL_FULL_DEPTH) : USUAL_FULL_DEPTH;
+    return (double)options->n_estimators * (double)depth;
+}
+
+static double fit_seconds(const void *options, int64_t rows, int64_t width)
+{
+    return levels(options) * (double)rows * ((double)width * CELL_SECONDS + 4 * STEP_SECONDS);
+}
+
+static double predict_seconds(const void *options, int64_t rows)
+{
+    return levels(options) * (double)rows * STEP_SECONDS;
+}
+
+static risq_status fit(risq_context *context, const void *options, const risq_examples *examples,
+                       const void **fitted)
+{
+    const ensemble *model;
+    TRY(boost(context, options, examples, &model));
+    *fitted = model;
+    return RISQ_OK;
+}
+
+static risq_status predict(risq_context *context, const void *fitted, const risq_frame *features,
+                           double *predictions)
+{
+    return ensemble_predict(context, fitted, features, predictions);
+}
+
+static risq_status put(risq_context *context, const void *fitted, archive *fields)
+{
+    return ensemble_put(context, fitted, fields);
+}
+
+static risq_status get(risq_context *context, const archive *fields, const void *options,
+                       int64_t width, const void **fitted)
+{
+    const ensemble *model;
+    risq_objective objective = (risq_objective)((const risq_boost_options *)options)->objective;
+    TRY(ensemble_get(context, fields, objective, width, &model));
+    *fitted = model;
+    return RISQ_OK;
+}
+
+const model_kind boost_kind = {
+    .name = "boost",
+    .version = 1,
+    .options = &table,
+    .feature_type = RISQ_FLOAT32,
+    .is_classifier = is_classifier,
+    .fit_seconds = fit_seconds,
+    .predict_seconds = predict_seconds,
+    .fit = fit,
+    .predict = predict,
+    .put = put,
+    .get = get,
+};

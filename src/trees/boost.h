@@ -1,0 +1,13 @@
+/* Gradient boosting. */
+#ifndef TREES_BOOST_H
+#define TREES_BOOST_H
+
+#include "risq/model.h"
+#include "trees/ensemble.h"
+
+/* The options and the examples have been checked, and the examples are on the current device. The
+ * result is sealed, and in the scope. */
+risq_status boost(risq_context *context, const risq_boost_options *options,
+                  const risq_examples *examples, const ensemble **fitted);
+
+#endif

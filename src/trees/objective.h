@@ -1,0 +1,210 @@
+/* The steps of boosting that are independent for each row or node. */
+#ifndef TREES_OBJECTIVE_H
+#define TREES_OBJECTIVE_H
+
+#include "column/view.h"
+#include "core/random.h"
+#include "core/reduction.h"
+#include "risq/trees.h"
+#include "trees/frontier.h"
+
+/* Keeps a row that is fitted to the last bit from having no weight at all. */
+#define LEAST_HESSIAN 1e-16
+
+PORTABLE double prediction_of(risq_objective objective, double margin)
+{
+    return objective == RISQ_OBJECTIVE_LOGISTIC ? 1 / (1 + exact_exp(-margin)) : margin;
+}
+
+/* Labels and weights as the caller gave them. */
+typedef struct given_targets {
+    column_view labels;
+    column_view weights; /* with no values if all are 1 */
+    double scale_pos_weight;
+} given_targets;
+
+PORTABLE double given_weight(const given_targets *given, int64_t row)
+{
+    double weight = given->weights.values ? view_real(&given->weights, row) : 1;
+    return view_real(&given->labels, row) == 1 ? weight * given->scale_pos_weight : weight;
+}
+
+typedef struct flag_weighted_rows_args {
+    given_targets given;
+    int32_t *flags;
+    int64_t count;
+} flag_weighted_rows_args;
+
+PORTABLE void flag_weighted_rows_row(const flag_weighted_rows_args *args, int64_t row)
+{
+    args->flags[row] = given_weight(&args->given, row) > 0;
+}
+
+/* Of the rows that have weight. */
+typedef struct row_targets {
+    double *labels;
+    double *weights; /* NULL if all are 1 */
+} row_targets;
+
+PORTABLE double weight_of(const row_targets *wanted, int64_t row)
+{
+    return wanted->weights ? wanted->weights[row] : 1;
+}
+
+/* The lanes of read_targets, which are maxima, and the first two also of sum_targets. */
+enum { WEIGHTED_LABEL_LANE, WEIGHT_LANE, HUGE_ROW_LANE /* the first one's complement */ };
+
+typedef struct read_targets_args {
+    given_targets given;
+    const int32_t *rows; /* NULL for all */
+    row_targets wanted;
+    int64_t count;
+    uint64_t *result;
+} read_targets_args;
+
+PORTABLE void read_targets_row(const read_targets_args *args, int64_t row, uint64_t *lanes)
+{
+    int64_t from = args->rows ? args->rows[row] : row;
+    double label = view_real(&args->given.labels, from);
+    double weight = given_weight(&args->given, from);
+    args->wanted.labels[row] = label;
+    if (args->wanted.weights)
+        args->wanted.weights[row] = weight;
+    lanes[WEIGHTED_LABEL_LANE] =
+        fold_max(lanes[WEIGHTED_LABEL_LANE], bits_of(fabs(weight * label)));
+    lanes[WEIGHT_LANE] = fold_max(lanes[WEIGHT_LANE], bits_of(weight));
+    if (fabs(label) > FLT_MAX || weight > FLT_MAX)
+        lanes[HUGE_ROW_LANE] = fold_max(lanes[HUGE_ROW_LANE], ~(uint64_t)from);
+}
+
+typedef struct sum_targets_args {
+    row_targets wanted;
+    double label_scale;
+    double weight_scale;
+    int64_t count;
+    uint64_t *result;
+} sum_targets_args;
+
+PORTABLE void sum_targets_row(const sum_targets_args *args, int64_t row, uint64_t *lanes)
+{
+    double weight = weight_of(&args->wanted, row);
+    lanes[WEIGHTED_LABEL_LANE] +=
+        (uint64_t)(int64_t)(weight * args->wanted.labels[row] * args->label_scale);
+    lanes[WEIGHT_LANE] += (uint64_t)(int64_t)(weight * args->weight_scale);
+}
+
+/* What changes from round to round is on the device, so that one recording serves them all. */
+typedef struct round_state {
+    uint64_t largest[REDUCTION_LANES];
+    uint32_t number; /* from 1 */
+} round_state;
+
+typedef struct begin_round_args {
+    round_state *round;
+    int64_t count;
+} begin_round_args;
+
+PORTABLE void begin_round_row(const begin_round_args *args, int64_t row)
+{
+    args->round[row].largest[LARGEST_GRADIENT] = 0;
+    args->round[row].largest[LARGEST_HESSIAN] = 0;
+    args->round[row].number++;
+}
+
+/* Adds the previous tree to the margins, and differentiates the loss there. */
+typedef struct compute_gradients_args {
+    risq_objective objective;
+    row_targets wanted;
+    double intercept;
+    double *margins; /* without the intercept */
+    const int32_t *leaves;
+    const float *values;
+    gradient_pair *pairs;
+    int64_t count;
+    uint64_t *result;
+} compute_gradients_args;
+
+PORTABLE void compute_gradients_row(const compute_gradients_args *args, int64_t row,
+                                    uint64_t *lanes)
+{
+    double label = args->wanted.labels[row];
+    double weight = weight_of(&args->wanted, row);
+    double margin = args->margins[row] + args->values[args->leaves[row]];
+    double prediction = prediction_of(args->objective, args->intercept + margin);
+    double curvature = args->objective == RISQ_OBJECTIVE_LOGISTIC
+                           ? MAX(prediction * (1 - prediction), LEAST_HESSIAN)
+                           : 1;
+    gradient_pair pair = {finite_float(weight * (prediction - label)), (float)(weight * curvature)};
+    args->margins[row] = margin;
+    args->pairs[row] = pair;
+    lanes[LARGEST_GRADIENT] = fold_max(lanes[LARGEST_GRADIENT], bits_of(fabsf(pair.gradient)));
+    lanes[LARGEST_HESSIAN] = fold_max(lanes[LARGEST_HESSIAN], bits_of(pair.hessian));
+}
+
+/* One draw has the noise for four rows, so an item is four rows. Both arrays are padded to that. */
+enum { ROWS_PER_DRAW = 4 };
+
+typedef struct round_gradients_args {
+    const gradient_pair *pairs;
+    coarse_pair *coarse;
+    const round_state *round;
+    uint64_t seed;
+    int64_t count;
+} round_gradients_args;
+
+PORTABLE void round_gradients_row(const round_gradients_args *args, int64_t item)
+{
+    real_pair inverse_steps = coarse_steps(args->round->largest, -1);
+    random_words noise =
+        random_draw(args->seed, RANDOM_GRADIENT_ROUNDING, (uint64_t)item, args->round->number);
+    coarse_pair coarse[ROWS_PER_DRAW];
+    UNROLL
+    for (int i = 0; i < ROWS_PER_DRAW; i++)
+        coarse[i] = to_coarse(args->pairs[item * ROWS_PER_DRAW + i], inverse_steps, noise.word[i]);
+    UNROLL
+    for (int i = 0; i < ROWS_PER_DRAW; i++)
+        args->coarse[item * ROWS_PER_DRAW + i] = coarse[i];
+}
+
+/* A node of a finished tree, on its way to the host. */
+typedef struct grown_node {
+    branch split;
+    float gain;
+    float value; /* this and the next are known only for a leaf */
+    double cover;
+} grown_node;
+
+/* Gives the leaves their values, clears their sums, and copies the tree to its round's shelf. */
+typedef struct finish_tree_args {
+    frontier front;
+    split_rules rules;
+    double learning_rate;
+    const round_state *round;
+    int fine_bits;
+    pair_sum *sums;
+    float *values;
+    grown_node *shelves; /* [shelf][count] */
+    int32_t *shelf_sizes;
+    int32_t shelf_count;
+    int64_t count; /* the most nodes that a tree can have */
+} finish_tree_args;
+
+PORTABLE void finish_tree_row(const finish_tree_args *args, int64_t node)
+{
+    int64_t shelf = (args->round->number - 1) % args->shelf_count;
+    if (node == 0)
+        args->shelf_sizes[shelf] = args->front.sizes->nodes;
+    if (node >= args->front.sizes->nodes)
+        return;
+    real_pair sum = to_real(args->sums[node], fine_steps(args->round->largest, args->fine_bits, 1));
+    branch split = args->front.branches[node];
+    grown_node grown = {split, split.left ? args->front.gains[node] : 0,
+                        finite_float(args->learning_rate * leaf_weight(&args->rules, sum)),
+                        sum.hessian};
+    pair_sum nothing = {0, 0};
+    args->sums[node] = nothing;
+    args->values[node] = grown.value;
+    args->shelves[shelf * args->count + node] = grown;
+}
+
+#endif

@@ -1,0 +1,12 @@
+#include "core/cpu.h"
+#include "trees/ops.h"
+
+CPU_ROW_OP(flag_weighted_rows)
+CPU_REDUCE_OP(read_targets, fold_max)
+CPU_REDUCE_OP(sum_targets, fold_sum)
+CPU_ROW_OP(begin_round)
+CPU_REDUCE_OP(compute_gradients, fold_max)
+CPU_ROW_OP(round_gradients)
+CPU_ROW_OP(finish_tree)
+
+DEFINE_CPU_OPS(trees, TREES_OPS);

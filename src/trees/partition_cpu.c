@@ -1,0 +1,51 @@
+/* Partitioning on the CPU. A thread sorts a tile's rows into two lists, and then claims room for
+ * each in its child's range. */
+#include "core/cpu.h"
+#include "trees/ops.h"
+
+static int split_of_tile(const frontier *front, int64_t tile)
+{
+    const waiting_split *batch = batch_of(front);
+    int split = 0;
+    for (int span = front->sizes->batch; span > 1; span -= span / 2)
+        split += batch[split + span / 2].tiles_before <= tile ? span / 2 : 0;
+    return split;
+}
+
+static void partition_tile(const void *opaque, int64_t tile, int64_t end_tile, int thread)
+{
+    (void)end_tile;
+    (void)thread;
+    const frontier *front = &((const partition_rows_args *)opaque)->front;
+    const bin_page page = ((const partition_rows_args *)opaque)->page;
+    int index = split_of_tile(front, tile);
+    const waiting_split parent = batch_of(front)[index];
+    const int32_t *order = row_order(front, &page, parent.rows.tree, parent.rows.depth);
+    int64_t begin = parent.rows.begin + (tile - parent.tiles_before) * PARTITION_TILE;
+    int count = (int)MIN(PARTITION_TILE, parent.rows.end - begin);
+
+    /* If missing values go right, their bin wraps around to the top: the loop needs no branch. */
+    int last_left = parent.split.rule / 2;
+    unsigned shift = goes_right(parent.split, MISSING_BIN);
+    int32_t left[PARTITION_TILE];
+    int32_t right[PARTITION_TILE];
+    int64_t rights = 0;
+    for (int i = 0; i < count; i++) {
+        int32_t row = order ? order[begin + i] : (int32_t)(begin + i);
+        left[i - rights] = right[rights] = row;
+        rights += page_bin(&page, parent.split.feature, row) - shift >= last_left + 1 - shift;
+    }
+    int64_t lefts = count - rights;
+    int64_t *sent = front->side_rows + INT64_C(2) * index;
+    int32_t *next = row_order(front, &page, parent.rows.tree, parent.rows.depth + 1);
+    memcpy(next + parent.rows.begin + __atomic_fetch_add(&sent[0], lefts, __ATOMIC_RELAXED), left,
+           (size_t)lefts * sizeof *left);
+    memcpy(next + parent.rows.end - __atomic_add_fetch(&sent[1], rights, __ATOMIC_RELAXED), right,
+           (size_t)rights * sizeof *right);
+}
+
+risq_status partition_rows_cpu(const executor *on, const partition_rows_args *args)
+{
+    parallel_for(on, args->front.sizes->tiles, 1, partition_tile, args);
+    return RISQ_OK;
+}

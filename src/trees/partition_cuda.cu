@@ -1,0 +1,97 @@
+/* Partitioning on the card, in one pass. A block takes a tile of one split's rows and claims room
+ * in both children with an atomic addition each. Each warp has a run of the tile and keeps its rows
+ * in order, so that rows that were near each other in memory stay so. */
+#include "core/cuda.cuh"
+#include "trees/ops.h"
+
+enum { WARPS = ROW_BLOCK / WARP, ROWS_PER_THREAD = PARTITION_TILE / ROW_BLOCK };
+
+/* The last split of the batch that starts at or before this block's tile. */
+static __device__ int split_of_block(const waiting_split *batch, int splits)
+{
+    int started = 0;
+    for (int first = 0; first < splits; first += ROW_BLOCK) {
+        int split = first + threadIdx.x;
+        started += __syncthreads_count(split < splits && batch[split].tiles_before <= blockIdx.x);
+    }
+    return started - 1;
+}
+
+static __global__
+__launch_bounds__(ROW_BLOCK) void partition_kernel(const __grid_constant__ partition_rows_args args)
+{
+    __shared__ int32_t places[2][WARPS]; /* by side and warp: a count, then the first place */
+    const frontier *front = &args.front;
+    const frontier_sizes sizes = *front->sizes;
+    if (blockIdx.x >= sizes.tiles)
+        return;
+    int index = split_of_block(front->waiting + sizes.waiting, sizes.batch);
+    const waiting_split parent = front->waiting[sizes.waiting + index];
+    const int32_t *order = row_order(front, &args.page, parent.rows.tree, parent.rows.depth);
+    int lane = threadIdx.x % WARP;
+    int warp = threadIdx.x / WARP;
+    uint32_t begin = parent.rows.begin + (blockIdx.x - parent.tiles_before) * PARTITION_TILE +
+                     warp * WARP * ROWS_PER_THREAD;
+    uint32_t end = parent.rows.end;
+
+    int32_t rows[ROWS_PER_THREAD];
+    int bins[ROWS_PER_THREAD];
+    unsigned rights[ROWS_PER_THREAD];
+    int right_count = 0;
+    UNROLL
+    for (int i = 0; i < ROWS_PER_THREAD; i++) {
+        uint32_t place = MIN(begin + i * WARP + lane, end - 1);
+        rows[i] = order ? order[place] : place;
+    }
+    UNROLL
+    for (int i = 0; i < ROWS_PER_THREAD; i++)
+        bins[i] = page_bin(&args.page, parent.split.feature, rows[i]);
+    UNROLL
+    for (int i = 0; i < ROWS_PER_THREAD; i++) {
+        bool inside = begin + i * WARP + lane < end;
+        rights[i] = __ballot_sync(FULL_WARP, inside && goes_right(parent.split, bins[i]));
+        right_count += __popc(rights[i]);
+    }
+    if (lane == 0) {
+        places[0][warp] =
+            (begin < end ? MIN(end - begin, WARP * ROWS_PER_THREAD) : 0) - right_count;
+        places[1][warp] = right_count;
+    }
+    __syncthreads();
+
+    if (threadIdx.x < 2) {
+        int side = threadIdx.x;
+        int count = 0;
+        for (int i = 0; i < WARPS; i++)
+            count += places[side][i];
+        int32_t sent =
+            (int32_t)atomicAdd((unsigned long long *)&front->side_rows[2 * index + side], count);
+        int32_t place = side ? parent.rows.end - sent - count : parent.rows.begin + sent;
+        for (int i = 0; i < WARPS; i++) {
+            int32_t own = places[side][i];
+            places[side][i] = place;
+            place += own;
+        }
+    }
+    __syncthreads();
+
+    int32_t *next = row_order(front, &args.page, parent.rows.tree, parent.rows.depth + 1);
+    uint32_t left = places[0][warp];
+    uint32_t right = places[1][warp];
+    UNROLL
+    for (int i = 0; i < ROWS_PER_THREAD; i++) {
+        int rights_before = __popc(rights[i] & ((1u << lane) - 1));
+        if (begin + i * WARP + lane < end)
+            next[rights[i] >> lane & 1 ? right + rights_before : left + lane - rights_before] =
+                rows[i];
+        right += __popc(rights[i]);
+        left += WARP - __popc(rights[i]);
+    }
+}
+
+risq_status partition_rows_cuda(const executor *on, const partition_rows_args *args)
+{
+    int64_t tiles = args->front.trees * args->page.rows / PARTITION_TILE + args->most_splits;
+    partition_kernel<<<(unsigned)tiles, ROW_BLOCK, 0, stream_of(on)>>>(*args);
+    return RISQ_OK;
+}

@@ -1,0 +1,72 @@
+#include "trees/targets.h"
+
+#include "primitives/primitives.h"
+#include "trees/ops.h"
+
+/* Keeps the log odds finite when every label is the same. */
+static const double LEAST_SHARE = 1e-7;
+
+static risq_status keep_weighted_rows(risq_context *context, const given_targets *given,
+                                      feature_rows *source)
+{
+    int32_t *flags;
+    selection kept;
+    TRY(SCRATCH(context, flags, source->count + 1));
+    TRY(RUN(context, trees, flag_weighted_rows, .given = *given, .flags = flags,
+            .count = source->count));
+    TRY(select_rows(context, flags, source->count, &kept));
+    if (kept.count == 0)
+        return FAIL(context, RISQ_INVALID,
+                    "no row has any weight once scale_pos_weight is applied. Raise it.");
+    source->rows = kept.count < source->count ? kept.rows : NULL;
+    source->count = kept.count;
+    return RISQ_OK;
+}
+
+static risq_status mean_label(risq_context *context, const row_targets *wanted, int64_t rows,
+                              const uint64_t *largest, double *mean)
+{
+    uint64_t sums[REDUCTION_LANES];
+    double label_scale = grid_step(largest[WEIGHTED_LABEL_LANE], fine_bits(rows), -1);
+    double weight_scale = grid_step(largest[WEIGHT_LANE], fine_bits(rows), -1);
+    REDUCE(context, sums, trees, sum_targets, .wanted = *wanted, .label_scale = label_scale,
+           .weight_scale = weight_scale, .count = rows);
+    *mean = ((double)(int64_t)sums[WEIGHTED_LABEL_LANE] / label_scale) /
+            ((double)sums[WEIGHT_LANE] / weight_scale);
+    return RISQ_OK;
+}
+
+static double log_odds(double share)
+{
+    share = MAX(MIN(share, 1 - LEAST_SHARE), LEAST_SHARE);
+    return exact_log(share / (1 - share));
+}
+
+risq_status read_boost_targets(risq_context *context, const risq_boost_options *options,
+                               const risq_examples *examples, feature_rows *source,
+                               row_targets *wanted, double *intercept)
+{
+    given_targets given = {.labels = examples->labels->view,
+                           .scale_pos_weight = options->scale_pos_weight};
+    if (examples->weights)
+        given.weights = examples->weights->view;
+    *wanted = (row_targets){0};
+    if (examples->weights || options->scale_pos_weight != 1) {
+        TRY(keep_weighted_rows(context, &given, source));
+        TRY(SCRATCH(context, wanted->weights, source->count));
+    }
+    TRY(SCRATCH(context, wanted->labels, source->count));
+    uint64_t largest[REDUCTION_LANES];
+    REDUCE(context, largest, trees, read_targets, .given = given, .rows = source->rows,
+           .wanted = *wanted, .count = source->count);
+    if (largest[HUGE_ROW_LANE])
+        return FAIL(context, RISQ_INVALID,
+                    "row %llu: the label or the weight is beyond float32's range. Scale them down.",
+                    (unsigned long long)~largest[HUGE_ROW_LANE]);
+    if (real_of(largest[WEIGHT_LANE]) < FLT_MIN)
+        return FAIL(context, RISQ_INVALID, "every weight is below float32's range. Scale them up.");
+    TRY(mean_label(context, wanted, source->count, largest, intercept));
+    if (options->objective == RISQ_OBJECTIVE_LOGISTIC)
+        *intercept = log_odds(*intercept);
+    return RISQ_OK;
+}

@@ -1,0 +1,15 @@
+/* What boosting fits: the labels and weights of the rows that have weight. */
+#ifndef TREES_TARGETS_H
+#define TREES_TARGETS_H
+
+#include "bins/bins.h"
+#include "risq/model.h"
+#include "trees/objective.h"
+
+/* Narrows `source` to the rows of positive weight, reads their targets into the scope, and finds
+ * the constant margin that fits them best. */
+risq_status read_boost_targets(risq_context *context, const risq_boost_options *options,
+                               const risq_examples *examples, feature_rows *source,
+                               row_targets *wanted, double *intercept);
+
+#endif
