@@ -6,12 +6,11 @@
 
 enum { MODEL_VERSION = 1, MOST_MODEL_FEATURES = 65535 };
 
-#pragma weak boost_kind /* until boost_kind.c is there */
 static const model_kind *const kinds[] = {&boost_kind};
 
 static const model_kind *kind_named(const char *name)
 {
-    for (int i = 0; name && i < COUNT_OF(kinds) && kinds[i]; i++)
+    for (int i = 0; name && i < COUNT_OF(kinds); i++)
         if (strcmp(kinds[i]->name, name) == 0)
             return kinds[i];
     return NULL;
@@ -23,7 +22,7 @@ risq_status find_model_kind(risq_context *context, const char *name, const model
     if (*kind)
         return RISQ_OK;
     suggestion search = {.wrong = name};
-    for (int i = 0; i < COUNT_OF(kinds) && kinds[i]; i++)
+    for (int i = 0; i < COUNT_OF(kinds); i++)
         suggestion_offer(&search, kinds[i]->name);
     return fail_unknown_name(context, "kind of model", &search);
 }
