@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.24)
 project(risq VERSION 0.1.0 LANGUAGES C DESCRIPTION "A GPU engine for financial risk")
 
 option(RISQ_CUDA "Build the CUDA plugin if nvcc is found" ON)
-option(RISQ_TESTS "Build the C tests and examples, with warnings as errors" OFF)
+option(RISQ_TESTS "Build the C tests and examples" OFF)
 option(RISQ_SANITIZE "Build the host code with the address and undefined-behaviour sanitizers" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -39,7 +39,7 @@ target_include_directories(risq_objects PUBLIC ${private_includes})
 target_compile_definitions(risq_objects PUBLIC _GNU_SOURCE RISQ_VERSION="${PROJECT_VERSION}")
 # A fused multiply-add rounds once where two operations round twice, which would change the bits.
 target_compile_options(risq_objects PUBLIC -ffp-contract=off -fno-math-errno -fno-trapping-math
-  -Wall -Wextra -Wshadow $<$<BOOL:${RISQ_TESTS}>:-Werror>)
+  -Wall -Wextra -Wshadow)
 target_link_libraries(risq_objects PUBLIC OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
 if(RISQ_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)

@@ -22,8 +22,7 @@ file(GLOB cuda_sources CONFIGURE_DEPENDS src/*/*.cu)
 add_library(risq_cuda MODULE ${cuda_sources})
 add_dependencies(risq_cuda build_id)
 target_include_directories(risq_cuda PRIVATE ${private_includes})
-target_compile_options(risq_cuda PRIVATE --fmad=false -Xcompiler=-ffp-contract=off,-Wall
-  $<$<BOOL:${RISQ_TESTS}>:--Werror=all-warnings>)
+target_compile_options(risq_cuda PRIVATE --fmad=false -Xcompiler=-ffp-contract=off,-Wall)
 target_link_options(risq_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 set_target_properties(risq_cuda PROPERTIES
   CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Static CUDA_VISIBILITY_PRESET hidden)

@@ -27,8 +27,7 @@ void parallel_for(const executor *on, int64_t count, int64_t grain, range_functi
     }
     claim_resource(RESOURCE_THREADS);
     /* Long runs of neighbouring pieces keep threads from faulting in the same huge page. */
-    int64_t run = ceiling_division(pieces, (int64_t)on->threads * 8);
-#pragma omp parallel for schedule(dynamic, run) num_threads(on->threads)
+#pragma omp parallel for schedule(dynamic, pieces / on->threads / 8 + 1) num_threads(on->threads)
     for (int64_t piece = 0; piece < pieces; piece++)
         range(args, piece * grain, MIN((piece + 1) * grain, count), omp_get_thread_num());
 }

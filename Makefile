@@ -1,0 +1,70 @@
+# Each target does its own set-up. It needs a C compiler and Python 3.11 or later, and builds the
+# CUDA plugin if nvcc is there.
+#
+#   make demo       the main job on simulated payments
+#   make test       all tests; those of the GPU skip where there is none
+#   make test-gpu   the same, but no GPU is a failure, and the C tests run on it too
+#   make bench      the benchmarks beside their peers (needs a GPU)
+#   make lint       formatting, types, static checks and the layering of src/
+
+PYTHON ?= python3
+BUILD ?= build
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+export PYTHONPATH := $(abspath $(BUILD))/python$(if $(PYTHONPATH),:$(PYTHONPATH))
+
+# A target uses $(PYTHON) itself if that can import its MODULES, and otherwise installs its EXTRA.
+RUNTIME = cffi numpy pyarrow sklearn duckdb rich typer
+EXTRA = none
+MODULES = $(RUNTIME)
+RUN = $(PYTHON) tools/with_packages.py $(EXTRA) "$(MODULES)"
+TESTS = OFF
+
+.PHONY: demo test test-gpu bench lint build clean
+.NOTPARALLEL:
+MAKEFLAGS += --no-print-directory
+
+demo: build
+	@$(RUN) python -m risq demo
+
+define compile
+@$(RUN) cmake -S . -B $(BUILD) --log-level=NOTICE -DRISQ_TESTS=$(TESTS) $(CMAKE_ARGS)
+@$(RUN) cmake --build $(BUILD) --parallel $(JOBS)
+endef
+
+build:
+	$(compile)
+
+test test-gpu: EXTRA = test
+test test-gpu lint: TESTS = ON
+test: MODULES += pytest pandas polars xgboost
+test-gpu: MODULES += pytest
+test-gpu: export RISQ_TEST_GPU = 1
+test test-gpu:
+	$(compile)
+	@$(RUN) ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+	@$(RUN) python -m pytest -q $(PYTEST_ARGS)
+
+bench: EXTRA = bench
+bench: MODULES = cffi numpy pyarrow sklearn polars xgboost cupy
+bench:
+	$(compile)
+	@$(RUN) python bench/run.py $(BENCH_ARGS)
+
+C_FILES = $(shell git ls-files --cached --others --exclude-standard '*.[ch]' '*.cu' '*.cuh')
+
+# clang-tidy reads the C files and every header. Released clangs lag behind CUDA's headers, so the
+# .cu files are held to nvcc's warnings instead.
+lint: EXTRA = dev
+lint: MODULES += pytest pandas polars xgboost mypy ruff
+lint:
+	$(compile)
+	clang-format --dry-run --Werror $(C_FILES)
+	@$(RUN) python -m ruff check
+	@$(RUN) python -m ruff format --check
+	@$(RUN) python -m mypy
+	@$(RUN) python tools/check_layers.py
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 1 clang-tidy -p $(BUILD) --quiet
+
+clean:
+	rm -rf $(BUILD)

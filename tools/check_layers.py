@@ -1,0 +1,30 @@
+"""Checks that a folder of src/ includes only the folders before it, and that only primitives/ uses
+CUB's device-wide functions."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+LAYERS = [
+    "core", "primitives", "column", "expr", "aggregate", "frame", "features",
+    "simulate", "metrics", "bins", "trees", "model", "scorer",
+]  # fmt: skip
+
+
+def faults(source: Path) -> Iterator[str]:
+    layer = source.parent.name
+    if layer not in LAYERS:
+        yield f"{layer} is not in the list of layers"
+        return
+    text = source.read_text()
+    for included in re.findall(r'#include "([^"]+)/', text):
+        if included not in ["risq", *LAYERS[: LAYERS.index(layer) + 1]]:
+            yield f"includes {included}/, which does not come before {layer}/"
+    if layer != "primitives" and "cub::Device" in text:
+        yield "calls one of CUB's device-wide functions"
+
+
+if __name__ == "__main__":
+    sources = sorted(Path(__file__).resolve().parents[1].glob("src/*/*"))
+    sys.exit("\n".join(f"{each}: {fault}" for each in sources for fault in faults(each)) or None)
