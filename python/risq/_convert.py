@@ -116,7 +116,7 @@ def _from_array(data: Any) -> Handle:
         return _through_pyarrow(data)
     if isinstance(data, list | tuple) or hasattr(data, "__array__"):
         return _from_numpy(_stacked(data))
-    raise InputError(f"expected a table or a dense array, not {type(data).__name__}")
+    raise InputError(f"expected a table or an array, not {type(data).__name__}")
 
 
 def as_column(data: object, what: str) -> Handle:
@@ -144,6 +144,8 @@ def _from_columns(named: list[tuple[str, Any]]) -> Handle:
 
 
 def as_frame(data: object, needs: Needs | None = None) -> Handle:
+    if _is_from(data, "scipy.sparse", "sparray", "spmatrix"):
+        raise InputError("sparse input is not supported. Convert it with toarray().")
     named = _named_columns(data)
     if named is None:
         return _from_array(data)

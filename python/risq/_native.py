@@ -20,7 +20,8 @@ PACKAGE = Path(__file__).parent
 
 ffi: Any = cffi.FFI()
 ffi.cdef((PACKAGE / "declarations.h").read_text(encoding="utf-8"))
-lib: Any = ffi.dlopen(str(PACKAGE / "librisq.so"))
+# Never unloaded: as the interpreter exits, handles may be freed after `lib` itself.
+lib: Any = ffi.dlopen(str(PACKAGE / "librisq.so"), os.RTLD_NOW | os.RTLD_NODELETE)
 
 Handle: TypeAlias = Any
 """A C pointer. One that `create` returns frees its object when it is collected."""

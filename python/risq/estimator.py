@@ -78,6 +78,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: object, y: object, sample_weight: object = None) -> Self:
         """Null and NaN in X are missing values. Rows of weight 0 are as if absent."""
+        if y is None:
+            raise InputError("fit requires y to be passed, but the target y is None")
         with operation(self.device, self.n_jobs) as usage:
             options = write_options(self._kind, self._model_options())
             parts = (

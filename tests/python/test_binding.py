@@ -40,6 +40,17 @@ print([name for name in ("sklearn", "pyarrow", "duckdb", "pandas") if name in sy
     assert run_python(code) == "[]"
 
 
+def test_objects_may_outlive_the_package_as_python_exits(device):
+    code = f"""
+import numpy as np, pyarrow as pa, risq
+frame = risq.Frame(np.zeros((9, 2)), device="{device}")
+model = risq.BoostedRegressor(n_estimators=1).fit(frame, range(9))
+exports = [pa.table(frame), frame.to_numpy(), frame.__dlpack__(), frame.__arrow_c_stream__()]
+risq._native.ffi.dlclose(risq._native.lib)  # as the last collection may do before it frees them
+"""
+    run_python(code)
+
+
 def test_cuda_never_falls_back():
     code = """
 import risq

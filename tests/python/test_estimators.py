@@ -8,6 +8,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
 
 import risq
 from risq._options import read_options, write_options
@@ -78,6 +79,18 @@ def test_a_saved_or_pickled_model_comes_back_whole(kind, device, tmp_path):
         assert (type(copy), copy.get_params()) == (kind, model.get_params())
         assert copy.feature_names_in_.tolist() == list(NAMED)
         np.testing.assert_array_equal(copy.set_params(device="cpu").predict(X), model.predict(X))
+
+
+def test_the_regressor_passes_scikit_learns_own_checks():
+    """The classifier shares its base, but many of the checks have labels other than 0 and 1."""
+    expected = {
+        "check_complex_data": "refused in other words",
+        "check_dtype_object": "refused with a ValueError",
+        "check_estimators_empty_data_messages": "refused in other words",
+        "check_supervised_y_2d": "a single column is accepted without a warning",
+    }
+    model = risq.BoostedRegressor(n_estimators=10, device="cpu", n_jobs=1)
+    check_estimator(model, expected_failed_checks=expected, on_skip=None)
 
 
 def test_scikit_learn_can_clone_and_tune_it():

@@ -288,7 +288,7 @@ def test_memory_lives_exactly_as_long_as_its_last_user(export):
         (np.zeros((2, 2, 2)), "3 dimensions"),
         (np.zeros(2, complex), "complex"),
         ([[1, 2], [3]], "one length"),
-        ("payments.csv", "expected a table or a dense array, not str"),
+        ("payments.csv", "expected a table or an array, not str"),
     ],
 )
 def test_bad_data_is_explained(data, message):
