@@ -201,6 +201,7 @@ def test_a_numeric_time_in_parquet_needs_a_unit(read):
         ("a;b\n1;2\n3", "a.csv", "line 3 has 1 of 2 fields.*cut short"),
         ('a,b\n1,2\n3,"4\n5,6\n', "a.csv", "line 3 has a quote"),
         ("a,b\r\n1,2\n3,4\r\n", "a.csv", "mixes line endings"),
+        ("6,2,4.5\n1,2,3\n", "a.csv", "numbers, not names.*columns="),
         ("a,b,a\n1,2,3\n", "a.csv", '2 columns are named "a"'),
         (b"a,b\n1,\xe9\n", "a.csv", "not UTF-8.*encoding="),
         (b"a,b\n" + b"1,2\n" * 9000 + b"1,\xe9\n", "a.csv", "not UTF-8.*encoding="),

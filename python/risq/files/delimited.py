@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from risq.files import sql
 from risq.files.errors import Cure, InputFileError, quoted
 from risq.files.fields import first_false
+from risq.files.numbers import NUMBER
 from risq.files.options import InputOptions
 from risq.files.paths import usual_delimiter
 from risq.files.text import encoding_error, open_text
@@ -23,7 +24,9 @@ _DIALECT = f"""{sql.FILE_ARGUMENTS}, skip = $skip, header = false,
 # DuckDB forgives one extra field if it spells null, so null is given a spelling that no field has.
 _STRICT = """auto_detect = false, strict_mode = true, null_padding = false, nullstr = chr(10),
     allow_quoted_nulls = false, delim = $delimiter, columns = $columns"""
-_TITLE = Cure("If lines come before the header", "skip", 1)
+
+HAS_TITLE = Cure("If lines come before the header", "skip", 1)
+NO_HEADER = Cure("If the file has no header", "columns", ["first", "second", "..."])
 
 
 def read_delimited(
@@ -35,6 +38,8 @@ def read_delimited(
     first = _split(line, delimiter)
     if options.columns and not set(first) <= set(options.columns):
         names = _given_names(options.columns, len(first))
+    elif not options.columns and _is_data(first):
+        raise InputFileError("the first line holds numbers, not names.", NO_HEADER)
     else:
         names, skip = first, skip + 1
     positions = {name: position for position, name in enumerate(names)}
@@ -83,10 +88,16 @@ def _split(line: str, delimiter: str) -> list[str]:
     return [field.strip() for field in fields]
 
 
+def _is_data(fields: list[str]) -> bool:
+    """pandas names columns 0, 1, 2 when they have no names."""
+    is_counting = fields == [str(place) for place in range(len(fields))]
+    return not is_counting and all(re.fullmatch(NUMBER, field) for field in fields if field)
+
+
 def _given_names(columns: Sequence[str], width: int) -> list[str]:
     if len(columns) != width:
         raise InputFileError(
-            f"columns gives {len(columns)} names, but the first line has {width} fields.", _TITLE
+            f"columns gives {len(columns)} names, but the first line has {width} fields.", HAS_TITLE
         )
     return list(columns)
 
@@ -123,7 +134,7 @@ def _ragged(place: str, found: int, width: int) -> InputFileError:
         return InputFileError(
             f"{place} has more fields than the {width} of the first line. "
             "Put quotes around a field that holds the delimiter.",
-            _TITLE,
+            HAS_TITLE,
         )
     return InputFileError(
         f"{place} has {found} of {width} fields. If it is the last, the file may be cut short."

@@ -15,7 +15,7 @@ import pyarrow as pa
 from risq.errors import FileError, OutOfMemoryError
 from risq.files.columnar import read_arrow, read_parquet
 from risq.files.convert import convert_text, convert_typed
-from risq.files.delimited import read_delimited
+from risq.files.delimited import HAS_TITLE, NO_HEADER, read_delimited
 from risq.files.errors import Cure, InputFileError, first_line, quoted, suggestion
 from risq.files.json_lines import read_json_lines
 from risq.files.options import InputOptions, Use
@@ -101,12 +101,9 @@ def _require_columns(wanted: Iterable[str], names: list[str]) -> None:
 
 def _header_cures(names: list[str]) -> list[Cure]:
     if any(name.lstrip("-").replace(".", "").isdigit() for name in names):
-        return [Cure("If the file has no header", "columns", ["first", "second", "..."])]
+        return [NO_HEADER]
     if len(names) == 1:
-        return [
-            Cure("If lines come before the header", "skip", 1),
-            Cure("If spaces separate the fields", "delimiter", " "),
-        ]
+        return [HAS_TITLE, Cure("If spaces separate the fields", "delimiter", " ")]
     return []
 
 
