@@ -77,7 +77,7 @@ static risq_status write_integers(risq_context *context, const risq_column *part
         return FAIL(context, RISQ_INVALID,
                     "row %lld of its %s does not fit the %s of another table. Give it one type "
                     "in both.",
-                    first_faulty_row(lanes[0]), type_name(part->view.type), type_name(type));
+                    first_faulty_row(lanes[0]) + 1, type_name(part->view.type), type_name(type));
     return RISQ_OK;
 }
 

@@ -24,8 +24,8 @@ risq_status report_fault(risq_context *context, const risq_column *column, uint6
     TRY(column_move(context, column, RISQ_HOST, &column));
     double value = view_real(&column->view, 0);
     if (is_nan(value))
-        return FAIL(context, RISQ_INVALID, "%s, but row %lld is null or NaN", rule, row);
-    return FAIL(context, RISQ_INVALID, "%s, but row %lld has %.15g", rule, row, value);
+        return FAIL(context, RISQ_INVALID, "%s, but row %lld is null or NaN", rule, row + 1);
+    return FAIL(context, RISQ_INVALID, "%s, but row %lld has %.15g", rule, row + 1, value);
 }
 
 double fixed_scale(double largest)

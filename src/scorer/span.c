@@ -17,7 +17,7 @@ risq_status measure_span(risq_context *context, const risq_frame *events, const 
     if (lanes[LANE_NULL_TIME])
         return FAIL(context, RISQ_INVALID,
                     "the time column \"%.200s\" is null in row %lld. Fill it in or drop the row.",
-                    time, first_faulty_row(lanes[LANE_NULL_TIME]));
+                    time, first_faulty_row(lanes[LANE_NULL_TIME]) + 1);
     span->times = column->view;
     span->earliest = ~lanes[LANE_NOT_EARLIEST];
     span->ticks = lanes[LANE_LATEST] - span->earliest;

@@ -62,7 +62,7 @@ risq_status read_boost_targets(risq_context *context, const risq_boost_options *
     if (largest[HUGE_ROW_LANE])
         return FAIL(context, RISQ_INVALID,
                     "row %llu: the label or the weight is beyond float32's range. Scale them down.",
-                    (unsigned long long)~largest[HUGE_ROW_LANE]);
+                    (unsigned long long)~largest[HUGE_ROW_LANE] + 1);
     if (real_of(largest[WEIGHT_LANE]) < FLT_MIN)
         return FAIL(context, RISQ_INVALID, "every weight is below float32's range. Scale them up.");
     TRY(mean_label(context, wanted, source->count, largest, intercept));

@@ -153,11 +153,11 @@ static risq_status bad_rows_are_named(risq_context *context, risq_context *calle
         sample data;
         const char *message;
     } cases[] = {
-        {RISQ_AUC, {3, odd, good, NULL}, "labels must be 0 or 1, but row 1 has 2"},
-        {RISQ_MAE, {3, gap, good, NULL}, "labels must be finite, but row 2 is null"},
-        {RISQ_KS, {3, good, gap, NULL}, "scores must be numbers, but row 2 is null"},
-        {RISQ_LOG_LOSS, {3, good, odd, NULL}, "from 0 to 1, but row 1 has 2"},
-        {RISQ_AUC, {3, good, good, negative}, "not negative, but row 1 has -1"},
+        {RISQ_AUC, {3, odd, good, NULL}, "labels must be 0 or 1, but row 2 has 2"},
+        {RISQ_MAE, {3, gap, good, NULL}, "labels must be finite, but row 3 is null"},
+        {RISQ_KS, {3, good, gap, NULL}, "scores must be numbers, but row 3 is null"},
+        {RISQ_LOG_LOSS, {3, good, odd, NULL}, "from 0 to 1, but row 2 has 2"},
+        {RISQ_AUC, {3, good, good, negative}, "not negative, but row 2 has -1"},
         {RISQ_AUC, {3, good, good, zeros}, "a weight above zero"},
         {RISQ_AUC, {3, ones, good, NULL}, "all of one class"},
         {RISQ_AUC, {3, good, good, good}, "all of one class"},

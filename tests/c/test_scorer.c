@@ -360,7 +360,7 @@ static risq_status a_label_may_be_any_column_name(risq_context *context, risq_co
 static risq_status bad_labels_are_explained(risq_context *context, risq_context *caller)
 {
     const char *const cases[][2] = {
-        {"y * 2", "labels must be 0 or 1, but row 70 has 2"},
+        {"y * 2", "labels must be 0 or 1, but row 71 has 2"},
         {"y / 0", "no row has a label"},
         {"Y", "no column \"Y\". Did you mean \"y\"?"},
         {"x + y > 3", "there are no features"},
