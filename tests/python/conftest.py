@@ -38,3 +38,23 @@ def shared():
             f"there is no {folder / 'data'}: set RISQ_SHARED to the folder that holds data/"
         )
     return folder
+
+
+@pytest.fixture
+def command(capsys, monkeypatch, tmp_path):
+    """Runs `risq` in this process and in tmp_path, checks its status and gives what it printed."""
+    import pyarrow as pa
+
+    from risq.cli.app import run
+
+    threads = pa.cpu_count()
+    monkeypatch.chdir(tmp_path)
+
+    def command(*arguments, status=0):
+        actual = run([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        assert actual == status, printed.err
+        return printed
+
+    yield command
+    pa.set_cpu_count(threads)  # --threads changes it

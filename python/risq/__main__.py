@@ -1,0 +1,3 @@
+from risq.cli import main
+
+main()

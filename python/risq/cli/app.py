@@ -1,0 +1,65 @@
+"""The table of commands, and what becomes of their errors and warnings."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import risq
+from risq.cli.commands import features, score, train
+from risq.cli.demo import demo
+from risq.cli.flags import as_flag
+from risq.cli.terminal import say
+from risq.files.errors import InputFileError
+
+_BAD_INPUT = 2
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (demo, features, train, score):
+    app.command()(command)
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"risq {risq.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Point-in-time window features and boosted trees, with the same bits on CPU and GPU."""
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Runs a command line and returns its exit status."""
+    try:
+        with warnings.catch_warnings(action="always", category=risq.InputWarning):
+            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+            app(list(arguments), prog_name="risq")
+    except SystemExit as finished:
+        return int(finished.code or 0)
+    except (risq.Error, MemoryError, OSError) as error:
+        say(f"error: {_describe(error)}")
+        return _BAD_INPUT
+    return 0
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, InputFileError):
+        return error.describe(as_flag)
+    if isinstance(error, risq.Error):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename or 'standard output'}: {error.strerror or error}."
+    return "out of memory on the host. Use fewer rows or features."

@@ -1,0 +1,148 @@
+"""Steps that the commands share."""
+
+import contextlib
+import dataclasses
+import json
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+import risq
+from risq.cli.terminal import print_table
+from risq.files.options import InputOptions, Use
+from risq.files.output import check_writable, output_format, write_delimited, write_table
+from risq.files.paths import find_files
+from risq.files.tables import Plan
+from risq.job import Job
+
+_INPUT_NOTE = "input"
+_METRIC_TITLES = {
+    "auc": "AUC",
+    "average_precision": "average precision",
+    "ks": "KS",
+    "log_loss": "log loss",
+    "rmse": "RMSE",
+    "mae": "MAE",
+}
+
+
+def prepare_machine(device: str, threads: int | None) -> None:
+    """Finds out before the data is read whether the device can be had."""
+    risq.Frame({}, device=device)
+    if threads is not None:
+        pa.set_cpu_count(threads)
+
+
+def check_output(output: Path, *sources: Path | str | None) -> None:
+    inputs = [file for source in sources if source is not None for file in find_files(str(source))]
+    check_writable(output, inputs)
+
+
+def check_table_output(output: Path | None, *sources: Path | str | None) -> None:
+    if output is not None:
+        output_format(output)
+        check_output(output, *sources)
+
+
+@contextlib.contextmanager
+def blaming(source: Path | str) -> Iterator[None]:
+    """The engine knows columns and rows, but not the file that they came from."""
+    try:
+        yield
+    except risq.InputError as error:
+        raise risq.InputError(f"{source}: {error}") from None
+
+
+def scorer_for(job: Job, device: str, threads: int | None) -> risq.Scorer:
+    if job.label is None:
+        raise risq.InputError('the job needs a label, such as label = "fraud".')
+    return risq.Scorer(
+        job.features,
+        job.model,
+        label=job.label,
+        time=job.time,
+        id=job.id,
+        weight=job.weight,
+        keep_columns=job.keep_columns,
+        ignore=job.ignore,
+        outcome_delay=job.outcome_delay,
+        outcome_columns=job.outcome_columns,
+        outcome_defaults=job.outcome_defaults,
+        train_where=job.train_where,
+        test_where=job.test_where,
+        hold_out=True,
+        random_state=job.seed,
+        notes={_INPUT_NOTE: json.dumps(job.input.given())},
+        device=device,
+        n_jobs=threads,
+    )
+
+
+def saved_input(scorer: risq.Scorer) -> InputOptions:
+    try:
+        return InputOptions(**json.loads(scorer.notes.get(_INPUT_NOTE, "{}")))
+    except (TypeError, ValueError):
+        raise risq.InputError(f'its "{_INPUT_NOTE}" note holds no input options.') from None
+
+
+def fitting_plan(scorer: risq.Scorer, inputs: Mapping[str, int], named: Sequence[str]) -> Plan:
+    """The inputs, and every column that the scorer keeps.
+
+    Columns that are only `named` are asked for if absent, so that a misspelt one is noticed.
+    """
+
+    def plan(names: list[str]) -> dict[str, Use]:
+        uses = {name: Use.NUMBER | Use.KEPT for name in names if scorer.keeps(name)}
+        for name, use in _uses(inputs).items():
+            uses[name] = uses.get(name, Use.ANY) | use
+        return uses | {name: Use.ANY for name in named if name not in names}
+
+    return plan
+
+
+def scoring_plan(scorer: risq.Scorer, *, needs_id: bool) -> Plan:
+    """Outcomes may not be known yet, so their columns may be absent."""
+
+    def is_optional(name: str) -> bool:
+        return scorer.is_outcome(name) or (name == scorer.id and not needs_id)
+
+    return lambda names: {
+        name: use
+        for name, use in _uses(scorer.inputs).items()
+        if name in names or not is_optional(name)
+    }
+
+
+def _uses(inputs: Mapping[str, int]) -> dict[str, Use]:
+    """A column that only has to be there is read as a key, which any value can be."""
+    return {name: Use(flags) or Use.KEY for name, flags in inputs.items()}
+
+
+def emit(table: pa.Table, output: Path | None) -> None:
+    if output is not None:
+        write_table(table, output)
+        return
+    write_delimited(table, pa.PythonFile(sys.stdout.buffer, mode="w"), ",")
+    sys.stdout.buffer.flush()
+
+
+def print_results(
+    scorer: risq.Scorer, rows: int, seconds: Mapping[str, float], *, as_json: bool
+) -> None:
+    report: dict[str, Any] = dataclasses.asdict(scorer.report_)
+    overview = {"device": scorer.device_, "rows": rows, "features": len(scorer.feature_names_)}
+    if as_json:
+        print(json.dumps(overview | report | {"seconds": seconds}, indent=2), flush=True)
+        return
+    lines = {"device": scorer.device_, "rows": f"{rows:,}", "features": f"{overview['features']:,}"}
+    for part in ("train", "test"):
+        lines[f"{part} rows"] = f"{report[f'{part}_rows']:,}"
+        if report["train_positives"]:
+            lines[f"{part} positives"] = f"{report[f'{part}_positives']:,}"
+    for name, title in _METRIC_TITLES.items():
+        if report[name] is not None:
+            lines[f"test {title}"] = f"{report[name]:.4f}"
+    print_table(lines | {f"seconds to {step}": f"{taken:.2f}" for step, taken in seconds.items()})

@@ -1,0 +1,55 @@
+"""Results go to standard output. Messages and progress go to standard error."""
+
+import contextlib
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+import risq
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(message: str) -> None:
+    """Messages quote users' files, which must not be able to steer the terminal."""
+    print(_CONTROL_CHARACTERS.sub(lambda found: repr(found[0])[1:-1], message), file=sys.stderr)
+
+
+def print_table(rows: Mapping[str, str]) -> None:
+    table = Table(box=None, show_header=False, pad_edge=False)
+    table.add_column()
+    table.add_column(justify="right", style="bold")
+    for row in rows.items():
+        table.add_row(*row)
+    Console(markup=False, emoji=False, highlight=False).print(table)
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Callable[[str], None]]:
+    """On a terminal, follows the engine's stages and those passed to the function it gives."""
+    if not sys.stderr.isatty():
+        yield lambda _stage: None
+        return
+    bar = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+
+    def show(stage: str, done: int = 0, total: int | None = None) -> None:
+        if not bar.tasks or bar.tasks[0].description != stage:
+            for finished in bar.task_ids:
+                bar.remove_task(finished)
+            bar.add_task(stage, total=total)
+        bar.update(bar.task_ids[0], completed=done, total=total)
+
+    with bar, risq.progress(show):
+        yield show
