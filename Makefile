@@ -4,7 +4,7 @@
 #   make demo       the main job on simulated payments
 #   make test       all tests; those of the GPU skip where there is none
 #   make test-gpu   the same, but no GPU is a failure, and the C tests run on it too
-#   make bench      the benchmarks beside their peers (needs a GPU)
+#   make bench      the benchmarks beside their peers; without a GPU, those of the CPU
 #   make lint       formatting, types, static checks and the layering of src/
 
 PYTHON ?= python3
@@ -46,10 +46,12 @@ test test-gpu:
 	@$(RUN) python -m pytest -q $(PYTEST_ARGS)
 
 bench: EXTRA = bench
-bench: MODULES = cffi numpy pyarrow sklearn polars xgboost cupy
+bench: MODULES = cffi numpy pyarrow sklearn rich polars xgboost lightgbm $(if $(shell command -v nvidia-smi),cupy)
 bench:
 	$(compile)
-	@$(RUN) python bench/run.py $(BENCH_ARGS)
+	@failed=0; for name in windows trees main_job; do \
+	    $(RUN) python bench/$$name.py $(BENCH_ARGS) || failed=1; \
+	done; exit $$failed
 
 C_FILES = $(shell git ls-files --cached --others --exclude-standard '*.[ch]' '*.cu' '*.cuh')
 

@@ -198,7 +198,13 @@ risq_status record_ops(risq_context *context, recorded_body *body, void *state,
     TRY(made->backend->begin_recording(&context->on));
     risq_status status = body(context, state);
     risq_status ended = made->backend->end_recording(&context->on, status ? NULL : &made->graph);
-    return status != RISQ_OK ? status : ended;
+    status = status != RISQ_OK ? status : ended;
+    /* Any thread that waits for the whole card spoils a recording. The ops are then launched one
+     * by one, which also brings back the error if it was a real one. */
+    if (status != RISQ_DEVICE_ERROR)
+        return status;
+    context->message[0] = '\0';
+    return RISQ_OK;
 }
 
 risq_status replay_ops(risq_context *context, const recording *recorded)

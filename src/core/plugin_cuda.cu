@@ -1,6 +1,7 @@
 /* The CUDA backend: connecting to a card, its memory pool, graphs, and the plugin's one export. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "build_id.h"
 #include "core/connection.cuh"
@@ -184,8 +185,12 @@ static void deallocate(void *opaque, void *memory, bool lent)
 {
     connection *card = (connection *)opaque;
     visit current(card->card);
-    if (lent)
-        cudaDeviceSynchronize();
+    /* The card cannot be waited for while a graph is being recorded, which is brief. */
+    for (int tries = 1000; lent && tries > 0; tries--) {
+        if (cudaDeviceSynchronize() != cudaErrorStreamCaptureUnsupported)
+            break;
+        usleep(100);
+    }
     cudaFreeAsync(memory, card->compute);
 }
 
