@@ -14,13 +14,10 @@ ROWS = 10_000_000
 
 
 def matches(ours: risq.Frame, peers: pl.DataFrame) -> bool:
-    """Polars' running sums drift, so a few of its values may be further off than the rest."""
-    for name in peers.columns:
-        expected = peers[name].cast(pl.Float64).to_numpy()
-        close = np.isclose(ours[name].to_numpy(), expected, rtol=1e-6, atol=1e-6, equal_nan=True)
-        if close.mean() < 0.9999:
-            return False
-    return True
+    return all(
+        np.allclose(ours[each.name].to_numpy(), each.to_numpy(), 1e-6, 1e-6, equal_nan=True)
+        for each in peers
+    )
 
 
 def against_polars(bench: Bench, events: pa.Table) -> None:
