@@ -198,6 +198,16 @@ def test_input_flags_are_saved_in_the_model_and_can_be_overridden(command, refus
     assert command("score", "odd.risq", "events.csv", "--decimal", ".").out == expected
 
 
+def test_a_time_that_only_the_split_reads_is_still_a_time(command):
+    Path("job.toml").write_text(
+        'time = "t"\nlabel = "y"\n[input]\ndate_format = "%y%m%d"\n'
+        "[split]\ntest = [1993-01-21, 1994-01-01]"
+    )
+    save_csv("t.csv", [{"t": 930100 + day, "x": day, "y": day % 2} for day in range(1, 31)])
+    report = json.loads(command("train", "job.toml", "t.csv", "-o", "m.risq", "--json").out)
+    assert (report["train_rows"], report["test_rows"]) == (20, 10)
+
+
 def test_a_file_with_no_rows_gets_no_scores(command, model):
     Path("none.csv").write_text("id,time,user,amount\n")
     assert command("score", model, "none.csv").out == "id,score\n"
@@ -208,7 +218,7 @@ def test_a_file_with_no_rows_gets_no_scores(command, model):
     [
         ('= "amount"', '= "amuont"', 'events.csv: no column "amuont". Did you mean "amount"?'),
         ('= "amount"', '= "amount +"', 'job.toml: feature "amount"'),
-        ('= "amount"', '= "time * time + id"', "events.csv"),
+        ('= "amount"', '= "id + 1"', '"0000" is used as a key and as a number'),
         (", delay=1d", "", 'job.toml: feature "risk"'),
         ("max_depth", "max_dept", '"max_depth"'),
         ("max_depth = 3", "max_depth = -3", "max_depth"),

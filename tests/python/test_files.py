@@ -278,6 +278,11 @@ def test_what_is_written_reads_back_and_depends_on_the_values_alone(tmp_path, na
     assert path.read_bytes() == first
 
 
+def test_a_null_in_the_only_column_is_still_a_row(tmp_path):
+    write_table(pa.table({"x": [0.5, None, 2]}), tmp_path / "a.csv")
+    assert pa.table(risq.read(tmp_path / "a.csv"))["x"].to_pylist() == [0.5, None, 2]
+
+
 def test_text_that_a_spreadsheet_would_run_is_marked_as_text_in_csv_only(tmp_path):
     table = pa.table({"=name": ["=1+1", "@a", "-a", "-5", "a=b"], "n": [-1] * 5})
     write_table(table, tmp_path / "a.csv")

@@ -49,7 +49,7 @@ def run(arguments: Sequence[str]) -> int:
             app(list(arguments), prog_name="risq")
     except SystemExit as finished:
         return int(finished.code or 0)
-    except (risq.Error, MemoryError, OSError) as error:
+    except (risq.Error, MemoryError, OSError, UnicodeEncodeError) as error:
         say(f"error: {_describe(error)}")
         return _BAD_INPUT
     return 0
@@ -62,4 +62,6 @@ def _describe(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError):
         return f"{error.filename or 'standard output'}: {error.strerror or error}."
+    if isinstance(error, UnicodeEncodeError):
+        return f"{error.object!r} is not UTF-8 text."
     return "out of memory on the host. Use fewer rows or features."

@@ -49,14 +49,14 @@ def features(
         scorer = steps.scorer_for(dataclasses.replace(job, label=job.label or "0"), device, threads)
         if job.id in job.features:
             raise risq.InputError(f"a feature has the name of the id, {quoted(job.id)}.")
-        inputs = {} if job.id is None else {job.id: int(Use.KEY)}
-        if job.features:
-            inputs |= risq.Features(job.features, time=job.time).inputs
+        inputs = risq.Features(job.features, time=job.time).inputs if job.features else {}
+        if job.id is not None:
+            inputs[job.id] = inputs.get(job.id, Use.ANY) | Use.KEY
     steps.check_table_output(output, job_file, data)
 
     with progress_bar() as show:
         show("reading")
-        events = read_table(data, job.input, steps.fitting_plan(scorer, inputs, job.ignore))
+        events = read_table(data, job.input, steps.fitting_plan(scorer, inputs, job))
         kept = {
             name: name_in_expression(name) for name in events.column_names if scorer.keeps(name)
         }
@@ -91,7 +91,7 @@ def train(
     with progress_bar() as show:
         show("reading")
         started = time.perf_counter()
-        events = read_table(data, job.input, steps.fitting_plan(scorer, scorer.inputs, job.ignore))
+        events = read_table(data, job.input, steps.fitting_plan(scorer, scorer.inputs, job))
         read = time.perf_counter()
         with steps.blaming(data):
             scorer.fit(events)

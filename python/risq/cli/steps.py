@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import json
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -88,15 +88,16 @@ def saved_input(scorer: risq.Scorer) -> InputOptions:
         raise risq.InputError(f'its "{_INPUT_NOTE}" note holds no input options.') from None
 
 
-def fitting_plan(scorer: risq.Scorer, inputs: Mapping[str, int], named: Sequence[str]) -> Plan:
+def fitting_plan(scorer: risq.Scorer, inputs: Mapping[str, int], job: Job) -> Plan:
     """The inputs, and every column that the scorer keeps.
 
-    Columns that are only `named` are asked for if absent, so that a misspelt one is noticed.
+    Other columns that the job names are asked for only if absent, so that a misspelling shows.
     """
+    named = job.ignore if job.time is None else [*job.ignore, job.time]
 
     def plan(names: list[str]) -> dict[str, Use]:
         uses = {name: Use.NUMBER | Use.KEPT for name in names if scorer.keeps(name)}
-        for name, use in _uses(inputs).items():
+        for name, use in _uses(inputs, scorer.time).items():
             uses[name] = uses.get(name, Use.ANY) | use
         return uses | {name: Use.ANY for name in named if name not in names}
 
@@ -111,14 +112,16 @@ def scoring_plan(scorer: risq.Scorer, *, needs_id: bool) -> Plan:
 
     return lambda names: {
         name: use
-        for name, use in _uses(scorer.inputs).items()
+        for name, use in _uses(scorer.inputs, scorer.time).items()
         if name in names or not is_optional(name)
     }
 
 
-def _uses(inputs: Mapping[str, int]) -> dict[str, Use]:
+def _uses(inputs: Mapping[str, int], time: str | None) -> dict[str, Use]:
     """A column that only has to be there is read as a key, which any value can be."""
-    return {name: Use(flags) or Use.KEY for name, flags in inputs.items()}
+    return {
+        name: Use.TIME if name == time else Use(flags) or Use.KEY for name, flags in inputs.items()
+    }
 
 
 def emit(table: pa.Table, output: Path | None) -> None:

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from risq.files import numbers, times
 from risq.files.errors import Cure, InputFileError
-from risq.files.fields import all_match, first_value, is_all_null, matches
+from risq.files.fields import all_match, bad_value, first_false, first_value, is_all_null, matches
 from risq.files.options import InputOptions, Use
 
 _NULLS = ("", "NULL", "null", r"\N", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT")
@@ -32,6 +32,8 @@ def convert_text(
     if Use.TEXT in use:
         return times.to_times(values, options) if _are_times(values, options) else words
     if Use.NUMBER in use:
+        if Use.KEY in use and (row := _first_identifier(values)) is not None:
+            raise bad_value(values, row, "is used as a key and as a number, which would change it.")
         return _to_quantities(values, options)
     if Use.KEY in use:
         return _to_keys(words, values)
@@ -102,18 +104,23 @@ def _to_keys(words: pa.ChunkedArray, values: pa.ChunkedArray) -> pa.ChunkedArray
     return values if all_match(values, numbers.NUMBER) else words
 
 
+def _first_identifier(values: pa.ChunkedArray) -> int | None:
+    """A row whose digits a number would not preserve, in a column with no fractions."""
+    row = first_false(pc.invert(matches(values, _IDENTIFIER)))
+    if row is None or numbers.to_integers(values) is not None:
+        return None
+    return None if pc.any(matches(values, _FRACTION)).as_py() else row
+
+
 def _infer(
     name: str, words: pa.ChunkedArray, values: pa.ChunkedArray, options: InputOptions
 ) -> pa.ChunkedArray:
-    """With no use to go by, digits that a number would not preserve are taken for keys."""
+    """For a column whose use is not known."""
     if (integers := numbers.to_integers(values)) is not None:
         return integers
     if _are_times(values, options) or numbers.to_booleans(values) is not None:
         return _to_quantities(values, options)
-    if (
-        pc.any(matches(values, _IDENTIFIER)).as_py()
-        and not pc.any(matches(values, _FRACTION)).as_py()
-    ):
+    if _first_identifier(values) is not None:
         return _to_keys(words, values)
     if pc.mean(matches(values, _NUMERAL)).as_py() > 1 / 2:
         return _to_quantities(values, options, Cure("To keep it as text", "types", {name: "text"}))

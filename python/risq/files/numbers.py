@@ -56,11 +56,14 @@ def number_error(text: pa.ChunkedArray, decimal: str | None, *cures: Cure) -> In
     passed = are_numbers(text, decimal)
     row = first_false(passed) or 0
     value = text[row].as_py()
+    problem = "is not a number."
     if re.fullmatch(rf"[+-]?[\d.,{_GROUP_MARKS}]*\d", value):
         cures = (*_decimal_cures(value, decimal), *cures)
     elif pc.any(passed).as_py() and not re.search(r"\d", value):
         cures = (Cure("If it marks a missing value", "null_values", [value]), *cures)
-    return bad_value(text, row, "is not a number.", *cures)
+    elif value.isidentifier() and not pc.any(passed).as_py():
+        problem += f" An expression can compare it, as in name == '{value[:40]}'."
+    return bad_value(text, row, problem, *cures)
 
 
 def _decimal_cures(value: str, decimal: str | None) -> list[Cure]:

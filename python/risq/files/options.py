@@ -87,7 +87,7 @@ def _is_encoding(value: Any) -> bool:
 _RULES: dict[str, tuple[Any, str]] = {
     "columns": (_is_text_list, "a list of names"),
     "delimiter": (_is_delimiter, "one character"),
-    "skip": (lambda value: type(value) is int and value >= 0, "a number of lines"),
+    "skip": (lambda value: type(value) is int and 0 <= value < 2**31, "a number of lines"),
     "encoding": (_is_encoding, 'an encoding such as "cp1252" or "utf-16"'),
     "decimal": (lambda value: value in (".", ","), '"." or ","'),
     "date_format": (

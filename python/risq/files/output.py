@@ -89,6 +89,8 @@ def _write_arrow(table: pa.Table, stream: pa.NativeFile) -> None:
 def write_delimited(table: pa.Table, stream: pa.NativeFile, delimiter: str) -> None:
     names = _defused(pa.chunked_array([table.column_names], pa.string())).to_pylist()
     columns = [_defused(column) for column in _canonical(table).columns]
+    if len(columns) == 1 and columns[0].null_count:  # readers skip an empty line, but not ""
+        columns = [columns[0].cast(pa.large_string()).fill_null("")]
     needs_quotes = any(set(name) & set(f'{delimiter}"\r\n') for name in names)
     options = pyarrow.csv.WriteOptions(
         delimiter=delimiter, quoting_header="needed" if needs_quotes else "none"
