@@ -12,12 +12,12 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 import xgboost
-from harness import Bench, Comparison
-from polars_windows import POLARS, by_user
 from sklearn.metrics import roc_auc_score
-from trees import RATE, TREES, XGBOOST, fit_xgboost
 
 import risq
+from harness import Bench, Comparison
+from polars_windows import POLARS, by_user
+from trees import RATE, TREES, XGBOOST, fit_xgboost
 
 DEPTH = 6
 

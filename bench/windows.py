@@ -5,10 +5,10 @@ import sys
 import numpy as np
 import polars as pl
 import pyarrow as pa
-from harness import Bench, Comparison
-from polars_windows import POLARS, in_input_order
 
 import risq
+from harness import Bench, Comparison
+from polars_windows import POLARS, in_input_order
 
 ROWS = 10_000_000
 

@@ -1,0 +1,153 @@
+"""What every benchmark shares: its arguments, the inputs, timing and the table of results."""
+
+import argparse
+import importlib.util
+import os
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+import risq
+
+LEAST_REPEATS = 3
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    result: Any
+
+
+@dataclass(frozen=True)
+class Comparison:
+    workload: str
+    seconds: float
+    peer: str
+    peer_seconds: float
+    required: float
+    """The least ratio of the peer's time to ours."""
+    agrees: bool
+    """Whether the result is as good as the peer's. If not, the time does not count."""
+    check: str
+    """What was compared, for the reader."""
+
+    @property
+    def ratio(self) -> float:
+        return self.peer_seconds / self.seconds
+
+    @property
+    def verdict(self) -> str:
+        if not self.agrees:
+            return "WRONG"
+        return "ok" if self.ratio >= self.required else "SLOW"
+
+
+def has_gpu() -> bool:
+    try:
+        risq.Frame({}, device="cuda")
+    except risq.DeviceError:
+        return False
+    return True
+
+
+class Bench:
+    """One run of a benchmark script, set up from its command line."""
+
+    def __init__(self, description: str | None) -> None:
+        parser = argparse.ArgumentParser(description=description)
+        shared = Path(os.environ.get("RISQ_SHARED") or Path(__file__).parents[2] / "shared")
+        parser.add_argument(
+            "--workloads",
+            type=Path,
+            default=os.environ.get("RISQ_WORKLOADS") or shared / "tools",
+            help="the folder that holds workloads.py (or set RISQ_WORKLOADS)",
+        )
+        parser.add_argument("--repeats", type=int, default=LEAST_REPEATS, help="timed runs")
+        parser.add_argument("--only", default="", help="run the workloads with this in their name")
+        arguments = parser.parse_args()
+        source = arguments.workloads / "workloads.py"
+        if not source.is_file():
+            parser.error(f"there is no {source}: pass --workloads")
+        if arguments.repeats < LEAST_REPEATS:
+            parser.error(f"--repeats must be at least {LEAST_REPEATS}")
+        self.workloads = _load(source)
+        self.repeats: int = arguments.repeats
+        self.has_gpu = has_gpu()
+        self._only: str = arguments.only
+        self._comparisons: list[Comparison] = []
+        self._log = Console(stderr=True, markup=False, highlight=False)
+
+    def wants(self, workload: str, *, on_gpu: bool) -> bool:
+        if self._only not in workload:
+            return False
+        runs = self.has_gpu or not on_gpu
+        self._log.print(workload if runs else f"{workload}: skipped, as there is no GPU")
+        return runs
+
+    def time(self, work: Callable[[], Any]) -> Timing:
+        """The median of the repeats after a warm-up, each until the GPU is idle."""
+        times = []
+        for _ in range(1 + self.repeats):
+            result = None  # so that the previous one is not freed on the clock
+            self._synchronize()
+            start = time.perf_counter()
+            result = work()
+            self._synchronize()
+            times.append(time.perf_counter() - start)
+        return Timing(statistics.median(times[1:]), result)
+
+    def record(self, comparison: Comparison) -> None:
+        self._comparisons.append(comparison)
+
+    def finish(self) -> int:
+        """Prints the results as a Markdown table, and returns an exit status."""
+        headings = ("workload", "risq", "peer", "its time", "ratio", "required", "check", "")
+        table = Table(*headings, box=box.MARKDOWN)
+        for row in self._comparisons:
+            table.add_row(
+                row.workload,
+                _duration(row.seconds),
+                row.peer,
+                _duration(row.peer_seconds),
+                f"{row.ratio:.1f}x",
+                f"{row.required:g}x",
+                row.check,
+                row.verdict,
+            )
+        console = Console(width=200, markup=False, highlight=False)
+        console.print(self._machine())
+        console.print(table)
+        return int(any(row.verdict != "ok" for row in self._comparisons))
+
+    def _synchronize(self) -> None:
+        if self.has_gpu:
+            _cuda_runtime().deviceSynchronize()
+
+    def _machine(self) -> str:
+        card = _cuda_runtime().getDeviceProperties(0)["name"].decode() if self.has_gpu else "no GPU"
+        return f"{card}, {len(os.sched_getaffinity(0))} cores; median of {self.repeats}"
+
+
+def _cuda_runtime() -> Any:
+    return importlib.import_module("cupy").cuda.runtime
+
+
+def _load(source: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(source.stem, source)
+    assert spec
+    assert spec.loader
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds * 1000:.1f} ms" if seconds < 1 else f"{seconds:.2f} s"
