@@ -19,3 +19,5 @@ foreach(source ${programs})
   add_dependencies(${name} risq_guarded)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+target_compile_definitions(test_saved PRIVATE SAVED_FOLDER="${PROJECT_SOURCE_DIR}/tests/saved")

@@ -1,0 +1,75 @@
+/* Files that earlier releases saved must load, and give the scores that they gave then. Add files
+ * when a format changes; never replace these. */
+#include "scoring.h"
+
+enum { ROWS = 6, WIDTH = 6 };
+
+/* A skimmed terminal, then a stolen card. */
+static risq_status make_events(risq_context *context, risq_context *caller, risq_frame **events)
+{
+    const char *names[WIDTH] = {"time", "card", "terminal", "device", "amount", "fraud"};
+    const int32_t values[WIDTH][ROWS] = {
+        {20100, 20101, 20104, 20105, 20105, 20105},
+        {1, 2, 1, 1, 1, 2},
+        {7, 8, 7, 8, 9, 8},
+        {16, 32, 16, 29, 29, 32},
+        {20, 35, 25, 400, 380, 30},
+        {1, 0, 0, 0, 0, 0},
+    };
+    TRY(frame_create(context, ROWS, RISQ_HOST, events));
+    for (int i = 0; i < WIDTH; i++) {
+        risq_column *column;
+        CHECK_OK(
+            risq_column_create(caller, i ? RISQ_INT32 : RISQ_DATE, values[i], NULL, ROWS, &column));
+        TRY(keep(context, column));
+        TRY(frame_add(context, *events, names[i], column));
+    }
+    return RISQ_OK;
+}
+
+static risq_status a_scorer_of_version_0_1_gives_its_scores(risq_context *context,
+                                                            risq_context *caller)
+{
+    const double recorded[ROWS] = {0x1.32ff0d48f400cp-7, 0x1.32ff0d48f400cp-7,
+                                   0x1.309e51680231ep-1, 0x1.dac0f1a7da7cp-2,
+                                   0x1.8e7acce36876cp-2, 0x1.72872a2f36f7cp-8};
+    risq_frame *events;
+    risq_scorer *scorer;
+    const double *scores;
+    TRY(make_events(context, caller, &events));
+    CHECK_OK(risq_scorer_load(caller, SAVED_FOLDER "/scorer-0.1.risq", &scorer));
+    TRY(keep(context, scorer));
+    CHECK_OK(score(context, caller, scorer, events, NULL, &scores));
+    CHECK(same_scores(scores, recorded, ROWS));
+    CHECK(strcmp(risq_scorer_settings(scorer)->outcome_delay, "2d") == 0);
+    return RISQ_OK;
+}
+
+static risq_status a_regressor_of_version_0_1_gives_its_values(risq_context *context,
+                                                               risq_context *caller)
+{
+    const double recorded[ROWS] = {0x1.de4b0d9499ed7p+6, 0x1.8511367533daep+5,
+                                   0x1.8511367533daep+5, 0x1.8511367533daep+5,
+                                   0x1.8511367533daep+5, 0x1.8511367533daep+5};
+    risq_frame *events;
+    risq_model *model;
+    risq_column *values;
+    TRY(make_events(context, caller, &events));
+    CHECK_OK(risq_model_load(caller, SAVED_FOLDER "/model-0.1.risq", &model));
+    TRY(keep(context, model));
+    CHECK_OK(risq_model_predict(caller, model, events, &values));
+    TRY(keep(context, values));
+    CHECK(same_scores(values->view.values, recorded, ROWS));
+    const risq_boost_options *options = risq_model_settings(model);
+    CHECK(options->objective == RISQ_OBJECTIVE_SQUARED && options->n_estimators == 5);
+    return RISQ_OK;
+}
+
+int main(void)
+{
+    const test tests[] = {
+        TEST(a_scorer_of_version_0_1_gives_its_scores),
+        TEST(a_regressor_of_version_0_1_gives_its_values),
+    };
+    return run_tests(tests, COUNT_OF(tests));
+}
