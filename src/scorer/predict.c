@@ -16,8 +16,24 @@ typedef struct scoring {
     const risq_frame *history; /* NULL if there is none, or no window to see it */
 } scoring;
 
-/* The first `count` inputs, but for absent outcomes. */
-static risq_status pick_inputs(const scoring *s, int64_t count, const risq_frame **table)
+/* Integers that will join the other table's text become text now, while they are on the host, where
+ * dictionaries are. Joining would otherwise have to bring them back from the device. */
+static risq_status spell_early(risq_context *context, const risq_column *other,
+                               const risq_column **column)
+{
+    const risq_column *parts[] = {*column, NULL};
+    if (!other || other->view.type != RISQ_TEXT || !type_is_integer(parts[0]->view.type) ||
+        parts[0]->device != RISQ_HOST)
+        return RISQ_OK;
+    TRY(null_column(context, RISQ_TEXT, 1, &parts[1]));
+    TRY(column_concatenate(context, parts, COUNT_OF(parts), column));
+    return column_slice(context, *column, 0, parts[0]->rows, column);
+}
+
+/* The first `count` inputs, but for absent outcomes. `other` is the table that they will join, or
+ * NULL. Runs on the host. */
+static risq_status pick_inputs(const scoring *s, int64_t count, const risq_frame *other,
+                               const risq_frame **table)
 {
     risq_frame *picked;
     TRY(frame_create(s->context, (*table)->rows, (*table)->device, &picked));
@@ -27,6 +43,8 @@ static risq_status pick_inputs(const scoring *s, int64_t count, const risq_frame
         if (!frame_find(*table, name) && find_outcome(s->scorer->plan, name) >= 0)
             continue;
         TRY(frame_require(s->context, *table, name, &column));
+        if (other && i < s->features->input_count)
+            TRY(spell_early(s->context, frame_find(other, name), &column));
         TRY(frame_add(s->context, picked, name, column));
     }
     *table = picked;
@@ -111,9 +129,10 @@ static risq_status upload(scoring *s)
     risq_device data = s->events->device;
     int64_t rows = s->events->rows;
     double seconds = model->kind->predict_seconds(model->options, rows);
-    TRY(pick_inputs(s, s->scorer->read_count, &s->events));
+    TRY(pick_inputs(s, s->scorer->read_count, s->history, &s->events));
     if (s->history) {
-        TRY(locate(context, pick_inputs(s, s->features->input_count, &s->history), "history"));
+        TRY(locate(context, pick_inputs(s, s->features->input_count, s->events, &s->history),
+                   "history"));
         data = data == RISQ_HOST ? s->history->device : data;
         rows += s->history->rows;
     }

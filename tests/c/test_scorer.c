@@ -497,6 +497,31 @@ static risq_status history_gives_the_scores_of_one_long_log(risq_context *contex
     return RISQ_OK;
 }
 
+static risq_status integer_keys_in_history_match_text_keys(risq_context *context,
+                                                           risq_context *caller)
+{
+    const int64_t cut = ROWS - SMALL;
+    fixture f;
+    char digits[SMALL][8];
+    const char *cards[SMALL];
+    const risq_frame *history, *today;
+    const double *whole, *mixed;
+    TRY(set_up_payments(context, caller, &f));
+    CHECK_OK(fit(context, caller, &f));
+    CHECK_OK(score(context, caller, f.scorer, f.events, NULL, &whole));
+    TRY(edit(context, f.events, 0, cut, "", NULL, &history));
+    TRY(edit(context, f.events, cut, ROWS, "", NULL, &today));
+    for (int row = 0; row < SMALL; row++) {
+        snprintf(digits[row], sizeof digits[row], "%.0f", cell(today, "card", row));
+        cards[row] = digits[row];
+    }
+    TRY(with_text(context, caller, "card", cards, &today));
+    CHECK_OK(score(context, caller, f.scorer, today, history, &mixed));
+    CHECK(same_scores(whole + cut, mixed, SMALL));
+    CHECK(risq_context_usage(caller)->bytes_downloaded < ROWS);
+    return RISQ_OK;
+}
+
 /* Scores the fixture's events with this in place of the column "fraud". */
 static risq_status score_with_reports(risq_context *context, risq_context *caller, const fixture *f,
                                       double fraud, double other, const double **scores)
@@ -633,6 +658,7 @@ int main(void)
         TEST(kept_columns_are_all_but_those_with_another_role),
         TEST(inputs_are_known_before_fitting),
         TEST(history_gives_the_scores_of_one_long_log),
+        TEST(integer_keys_in_history_match_text_keys),
         TEST(unreported_outcomes_take_their_default_or_stay_null),
         TEST(an_outcome_may_be_text),
         TEST(options_that_would_do_nothing_are_refused),
