@@ -17,6 +17,7 @@ typedef struct booster {
     bin_cuts cuts;
     grower grower;
     row_targets wanted;
+    int32_t parts;
     round_state *round;
     /* For each row. */
     double *margins;
@@ -44,7 +45,8 @@ static risq_status run_round(risq_context *context, void *state)
             .leaves = b->leaves, .values = b->values, .pairs = b->pairs, .count = rows,
             .result = b->round->largest));
     TRY(RUN(context, trees, round_gradients, .pairs = b->pairs, .coarse = b->coarse,
-            .round = b->round, .seed = (uint64_t)b->options->random_state,
+            .parts = b->parts, .rows = rows, .round = b->round,
+            .seed = (uint64_t)b->options->random_state,
             .count = ceiling_division(rows, ROWS_PER_DRAW)));
     TRY(grow_trees(context, g));
     TRY(RUN(context, trees, sum_leaves, .front = g->front, .page = g->plan.page, .pairs = b->pairs,
@@ -68,6 +70,7 @@ static risq_status create_grower(risq_context *context, booster *b, const bin_pa
                                   options->min_child_weight},
                         .trees = 1,
                         .channels = 1,
+                        .parts = b->parts,
                         .max_depth =
                             options->max_depth ? (int32_t)options->max_depth : DEPTH_WITHOUT_LIMIT,
                         .histogram_bytes = HISTOGRAM_BYTES,
@@ -86,12 +89,12 @@ static int32_t count_shelves(const risq_context *context, const grower *g)
 /* Before the first round every row is in a leaf of value 0. */
 static risq_status allocate_rounds(risq_context *context, booster *b, const bin_page *page)
 {
-    int64_t padded = ceiling_division(page->rows, ROWS_PER_DRAW) * ROWS_PER_DRAW;
+
     TRY(ZEROED_SCRATCH(context, b->round, 1));
     TRY(ZEROED_SCRATCH(context, b->margins, page->rows));
     TRY(ZEROED_SCRATCH(context, b->leaves, page->rows));
-    TRY(ZEROED_SCRATCH(context, b->pairs, padded));
-    TRY(SCRATCH(context, b->coarse, padded));
+    TRY(SCRATCH(context, b->pairs, page->rows));
+    TRY(SCRATCH(context, b->coarse, page->rows * b->parts));
     TRY(create_grower(context, b, page));
     TRY(ZEROED_SCRATCH(context, b->sums, b->grower.most_nodes));
     TRY(ZEROED_SCRATCH(context, b->values, b->grower.most_nodes));
@@ -172,6 +175,8 @@ static risq_status fit_trees(risq_context *context, booster *b, const risq_examp
     TRY(feature_rows_of(context, examples->features, &source));
     TRY(read_boost_targets(context, b->options, examples, &source, &b->wanted,
                            &b->model->intercept));
+    row_pulls pulls = {b->model->objective, b->wanted, b->model->intercept};
+    TRY(choose_parts(context, &pulls, source.count, &b->parts));
     TRY(choose_cuts(context, &source, (int)b->options->max_bin, (uint64_t)b->options->random_state,
                     &b->cuts));
     TRY(bin_rows(context, &source, &b->cuts, &page));
@@ -182,15 +187,11 @@ static risq_status fit_trees(risq_context *context, booster *b, const risq_examp
 risq_status boost(risq_context *context, const risq_boost_options *options,
                   const risq_examples *examples, const ensemble **fitted)
 {
-    int64_t width = examples->features->width;
-    if (width > MOST_FEATURES)
-        return FAIL(context, RISQ_INVALID, "trees take at most %d features, not %lld",
-                    MOST_FEATURES, (long long)width);
     booster b = {.options = options};
     TRY(ensemble_create(context, (risq_objective)options->objective, 0, &b.model));
     scope_mark mark = scope_open(context);
     TRY(fit_trees(context, &b, examples));
     scope_close(context, mark);
     *fitted = b.model;
-    return ensemble_seal(context, b.model, width);
+    return ensemble_seal(context, b.model, examples->features->width);
 }

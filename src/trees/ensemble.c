@@ -1,8 +1,6 @@
 /* Building an ensemble, and its saved form: an array for each field of the nodes of all trees. */
 #include "trees/ensemble.h"
 
-#include "trees/split_math.h"
-
 risq_status ensemble_create(risq_context *context, risq_objective objective, double intercept,
                             ensemble **created)
 {
@@ -150,9 +148,8 @@ risq_status ensemble_get(risq_context *context, const archive *fields, risq_obje
     saved_nodes saved;
     ensemble *model;
     TRY(archive_get_one(context, fields, "intercept", ARCHIVE_FLOAT64, &intercept));
-    if (!isfinite(intercept) || width > MOST_FEATURES)
-        return FAIL(context, RISQ_DAMAGED,
-                    "the model is damaged: its intercept or its number of features is impossible");
+    if (!isfinite(intercept))
+        return FAIL(context, RISQ_DAMAGED, "the model is damaged: its intercept is not finite");
     TRY(archive_get(context, fields, "tree_sizes", ARCHIVE_INT32, &sizes, &trees));
     TRY(get_nodes(context, fields, sizes, trees, &saved));
     TRY(ensemble_create(context, objective, intercept, &model));

@@ -69,6 +69,7 @@ typedef struct frontier {
     bin_layout layout;
     int32_t trees;
     int32_t channels; /* gradient pairs a row: the length of a leaf's vector */
+    int32_t parts;    /* of a coarse pair */
     int32_t max_depth;
     int32_t most_batch;
     int32_t slot_count;
@@ -83,6 +84,13 @@ PORTABLE int64_t histogram_size(const frontier *front)
 PORTABLE int32_t *row_order(const frontier *front, const bin_page *page, int tree, int depth)
 {
     return depth ? front->orders + ((int64_t)(depth % 2) * front->trees + tree) * page->rows : NULL;
+}
+
+/* The coarse pairs of some trees on one page are laid out [tree][channel][part][row]. */
+PORTABLE int64_t pairs_offset(const frontier *front, const bin_page *page, int64_t tree,
+                              int channel, int part)
+{
+    return ((tree * front->channels + channel) * front->parts + part) * page->rows;
 }
 
 PORTABLE waiting_split *batch_of(const frontier *front)

@@ -1,8 +1,9 @@
 /* Gradients as integers, whose sums do not depend on the order of the rows.
  *
- * A round's largest gradient and hessian fix two grids. Splits are chosen on a coarse one of 16
- * bits, to which rows are rounded at random so that sums stay unbiased. Leaf values come from a
- * fine one that uses all of a 64-bit sum. */
+ * A round's largest gradient and hessian fix two grids. Leaf values come from a fine one that uses
+ * all of a 64-bit sum. Splits are chosen on a coarse one, to which rows are rounded at random so
+ * that sums stay unbiased. It has 16 bits; or, where a few rows would drown the others in rounding
+ * noise, 31 bits in two parts that are counted one after the other. */
 #ifndef TREES_GRADIENT_H
 #define TREES_GRADIENT_H
 
@@ -13,7 +14,7 @@ typedef struct __attribute__((aligned(8))) gradient_pair {
     float hessian; /* never negative */
 } gradient_pair;
 
-/* A signed gradient in the upper half and a hessian in the lower, on the coarse grid. */
+/* A signed gradient in the upper half and a hessian in the lower: one part of a row's pair. */
 typedef uint32_t coarse_pair;
 
 typedef struct __attribute__((aligned(16))) pair_sum {
@@ -28,6 +29,8 @@ typedef struct real_pair {
 
 enum {
     COARSE_BITS = 16,
+    MOST_PARTS = 2,
+    PART_BITS = 15, /* a part counts 2^15 times as much as the one before it */
     ROWS_PER_FLUSH = 1 << (32 - COARSE_BITS) /* coarse pairs that 32-bit sums can hold */
 };
 
@@ -42,10 +45,11 @@ PORTABLE double grid_step(uint64_t largest, int bits, int sign)
     return power_of_two(sign * (MAX(exponent, -900) - bits));
 }
 
-PORTABLE real_pair coarse_steps(const uint64_t *largest, int sign)
+PORTABLE real_pair coarse_steps(const uint64_t *largest, int parts, int sign)
 {
-    real_pair steps = {grid_step(largest[LARGEST_GRADIENT], COARSE_BITS - 1, sign),
-                       grid_step(largest[LARGEST_HESSIAN], COARSE_BITS, sign)};
+    int bits = COARSE_BITS + (parts - 1) * PART_BITS;
+    real_pair steps = {grid_step(largest[LARGEST_GRADIENT], bits - 1, sign),
+                       grid_step(largest[LARGEST_HESSIAN], bits, sign)};
     return steps;
 }
 
@@ -63,19 +67,35 @@ PORTABLE real_pair fine_steps(const uint64_t *largest, int bits, int sign)
 }
 
 /* Rounds up with a probability equal to the fraction. `noise` is uniform below 2^16. */
-PORTABLE int32_t round_at_random(double value, uint32_t noise, int32_t most)
+PORTABLE int64_t round_at_random(double value, uint32_t noise)
 {
-    int32_t rounded = (int32_t)(((int64_t)(value * 65536) + noise) >> 16);
-    return MIN(rounded, most);
+    return ((int64_t)(value * 65536) + noise) >> 16;
 }
 
-PORTABLE coarse_pair to_coarse(gradient_pair pair, real_pair inverse_steps, uint32_t noise)
+PORTABLE coarse_pair pack_pair(int64_t gradient, int64_t hessian)
 {
-    int32_t gradient =
-        round_at_random(pair.gradient * inverse_steps.gradient, noise >> 16, INT16_MAX);
-    int32_t hessian =
-        round_at_random(pair.hessian * inverse_steps.hessian, noise & 0xffff, UINT16_MAX);
-    return (uint32_t)gradient << COARSE_BITS | (uint32_t)hessian;
+    return (uint32_t)MIN(gradient, INT16_MAX) << COARSE_BITS | (uint32_t)MIN(hessian, UINT16_MAX);
+}
+
+/* Writes a pair's parts, `stride` apart. */
+PORTABLE void to_coarse(gradient_pair pair, real_pair inverse_steps, uint32_t noise, int parts,
+                        coarse_pair *target, int64_t stride)
+{
+    int64_t gradient = round_at_random(pair.gradient * inverse_steps.gradient, noise >> 16);
+    int64_t hessian = round_at_random(pair.hessian * inverse_steps.hessian, noise & 0xffff);
+    if (parts == MOST_PARTS) {
+        int64_t mask = (1 << PART_BITS) - 1;
+        target[stride] = pack_pair(gradient >> PART_BITS, hessian >> PART_BITS);
+        gradient &= mask;
+        hessian &= mask;
+    }
+    target[0] = pack_pair(gradient, hessian);
+}
+
+/* What 1 in a part is worth. */
+PORTABLE int64_t part_unit(int part)
+{
+    return INT64_C(1) << part * PART_BITS;
 }
 
 PORTABLE int32_t coarse_gradient(coarse_pair pair)

@@ -39,6 +39,7 @@ risq_status grower_create(risq_context *context, const grower_plan *plan, grower
                         .front = {.layout = plan->layout,
                                   .trees = plan->trees,
                                   .channels = plan->channels,
+                                  .parts = plan->parts,
                                   .max_depth = plan->max_depth}};
     TRY(size_grower(context, created));
     frontier *front = &created->front;

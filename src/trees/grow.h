@@ -8,11 +8,12 @@
 typedef struct grower_plan {
     bin_layout layout;
     bin_page page;
-    const coarse_pair *pairs; /* [tree][channel][row] */
+    const coarse_pair *pairs; /* see pairs_offset */
     const uint64_t *largest;  /* what fixed their grid, on the device */
     split_rules rules;
     int32_t trees; /* grown side by side; at most MOST_BATCH */
     int32_t channels;
+    int32_t parts;
     int32_t max_depth;
     int64_t histogram_bytes; /* a budget, exceeded only to hold one split a tree */
     /* Replaces device integers by their sums over all workers. NULL for a worker alone. */

@@ -21,11 +21,12 @@ enum {
     PREFETCH_ROWS = 16
 };
 
-/* Some rows of one node, for one channel of some features. */
+/* Some rows of one node, for one part of one channel of some features. */
 typedef struct count_task {
     const bin_page *page;
     const int32_t *order;
     const coarse_pair *pairs;
+    int64_t unit;
     int first_feature;
     int features;
     uint64_t *table;
@@ -94,13 +95,13 @@ typedef struct counting {
     bool *locks;
 } counting;
 
-static void flush_feature(uint64_t *table, pair_sum *counts, int bins, bool *lock)
+static void flush_feature(uint64_t *table, pair_sum *counts, int bins, int64_t unit, bool *lock)
 {
     while (__atomic_test_and_set(lock, __ATOMIC_ACQUIRE))
         sched_yield();
     for (int bin = 0; bin < bins; bin++) {
-        counts[bin].gradient += (int32_t)(table[bin] >> 32);
-        counts[bin].hessian += (uint32_t)table[bin];
+        counts[bin].gradient += unit * (int32_t)(table[bin] >> 32);
+        counts[bin].hessian += unit * (uint32_t)table[bin];
     }
     __atomic_clear(lock, __ATOMIC_RELEASE);
     memset(table, 0, (size_t)bins * sizeof *table);
@@ -114,7 +115,7 @@ static void flush_table(const counting *job, const count_task *task, int64_t his
     for (int i = 0; i < task->features; i++) {
         int feature = task->first_feature + i;
         flush_feature(task->table + i * stride, counts + layout->offsets[feature],
-                      feature_bins(layout, feature),
+                      feature_bins(layout, feature), task->unit,
                       &job->locks[(histogram * layout->features + feature) * 67 % LOCKS]);
     }
     /* Padding is always in the missing bin. */
@@ -128,12 +129,16 @@ static void count_node(const counting *job, const open_node *node, int64_t begin
     const frontier *front = &job->args->front;
     const bin_page *page = &job->args->page;
     int width = page->wide ? WIDE_FEATURES : NARROW_FEATURES;
-    for (int64_t channel = 0; channel < front->channels; channel++) {
+    for (int layer = 0; layer < front->channels * front->parts; layer++) {
+        int channel = layer / front->parts;
+        int part = layer % front->parts;
         for (int first = 0; first < front->layout.features; first += width) {
-            int64_t series = (int64_t)node->rows.tree * front->channels + channel;
+
             count_task task = {.page = page,
                                .order = row_order(front, page, node->rows.tree, node->rows.depth),
-                               .pairs = job->args->pairs + series * page->rows,
+                               .pairs = job->args->pairs +
+                                        pairs_offset(front, page, node->rows.tree, channel, part),
+                               .unit = part_unit(part),
                                .first_feature = first,
                                .features = MIN(width, front->layout.features - first),
                                .table = table};

@@ -86,7 +86,7 @@ template <typename bin_type, int WIDTH> struct tile_counter {
         __syncthreads();
     }
 
-    __device__ void flush(pair_sum *counts) const
+    __device__ void flush(pair_sum *counts, int64_t unit) const
     {
         constexpr int WARP_BINS = WARP / 2 / FLUSH_FEATURES;
         constexpr int WARPS_ACROSS = WIDTH / FLUSH_FEATURES;
@@ -103,14 +103,15 @@ template <typename bin_type, int WIDTH> struct tile_counter {
                  bin += COUNT_THREADS / 2 / WIDTH) {
                 uint32_t sum = table[(2 * bin + is_hessian) * WIDTH + item];
                 if (sum)
-                    atomicAdd(sums + 2 * bin, is_hessian ? (int64_t)sum : (int64_t)(int32_t)sum);
+                    atomicAdd(sums + 2 * bin,
+                              unit * (is_hessian ? (int64_t)sum : (int64_t)(int32_t)sum));
             }
         }
         __syncthreads();
     }
 };
 
-/* The grid is tiles by shares by channels. */
+/* The grid is tiles by shares by the parts of all channels. */
 template <typename bin_type, int WIDTH>
 static __global__
 __launch_bounds__(COUNT_THREADS,
@@ -120,6 +121,8 @@ __launch_bounds__(COUNT_THREADS,
     const tile_counter<bin_type, WIDTH> counter = {args, (uint32_t *)shared,
                                                    (int)blockIdx.x * WIDTH};
     const frontier *front = &args.front;
+    int channel = blockIdx.z / front->parts;
+    int part = blockIdx.z % front->parts;
     int open = front->sizes->open;
     int64_t share = MAX(ceiling_division(front->sizes->work, gridDim.y), LEAST_SHARE);
     int64_t first_work = blockIdx.y * share;
@@ -132,15 +135,15 @@ __launch_bounds__(COUNT_THREADS,
         if (!counting_work(&node))
             continue;
         const int32_t *order = row_order(front, &args.page, node.rows.tree, node.rows.depth);
-        int64_t series = (int64_t)node.rows.tree * front->channels + blockIdx.z;
-        int64_t histogram = (int64_t)node.counted * front->channels + blockIdx.z;
+        const coarse_pair *pairs =
+            args.pairs + pairs_offset(front, &args.page, node.rows.tree, channel, part);
+        int64_t histogram = (int64_t)node.counted * front->channels + channel;
         uint32_t end = place_of_work(&node, first_work + share);
         for (uint32_t begin = place_of_work(&node, first_work); begin < end;
              begin += ROWS_PER_FLUSH) {
             counter.clear();
-            counter.count(order, args.pairs + series * args.page.rows, begin,
-                          MIN(begin + ROWS_PER_FLUSH, end));
-            counter.flush(front->counts + histogram * front->layout.total_bins);
+            counter.count(order, pairs, begin, MIN(begin + ROWS_PER_FLUSH, end));
+            counter.flush(front->counts + histogram * front->layout.total_bins, part_unit(part));
         }
     }
 }
@@ -156,11 +159,12 @@ static risq_status launch_count(const executor *on, const count_histograms_args 
 {
     auto kernel = count_kernel<bin_type, WIDTH>;
     int tiles = (int)ceiling_division(args->front.layout.features, WIDTH);
-    int shares = MAX(on->multiprocessors / (tiles * args->front.channels), LEAST_SHARES);
+    int layers = args->front.channels * args->front.parts;
+    int shares = MAX(on->multiprocessors / (tiles * layers), LEAST_SHARES);
     CUDA_TRY(on, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                       on->shared_memory));
-    kernel<<<dim3(tiles, shares, args->front.channels), COUNT_THREADS, table_bytes(args, WIDTH),
-             stream_of(on)>>>(*args);
+    kernel<<<dim3(tiles, shares, layers), COUNT_THREADS, table_bytes(args, WIDTH), stream_of(on)>>>(
+        *args);
     return RISQ_OK;
 }
 

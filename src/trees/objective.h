@@ -2,7 +2,7 @@
 #ifndef TREES_OBJECTIVE_H
 #define TREES_OBJECTIVE_H
 
-#include "column/view.h"
+#include "column/ops.h"
 #include "core/random.h"
 #include "core/reduction.h"
 #include "risq/trees.h"
@@ -52,7 +52,7 @@ PORTABLE double weight_of(const row_targets *wanted, int64_t row)
 }
 
 /* The lanes of read_targets, which are maxima, and the first two also of sum_targets. */
-enum { WEIGHTED_LABEL_LANE, WEIGHT_LANE, HUGE_ROW_LANE /* the first one's complement */ };
+enum { WEIGHTED_LABEL_LANE, WEIGHT_LANE, HUGE_ROW_LANE };
 
 typedef struct read_targets_args {
     given_targets given;
@@ -74,7 +74,7 @@ PORTABLE void read_targets_row(const read_targets_args *args, int64_t row, uint6
         fold_max(lanes[WEIGHTED_LABEL_LANE], bits_of(fabs(weight * label)));
     lanes[WEIGHT_LANE] = fold_max(lanes[WEIGHT_LANE], bits_of(weight));
     if (fabs(label) > FLT_MAX || weight > FLT_MAX)
-        lanes[HUGE_ROW_LANE] = fold_max(lanes[HUGE_ROW_LANE], ~(uint64_t)from);
+        note_faulty_row(&lanes[HUGE_ROW_LANE], from);
 }
 
 typedef struct sum_targets_args {
@@ -91,6 +91,44 @@ PORTABLE void sum_targets_row(const sum_targets_args *args, int64_t row, uint64_
     lanes[WEIGHTED_LABEL_LANE] +=
         (uint64_t)(int64_t)(weight * args->wanted.labels[row] * args->label_scale);
     lanes[WEIGHT_LANE] += (uint64_t)(int64_t)(weight * args->weight_scale);
+}
+
+/* How hard rows can pull on the trees, to within a constant: a logistic gradient is at most 1. */
+typedef struct row_pulls {
+    risq_objective objective;
+    row_targets wanted;
+    double intercept;
+} row_pulls;
+
+PORTABLE double pull_of(const row_pulls *pulls, int64_t row)
+{
+    double error = fabs(pulls->wanted.labels[row] - pulls->intercept);
+    return weight_of(&pulls->wanted, row) *
+           (pulls->objective == RISQ_OBJECTIVE_LOGISTIC ? 1 : error);
+}
+
+typedef struct find_strongest_pull_args {
+    row_pulls pulls;
+    int64_t count;
+    uint64_t *result;
+} find_strongest_pull_args;
+
+PORTABLE void find_strongest_pull_row(const find_strongest_pull_args *args, int64_t row,
+                                      uint64_t *lanes)
+{
+    lanes[0] = fold_max(lanes[0], bits_of(pull_of(&args->pulls, row)));
+}
+
+typedef struct count_faint_rows_args {
+    row_pulls pulls;
+    double limit;
+    int64_t count;
+    uint64_t *result;
+} count_faint_rows_args;
+
+PORTABLE void count_faint_rows_row(const count_faint_rows_args *args, int64_t row, uint64_t *lanes)
+{
+    lanes[0] += pull_of(&args->pulls, row) < args->limit;
 }
 
 /* What changes from round to round is on the device, so that one recording serves them all. */
@@ -141,12 +179,14 @@ PORTABLE void compute_gradients_row(const compute_gradients_args *args, int64_t 
     lanes[LARGEST_HESSIAN] = fold_max(lanes[LARGEST_HESSIAN], bits_of(pair.hessian));
 }
 
-/* One draw has the noise for four rows, so an item is four rows. Both arrays are padded to that. */
+/* One draw has the noise for four rows, so an item is four rows. */
 enum { ROWS_PER_DRAW = 4 };
 
 typedef struct round_gradients_args {
     const gradient_pair *pairs;
-    coarse_pair *coarse;
+    coarse_pair *coarse; /* [part][row] */
+    int32_t parts;
+    int64_t rows;
     const round_state *round;
     uint64_t seed;
     int64_t count;
@@ -154,16 +194,19 @@ typedef struct round_gradients_args {
 
 PORTABLE void round_gradients_row(const round_gradients_args *args, int64_t item)
 {
-    real_pair inverse_steps = coarse_steps(args->round->largest, -1);
+    real_pair inverse_steps = coarse_steps(args->round->largest, args->parts, -1);
     random_words noise =
         random_draw(args->seed, RANDOM_GRADIENT_ROUNDING, (uint64_t)item, args->round->number);
-    coarse_pair coarse[ROWS_PER_DRAW];
+    int64_t first = item * ROWS_PER_DRAW;
+    gradient_pair pairs[ROWS_PER_DRAW];
     UNROLL
     for (int i = 0; i < ROWS_PER_DRAW; i++)
-        coarse[i] = to_coarse(args->pairs[item * ROWS_PER_DRAW + i], inverse_steps, noise.word[i]);
+        pairs[i] = args->pairs[MIN(first + i, args->rows - 1)];
     UNROLL
     for (int i = 0; i < ROWS_PER_DRAW; i++)
-        args->coarse[item * ROWS_PER_DRAW + i] = coarse[i];
+        if (first + i < args->rows)
+            to_coarse(pairs[i], inverse_steps, noise.word[i], args->parts, args->coarse + first + i,
+                      args->rows);
 }
 
 /* A node of a finished tree, on its way to the host. */

@@ -30,7 +30,7 @@ typedef struct open_nodes_args {
 typedef struct count_histograms_args {
     frontier front;
     bin_page page;
-    const coarse_pair *pairs; /* [tree][channel][row] */
+    const coarse_pair *pairs; /* see pairs_offset */
 } count_histograms_args;
 
 /* Completes the histogram of each open node, and finds its best split. */
@@ -71,6 +71,7 @@ typedef struct walk_trees_args {
 // clang-format off
 #define TREES_OPS(OP)                                                                   \
     OP(flag_weighted_rows) OP(read_targets) OP(sum_targets)                             \
+    OP(find_strongest_pull) OP(count_faint_rows)                                        \
     OP(begin_round) OP(compute_gradients) OP(round_gradients)                           \
     OP(partition_rows) OP(open_nodes) OP(count_histograms) OP(search_splits)            \
     OP(select_splits) OP(sum_leaves) OP(finish_tree) OP(walk_trees)

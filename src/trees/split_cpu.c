@@ -7,7 +7,7 @@ enum { FEATURES_PER_PIECE = 4 };
 static split_key search_feature(const search_splits_args *args, const open_node *node, int feature)
 {
     const split_rules rules = args->rules;
-    real_pair steps = coarse_steps(args->largest, 1);
+    real_pair steps = coarse_steps(args->largest, args->front.parts, 1);
     int bins = feature_bins(&args->front.layout, feature);
     candidate candidates[MOST_BINS];
     pair_sum through[MOST_BINS];

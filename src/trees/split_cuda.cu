@@ -27,7 +27,7 @@ __launch_bounds__(MOST_BINS) void search_kernel(const __grid_constant__ search_s
     if (blockIdx.y >= front->sizes->open)
         return;
     open_node *node = &front->open[blockIdx.y];
-    real_pair steps = coarse_steps(args.largest, 1);
+    real_pair steps = coarse_steps(args.largest, front->parts, 1);
     candidate splits = {};
     double parent_score = 0;
     for (int channel = 0; channel < front->channels; channel++) {

@@ -7,8 +7,6 @@
 #include "bins/page.h"
 #include "trees/gradient.h"
 
-enum { MOST_FEATURES = UINT16_MAX };
-
 /* Smaller gains are taken for rounding noise. */
 #define LEAST_GAIN 1e-6
 
@@ -21,9 +19,9 @@ typedef struct split_rules {
 
 /* A node of a growing tree. */
 typedef struct __attribute__((aligned(8))) branch {
-    int32_t left; /* the right child follows it; 0 in a leaf */
-    uint16_t feature;
-    uint16_t rule; /* twice the last bin that goes left, plus 1 if missing values go left */
+    int32_t left;     /* the right child follows it; 0 in a leaf */
+    uint16_t feature; /* no model has more */
+    uint16_t rule;    /* twice the last bin that goes left, plus 1 if missing values go left */
 } branch;
 
 PORTABLE bool goes_right(branch split, int bin)

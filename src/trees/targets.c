@@ -6,6 +6,10 @@
 /* Keeps the log odds finite when every label is the same. */
 static const double LEAST_SHARE = 1e-7;
 
+/* A row is faint if the strongest pull is this many times its own, which leaves it 6 of 16 bits.
+ * One part is enough while no more than one row in FAINT_SHARE is faint. */
+enum { FAINT_RATIO = 1024, FAINT_SHARE = 16 };
+
 static risq_status keep_weighted_rows(risq_context *context, const given_targets *given,
                                       feature_rows *source)
 {
@@ -61,12 +65,24 @@ risq_status read_boost_targets(risq_context *context, const risq_boost_options *
            .wanted = *wanted, .count = source->count);
     if (largest[HUGE_ROW_LANE])
         return FAIL(context, RISQ_INVALID,
-                    "row %llu: the label or the weight is beyond float32's range. Scale them down.",
-                    (unsigned long long)~largest[HUGE_ROW_LANE] + 1);
+                    "row %lld: the label or the weight is beyond float32's range. Scale them down.",
+                    first_faulty_row(largest[HUGE_ROW_LANE]) + 1);
     if (real_of(largest[WEIGHT_LANE]) < FLT_MIN)
         return FAIL(context, RISQ_INVALID, "every weight is below float32's range. Scale them up.");
     TRY(mean_label(context, wanted, source->count, largest, intercept));
     if (options->objective == RISQ_OBJECTIVE_LOGISTIC)
         *intercept = log_odds(*intercept);
+    return RISQ_OK;
+}
+
+risq_status choose_parts(risq_context *context, const row_pulls *pulls, int64_t rows,
+                         int32_t *parts)
+{
+    uint64_t strongest[REDUCTION_LANES];
+    uint64_t faint[REDUCTION_LANES];
+    REDUCE(context, strongest, trees, find_strongest_pull, .pulls = *pulls, .count = rows);
+    REDUCE(context, faint, trees, count_faint_rows, .pulls = *pulls,
+           .limit = real_of(strongest[0]) / FAINT_RATIO, .count = rows);
+    *parts = (int64_t)faint[0] * FAINT_SHARE > rows ? MOST_PARTS : 1;
     return RISQ_OK;
 }

@@ -12,4 +12,8 @@ risq_status read_boost_targets(risq_context *context, const risq_boost_options *
                                const risq_examples *examples, feature_rows *source,
                                row_targets *wanted, double *intercept);
 
+/* How many parts the coarse gradients need: see gradient.h. */
+risq_status choose_parts(risq_context *context, const row_pulls *pulls, int64_t rows,
+                         int32_t *parts);
+
 #endif

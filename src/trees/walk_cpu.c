@@ -4,7 +4,8 @@
 #include "core/cpu.h"
 #include "trees/ops.h"
 
-enum { MOST_BLOCK_ROWS = 64, TILE_SIZE = MOST_FEATURES + 1, PIECE_ROWS = 1024 };
+/* The tile holds at least one row of the widest model. */
+enum { MOST_BLOCK_ROWS = 64, TILE_SIZE = UINT16_MAX + 1, PIECE_ROWS = 1024 };
 
 PORTABLE void walk_tree(const walk_plan *plan, const walk_group *group, int32_t root,
                         const float *tile, int count, double *margins)

@@ -46,7 +46,8 @@ static risq_status upload_table(risq_context *context, table *t)
     return device_column(context, RISQ_FLOAT64, numbers, 1, t->rows, &t->examples.weights);
 }
 
-/* A tenth of the values are missing, and a fifth of the rows have no weight. */
+/* A tenth of the values are missing, and a fifth of the rows have no weight. With an odd width,
+ * one row is so heavy that gradients need two parts. */
 static risq_status draw_table(risq_context *context, int64_t rows, int width, table *t)
 {
     uint64_t state = (uint64_t)(rows * width);
@@ -60,7 +61,7 @@ static risq_status draw_table(risq_context *context, int64_t rows, int width, ta
             values[i] =
                 next_random(&state) % 10 ? (float)(next_random(&state) % (4000 >> i % 11)) : NAN;
         t->labels[row] = next_random(&state) % 10 < (values[0] > 1000 ? 2U : 7U);
-        t->weights[row] = (double)((row + 1) % 5) / 2;
+        t->weights[row] = row == 5 && width % 2 ? 1e4 : (double)((row + 1) % 5) / 2;
     }
     return upload_table(context, t);
 }

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_CHANNELS = 3, PLENTY = 1 << 24 };
+enum { PLENTY = 1 << 24 };
 
 typedef struct problem {
     int64_t rows;
@@ -12,6 +12,7 @@ typedef struct problem {
     int bins; /* of the first feature; the others have fewer */
     int trees;
     int channels;
+    int parts;
     int max_depth;
     int64_t histogram_bytes;
     split_rules rules;
@@ -26,12 +27,17 @@ typedef struct problem {
     float *gains;
 } problem;
 
+static int64_t pair_count(const problem *p)
+{
+    return p->rows * p->trees * p->channels * p->parts;
+}
+
 static risq_status draw_rows(risq_context *context, problem *p)
 {
     uint64_t state = (uint64_t)p->rows;
     TRY(HOST_SCRATCH(context, p->offsets, p->features + 1));
     TRY(HOST_SCRATCH(context, p->cells, p->rows * p->features));
-    TRY(HOST_SCRATCH(context, p->pairs, p->rows * p->trees * p->channels));
+    TRY(HOST_SCRATCH(context, p->pairs, pair_count(p)));
     for (int i = 0; i < p->features; i++)
         p->offsets[i + 1] = p->offsets[i] + MAX(p->bins >> i % 7, 2);
     for (int64_t i = 0; i < p->rows * p->features; i++) {
@@ -40,7 +46,7 @@ static risq_status draw_rows(risq_context *context, problem *p)
         int bins = p->offsets[feature + 1] - p->offsets[feature];
         p->cells[i] = p->is_extreme && i % 1000 ? 1 : least + next_random(&state) % (bins - least);
     }
-    for (int64_t i = 0; i < p->rows * p->trees * p->channels; i++) {
+    for (int64_t i = 0; i < pair_count(p); i++) {
         const uint16_t *row = p->cells + i % p->rows * p->features;
         int32_t gradient = (int32_t)(next_random(&state) % 40000) - 20000 + row[0] % 5 * 3000;
         p->pairs[i] = (uint32_t)gradient << 16 | (uint32_t)(1 + next_random(&state) % 65535);
@@ -91,11 +97,13 @@ static risq_status add_twin(risq_context *context, int64_t *values, int64_t coun
 static risq_status grow(risq_context *context, problem *p)
 {
     /* These make both steps of the coarse grid 1. */
-    const uint64_t largest[] = {bits_of(0x1p14), bits_of(0x1p15)};
+    double top = p->parts == 1 ? 0x1p15 : 0x1p30;
+    const uint64_t largest[] = {bits_of(top / 2), bits_of(top)};
     grower_plan plan = {.layout = {NULL, p->features, p->offsets[p->features], p->bins},
                         .rules = p->rules,
                         .trees = p->trees,
                         .channels = p->channels,
+                        .parts = p->parts,
                         .max_depth = p->max_depth,
                         .histogram_bytes = p->histogram_bytes,
                         .all_reduce = p->has_twin ? add_twin : NULL,
@@ -104,7 +112,7 @@ static risq_status grow(risq_context *context, problem *p)
     frontier_sizes sizes;
     TRY(upload_page(context, p, &plan.page));
     TRY(UPLOAD(context, plan.layout.offsets, p->offsets, p->features + 1));
-    TRY(UPLOAD(context, plan.pairs, p->pairs, p->rows * p->trees * p->channels));
+    TRY(UPLOAD(context, plan.pairs, p->pairs, pair_count(p)));
     TRY(UPLOAD(context, plan.largest, largest, 2));
     TRY(grower_create(context, &plan, &g));
     TRY(grow_trees(context, &g));
@@ -141,13 +149,18 @@ static double gain_of(const problem *p, subset node, int feature, int rule)
     double gain = 0;
     double weights[2] = {0};
     for (int channel = 0; channel < p->channels; channel++) {
-        const coarse_pair *pairs = p->pairs + (node.tree * p->channels + channel) * p->rows;
+        const coarse_pair *pairs =
+            p->pairs + (node.tree * p->channels + channel) * p->rows * p->parts;
         double gradients[2] = {0};
         double hessians[2] = {0};
         for (int64_t i = 0; i < node.count; i++) {
             int side = is_left(p, node.rows[i], feature, rule);
-            gradients[side] += (1 + p->has_twin) * (int16_t)(pairs[node.rows[i]] >> 16);
-            hessians[side] += (1 + p->has_twin) * (uint16_t)pairs[node.rows[i]];
+            for (int part = 0; part < p->parts; part++) {
+                coarse_pair pair = pairs[part * p->rows + node.rows[i]];
+                double unit = (1 + p->has_twin) * (part ? 0x1p15 : 1);
+                gradients[side] += unit * (int16_t)(pair >> 16);
+                hessians[side] += unit * (uint16_t)pair;
+            }
         }
         gain -= score(&p->rules, gradients[0] + gradients[1], hessians[0] + hessians[1]);
         for (int side = 0; side < 2; side++) {
@@ -209,6 +222,7 @@ static const problem usual = {.rows = 600,
                               .bins = 32,
                               .trees = 1,
                               .channels = 1,
+                              .parts = 1,
                               .max_depth = 5,
                               .histogram_bytes = PLENTY,
                               .rules = {.reg_lambda = 1000}};
@@ -260,7 +274,8 @@ static risq_status trees_grow_side_by_side_on_several_channels(risq_context *con
     (void)caller;
     problem p = usual;
     p.trees = 3;
-    p.channels = MOST_CHANNELS;
+    p.channels = 3;
+    p.parts = 2;
     TRY(check_problem(context, p));
     p.histogram_bytes = 1;
     return check_problem(context, p);

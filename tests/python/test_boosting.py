@@ -114,8 +114,23 @@ def test_a_target_near_a_billion_is_fitted_as_well_as_xgboost_fits_it_near_zero(
     "flaw", [{"outlier": 1e6}, {"weights": few_heavy_weights(10_000)}], ids=["label", "weights"]
 )
 def test_a_few_huge_rows_do_not_drown_the_others(xgboost, device, flaw):
-    ours = regression_error(risq.BoostedRegressor(device=device), **flaw)
-    assert ours < 1.1 * regression_error(xgboost.XGBRegressor(), **flaw)
+    ours = regression_error(risq.BoostedRegressor(learning_rate=0.1, device=device), **flaw)
+    assert ours < 1.1 * regression_error(xgboost.XGBRegressor(learning_rate=0.1), **flaw)
+
+
+def test_light_rows_are_learnt_beside_a_group_a_million_times_heavier(xgboost, device):
+    x, margin, _ = draw(20_000)
+    heavy = np.arange(len(x)) % 2 == 0
+    x = np.column_stack([x, heavy])
+    target = np.where(heavy, 50 - margin, margin)
+    errors = [
+        mean_squared_error(
+            target[~heavy],
+            model.fit(x, target, sample_weight=np.where(heavy, 1e6, 1)).predict(x[~heavy]),
+        )
+        for model in (risq.BoostedRegressor(device=device), xgboost.XGBRegressor())
+    ]
+    assert errors[0] < 1.3 * errors[1]
 
 
 def test_many_rounds_on_separable_data_keep_improving(device):
@@ -226,11 +241,11 @@ def test_the_layout_and_type_of_the_input_do_not_change_the_model(device):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"y": [0, 1e39, 1]}, "row 1.*float32"),
-        ({"sample_weight": [1, 1, 1e39]}, "row 2.*float32"),
+        ({"y": [0, 1e39, 1]}, "row 2.*float32"),
+        ({"sample_weight": [1, 1, 1e39]}, "row 3.*float32"),
         ({"sample_weight": [1e-60] * 3}, "every weight is below"),
-        ({"y": [0, np.inf, 1]}, "row 1"),
-        ({"sample_weight": [1, -1, 1]}, "row 1"),
+        ({"y": [0, np.inf, 1]}, "row 2"),
+        ({"sample_weight": [1, -1, 1]}, "row 2"),
         ({"X": np.zeros((3, 65_536), np.int8)}, "65535 features"),
     ],
 )
