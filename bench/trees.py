@@ -88,8 +88,7 @@ def predict_on_gpu(bench: Bench, rows: int, columns: int, depth: int, required: 
     booster = fit_xgboost(x, y, depth, "cuda")
     ours = bench.time(lambda: model.predict_proba(x))
     peer = bench.time(lambda: booster.inplace_predict(x))
-    scores = importlib.import_module("cupy").from_dlpack(ours.result)[:, 1]
-    likeness = np.corrcoef(scores.get(), peer.result.get())[0, 1]
+    likeness = np.corrcoef(ours.result[:, 1].get(), peer.result.get())[0, 1]
     check = f"correlation {likeness:.4f}"
     bench.record(
         Comparison(name, ours.seconds, XGBOOST, peer.seconds, required, likeness > 0.99, check)

@@ -33,7 +33,7 @@ typedef struct count_task {
 } count_task;
 
 typedef struct row_block {
-    int64_t cells[BLOCK_ROWS + PREFETCH_ROWS]; /* where each row's first bin is */
+    int64_t offsets[BLOCK_ROWS + PREFETCH_ROWS]; /* of each row's first bin, in bytes */
     uint64_t addends[BLOCK_ROWS];
     int count;
 } row_block;
@@ -44,16 +44,18 @@ PORTABLE void count_pass(const count_task *task, const row_block *block, bool wi
 {
     int64_t stride = wide ? WIDE_STRIDE : NARROW_STRIDE;
     uint64_t *table = task->table + first * stride;
-    const uint8_t *narrow_bins = (const uint8_t *)task->page->by_row + first;
-    const uint16_t *wide_bins = (const uint16_t *)task->page->by_row + first;
+    const uint8_t *bins = (const uint8_t *)task->page->by_row + (first << wide);
     for (int i = 0, count = block->count; i < count; i++) {
-        int64_t cell = block->cells[i];
-        int64_t ahead = block->cells[i + PREFETCH_ROWS];
+        const uint8_t *row = bins + block->offsets[i];
         uint64_t addend = block->addends[i];
-        __builtin_prefetch(wide ? (const void *)(wide_bins + ahead) : narrow_bins + ahead);
+        __builtin_prefetch(bins + block->offsets[i + PREFETCH_ROWS]);
+        /* Or the compiler keeps a pointer for each feature, and runs out of registers. */
+        __asm__("" : "+r"(table));
 #pragma GCC unroll 16
-        for (int j = 0; j < features; j++)
-            table[j * stride + (wide ? wide_bins[cell + j] : narrow_bins[cell + j])] += addend;
+        for (int j = 0; j < features; j++) {
+            uint64_t *sums = table + j * stride;
+            sums[wide ? ((const uint16_t *)row)[j] : row[j]] += addend;
+        }
     }
 }
 
@@ -75,10 +77,11 @@ static void count_rows(const count_task *task, int64_t begin, int64_t end)
         for (int i = 0; i < block.count; i++) {
             int64_t row = task->order ? task->order[begin + i] : begin + i;
             coarse_pair pair = task->pairs[row];
-            block.cells[i] = row * task->page->row_stride + task->first_feature;
+            block.offsets[i] = (row * task->page->row_stride + task->first_feature)
+                               << task->page->wide;
             block.addends[i] = (uint64_t)coarse_gradient(pair) << 32 | coarse_hessian(pair);
         }
-        memset(block.cells + block.count, 0, PREFETCH_ROWS * sizeof *block.cells);
+        memset(block.offsets + block.count, 0, PREFETCH_ROWS * sizeof *block.offsets);
         if (task->page->wide)
             count_block(task, &block, true);
         else

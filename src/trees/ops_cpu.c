@@ -7,7 +7,6 @@ CPU_REDUCE_OP(sum_targets, fold_sum)
 CPU_REDUCE_OP(find_strongest_pull, fold_max)
 CPU_REDUCE_OP(count_faint_rows, fold_sum)
 CPU_ROW_OP(begin_round)
-CPU_REDUCE_OP(compute_gradients, fold_max)
 CPU_ROW_OP(round_gradients)
 CPU_ROW_OP(finish_tree)
 

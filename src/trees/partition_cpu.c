@@ -24,16 +24,13 @@ static void partition_tile(const void *opaque, int64_t tile, int64_t end_tile, i
     int64_t begin = parent.rows.begin + (tile - parent.tiles_before) * PARTITION_TILE;
     int count = (int)MIN(PARTITION_TILE, parent.rows.end - begin);
 
-    /* If missing values go right, their bin wraps around to the top: the loop needs no branch. */
-    int last_left = parent.split.rule / 2;
-    unsigned shift = goes_right(parent.split, MISSING_BIN);
     int32_t left[PARTITION_TILE];
     int32_t right[PARTITION_TILE];
     int64_t rights = 0;
     for (int i = 0; i < count; i++) {
         int32_t row = order ? order[begin + i] : (int32_t)(begin + i);
         left[i - rights] = right[rights] = row;
-        rights += page_bin(&page, parent.split.feature, row) - shift >= last_left + 1 - shift;
+        rights += goes_right(parent.split, page_bin(&page, parent.split.feature, row));
     }
     int64_t lefts = count - rights;
     int64_t *sent = front->side_rows + INT64_C(2) * index;

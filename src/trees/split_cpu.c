@@ -4,38 +4,36 @@
 
 enum { FEATURES_PER_PIECE = 4 };
 
+/* The candidates of earlier channels wait in memory; the last channel, usually the only one,
+ * finishes each in registers. */
 static split_key search_feature(const search_splits_args *args, const open_node *node, int feature)
 {
     const split_rules rules = args->rules;
     real_pair steps = coarse_steps(args->largest, args->front.parts, 1);
     int bins = feature_bins(&args->front.layout, feature);
-    candidate candidates[MOST_BINS];
+    candidate earlier[MOST_BINS];
     pair_sum through[MOST_BINS];
-    bool filled[MOST_BINS];
-    memset(candidates, 0, (size_t)bins * sizeof *candidates);
-    memset(filled, 0, (size_t)bins * sizeof *filled);
     double parent_score = 0;
-    for (int channel = 0; channel < args->front.channels; channel++) {
+    split_key best = 0;
+    for (int channel = 0, channels = args->front.channels; channel < channels; channel++) {
         histogram_source source = source_of(&args->front, node, channel, feature);
         pair_sum total = {0, 0};
-        for (int bin = 0; bin < bins; bin++) {
-            pair_sum sum = take_bin(&source, bin);
-            filled[bin] |= (sum.gradient | sum.hessian) != 0;
-            through[bin] = total = add_pairs(total, sum);
-        }
+        for (int bin = 0; bin < bins; bin++)
+            through[bin] = total = add_pairs(total, take_bin(&source, bin));
         parent_score += leaf_score(&rules, to_real(total, steps));
-        /* A bin that is empty in every channel ties with the one before it, and loses. */
-        bool is_last = channel + 1 == args->front.channels;
-        for (int bin = 0; bin + 1 < bins; bin++)
-            if (filled[bin] || !is_last)
-                add_to_candidate(&candidates[bin], &rules, steps, through[MISSING_BIN],
-                                 through[bin], total);
+        for (int bin = 0; bin + 1 < bins; bin++) {
+            /* An empty bin ties with the one before it, and loses. */
+            if (channels == 1 && bin > 0 && !memcmp(&through[bin], &through[bin - 1], sizeof total))
+                continue;
+            candidate splits = channel ? earlier[bin] : (candidate){0};
+            add_to_candidate(&splits, &rules, steps, through[MISSING_BIN], through[bin], total);
+            if (channel + 1 < channels)
+                earlier[bin] = splits;
+            else
+                best = fold_max(best,
+                                candidate_key(&splits, &rules, steps, parent_score, feature, bin));
+        }
     }
-    split_key best = 0;
-    for (int bin = 0; bin + 1 < bins; bin++)
-        if (filled[bin])
-            best = fold_max(
-                best, candidate_key(&candidates[bin], &rules, steps, parent_score, feature, bin));
     return best;
 }
 

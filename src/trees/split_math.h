@@ -24,9 +24,11 @@ typedef struct __attribute__((aligned(8))) branch {
     uint16_t rule;    /* twice the last bin that goes left, plus 1 if missing values go left */
 } branch;
 
+/* If missing values go right, their bin wraps around to the top: this needs no branch. */
 PORTABLE bool goes_right(branch split, int bin)
 {
-    return bin == MISSING_BIN ? !(split.rule & 1) : bin > split.rule >> 1;
+    unsigned shift = !(split.rule & 1);
+    return bin - shift >= (split.rule >> 1) + 1 - shift;
 }
 
 PORTABLE float finite_float(double value)
@@ -37,7 +39,7 @@ PORTABLE float finite_float(double value)
 PORTABLE double shrunk_gradient(const split_rules *rules, double gradient)
 {
     double size = fabs(gradient) - rules->reg_alpha;
-    return size > 0 ? copysign(size, gradient) : 0;
+    return copysign(MAX(size, 0), gradient);
 }
 
 /* The value that minimises a leaf's penalised second-order loss. */
@@ -68,26 +70,33 @@ typedef struct candidate {
     bool has_missing;
 } candidate;
 
-PORTABLE void add_to_trial(trial *split, const split_rules *rules, real_pair steps, pair_sum left,
-                           pair_sum total)
+PORTABLE trial try_split(const split_rules *rules, real_pair steps, pair_sum left, pair_sum total)
 {
     pair_sum right = subtract_pairs(total, left);
-    split->score +=
-        leaf_score(rules, to_real(left, steps)) + leaf_score(rules, to_real(right, steps));
-    split->left_hessian += left.hessian;
-    split->right_hessian += right.hessian;
+    trial split = {leaf_score(rules, to_real(left, steps)) +
+                       leaf_score(rules, to_real(right, steps)),
+                   left.hessian, right.hessian};
+    return split;
+}
+
+PORTABLE void add_trial(trial *sum, trial split)
+{
+    sum->score += split.score;
+    sum->left_hessian += split.left_hessian;
+    sum->right_hessian += split.right_hessian;
 }
 
 /* Adds a channel. `through` is the sum of the bins up to the candidate's, MISSING_BIN included. */
 PORTABLE void add_to_candidate(candidate *splits, const split_rules *rules, real_pair steps,
                                pair_sum missing, pair_sum through, pair_sum total)
 {
-    splits->has_missing |= missing.gradient != 0 || missing.hessian != 0;
-    add_to_trial(&splits->missing_left, rules, steps, through, total);
-    if (splits->has_missing)
-        add_to_trial(&splits->missing_right, rules, steps, subtract_pairs(through, missing), total);
-    else
-        splits->missing_right = splits->missing_left;
+    trial split = try_split(rules, steps, through, total);
+    add_trial(&splits->missing_left, split);
+    if (missing.gradient != 0 || missing.hessian != 0) {
+        splits->has_missing = true;
+        split = try_split(rules, steps, subtract_pairs(through, missing), total);
+    }
+    add_trial(&splits->missing_right, split);
 }
 
 /* A split as one integer, larger for a better split and 0 for none, so that the best of a node is a

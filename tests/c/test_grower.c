@@ -242,6 +242,13 @@ static risq_status every_split_is_the_best_one(risq_context *context, risq_conte
     return RISQ_OK;
 }
 
+static risq_status a_card_with_64_kib_of_shared_memory_finds_them_too(risq_context *context,
+                                                                      risq_context *caller)
+{
+    context->on.shared_memory = 64 << 10;
+    return every_split_is_the_best_one(context, caller);
+}
+
 static risq_status splits_obey_the_penalties_and_limits(risq_context *context, risq_context *caller)
 {
     (void)caller;
@@ -309,6 +316,7 @@ int main(void)
 {
     const test tests[] = {
         TEST(every_split_is_the_best_one),
+        TEST(a_card_with_64_kib_of_shared_memory_finds_them_too),
         TEST(splits_obey_the_penalties_and_limits),
         TEST(deep_trees_grow_in_any_histogram_memory),
         TEST(trees_grow_side_by_side_on_several_channels),
