@@ -9,7 +9,9 @@ PORTABLE void compute_case(compute_gradients_args args, int64_t begin, int64_t e
     uint64_t lanes[REDUCTION_LANES] = {0};
     args.objective = objective;
     args.wanted.weights = weights;
-#pragma GCC ivdep
+#ifndef __clang__
+#pragma GCC ivdep /* the leaves' values are not among the arrays that the loop writes */
+#endif
     for (int64_t row = begin; row < end; row++)
         compute_gradients_row(&args, row, lanes);
     for (int lane = 0; lane < REDUCTION_LANES; lane++)
