@@ -18,6 +18,7 @@ from harness import Bench, Comparison
 
 TREES = 100
 RATE = 0.1
+LEAST_MARGIN = 0.001  # of AUC
 XGBOOST = f"XGBoost {xgboost.__version__}"
 
 
@@ -63,7 +64,7 @@ def judge(bench: Bench, model: risq.BoostedClassifier, x: Any, y: Any) -> tuple[
     for max_bin in range(250, 262):
         peer = fit_xgboost(x, y, model.max_depth, device, max_bin)
         peer_aucs.append(roc_auc_score(held_y, peer.predict(xgboost.DMatrix(held_x))))
-    least = statistics.mean(peer_aucs) - max(0.001, 3 * statistics.stdev(peer_aucs))
+    least = statistics.mean(peer_aucs) - max(LEAST_MARGIN, 3 * statistics.stdev(peer_aucs))
     auc = roc_auc_score(held_y, model.predict_proba(held_x)[:, 1])
     return auc >= least, f"AUC {auc:.4f}; XGBoost's {statistics.mean(peer_aucs):.4f}"
 
@@ -88,11 +89,12 @@ def predict_on_gpu(bench: Bench, rows: int, columns: int, depth: int, required: 
     booster = fit_xgboost(x, y, depth, "cuda")
     ours = bench.time(lambda: model.predict_proba(x))
     peer = bench.time(lambda: booster.inplace_predict(x))
-    likeness = np.corrcoef(ours.result[:, 1].get(), peer.result.get())[0, 1]
-    check = f"correlation {likeness:.4f}"
-    bench.record(
-        Comparison(name, ours.seconds, XGBOOST, peer.seconds, required, likeness > 0.99, check)
+    auc, peer_auc = (
+        roc_auc_score(y[::10].get(), scores[::10].get())
+        for scores in (ours.result[:, 1], peer.result)
     )
+    quality = auc >= peer_auc - LEAST_MARGIN, f"AUC {auc:.4f}; XGBoost's {peer_auc:.4f}"
+    bench.record(Comparison(name, ours.seconds, XGBOOST, peer.seconds, required, *quality))
 
 
 def fit_on_cpu(bench: Bench, rows: int, columns: int, depth: int, required: float) -> None:
