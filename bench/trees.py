@@ -9,7 +9,6 @@ import statistics
 import sys
 from typing import Any
 
-import numpy as np
 import xgboost
 from sklearn.metrics import roc_auc_score
 
