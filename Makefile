@@ -38,6 +38,8 @@ build:
 test test-gpu: EXTRA = test
 test test-gpu lint: TESTS = ON
 test: MODULES += pytest pandas polars xgboost
+# Tests run side by side, and OpenMP threads that spin while they wait would starve each other.
+test test-gpu: export OMP_WAIT_POLICY = passive
 test-gpu: MODULES += pytest
 test-gpu: export RISQ_TEST_GPU = 1
 test test-gpu:

@@ -7,8 +7,13 @@
 
 RISQ_BEGIN
 
-/* A parsed set of at most 65,535 named expressions. It holds no data. */
+/* A parsed set of at most RISQ_MOST_FEATURES named expressions. It holds no data. */
 typedef struct risq_features risq_features;
+
+typedef struct risq_named_text {
+    const char *name;
+    const char *text;
+} risq_named_text;
 
 typedef struct risq_features_options {
     size_t size;
@@ -18,10 +23,11 @@ typedef struct risq_features_options {
 
 /* How expressions use an input column, as flags. Readers of text files convert by them. */
 enum {
-    RISQ_USE_KEY = 1,    /* only its identity matters: `by`, `distinct` */
-    RISQ_USE_NUMBER = 2, /* it must be a number, or a time where that makes sense */
-    RISQ_USE_TIME = 4,   /* it must be a date or a time */
-    RISQ_USE_TEXT = 8    /* it is compared with quoted text, so must be text or a time */
+    RISQ_USE_KEY = 1,     /* only its identity matters: `by`, `distinct` */
+    RISQ_USE_NUMBER = 2,  /* it must be a number, or a time where that makes sense */
+    RISQ_USE_TIME = 4,    /* it must be a date or a time */
+    RISQ_USE_TEXT = 8,    /* it is compared with quoted text, so must be text or a time */
+    RISQ_USE_MATCHED = 16 /* it is tested for equality with another column, of any type */
 };
 
 typedef struct risq_input {
@@ -32,9 +38,8 @@ typedef struct risq_input {
 RISQ_API void risq_features_defaults(risq_features_options *options, size_t size);
 
 /* Parses the expressions. An error names the feature and points at the place in its text. */
-RISQ_API risq_status risq_features_create(risq_context *context, const char *const *names,
-                                          const char *const *expressions, int64_t count,
-                                          const risq_features_options *options,
+RISQ_API risq_status risq_features_create(risq_context *context, const risq_named_text *expressions,
+                                          int64_t count, const risq_features_options *options,
                                           risq_features **features);
 
 RISQ_API void risq_features_free(risq_features *features);

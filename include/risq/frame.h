@@ -29,6 +29,8 @@ typedef enum risq_type {
 /* As messages write it: "int64", "time[ms]", "text". NULL if there is no such type. */
 RISQ_API const char *risq_type_name(risq_type type);
 
+enum { RISQ_MOST_FEATURES = 65535 }; /* in a set of features, or a model */
+
 /* At most 2^31 - 1 rows. */
 typedef struct risq_column risq_column;
 

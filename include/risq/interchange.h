@@ -15,7 +15,8 @@ RISQ_BEGIN
  * caller's.
  *
  * Shared: integers, float32, float64, dates, timestamps, and the int32 codes of a dictionary of
- * distinct strings. Converted: bool; float16 to float32; the null type to float64; other
+ * distinct strings. Converted: bool; float16 to float32; the null type to float64
+ * that expressions take for any type; other
  * dictionaries; and, on the host, strings (large and view too) and decimals, which become int64 if
  * their scale is 0 and they fit, and else the nearest float64. Other types are refused. */
 RISQ_API risq_status risq_frame_from_arrow(risq_context *context, const struct ArrowSchema *schema,

@@ -31,8 +31,8 @@ typedef struct risq_option_table {
 /* Fills the first `size` bytes of the table's struct with its defaults. */
 RISQ_API void risq_options_defaults(const risq_option_table *table, void *options, size_t size);
 
-/* Sets an option from its text ("6", "0.1", "logistic") and checks its range. An unknown name
- * gets the nearest one suggested. */
+/* Sets an option from its text ("6", "0.1", "binary:logistic") and checks its range. An unknown
+ * name gets the nearest one suggested. */
 RISQ_API risq_status risq_options_set(risq_context *context, const risq_option_table *table,
                                       void *options, const char *name, const char *value);
 

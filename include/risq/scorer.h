@@ -12,11 +12,6 @@ RISQ_BEGIN
 
 typedef struct risq_scorer risq_scorer;
 
-typedef struct risq_named_text {
-    const char *name;
-    const char *text;
-} risq_named_text;
-
 /* What an outcome column is taken to hold, when scoring, until a report arrives. */
 typedef struct risq_outcome_default {
     const char *column;
@@ -60,9 +55,9 @@ typedef struct risq_scorer_options {
     const char *train_where;
     const char *test_where;
     /* With neither expression: test on the latest 20% and train on what ends `outcome_delay`
-     * before that; or, with no time, test on 20% of each class, drawn with `seed`. */
+     * before that; or, with no time, test on 20% of each class, drawn with `random_state`. */
     bool hold_out;
-    uint64_t seed;
+    uint64_t random_state;
 
     /* As for risq_model_fit. The default is "boost" with its defaults. */
     const char *model_kind;
@@ -100,14 +95,15 @@ RISQ_API risq_status risq_scorer_create(risq_context *context, const risq_scorer
 RISQ_API void risq_scorer_free(risq_scorer *scorer);
 
 /* Makes a fitted scorer with the same options. `report` may be NULL. So may `scores`; otherwise it
- * gets a score for every event, from the features that fitting computed anyway. */
+ * gets what risq_scorer_predict would give, usually without computing the features again. */
 RISQ_API risq_status risq_scorer_fit(risq_context *context, const risq_scorer *scorer,
                                      const risq_frame *events, risq_scorer **fitted,
                                      risq_report *report, risq_column **scores);
 
 /* One float64 for each of `events`, on the device that they are on. Windows also see `history`,
- * which may be NULL, as if its rows came first. An outcome column that is absent or null takes its
- * default, or is null if it has none. Warns if long windows start with no history. */
+ * which may be NULL, as if its rows came first. An outcome that is null, or absent from the
+ * events, takes its default if it has one. Warns if long windows start with no history, or if the
+ * history overlaps the events. */
 RISQ_API risq_status risq_scorer_predict(risq_context *context, const risq_scorer *scorer,
                                          const risq_frame *events, const risq_frame *history,
                                          risq_column **scores);

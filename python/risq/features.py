@@ -13,7 +13,6 @@ from risq._native import (
     create,
     decode,
     encode,
-    encode_all,
     ffi,
     lib,
     listed,
@@ -38,9 +37,11 @@ def parse_features(expressions: Mapping[str, str], time: str | None, dtype: DTyp
     options = with_defaults("features")
     options.type = _output_type(dtype)
     options.time = _kept_alive = ffi.NULL if time is None else encode(time, "time")
-    names = encode_all(expressions, "a feature's name")
-    texts = [encode(text, f'feature "{name}"') for name, text in expressions.items()]
-    return create("features", lib.risq_features_create, names, texts, len(names), options)
+    pairs = [
+        (encode(name, "a feature's name"), encode(text, f'feature "{name}"'))
+        for name, text in expressions.items()
+    ]
+    return create("features", lib.risq_features_create, pairs, len(pairs), options)
 
 
 class Features:

@@ -106,6 +106,10 @@ class Column(_Data):
         plain = array.dictionary_decode() if self.type == "text" else array
         return np.asarray(plain.to_numpy(zero_copy_only=False))
 
+    def __iter__(self) -> Iterator[Any]:
+        """Without this, pandas would take a column for a single value."""
+        return iter(self.to_numpy())
+
     def __repr__(self) -> str:
         return f"<risq.Column: {len(self):,} rows of {self.type} on {self.device}>"
 

@@ -13,10 +13,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from risq._native import lib
 from risq.files.errors import InputFileError, quoted, suggestion
 from risq.files.options import InputOptions
 
-MAX_FEATURES = 65_535
+MAX_FEATURES = lib.RISQ_MOST_FEATURES
 
 _PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 _QUOTED = re.compile(r"'[^']*'|`[^`]*`")
@@ -107,6 +108,10 @@ def parse_job(text: str) -> Job:
     split = _checked(job.get("split", {}), "[split] ", _SPLIT_KEYS)
     if split.get("seed", 0) < 0:
         raise InputFileError("[split] seed must not be negative.")
+    train_where, test_where = (_where(split, part, job.get("time")) for part in ("train", "test"))
+    if train_where is None and "test" in split:  # the rest would include the test's future
+        known = f"{name_in_expression(job['time'])} + {outcomes.get('delay', '0s')}"
+        train_where = f"{known} < '{_instant(split['test'][0]).isoformat()}'"
     return Job(
         features=_expand(_section(job, "features", _TEXT), _section(job, "lists", _ITEMS)),
         time=job.get("time"),
@@ -119,8 +124,8 @@ def parse_job(text: str) -> Job:
         outcome_delay=outcomes.get("delay"),
         outcome_columns=outcomes.get("columns", []),
         outcome_defaults=outcomes.get("defaults", {}),
-        train_where=_where(split, "train", job.get("time")),
-        test_where=_where(split, "test", job.get("time")),
+        train_where=train_where,
+        test_where=test_where,
         seed=split.get("seed", 0),
         model=_section(job, "model", _VALUE),
     )

@@ -172,7 +172,7 @@ class Scorer:
         settings.set_outcome_defaults(outcome_defaults or {})
         settings.set_texts(train_where=train_where, test_where=test_where)
         settings.options.hold_out = bool(hold_out)
-        settings.options.seed = whole_number(random_state, "random_state")
+        settings.options.random_state = whole_number(random_state, "random_state")
         settings.set_named_texts("notes", notes or {})
         with operation(self.device, self.n_jobs):
             settings.set_model(model)
@@ -199,7 +199,7 @@ class Scorer:
         return self
 
     def fit_predict(self, events: object) -> Any:
-        """Fits, and scores every event from the features that fitting computed."""
+        """As fit and then predict, usually without computing the features twice."""
         with receiving("column") as (place, scores):
             self._fit(events, place)
         return array_like(events, Column._wrap(scores[0]))
@@ -282,6 +282,7 @@ class Scorer:
         return bool(lib.risq_scorer_is_outcome(self._handle, encode(column, "a column's name")))
 
     def __getstate__(self) -> dict[str, Any]:
+        """Only a fitted scorer has bytes to save, so only it can be pickled or copied."""
         return {**vars(self), "_handle": saved_bytes(lib.risq_scorer_to_bytes, self._handle)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

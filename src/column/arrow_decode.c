@@ -129,14 +129,6 @@ static risq_status decode_bools(risq_context *context, const arrow_piece *piece,
                .count = piece->rows);
 }
 
-static risq_status decode_nulls(risq_context *context, int64_t rows, risq_column **column)
-{
-    TRY(column_allocate(context, RISQ_FLOAT64, rows, column));
-    buffer *zeros = (*column)->values; /* they serve as the bitmap too */
-    TRY(fill_memory(context, zeros->memory, 0, zeros->size));
-    return column_set_validity(context, *column, zeros, 0);
-}
-
 static risq_status decode_values(risq_context *context, const arrow_piece *piece,
                                  risq_column **column)
 {
@@ -154,7 +146,7 @@ static risq_status decode_values(risq_context *context, const arrow_piece *piece
     if (strcmp(format, "b") == 0)
         return decode_bools(context, piece, column);
     if (strcmp(format, "n") == 0)
-        return decode_nulls(context, piece->rows, column);
+        return column_of_nulls(context, piece->rows, column);
     if (strcmp(format, "u") == 0 || strcmp(format, "U") == 0 || strcmp(format, "vu") == 0)
         return arrow_decode_text(context, piece, column);
     if (starts_with(format, "d:"))

@@ -70,6 +70,15 @@ risq_status column_allocate(risq_context *context, risq_type type, int64_t rows,
     return RISQ_OK;
 }
 
+risq_status column_of_nulls(risq_context *context, int64_t rows, risq_column **column)
+{
+    TRY(column_allocate(context, RISQ_FLOAT64, rows, column));
+    (*column)->is_untyped = true;
+    buffer *zeros = (*column)->values; /* they serve as the bitmap too */
+    TRY(fill_memory(context, zeros->memory, 0, zeros->size));
+    return column_set_validity(context, *column, zeros, 0);
+}
+
 risq_status column_share(risq_context *context, const risq_column *column, risq_column **shared)
 {
     risq_column *made;
@@ -107,6 +116,7 @@ risq_status column_set_flags(risq_context *context, risq_column *column, const u
 risq_status column_inherit(risq_context *context, risq_column *column, const risq_column *model)
 {
     column->nan_is_null = model->nan_is_null;
+    column->is_untyped = model->is_untyped;
     TRY(owned_text(context, column, model->zone, &column->zone));
     return column_set_dictionary(context, column, model->dictionary);
 }

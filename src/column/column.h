@@ -19,6 +19,8 @@ struct risq_column {
     const char *zone;             /* of a time, or NULL */
     /* Computed floats mark null by NaN, and get a bitmap only when they are exported. */
     bool nan_is_null;
+    /* All null, from a source that gave no type. It is stored as float64, and stands for any. */
+    bool is_untyped;
 };
 
 /* Bytes a value. */
@@ -38,6 +40,9 @@ risq_status check_rows(risq_context *context, int64_t rows);
 risq_status column_allocate(risq_context *context, risq_type type, int64_t rows,
                             risq_column **column);
 
+/* An untyped column on the current device. */
+risq_status column_of_nulls(risq_context *context, int64_t rows, risq_column **column);
+
 /* A dense column over `values`, which it keeps alive, starting at their first byte. */
 risq_status column_wrap(risq_context *context, risq_type type, int64_t rows, buffer *values,
                         risq_column **column);
@@ -54,7 +59,7 @@ risq_status column_set_dictionary(risq_context *context, risq_column *column,
 /* The same from a byte a row on the current device, 0 for null. */
 risq_status column_set_flags(risq_context *context, risq_column *column, const uint8_t *valid);
 
-/* Gives `column` the dictionary, zone and meaning of NaN that `model` has. */
+/* Gives `column` the dictionary, zone and flags that `model` has. */
 risq_status column_inherit(risq_context *context, risq_column *column, const risq_column *model);
 
 /* A bitmap of the given rows of a view (NULL: the first `count`), all on the current device. */
@@ -72,6 +77,10 @@ risq_status column_take(risq_context *context, const risq_column *column, const 
 /* Rows [begin, begin + count), sharing the column's memory. */
 risq_status column_slice(risq_context *context, const risq_column *column, int64_t begin,
                          int64_t count, const risq_column **slice);
+
+/* A column of integers as their plain decimal text, on the current device. */
+risq_status column_spell(risq_context *context, const risq_column *integers,
+                         const risq_column **text);
 
 /* One column after another, all on the current device. Types may differ as the same field does
  * between files: numbers widen, times take the finer unit, and an integer among text becomes its

@@ -48,6 +48,23 @@ static risq_status spell_integers(risq_context *context, const risq_column *inte
     return copy_memory(context, target, uploaded, integers->rows * (int64_t)sizeof *target);
 }
 
+risq_status column_spell(risq_context *context, const risq_column *integers,
+                         const risq_column **text)
+{
+    risq_column *made;
+    dictionary *entries;
+    TRY(column_allocate(context, RISQ_TEXT, integers->rows, &made));
+    TRY(dictionary_create(context, &entries));
+    TRY(column_set_dictionary(context, made, entries));
+    TRY(spell_integers(context, integers, entries, made->values->memory));
+    *text = made;
+    if (!integers->view.validity)
+        return RISQ_OK;
+    buffer *bitmap;
+    TRY(bitmap_create(context, &integers->view, BIT_IS_VALID, NULL, integers->rows, &bitmap));
+    return column_set_validity(context, made, bitmap, 0);
+}
+
 static risq_status write_text(risq_context *context, const risq_column *part, dictionary *entries,
                               int32_t *target)
 {
@@ -85,6 +102,8 @@ static risq_status write_integers(risq_context *context, const risq_column *part
 static risq_status write_part(risq_context *context, const risq_column *part, risq_type type,
                               dictionary *merged, void *target)
 {
+    if (part->is_untyped)
+        return fill_memory(context, target, 0, part->rows * type_width(type));
     if (merged)
         return write_text(context, part, merged, target);
     if (part->view.type == type && part->view.stride == 1)
@@ -98,7 +117,7 @@ static risq_status write_part(risq_context *context, const risq_column *part, ri
     return write_integers(context, part, type, target);
 }
 
-/* What the parts have in common. Those with no rows have no say, unless all are so. */
+/* What the parts have in common. Those with no rows or no type have no say, unless all are so. */
 typedef struct survey {
     const risq_column *first;
     risq_type type;
@@ -112,17 +131,20 @@ typedef struct survey {
 static risq_status survey_parts(risq_context *context, const risq_column *const *parts,
                                 int64_t count, survey *found)
 {
-    *found = (survey){.first = parts[0], .type = parts[0]->view.type};
+    *found = (survey){.first = parts[0]};
+    for (int64_t i = 0; i < count; i++) {
+        found->rows += parts[i]->rows;
+        found->has_bitmap |= parts[i]->rows > 0 && parts[i]->view.validity;
+        if (parts[i]->rows > 0 && (found->first->rows == 0 || found->first->is_untyped))
+            found->first = parts[i];
+    }
+    found->type = found->first->view.type;
     for (int64_t i = 0; i < count; i++) {
         const risq_column *part = parts[i];
-        if (part->rows == 0)
+        if (part->rows == 0 || part->is_untyped)
             continue;
-        if (found->rows == 0)
-            *found = (survey){.first = part, .type = part->view.type};
         TRY(widen_type(context, part->view.type, &found->type));
-        found->rows += part->rows;
         found->zone = found->zone ? found->zone : part->zone;
-        found->has_bitmap |= part->view.validity != NULL;
         found->nan_is_null |= part->nan_is_null;
         found->dictionaries_differ |= part->dictionary != found->first->dictionary;
     }
@@ -153,6 +175,7 @@ risq_status column_concatenate(risq_context *context, const risq_column *const *
     dictionary *merged = NULL;
     TRY(column_allocate(context, found.type, found.rows, &made));
     made->nan_is_null = found.nan_is_null;
+    made->is_untyped = found.first->is_untyped;
     TRY(owned_text(context, made, found.zone, &made->zone));
     if (found.dictionaries_differ)
         TRY(dictionary_create(context, &merged));

@@ -85,18 +85,7 @@ PORTABLE void write_reals_row(const write_reals_args *args, int64_t row)
     if (args->type == RISQ_FLOAT64)
         ((double *)args->target)[row] = value;
     else
-        ((float *)args->target)[row] = (float)value;
-}
-
-/* A lane that ends as the first faulty row, under fold_max. 0 means that there is none. */
-PORTABLE void note_faulty_row(uint64_t *lane, int64_t row)
-{
-    *lane = fold_max(*lane, ~(uint64_t)row);
-}
-
-PORTABLE long long first_faulty_row(uint64_t lane)
-{
-    return (int32_t) ~(uint32_t)lane;
+        ((float *)args->target)[row] = narrow_real(value);
 }
 
 /* Writes integers times `factor` as 64 bits. Lane 0: a row that does not fit. */

@@ -86,4 +86,10 @@ PORTABLE bool view_is_missing(const column_view *view, int64_t row)
     return type_is_real(view->type) ? is_nan(view_real(view, row)) : !view_is_valid(view, row);
 }
 
+/* For a condition: any number but 0. Null is not true. */
+PORTABLE bool view_is_true(const column_view *view, int64_t row)
+{
+    return fabs(view_real(view, row)) > 0;
+}
+
 #endif

@@ -64,8 +64,9 @@ typedef struct backend {
     /* Fills in the plugin's part of `on`. */
     risq_status (*connect)(executor *on, int card, const host_callbacks *host);
     void (*disconnect)(void *connection);
-    /* Makes the card current on this thread. */
+    /* The first makes the card current on this thread, and the second puts back the caller's. */
     risq_status (*activate)(const executor *on);
+    risq_status (*deactivate)(const executor *on);
 
     risq_status (*allocate)(const executor *on, int64_t size, void **memory);
     /* From any thread. If `lent`, another library's work may still be reading the memory. */

@@ -8,6 +8,7 @@ enum { STAGING_LANES = 16, SLOTS_PER_LANE = 2, SLOT_SIZE = 1 << 20 };
 
 typedef struct connection {
     int card;
+    int callers_card; /* current before this one was activated */
     const host_callbacks *host;
     cudaMemPool_t pool;
     cudaStream_t compute;

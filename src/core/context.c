@@ -78,7 +78,7 @@ risq_status end_call(risq_context *context, risq_status status)
     char unreported[MESSAGE_SIZE];
     if (status != RISQ_OK)
         context->on.message = unreported;
-    risq_status waited = context->backend->wait(&context->on);
+    risq_status waited = use_device(context, RISQ_HOST);
     context->on.message = context->message;
     scope_close(context, NULL);
     return status != RISQ_OK ? status : waited;

@@ -94,12 +94,20 @@ void use_host(risq_context *context)
                              .threads = usable_threads(context->options.threads)};
 }
 
+static risq_status leave_card(risq_context *context)
+{
+    risq_status waited = wait_for_device(context);
+    risq_status left = context->backend->deactivate(&context->on);
+    use_host(context);
+    return waited != RISQ_OK ? waited : left;
+}
+
 risq_status use_device(risq_context *context, risq_device device)
 {
     if (device == context->device)
         return RISQ_OK;
-    TRY(wait_for_device(context));
-    use_host(context);
+    if (context->device != RISQ_HOST)
+        TRY(leave_card(context));
     if (device == RISQ_HOST)
         return RISQ_OK;
     if (device < 0 || device >= MOST_CARDS)
@@ -126,9 +134,7 @@ static risq_status use_card_if_it_pays(risq_context *context, double cpu_seconds
     if (context->has_no_card || cpu_seconds / context->on.threads < threshold)
         return use_device(context, RISQ_HOST);
     risq_status status = use_device(context, 0);
-    if (status != RISQ_DEVICE_ERROR)
-        return status;
-    context->has_no_card = true;
+    context->has_no_card = status == RISQ_DEVICE_ERROR; /* a full card may have room later */
     context->message[0] = '\0';
     return RISQ_OK;
 }

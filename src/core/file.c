@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -115,6 +117,9 @@ risq_status file_replace(risq_context *context, const char *path, const void *da
     bool exists = stat(path, &old) == 0;
     if (exists && !S_ISREG(old.st_mode))
         return fail_not_a_file(context, "write", path, &old);
+    char target[PATH_MAX];
+    if (exists && realpath(path, target)) /* a link stays a link */
+        path = target;
     char temporary[PATH_SIZE];
     int descriptor = create_beside(path, temporary);
     if (descriptor < 0)

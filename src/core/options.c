@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <float.h>
-#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "core/names.h"
+#include "core/numbers.h"
 
 #define OPTIONS_ARCHIVE "options"
 
@@ -36,11 +36,7 @@ static void describe_range(const risq_option *option, char *phrase)
     bool is_real = option->type == RISQ_OPTION_REAL;
     bool has_end = option->most < (is_real ? DBL_MAX : (double)INT64_MAX);
     const char *noun = is_real ? "a number" : "a whole number";
-    if (option->least == DBL_MIN && has_end)
-        snprintf(phrase, PHRASE_SIZE, "%s above 0 and at most %.15g", noun, option->most);
-    else if (option->least == DBL_MIN)
-        snprintf(phrase, PHRASE_SIZE, "%s above 0", noun);
-    else if (has_end)
+    if (has_end)
         snprintf(phrase, PHRASE_SIZE, "%s from %.15g to %.15g", noun, option->least, option->most);
     else
         snprintf(phrase, PHRASE_SIZE, "%s of at least %.15g", noun, option->least);
@@ -75,17 +71,6 @@ static risq_status check_options(risq_context *context, const risq_option_table 
             return refuse(context, option, value);
         }
     }
-    return RISQ_OK;
-}
-
-/* The program's own locale might want a decimal comma. */
-static risq_status parse_real(risq_context *context, const char *text, char **end, double *value)
-{
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        return out_of_host_memory(&context->on, 0);
-    *value = strtod_l(text, end, plain);
-    freelocale(plain);
     return RISQ_OK;
 }
 

@@ -6,8 +6,7 @@
 #include "core/archive.h"
 #include "risq/options.h"
 
-/* Rows of a table. A range that must leave out 0 starts at DBL_MIN; one with no end ends at DBL_MAX
- * or INT64_MAX. */
+/* Rows of a table. A range with no end ends at DBL_MAX or INT64_MAX. */
 // clang-format off
 #define INTEGER_OPTION(owner, field, initial, least, most) \
     {#field, RISQ_OPTION_INTEGER, offsetof(owner, field), initial, least, (double)(most), NULL}

@@ -82,6 +82,7 @@ static __global__ void probe_kernel(void)
 static risq_status set_up(executor *on, connection *card)
 {
     cudaFuncAttributes has_code_for_card;
+    visit current(card->card);
     CUDA_TRY(on, cudaSetDevice(card->card));
     CUDA_TRY(on, cudaFuncGetAttributes(&has_code_for_card, probe_kernel));
     CUDA_TRY(on, cudaDeviceGetAttribute(&on->multiprocessors, cudaDevAttrMultiProcessorCount,
@@ -126,7 +127,14 @@ static risq_status connect(executor *on, int number, const host_callbacks *host)
 
 static risq_status activate(const executor *on)
 {
+    CUDA_TRY(on, cudaGetDevice(&connection_of(on)->callers_card));
     CUDA_TRY(on, cudaSetDevice(connection_of(on)->card));
+    return RISQ_OK;
+}
+
+static risq_status deactivate(const executor *on)
+{
+    CUDA_TRY(on, cudaSetDevice(connection_of(on)->callers_card));
     return RISQ_OK;
 }
 
@@ -259,6 +267,7 @@ static const backend cuda_backend = {
     .connect = connect,
     .disconnect = disconnect,
     .activate = activate,
+    .deactivate = deactivate,
     .allocate = allocate,
     .deallocate = deallocate,
     .release_memory = release_memory,

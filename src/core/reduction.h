@@ -18,4 +18,16 @@ PORTABLE uint64_t fold_sum(uint64_t a, uint64_t b)
     return a + b;
 }
 
+/* A lane that ends as the first faulty row, under fold_max. 0 means that there is none. */
+PORTABLE void note_faulty_row(uint64_t *lane, int64_t row)
+{
+    *lane = fold_max(*lane, ~(uint64_t)row);
+}
+
+/* -1 if there is none. */
+PORTABLE long long first_faulty_row(uint64_t lane)
+{
+    return (int32_t) ~(uint32_t)lane;
+}
+
 #endif

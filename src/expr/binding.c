@@ -70,27 +70,16 @@ static risq_status bind_choice(binder *b, int32_t *number)
     return RISQ_OK;
 }
 
-static risq_status bind_window(binder *b, int32_t window, int32_t *number)
+/* The conversions only check types. The window reads its operands' own terms, so that integers
+ * are summed exactly. */
+static risq_status bind_window(binder *b, int32_t *number)
 {
-    binding *bound = b->bound;
-    window_function function = graph_shape(bound->graph, b->node).function;
-    bool counts = function == WINDOW_COUNT || function == WINDOW_DISTINCT;
-    bool picks = function == WINDOW_MIN || function == WINDOW_MAX;
-    bool picks_time = picks && type_is_time(operand_type(b, WINDOW_ARGUMENT));
-    /* Integers are aggregated as they are, so only the other types go through a conversion. */
-    if (!counts && !type_is_number(operand_type(b, WINDOW_ARGUMENT)))
-        TRY(convert(b, WINDOW_ARGUMENT, picks ? to_real_or_seconds : to_real));
+    window_function function = graph_shape(b->bound->graph, b->node).function;
+    if (function != WINDOW_COUNT && function != WINDOW_DISTINCT)
+        TRY(convert(b, WINDOW_ARGUMENT, to_real));
     if (b->operands[WINDOW_WHERE] != NO_OPERAND)
         TRY(convert(b, WINDOW_WHERE, to_real));
-    TRY(add_column_term(b->context, bound, NULL, number));
-    bound->argument_of_window[window] = b->operands[WINDOW_ARGUMENT];
-    bound->result_of_window[window] = *number;
-    if (!picks_time)
-        return RISQ_OK;
-    int32_t pair[2] = {0, *number};
-    TRY(add_term(b->context, bound, DO_INTEGER, RISQ_TIME_US, NULL, 0, 0, &pair[0]));
-    return add_term(b->context, bound, DO_ADD_SECONDS, RISQ_TIME_US, pair, 2,
-                    ticks_a_second(RISQ_TIME_US), number);
+    return add_column_term(b->context, b->bound, NULL, number);
 }
 
 static risq_status bind_leaf(binder *b, int32_t *number)
@@ -113,7 +102,7 @@ static risq_status bind_leaf(binder *b, int32_t *number)
     }
 }
 
-static risq_status bind_node(binder *b, int32_t index, int32_t *number)
+static risq_status bind_node(binder *b, int32_t *number)
 {
     operation what = b->node->operation;
     if (what <= DO_NULL)
@@ -142,7 +131,7 @@ static risq_status bind_node(binder *b, int32_t index, int32_t *number)
     case DO_COALESCE:
         return bind_choice(b, number);
     case DO_WINDOW:
-        return bind_window(b, index, number);
+        return bind_window(b, number);
     case DO_KEYS: /* its keys are evaluated one by one */
         *number = NO_OPERAND;
         return RISQ_OK;
@@ -162,7 +151,7 @@ static risq_status bind_nodes(risq_context *context, binding *bound, const risq_
             b.operands[i] = present ? bound->term_of_node[written->operands[i]] : NO_OPERAND;
             b.count += present;
         }
-        risq_status status = bind_node(&b, index, &bound->term_of_node[index]);
+        risq_status status = bind_node(&b, &bound->term_of_node[index]);
         /* An operand may have been written first in another expression, which is not at fault. */
         const node *place = b.fault->expression == written->expression ? b.fault : written;
         TRY(point_at(context, status, parsed, place));
@@ -178,8 +167,6 @@ risq_status bind_graph(risq_context *context, const graph *parsed, const risq_fr
     made->graph = parsed;
     made->rows = frame->rows;
     TRY(OWNED_ARRAY(context, made, made->term_of_node, parsed->node_count));
-    TRY(OWNED_ARRAY(context, made, made->result_of_window, parsed->node_count));
-    TRY(OWNED_ARRAY(context, made, made->argument_of_window, parsed->node_count));
     TRY(OWNED_ARRAY(context, made, made->number_of_expression, parsed->expression_count));
     TRY(bind_nodes(context, made, frame));
     for (int32_t i = 0; i < parsed->expression_count; i++) {
@@ -208,6 +195,6 @@ risq_status bound_column(risq_context *context, binding *bound, const risq_colum
 risq_status supply_window(risq_context *context, binding *bound, int32_t window,
                           const risq_column *values)
 {
-    bound->terms[bound->result_of_window[window]].column = values;
+    bound->terms[bound->term_of_node[window]].column = values;
     return adopt(context, bound, values);
 }

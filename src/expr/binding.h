@@ -28,9 +28,6 @@ typedef struct binding {
     term *terms;
     int32_t term_count;
     int32_t *term_of_node;
-    /* By window node: the term that waits for its result, and the one that it aggregates. */
-    int32_t *result_of_window;
-    int32_t *argument_of_window;
     int32_t *number_of_expression; /* each root as a real */
 } binding;
 

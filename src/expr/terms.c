@@ -41,6 +41,8 @@ static risq_type term_type(risq_type stored)
 risq_status add_column_term(risq_context *context, binding *bound, const risq_column *column,
                             int32_t *number)
 {
+    if (column && column->is_untyped)
+        return add_term(context, bound, DO_NULL, RISQ_FLOAT64, NULL, 0, 0, number);
     risq_type stored = column ? column->view.type : RISQ_FLOAT64;
     TRY(add_term(context, bound, DO_COLUMN, term_type(stored), NULL, 0, 0, number));
     bound->terms[*number].column = column;
@@ -135,7 +137,7 @@ risq_status subtract_times(risq_context *context, binding *bound, int32_t pair[2
                     have_type(bound, pair, RISQ_TIME_NS), number);
 }
 
-/* Replaces a text term by its entry in `table`, host integers with one for each code. */
+/* Replaces a text term by its entry in `table`, host numbers with one for each code. */
 static risq_status look_up(risq_context *context, binding *bound, const void *table,
                            risq_type table_type, risq_type type, int32_t *number)
 {
@@ -173,25 +175,48 @@ static risq_status share_codes(risq_context *context, binding *bound, int32_t pa
     return look_up(context, bound, codes, RISQ_INT32, RISQ_TEXT, &pair[smaller]);
 }
 
-/* Text that is not an integer's plain decimal spelling gets a value that no real key has. */
-static risq_status text_to_integers(risq_context *context, binding *bound, risq_type type,
-                                    int32_t *number)
+static risq_status order_integers(risq_context *context, binding *bound, int32_t pair[2])
 {
-    const dictionary *texts = bound->terms[*number].dictionary;
+    return add_term(context, bound, DO_INTEGER_ORDER, RISQ_FLOAT64, pair, 2,
+                    have_type(bound, pair, RISQ_UINT64), &pair[0]);
+}
+
+static bool read_plain_integer(const dictionary *texts, int32_t code, risq_type type,
+                               uint64_t *value)
+{
+    char text[24];
+    char plain[24];
+    int64_t size;
+    const char *bytes = dictionary_entry(texts, code, &size);
+    snprintf(text, sizeof text, "%.*s", (int)MIN(size, 23), bytes);
+    *value = strtoull(text, NULL, 10);
+    int length =
+        snprintf(plain, sizeof plain, type == RISQ_UINT64 ? "%" PRIu64 : "%" PRId64, *value);
+    return length == size && strcmp(text, plain) == 0;
+}
+
+/* A real that is 0 where the text is the integer's plain decimal spelling. Other text is pushed
+ * out of the range of an order, -1 to 1. */
+static risq_status match_text_with_integer(risq_context *context, binding *bound, int32_t text,
+                                           int32_t integer, int32_t *number)
+{
+    const dictionary *texts = bound->terms[text].dictionary;
+    const risq_column *column = bound->terms[integer].column;
+    if (column && column->view.type == RISQ_BOOL)
+        return fail_wrong_type(context, &bound->terms[text], "true or false");
+    risq_type type = bound->terms[integer].type;
     uint64_t *values;
+    float *pushes;
     TRY(HOST_SCRATCH(context, values, texts->count));
-    for (int32_t code = 0; code < texts->count; code++) {
-        char text[24];
-        char plain[24];
-        int64_t size;
-        const char *bytes = dictionary_entry(texts, code, &size);
-        snprintf(text, sizeof text, "%.*s", (int)MIN(size, 23), bytes);
-        uint64_t value = strtoull(text, NULL, 10);
-        snprintf(plain, sizeof plain, type == RISQ_UINT64 ? "%" PRIu64 : "%" PRId64, value);
-        values[code] =
-            strcmp(text, plain) == 0 && (int64_t)strlen(plain) == size ? value : SIGN_BIT;
-    }
-    return look_up(context, bound, values, type, type, number);
+    TRY(HOST_SCRATCH(context, pushes, texts->count));
+    for (int32_t code = 0; code < texts->count; code++)
+        pushes[code] = read_plain_integer(texts, code, type, &values[code]) ? 0 : 2;
+    int32_t pair[2] = {text, integer};
+    TRY(look_up(context, bound, values, type, type, &pair[0]));
+    TRY(order_integers(context, bound, pair));
+    pair[1] = text;
+    TRY(look_up(context, bound, pushes, RISQ_FLOAT32, RISQ_FLOAT64, &pair[1]));
+    return add_term(context, bound, DO_ADD, RISQ_FLOAT64, pair, 2, 0, number);
 }
 
 static risq_status to_common_time(risq_context *context, binding *bound, int32_t pair[2])
@@ -239,6 +264,12 @@ risq_status to_common_type(risq_context *context, binding *bound, int32_t pair[2
 risq_status to_comparable(risq_context *context, binding *bound, int32_t pair[2],
                           bool only_equality)
 {
+    for (int i = 0; i < 2; i++) {
+        if (bound->terms[pair[i]].operation == DO_NULL) {
+            pair[!i] = pair[i];
+            return RISQ_OK;
+        }
+    }
     int are_text = have_type(bound, pair, RISQ_TEXT);
     if (either_is_time(bound, pair)) {
         TRY(subtract_times(context, bound, pair, &pair[0]));
@@ -250,10 +281,10 @@ risq_status to_comparable(risq_context *context, binding *bound, int32_t pair[2]
     }
     if (are_text == 3)
         TRY(share_codes(context, bound, pair, NULL));
-    else if (are_text)
-        TRY(text_to_integers(context, bound, bound->terms[pair[are_text == 1]].type,
-                             &pair[are_text == 2]));
-    TRY(add_term(context, bound, DO_INTEGER_ORDER, RISQ_FLOAT64, pair, 2,
-                 have_type(bound, pair, RISQ_UINT64), &pair[0]));
+    if (are_text == 1 || are_text == 2)
+        TRY(match_text_with_integer(context, bound, pair[are_text == 2], pair[are_text == 1],
+                                    &pair[0]));
+    else
+        TRY(order_integers(context, bound, pair));
     return add_constant(context, bound, RISQ_FLOAT64, 0, &pair[1]);
 }

@@ -1,9 +1,9 @@
 #include "expr/tokens.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <stdlib.h>
 
+#include "core/numbers.h"
 #include "expr/calendar.h"
 
 static bool starts_word(char letter)
@@ -23,28 +23,15 @@ static const char *skip_word(const char *text)
     return text;
 }
 
-/* strtod alone would follow the program's locale, where the decimal mark may be a comma. */
-static risq_status read_real(risq_context *context, token *next)
-{
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        return out_of_host_memory(&context->on, 0);
-    char *end;
-    next->value = (int64_t)bits_of(strtod_l(next->begin, &end, plain));
-    next->literal = DO_REAL;
-    next->end = end;
-    freelocale(plain);
-    return RISQ_OK;
-}
-
 static risq_status read_number(risq_context *context, token *next)
 {
     next->kind = TOKEN_DURATION;
     next->end = next->begin + scan_duration(next->begin, &next->length);
     if (next->end == next->begin) {
-        next->kind = TOKEN_NUMBER;
-        TRY(read_real(context, next));
         char *end;
+        double real;
+        TRY(parse_real(context, next->begin, &end, &real));
+        *next = (token){TOKEN_NUMBER, next->begin, end, DO_REAL, (int64_t)bits_of(real), 0};
         errno = 0;
         uint64_t whole = strtoull(next->begin, &end, 10);
         if (end == next->end && errno == 0) {

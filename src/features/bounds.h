@@ -2,7 +2,11 @@
  *
  * A *place* is a row's position once the rows are sorted by key, time and input order. The
  * *source* is the places that `where` keeps. A window is a span of the source, and both of its
- * ends only ever move forward from one place to the next. */
+ * ends only ever move forward from one place to the next.
+ *
+ * Every place is a query, and a query need not be in the source: it only has to know how much of
+ * the source lies before it. Rows that merely ask can therefore be sorted in among another table's.
+ */
 #ifndef FEATURES_BOUNDS_H
 #define FEATURES_BOUNDS_H
 
@@ -37,7 +41,7 @@ typedef struct flag_matches_args {
 
 PORTABLE void flag_matches_row(const flag_matches_args *args, int64_t place)
 {
-    args->flags[place] = fabs(view_real(&args->condition, args->order[place])) > 0;
+    args->flags[place] = view_is_true(&args->condition, args->order[place]);
 }
 
 /* The first place in [first, last] from which no time is more than `age` before `now`. It gallops

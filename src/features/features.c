@@ -34,8 +34,8 @@ static risq_status add_feature(risq_context *context, risq_features *features, d
     return RISQ_OK;
 }
 
-risq_status features_create(risq_context *context, const char *noun, const char *const *names,
-                            const char *const *expressions, int64_t count,
+risq_status features_create(risq_context *context, const char *noun,
+                            const risq_named_text *expressions, int64_t count,
                             const risq_features_options *options, const risq_features **features)
 {
     risq_features_options chosen;
@@ -43,10 +43,9 @@ risq_status features_create(risq_context *context, const char *noun, const char 
     TRY(read_sized(context, options, &chosen, sizeof chosen));
     if (!type_is_real(chosen.type))
         return FAIL(context, RISQ_INVALID, "features are float64 or float32");
-    if (count < 1 || count > MOST_FEATURES)
+    if (count < 1 || count > RISQ_MOST_FEATURES)
         return FAIL(context, RISQ_INVALID, "there must be from 1 to %d features, not %lld",
-                    MOST_FEATURES, (long long)count);
-    REQUIRE(context, names);
+                    RISQ_MOST_FEATURES, (long long)count);
     REQUIRE(context, expressions);
     risq_features *made;
     dictionary *seen;
@@ -58,7 +57,7 @@ risq_status features_create(risq_context *context, const char *noun, const char 
     TRY(adopt(context, made, made->graph));
     TRY(dictionary_create(context, &seen));
     for (int64_t i = 0; i < count; i++)
-        TRY(add_feature(context, made, seen, noun, names[i], expressions[i]));
+        TRY(add_feature(context, made, seen, noun, expressions[i].name, expressions[i].text));
     *features = made;
     return list_inputs(context, made);
 }
@@ -71,8 +70,7 @@ static risq_status run_windows(risq_context *context, const risq_features *featu
     timeline line;
     TRY(locate(context, frame_require(context, events, features->time, &time), "time"));
     TRY(bound_column(context, bound, time, &time));
-    TRY(locate(context, timeline_create(context, time, &line), "time column \"%s\"",
-               features->time));
+    TRY(timeline_create(context, features->time, time, &line));
     TRY(compute_windows(context, bound, &line, features->type));
     scope_close(context, mark);
     return RISQ_OK;
@@ -119,20 +117,19 @@ double features_longest_window(const risq_features *features)
     return longest;
 }
 
-static risq_status create(risq_context *context, const char *const *names,
-                          const char *const *expressions, int64_t count,
+static risq_status create(risq_context *context, const risq_named_text *expressions, int64_t count,
                           const risq_features_options *options, risq_features **features)
 {
     const risq_features *made;
-    TRY(features_create(context, "feature", names, expressions, count, options, &made));
+    TRY(features_create(context, "feature", expressions, count, options, &made));
     return hand_over(context, made, features);
 }
 
-risq_status risq_features_create(risq_context *context, const char *const *names,
-                                 const char *const *expressions, int64_t count,
-                                 const risq_features_options *options, risq_features **features)
+risq_status risq_features_create(risq_context *context, const risq_named_text *expressions,
+                                 int64_t count, const risq_features_options *options,
+                                 risq_features **features)
 {
-    return PUBLIC_CALL(context, create(context, names, expressions, count, options, features));
+    return PUBLIC_CALL(context, create(context, expressions, count, options, features));
 }
 
 void risq_features_free(risq_features *features)

@@ -6,8 +6,6 @@
 #include "expr/graph.h"
 #include "risq/features.h"
 
-enum { MOST_FEATURES = 65535 };
-
 struct risq_features {
     object base;
     graph *graph; /* feature i is its expression i */
@@ -21,8 +19,8 @@ struct risq_features {
 };
 
 /* In the scope. Messages call an expression `noun "name"`, or just `name` if `noun` is NULL. */
-risq_status features_create(risq_context *context, const char *noun, const char *const *names,
-                            const char *const *expressions, int64_t count,
+risq_status features_create(risq_context *context, const char *noun,
+                            const risq_named_text *expressions, int64_t count,
                             const risq_features_options *options, const risq_features **features);
 
 /* Computes them on the current device. `events` may be anywhere: each column that is read moves

@@ -8,7 +8,9 @@ static int32_t use_of_comparand(const graph *parsed, const node *comparison, int
     if (other == DO_TEXT)
         return RISQ_USE_TEXT;
     bool only_equality = comparison->operation == DO_EQUAL || comparison->operation == DO_NOT_EQUAL;
-    return only_equality && other != DO_REAL ? 0 : RISQ_USE_NUMBER;
+    bool may_be_anything =
+        other == DO_COLUMN || other == DO_IF || other == DO_COALESCE || other == DO_NULL;
+    return only_equality && may_be_anything ? RISQ_USE_MATCHED : RISQ_USE_NUMBER;
 }
 
 /* `own` is how the reader itself is used. */

@@ -1,32 +1,15 @@
 #include "features/partition.h"
 
 #include "features/ops.h"
-#include "frame/group.h"
 #include "primitives/primitives.h"
 
-risq_status timeline_create(risq_context *context, const risq_column *time, timeline *line)
-{
-    if (!type_is_time(time->view.type))
-        return FAIL(context, RISQ_INVALID,
-                    "it is %s, not dates or times. Convert it first; when reading a file, give "
-                    "time_unit or date_format.",
-                    type_name(time->view.type));
-    row_order order;
-    TRY(order_rows(context, time, &order));
-    if (order.first_missing >= 0)
-        return FAIL(context, RISQ_INVALID, "row %lld is null, and every event needs a time",
-                    (long long)order.first_missing + 1);
-    *line = (timeline){time, order.rows};
-    return RISQ_OK;
-}
-
-risq_status partition_create(risq_context *context, const timeline *line,
+risq_status partition_create(risq_context *context, const timeline *line, const int32_t *by_time,
                              const risq_column *const *keys, int64_t key_count, partition *sorted)
 {
     int64_t count = line->time->rows;
-    *sorted = (partition){.count = count, .time_type = line->time->view.type};
+    *sorted = (partition){.count = count, .tick = line->tick};
     TRY(SCRATCH(context, sorted->order, count));
-    TRY(copy_memory(context, sorted->order, line->order, count * (int64_t)sizeof(int32_t)));
+    TRY(copy_memory(context, sorted->order, by_time, count * (int64_t)sizeof(int32_t)));
     grouping groups;
     selection starts;
     TRY(group_rows(context, keys, key_count, sorted->order, count, &groups));
@@ -59,9 +42,8 @@ risq_status source_create(risq_context *context, const partition *sorted,
 }
 
 /* The greatest whole number of ticks that is less than `length`. */
-static uint64_t greatest_age_under(duration length, risq_type time_type)
+static uint64_t greatest_age_under(duration length, duration tick)
 {
-    int64_t tick = ticks_in_a_day(RISQ_TIME_NS) / ticks_in_a_day(time_type);
     duration age = (length - 1) / tick;
     return age < (duration)UINT64_MAX ? (uint64_t)age : UINT64_MAX;
 }
@@ -75,9 +57,9 @@ risq_status find_spans(risq_context *context, const window_source *source,
                     .is_delayed = extent->delay > 0,
                     .with_self = extent->with_self};
     if (extent->length > 0)
-        limits.oldest = greatest_age_under(extent->delay + extent->length, sorted->time_type);
+        limits.oldest = greatest_age_under(extent->delay + extent->length, sorted->tick);
     if (limits.is_delayed)
-        limits.most_recent = greatest_age_under(extent->delay, sorted->time_type);
+        limits.most_recent = greatest_age_under(extent->delay, sorted->tick);
     return RUN(context, features, find_spans, .times = sorted->times,
                .groups_before = sorted->groups_before, .group_starts = sorted->group_starts,
                .kept_before = source->kept_before, .limits = limits, .spans = spans,

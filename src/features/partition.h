@@ -3,18 +3,13 @@
 #ifndef FEATURES_PARTITION_H
 #define FEATURES_PARTITION_H
 
-#include "column/column.h"
 #include "expr/graph.h"
 #include "features/bounds.h"
-
-typedef struct timeline {
-    const risq_column *time;
-    const int32_t *order; /* by time, then by input order */
-} timeline;
+#include "features/timeline.h"
 
 typedef struct partition {
     int64_t count;
-    risq_type time_type;
+    duration tick;
     int32_t *order;  /* the row at each place */
     int32_t *places; /* the place of each row */
     int64_t *times;
@@ -31,10 +26,8 @@ typedef struct window_source {
     const int32_t *kept_before;
 } window_source;
 
-/* Refuses a column that is not a time, or has a null. */
-risq_status timeline_create(risq_context *context, const risq_column *time, timeline *line);
-
-risq_status partition_create(risq_context *context, const timeline *line,
+/* `by_time` is the rows in order of time. */
+risq_status partition_create(risq_context *context, const timeline *line, const int32_t *by_time,
                              const risq_column *const *keys, int64_t key_count, partition *sorted);
 
 /* `condition` may be NULL. */

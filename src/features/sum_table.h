@@ -4,6 +4,7 @@
 #define FEATURES_SUM_TABLE_H
 
 #include "aggregate/moments.h"
+#include "core/reduction.h"
 #include "features/bounds.h"
 
 /* An array is NULL if no window needs it, or, for the tallies, if it would be all zeros. */
@@ -17,7 +18,7 @@ typedef struct sum_table {
 } sum_table;
 
 /* "Not" is the complement, which makes a maximum find the least. */
-enum { VALUES_HIGH_BIT, VALUES_NOT_LOW_BIT, VALUES_WORST_CLASS, VALUES_NOT_FIRST_TOO_LARGE };
+enum { VALUES_HIGH_BIT, VALUES_NOT_LOW_BIT, VALUES_WORST_CLASS, VALUES_FIRST_TOO_LARGE };
 
 typedef struct survey_values_args {
     column_view values;
@@ -36,8 +37,7 @@ PORTABLE void survey_values_row(const survey_values_args *args, int64_t at, uint
     fixed_value value = fixed_of_row(&args->values, at);
     lanes[VALUES_WORST_CLASS] = MAX(lanes[VALUES_WORST_CLASS], (uint64_t)value.kind);
     if (value.kind == VALUE_TOO_LARGE)
-        lanes[VALUES_NOT_FIRST_TOO_LARGE] =
-            MAX(lanes[VALUES_NOT_FIRST_TOO_LARGE], ~(uint64_t)args->rows[at]);
+        note_faulty_row(&lanes[VALUES_FIRST_TOO_LARGE], args->rows[at]);
     if (value.magnitude) {
         uint64_t high = (uint64_t)bit_length128(value.magnitude);
         uint64_t low = (uint64_t)bit_length128(value.magnitude & (0 - value.magnitude)) - 1;

@@ -21,7 +21,7 @@ static risq_status allocate_sum_table(risq_context *context, const window_source
         return FAIL(context, RISQ_INVALID,
                     "the value in row %lld is too large to sum exactly: the limit is 2^63, about "
                     "9.2e18. Scale or clip it.",
-                    (long long)~found[VALUES_NOT_FIRST_TOO_LARGE] + 1);
+                    first_faulty_row(found[VALUES_FIRST_TOO_LARGE]) + 1);
     if (found[VALUES_WORST_CLASS] >= VALUE_PLUS_INFINITY) {
         TRY(SCRATCH(context, table->plus_infinities, count + 1));
         TRY(SCRATCH(context, table->minus_infinities, count + 1));

@@ -25,6 +25,7 @@ typedef struct planner {
     binding *bound;
     const graph *graph;
     const timeline *line;
+    int32_t *by_time;
     risq_type type;
     /* By node. */
     bool *is_read;
@@ -88,10 +89,9 @@ static risq_status run_argument(planner *p, const window_source *source, const t
         functions |= 1U << tasks[i].shape.function;
         sums = NEED_SUMS >> sums->shape.function & 1 ? sums : &tasks[i];
     }
-    const risq_column *column = NULL;
+    const risq_column *column;
     argument values;
-    if (tasks->argument != NO_OPERAND)
-        TRY(evaluate_term(context, p->bound, p->bound->argument_of_window[tasks->node], &column));
+    TRY(evaluate_node(p, tasks->argument, &column));
     TRY(point_at(context, argument_create(context, source, column, functions, &values), p->graph,
                  &p->graph->nodes[sums->node]));
     for (int64_t i = 0; i < count; i += RECORD_WINDOWS)
@@ -166,7 +166,7 @@ static risq_status sort_by_keys(planner *p, int32_t keys, partition *sorted)
         TRY(GROW_ARRAY(p->context, scope_owner(p->context), columns, count));
         TRY(evaluate_node(p, p->graph->nodes[keys].operands[1], &columns[count++]));
     }
-    return partition_create(p->context, p->line, columns, count, sorted);
+    return partition_create(p->context, p->line, p->by_time, columns, count, sorted);
 }
 
 static risq_status run_keys(planner *p, int32_t keys)
@@ -190,6 +190,7 @@ risq_status compute_windows(risq_context *context, binding *bound, const timelin
 {
     const graph *parsed = bound->graph;
     planner p = {.context = context, .bound = bound, .graph = parsed, .line = line, .type = type};
+    TRY(order_rows(context, &line->survey, bound->rows, &p.by_time));
     TRY(HOST_SCRATCH(context, p.is_read, parsed->node_count));
     TRY(HOST_SCRATCH(context, p.is_known, parsed->node_count));
     TRY(HOST_SCRATCH(context, p.ready, parsed->node_count));
@@ -199,9 +200,6 @@ risq_status compute_windows(risq_context *context, binding *bound, const timelin
         for (int i = 0; i < MOST_OPERANDS; i++)
             if (each->operands[i] != NO_OPERAND)
                 p.is_read[each->operands[i]] = true;
-        /* The min or max of a time is turned back into a time. */
-        if (each->operation == DO_WINDOW)
-            p.is_read[number] = bound->result_of_window[number] != bound->term_of_node[number];
     }
     /* The first window that is left can always start, since its operands come before it. */
     for (int32_t number = 0; number < parsed->node_count; number++)

@@ -1,22 +1,16 @@
 #include "frame/group.h"
 
-#include "frame/ops.h"
 #include "primitives/primitives.h"
 
-typedef struct key_survey {
-    key_part values;
-    int64_t first_missing;
-    bool descends;
-} key_survey;
-
-static risq_status survey_key(risq_context *context, const risq_column *key, key_survey *found)
+risq_status survey_key(risq_context *context, const risq_column *key, key_survey *found)
 {
     uint64_t lanes[REDUCTION_LANES];
     REDUCE(context, lanes, frame, survey_key, .key = key->view, .count = key->rows);
     uint64_t least = ~lanes[KEY_NOT_LEAST];
-    int bits = lanes[KEY_MOST] > least ? bit_length(lanes[KEY_MOST] - least) : 0;
-    *found = (key_survey){.values = {.key = key->view, .least = least, .bits = bits},
-                          .first_missing = (int64_t)~lanes[KEY_NOT_FIRST_MISSING],
+    uint64_t range = lanes[KEY_MOST] > least ? lanes[KEY_MOST] - least : 0;
+    *found = (key_survey){.values = {.key = key->view, .least = least, .bits = bit_length(range)},
+                          .range = range,
+                          .first_missing = first_faulty_row(lanes[KEY_FIRST_MISSING]),
                           .descends = lanes[KEY_DESCENDS]};
     return RISQ_OK;
 }
@@ -28,22 +22,23 @@ static risq_status encode(risq_context *context, const key_part *part, const int
                .count = count);
 }
 
-risq_status order_rows(risq_context *context, const risq_column *key, row_order *order)
+risq_status sort_by_part(risq_context *context, const key_part *part, int32_t *order,
+                         uint64_t *codes, int64_t count)
 {
-    key_survey found;
-    TRY(survey_key(context, key, &found));
-    order->first_missing = found.first_missing;
-    if (found.first_missing >= 0)
-        return RISQ_OK;
-    TRY(SCRATCH(context, order->rows, key->rows));
-    TRY(enumerate_rows(context, order->rows, key->rows));
-    if (!found.descends)
+    TRY(encode(context, part, order, codes, count));
+    return sort_pairs(context, codes, order, count, part->bits);
+}
+
+risq_status order_rows(risq_context *context, const key_survey *key, int64_t count, int32_t **order)
+{
+    TRY(SCRATCH(context, *order, count));
+    TRY(enumerate_rows(context, *order, count));
+    if (!key->descends)
         return RISQ_OK;
     scope_mark mark = scope_open(context);
     uint64_t *codes;
-    TRY(SCRATCH(context, codes, key->rows));
-    TRY(encode(context, &found.values, order->rows, codes, key->rows));
-    TRY(sort_pairs(context, codes, order->rows, key->rows, found.values.bits));
+    TRY(SCRATCH(context, codes, count));
+    TRY(sort_by_part(context, &key->values, *order, codes, count));
     scope_close(context, mark);
     return RISQ_OK;
 }
@@ -80,10 +75,8 @@ risq_status group_rows(risq_context *context, const risq_column *const *keys, in
     scope_mark mark = scope_open(context);
     uint64_t *codes;
     TRY(SCRATCH(context, codes, count));
-    for (int64_t i = part_count - 1; i >= 0; i--) {
-        TRY(encode(context, &parts[i], order, codes, count));
-        TRY(sort_pairs(context, codes, order, count, parts[i].bits));
-    }
+    for (int64_t i = part_count - 1; i >= 0; i--)
+        TRY(sort_by_part(context, &parts[i], order, codes, count));
     if (part_count == 0)
         TRY(RUN(context, frame, mark_groups, .codes = codes, .starts = groups->starts,
                 .count = MIN(count, 1)));

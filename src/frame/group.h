@@ -4,14 +4,24 @@
 #define FRAME_GROUP_H
 
 #include "column/column.h"
+#include "frame/ops.h"
 
-typedef struct row_order {
-    int32_t *rows;         /* in the scope */
-    int64_t first_missing; /* the first row with no value, or -1; if so, `rows` is not made */
-} row_order;
+typedef struct key_survey {
+    key_part values;
+    uint64_t range;        /* from the least code to the greatest */
+    int64_t first_missing; /* a row, or -1 */
+    bool descends;         /* anywhere; meaningless with missing values */
+} key_survey;
 
-/* The stable ascending order of a column that has no missing values. It sorts only if it must. */
-risq_status order_rows(risq_context *context, const risq_column *key, row_order *order);
+risq_status survey_key(risq_context *context, const risq_column *key, key_survey *found);
+
+/* Sorts `count` row numbers stably by one part of a key, and leaves their codes in `codes`. */
+risq_status sort_by_part(risq_context *context, const key_part *part, int32_t *order,
+                         uint64_t *codes, int64_t count);
+
+/* The stable ascending order, in the scope, of a surveyed key with no missing values. */
+risq_status order_rows(risq_context *context, const key_survey *key, int64_t count,
+                       int32_t **order);
 
 /* By place in the new order, in the scope. */
 typedef struct grouping {

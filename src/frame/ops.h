@@ -4,6 +4,7 @@
 
 #include "column/view.h"
 #include "core/backend.h"
+#include "core/reduction.h"
 
 RISQ_BEGIN
 
@@ -16,7 +17,7 @@ PORTABLE uint64_t key_code(const column_view *key, int64_t row)
 }
 
 /* "Not" is the complement, which makes a maximum find the least. */
-enum { KEY_MOST, KEY_NOT_LEAST, KEY_NOT_FIRST_MISSING, KEY_DESCENDS };
+enum { KEY_MOST, KEY_NOT_LEAST, KEY_FIRST_MISSING, KEY_DESCENDS };
 
 typedef struct survey_key_args {
     column_view key;
@@ -27,7 +28,7 @@ typedef struct survey_key_args {
 PORTABLE void survey_key_row(const survey_key_args *args, int64_t row, uint64_t *lanes)
 {
     if (view_is_missing(&args->key, row)) {
-        lanes[KEY_NOT_FIRST_MISSING] = MAX(lanes[KEY_NOT_FIRST_MISSING], ~(uint64_t)row);
+        note_faulty_row(&lanes[KEY_FIRST_MISSING], row);
         return;
     }
     uint64_t code = key_code(&args->key, row);

@@ -4,7 +4,7 @@
 #include "core/names.h"
 #include "metrics/targets.h"
 
-enum { MODEL_VERSION = 1, MOST_MODEL_FEATURES = 65535 };
+enum { MODEL_VERSION = 1 };
 
 static const model_kind *const kinds[] = {&boost_kind};
 
@@ -31,9 +31,9 @@ risq_status find_model_kind(risq_context *context, const char *name, const model
 static risq_status start_model(risq_context *context, const model_kind *kind, const void *options,
                                const char *const *names, int64_t width, risq_model **model)
 {
-    if (width < 1 || width > MOST_MODEL_FEATURES)
+    if (width < 1 || width > RISQ_MOST_FEATURES)
         return FAIL(context, RISQ_INVALID, "a model needs from 1 to %d features, not %lld",
-                    MOST_MODEL_FEATURES, (long long)width);
+                    RISQ_MOST_FEATURES, (long long)width);
     risq_model *made;
     TRY(NEW_OBJECT(context, made));
     made->kind = kind;

@@ -1,6 +1,7 @@
 /* Fitting a scorer: upload, label, split, features, model, test. The cheap steps that can refuse
  * the data come before the long ones. */
 #include "metrics/metrics.h"
+#include "scorer/outcomes.h"
 #include "scorer/scorer.h"
 #include "scorer/split.h"
 
@@ -132,14 +133,12 @@ static risq_status test(const fitting *f, risq_report *report)
     return RISQ_OK;
 }
 
-static void note_outcome_types(const fitting *f, risq_scorer *fitted)
+/* Fitting took null outcomes as they were, and scoring gives them their defaults. */
+static risq_status score_all(fitting *f, const risq_scorer *fitted)
 {
-    for (int64_t i = 0; i < fitted->read_count; i++) {
-        int64_t outcome = find_outcome(f->plan, fitted->inputs[i].name);
-        risq_type type = frame_find(f->events, fitted->inputs[i].name)->view.type;
-        if (outcome >= 0 && !type_is_number(type))
-            fitted->outcome_types[outcome] = type == RISQ_TEXT ? RISQ_TEXT : RISQ_TIME_US;
-    }
+    if (defaults_would_apply(f->plan, f->events))
+        return score_events(f->context, fitted, f->events, NULL, &f->scores);
+    return model_predict(f->context, f->model, f->all.features, &f->scores);
 }
 
 static risq_status fit(risq_context *context, const risq_scorer *scorer, const risq_frame *events,
@@ -163,12 +162,11 @@ static risq_status fit(risq_context *context, const risq_scorer *scorer, const r
     TRY(train(&f));
     if (report)
         TRY(test(&f, &found));
+    TRY(scorer_assemble(context, f.plan, f.model, &made));
     if (scores) {
-        TRY(model_predict(context, f.model, f.all.features, &f.scores));
+        TRY(score_all(&f, made));
         TRY(column_move(context, f.scores, events->device, &f.scores));
     }
-    TRY(scorer_assemble(context, f.plan, f.model, &made));
-    note_outcome_types(&f, made);
     TRY(hand_over(context, made, fitted));
     /* The device has finished, so nothing from here on can fail. */
     if (report)

@@ -4,16 +4,10 @@
 #define SCORER_OPS_H
 
 #include "core/random.h"
+#include "frame/ops.h"
 #include "metrics/ops.h"
 
 RISQ_BEGIN
-
-/* Null is not true. */
-PORTABLE bool condition_holds(const column_view *condition, int64_t row)
-{
-    double value = view_real(condition, row);
-    return value != 0 && !is_nan(value);
-}
 
 /* Flags the rows that have a label and a weight, meet `within` and do not meet `outside`. Either
  * condition may have no values, and then does not apply. */
@@ -33,8 +27,8 @@ PORTABLE bool is_example(const targets_view *targets, int64_t row)
 PORTABLE void flag_examples_row(const flag_examples_args *args, int64_t row)
 {
     args->flags[row] = is_example(&args->targets, row) &&
-                       (!args->within.values || condition_holds(&args->within, row)) &&
-                       !(args->outside.values && condition_holds(&args->outside, row));
+                       (!args->within.values || view_is_true(&args->within, row)) &&
+                       !(args->outside.values && view_is_true(&args->outside, row));
 }
 
 /* Over the listed rows, lane 0 counts labels of 1, and lane 1 the rows that meet `condition`. */
@@ -49,51 +43,12 @@ typedef struct tally_examples_args {
 PORTABLE void tally_examples_row(const tally_examples_args *args, int64_t place, uint64_t *lanes)
 {
     lanes[0] += view_real(&args->labels, args->rows[place]) == 1;
-    lanes[1] += args->condition.values && condition_holds(&args->condition, args->rows[place]);
+    lanes[1] += args->condition.values && view_is_true(&args->condition, args->rows[place]);
 }
 
-/* Ticks as an unsigned number that sorts as they do. */
-PORTABLE uint64_t time_key(const column_view *times, int64_t row)
-{
-    return (uint64_t)view_integer(times, row) ^ SIGN_BIT;
-}
-
-enum { LANE_NULL_TIME, LANE_LATEST, LANE_NOT_EARLIEST };
-
-typedef struct find_time_span_args {
-    column_view times;
-    int64_t count;
-    uint64_t *result;
-} find_time_span_args;
-
-PORTABLE void find_time_span_row(const find_time_span_args *args, int64_t row, uint64_t *lanes)
-{
-    if (!view_is_valid(&args->times, row)) {
-        note_faulty_row(&lanes[LANE_NULL_TIME], row);
-        return;
-    }
-    lanes[LANE_LATEST] = fold_max(lanes[LANE_LATEST], time_key(&args->times, row));
-    lanes[LANE_NOT_EARLIEST] = fold_max(lanes[LANE_NOT_EARLIEST], ~time_key(&args->times, row));
-}
-
-/* The ticks from `earliest` to each listed row. */
-typedef struct elapsed_keys_args {
-    column_view times;
-    uint64_t earliest;
-    const int32_t *rows;
-    uint64_t *keys;
-    int64_t count;
-} elapsed_keys_args;
-
-PORTABLE void elapsed_keys_row(const elapsed_keys_args *args, int64_t place)
-{
-    args->keys[place] = time_key(&args->times, args->rows[place]) - args->earliest;
-}
-
-/* Both bounds are ticks from `earliest`. */
+/* Both bounds are ticks from the earliest time. */
 typedef struct split_by_time_args {
-    column_view times;
-    uint64_t earliest;
+    key_part times;
     uint64_t train_end;
     uint64_t test_begin;
     uint8_t *trains;
@@ -103,7 +58,7 @@ typedef struct split_by_time_args {
 
 PORTABLE void split_by_time_row(const split_by_time_args *args, int64_t row)
 {
-    uint64_t elapsed = time_key(&args->times, row) - args->earliest;
+    uint64_t elapsed = key_code(&args->times.key, row) - args->times.least;
     args->trains[row] = elapsed < args->train_end;
     args->tests[row] = elapsed >= args->test_begin;
 }
@@ -138,28 +93,34 @@ PORTABLE void mark_listed_row(const mark_listed_args *args, int64_t place)
     args->marks[args->rows[place]] = 1;
 }
 
-/* Copies a column with `fallback` for its nulls: as doubles, or as codes if it is text. */
+/* Copies a column with `fallback` for its nulls, as float64, int64 or text codes. */
 typedef struct fill_unreported_args {
     column_view source;
     double fallback;
+    risq_type type;
     void *target;
     int64_t count;
 } fill_unreported_args;
 
 PORTABLE void fill_unreported_row(const fill_unreported_args *args, int64_t row)
 {
-    double value = view_real(&args->source, row);
-    value = is_nan(value) ? args->fallback : value;
-    if (args->source.type == RISQ_TEXT)
+    bool is_reported = !view_is_missing(&args->source, row);
+    if (args->type == RISQ_FLOAT64) {
+        ((double *)args->target)[row] =
+            is_reported ? view_real(&args->source, row) : args->fallback;
+        return;
+    }
+    int64_t value = is_reported ? view_integer(&args->source, row) : (int64_t)args->fallback;
+    if (args->type == RISQ_TEXT)
         ((int32_t *)args->target)[row] = (int32_t)value;
     else
-        ((double *)args->target)[row] = value;
+        ((int64_t *)args->target)[row] = value;
 }
 
 // clang-format off
 #define SCORER_OPS(OP)                                                        \
-    OP(flag_examples) OP(tally_examples) OP(find_time_span) OP(elapsed_keys)  \
-    OP(split_by_time) OP(shuffle_keys) OP(mark_listed) OP(fill_unreported)
+    OP(flag_examples) OP(tally_examples) OP(split_by_time)                    \
+    OP(shuffle_keys) OP(mark_listed) OP(fill_unreported)
 // clang-format on
 DECLARE_OPS(scorer, SCORER_OPS)
 

@@ -3,8 +3,6 @@
 
 CPU_ROW_OP(flag_examples)
 CPU_REDUCE_OP(tally_examples, fold_sum)
-CPU_REDUCE_OP(find_time_span, fold_max)
-CPU_ROW_OP(elapsed_keys)
 CPU_ROW_OP(split_by_time)
 CPU_ROW_OP(shuffle_keys)
 CPU_ROW_OP(mark_listed)

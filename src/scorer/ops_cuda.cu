@@ -3,8 +3,6 @@
 
 CUDA_ROW_OP(flag_examples)
 CUDA_REDUCE_OP(tally_examples, fold_sum)
-CUDA_REDUCE_OP(find_time_span, fold_max)
-CUDA_ROW_OP(elapsed_keys)
 CUDA_ROW_OP(split_by_time)
 CUDA_ROW_OP(shuffle_keys)
 CUDA_ROW_OP(mark_listed)

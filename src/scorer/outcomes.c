@@ -4,26 +4,9 @@
 
 #include "scorer/ops.h"
 
-static risq_status zeroed(risq_context *context, int64_t size, buffer **made)
+static bool may_have_nulls(const risq_column *column)
 {
-    TRY(buffer_create(context, size, made));
-    return fill_memory(context, (*made)->memory, 0, size);
-}
-
-risq_status null_column(risq_context *context, risq_type type, int64_t rows,
-                        const risq_column **column)
-{
-    buffer *values, *bitmap;
-    risq_column *made;
-    dictionary *entries = NULL;
-    TRY(zeroed(context, rows * type_width(type), &values));
-    TRY(zeroed(context, ceiling_division(rows, 8), &bitmap));
-    TRY(column_wrap(context, type, rows, values, &made));
-    TRY(column_set_validity(context, made, bitmap, 0));
-    if (type == RISQ_TEXT)
-        TRY(dictionary_create(context, &entries));
-    *column = made;
-    return column_set_dictionary(context, made, entries);
+    return column->view.validity || type_is_real(column->view.type);
 }
 
 /* Gives `filled` the dictionary of `column` with the default added. A whole number is its plain
@@ -37,10 +20,21 @@ static risq_status encode_default(risq_context *context, const risq_outcome_defa
     dictionary *entries;
     int32_t added;
     TRY(dictionary_create(context, &entries));
-    TRY(dictionary_merge(context, entries, column->dictionary, &(int32_t *){NULL}));
+    if (column->dictionary)
+        TRY(dictionary_merge(context, entries, column->dictionary, &(int32_t *){NULL}));
     TRY(dictionary_add(context, entries, text, (int64_t)strlen(text), &added));
     *code = added;
     return column_set_dictionary(context, filled, entries);
+}
+
+/* Integers stay integers if they can, so that they still compare exactly, with text too. */
+static risq_type filled_type(const risq_outcome_default *fallback, const risq_column *given)
+{
+    risq_type type = given->view.type;
+    if (type == RISQ_TEXT || fallback->text)
+        return RISQ_TEXT;
+    bool is_whole = fallback->number == floor(fallback->number) && fabs(fallback->number) < 0x1p63;
+    return is_whole && (type < RISQ_UINT64 || given->is_untyped) ? RISQ_INT64 : RISQ_FLOAT64;
 }
 
 static risq_status fill_nulls(risq_context *context, const risq_outcome_default *fallback,
@@ -48,19 +42,29 @@ static risq_status fill_nulls(risq_context *context, const risq_outcome_default 
 {
     const risq_column *given = *column;
     risq_type type = given->view.type;
-    if (type_is_time(type) || (fallback->text && type != RISQ_TEXT))
+    if (type_is_time(type) || (fallback->text && type != RISQ_TEXT && !given->is_untyped))
         return FAIL(context, RISQ_INVALID, "the outcome \"%.200s\" is %s, and its default is %s",
                     fallback->column, type_name(type), fallback->text ? "text" : "a number");
-    if (!given->view.validity && !type_is_real(type))
+    if (!may_have_nulls(given))
         return RISQ_OK;
     risq_column *filled;
     double value = fallback->number;
-    TRY(column_allocate(context, type == RISQ_TEXT ? type : RISQ_FLOAT64, given->rows, &filled));
-    if (type == RISQ_TEXT)
+    TRY(column_allocate(context, filled_type(fallback, given), given->rows, &filled));
+    if (filled->view.type == RISQ_TEXT)
         TRY(encode_default(context, fallback, given, filled, &value));
     *column = filled;
     return RUN(context, scorer, fill_unreported, .source = given->view, .fallback = value,
-               .target = filled->values->memory, .count = given->rows);
+               .type = filled->view.type, .target = filled->values->memory, .count = given->rows);
+}
+
+bool defaults_would_apply(const recipe *plan, const risq_frame *events)
+{
+    for (int64_t i = 0; i < plan->options.outcome_default_count; i++) {
+        const risq_column *column = frame_find(events, plan->options.outcome_defaults[i].column);
+        if (column && may_have_nulls(column))
+            return true;
+    }
+    return false;
 }
 
 risq_status apply_default(risq_context *context, const recipe *plan, const char *name,

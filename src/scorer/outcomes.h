@@ -4,9 +4,8 @@
 
 #include "scorer/recipe.h"
 
-/* Stands in for an outcome column that is absent. */
-risq_status null_column(risq_context *context, risq_type type, int64_t rows,
-                        const risq_column **column);
+/* Whether scoring these events could fill in anything. */
+bool defaults_would_apply(const recipe *plan, const risq_frame *events);
 
 /* Replaces the column's nulls by its default, if it has one. */
 risq_status apply_default(risq_context *context, const recipe *plan, const char *name,

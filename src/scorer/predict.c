@@ -1,12 +1,8 @@
 /* Scoring: the history and the events become one log, the features are computed over all of it, and
  * the model sees only the events' rows. */
-#include "expr/calendar.h"
+#include "scorer/history.h"
 #include "scorer/outcomes.h"
 #include "scorer/scorer.h"
-#include "scorer/span.h"
-
-/* A window is long if it reaches back over more than this share of the events' span. */
-static const double LONG_WINDOW = 0.01;
 
 typedef struct scoring {
     risq_context *context;
@@ -21,17 +17,14 @@ typedef struct scoring {
 static risq_status spell_early(risq_context *context, const risq_column *other,
                                const risq_column **column)
 {
-    const risq_column *parts[] = {*column, NULL};
-    if (!other || other->view.type != RISQ_TEXT || !type_is_integer(parts[0]->view.type) ||
-        parts[0]->device != RISQ_HOST)
-        return RISQ_OK;
-    TRY(null_column(context, RISQ_TEXT, 1, &parts[1]));
-    TRY(column_concatenate(context, parts, COUNT_OF(parts), column));
-    return column_slice(context, *column, 0, parts[0]->rows, column);
+    if (other && other->view.type == RISQ_TEXT && type_is_integer((*column)->view.type) &&
+        (*column)->device == RISQ_HOST)
+        return column_spell(context, *column, column);
+    return RISQ_OK;
 }
 
-/* The first `count` inputs, but for absent outcomes. `other` is the table that they will join, or
- * NULL. Runs on the host. */
+/* The first `count` inputs. `other` is the table that they will join, or NULL. The events may lack
+ * outcomes, but a history without them is a mistake. Runs on the host. */
 static risq_status pick_inputs(const scoring *s, int64_t count, const risq_frame *other,
                                const risq_frame **table)
 {
@@ -40,7 +33,8 @@ static risq_status pick_inputs(const scoring *s, int64_t count, const risq_frame
     for (int64_t i = 0; i < count; i++) {
         const char *name = s->scorer->inputs[i].name;
         const risq_column *column;
-        if (!frame_find(*table, name) && find_outcome(s->scorer->plan, name) >= 0)
+        if (table == &s->events && !frame_find(*table, name) &&
+            find_outcome(s->scorer->plan, name) >= 0)
             continue;
         TRY(frame_require(s->context, *table, name, &column));
         if (other && i < s->features->input_count)
@@ -55,36 +49,17 @@ static risq_status pick_inputs(const scoring *s, int64_t count, const risq_frame
 static risq_status join_input(const scoring *s, const char *name, const risq_column **whole)
 {
     risq_context *context = s->context;
-    const risq_frame *tables[] = {s->history, s->events};
     const risq_column *parts[2] = {s->history ? frame_find(s->history, name) : NULL,
                                    frame_find(s->events, name)};
     int first = !s->history;
-    for (int i = first; i < 2; i++) {
-        if (parts[i])
-            continue;
-        risq_type type = parts[!i] ? parts[!i]->view.type
-                                   : s->scorer->outcome_types[find_outcome(s->scorer->plan, name)];
-        TRY(null_column(context, type, tables[i]->rows, &parts[i]));
+    if (!parts[1]) {
+        risq_column *unreported;
+        TRY(column_of_nulls(context, s->events->rows, &unreported));
+        parts[1] = unreported;
     }
     TRY(locate(context, column_concatenate(context, parts + first, 2 - first, whole),
                "column \"%s\" of the history and the events", name));
     return apply_default(context, s->scorer->plan, name, whole);
-}
-
-static risq_status warn_of_cold_start(const scoring *s)
-{
-    time_span span;
-    double longest = features_longest_window(s->features);
-    TRY(measure_span(s->context, s->events, s->features->time, &span));
-    if (longest <= LONG_WINDOW * duration_seconds(span.ticks * span.tick))
-        return RISQ_OK;
-    char length[DURATION_TEXT_SIZE];
-    warn(s->context,
-         "windows reach back %s and there is no history, so the first events are scored as if "
-         "nothing came before them. Pass the earlier events as history.",
-         longest < 0x1p62 ? format_duration((duration)ceil(longest) * NANOSECONDS, length)
-                          : "without limit");
-    return RISQ_OK;
 }
 
 static risq_status compute_features(const scoring *s, const risq_frame **computed)
@@ -102,8 +77,7 @@ static risq_status compute_features(const scoring *s, const risq_frame **compute
     if (s->history)
         return locate(context, status, "in the %lld rows of history followed by the events",
                       (long long)earlier);
-    TRY(status);
-    return s->features->has_windows && s->events->rows > 0 ? warn_of_cold_start(s) : RISQ_OK;
+    return status;
 }
 
 static risq_status pick_kept(const scoring *s, const risq_frame **kept)
@@ -143,6 +117,19 @@ static risq_status upload(scoring *s)
     return frame_move(context, s->events, context->device, &s->events);
 }
 
+risq_status score_events(risq_context *context, const risq_scorer *scorer, const risq_frame *events,
+                         const risq_frame *history, const risq_column **scores)
+{
+    scoring s = {context, scorer, scorer->plan->features, events, history};
+    const risq_frame *computed = NULL, *kept, *features;
+    TRY(pick_kept(&s, &kept));
+    if (s.features)
+        TRY(compute_features(&s, &computed));
+    TRY(join_features(context, scorer->plan, computed, history ? history->rows : 0, kept,
+                      &features));
+    return model_predict(context, scorer->model, features, scores);
+}
+
 static risq_status predict(risq_context *context, const risq_scorer *scorer,
                            const risq_frame *events, const risq_frame *history,
                            risq_column **scores)
@@ -150,17 +137,14 @@ static risq_status predict(risq_context *context, const risq_scorer *scorer,
     TRY(require_fitted(context, scorer));
     REQUIRE(context, events);
     scoring s = {context, scorer, scorer->plan->features, events, NULL};
-    if (history && history->rows > 0 && s.features && s.features->has_windows)
+    bool has_windows = s.features && s.features->has_windows;
+    if (has_windows && history && history->rows > 0)
         s.history = history;
-    const risq_frame *computed = NULL, *kept, *features;
     const risq_column *result;
     TRY(upload(&s));
-    TRY(pick_kept(&s, &kept));
-    if (s.features)
-        TRY(compute_features(&s, &computed));
-    TRY(join_features(context, scorer->plan, computed, s.history ? s.history->rows : 0, kept,
-                      &features));
-    TRY(model_predict(context, scorer->model, features, &result));
+    TRY(score_events(context, scorer, s.events, s.history, &result));
+    if (has_windows && events->rows > 0)
+        TRY(review_history(context, s.features, s.events, s.history));
     TRY(column_move(context, result, events->device, &result));
     return hand_over(context, result, scores);
 }

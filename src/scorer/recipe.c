@@ -90,7 +90,7 @@ risq_status parse_single(risq_context *context, const char *title, const char *t
                          const char *time, risq_type type, const risq_features **single)
 {
     risq_features_options options = {sizeof options, time, type};
-    return features_create(context, NULL, &title, &text, 1, &options, single);
+    return features_create(context, NULL, &(risq_named_text){title, text}, 1, &options, single);
 }
 
 risq_status compute_single(risq_context *context, const risq_features *single,
@@ -134,15 +134,9 @@ static risq_status parse_features(risq_context *context, recipe *plan)
     int64_t count = plan->options.feature_count;
     if (count == 0)
         return RISQ_OK;
-    const char **names, **expressions;
-    TRY(HOST_SCRATCH(context, names, count));
-    TRY(HOST_SCRATCH(context, expressions, count));
-    for (int64_t i = 0; i < count; i++) {
-        names[i] = plan->options.features[i].name;
-        expressions[i] = plan->options.features[i].text;
-    }
     risq_features_options options = {sizeof options, plan->options.time, plan->kind->feature_type};
-    TRY(features_create(context, "feature", names, expressions, count, &options, &plan->features));
+    TRY(features_create(context, "feature", plan->options.features, count, &options,
+                        &plan->features));
     return adopt(context, plan, plan->features);
 }
 

@@ -19,12 +19,6 @@ static const struct {
     {"test_where", offsetof(risq_scorer_options, test_where)},
 };
 
-/* The lists of outcomes that are not numbers. */
-static const struct {
-    const char *name;
-    risq_type type;
-} outcome_lists[] = {{"text_outcomes", RISQ_TEXT}, {"time_outcomes", RISQ_TIME_US}};
-
 static const char **text_field(const risq_scorer_options *options, int index)
 {
     return (const char **)((char *)options + texts[index].offset);
@@ -108,7 +102,7 @@ static risq_status put_options(risq_context *context, archive *stored,
                           options->outcome_column_count));
     TRY(archive_put(context, stored, "keep_columns", ARCHIVE_BYTES, &options->keep_columns, 1));
     TRY(archive_put(context, stored, "hold_out", ARCHIVE_BYTES, &options->hold_out, 1));
-    TRY(archive_put(context, stored, "seed", ARCHIVE_INT64, &options->seed, 1));
+    TRY(archive_put(context, stored, "seed", ARCHIVE_INT64, &options->random_state, 1));
     return put_defaults(context, stored, options);
 }
 
@@ -140,40 +134,8 @@ static risq_status get_options(risq_context *context, const archive *stored,
                           &options->outcome_column_count));
     TRY(get_flag(context, stored, "keep_columns", &options->keep_columns));
     TRY(get_flag(context, stored, "hold_out", &options->hold_out));
-    TRY(archive_get_one(context, stored, "seed", ARCHIVE_INT64, &options->seed));
+    TRY(archive_get_one(context, stored, "seed", ARCHIVE_INT64, &options->random_state));
     return get_defaults(context, stored, options);
-}
-
-static risq_status put_outcome_types(risq_context *context, archive *stored,
-                                     const risq_scorer *scorer)
-{
-    const char **names;
-    TRY(HOST_SCRATCH(context, names, scorer->plan->outcome_count));
-    for (int list = 0; list < COUNT_OF(outcome_lists); list++) {
-        int64_t count = 0;
-        for (int64_t i = 0; i < scorer->plan->outcome_count; i++)
-            if (scorer->outcome_types[i] == outcome_lists[list].type)
-                names[count++] = scorer->plan->outcomes[i];
-        TRY(archive_put_texts(context, stored, outcome_lists[list].name, names, count));
-    }
-    return RISQ_OK;
-}
-
-static risq_status get_outcome_types(risq_context *context, const archive *stored,
-                                     risq_scorer *scorer)
-{
-    for (int list = 0; list < COUNT_OF(outcome_lists); list++) {
-        const char *const *names;
-        int64_t count = ANY_COUNT;
-        TRY(archive_get_texts(context, stored, outcome_lists[list].name, &names, &count));
-        for (int64_t i = 0; i < count; i++) {
-            int64_t outcome = find_outcome(scorer->plan, names[i]);
-            if (outcome < 0)
-                return FAIL(context, RISQ_INVALID, "it has a type for a column that is no outcome");
-            scorer->outcome_types[outcome] = outcome_lists[list].type;
-        }
-    }
-    return RISQ_OK;
 }
 
 static bool model_follows(const recipe *plan, const risq_model *model)
@@ -193,7 +155,6 @@ static risq_status scorer_to_archive(risq_context *context, const risq_scorer *s
     TRY(require_fitted(context, scorer));
     TRY(archive_create(context, SCORER_ARCHIVE, SCORER_VERSION, stored));
     TRY(put_options(context, *stored, &scorer->plan->options));
-    TRY(put_outcome_types(context, *stored, scorer));
     TRY(model_to_archive(context, scorer->model, &model));
     return archive_put_child(context, *stored, "model", model);
 }
@@ -215,7 +176,7 @@ static risq_status scorer_from_archive(risq_context *context, const archive *sto
         return FAIL(context, RISQ_INVALID, "its model was fitted on other features");
     TRY(scorer_assemble(context, plan, model, &made));
     *(const void **)scorer = made;
-    return get_outcome_types(context, stored, made);
+    return RISQ_OK;
 }
 
 static risq_status save(risq_context *context, const risq_scorer *scorer, const char *path)

@@ -67,9 +67,6 @@ risq_status scorer_assemble(risq_context *context, const recipe *plan, const ris
     TRY(adopt(context, made, model));
     made->plan = plan;
     made->model = model;
-    TRY(OWNED_ARRAY(context, made, made->outcome_types, plan->outcome_count));
-    for (int64_t i = 0; i < plan->outcome_count; i++)
-        made->outcome_types[i] = RISQ_FLOAT64;
     input_list list = {context, made, NULL};
     TRY(dictionary_create(context, &list.index));
     TRY(add_inputs_of(&list, plan->features));

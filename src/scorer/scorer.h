@@ -9,9 +9,6 @@ struct risq_scorer {
     const recipe *plan;
     /* NULL until fitted. Its features are the recipe's, and then the kept columns. */
     const risq_model *model;
-    /* By outcome, what stands in for it when it is absent: RISQ_FLOAT64, RISQ_TIME_US or
-     * RISQ_TEXT. Filled by whoever makes a fitted scorer. */
-    risq_type *outcome_types;
     risq_input *inputs;
     int64_t input_count;
     int64_t read_count; /* the inputs after these are not computed on, so never uploaded */
@@ -30,5 +27,9 @@ risq_status check_kept(risq_context *context, const char *name, const risq_colum
  * then the `kept` columns. All are on the current device. */
 risq_status join_features(risq_context *context, const recipe *plan, const risq_frame *computed,
                           int64_t first, const risq_frame *kept, const risq_frame **features);
+
+/* Scores events that are on the current device. `history` may be NULL. */
+risq_status score_events(risq_context *context, const risq_scorer *scorer, const risq_frame *events,
+                         const risq_frame *history, const risq_column **scores);
 
 #endif

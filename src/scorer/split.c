@@ -2,8 +2,8 @@
  * them. */
 #include "scorer/split.h"
 
+#include "features/timeline.h"
 #include "scorer/ops.h"
-#include "scorer/span.h"
 
 /* One row in this many is held out. */
 enum { TEST_PARTS = 5 };
@@ -51,19 +51,18 @@ static risq_status new_condition(const splitter *s, column_view *condition, uint
 static risq_status hold_out_latest(splitter *s, selection examples, uint64_t *keys)
 {
     risq_context *context = s->context;
-    time_span span;
+    const char *time = s->plan->options.time;
+    timeline line;
     uint64_t test_begin;
     uint8_t *trains, *tests;
-    TRY(measure_span(context, s->events, s->plan->options.time, &span));
-    TRY(RUN(context, scorer, elapsed_keys, .times = span.times, .earliest = span.earliest,
-            .rows = examples.rows, .keys = keys, .count = examples.count));
-    TRY(sort_pairs(context, keys, examples.rows, examples.count, bit_length(span.ticks)));
+    TRY(timeline_create(context, time, frame_find(s->events, time), &line));
+    TRY(sort_by_part(context, &line.survey.values, examples.rows, keys, examples.count));
     int64_t first_test = examples.count - ceiling_division(examples.count, TEST_PARTS);
     TRY(DOWNLOAD(context, &test_begin, keys + first_test, 1));
-    duration train_end = (duration)test_begin - s->plan->delay / span.tick;
+    duration train_end = (duration)test_begin - s->plan->delay / line.tick;
     TRY(new_condition(s, &s->trains, &trains));
     TRY(new_condition(s, &s->tests, &tests));
-    return RUN(context, scorer, split_by_time, .times = span.times, .earliest = span.earliest,
+    return RUN(context, scorer, split_by_time, .times = line.survey.values,
                .train_end = (uint64_t)MAX(train_end, 0), .test_begin = test_begin, .trains = trains,
                .tests = tests, .count = s->events->rows);
 }
@@ -74,8 +73,8 @@ static risq_status hold_out_at_random(splitter *s, row_set examples, uint64_t *k
     selection all = examples.chosen;
     uint8_t *tests;
     TRY(RUN(context, scorer, shuffle_keys, .labels = s->targets->labels,
-            .by_class = s->plan->is_classifier, .seed = s->plan->options.seed, .rows = all.rows,
-            .keys = keys, .count = all.count));
+            .by_class = s->plan->is_classifier, .seed = s->plan->options.random_state,
+            .rows = all.rows, .keys = keys, .count = all.count));
     TRY(sort_pairs(context, keys, all.rows, all.count, SHUFFLE_KEY_BITS));
     TRY(new_condition(s, &s->tests, &tests));
     const int64_t class_sizes[] = {all.count - examples.positives, examples.positives};

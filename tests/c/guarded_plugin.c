@@ -135,6 +135,7 @@ static const backend guarded_backend = {
     .connect = connect_card,
     .disconnect = disconnect,
     .activate = nothing_to_do,
+    .deactivate = nothing_to_do,
     .allocate = allocate,
     .deallocate = deallocate,
     .release_memory = nothing_to_do,

@@ -89,10 +89,11 @@ static risq_status sweep_frames_and_features(risq_context *context, job *j)
         columns[i] = i == 1 ? j->words : frame_find(j->events, names[i]);
     SWEEP(j->table, risq_frame_create(caller, names, columns, COUNT_OF(names), &j->table));
     SWEEP(j->moved, risq_frame_move(caller, j->table, &j->moved));
-    const char *expressions[] = {"std(amount, by=(card, device), over=7d, where=card != '7')",
-                                 "hour(time)"};
+    const risq_named_text expressions[] = {
+        {"spread", "std(amount, by=(card, device), over=7d, where=card != '7')"},
+        {"hour", "hour(time)"}};
     risq_features_options options = {sizeof options, "time", RISQ_FLOAT64};
-    SWEEP(j->features, risq_features_create(caller, names, expressions, 2, &options, &j->features));
+    SWEEP(j->features, risq_features_create(caller, expressions, 2, &options, &j->features));
     SWEEP(j->computed, risq_features_transform(caller, j->features, j->table, &j->computed));
     return RISQ_OK;
 }

@@ -207,7 +207,7 @@ static const char *const losses[] = {"hinge", "log", "squared", NULL};
 static const risq_option toy_list[] = {
     INTEGER_OPTION(toy_options, depth, 6, 1, 16),
     CHOICE_OPTION(toy_options, loss, 1, losses),
-    REAL_OPTION(toy_options, rate, 0.3, DBL_MIN, DBL_MAX),
+    REAL_OPTION(toy_options, rate, 0.3, 0.001, DBL_MAX),
 };
 static const risq_option_table toy_table = {sizeof(toy_options), 3, toy_list};
 
@@ -217,9 +217,9 @@ static risq_status options_are_set_by_name_and_checked(risq_context *context, ri
         {"depth", "17", "depth must be a whole number from 1 to 16, not \"17\""},
         {"depth", "2.5", "a whole number"},
         {"depth", "", "a whole number"},
-        {"rate", "0", "rate must be a number above 0, not \"0\""},
-        {"rate", "nan", "above 0"},
-        {"rate", "0.1x", "above 0"},
+        {"rate", "0", "rate must be a number of at least 0.001, not \"0\""},
+        {"rate", "nan", "of at least 0.001"},
+        {"rate", "0.1x", "of at least 0.001"},
         {"loss", "huber", "loss must be \"hinge\", \"log\" or \"squared\", not \"huber\""},
         {"detph", "3", "no option \"detph\". Did you mean \"depth\"?"},
     };

@@ -50,7 +50,11 @@ static risq_status compute(risq_context *context, const event_log *events,
     const risq_features *features;
     const risq_frame *frame;
     risq_features_options options = {sizeof options, "t", RISQ_FLOAT64};
-    TRY(features_create(context, NULL, expressions, expressions, count, &options, &features));
+    risq_named_text *named;
+    TRY(HOST_SCRATCH(context, named, count));
+    for (int i = 0; i < count; i++)
+        named[i] = (risq_named_text){expressions[i], expressions[i]};
+    TRY(features_create(context, NULL, named, count, &options, &features));
     TRY(features_compute(context, features, events->frame, &frame));
     for (int i = 0; i < count; i++) {
         TRY(HOST_SCRATCH(context, results[i], ROWS));
@@ -130,7 +134,7 @@ static risq_status guard(risq_context *context, const char *text, const char *de
     duration delay;
     risq_features_options options = {sizeof options, "t", RISQ_FLOAT64};
     TRY(parse_duration(context, delay_text, &delay));
-    TRY(features_create(context, "feature", &text, &text, 1, &options, &features));
+    TRY(features_create(context, "feature", &(risq_named_text){"f", text}, 1, &options, &features));
     return features_guard_outcomes(context, features, outcomes, COUNT_OF(outcomes), delay);
 }
 

@@ -1,13 +1,11 @@
 """What holds for every call from Python: errors, warnings, progress, threads and processes."""
 
 import os
-import pickle
 import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,8 +17,7 @@ Y = X[:, 0] > X[:, 1]
 
 
 def run_python(code, **environment):
-    package = str(Path(risq.__file__).parents[1])
-    environment = {**os.environ, "PYTHONPATH": package, **environment}
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **environment}
     done = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, env=environment, timeout=120
     )
@@ -172,15 +169,16 @@ assert os.wait()[1] == 0 and (frame.to_numpy() == X).all()
 
 
 def test_a_thousand_fits_do_not_grow_the_process(device):
-    def resident_bytes():
-        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
-
-    def fit(times):
-        for _ in range(times):
-            model = risq.BoostedRegressor(n_estimators=2, max_depth=3, device=device, n_jobs=1)
-            pickle.loads(pickle.dumps(model.fit(X[:1000].copy(), X[:1000, 0]))).predict(X[:1000])
-
-    fit(100)
-    before = resident_bytes()
-    fit(1000)
-    assert resident_bytes() - before < 4_000_000  # one leaked prediction a fit would be twice this
+    """In a process of its own, whose heap holds nothing from other tests."""
+    code = f"""
+import os, pickle, numpy as np, risq
+X = np.random.default_rng(0).normal(size=(1000, 4))
+def resident_bytes_after(fits):
+    for _ in range(fits):
+        model = risq.BoostedRegressor(n_estimators=2, max_depth=3, device="{device}", n_jobs=1)
+        pickle.loads(pickle.dumps(model.fit(X.copy(), X[:, 0]))).predict(X)
+    return int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGESIZE")
+before = resident_bytes_after(100)
+print(resident_bytes_after(1000) - before)
+"""
+    assert int(run_python(code)) < 4_000_000  # one leaked prediction a fit would be twice this

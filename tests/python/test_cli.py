@@ -335,3 +335,45 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_nothing(start, tmp_path):
     assert process.returncode == 130
     assert b"Traceback" not in shown
     assert set(tmp_path.iterdir()) == before
+
+
+def features_of(command, job, text):
+    Path("job.toml").write_text(job)
+    Path("data.csv").write_text(text)
+    printed = command("features", "job.toml", "data.csv").out
+    return pyarrow.csv.read_csv(io.BytesIO(printed.encode())).to_pydict()
+
+
+def test_equality_on_a_csv_compares_values_and_not_spellings(command):
+    job = '[features]\nzero = "a == 0"\nsame = "a == b"\non = "flag == true"\nown = "p == q"'
+    text = "a,b,flag,p,q\n0.0,0,True,007,7\n10.50,10.5,False,x,x\n1,2,True,7,7\n"
+    assert features_of(command, job, text) == {
+        "zero": [1, 0, 0],
+        "same": [1, 1, 0],
+        "on": [1, 0, 1],
+        "own": [0, 1, 1],
+    }
+
+
+@pytest.mark.parametrize("other", ["13", "guest"])
+def test_a_key_that_pandas_widened_is_the_same_key(command, other):
+    job = 'time = "t"\n[features]\nn = "count(by=k, over=all)"'
+    text = f"t,k\n2025-01-13,12.0\n2025-01-13,{other}\n2025-01-13,12\n"
+    assert features_of(command, job, text) == {"n": [1, 1, 2]}
+
+
+def test_a_column_named_0_is_kept_when_there_is_no_label(command):
+    assert features_of(command, "", "0,a\n5,6\n") == {"0": [5], "a": [6]}
+
+
+def test_every_column_that_is_not_numbers_is_named_at_once(command):
+    Path("job.toml").write_text('label = "y"')
+    Path("data.csv").write_text("y,reason,job\n0,car,cook\n1,home,clerk\n")
+    error = command("train", "job.toml", "data.csv", "-o", "m.risq", status=2).err
+    assert '"reason"' in error
+    assert '"job"' in error
+
+
+def test_a_second_history_is_refused_and_not_dropped(command):
+    error = command("score", "m", "d", "--history", "a", "--history", "b", status=2).err
+    assert "--history once" in error

@@ -317,3 +317,8 @@ def test_published_files_read_whole(shared, name, options, rows, last_column_typ
     table = pa.table(risq.read(shared / "data" / name, **options))
     assert table.num_rows == rows
     assert last_column_type in (None, table.schema.types[-1])
+
+
+def test_a_date_format_with_minutes_for_months_is_refused():
+    with pytest.raises(risq.InputError, match="%m is the month"):
+        risq.read("any.csv", date_format="%d/%M/%Y")

@@ -302,3 +302,9 @@ def test_a_frame_describes_itself_and_pickles():
     assert repr(frame) == "risq.Frame: 2 rows, 2 columns on cpu\n  amount: float64\n  user: text"
     with pytest.raises(risq.InputError, match='Did you mean "amount"'):
         frame["amuont"]
+
+
+def test_pandas_takes_a_column_as_its_values():
+    pandas = pytest.importorskip("pandas")
+    table = pandas.DataFrame({"a": [0, 0]}).assign(b=risq.Frame({"x": [1.5, 2.5]})["x"])
+    assert table["b"].tolist() == [1.5, 2.5]

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import risq
+from risq._capsules import _pointers
+from risq._native import ffi
 
 
 @pytest.fixture
@@ -92,3 +94,30 @@ def test_device_data_in_gives_that_librarys_array_out(name, request):
     assert type(probabilities) is type(there[0])
     on_host = risq.BoostedClassifier(n_estimators=5, device="cpu").fit(X, y)
     np.testing.assert_array_equal(risq.Frame(probabilities).to_numpy(), on_host.predict_proba(X))
+
+
+def test_an_arrow_array_is_read_only_after_its_event(cupy):
+    late_fill = cupy.RawKernel(
+        """extern "C" __global__ void late_fill(double *values) {
+            for (long long start = clock64(); clock64() - start < 500000000;) {}
+            values[threadIdx.x] = 7;
+        }""",
+        "late_fill",
+    )
+    values = cupy.zeros(8)
+    features = risq.Features({"copy": "x"})
+    frame = risq.Frame({"x": values})
+    features.transform(frame)  # the first call loads kernels, which waits for the whole card
+    capsules = frame.__arrow_c_device_array__()
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        late_fill((1,), (8,), (values,))
+        event = stream.record()
+    handle = ffi.new("uintptr_t *", event.ptr)
+    (array,) = _pointers(capsules[1:], [b"arrow_device_array"])
+    ffi.cast("struct ArrowDeviceArray *", array).sync_event = handle
+
+    class Producer:
+        def __arrow_c_device_array__(self, requested_schema=None):
+            return capsules
+
+    assert features.transform(Producer())["copy"].to_numpy().tolist() == [7] * 8

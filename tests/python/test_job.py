@@ -73,3 +73,10 @@ def test_a_mistake_is_named(tmp_path, text, message):
     path.write_text(text, encoding="utf-8-sig")
     with pytest.raises(ValueError, match=f"job.toml: .*{message}"):
         load_job(path)
+
+
+def test_a_test_range_alone_trains_only_on_what_was_known_before_it():
+    job = parse_job(
+        'time = "t"\n[outcomes]\ndelay = "7d"\n[split]\ntest = [2025-02-01, 2025-03-01]'
+    )
+    assert job.train_where == "`t` + 7d < '2025-02-01T00:00:00'"

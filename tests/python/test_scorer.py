@@ -117,3 +117,58 @@ def test_a_scorer_and_its_features_must_agree_on_the_time():
 def test_a_scorer_must_be_fitted_before_it_scores(payments):
     with pytest.raises(risq.InputError, match="fit"):
         make_scorer().predict(payments)
+
+
+@pytest.mark.parametrize(
+    ("history", "message"),
+    [(slice(0, 20_000), "counted twice"), (slice(0, 100), "history ends earlier")],
+)
+def test_a_history_that_does_not_lead_up_to_the_events_is_warned_of(payments, history, message):
+    scorer = make_scorer().fit(payments)
+    with pytest.warns(risq.InputWarning, match=message):
+        scorer.predict(payments[19_000:], history=payments[history])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_history_needs_its_outcomes_and_the_same_clock(payments):
+    scorer = make_scorer().fit(payments)
+    history, events = payments[:19_000], payments[19_000:]
+    scorer.predict(events.drop_columns("fraud"), history=history)
+    with pytest.raises(risq.InputError, match='history: no column "fraud"'):
+        scorer.predict(events, history=history.drop_columns("fraud"))
+    zoned = events["time"].cast(pa.timestamp("us", "Asia/Tokyo"))
+    with pytest.warns(risq.InputWarning, match="events have a zone"):
+        scorer.predict(events.drop_columns("time").append_column("time", zoned), history=history)
+
+
+@pytest.mark.filterwarnings("ignore::risq.InputWarning")
+def test_fit_predict_gives_null_outcomes_their_default_as_predict_does(payments, device):
+    fraud = pa.array(payments["fraud"].to_numpy(), mask=np.arange(len(payments)) % 2 == 0)
+    events = payments.drop_columns("fraud").append_column("fraud", fraud)
+    scorer = make_scorer(outcome_defaults={"fraud": 0}, device=device)
+    np.testing.assert_array_equal(scorer.fit_predict(events), scorer.predict(events))
+
+
+@pytest.mark.filterwarnings("ignore::risq.InputWarning")
+@pytest.mark.parametrize("defaults", [{}, {"code": 7}])
+def test_a_column_of_nulls_or_an_absent_outcome_stands_for_any_type(device, defaults):
+    rows = np.arange(400)
+    log = {"time": rows.astype("datetime64[s]"), "user": ["a", "b"] * 200, "code": rows % 8}
+    expressions = {
+        "is_a": "user == 'a'",
+        "sevens": "count(by=user, over=9s, self=false, where=code == '7')",
+    }
+    options = {"time": "time", "outcome_defaults": defaults, "device": device}
+    scorer = risq.Scorer(expressions, label="code > 4", **options).fit(log)
+    event = {"time": np.array([400], "datetime64[s]"), "user": [None]}
+    typed = {**event, "user": pa.array([None], pa.string()), "code": pa.array([None], pa.int64())}
+    for history in (None, log):
+        assert scorer.predict(event, history=history) == scorer.predict(typed, history=history)
+
+
+def test_saving_through_a_link_replaces_its_target(payments, tmp_path):
+    (tmp_path / "v1.risq").write_text("old")
+    (tmp_path / "latest.risq").symlink_to("v1.risq")
+    make_scorer().fit(payments).save(tmp_path / "latest.risq")
+    assert (tmp_path / "latest.risq").is_symlink()
+    assert risq.load(tmp_path / "v1.risq").label == "fraud"

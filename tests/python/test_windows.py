@@ -43,7 +43,7 @@ RECODED = pa.chunked_array(
         (TIED, "count(over=60s, where=v > 1)", [0, 1, 2, 3]),
         (TIED, "count(over=60s, where=v > 99)", [0, 0, 0, 0]),
         (TIED, "max(v, over=60s, where=v > 99)", [None] * 4),
-        (TIED, "t - max(t, over=all, self=false)", [None, 10, 0, 50]),
+        (TIED, "-max(t - '1970-01-01', over=all, self=false)", [None, 0, -10, -10]),
         (TIED, "sum(sum(v, over=2), over=2)", [1, 4, 9, 18]),
         (TIED, "count(by=count(over=60s), over=all)", [1, 1, 1, 2]),
         (TIED, "count(over=10500ms)", [1, 2, 3, 1]),
@@ -112,7 +112,7 @@ def test_times_at_both_ends_of_their_type_do_not_overflow(device):
 @pytest.mark.parametrize(
     ("columns", "expression", "message"),
     [
-        ({"t": [0, None, None]}, "count(over=1d)", 'time column "t": row 2 is null'),
+        ({"t": [0, None, None]}, "count(over=1d)", 'time column "t" is null in row 2'),
         ({"t": pa.array([1, 2])}, "count(over=1d)", "int64, not dates or times"),
         ({"t": [5, 0], "v": [1.0, -(2.0**63)]}, "sum(v, over=1)", "row 2 is too large"),
         ({"v": ["a"]}, "sum(v, over=1)", 'a number is needed here, and this is text \\("a"\\)'),

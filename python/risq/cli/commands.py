@@ -46,7 +46,9 @@ def features(
     with steps.blaming(job_file):
         # The scorer holds the leak guard and the rule for kept columns. A constant stands in for
         # a missing label, since it makes no column an outcome.
-        scorer = steps.scorer_for(dataclasses.replace(job, label=job.label or "0"), device, threads)
+        scorer = steps.scorer_for(
+            dataclasses.replace(job, label=job.label or "(0)"), device, threads
+        )
         if job.id in job.features:
             raise risq.InputError(f"a feature has the name of the id, {quoted(job.id)}.")
         inputs = risq.Features(job.features, time=job.time).inputs if job.features else {}
@@ -106,7 +108,7 @@ def score(
     data: Data,
     output: TableOutput = None,
     history: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(metavar="DATA", help="Earlier events, which windows see but get no score."),
     ] = None,
     device: Device = "auto",
@@ -115,6 +117,9 @@ def score(
     input_flags: InputOptions,
 ) -> None:
     """Give every row a score."""
+    past = history[0] if history else None
+    if history and len(history) > 1:
+        raise risq.InputError("give --history once. It may be a folder or a quoted glob.")
     steps.prepare_machine(device, threads)
     scorer = risq.load(model, device=device, n_jobs=threads)
     with steps.blaming(model):
@@ -123,15 +128,15 @@ def score(
         if scorer.id == _SCORE:
             raise risq.InputError(f'its id is named "{_SCORE}", as the scores are.')
         options = steps.saved_input(scorer).overridden_by(input_flags)
-    steps.check_table_output(output, model, data, history)
+    steps.check_table_output(output, model, data, past)
 
     with progress_bar() as show:
         show("reading")
         events = read_table(data, options, steps.scoring_plan(scorer, needs_id=True))
         earlier = None
-        if history is not None:
-            earlier = read_table(history, options, steps.scoring_plan(scorer, needs_id=False))
-        with steps.blaming(data if history is None else f"{data} with history {history}"):
+        if past is not None:
+            earlier = read_table(past, options, steps.scoring_plan(scorer, needs_id=False))
+        with steps.blaming(data if past is None else f"{data} with history {past}"):
             scores = scorer.predict(events, history=earlier)
     result = _with_id(pa.table({_SCORE: scores}), events, scorer.id)
     steps.emit(result, output)

@@ -1,5 +1,7 @@
 """Converts a whole column to what its use requires, or says which value stands in the way."""
 
+import contextlib
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -35,7 +37,10 @@ def convert_text(
         if Use.KEY in use and (row := _first_identifier(values)) is not None:
             raise bad_value(values, row, "is used as a key and as a number, which would change it.")
         return _to_quantities(values, options)
-    if Use.KEY in use:
+    if Use.MATCHED in use and _first_identifier(values) is None:
+        with contextlib.suppress(InputFileError):
+            return _to_quantities(values, options)
+    if use & (Use.KEY | Use.MATCHED):
         return _to_keys(words, values)
     return _infer(name, words, values, options)
 
@@ -73,8 +78,8 @@ def _with_nulls(text: pa.ChunkedArray, spellings: tuple[str, ...]) -> pa.Chunked
 def _without_values(words: pa.ChunkedArray, use: Use) -> pa.ChunkedArray:
     if Use.TIME in use:
         return pa.chunked_array([pa.nulls(len(words), pa.timestamp("s"))])
-    if Use.NUMBER in use or (use == Use.ANY and is_all_null(words)):
-        return pa.chunked_array([pa.nulls(len(words), pa.float64())])
+    if Use.NUMBER in use or is_all_null(words):
+        return pa.chunked_array([pa.nulls(len(words))])
     return words
 
 
@@ -97,11 +102,12 @@ def _to_quantities(values: pa.ChunkedArray, options: InputOptions, *cures: Cure)
 
 def _to_keys(words: pa.ChunkedArray, values: pa.ChunkedArray) -> pa.ChunkedArray:
     # pandas writes every integer as 12.0 once one is missing; it is still customer 12.
-    is_widened = all_match(values, rf"(?:{numbers.PLAIN_INTEGER})\.0")
-    digits = pc.replace_substring(values, ".0", "") if is_widened else values
-    if (integers := numbers.to_integers(digits)) is not None:
-        return integers
-    return values if all_match(values, numbers.NUMBER) else words
+    plain = rf"^({numbers.PLAIN_INTEGER})\.0$"
+    keys = values if all_match(values, numbers.NUMBER) else words
+    if pc.any(pc.ends_with(keys, ".0")).as_py():
+        keys = pc.replace_substring_regex(keys, plain, r"\1")
+    integers = numbers.to_integers(keys)
+    return keys if integers is None else integers
 
 
 def _first_identifier(values: pa.ChunkedArray) -> int | None:

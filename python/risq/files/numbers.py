@@ -62,7 +62,7 @@ def number_error(text: pa.ChunkedArray, decimal: str | None, *cures: Cure) -> In
     elif pc.any(passed).as_py() and not re.search(r"\d", value):
         cures = (Cure("If it marks a missing value", "null_values", [value]), *cures)
     elif value.isidentifier() and not pc.any(passed).as_py():
-        problem += f" An expression can compare it, as in name == '{value[:40]}'."
+        problem += f" An expression can compare the column with text: == '{value[:40]}'."
     return bad_value(text, row, problem, *cures)
 
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from risq._native import lib
 from risq.files.errors import InputFileError, quoted
 
 NANOSECONDS = {
@@ -21,13 +22,14 @@ NANOSECONDS = {
 
 
 class Use(enum.IntFlag):
-    """What a column is needed as. KEY to TEXT are RISQ_USE_* of risq/features.h."""
+    """What a column is needed as."""
 
     ANY = 0
-    KEY = 1
-    NUMBER = 2
-    TIME = 4
-    TEXT = 8  # or a time, since quoted text can spell one
+    KEY = lib.RISQ_USE_KEY
+    NUMBER = lib.RISQ_USE_NUMBER
+    TIME = lib.RISQ_USE_TIME
+    MATCHED = lib.RISQ_USE_MATCHED
+    TEXT = lib.RISQ_USE_TEXT  # or a time, since quoted text can spell one
     VERBATIM = 1 << 16  # text, whatever it looks like
     KEPT = 1 << 17  # wanted only because a job keeps every column
 
@@ -76,6 +78,12 @@ def _is_delimiter(value: object) -> bool:
     return isinstance(value, str) and len(value) == 1 and value not in '"\r\n\0'
 
 
+def _is_date_format(value: object) -> bool:
+    if not isinstance(value, str) or "%" not in value:
+        return False
+    return not re.search("%-?d", value) or re.search("%-?[mbB]", value) is not None
+
+
 def _is_encoding(value: Any) -> bool:
     try:
         io.TextIOWrapper(io.BytesIO(), encoding=value)
@@ -91,8 +99,8 @@ _RULES: dict[str, tuple[Any, str]] = {
     "encoding": (_is_encoding, 'an encoding such as "cp1252" or "utf-16"'),
     "decimal": (lambda value: value in (".", ","), '"." or ","'),
     "date_format": (
-        lambda value: isinstance(value, str) and "%" in value,
-        'a pattern such as "%d/%m/%Y"',
+        _is_date_format,
+        'a pattern such as "%d/%m/%Y %H:%M", where %m is the month and %M the minute',
     ),
     "time_unit": (lambda value: value in tuple(NANOSECONDS), f"one of {', '.join(NANOSECONDS)}"),
     "null_values": (_is_text_list, "a list of words"),

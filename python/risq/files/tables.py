@@ -26,6 +26,7 @@ Plan = Callable[[list[str]], Mapping[str, Use]]
 """Given the names in a file, says which columns to read and as what."""
 
 _KEPT_ADVICE = " The job makes it a feature unless it is listed in `ignore`."
+_MOST_NAMED = 20
 _DAMAGE = (pa.ArrowException, duckdb.Error, gzip.BadGzipFile, zlib.error, EOFError, OSError)
 
 
@@ -75,6 +76,8 @@ def _read_file(
     except (MemoryError, duckdb.OutOfMemoryException):
         raise OutOfMemoryError(f"{path}: out of memory while reading it.") from None
     except _DAMAGE as error:
+        if "launch worker thread" in str(error):  # Arrow had no memory for its stack
+            raise OutOfMemoryError(f"{path}: out of memory while reading it.") from None
         if isinstance(error, OSError) and error.errno is not None:
             raise FileError(f"{path}: cannot be read: {os.strerror(error.errno)}.") from None
         raise InputFileError(
@@ -131,13 +134,22 @@ def _convert(
     if kind is Format.JSON_LINES:  # whose numbers always have a decimal point
         options = dataclasses.replace(options, decimal=None)
 
-    def converted(name: str) -> pa.ChunkedArray:
+    def converted(name: str) -> pa.ChunkedArray | InputFileError:
         try:
             return convert(name, table[name], uses[name], options)
         except InputFileError as error:
-            advice = _KEPT_ADVICE if Use.KEPT in uses[name] else ""
-            problem = f"column {quoted(name)}, {error.problem}{advice}"
-            raise InputFileError(problem, *error.cures) from None
+            return error
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return pa.table(list(pool.map(converted, uses)), names=list(uses))
+        columns = dict(zip(uses, pool.map(converted, uses), strict=True))
+    failures = {name: each for name, each in columns.items() if isinstance(each, InputFileError)}
+    if not failures:
+        return pa.table(columns)
+    (name, error), *others = failures.items()
+    problem = f"column {quoted(name)}, {error.problem}"
+    if Use.KEPT in uses[name]:
+        problem += _KEPT_ADVICE
+    if others:
+        names = ", ".join(quoted(other) for other, _ in others[:_MOST_NAMED])
+        problem += f" Other columns that cannot be converted: {names}."
+    raise InputFileError(problem, *error.cures)

@@ -1,0 +1,10 @@
+/* Reading numbers from text. */
+#ifndef CORE_NUMBERS_H
+#define CORE_NUMBERS_H
+
+#include "core/context.h"
+
+/* strtod with a decimal point, whatever the program's locale. */
+risq_status parse_real(risq_context *context, const char *text, char **end, double *value);
+
+#endif

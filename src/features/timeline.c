@@ -1,0 +1,19 @@
+#include "features/timeline.h"
+
+risq_status timeline_create(risq_context *context, const char *name, const risq_column *time,
+                            timeline *line)
+{
+    if (!type_is_time(time->view.type))
+        return FAIL(context, RISQ_INVALID,
+                    "the time column \"%.200s\" is %s, not dates or times. Convert it first; when "
+                    "reading a file, give time_unit or date_format.",
+                    name, type_name(time->view.type));
+    line->time = time;
+    line->tick = ticks_in_a_day(RISQ_TIME_NS) / ticks_in_a_day(time->view.type);
+    TRY(survey_key(context, time, &line->survey));
+    if (line->survey.first_missing >= 0)
+        return FAIL(context, RISQ_INVALID,
+                    "the time column \"%.200s\" is null in row %lld. Fill it in or drop the row.",
+                    name, (long long)line->survey.first_missing + 1);
+    return RISQ_OK;
+}
