@@ -142,16 +142,19 @@ PORTABLE int32_t quantile_place(int index, int parts, int32_t count)
     return MIN(place, count - 1);
 }
 
-/* Above `low`, at most `high`, and half way if that can be. */
-PORTABLE float cut_between(float low, float high)
+/* Above the distinct value before the `rank`th, at most that one, and half way if that can be. */
+PORTABLE float cut_below(const sorted_sample *sample, int32_t rank)
 {
+    float low = key_value(sample->keys[sample->firsts[rank - 1]]);
+    float high = key_value(sample->keys[sample->firsts[rank]]);
     float middle = low / 2 + high / 2;
     return middle > low && middle < high ? middle : high;
 }
 
 typedef struct propose_cuts_args {
     sorted_sample sample;
-    float *cuts; /* [feature][value_bins]: ascending, with repeats, and NaN for none */
+    float *cuts;     /* [feature][value_bins]: ascending, with repeats, and NaN for none */
+    float *reserves; /* the same shape, with no repeats */
     int32_t value_bins;
     bool has_unseen_rows;
     int64_t count;
@@ -177,11 +180,9 @@ PORTABLE float proposed_cut(const propose_cuts_args *args, int64_t feature, int 
     if (end - first > args->value_bins && index > 0)
         rank = quantile_rank(sample, begin, index, args->value_bins);
     if (rank > first && rank < end)
-        return cut_between(key_value(sample->keys[sample->firsts[rank - 1]]),
-                           key_value(sample->keys[sample->firsts[rank]]));
+        return cut_below(sample, rank);
 
-    /* Spare bins go just outside the sample's range, to catch a flag too rare to have been drawn.
-     */
+    /* Spare bins go just outside the sample's range, for a flag too rare to have been drawn. */
     if (!args->has_unseen_rows || end == first || end - first + 2 > args->value_bins || rank > end)
         return (float)the_nan();
     if (rank == first)
@@ -190,9 +191,23 @@ PORTABLE float proposed_cut(const propose_cuts_args *args, int64_t feature, int 
     return top + MAX(fabsf(top) * FLT_EPSILON, FLT_MIN);
 }
 
+/* Cuts to stand in for quantiles that coincide: evenly spaced among the distinct values. */
+PORTABLE float reserve_cut(const propose_cuts_args *args, int64_t feature, int index)
+{
+    const sorted_sample *sample = &args->sample;
+    int32_t first = sample->ranks[feature * sample->size];
+    int64_t distinct = sample->ranks[(feature + 1) * sample->size] - first;
+    if (distinct <= args->value_bins || index == 0)
+        return (float)the_nan();
+    return cut_below(sample, first + (int32_t)(index * distinct / args->value_bins));
+}
+
 PORTABLE void propose_cuts_row(const propose_cuts_args *args, int64_t item)
 {
-    args->cuts[item] = proposed_cut(args, item / args->value_bins, (int)(item % args->value_bins));
+    int64_t feature = item / args->value_bins;
+    int index = (int)(item % args->value_bins);
+    args->cuts[item] = proposed_cut(args, feature, index);
+    args->reserves[item] = reserve_cut(args, feature, index);
 }
 
 #endif

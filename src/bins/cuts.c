@@ -1,5 +1,8 @@
 /* Choosing cuts: sort a sample of each feature, and cut between its distinct values if they fit,
- * else at quantiles that lie closer together toward both tails, where rare outcomes are. */
+ * else at quantiles that lie closer together toward both tails, where rare outcomes are. Where
+ * ties make quantiles coincide, the bins that they leave are spread over the distinct values. */
+#include <stdlib.h>
+
 #include "bins/bins.h"
 #include "bins/ops.h"
 #include "primitives/primitives.h"
@@ -16,6 +19,7 @@ typedef struct cutter {
     int32_t size; /* of the sample */
     int32_t value_bins;
     float *proposals;
+    float *reserves;
     int32_t *collapses;
 } cutter;
 
@@ -38,7 +42,8 @@ static risq_status propose_for_features(risq_context *context, const cutter *wor
     TRY(select_rows(context, sample.ranks, items, &distinct));
     sample.firsts = distinct.rows;
     TRY(RUN(context, bins, propose_cuts, .sample = sample,
-            .cuts = work->proposals + first * work->value_bins, .value_bins = work->value_bins,
+            .cuts = work->proposals + first * work->value_bins,
+            .reserves = work->reserves + first * work->value_bins, .value_bins = work->value_bins,
             .has_unseen_rows = work->size < work->source->count,
             .count = (int64_t)features * work->value_bins));
     scope_close(context, mark);
@@ -60,25 +65,54 @@ static risq_status warn_of_collapses(risq_context *context, const cutter *work)
     return RISQ_OK;
 }
 
-/* Keeps each feature's distinct proposals. */
+static int compare_edges(const void *a, const void *b)
+{
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+/* Writes one feature's edges and counts them: its distinct proposals, and in the room that is left
+ * an even choice of its other reserves. Overwrites the reserves. */
+static int32_t choose_edges(const float *proposals, float *reserves, int32_t value_bins,
+                            float *edges)
+{
+    int32_t count = 0;
+    edges[count++] = -INFINITY;
+    edges[count++] = -INFINITY;
+    for (int32_t i = 0; i < value_bins; i++)
+        if (proposals[i] > edges[count - 1])
+            edges[count++] = proposals[i];
+    int32_t room = value_bins + 1 - count;
+    if (room == 0)
+        return count;
+    int32_t unused = 0;
+    for (int32_t i = 0; i < value_bins; i++)
+        if (!is_nan(reserves[i]) &&
+            !bsearch(&reserves[i], edges, (size_t)count, sizeof *edges, compare_edges))
+            reserves[unused++] = reserves[i];
+    for (int32_t i = 0, added = MIN(room, unused); i < added; i++)
+        edges[count++] = reserves[(2 * i + 1) * unused / (2 * added)];
+    qsort(edges, (size_t)count, sizeof *edges, compare_edges);
+    return count;
+}
+
 static risq_status lay_out_edges(risq_context *context, const cutter *work, bin_cuts *cuts)
 {
     int64_t features = work->source->frame->width;
     float *proposals;
+    float *reserves;
     float *edges;
     int32_t *offsets;
     TRY(HOST_SCRATCH(context, proposals, features * work->value_bins));
+    TRY(HOST_SCRATCH(context, reserves, features * work->value_bins));
     TRY(HOST_SCRATCH(context, edges, features * (work->value_bins + 1)));
     TRY(HOST_SCRATCH(context, offsets, features + 1));
     TRY(DOWNLOAD(context, proposals, work->proposals, features * work->value_bins));
+    TRY(DOWNLOAD(context, reserves, work->reserves, features * work->value_bins));
     int32_t total = 0;
     int32_t most = 0;
     for (int64_t feature = 0; feature < features; feature++) {
-        edges[total++] = -INFINITY;
-        edges[total++] = -INFINITY;
-        for (int32_t i = 0; i < work->value_bins; i++, proposals++)
-            if (*proposals > edges[total - 1])
-                edges[total++] = *proposals;
+        int64_t first = feature * work->value_bins;
+        total += choose_edges(proposals + first, reserves + first, work->value_bins, edges + total);
         offsets[feature + 1] = total;
         most = MAX(most, total - offsets[feature]);
     }
@@ -99,6 +133,7 @@ risq_status choose_cuts(risq_context *context, const feature_rows *source, int m
                    .value_bins = MAX(max_bin - 1, LEAST_VALUE_BINS)};
     TRY(SCRATCH(context, work.drawn, work.size));
     TRY(SCRATCH(context, work.proposals, features * work.value_bins));
+    TRY(SCRATCH(context, work.reserves, features * work.value_bins));
     TRY(ZEROED_SCRATCH(context, work.collapses, features));
     TRY(RUN(context, bins, draw_bin_sample, .drawn = work.drawn, .rows = source->rows,
             .population = source->count, .seed = seed, .count = work.size));

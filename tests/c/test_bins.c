@@ -143,6 +143,27 @@ static risq_status a_common_value_is_alone_in_its_bin(risq_context *context, ris
     return RISQ_OK;
 }
 
+/* Nine rows in ten are 0, which takes most of the quantiles. */
+static risq_status bins_that_ties_leave_go_to_the_other_values(risq_context *context,
+                                                               risq_context *caller)
+{
+    (void)caller;
+    enum { ROWS = 20000, OTHERS = ROWS / 10, MAX_BIN = 256 };
+    double *values;
+    TRY(HOST_SCRATCH(context, values, ROWS));
+    for (int i = 0; i < OTHERS; i++)
+        values[i] = i + 1;
+    binned got;
+    TRY(bin_table(context, values, ROWS, 1, false, MAX_BIN, &got));
+    CHECK(feature_bins(&got.cuts.layout, 0) == MAX_BIN);
+    int sizes[MAX_BIN] = {0};
+    for (int i = 0; i < OTHERS; i++)
+        sizes[page_bin(&got.page, 0, i)]++;
+    for (int bin = 2; bin < MAX_BIN; bin++)
+        CHECK(sizes[bin] > 0 && sizes[bin] <= 3 * OTHERS / MAX_BIN);
+    return RISQ_OK;
+}
+
 int main(void)
 {
     const test tests[] = {
@@ -150,6 +171,7 @@ int main(void)
         TEST(distinct_values_that_fit_get_a_bin_each),
         TEST(cuts_follow_cosine_levels_and_catch_a_rare_flag),
         TEST(a_common_value_is_alone_in_its_bin),
+        TEST(bins_that_ties_leave_go_to_the_other_values),
     };
     return run_tests(tests, COUNT_OF(tests));
 }
