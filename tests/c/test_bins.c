@@ -114,19 +114,22 @@ static risq_status cuts_follow_cosine_levels_and_catch_a_rare_flag(risq_context 
 {
     (void)caller;
     enum { ROWS = 400000, FLAGGED = 12345 };
-    double(*values)[2];
+    double(*values)[3];
     TRY(HOST_SCRATCH(context, values, ROWS));
     for (int i = 0; i < ROWS; i++)
         values[i][0] = i;
-    values[FLAGGED][1] = values[FLAGGED + 1][1] = 1;
-    values[FLAGGED + 2][1] = -1;
+    /* The sample takes at most one of these two rows, so it misses a flag of each sign. */
+    values[FLAGGED][1] = values[FLAGGED + 1][2] = 1;
+    values[FLAGGED][2] = values[FLAGGED + 1][1] = -1;
     binned got;
-    TRY(bin_table(context, *values, ROWS, 2, true, 256, &got));
+    TRY(bin_table(context, *values, ROWS, 3, true, 256, &got));
     CHECK(feature_bins(&got.cuts.layout, 0) == 256);
     for (int i = 1; i < 255; i++)
         CHECK(fabs(bin_edge(&got.cuts, 0, i + 1) - ROWS * (1 - cos(M_PI * i / 255)) / 2) < 8);
-    CHECK(page_bin(&got.page, 1, FLAGGED) > page_bin(&got.page, 1, 0));
-    CHECK(page_bin(&got.page, 1, FLAGGED + 2) < page_bin(&got.page, 1, 0));
+    for (int feature = 1; feature < 3; feature++)
+        for (int row = FLAGGED; row < FLAGGED + 2; row++)
+            CHECK(page_bin(&got.page, feature, row) ==
+                  page_bin(&got.page, feature, 0) + values[row][feature]);
     return RISQ_OK;
 }
 
