@@ -89,7 +89,6 @@ static int32_t count_shelves(const risq_context *context, const grower *g)
 /* Before the first round every row is in a leaf of value 0. */
 static risq_status allocate_rounds(risq_context *context, booster *b, const bin_page *page)
 {
-
     TRY(ZEROED_SCRATCH(context, b->round, 1));
     TRY(ZEROED_SCRATCH(context, b->margins, page->rows));
     TRY(ZEROED_SCRATCH(context, b->leaves, page->rows));

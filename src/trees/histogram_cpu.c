@@ -48,7 +48,7 @@ PORTABLE void count_pass(const count_task *task, const row_block *block, bool wi
     for (int i = 0, count = block->count; i < count; i++) {
         const uint8_t *row = bins + block->offsets[i];
         uint64_t addend = block->addends[i];
-        __builtin_prefetch(bins + block->offsets[i + PREFETCH_ROWS]);
+        prefetch(bins + block->offsets[i + PREFETCH_ROWS]);
         /* Or the compiler keeps a pointer for each feature, and runs out of registers. */
         __asm__("" : "+r"(table));
 #pragma GCC unroll 16
@@ -136,7 +136,6 @@ static void count_node(const counting *job, const open_node *node, int64_t begin
         int channel = layer / front->parts;
         int part = layer % front->parts;
         for (int first = 0; first < front->layout.features; first += width) {
-
             count_task task = {.page = page,
                                .order = row_order(front, page, node->rows.tree, node->rows.depth),
                                .pairs = job->args->pairs +

@@ -4,7 +4,7 @@
 
 #include "bins/bins.h"
 #include "risq/model.h"
-#include "trees/objective.h"
+#include "trees/target_math.h"
 
 /* Narrows `source` to the rows of positive weight, reads their targets into the scope, and finds
  * the constant margin that fits them best. */
