@@ -25,7 +25,7 @@ typedef struct bin_cuts {
 /* All the frame's rows. */
 risq_status feature_rows_of(risq_context *context, const risq_frame *frame, feature_rows *source);
 
-/* Cuts each feature into at most `max_bin` bins, but at least allows 3, from a seeded sample of the
+/* Cuts each feature into at most `max_bin` bins (3 if that is 2), from a seeded sample of the
  * rows. Warns of a column whose distinct values are equal as float32. */
 risq_status choose_cuts(risq_context *context, const feature_rows *source, int max_bin,
                         uint64_t seed, bin_cuts *cuts);

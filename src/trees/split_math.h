@@ -7,7 +7,7 @@
 #include "bins/page.h"
 #include "trees/gradient.h"
 
-/* Smaller gains are taken for rounding noise. */
+/* A split must gain more than this whatever gamma is, as in XGBoost. */
 #define LEAST_GAIN 1e-6
 
 typedef struct split_rules {
