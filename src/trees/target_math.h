@@ -65,7 +65,7 @@ PORTABLE void read_targets_row(const read_targets_args *args, int64_t row, uint6
     lanes[WEIGHTED_LABEL_LANE] =
         fold_max(lanes[WEIGHTED_LABEL_LANE], bits_of(fabs(weight * label)));
     lanes[WEIGHT_LANE] = fold_max(lanes[WEIGHT_LANE], bits_of(weight));
-    if (fabs(label) > FLT_MAX || weight > FLT_MAX)
+    if (fabs(label) > FLT_MAX || weight > FLT_MAX || fabs(weight * label) > FLT_MAX)
         note_faulty_row(&lanes[HUGE_ROW_LANE], from);
 }
 

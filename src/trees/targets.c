@@ -65,7 +65,8 @@ risq_status read_boost_targets(risq_context *context, const risq_boost_options *
            .wanted = *wanted, .count = source->count);
     if (largest[HUGE_ROW_LANE])
         return FAIL(context, RISQ_INVALID,
-                    "row %lld: the label or the weight is beyond float32's range. Scale them down.",
+                    "row %lld: the label, the weight or their product is beyond float32's range. "
+                    "Scale them down.",
                     first_faulty_row(largest[HUGE_ROW_LANE]) + 1);
     if (real_of(largest[WEIGHT_LANE]) < FLT_MIN)
         return FAIL(context, RISQ_INVALID, "every weight is below float32's range. Scale them up.");

@@ -243,6 +243,7 @@ def test_the_layout_and_type_of_the_input_do_not_change_the_model(device):
     [
         ({"y": [0, 1e39, 1]}, "row 2.*float32"),
         ({"sample_weight": [1, 1, 1e39]}, "row 3.*float32"),
+        ({"y": [0, 1e12, 1], "sample_weight": [1e30] * 3}, "row 2.*product.*float32"),
         ({"sample_weight": [1e-60] * 3}, "every weight is below"),
         ({"y": [0, np.inf, 1]}, "row 2"),
         ({"sample_weight": [1, -1, 1]}, "row 2"),
