@@ -6,6 +6,7 @@ joined on the card, and only the scores are put back in input order.
 
 import importlib
 import sys
+import warnings
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,8 @@ def main() -> int:
         peer = bench.time(lambda: run_peer(table))
 
         held = pa.table(bench.workloads.events(1_000_000, seed=7))
-        auc = roc_auc_score(held["fraud"], scorer.predict(held))
+        with warnings.catch_warnings(action="ignore"):  # neither side has a history
+            auc = roc_auc_score(held["fraud"], scorer.predict(held))
         peer_auc = roc_auc_score(held["fraud"], run_peer(pl.DataFrame(held), peer.result[0])[1])
         check = auc >= peer_auc - 0.001, f"AUC {auc:.4f}; the peer's {peer_auc:.4f}"
         peers = f"{POLARS} + {XGBOOST}"

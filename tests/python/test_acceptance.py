@@ -51,6 +51,7 @@ def check_against_xgboost(report, features, labels, is_test):
             n_estimators=100, max_depth=6, learning_rate=0.1, max_bin=max_bin
         ).fit(features[~is_test], labels[~is_test])
         aucs.append(roc_auc_score(labels[is_test], peer.predict_proba(features[is_test])[:, 1]))
+    print(f"AUC {report['auc']:.4f}; XGBoost's {np.mean(aucs):.4f} ± {np.std(aucs, ddof=1):.4f}")
     assert report["auc"] >= np.mean(aucs) - max(0.001, 3 * np.std(aucs, ddof=1))
 
 
@@ -68,6 +69,7 @@ def test_the_handbook_job_finds_fraud(train):
     report = train("handbook")
     assert (report["train_rows"], report["train_positives"]) == (67_240, 598)
     assert (report["test_rows"], report["test_positives"]) == (67_080, 568)
+    print(f"AUC {report['auc']:.4f}, average precision {report['average_precision']:.4f}")
     assert report["auc"] >= 0.895
     assert report["average_precision"] >= 0.72
 
