@@ -23,18 +23,20 @@ static risq_status spell_early(risq_context *context, const risq_column *other,
     return RISQ_OK;
 }
 
-/* The first `count` inputs. `other` is the table that they will join, or NULL. The events may lack
- * outcomes, but a history without them is a mistake. Runs on the host. */
-static risq_status pick_inputs(const scoring *s, int64_t count, const risq_frame *other,
-                               const risq_frame **table)
+/* Narrows the events or the history to the inputs that are read from it. The features' inputs are
+ * the first of the scorer's, and a history needs no others. The events may lack outcomes, but a
+ * history without them is a mistake. Runs on the host. */
+static risq_status pick_inputs(scoring *s, bool is_history)
 {
+    const risq_frame **table = is_history ? &s->history : &s->events;
+    const risq_frame *other = is_history ? s->events : s->history;
+    int64_t count = is_history ? s->features->input_count : s->scorer->read_count;
     risq_frame *picked;
     TRY(frame_create(s->context, (*table)->rows, (*table)->device, &picked));
     for (int64_t i = 0; i < count; i++) {
         const char *name = s->scorer->inputs[i].name;
         const risq_column *column;
-        if (table == &s->events && !frame_find(*table, name) &&
-            find_outcome(s->scorer->plan, name) >= 0)
+        if (!is_history && !frame_find(*table, name) && find_outcome(s->scorer->plan, name) >= 0)
             continue;
         TRY(frame_require(s->context, *table, name, &column));
         if (other && i < s->features->input_count)
@@ -95,7 +97,6 @@ static risq_status pick_kept(const scoring *s, const risq_frame **kept)
     return RISQ_OK;
 }
 
-/* The features' inputs are the first of the scorer's. */
 static risq_status upload(scoring *s)
 {
     risq_context *context = s->context;
@@ -103,10 +104,9 @@ static risq_status upload(scoring *s)
     risq_device data = s->events->device;
     int64_t rows = s->events->rows;
     double seconds = model->kind->predict_seconds(model->options, rows);
-    TRY(pick_inputs(s, s->scorer->read_count, s->history, &s->events));
+    TRY(pick_inputs(s, false));
     if (s->history) {
-        TRY(locate(context, pick_inputs(s, s->features->input_count, s->events, &s->history),
-                   "history"));
+        TRY(locate(context, pick_inputs(s, true), "history"));
         data = data == RISQ_HOST ? s->history->device : data;
         rows += s->history->rows;
     }

@@ -73,16 +73,20 @@ def _read_file(
         raise error.within(path) from None
     except UnicodeError:
         raise encoding_error(options.encoding).within(path) from None
-    except (MemoryError, duckdb.OutOfMemoryException):
-        raise OutOfMemoryError(f"{path}: out of memory while reading it.") from None
-    except _DAMAGE as error:
-        if "launch worker thread" in str(error):  # Arrow had no memory for its stack
+    except (MemoryError, *_DAMAGE) as error:
+        if _is_out_of_memory(error):
             raise OutOfMemoryError(f"{path}: out of memory while reading it.") from None
         if isinstance(error, OSError) and error.errno is not None:
             raise FileError(f"{path}: cannot be read: {os.strerror(error.errno)}.") from None
         raise InputFileError(
             f"{path}: the file is cut short, damaged or not {kind.value} ({first_line(error)})."
         ) from None
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    """Arrow has no type for a thread that could not get its stack."""
+    is_typed = isinstance(error, MemoryError | duckdb.OutOfMemoryException)
+    return is_typed or "launch worker thread" in str(error)
 
 
 def _require_distinct(names: list[str]) -> None:
