@@ -8,7 +8,7 @@ from pathlib import Path
 
 LAYERS = [
     "core", "primitives", "column", "expr", "aggregate", "frame", "features",
-    "simulate", "metrics", "bins", "trees", "model", "scorer",
+    "simulate", "metrics", "bins", "ensemble", "trees", "boost", "forest", "model", "scorer",
 ]  # fmt: skip
 
 

@@ -28,7 +28,9 @@ RISQ_BEGIN
     DOMAIN(metrics)     \
     DOMAIN(scorer)      \
     DOMAIN(bins)        \
+    DOMAIN(ensemble)    \
     DOMAIN(trees)       \
+    DOMAIN(boost)       \
     /* end */
 // clang-format on
 

@@ -12,7 +12,11 @@ typedef enum random_purpose {
     RANDOM_BIN_SAMPLE = 0,
     RANDOM_GRADIENT_ROUNDING = 1,
     RANDOM_SPLIT = 2,
-    RANDOM_SIMULATION = 3
+    RANDOM_SIMULATION = 3,
+    RANDOM_FEATURE_SAMPLE = 4,
+    RANDOM_ROW_SAMPLE = 5,
+    RANDOM_BOOTSTRAP = 6,
+    RANDOM_ISOLATION = 7
 } random_purpose;
 
 typedef struct random_words {

@@ -2,8 +2,8 @@
 #include <float.h>
 
 #include "bins/page.h"
+#include "boost/boost.h"
 #include "model/kind.h"
-#include "trees/boost.h"
 
 static const char *const objectives[] = {[RISQ_OBJECTIVE_LOGISTIC] = "binary:logistic",
                                          [RISQ_OBJECTIVE_SQUARED] = "reg:squarederror",

@@ -4,8 +4,7 @@
 #define TREES_OPS_H
 
 #include "core/backend.h"
-#include "trees/objective.h"
-#include "trees/walk.h"
+#include "trees/frontier.h"
 
 RISQ_BEGIN
 
@@ -59,22 +58,10 @@ typedef struct sum_leaves_args {
     pair_sum *sums;
 } sum_leaves_args;
 
-typedef struct walk_trees_args {
-    walk_plan plan;
-    const column_view *views; /* of the plan's features */
-    risq_objective objective;
-    double intercept;
-    double *predictions;
-    int64_t count;
-} walk_trees_args;
-
 // clang-format off
 #define TREES_OPS(OP)                                                                   \
-    OP(flag_weighted_rows) OP(read_targets) OP(sum_targets)                             \
-    OP(find_strongest_pull) OP(count_faint_rows)                                        \
-    OP(begin_round) OP(compute_gradients) OP(round_gradients)                           \
     OP(partition_rows) OP(open_nodes) OP(count_histograms) OP(search_splits)            \
-    OP(select_splits) OP(sum_leaves) OP(finish_tree) OP(walk_trees)
+    OP(select_splits) OP(sum_leaves)
 // clang-format on
 DECLARE_OPS(trees, TREES_OPS)
 

@@ -1,5 +1,5 @@
+#include "boost/boost.h"
 #include "check.h"
-#include "trees/boost.h"
 
 #include <stdio.h>
 

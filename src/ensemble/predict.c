@@ -1,6 +1,6 @@
 /* Laying an ensemble out for walking, and walking it. */
-#include "trees/ensemble.h"
-#include "trees/ops.h"
+#include "ensemble/ensemble.h"
+#include "ensemble/ops.h"
 
 /* Numbers the columns that some split reads, in their order. Column 0 stands in if there is none,
  * because a leaf reads feature 0. */
@@ -103,7 +103,7 @@ risq_status ensemble_predict(risq_context *context, const ensemble *model,
         TRY(upload_plan(context, &model->plan, &plan));
         TRY(UPLOAD(context, views, views, plan.features));
     }
-    return RUN(context, trees, walk_trees, .plan = plan, .views = views,
+    return RUN(context, ensemble, walk_trees, .plan = plan, .views = views,
                .objective = model->objective, .intercept = model->intercept,
                .predictions = predictions, .count = features->rows);
 }

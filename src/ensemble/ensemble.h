@@ -1,11 +1,11 @@
 /* Fitted trees: a counted object on the host, which does not change once it is sealed. */
-#ifndef TREES_ENSEMBLE_H
-#define TREES_ENSEMBLE_H
+#ifndef ENSEMBLE_ENSEMBLE_H
+#define ENSEMBLE_ENSEMBLE_H
 
 #include "column/frame.h"
 #include "core/archive.h"
+#include "ensemble/walk.h"
 #include "risq/trees.h"
-#include "trees/walk.h"
 
 enum { NO_CATEGORY_SET = -1 };
 

@@ -1,9 +1,9 @@
 /* Gradient boosting. */
-#ifndef TREES_BOOST_H
-#define TREES_BOOST_H
+#ifndef BOOST_BOOST_H
+#define BOOST_BOOST_H
 
+#include "ensemble/ensemble.h"
 #include "risq/model.h"
-#include "trees/ensemble.h"
 
 /* The options and the examples have been checked, and the examples are on the current device. The
  * result is sealed, and in the scope. */

@@ -1,7 +1,7 @@
-#include "trees/targets.h"
+#include "boost/targets.h"
 
+#include "boost/ops.h"
 #include "primitives/primitives.h"
-#include "trees/ops.h"
 
 /* Keeps the log odds finite when every label is the same. */
 static const double LEAST_SHARE = 1e-7;
@@ -16,7 +16,7 @@ static risq_status keep_weighted_rows(risq_context *context, const given_targets
     int32_t *flags;
     selection kept;
     TRY(SCRATCH(context, flags, source->count + 1));
-    TRY(RUN(context, trees, flag_weighted_rows, .given = *given, .flags = flags,
+    TRY(RUN(context, boost, flag_weighted_rows, .given = *given, .flags = flags,
             .count = source->count));
     TRY(select_rows(context, flags, source->count, &kept));
     if (kept.count == 0)
@@ -33,7 +33,7 @@ static risq_status mean_label(risq_context *context, const row_targets *wanted, 
     uint64_t sums[REDUCTION_LANES];
     double label_scale = grid_step(largest[WEIGHTED_LABEL_LANE], fine_bits(rows), -1);
     double weight_scale = grid_step(largest[WEIGHT_LANE], fine_bits(rows), -1);
-    REDUCE(context, sums, trees, sum_targets, .wanted = *wanted, .label_scale = label_scale,
+    REDUCE(context, sums, boost, sum_targets, .wanted = *wanted, .label_scale = label_scale,
            .weight_scale = weight_scale, .count = rows);
     *mean = ((double)(int64_t)sums[WEIGHTED_LABEL_LANE] / label_scale) /
             ((double)sums[WEIGHT_LANE] / weight_scale);
@@ -61,7 +61,7 @@ risq_status read_boost_targets(risq_context *context, const risq_boost_options *
     }
     TRY(SCRATCH(context, wanted->labels, source->count));
     uint64_t largest[REDUCTION_LANES];
-    REDUCE(context, largest, trees, read_targets, .given = given, .rows = source->rows,
+    REDUCE(context, largest, boost, read_targets, .given = given, .rows = source->rows,
            .wanted = *wanted, .count = source->count);
     if (largest[HUGE_ROW_LANE])
         return FAIL(context, RISQ_INVALID,
@@ -81,8 +81,8 @@ risq_status choose_parts(risq_context *context, const row_pulls *pulls, int64_t 
 {
     uint64_t strongest[REDUCTION_LANES];
     uint64_t faint[REDUCTION_LANES];
-    REDUCE(context, strongest, trees, find_strongest_pull, .pulls = *pulls, .count = rows);
-    REDUCE(context, faint, trees, count_faint_rows, .pulls = *pulls,
+    REDUCE(context, strongest, boost, find_strongest_pull, .pulls = *pulls, .count = rows);
+    REDUCE(context, faint, boost, count_faint_rows, .pulls = *pulls,
            .limit = real_of(strongest[0]) / FAINT_RATIO, .count = rows);
     *parts = (int64_t)faint[0] * FAINT_SHARE > rows ? MOST_PARTS : 1;
     return RISQ_OK;

@@ -1,7 +1,7 @@
 /* Gradients on the CPU. The loop is compiled once for each case, because only a loop with no tests
  * in it gets vector instructions, and the exponential is most of its work. */
+#include "boost/ops.h"
 #include "core/cpu.h"
-#include "trees/ops.h"
 
 PORTABLE void compute_case(compute_gradients_args args, int64_t begin, int64_t end,
                            risq_objective objective, double *weights)

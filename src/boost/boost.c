@@ -1,10 +1,10 @@
 /* The boosting loop. A round leaves its tree on a shelf on the device; the host queues as many
  * rounds as there are shelves before it collects their trees. */
-#include "trees/boost.h"
+#include "boost/boost.h"
 
+#include "boost/ops.h"
+#include "boost/targets.h"
 #include "trees/grow.h"
-#include "trees/ops.h"
-#include "trees/targets.h"
 
 enum { HISTOGRAM_BYTES = 512 << 20, MOST_SHELVES = 25, DEPTH_WITHOUT_LIMIT = INT32_MAX };
 
@@ -39,12 +39,12 @@ static risq_status run_round(risq_context *context, void *state)
     const grower *g = &b->grower;
     int64_t rows = g->plan.page.rows;
     int bits = fine_bits(g->plan.all_rows);
-    TRY(RUN(context, trees, begin_round, .round = b->round, .count = 1));
-    TRY(RUN(context, trees, compute_gradients, .objective = b->model->objective,
+    TRY(RUN(context, boost, begin_round, .round = b->round, .count = 1));
+    TRY(RUN(context, boost, compute_gradients, .objective = b->model->objective,
             .wanted = b->wanted, .intercept = b->model->intercept, .margins = b->margins,
             .leaves = b->leaves, .values = b->values, .pairs = b->pairs, .count = rows,
             .result = b->round->largest));
-    TRY(RUN(context, trees, round_gradients, .pairs = b->pairs, .coarse = b->coarse,
+    TRY(RUN(context, boost, round_gradients, .pairs = b->pairs, .coarse = b->coarse,
             .parts = b->parts, .rows = rows, .round = b->round,
             .seed = (uint64_t)b->options->random_state,
             .count = ceiling_division(rows, ROWS_PER_DRAW)));
@@ -52,7 +52,7 @@ static risq_status run_round(risq_context *context, void *state)
     TRY(RUN(context, trees, sum_leaves, .front = g->front, .page = g->plan.page, .pairs = b->pairs,
             .largest = b->round->largest, .fine_bits = bits, .most_nodes = g->most_nodes,
             .leaves = b->leaves, .sums = b->sums));
-    return RUN(context, trees, finish_tree, .front = g->front, .rules = g->plan.rules,
+    return RUN(context, boost, finish_tree, .front = g->front, .rules = g->plan.rules,
                .learning_rate = b->options->learning_rate, .round = b->round, .fine_bits = bits,
                .sums = b->sums, .values = b->values, .shelves = b->shelves,
                .shelf_sizes = b->shelf_sizes, .shelf_count = b->shelf_count,

@@ -1,6 +1,6 @@
 /* Reading labels and weights: the steps that are independent for each row. */
-#ifndef TREES_TARGET_MATH_H
-#define TREES_TARGET_MATH_H
+#ifndef BOOST_TARGET_MATH_H
+#define BOOST_TARGET_MATH_H
 
 #include <float.h>
 

@@ -4,7 +4,7 @@
  * the model reads too many features for that, a row needs few of them, and they are read in place.
  */
 #include "bins/values_cuda.cuh"
-#include "trees/ops.h"
+#include "ensemble/ops.h"
 
 enum { MOST_WALK_THREADS = 128, LEAST_BLOCKS_PER_MULTIPROCESSOR = 3 };
 

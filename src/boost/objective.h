@@ -1,20 +1,15 @@
 /* The steps of a round of boosting that are independent for each row or node. */
-#ifndef TREES_OBJECTIVE_H
-#define TREES_OBJECTIVE_H
+#ifndef BOOST_OBJECTIVE_H
+#define BOOST_OBJECTIVE_H
 
+#include "boost/target_math.h"
 #include "core/random.h"
 #include "core/reduction.h"
-#include "risq/trees.h"
+#include "ensemble/ops.h"
 #include "trees/frontier.h"
-#include "trees/target_math.h"
 
 /* Keeps a row that is fitted to the last bit from having no weight at all. */
 #define LEAST_HESSIAN 1e-16
-
-PORTABLE double prediction_of(risq_objective objective, double margin)
-{
-    return objective == RISQ_OBJECTIVE_LOGISTIC ? 1 / (1 + exact_exp(-margin)) : margin;
-}
 
 /* What changes from round to round is on the device, so that one recording serves them all. */
 typedef struct round_state {

@@ -1,5 +1,5 @@
 /* Building an ensemble, and its saved form: an array for each field of the nodes of all trees. */
-#include "trees/ensemble.h"
+#include "ensemble/ensemble.h"
 
 risq_status ensemble_create(risq_context *context, risq_objective objective, double intercept,
                             ensemble **created)

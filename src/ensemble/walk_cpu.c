@@ -2,7 +2,7 @@
  * down each tree together, so that no step waits for the one before it. */
 #include "bins/values_cpu.h"
 #include "core/cpu.h"
-#include "trees/ops.h"
+#include "ensemble/ops.h"
 
 /* The tile holds at least one row of the widest model. */
 enum { MOST_BLOCK_ROWS = 64, TILE_SIZE = UINT16_MAX + 1, PIECE_ROWS = 1024 };

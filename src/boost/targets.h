@@ -1,10 +1,10 @@
 /* What boosting fits: the labels and weights of the rows that have weight. */
-#ifndef TREES_TARGETS_H
-#define TREES_TARGETS_H
+#ifndef BOOST_TARGETS_H
+#define BOOST_TARGETS_H
 
 #include "bins/bins.h"
+#include "boost/target_math.h"
 #include "risq/model.h"
-#include "trees/target_math.h"
 
 /* Narrows `source` to the rows of positive weight, reads their targets into the scope, and finds
  * the constant margin that fits them best. */

@@ -1,7 +1,7 @@
 /* Trees in the form that prediction walks. A leaf leads to itself, so a row can take a fixed number
  * of steps with no test for the end, and many walks can advance together. */
-#ifndef TREES_WALK_H
-#define TREES_WALK_H
+#ifndef ENSEMBLE_WALK_H
+#define ENSEMBLE_WALK_H
 
 #include "core/portable.h"
 

@@ -1,0 +1,4 @@
+#include "core/cpu.h"
+#include "ensemble/ops.h"
+
+DEFINE_CPU_OPS(ensemble, ENSEMBLE_OPS);
