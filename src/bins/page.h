@@ -13,10 +13,12 @@ enum {
 
 /* Where each feature's bins lie among those of all features. The same for every page. */
 typedef struct bin_layout {
-    const int32_t *offsets; /* features + 1 */
+    const int32_t *offsets;     /* features + 1 */
+    const uint8_t *is_category; /* for each feature; NULL if none is. Category c has bin c + 1. */
     int32_t features;
     int32_t total_bins;
     int32_t most_bins; /* of one feature */
+    int32_t most_category_bins;
 } bin_layout;
 
 /* A run of rows, kept twice: counting reads whole rows, and following a split reads one feature. */

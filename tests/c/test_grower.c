@@ -99,7 +99,9 @@ static risq_status grow(risq_context *context, problem *p)
     /* These make both steps of the coarse grid 1. */
     double top = p->parts == 1 ? 0x1p15 : 0x1p30;
     const uint64_t largest[] = {bits_of(top / 2), bits_of(top)};
-    grower_plan plan = {.layout = {NULL, p->features, p->offsets[p->features], p->bins},
+    grower_plan plan = {.layout = {.features = p->features,
+                                   .total_bins = p->offsets[p->features],
+                                   .most_bins = p->bins},
                         .rules = p->rules,
                         .trees = p->trees,
                         .channels = p->channels,
