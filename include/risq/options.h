@@ -9,7 +9,8 @@ RISQ_BEGIN
 typedef enum risq_option_type {
     RISQ_OPTION_INTEGER, /* an int64_t */
     RISQ_OPTION_REAL,    /* a double */
-    RISQ_OPTION_CHOICE   /* an int64_t index into `choices` */
+    RISQ_OPTION_CHOICE,  /* an int64_t index into `choices` */
+    RISQ_OPTION_TEXT     /* a const char *, NULL by default */
 } risq_option_type;
 
 typedef struct risq_option {
@@ -32,7 +33,8 @@ typedef struct risq_option_table {
 RISQ_API void risq_options_defaults(const risq_option_table *table, void *options, size_t size);
 
 /* Sets an option from its text ("6", "0.1", "binary:logistic") and checks its range. An unknown
- * name gets the nearest one suggested. */
+ * name gets the nearest one suggested. A text option is not copied: `value` must last as long as
+ * the struct is in use. */
 RISQ_API risq_status risq_options_set(risq_context *context, const risq_option_table *table,
                                       void *options, const char *name, const char *value);
 

@@ -15,6 +15,7 @@ enum { OPTIONS_VERSION = 1, PHRASE_SIZE = 256 };
 typedef union option_value {
     int64_t integer;
     double real;
+    const char *text;
 } option_value;
 
 static option_value *field_of(const risq_option *option, const void *options)
@@ -65,7 +66,7 @@ static risq_status check_options(risq_context *context, const risq_option_table 
 {
     for (const risq_option *option = table->options; option < table->options + table->count;
          option++) {
-        if (!is_in_range(option, *field_of(option, options))) {
+        if (option->type != RISQ_OPTION_TEXT && !is_in_range(option, *field_of(option, options))) {
             char value[PHRASE_SIZE];
             snprintf(value, sizeof value, "%.15g", as_real(option, *field_of(option, options)));
             return refuse(context, option, value);
@@ -85,6 +86,10 @@ static int64_t find_choice(const risq_option *option, const char *text)
 static risq_status set_from_text(risq_context *context, const risq_option *option, void *options,
                                  const char *text)
 {
+    if (option->type == RISQ_OPTION_TEXT) {
+        field_of(option, options)->text = text;
+        return RISQ_OK;
+    }
     option_value value;
     char *end = strchr(text, '\0');
     bool overflows = false;
@@ -140,7 +145,9 @@ void risq_options_defaults(const risq_option_table *table, void *options, size_t
     write_sized(options, size, &size, sizeof size);
     for (int64_t i = 0; i < table->count; i++) {
         const risq_option *option = &table->options[i];
-        if (has_field(option, size))
+        if (has_field(option, size) && option->type == RISQ_OPTION_TEXT)
+            field_of(option, options)->text = NULL;
+        else if (has_field(option, size))
             *field_of(option, options) = option->type == RISQ_OPTION_REAL
                                              ? (option_value){.real = option->initial}
                                              : (option_value){.integer = (int64_t)option->initial};
@@ -161,6 +168,11 @@ risq_status options_copy(risq_context *context, void *owner, const risq_option_t
     void *options;
     TRY(make_defaults(context, owner, table, &options));
     TRY(read_sized(context, given, options, table->struct_size));
+    for (int64_t i = 0; i < table->count; i++) {
+        option_value *value = field_of(&table->options[i], options);
+        if (table->options[i].type == RISQ_OPTION_TEXT)
+            TRY(owned_text(context, owner, value->text, &value->text));
+    }
     *copy = options;
     return check_options(context, table, options);
 }
@@ -174,6 +186,9 @@ static risq_status put_option(risq_context *context, archive *fields, const risq
                               const void *options)
 {
     const option_value *value = field_of(option, options);
+    if (option->type == RISQ_OPTION_TEXT)
+        return value->text ? archive_put_texts(context, fields, option->name, &value->text, 1)
+                           : RISQ_OK;
     if (option->type == RISQ_OPTION_CHOICE)
         return archive_put_texts(context, fields, option->name, &option->choices[value->integer],
                                  1);
@@ -183,12 +198,12 @@ static risq_status put_option(risq_context *context, archive *fields, const risq
 static risq_status get_option(risq_context *context, const archive *fields,
                               const risq_option *option, void *options)
 {
-    const char *const *choice;
-    if (option->type != RISQ_OPTION_CHOICE)
+    const char *const *text;
+    if (option->type == RISQ_OPTION_INTEGER || option->type == RISQ_OPTION_REAL)
         return archive_get_one(context, fields, option->name, saved_type(option),
                                field_of(option, options));
-    TRY(archive_get_texts(context, fields, option->name, &choice, &(int64_t){1}));
-    return set_from_text(context, option, options, *choice);
+    TRY(archive_get_texts(context, fields, option->name, &text, &(int64_t){1}));
+    return set_from_text(context, option, options, *text);
 }
 
 risq_status options_put(risq_context *context, archive *stored, const char *name,

@@ -1,5 +1,5 @@
 /* Options structs by their tables: one description gives the defaults, the checks, the names and
- * the saved form. A struct is its size followed by int64_t and double fields. */
+ * the saved form. A struct is its size followed by int64_t, double and text fields. */
 #ifndef CORE_OPTIONS_H
 #define CORE_OPTIONS_H
 
@@ -14,14 +14,16 @@
     {#field, RISQ_OPTION_REAL, offsetof(owner, field), initial, least, most, NULL}
 #define CHOICE_OPTION(owner, field, initial, choices) \
     {#field, RISQ_OPTION_CHOICE, offsetof(owner, field), initial, 0, COUNT_OF(choices) - 2, choices}
+#define TEXT_OPTION(owner, field) {#field, RISQ_OPTION_TEXT, offsetof(owner, field), 0, 0, 0, NULL}
 // clang-format on
 
 /* A checked, full-sized copy of a caller's struct, or of the defaults for NULL, that lives as long
- * as `owner`. */
+ * as `owner`, with its texts. */
 risq_status options_copy(risq_context *context, void *owner, const risq_option_table *table,
                          const void *given, const void **copy);
 
-/* Puts the options in a child archive by name, and choices by their text. */
+/* Puts the options in a child archive by name, and choices by their text. A NULL text is left out.
+ */
 risq_status options_put(risq_context *context, archive *stored, const char *name,
                         const risq_option_table *table, const void *options);
 
