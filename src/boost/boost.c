@@ -40,8 +40,8 @@ static risq_status run_round(risq_context *context, void *state)
     int64_t rows = g->plan.page.rows;
     int bits = fine_bits(g->plan.all_rows);
     TRY(RUN(context, boost, begin_round, .round = b->round, .count = 1));
-    TRY(RUN(context, boost, compute_gradients, .objective = b->model->objective,
-            .wanted = b->wanted, .intercept = b->model->intercept, .margins = b->margins,
+    TRY(RUN(context, boost, compute_gradients, .objective = (risq_objective)b->options->objective,
+            .wanted = b->wanted, .intercept = b->model->intercepts[0], .margins = b->margins,
             .leaves = b->leaves, .values = b->values, .pairs = b->pairs, .count = rows,
             .result = b->round->largest));
     TRY(RUN(context, boost, round_gradients, .pairs = b->pairs, .coarse = b->coarse,
@@ -113,7 +113,7 @@ static risq_status store_tree(risq_context *context, const booster *b, grown_nod
     }
     fitted_tree *stored;
     int32_t *queue;
-    TRY(ensemble_add_tree(context, b->model, size, &stored));
+    TRY(ensemble_add_tree(context, b->model, size, 0, &stored));
     TRY(HOST_SCRATCH(context, queue, size));
     for (int32_t i = 0, queued = 1; i < size; i++) {
         const grown_node *from = &grown[queue[i]];
@@ -173,8 +173,8 @@ static risq_status fit_trees(risq_context *context, booster *b, const risq_examp
     bin_page page;
     TRY(feature_rows_of(context, examples->features, &source));
     TRY(read_boost_targets(context, b->options, examples, &source, &b->wanted,
-                           &b->model->intercept));
-    row_pulls pulls = {b->model->objective, b->wanted, b->model->intercept};
+                           b->model->intercepts));
+    row_pulls pulls = {(risq_objective)b->options->objective, b->wanted, b->model->intercepts[0]};
     TRY(choose_parts(context, &pulls, source.count, &b->parts));
     TRY(choose_cuts(context, &source, (int)b->options->max_bin, (uint64_t)b->options->random_state,
                     &b->cuts));
@@ -187,7 +187,9 @@ risq_status boost(risq_context *context, const risq_boost_options *options,
                   const risq_examples *examples, const ensemble **fitted)
 {
     booster b = {.options = options};
-    TRY(ensemble_create(context, (risq_objective)options->objective, 0, &b.model));
+    link_function link =
+        options->objective == RISQ_OBJECTIVE_LOGISTIC ? LINK_LOGISTIC : LINK_IDENTITY;
+    TRY(ensemble_create(context, (ensemble_shape){link, 1, 1, false}, NULL, &b.model));
     scope_mark mark = scope_open(context);
     TRY(fit_trees(context, &b, examples));
     scope_close(context, mark);

@@ -4,6 +4,7 @@
 
 #include "ensemble/ensemble.h"
 #include "risq/model.h"
+#include "risq/trees.h"
 
 /* The options and the examples have been checked, and the examples are on the current device. The
  * result is sealed, and in the scope. */

@@ -75,6 +75,15 @@ static risq_status append(risq_context *context, archive *stored, const char *na
     return RISQ_OK;
 }
 
+risq_status archive_reserve(risq_context *context, archive *stored, const char *name,
+                            archive_type type, void *values, int64_t count)
+{
+    char *data;
+    TRY(append(context, stored, name, type, count * item_size(type), &data));
+    memcpy(values, &data, sizeof data);
+    return RISQ_OK;
+}
+
 risq_status archive_put(risq_context *context, archive *stored, const char *name, archive_type type,
                         const void *values, int64_t count)
 {

@@ -35,6 +35,10 @@ bool archive_has(const archive *stored, const char *name);
 risq_status archive_put(risq_context *context, archive *stored, const char *name, archive_type type,
                         const void *values, int64_t count);
 
+/* Adds an array of zeros and points `*values` at it, to be filled before anything else is put. */
+risq_status archive_reserve(risq_context *context, archive *stored, const char *name,
+                            archive_type type, void *values, int64_t count);
+
 /* Points `*values` at an array. `*count` is the length that it must have, or ANY_COUNT to learn
  * it. A missing name, another type or another length is RISQ_DAMAGED. */
 risq_status archive_get(risq_context *context, const archive *stored, const char *name,

@@ -2,24 +2,29 @@
 #include "ensemble/ensemble.h"
 #include "ensemble/ops.h"
 
+typedef struct sealed_trees {
+    walk_plan plan;
+    int32_t *columns; /* the frame's column for each of the plan's features */
+} sealed_trees;
+
 /* Numbers the columns that some split reads, in their order. Column 0 stands in if there is none,
  * because a leaf reads feature 0. */
 static risq_status number_features(risq_context *context, ensemble *model, int64_t width,
-                                   int32_t *numbers)
+                                   int32_t *numbers, sealed_trees *sealed)
 {
     for (int64_t i = 0; i < model->tree_count; i++)
         for (int32_t node = 0; node < model->trees[i].size; node++)
             if (model->trees[i].nodes[node].left)
                 numbers[model->trees[i].nodes[node].feature] = 1;
-    TRY(OWNED_ARRAY(context, model, model->plan_columns, width));
+    TRY(OWNED_ARRAY(context, model, sealed->columns, width));
     int32_t used = 0;
     for (int32_t column = 0; column < width; column++) {
         if (numbers[column]) {
-            model->plan_columns[used] = column;
+            sealed->columns[used] = column;
             numbers[column] = used++;
         }
     }
-    model->plan.features = MAX(used, 1);
+    sealed->plan.features = MAX(used, 1);
     return RISQ_OK;
 }
 
@@ -62,7 +67,10 @@ risq_status ensemble_seal(risq_context *context, ensemble *model, int64_t width)
     walk_node *nodes;
     float *values;
     TRY(HOST_SCRATCH(context, numbers, width));
-    TRY(number_features(context, model, width, numbers));
+    sealed_trees *sealed;
+    TRY(OWNED_ARRAY(context, model, sealed, 1));
+    model->sealed = sealed;
+    TRY(number_features(context, model, width, numbers, sealed));
     TRY(OWNED_ARRAY(context, model, groups, group_count));
     TRY(OWNED_ARRAY(context, model, nodes, node_count));
     TRY(OWNED_ARRAY(context, model, values, node_count));
@@ -80,7 +88,8 @@ risq_status ensemble_seal(risq_context *context, ensemble *model, int64_t width)
         lay_out_tree(one, numbers, root, nodes + group->first_node, values + group->first_node);
         next += one->size;
     }
-    model->plan = (walk_plan){groups, nodes, values, group_count, node_count, model->plan.features};
+    sealed->plan =
+        (walk_plan){groups, nodes, values, group_count, node_count, sealed->plan.features};
     return RISQ_OK;
 }
 
@@ -94,16 +103,18 @@ static risq_status upload_plan(risq_context *context, const walk_plan *plan, wal
 risq_status ensemble_predict(risq_context *context, const ensemble *model,
                              const risq_frame *features, double *predictions)
 {
-    walk_plan plan = model->plan;
+    walk_plan plan = model->sealed->plan;
     column_view *views;
     TRY(HOST_SCRATCH(context, views, plan.features));
     for (int32_t i = 0; i < plan.features; i++)
-        views[i] = features->columns[model->plan_columns[i]]->view;
+        views[i] = features->columns[model->sealed->columns[i]]->view;
     if (context->device != RISQ_HOST) {
-        TRY(upload_plan(context, &model->plan, &plan));
+        TRY(upload_plan(context, &model->sealed->plan, &plan));
         TRY(UPLOAD(context, views, views, plan.features));
     }
     return RUN(context, ensemble, walk_trees, .plan = plan, .views = views,
-               .objective = model->objective, .intercept = model->intercept,
-               .predictions = predictions, .count = features->rows);
+               .objective = model->shape.link == LINK_LOGISTIC ? RISQ_OBJECTIVE_LOGISTIC
+                                                               : RISQ_OBJECTIVE_SQUARED,
+               .intercept = model->intercepts[0], .predictions = predictions,
+               .count = features->rows);
 }

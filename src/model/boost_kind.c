@@ -82,8 +82,8 @@ static risq_status get(risq_context *context, const archive *fields, const void 
                        int64_t width, const void **fitted)
 {
     const ensemble *model;
-    risq_objective objective = (risq_objective)((const risq_boost_options *)options)->objective;
-    TRY(ensemble_get(context, fields, objective, width, &model));
+    link_function link = is_classifier(options) ? LINK_LOGISTIC : LINK_IDENTITY;
+    TRY(ensemble_get(context, fields, link, width, &model));
     *fitted = model;
     return RISQ_OK;
 }

@@ -134,11 +134,11 @@ static risq_status check_fit(risq_context *context, const table *t,
     TRY(HOST_SCRATCH(context, margins, t->rows));
     double mean[2] = {0};
     for (int64_t row = 0; row < t->rows; row++) {
-        margins[row] = model->intercept;
+        margins[row] = model->intercepts[0];
         mean[0] += row_weight(t, options, row) * t->labels[row];
         mean[1] += row_weight(t, options, row);
     }
-    CHECK(fabs(link_of(options, model->intercept) - mean[0] / mean[1]) < 1e-6);
+    CHECK(fabs(link_of(options, model->intercepts[0]) - mean[0] / mean[1]) < 1e-6);
     CHECK(model->tree_count == options->n_estimators);
     for (int64_t i = 0; i < model->tree_count; i++)
         TRY(check_tree(context, t, options, &model->trees[i], margins));
@@ -149,7 +149,7 @@ static risq_status check_fit(risq_context *context, const table *t,
     TRY(ensemble_put(context, model, fields));
     const void *records = archive_records(fields, &size);
     record_for_parity(records, size);
-    TRY(ensemble_get(context, fields, model->objective, t->width, &model));
+    TRY(ensemble_get(context, fields, model->shape.link, t->width, &model));
     TRY(SCRATCH(context, on_device, t->rows));
     TRY(HOST_SCRATCH(context, predictions, t->rows));
     TRY(ensemble_predict(context, model, t->examples.features, on_device));
@@ -219,8 +219,8 @@ static risq_status a_model_of_thousands_of_features_predicts(risq_context *conte
     double *on_device;
     double predictions[ROWS];
     TRY(draw_table(context, ROWS, WIDTH, &t));
-    TRY(ensemble_create(context, RISQ_OBJECTIVE_SQUARED, 0, &model));
-    TRY(ensemble_add_tree(context, model, 2 * WIDTH + 1, &tree));
+    TRY(ensemble_create(context, (ensemble_shape){LINK_IDENTITY, 1, 1, false}, NULL, &model));
+    TRY(ensemble_add_tree(context, model, 2 * WIDTH + 1, 0, &tree));
     for (int i = 0; i < WIDTH; i++) {
         tree->nodes[2 * (int64_t)i] =
             (tree_node){.left = 2 * i + 1, .feature = i, .threshold = i % 11 ? -1 : 40};
@@ -240,7 +240,7 @@ static risq_status load_back(risq_context *context, const ensemble *model, int64
     archive *fields;
     TRY(archive_create(context, "boost", 1, &fields));
     TRY(ensemble_put(context, model, fields));
-    return ensemble_get(context, fields, model->objective, width, &model);
+    return ensemble_get(context, fields, model->shape.link, width, &model);
 }
 
 static risq_status impossible_trees_are_refused_on_loading(risq_context *context,
