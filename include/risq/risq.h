@@ -2,6 +2,7 @@
 #ifndef RISQ_RISQ_H
 #define RISQ_RISQ_H
 
+#include "risq/boost.h"
 #include "risq/context.h"
 #include "risq/features.h"
 #include "risq/frame.h"

@@ -6,7 +6,7 @@
 
 #include "column/ops.h"
 #include "core/reduction.h"
-#include "risq/trees.h"
+#include "risq/boost.h"
 
 /* Labels and weights as the caller gave them. */
 typedef struct given_targets {

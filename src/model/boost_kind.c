@@ -9,6 +9,12 @@ static const char *const objectives[] = {[RISQ_OBJECTIVE_LOGISTIC] = "binary:log
                                          [RISQ_OBJECTIVE_SQUARED] = "reg:squarederror",
                                          NULL};
 
+static const char *const grow_policies[] = {
+    [RISQ_GROW_DEPTHWISE] = "depthwise", [RISQ_GROW_LOSSGUIDE] = "lossguide", NULL};
+
+static const char *const sampling_methods[] = {
+    [RISQ_SAMPLING_UNIFORM] = "uniform", [RISQ_SAMPLING_GRADIENT_BASED] = "gradient_based", NULL};
+
 static const risq_option boost_options[] = {
     CHOICE_OPTION(risq_boost_options, objective, RISQ_OBJECTIVE_LOGISTIC, objectives),
     INTEGER_OPTION(risq_boost_options, n_estimators, 100, 1, INT32_MAX),
@@ -21,6 +27,25 @@ static const risq_option boost_options[] = {
     REAL_OPTION(risq_boost_options, min_child_weight, 1, 0, DBL_MAX),
     REAL_OPTION(risq_boost_options, scale_pos_weight, 1, 0, DBL_MAX),
     INTEGER_OPTION(risq_boost_options, random_state, 0, 0, INT64_MAX),
+    INTEGER_OPTION(risq_boost_options, num_class, 0, 0, 512),
+    TEXT_OPTION(risq_boost_options, base_score),
+    REAL_OPTION(risq_boost_options, huber_slope, 1, 0, DBL_MAX),
+    TEXT_OPTION(risq_boost_options, quantile_alpha),
+    REAL_OPTION(risq_boost_options, tweedie_variance_power, 1.5, 1, 2),
+    CHOICE_OPTION(risq_boost_options, grow_policy, RISQ_GROW_DEPTHWISE, grow_policies),
+    INTEGER_OPTION(risq_boost_options, max_leaves, 0, 0, INT32_MAX),
+    REAL_OPTION(risq_boost_options, max_delta_step, 0, 0, DBL_MAX),
+    REAL_OPTION(risq_boost_options, subsample, 1, 0, 1),
+    CHOICE_OPTION(risq_boost_options, sampling_method, RISQ_SAMPLING_UNIFORM, sampling_methods),
+    REAL_OPTION(risq_boost_options, colsample_bytree, 1, 0, 1),
+    REAL_OPTION(risq_boost_options, colsample_bylevel, 1, 0, 1),
+    REAL_OPTION(risq_boost_options, colsample_bynode, 1, 0, 1),
+    TEXT_OPTION(risq_boost_options, monotone_constraints),
+    TEXT_OPTION(risq_boost_options, interaction_constraints),
+    INTEGER_OPTION(risq_boost_options, max_cat_to_onehot, 4, 1, INT32_MAX),
+    INTEGER_OPTION(risq_boost_options, max_cat_threshold, 64, 1, INT32_MAX),
+    TEXT_OPTION(risq_boost_options, eval_metric),
+    INTEGER_OPTION(risq_boost_options, early_stopping_rounds, 0, 0, INT32_MAX),
 };
 
 static const risq_option_table table = {sizeof(risq_boost_options), COUNT_OF(boost_options),
