@@ -56,6 +56,11 @@ RISQ_API risq_device risq_column_device(const risq_column *column);
 RISQ_API risq_status risq_column_read(risq_context *context, const risq_column *column,
                                       double *values);
 
+/* Whole numbers, in a column of any number type, as their decimal text, which a model takes as
+ * categories. NaN becomes null, and a fraction is an error. The text is where the numbers are. */
+RISQ_API risq_status risq_column_as_text(risq_context *context, const risq_column *numbers,
+                                         risq_column **text);
+
 /* Makes a frame that shares the given columns. */
 RISQ_API risq_status risq_frame_create(risq_context *context, const char *const *names,
                                        const risq_column *const *columns, int64_t count,

@@ -20,15 +20,24 @@ typedef struct bin_cuts {
     const float *edges; /* on the device, placed by the layout */
     const int32_t *host_offsets;
     const float *host_edges;
+    const uint8_t *host_is_category; /* NULL if no feature is */
 } bin_cuts;
 
-/* All the frame's rows. */
-risq_status feature_rows_of(risq_context *context, const risq_frame *frame, feature_rows *source);
+risq_status feature_rows_of(risq_context *context, const risq_frame *frame, const int32_t *rows,
+                            int64_t count, feature_rows *source);
 
-/* Cuts each feature into at most `max_bin` bins (3 if that is 2), from a seeded sample of the
- * rows. Warns of a column whose distinct values are equal as float32. */
-risq_status choose_cuts(risq_context *context, const feature_rows *source, int max_bin,
-                        uint64_t seed, bin_cuts *cuts);
+/* Cuts each number into at most `max_bin` bins (3 if that is 2), from a sample of the rows whose
+ * seed is fixed, and gives each category a bin. `category_counts` has 0 for a number, or is NULL.
+ * Warns of a column whose distinct values are equal as float32. */
+risq_status choose_cuts(risq_context *context, const feature_rows *source,
+                        const int32_t *category_counts, int max_bin, bin_cuts *cuts);
+
+/* Gives cuts the arrays that they have on a device anew, on the current one. */
+risq_status upload_cuts(risq_context *context, bin_cuts *cuts);
+
+/* A dense page to be filled, in the scope. */
+risq_status allocate_page(risq_context *context, int32_t features, bool wide, int64_t rows,
+                          bin_page *page);
 
 /* The page is in the scope. */
 risq_status bin_rows(risq_context *context, const feature_rows *source, const bin_cuts *cuts,

@@ -45,7 +45,6 @@ typedef struct draw_bin_sample_args {
     int32_t *drawn;
     const int32_t *rows; /* to draw from; NULL for 0, 1, 2 ... */
     int64_t population;
-    uint64_t seed;
     int64_t count;
 } draw_bin_sample_args;
 
@@ -54,7 +53,7 @@ PORTABLE void draw_bin_sample_row(const draw_bin_sample_args *args, int64_t item
 {
     int64_t begin = item * args->population / args->count;
     int64_t length = (item + 1) * args->population / args->count - begin;
-    int64_t word = random_draw(args->seed, RANDOM_BIN_SAMPLE, (uint64_t)item, 0).word[0];
+    int64_t word = random_draw(0, RANDOM_BIN_SAMPLE, (uint64_t)item, 0).word[0];
     int64_t row = begin + (word * length >> 32);
     args->drawn[item] = args->rows ? args->rows[row] : (int32_t)row;
 }

@@ -15,6 +15,7 @@ enum {
 
 typedef struct cutter {
     const feature_rows *source;
+    const int32_t *category_counts;
     int32_t *drawn;
     int32_t size; /* of the sample */
     int32_t value_bins;
@@ -95,6 +96,18 @@ static int32_t choose_edges(const float *proposals, float *reserves, int32_t val
     return count;
 }
 
+static int32_t category_edges(int32_t categories, float *edges)
+{
+    for (int32_t bin = 0; bin <= categories; bin++)
+        edges[bin] = bin < 2 ? -INFINITY : (float)(bin - 1);
+    return categories + 1;
+}
+
+static int32_t categories_of(const cutter *work, int64_t feature)
+{
+    return work->category_counts ? work->category_counts[feature] : 0;
+}
+
 static risq_status lay_out_edges(risq_context *context, const cutter *work, bin_cuts *cuts)
 {
     int64_t features = work->source->frame->width;
@@ -104,31 +117,42 @@ static risq_status lay_out_edges(risq_context *context, const cutter *work, bin_
     int32_t *offsets;
     TRY(HOST_SCRATCH(context, proposals, features * work->value_bins));
     TRY(HOST_SCRATCH(context, reserves, features * work->value_bins));
-    TRY(HOST_SCRATCH(context, edges, features * (work->value_bins + 1)));
+    uint8_t *is_category;
+    int64_t room = 0;
+    for (int64_t feature = 0; feature < features; feature++)
+        room += MAX(categories_of(work, feature), work->value_bins) + 1;
+    TRY(HOST_SCRATCH(context, edges, room));
+    TRY(HOST_SCRATCH(context, is_category, features));
     TRY(HOST_SCRATCH(context, offsets, features + 1));
     TRY(DOWNLOAD(context, proposals, work->proposals, features * work->value_bins));
     TRY(DOWNLOAD(context, reserves, work->reserves, features * work->value_bins));
-    int32_t total = 0;
-    int32_t most = 0;
+    bin_layout layout = {.features = (int32_t)features};
     for (int64_t feature = 0; feature < features; feature++) {
         int64_t first = feature * work->value_bins;
-        total += choose_edges(proposals + first, reserves + first, work->value_bins, edges + total);
-        offsets[feature + 1] = total;
-        most = MAX(most, total - offsets[feature]);
+        float *next = edges + layout.total_bins;
+        is_category[feature] = categories_of(work, feature) > 0;
+        int32_t bins = is_category[feature] ? category_edges(categories_of(work, feature), next)
+                                            : choose_edges(proposals + first, reserves + first,
+                                                           work->value_bins, next);
+        layout.total_bins += bins;
+        offsets[feature + 1] = layout.total_bins;
+        layout.most_bins = MAX(layout.most_bins, bins);
+        if (is_category[feature])
+            layout.most_category_bins = MAX(layout.most_category_bins, bins);
     }
-    *cuts = (bin_cuts){
-        .layout = {.features = (int32_t)features, .total_bins = total, .most_bins = most},
-        .host_offsets = offsets,
-        .host_edges = edges};
-    TRY(UPLOAD(context, cuts->layout.offsets, offsets, features + 1));
-    return UPLOAD(context, cuts->edges, edges, total);
+    *cuts = (bin_cuts){.layout = layout,
+                       .host_offsets = offsets,
+                       .host_edges = edges,
+                       .host_is_category = layout.most_category_bins ? is_category : NULL};
+    return upload_cuts(context, cuts);
 }
 
-risq_status choose_cuts(risq_context *context, const feature_rows *source, int max_bin,
-                        uint64_t seed, bin_cuts *cuts)
+risq_status choose_cuts(risq_context *context, const feature_rows *source,
+                        const int32_t *category_counts, int max_bin, bin_cuts *cuts)
 {
     int64_t features = source->frame->width;
     cutter work = {.source = source,
+                   .category_counts = category_counts,
                    .size = (int32_t)MIN(source->count, SAMPLE_ROWS),
                    .value_bins = MAX(max_bin - 1, LEAST_VALUE_BINS)};
     TRY(SCRATCH(context, work.drawn, work.size));
@@ -136,7 +160,7 @@ risq_status choose_cuts(risq_context *context, const feature_rows *source, int m
     TRY(SCRATCH(context, work.reserves, features * work.value_bins));
     TRY(ZEROED_SCRATCH(context, work.collapses, features));
     TRY(RUN(context, bins, draw_bin_sample, .drawn = work.drawn, .rows = source->rows,
-            .population = source->count, .seed = seed, .count = work.size));
+            .population = source->count, .count = work.size));
     int64_t batch = SORTED_AT_ONCE / work.size;
     for (int64_t first = 0; first < features; first += batch) {
         TRY(report_progress(context, "binning", first, features));

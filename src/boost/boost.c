@@ -167,24 +167,23 @@ static risq_status run_rounds(risq_context *context, booster *b)
     return report_progress(context, "boosting", rounds, rounds);
 }
 
-static risq_status fit_trees(risq_context *context, booster *b, const risq_examples *examples)
+static risq_status fit_trees(risq_context *context, booster *b, const training_set *examples)
 {
-    feature_rows source;
-    bin_page page;
-    TRY(feature_rows_of(context, examples->features, &source));
+    feature_rows source = {.count = examples->features->rows};
+    binned_rows binned;
     TRY(read_boost_targets(context, b->options, examples, &source, &b->wanted,
                            b->model->intercepts));
     row_pulls pulls = {(risq_objective)b->options->objective, b->wanted, b->model->intercepts[0]};
     TRY(choose_parts(context, &pulls, source.count, &b->parts));
-    TRY(choose_cuts(context, &source, (int)b->options->max_bin, (uint64_t)b->options->random_state,
-                    &b->cuts));
-    TRY(bin_rows(context, &source, &b->cuts, &page));
-    TRY(allocate_rounds(context, b, &page));
+    TRY(bin_training_set(context, examples, source.rows, source.count, (int)b->options->max_bin,
+                         &binned));
+    b->cuts = binned.cuts;
+    TRY(allocate_rounds(context, b, &binned.page));
     return run_rounds(context, b);
 }
 
 risq_status boost(risq_context *context, const risq_boost_options *options,
-                  const risq_examples *examples, const ensemble **fitted)
+                  const training_set *examples, const ensemble **fitted)
 {
     booster b = {.options = options};
     link_function link =

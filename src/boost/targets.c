@@ -47,7 +47,7 @@ static double log_odds(double share)
 }
 
 risq_status read_boost_targets(risq_context *context, const risq_boost_options *options,
-                               const risq_examples *examples, feature_rows *source,
+                               const training_set *examples, feature_rows *source,
                                row_targets *wanted, double *intercept)
 {
     given_targets given = {.labels = examples->labels->view,

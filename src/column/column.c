@@ -187,11 +187,19 @@ risq_status risq_column_create(risq_context *context, risq_type type, const void
     return PUBLIC_CALL(context, create(context, type, values, valid, rows, column));
 }
 
-static risq_status create_text(risq_context *context, const char *const *values, int64_t rows,
-                               risq_column **column)
+risq_status column_of_entries(risq_context *context, const dictionary *entries,
+                              risq_column **column)
 {
-    if (rows > 0)
-        REQUIRE(context, values);
+    TRY(column_allocate(context, RISQ_TEXT, entries->count, column));
+    int32_t *codes = (*column)->values->memory;
+    for (int32_t code = 0; code < entries->count; code++)
+        codes[code] = code;
+    return column_set_dictionary(context, *column, entries);
+}
+
+risq_status column_of_texts(risq_context *context, const char *const *values, int64_t rows,
+                            risq_column **column)
+{
     risq_column *made;
     dictionary *entries;
     uint8_t *valid;
@@ -209,8 +217,17 @@ static risq_status create_text(risq_context *context, const char *const *values,
         if (text)
             TRY(dictionary_add(context, entries, text, (int64_t)strlen(text), &codes[row]));
     }
-    if (has_null)
-        TRY(column_set_flags(context, made, valid));
+    *column = made;
+    return has_null ? column_set_flags(context, made, valid) : RISQ_OK;
+}
+
+static risq_status create_text(risq_context *context, const char *const *values, int64_t rows,
+                               risq_column **column)
+{
+    if (rows > 0)
+        REQUIRE(context, values);
+    risq_column *made;
+    TRY(column_of_texts(context, values, rows, &made));
     return hand_over(context, made, column);
 }
 

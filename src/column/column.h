@@ -43,6 +43,13 @@ risq_status column_allocate(risq_context *context, risq_type type, int64_t rows,
 /* An untyped column on the current device. */
 risq_status column_of_nulls(risq_context *context, int64_t rows, risq_column **column);
 
+/* On the host, which is the current device: strings, NULL for null; and each of a dictionary's
+ * entries once, in its order. */
+risq_status column_of_texts(risq_context *context, const char *const *values, int64_t rows,
+                            risq_column **column);
+risq_status column_of_entries(risq_context *context, const dictionary *entries,
+                              risq_column **column);
+
 /* A dense column over `values`, which it keeps alive, starting at their first byte. */
 risq_status column_wrap(risq_context *context, risq_type type, int64_t rows, buffer *values,
                         risq_column **column);

@@ -1,5 +1,3 @@
-#include <stdio.h>
-
 #include "column/dlpack.h"
 
 static void delete_foreign(DLManagedTensorVersioned *tensor, DLManagedTensor *legacy)
@@ -126,9 +124,7 @@ static risq_status import_tensor(risq_context *context, DLManagedTensorVersioned
         column->view.stride = found.strides[0];
         if (is_half(tensor->dtype))
             TRY(column_from_halves(context, column, tensor->dtype.code == kDLBfloat, &column));
-        char name[24];
-        snprintf(name, sizeof name, "x%lld", (long long)i);
-        TRY(frame_add(context, made, name, column));
+        TRY(frame_add_numbered(context, made, column));
     }
     return hand_over(context, made, frame);
 }

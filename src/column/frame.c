@@ -1,5 +1,7 @@
 #include "column/frame.h"
 
+#include <stdio.h>
+
 #include "core/names.h"
 
 risq_status frame_create(risq_context *context, int64_t rows, risq_device device,
@@ -39,21 +41,74 @@ risq_status frame_add(risq_context *context, risq_frame *frame, const char *name
     return RISQ_OK;
 }
 
+risq_status frame_add_numbered(risq_context *context, risq_frame *frame, const risq_column *column)
+{
+    char name[24];
+    snprintf(name, sizeof name, "x%lld", (long long)frame->width);
+    return frame_add(context, frame, name, column);
+}
+
+risq_status frame_of_matrix(risq_context *context, risq_type type, int64_t rows, int64_t width,
+                            const risq_frame **frame, void **memory)
+{
+    risq_frame *made;
+    buffer *values;
+    TRY(frame_create(context, rows, context->device, &made));
+    TRY(buffer_create(context, rows * width * type_width(type), &values));
+    for (int64_t i = 0; i < width; i++) {
+        risq_column *column;
+        TRY(column_wrap(context, type, rows, values, &column));
+        column->view.values = (char *)values->memory + (rows > 0 ? i * type_width(type) : 0);
+        column->view.stride = width;
+        column->nan_is_null = type_is_real(type);
+        TRY(frame_add_numbered(context, made, column));
+    }
+    *frame = made;
+    *memory = values->memory;
+    return RISQ_OK;
+}
+
+static bool columns_share_values(const risq_column *a, const risq_column *b)
+{
+    const column_view *left = &a->view, *right = &b->view;
+    return left->values == right->values && left->validity == right->validity &&
+           left->stride == right->stride && left->first_bit == right->first_bit &&
+           left->type == right->type && a->dictionary == b->dictionary;
+}
+
+bool frames_share_values(const risq_frame *a, const risq_frame *b)
+{
+    bool share = a->rows == b->rows && a->width == b->width && a->device == b->device;
+    for (int64_t i = 0; share && i < a->width; i++)
+        share = strcmp(a->names[i], b->names[i]) == 0 &&
+                columns_share_values(a->columns[i], b->columns[i]);
+    return share;
+}
+
 const risq_column *frame_find(const risq_frame *frame, const char *name)
 {
     return risq_frame_column(frame, dictionary_find(frame->index, name, (int64_t)strlen(name)));
 }
 
-risq_status frame_require(risq_context *context, const risq_frame *frame, const char *name,
-                          const risq_column **column)
+risq_status frame_place(risq_context *context, const risq_frame *frame, const char *name,
+                        int64_t *place)
 {
-    *column = frame_find(frame, name);
-    if (*column)
+    *place = dictionary_find(frame->index, name, (int64_t)strlen(name));
+    if (*place >= 0)
         return RISQ_OK;
     suggestion search = {.wrong = name};
     for (int64_t i = 0; i < frame->width; i++)
         suggestion_offer(&search, frame->names[i]);
     return fail_unknown_name(context, "column", &search);
+}
+
+risq_status frame_require(risq_context *context, const risq_frame *frame, const char *name,
+                          const risq_column **column)
+{
+    int64_t place;
+    TRY(frame_place(context, frame, name, &place));
+    *column = frame->columns[place];
+    return RISQ_OK;
 }
 
 risq_status frame_take(risq_context *context, const risq_frame *frame, const int32_t *rows,

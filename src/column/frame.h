@@ -22,12 +22,26 @@ risq_status frame_create(risq_context *context, int64_t rows, risq_device device
 risq_status frame_add(risq_context *context, risq_frame *frame, const char *name,
                       const risq_column *column);
 
+/* The same for a column named by its place: x0, x1 ... */
+risq_status frame_add_numbered(risq_context *context, risq_frame *frame, const risq_column *column);
+
+/* Numbered columns of one row-major matrix on the current device, for an op to fill at `memory`. */
+risq_status frame_of_matrix(risq_context *context, risq_type type, int64_t rows, int64_t width,
+                            const risq_frame **frame, void **memory);
+
+/* Whether they have the same names over the same memory. */
+bool frames_share_values(const risq_frame *a, const risq_frame *b);
+
 /* NULL if there is no such column. */
 const risq_column *frame_find(const risq_frame *frame, const char *name);
 
 /* The same, but a missing column is an error that suggests the nearest name. */
 risq_status frame_require(risq_context *context, const risq_frame *frame, const char *name,
                           const risq_column **column);
+
+/* The same for the column's place. */
+risq_status frame_place(risq_context *context, const risq_frame *frame, const char *name,
+                        int64_t *place);
 
 /* As column_move. Columns that fill most of a matrix still share it, and it is copied once. */
 risq_status frame_move(risq_context *context, const risq_frame *frame, risq_device device,

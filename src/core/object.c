@@ -92,15 +92,22 @@ risq_status adopt(risq_context *context, void *owner, const void *child)
     return RISQ_OK;
 }
 
+risq_status owned_bytes(risq_context *context, void *owner, const char *bytes, int64_t size,
+                        const char **copy)
+{
+    char *memory;
+    TRY(OWNED_ARRAY(context, owner, memory, size + 1));
+    if (size > 0)
+        memcpy(memory, bytes, (size_t)size);
+    *copy = memory;
+    return RISQ_OK;
+}
+
 risq_status owned_text(risq_context *context, void *owner, const char *text, const char **copy)
 {
-    char *memory = NULL;
-    if (text) {
-        size_t size = strlen(text) + 1;
-        TRY(OWNED_ARRAY(context, owner, memory, (int64_t)size));
-        memcpy(memory, text, size);
-    }
-    *copy = memory;
+    if (text)
+        return owned_bytes(context, owner, text, (int64_t)strlen(text), copy);
+    *copy = NULL;
     return RISQ_OK;
 }
 
@@ -125,6 +132,15 @@ object *scope_owner(risq_context *context)
     return &context->scope;
 }
 
+risq_status scope_close_around(risq_context *context, scope_mark mark, const void *survivor)
+{
+    retain(survivor);
+    scope_close(context, mark);
+    risq_status status = adopt(context, &context->scope, survivor);
+    release(survivor);
+    return status;
+}
+
 scope_mark scope_open(risq_context *context)
 {
     return context->scope.holdings;
@@ -133,4 +149,17 @@ scope_mark scope_open(risq_context *context)
 void scope_close(risq_context *context, scope_mark mark)
 {
     release_holdings(&context->scope, mark);
+}
+
+void scope_hand_to(risq_context *context, scope_mark mark, void *owner)
+{
+    holding *newest = context->scope.holdings;
+    if (newest == mark)
+        return;
+    holding *oldest = newest;
+    while (oldest->next != mark)
+        oldest = oldest->next;
+    context->scope.holdings = oldest->next;
+    oldest->next = ((object *)owner)->holdings;
+    ((object *)owner)->holdings = newest;
 }

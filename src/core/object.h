@@ -45,6 +45,10 @@ risq_status adopt(risq_context *context, void *owner, const void *child);
 /* A copy of `text` that lives as long as `owner`. NULL gives NULL. */
 risq_status owned_text(risq_context *context, void *owner, const char *text, const char **copy);
 
+/* The same for `size` bytes, to which it adds a zero. */
+risq_status owned_bytes(risq_context *context, void *owner, const char *bytes, int64_t size,
+                        const char **copy);
+
 /* Safe from any thread. `release` accepts NULL. */
 void retain(const void *counted);
 void release(const void *counted);
@@ -52,9 +56,16 @@ void release(const void *counted);
 /* A point to which the scope can be wound back, to free large scratch before the call ends. */
 typedef const holding *scope_mark;
 
+/* As scope_close, but `survivor`, a counted object, stays in the scope. */
+risq_status scope_close_around(risq_context *context, scope_mark mark, const void *survivor);
+
 object *scope_owner(risq_context *context);
 scope_mark scope_open(risq_context *context);
 void scope_close(risq_context *context, scope_mark mark);
+
+/* As scope_close, but what the scope has gained lives on as long as `owner`, which must be older
+ * than the mark. It cannot fail. */
+void scope_hand_to(risq_context *context, scope_mark mark, void *owner);
 
 RISQ_END
 

@@ -1,4 +1,5 @@
-/* The ops behind group.h. A key column is sorted by a 64-bit code that orders as its values do. */
+/* The ops behind group.h and distinct.h. A key column is sorted by a 64-bit code that orders as its
+ * values do. */
 #ifndef FRAME_OPS_H
 #define FRAME_OPS_H
 
@@ -78,7 +79,112 @@ PORTABLE void mark_groups_row(const mark_groups_args *args, int64_t place)
         args->missing[place] = 1;
 }
 
-#define FRAME_OPS(OP) OP(survey_key) OP(encode_key) OP(mark_groups)
+/* As key_code, but a float has the code of the int64 that it equals. False if there is none, or the
+ * value is missing. */
+PORTABLE bool whole_code(const column_view *view, int64_t row, uint64_t *code)
+{
+    if (!type_is_real(view->type)) {
+        *code = key_code(view, row);
+        return view_is_valid(view, row);
+    }
+    double value = view_real(view, row);
+    bool is_whole = value == floor(value) && value >= -0x1p63 && value < 0x1p63;
+    *code = is_whole ? (uint64_t)(int64_t)value ^ SIGN_BIT : 0;
+    return is_whole;
+}
+
+/* The last is 1 more than some row that has a value. */
+enum { WHOLES_MOST, WHOLES_NOT_LEAST, WHOLES_FIRST_FRACTION, WHOLES_PRESENT_ROW };
+
+typedef struct survey_wholes_args {
+    column_view values;
+    uint64_t *result;
+    int64_t count;
+} survey_wholes_args;
+
+PORTABLE void survey_wholes_row(const survey_wholes_args *args, int64_t row, uint64_t *lanes)
+{
+    uint64_t code;
+    if (whole_code(&args->values, row, &code)) {
+        lanes[WHOLES_MOST] = MAX(lanes[WHOLES_MOST], code);
+        lanes[WHOLES_NOT_LEAST] = MAX(lanes[WHOLES_NOT_LEAST], ~code);
+        lanes[WHOLES_PRESENT_ROW] = MAX(lanes[WHOLES_PRESENT_ROW], (uint64_t)row + 1);
+    } else if (!view_is_missing(&args->values, row)) {
+        note_faulty_row(&lanes[WHOLES_FIRST_FRACTION], row);
+    }
+}
+
+typedef struct encode_wholes_args {
+    column_view values;
+    uint64_t least;
+    int32_t stand_in; /* a row that has a value, which takes the place of those that have none */
+    uint64_t *codes;
+    int32_t *rows;
+    int64_t count;
+} encode_wholes_args;
+
+PORTABLE void encode_wholes_row(const encode_wholes_args *args, int64_t row)
+{
+    uint64_t code;
+    args->rows[row] = view_is_missing(&args->values, row) ? args->stand_in : (int32_t)row;
+    whole_code(&args->values, args->rows[row], &code);
+    args->codes[row] = code - args->least;
+}
+
+typedef struct tally_texts_args {
+    column_view texts;
+    column_view weights; /* with no values, all 1 */
+    int32_t *tallies;    /* for each code; they start as 0 */
+    bool is_exact;       /* else threads do not queue at a code that is known to be in use */
+    int64_t count;
+} tally_texts_args;
+
+PORTABLE void tally_texts_row(const tally_texts_args *args, int64_t row)
+{
+    if (!view_is_valid(&args->texts, row) ||
+        (args->weights.values && view_real(&args->weights, row) == 0))
+        return;
+    int32_t *tally = &args->tallies[view_integer(&args->texts, row)];
+    if (args->is_exact || *(volatile int32_t *)tally == 0)
+        atomic_add32(tally, 1);
+}
+
+typedef struct known_value {
+    uint64_t code; /* its whole_code */
+    int32_t number;
+} known_value;
+
+typedef struct look_up_values_args {
+    column_view values;
+    const known_value *known; /* by code */
+    int32_t known_count;
+    void *numbers;  /* int32 if there is `valid`, else float32 with NaN for none */
+    uint8_t *valid; /* whether the row has a number */
+    int64_t count;
+} look_up_values_args;
+
+PORTABLE void look_up_values_row(const look_up_values_args *args, int64_t row)
+{
+    uint64_t code;
+    bool is_known = whole_code(&args->values, row, &code) && args->known_count > 0;
+    int32_t place = 0;
+    for (int32_t left = args->known_count; left > 1; left -= left / 2)
+        place += args->known[place + left / 2].code <= code ? left / 2 : 0;
+    is_known = is_known && args->known[place].code == code;
+    int32_t number = is_known ? args->known[place].number : 0;
+    if (args->valid) {
+        args->valid[row] = is_known;
+        ((int32_t *)args->numbers)[row] = number;
+    } else {
+        ((float *)args->numbers)[row] = narrow_real(is_known ? number : the_nan());
+    }
+}
+
+// clang-format off
+#define FRAME_OPS(OP) \
+    OP(survey_key) OP(encode_key) OP(mark_groups) OP(survey_wholes) OP(encode_wholes) \
+    OP(tally_texts) OP(look_up_values)
+// clang-format on
 DECLARE_OPS(frame, FRAME_OPS)
 
 RISQ_END

@@ -1,6 +1,7 @@
 #include "metrics/targets.h"
 
 #include <float.h>
+#include <stdio.h>
 
 risq_status require_numbers(risq_context *context, const risq_column *column, const char *noun,
                             int64_t rows)
@@ -65,4 +66,34 @@ risq_status prepare_targets(risq_context *context, targets *given, int64_t rows,
                     given->weights ? " and a weight above zero" : "");
     view->weight_scale = fixed_scale(real_of(lanes[LANE_HEAVIEST]));
     return RISQ_OK;
+}
+
+risq_status prepare_weights(risq_context *context, const risq_column **weights, int64_t rows)
+{
+    if (rows == 0)
+        return FAIL(context, RISQ_INVALID, "there are no rows");
+    if (!*weights)
+        return RISQ_OK;
+    targets_view view;
+    uint64_t lanes[REDUCTION_LANES];
+    TRY(move_numbers(context, weights, "weights", rows, &view.weights));
+    REDUCE(context, lanes, metrics, examine_targets, .targets = {view.weights, view.weights, 0},
+           .count = rows);
+    TRY(report_fault(context, *weights, lanes[LANE_BAD_WEIGHT],
+                     "weights must be finite and not negative"));
+    if (lanes[LANE_HEAVIEST] == 0)
+        return FAIL(context, RISQ_INVALID, "no row has a weight above zero");
+    return RISQ_OK;
+}
+
+risq_status require_finite(risq_context *context, const risq_column *column, const char *noun,
+                           int64_t rows)
+{
+    char rule[100];
+    uint64_t lanes[REDUCTION_LANES];
+    TRY(require_numbers(context, column, noun, rows));
+    REDUCE(context, lanes, metrics, examine_targets, .targets = {.labels = column->view},
+           .count = rows);
+    snprintf(rule, sizeof rule, "%s must be finite", noun);
+    return report_fault(context, column, lanes[LANE_BAD_LABEL], rule);
 }

@@ -22,6 +22,13 @@ risq_status require_numbers(risq_context *context, const risq_column *column, co
 risq_status prepare_targets(risq_context *context, targets *given, int64_t rows,
                             targets_view *view);
 
+/* The same for weights alone, which may be NULL. */
+risq_status prepare_weights(risq_context *context, const risq_column **weights, int64_t rows);
+
+/* Refuses a column on the current device that does not hold `rows` finite numbers. */
+risq_status require_finite(risq_context *context, const risq_column *column, const char *noun,
+                           int64_t rows);
+
 /* Fails with the row and the value that a lane of note_faulty_row points to: `rule` is like "labels
  * must be 0 or 1". Succeeds if the lane is 0. */
 risq_status report_fault(risq_context *context, const risq_column *column, uint64_t lane,

@@ -61,9 +61,10 @@ void risq_boost_defaults(risq_boost_options *options, size_t size)
     risq_options_defaults(&table, options, size);
 }
 
-static bool is_classifier(const void *options)
+static label_rule labels(const void *options)
 {
-    return ((const risq_boost_options *)options)->objective == RISQ_OBJECTIVE_LOGISTIC;
+    bool is_binary = ((const risq_boost_options *)options)->objective == RISQ_OBJECTIVE_LOGISTIC;
+    return is_binary ? LABELS_BINARY : LABELS_FINITE;
 }
 
 static double levels(const risq_boost_options *options)
@@ -78,12 +79,7 @@ static double fit_seconds(const void *options, int64_t rows, int64_t width)
     return levels(options) * (double)rows * ((double)width * CELL_SECONDS + 4 * STEP_SECONDS);
 }
 
-static double predict_seconds(const void *options, int64_t rows)
-{
-    return levels(options) * (double)rows * STEP_SECONDS;
-}
-
-static risq_status fit(risq_context *context, const void *options, const risq_examples *examples,
+static risq_status fit(risq_context *context, const void *options, const training_set *examples,
                        const void **fitted)
 {
     const ensemble *model;
@@ -92,22 +88,11 @@ static risq_status fit(risq_context *context, const void *options, const risq_ex
     return RISQ_OK;
 }
 
-static risq_status predict(risq_context *context, const void *fitted, const risq_frame *features,
-                           double *predictions)
-{
-    return ensemble_predict(context, fitted, features, predictions);
-}
-
-static risq_status put(risq_context *context, const void *fitted, archive *fields)
-{
-    return ensemble_put(context, fitted, fields);
-}
-
 static risq_status get(risq_context *context, const archive *fields, const void *options,
                        int64_t width, const void **fitted)
 {
     const ensemble *model;
-    link_function link = is_classifier(options) ? LINK_LOGISTIC : LINK_IDENTITY;
+    link_function link = labels(options) == LABELS_BINARY ? LINK_LOGISTIC : LINK_IDENTITY;
     TRY(ensemble_get(context, fields, link, width, &model));
     *fitted = model;
     return RISQ_OK;
@@ -118,11 +103,9 @@ const model_kind boost_kind = {
     .version = 1,
     .options = &table,
     .feature_type = RISQ_FLOAT32,
-    .is_classifier = is_classifier,
+    .labels = labels,
     .fit_seconds = fit_seconds,
-    .predict_seconds = predict_seconds,
     .fit = fit,
-    .predict = predict,
-    .put = put,
     .get = get,
+    .methods = &tree_methods,
 };

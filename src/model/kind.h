@@ -1,47 +1,63 @@
-/* What a kind of model supplies. model.c does the rest for all of them: it checks the options and
- * the examples, keeps the features' names and matches columns by them, moves data to the chosen
- * device and back, and saves the names and options beside the kind's own fields.
+/* What a kind of model supplies. The rest of this folder does for all of them what they share: it
+ * checks the options and the examples, keeps the features' names and categories and matches columns
+ * by them, moves data to the chosen device and back, and saves all that beside the kind's fields.
  *
  * `fitted` is a counted object of the kind's own that holds only host memory and never changes.
  * `options` is the kind's struct, full-sized and in range. */
 #ifndef MODEL_KIND_H
 #define MODEL_KIND_H
 
-#include "column/frame.h"
+#include "bins/training_set.h"
 #include "core/options.h"
-#include "risq/model.h"
+
+typedef enum label_rule {
+    LABELS_NONE, /* any that are given are passed over */
+    LABELS_FINITE,
+    LABELS_BINARY /* 0 or 1: what a scorer calls a classifier */
+} label_rule;
+
+/* How a fitted model is used and saved. Kinds that fit the same thing share these. */
+typedef struct fitted_methods {
+    double (*predict_seconds)(const void *fitted, int64_t rows); /* roughly, on one core */
+    int64_t (*outputs)(const void *fitted);
+    int64_t (*rounds)(const void *fitted);
+
+    /* `request` is full-sized and in range, with its end_round resolved. */
+    int64_t (*result_width)(const void *fitted, const risq_request *request, int64_t features);
+
+    /* `features` are as in a training_set, in the order of `fit`. They, the request's base margin
+     * and `result`, which is [rows][result_width], are on the current device. */
+    risq_status (*evaluate)(risq_context *context, const void *fitted, const risq_frame *features,
+                            const risq_request *request, void *result);
+
+    risq_status (*put)(risq_context *context, const void *fitted, archive *fields);
+} fitted_methods;
 
 typedef struct model_kind {
     const char *name;
     int32_t version; /* of its saved fields; later ones are refused before `get` */
     const risq_option_table *options;
     risq_type feature_type; /* the float type that it reads values as */
+    bool takes_base_margin;
 
-    /* Whether labels are 0 or 1 and predictions are probabilities. */
-    bool (*is_classifier)(const void *options);
+    label_rule (*labels)(const void *options);
 
-    /* Rough costs on one core, which guide "auto". */
+    /* A rough cost on one core, which guides "auto". */
     double (*fit_seconds)(const void *options, int64_t rows, int64_t width);
-    double (*predict_seconds)(const void *options, int64_t rows);
 
-    /* The examples are on the current device, of one length and of number types, with at least one
-     * feature and one row of positive weight. Weights are finite and not negative. Where the weight
-     * is positive, the label is finite, and 0 or 1 for a classifier; elsewhere it may be null. */
-    risq_status (*fit)(risq_context *context, const void *options, const risq_examples *examples,
+    risq_status (*fit)(risq_context *context, const void *options, const training_set *set,
                        const void **fitted);
 
-    /* `features` has the columns of `fit`, in that order, and at least one row. It is on the
-     * current device, as is `predictions`, which has an item a row. */
-    risq_status (*predict)(risq_context *context, const void *fitted, const risq_frame *features,
-                           double *predictions);
-
-    risq_status (*put)(risq_context *context, const void *fitted, archive *fields);
-
-    /* Refuses with RISQ_DAMAGED whatever `predict` could not safely run on `width` features. To
+    /* Refuses with RISQ_DAMAGED whatever `evaluate` could not safely run on `width` features. To
      * keep arrays that it borrows from `fields`, it adopts `fields`. */
     risq_status (*get)(risq_context *context, const archive *fields, const void *options,
                        int64_t width, const void **fitted);
+
+    const fitted_methods *methods;
 } model_kind;
+
+/* For the kinds whose `fitted` is an ensemble. */
+extern const fitted_methods tree_methods;
 
 extern const model_kind boost_kind;
 

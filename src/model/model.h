@@ -1,4 +1,5 @@
-/* Models from inside. */
+/* Models from inside. Functions work on the current device, move their inputs there, and leave
+ * their results in the scope. */
 #ifndef MODEL_MODEL_H
 #define MODEL_MODEL_H
 
@@ -8,19 +9,69 @@ struct risq_model {
     object base;
     const model_kind *kind;
     const void *options;
-    const char **names; /* of the features */
+    const feature_schema *schema;
+    const char *const *names; /* the schema's, as is the width */
     int64_t width;
+    const risq_column *classes; /* on the host; may be NULL */
+    const char **notes;         /* names and texts, alternating */
+    int64_t note_count;         /* of both */
     const void *fitted;
 };
 
 /* An unknown name gets the nearest one suggested. */
 risq_status find_model_kind(risq_context *context, const char *name, const model_kind **kind);
 
-/* Both work on the current device, move their inputs there, and leave their result in the scope. */
+/* NULL if there is no such kind. */
+const model_kind *model_kind_named(const char *name);
+
+/* A model with nothing fitted, and no classes or notes. `options` may be NULL. */
+risq_status model_create(risq_context *context, const model_kind *kind, const void *options,
+                         const feature_schema *schema, risq_model **model);
+
+/* These three are for a model that is not shared yet. The first two copy what they are given. */
+risq_status model_set_notes(risq_context *context, risq_model *model, const char *const *notes,
+                            int64_t count);
+risq_status model_set_classes(risq_context *context, risq_model *model, const risq_column *classes);
+risq_status model_set_fitted(risq_context *context, risq_model *model, const void *fitted);
+
+/* A new model like `like` around `fitted`. */
+risq_status model_with_fitted(risq_context *context, const risq_model *like, const void *fitted,
+                              const risq_model **model);
+
+/* A full-sized copy of a caller's examples, which have features. */
+risq_status read_examples(risq_context *context, const risq_examples *given,
+                          risq_examples *examples);
+
+/* Where the examples are, for choose_device: their bins' card if they have one. */
+risq_device examples_device(const risq_examples *examples);
+
+/* A model with names, categories, classes and options but nothing fitted, and the examples as a
+ * training set. With `earlier`, a model to go on from, the names and categories are that one's,
+ * with the unseen categories appended. */
+risq_status model_begin(risq_context *context, const model_kind *kind, const void *options,
+                        const risq_examples *examples, const risq_model *earlier,
+                        risq_model **model, training_set *set);
+
+/* Other examples, such as an evaluation set, as that model reads them. Their bins are not used. */
+risq_status model_read_examples(risq_context *context, const risq_model *model,
+                                const risq_examples *examples, training_set *set);
+
+/* Checks a base margin, which may be NULL, and moves it. */
+risq_status read_base_margin(risq_context *context, const model_kind *kind, int64_t rows,
+                             const risq_frame **base_margin);
+
 risq_status model_fit(risq_context *context, const model_kind *kind, const void *options,
                       const risq_examples *examples, const risq_model **model);
+
+/* Refuses a model of several outputs. */
 risq_status model_predict(risq_context *context, const risq_model *model,
                           const risq_frame *features, const risq_column **predictions);
+
+/* A rough cost of predicting on one core. */
+double model_predict_seconds(const risq_model *model, int64_t rows);
+
+risq_status classes_put(risq_context *context, const risq_column *classes, archive *fields);
+risq_status classes_get(risq_context *context, const archive *fields, const risq_column **classes);
 
 risq_status model_to_archive(risq_context *context, const risq_model *model,
                              const archive **stored);

@@ -103,7 +103,7 @@ static risq_status upload(scoring *s)
     const risq_model *model = s->scorer->model;
     risq_device data = s->events->device;
     int64_t rows = s->events->rows;
-    double seconds = model->kind->predict_seconds(model->options, rows);
+    double seconds = model_predict_seconds(model, rows);
     TRY(pick_inputs(s, false));
     if (s->history) {
         TRY(locate(context, pick_inputs(s, true), "history"));

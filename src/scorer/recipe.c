@@ -82,7 +82,7 @@ static risq_status choose_model(risq_context *context, recipe *plan)
     TRY(options_copy(context, plan, plan->kind->options, options->model_options,
                      &options->model_options));
     options->model_kind = plan->kind->name;
-    plan->is_classifier = plan->kind->is_classifier(options->model_options);
+    plan->is_classifier = plan->kind->labels(options->model_options) == LABELS_BINARY;
     return RISQ_OK;
 }
 

@@ -102,7 +102,7 @@ static risq_status sweep_model(risq_context *context, job *j)
 {
     risq_context *caller = j->caller;
     risq_examples examples = {sizeof examples, j->computed, j->labels,
-                              frame_find(j->events, "amount")};
+                              .weights = frame_find(j->events, "amount")};
     SWEEP(j->model,
           risq_model_fit(caller, "boost", j->options.model_options, &examples, &j->model));
     SWEEP(j->model_bytes, risq_model_to_bytes(caller, j->model, &j->model_bytes));

@@ -31,8 +31,8 @@ static risq_status bin_table(risq_context *context, const double *values, int64_
     }
     feature_rows source;
     bin_page page;
-    TRY(feature_rows_of(context, frame, &source));
-    TRY(choose_cuts(context, &source, max_bin, 0, &result->cuts));
+    TRY(feature_rows_of(context, frame, NULL, frame->rows, &source));
+    TRY(choose_cuts(context, &source, NULL, max_bin, &result->cuts));
     TRY(bin_rows(context, &source, &result->cuts, &page));
 
     char *by_row;

@@ -10,7 +10,7 @@ typedef struct table {
     float *values;
     double *labels;
     double *weights;
-    risq_examples examples;
+    training_set examples;
 } table;
 
 static risq_status device_column(risq_context *context, risq_type type, const void *values,
@@ -39,7 +39,7 @@ static risq_status upload_table(risq_context *context, table *t)
         TRY(device_column(context, RISQ_FLOAT32, values + i, t->width, t->rows, &column));
         TRY(frame_add(context, frame, name, column));
     }
-    t->examples = (risq_examples){.size = sizeof t->examples, .features = frame};
+    t->examples = (training_set){.features = frame};
     TRY(UPLOAD(context, numbers, t->labels, t->rows));
     TRY(device_column(context, RISQ_FLOAT64, numbers, 1, t->rows, &t->examples.labels));
     TRY(UPLOAD(context, numbers, t->weights, t->rows));

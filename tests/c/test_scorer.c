@@ -619,7 +619,7 @@ static risq_status a_model_matches_columns_by_name(risq_context *context, risq_c
     risq_column *first, *second;
     const risq_frame *turned;
     TRY(set_up_table(context, caller, &f));
-    risq_examples examples = {sizeof examples, f.events, frame_find(f.events, "y"), NULL};
+    risq_examples examples = {sizeof examples, f.events, .labels = frame_find(f.events, "y")};
     CHECK_OK(risq_model_fit(caller, "boost", f.model, &examples, &model));
     TRY(keep(context, model));
     TRY(edit(context, f.events, 0, SMALL, "x", frame_find(f.events, "x"), &turned));

@@ -1,0 +1,268 @@
+#include "bins/schema.h"
+
+#include <stdlib.h>
+
+#include "frame/distinct.h"
+
+risq_status schema_create(risq_context *context, const char *const *names, int64_t width,
+                          feature_schema **created)
+{
+    if (width < 1 || width > RISQ_MOST_FEATURES)
+        return FAIL(context, RISQ_INVALID, "a model needs from 1 to %d features, not %lld",
+                    RISQ_MOST_FEATURES, (long long)width);
+    feature_schema *made;
+    TRY(NEW_OBJECT(context, made));
+    made->width = width;
+    TRY(OWNED_ARRAY(context, made, made->names, width));
+    TRY(OWNED_ARRAY(context, made, made->categories, width));
+    TRY(OWNED_ARRAY(context, made, made->category_counts, width));
+    for (int64_t i = 0; i < width; i++)
+        TRY(owned_text(context, made, names[i], &made->names[i]));
+    *created = made;
+    return RISQ_OK;
+}
+
+risq_status schema_set_categories(risq_context *context, feature_schema *schema, int64_t feature,
+                                  const char *const *texts, int64_t count)
+{
+    category_list *list = &schema->categories[feature];
+    dictionary *numbers;
+    TRY(dictionary_create(context, &numbers));
+    TRY(adopt(context, schema, numbers));
+    TRY(OWNED_ARRAY(context, schema, list->texts, count));
+    for (int64_t i = 0; i < count; i++) {
+        int32_t number;
+        TRY(dictionary_add(context, numbers, texts[i], (int64_t)strlen(texts[i]), &number));
+        if (number != i)
+            return FAIL(context, RISQ_INVALID,
+                        "feature \"%.200s\" has the category \"%.100s\" twice",
+                        schema->names[feature], texts[i]);
+        TRY(owned_text(context, schema, texts[i], &list->texts[i]));
+    }
+    list->numbers = numbers;
+    schema->category_counts[feature] = numbers->count;
+    schema->has_categories = true;
+    return RISQ_OK;
+}
+
+static int compare_categories(const void *a, const void *b)
+{
+    const text_count *left = a, *right = b;
+    bool is_integer = is_plain_integer(left->bytes, left->size);
+    if (is_integer != is_plain_integer(right->bytes, right->size))
+        return is_integer ? -1 : 1;
+    if (!is_integer)
+        return compare_bytes(a, b);
+    int sign = left->bytes[0] == '-' ? -1 : 1;
+    if ((left->bytes[0] == '-') != (right->bytes[0] == '-'))
+        return sign;
+    return sign *
+           (left->size == right->size ? compare_bytes(a, b) : (left->size > right->size ? 1 : -1));
+}
+
+static int compare_commonness(const void *a, const void *b)
+{
+    int32_t left = ((const text_count *)a)->rows, right = ((const text_count *)b)->rows;
+    return left == right ? compare_bytes(a, b) : (left < right ? 1 : -1);
+}
+
+/* The column's categories that `known`, which may be NULL, lacks: at most `room`, in order. */
+static risq_status find_unseen(risq_context *context, const char *name, const risq_column *column,
+                               const risq_column *weights, const dictionary *known, int32_t room,
+                               text_count **unseen, int32_t *count)
+{
+    int32_t found;
+    TRY(locate(context, column_as_text(context, column, &column), "column \"%.200s\"", name));
+    TRY(count_texts(context, column, weights, room, unseen, &found));
+    text_count *texts = *unseen;
+    *count = 0;
+    for (int32_t i = 0; i < found; i++)
+        if (!known || dictionary_find(known, texts[i].bytes, texts[i].size) < 0)
+            texts[(*count)++] = texts[i];
+    if (*count > room) {
+        warn(context,
+             "column \"%.200s\" has %d categories, and a feature can have %d. The rarest are "
+             "treated as missing. If it is an id, leave it out.",
+             name, MOST_CATEGORIES - room + *count, MOST_CATEGORIES);
+        qsort(texts, (size_t)*count, sizeof *texts, compare_commonness);
+        *count = room;
+    }
+    qsort(texts, (size_t)*count, sizeof *texts, compare_categories);
+    return RISQ_OK;
+}
+
+static risq_status learn_categories(risq_context *context, feature_schema *schema, int64_t feature,
+                                    const risq_column *column, const risq_column *weights,
+                                    const category_list *earlier)
+{
+    scope_mark mark = scope_open(context);
+    const char *name = schema->names[feature];
+    const dictionary *known = earlier ? earlier->numbers : NULL;
+    int32_t kept = known ? known->count : 0;
+    if (kept > MOST_CATEGORIES)
+        return FAIL(context, RISQ_INVALID,
+                    "feature \"%.200s\" has %d categories, and training can go on with at most %d",
+                    name, kept, MOST_CATEGORIES);
+    text_count *unseen;
+    int32_t added;
+    const char **texts;
+    TRY(find_unseen(context, name, column, weights, known, MOST_CATEGORIES - kept, &unseen,
+                    &added));
+    TRY(HOST_SCRATCH(context, texts, kept + added));
+    for (int32_t i = 0; i < kept; i++)
+        texts[i] = earlier->texts[i];
+    for (int32_t i = 0; i < added; i++) {
+        const char *text;
+        TRY(owned_bytes(context, scope_owner(context), unseen[i].bytes, unseen[i].size, &text));
+        if ((int64_t)strlen(text) != unseen[i].size)
+            return FAIL(context, RISQ_INVALID,
+                        "column \"%.200s\" has a zero byte after \"%.100s\", which a category "
+                        "cannot hold. Remove it.",
+                        name, text);
+        texts[kept + i] = text;
+    }
+    TRY(schema_set_categories(context, schema, feature, texts, kept + added));
+    scope_close(context, mark);
+    return RISQ_OK;
+}
+
+static risq_status check_type(risq_context *context, const char *name, risq_type type,
+                              bool may_be_text)
+{
+    if (type == RISQ_TEXT && !may_be_text)
+        return FAIL(context, RISQ_INVALID,
+                    "column \"%.200s\" is text, but the model was fitted on numbers there. Convert "
+                    "it.",
+                    name);
+    if (type_is_time(type))
+        return FAIL(context, RISQ_INVALID,
+                    "column \"%.200s\" is %s, and a model reads only numbers and text. Convert it "
+                    "or leave it out.",
+                    name, type_name(type));
+    return RISQ_OK;
+}
+
+/* The schema's columns as they are, on the current device. While its categories are still to be
+ * learnt, any may be text. */
+static risq_status gather_columns(risq_context *context, const feature_schema *schema, bool is_new,
+                                  const risq_frame *given, const risq_frame **features)
+{
+    risq_frame *chosen;
+    TRY(frame_create(context, given->rows, given->device, &chosen));
+    for (int64_t i = 0; i < schema->width; i++) {
+        const risq_column *column;
+        TRY(frame_require(context, given, schema->names[i], &column));
+        TRY(check_type(context, schema->names[i], column->view.type,
+                       is_new || schema->categories[i].numbers));
+        TRY(frame_add(context, chosen, schema->names[i], column));
+    }
+    return frame_move(context, chosen, context->device, features);
+}
+
+static risq_status number_categories(risq_context *context, const feature_schema *schema,
+                                     const risq_frame **features)
+{
+    if (!schema->has_categories)
+        return RISQ_OK;
+    risq_frame *made;
+    TRY(frame_create(context, (*features)->rows, context->device, &made));
+    for (int64_t i = 0; i < schema->width; i++) {
+        const risq_column *column = (*features)->columns[i];
+        const dictionary *known = schema->categories[i].numbers;
+        risq_column *numbers = NULL;
+        if (known)
+            TRY(match_values(context, column, known, RISQ_FLOAT32, &numbers));
+        TRY(frame_add(context, made, schema->names[i], known ? numbers : column));
+    }
+    *features = made;
+    return RISQ_OK;
+}
+
+risq_status schema_learn(risq_context *context, const feature_schema *earlier,
+                         const risq_column *weights, const risq_frame **features,
+                         const feature_schema **schema)
+{
+    feature_schema *made;
+    TRY(earlier ? schema_create(context, earlier->names, earlier->width, &made)
+                : schema_create(context, (*features)->names, (*features)->width, &made));
+    TRY(gather_columns(context, earlier ? earlier : made, !earlier, *features, features));
+    for (int64_t i = 0; i < made->width; i++) {
+        const category_list *known = earlier ? &earlier->categories[i] : NULL;
+        const risq_column *column = (*features)->columns[i];
+        if (column->view.type == RISQ_TEXT || (known && known->numbers))
+            TRY(learn_categories(context, made, i, column, weights, known));
+    }
+    *schema = made;
+    return number_categories(context, made, features);
+}
+
+risq_status schema_read(risq_context *context, const feature_schema *schema,
+                        const risq_frame *given, const risq_frame **features)
+{
+    TRY(gather_columns(context, schema, false, given, features));
+    return number_categories(context, schema, features);
+}
+
+bool schemas_agree(const feature_schema *a, const feature_schema *b)
+{
+    bool agree = a->width == b->width;
+    for (int64_t i = 0; agree && i < a->width; i++) {
+        agree =
+            strcmp(a->names[i], b->names[i]) == 0 && a->category_counts[i] == b->category_counts[i];
+        for (int32_t j = 0; agree && j < a->category_counts[i]; j++)
+            agree = strcmp(a->categories[i].texts[j], b->categories[i].texts[j]) == 0;
+    }
+    return agree;
+}
+
+enum { SAVED_NUMBER = -1 }; /* in place of a count of categories */
+
+risq_status schema_put(risq_context *context, const feature_schema *schema, archive *fields)
+{
+    TRY(archive_put_texts(context, fields, "features", schema->names, schema->width));
+    if (!schema->has_categories)
+        return RISQ_OK;
+    int32_t *counts;
+    const char **texts = NULL;
+    int64_t total = 0;
+    TRY(HOST_SCRATCH(context, counts, schema->width));
+    for (int64_t i = 0; i < schema->width; i++) {
+        counts[i] = schema->categories[i].numbers ? schema->category_counts[i] : SAVED_NUMBER;
+        for (int32_t j = 0; j < counts[i]; j++) {
+            TRY(GROW_ARRAY(context, scope_owner(context), texts, total));
+            texts[total++] = schema->categories[i].texts[j];
+        }
+    }
+    TRY(archive_put(context, fields, "category_counts", ARCHIVE_INT32, counts, schema->width));
+    return archive_put_texts(context, fields, "categories", texts, total);
+}
+
+static risq_status get_categories(risq_context *context, const archive *fields,
+                                  feature_schema *schema)
+{
+    const int32_t *counts;
+    const char *const *texts;
+    int64_t width = schema->width, total = 0;
+    TRY(archive_get(context, fields, "category_counts", ARCHIVE_INT32, &counts, &width));
+    for (int64_t i = 0; i < width; i++) {
+        if (counts[i] < SAVED_NUMBER)
+            return FAIL(context, RISQ_INVALID, "a count of categories is negative");
+        total += MAX(counts[i], 0);
+    }
+    TRY(archive_get_texts(context, fields, "categories", &texts, &total));
+    for (int64_t i = 0; i < width; texts += MAX(counts[i], 0), i++)
+        if (counts[i] != SAVED_NUMBER)
+            TRY(schema_set_categories(context, schema, i, texts, counts[i]));
+    return RISQ_OK;
+}
+
+risq_status schema_get(risq_context *context, const archive *fields, const feature_schema **schema)
+{
+    const char *const *names;
+    int64_t width = ANY_COUNT;
+    feature_schema *made;
+    TRY(archive_get_texts(context, fields, "features", &names, &width));
+    TRY(schema_create(context, names, width, &made));
+    *schema = made;
+    return archive_has(fields, "category_counts") ? get_categories(context, fields, made) : RISQ_OK;
+}

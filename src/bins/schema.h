@@ -1,0 +1,55 @@
+/* The features that a model or a set of bins reads: their names, and the categories of those that
+ * are text. A counted object on the host, which does not change once it is shared. */
+#ifndef BINS_SCHEMA_H
+#define BINS_SCHEMA_H
+
+#include "bins/page.h"
+#include "column/frame.h"
+#include "core/archive.h"
+
+enum { MOST_CATEGORIES = MOST_BINS - 1 }; /* that fitting keeps of one feature */
+
+/* Both are NULL for a number. */
+typedef struct category_list {
+    const dictionary *numbers;
+    const char **texts;
+} category_list;
+
+typedef struct feature_schema {
+    object base;
+    int64_t width;
+    const char **names;
+    category_list *categories;
+    int32_t *category_counts; /* 0 for a number, and for a text that was always missing */
+    bool has_categories;
+} feature_schema;
+
+/* One of numbers, in the scope. Refuses a width that no model can have. */
+risq_status schema_create(risq_context *context, const char *const *names, int64_t width,
+                          feature_schema **created);
+
+/* Makes a feature categorical. Copies the texts, and refuses a repeated one. */
+risq_status schema_set_categories(risq_context *context, feature_schema *schema, int64_t feature,
+                                  const char *const *texts, int64_t count);
+
+/* The schema of a frame on any device: each text column's categories are those that rows of
+ * positive weight hold, whole numbers first and by value, then the others by their bytes. Beyond
+ * MOST_CATEGORIES the commonest are kept, with a warning.
+ *
+ * With `earlier`, it is that one with the unseen categories appended. `weights` is NULL or on the
+ * current device. `*features` becomes what schema_read would give. */
+risq_status schema_learn(risq_context *context, const feature_schema *earlier,
+                         const risq_column *weights, const risq_frame **features,
+                         const feature_schema **schema);
+
+/* The schema's columns, in its order and on the current device, with each category as its number.
+ * A category that the schema lacks is missing. */
+risq_status schema_read(risq_context *context, const feature_schema *schema,
+                        const risq_frame *given, const risq_frame **features);
+
+bool schemas_agree(const feature_schema *a, const feature_schema *b);
+
+risq_status schema_put(risq_context *context, const feature_schema *schema, archive *fields);
+risq_status schema_get(risq_context *context, const archive *fields, const feature_schema **schema);
+
+#endif

@@ -1,0 +1,224 @@
+#include "frame/distinct.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "frame/ops.h"
+#include "primitives/primitives.h"
+
+enum { INTEGER_TEXT_SIZE = 24 };
+
+risq_status count_texts(risq_context *context, const risq_column *column,
+                        const risq_column *weights, int32_t most, text_count **found,
+                        int32_t *count)
+{
+    int32_t entries = column->dictionary->count;
+    int32_t *tallies, *rows;
+    TRY(ZEROED_SCRATCH(context, tallies, entries));
+    TRY(RUN(context, frame, tally_texts, .texts = column->view,
+            .weights = weights ? weights->view : (column_view){0}, .tallies = tallies,
+            .is_exact = entries > most, .count = column->rows));
+    TRY(HOST_SCRATCH(context, rows, entries));
+    TRY(HOST_SCRATCH(context, *found, entries));
+    TRY(DOWNLOAD(context, rows, tallies, entries));
+    *count = 0;
+    for (int32_t code = 0; code < entries; code++) {
+        if (rows[code] > 0) {
+            text_count *text = &(*found)[(*count)++];
+            text->bytes = dictionary_entry(column->dictionary, code, &text->size);
+            text->rows = rows[code];
+        }
+    }
+    return RISQ_OK;
+}
+
+int compare_bytes(const void *a, const void *b)
+{
+    const text_count *left = a, *right = b;
+    int64_t shared = MIN(left->size, right->size);
+    int order = shared ? memcmp(left->bytes, right->bytes, (size_t)shared) : 0;
+    return order ? order : (left->size > right->size) - (left->size < right->size);
+}
+
+static int spell_code(risq_type type, uint64_t code, char *text)
+{
+    return type == RISQ_UINT64
+               ? snprintf(text, INTEGER_TEXT_SIZE, "%llu", (unsigned long long)code)
+               : snprintf(text, INTEGER_TEXT_SIZE, "%lld", (long long)(code ^ SIGN_BIT));
+}
+
+/* The whole_code that a column of this type has for the text, if it can hold such a number. */
+static bool parse_code(risq_type type, const char *bytes, int64_t size, uint64_t *code)
+{
+    char text[INTEGER_TEXT_SIZE] = {0};
+    if (size == 0 || size >= INTEGER_TEXT_SIZE)
+        return false;
+    memcpy(text, bytes, (size_t)size);
+    *code = type == RISQ_UINT64 ? strtoull(text, NULL, 10)
+                                : (uint64_t)strtoll(text, NULL, 10) ^ SIGN_BIT;
+    return spell_code(type, *code, text) == size && memcmp(text, bytes, (size_t)size) == 0;
+}
+
+bool is_plain_integer(const char *bytes, int64_t size)
+{
+    uint64_t code;
+    return parse_code(RISQ_INT64, bytes, size, &code) ||
+           parse_code(RISQ_UINT64, bytes, size, &code);
+}
+
+static risq_status distinct_texts(risq_context *context, const risq_column *column,
+                                  const risq_column **values)
+{
+    text_count *texts;
+    int32_t count;
+    dictionary *entries;
+    risq_column *made;
+    TRY(count_texts(context, column, NULL, INT32_MAX, &texts, &count));
+    qsort(texts, (size_t)count, sizeof *texts, compare_bytes);
+    TRY(dictionary_create(context, &entries));
+    for (int32_t i = 0; i < count; i++)
+        TRY(dictionary_add(context, entries, texts[i].bytes, texts[i].size, &(int32_t){0}));
+    TRY(use_device(context, RISQ_HOST));
+    TRY(column_of_entries(context, entries, &made));
+    *values = made;
+    return use_device(context, column->device);
+}
+
+static risq_status refuse_fraction(risq_context *context, const risq_column *column, long long row)
+{
+    TRY(column_slice(context, column, row, 1, &column));
+    TRY(column_move(context, column, RISQ_HOST, &column));
+    return FAIL(context, RISQ_INVALID, "row %lld has %.15g, which is not a 64-bit whole number",
+                row + 1, view_real(&column->view, 0));
+}
+
+risq_status distinct_values(risq_context *context, const risq_column *column,
+                            const risq_column **values)
+{
+    if (column->view.type == RISQ_TEXT)
+        return distinct_texts(context, column, values);
+    uint64_t lanes[REDUCTION_LANES];
+    REDUCE(context, lanes, frame, survey_wholes, .values = column->view, .count = column->rows);
+    if (lanes[WHOLES_FIRST_FRACTION])
+        return refuse_fraction(context, column, first_faulty_row(lanes[WHOLES_FIRST_FRACTION]));
+    uint64_t least = ~lanes[WHOLES_NOT_LEAST];
+    int64_t count = lanes[WHOLES_PRESENT_ROW] ? column->rows : 0;
+    uint64_t *codes;
+    int32_t *order, *starts, *firsts;
+    selection groups;
+    TRY(SCRATCH(context, codes, count));
+    TRY(SCRATCH(context, order, count));
+    TRY(ZEROED_SCRATCH(context, starts, count + 1));
+    TRY(RUN(context, frame, encode_wholes, .values = column->view, .least = least,
+            .stand_in = (int32_t)(lanes[WHOLES_PRESENT_ROW] - 1), .codes = codes, .rows = order,
+            .count = count));
+    TRY(sort_pairs(context, codes, order, count, bit_length(lanes[WHOLES_MOST] - least)));
+    TRY(RUN(context, frame, mark_groups, .codes = codes, .starts = starts, .count = count));
+    TRY(select_rows(context, starts, count, &groups));
+    TRY(SCRATCH(context, firsts, groups.count));
+    TRY(GATHER(context, firsts, order, groups.rows, groups.count));
+    TRY(column_take(context, column, firsts, groups.count, values));
+    return column_move(context, *values, RISQ_HOST, values);
+}
+
+risq_status spell_values(risq_context *context, const risq_column *values, const dictionary **texts)
+{
+    const column_view *view = &values->view;
+    dictionary *entries;
+    TRY(dictionary_create(context, &entries));
+    for (int64_t row = 0; row < values->rows; row++) {
+        char digits[INTEGER_TEXT_SIZE];
+        const char *text = digits;
+        int64_t size;
+        uint64_t code;
+        int32_t number;
+        if (!whole_code(view, row, &code))
+            return FAIL(context, RISQ_INVALID, "row %lld is neither a whole number nor a text",
+                        (long long)row + 1);
+        if (view->type == RISQ_TEXT)
+            text = dictionary_entry(values->dictionary, (int32_t)view_integer(view, row), &size);
+        else
+            size = spell_code(view->type, code, digits);
+        TRY(dictionary_add(context, entries, text, size, &number));
+        if (number != row)
+            return FAIL(context, RISQ_INVALID, "row %lld repeats row %d", (long long)row + 1,
+                        number + 1);
+    }
+    *texts = entries;
+    return RISQ_OK;
+}
+
+static bool code_in_column(const risq_column *column, const char *bytes, int64_t size,
+                           uint64_t *code)
+{
+    if (column->view.type != RISQ_TEXT)
+        return parse_code(column->view.type, bytes, size, code);
+    int32_t entry = dictionary_find(column->dictionary, bytes, size);
+    *code = (uint64_t)entry ^ SIGN_BIT;
+    return entry >= 0;
+}
+
+static int compare_codes(const void *a, const void *b)
+{
+    uint64_t left = ((const known_value *)a)->code, right = ((const known_value *)b)->code;
+    return (left > right) - (left < right);
+}
+
+risq_status match_values(risq_context *context, const risq_column *column, const dictionary *known,
+                         risq_type type, risq_column **numbers)
+{
+    known_value *table;
+    int32_t count = 0;
+    uint8_t *valid = NULL;
+    TRY(HOST_SCRATCH(context, table, known->count));
+    for (int32_t number = 0; number < known->count; number++) {
+        int64_t size;
+        const char *bytes = dictionary_entry(known, number, &size);
+        table[count].number = number;
+        count += code_in_column(column, bytes, size, &table[count].code);
+    }
+    qsort(table, (size_t)count, sizeof *table, compare_codes);
+    TRY(UPLOAD(context, table, table, count));
+    TRY(column_allocate(context, type, column->rows, numbers));
+    if (type == RISQ_INT32)
+        TRY(SCRATCH(context, valid, column->rows));
+    TRY(RUN(context, frame, look_up_values, .values = column->view, .known = table,
+            .known_count = count, .numbers = (*numbers)->values->memory, .valid = valid,
+            .count = column->rows));
+    return valid ? column_set_flags(context, *numbers, valid) : RISQ_OK;
+}
+
+risq_status column_as_text(risq_context *context, const risq_column *column,
+                           const risq_column **text)
+{
+    *text = column;
+    if (column->view.type == RISQ_TEXT)
+        return RISQ_OK;
+    if (!type_is_number(column->view.type))
+        return FAIL(context, RISQ_INVALID, "it holds %s, and only whole numbers can become text",
+                    type_name(column->view.type));
+    const risq_column *values;
+    const dictionary *entries;
+    risq_column *made;
+    TRY(distinct_values(context, column, &values));
+    TRY(spell_values(context, values, &entries));
+    TRY(match_values(context, column, entries, RISQ_INT32, &made));
+    made->view.type = RISQ_TEXT;
+    *text = made;
+    return column_set_dictionary(context, made, entries);
+}
+
+static risq_status as_text(risq_context *context, const risq_column *numbers, risq_column **text)
+{
+    REQUIRE(context, numbers);
+    const risq_column *made;
+    TRY(use_device(context, numbers->device));
+    TRY(column_as_text(context, numbers, &made));
+    return hand_over(context, made, text);
+}
+
+risq_status risq_column_as_text(risq_context *context, const risq_column *numbers,
+                                risq_column **text)
+{
+    return PUBLIC_CALL(context, as_text(context, numbers, text));
+}

@@ -1,0 +1,46 @@
+/* A column's distinct values, and matching a column against known ones. A whole number and its
+ * plain decimal text are the same value. Columns are on the current device unless said. */
+#ifndef FRAME_DISTINCT_H
+#define FRAME_DISTINCT_H
+
+#include "column/column.h"
+
+typedef struct text_count {
+    const char *bytes; /* in the column's dictionary; not terminated */
+    int64_t size;
+    int32_t rows;
+} text_count;
+
+/* The texts that rows of positive weight hold, in the scope and in no set order. `weights` may be
+ * NULL. Rows are counted only if the dictionary has more than `most` entries, and are otherwise
+ * some positive number. */
+risq_status count_texts(risq_context *context, const risq_column *column,
+                        const risq_column *weights, int32_t most, text_count **found,
+                        int32_t *count);
+
+/* For qsort: text_counts by their bytes, which is the order of their code points. */
+int compare_bytes(const void *a, const void *b);
+
+/* Whether the text is what "%lld" or "%llu" would write for some 64-bit integer. */
+bool is_plain_integer(const char *bytes, int64_t size);
+
+/* The distinct values that are not missing, ascending, in a host column of the same type. Refuses a
+ * number that is not whole, naming its row. */
+risq_status distinct_values(risq_context *context, const risq_column *column,
+                            const risq_column **values);
+
+/* The values of a host column as texts, numbered by their rows. Refuses one that is missing,
+ * repeated or not whole. */
+risq_status spell_values(risq_context *context, const risq_column *values,
+                         const dictionary **texts);
+
+/* Each row's number in `known`. `type` is float32, with NaN for a row that is missing or unknown,
+ * or int32, with null. O(known * log known) on the host and O(rows * log known) on the device. */
+risq_status match_values(risq_context *context, const risq_column *column, const dictionary *known,
+                         risq_type type, risq_column **numbers);
+
+/* Whole numbers as their text. Text stays as it is. */
+risq_status column_as_text(risq_context *context, const risq_column *column,
+                           const risq_column **text);
+
+#endif

@@ -1,0 +1,156 @@
+/* A classifier's classes: numbering labels, and keeping what the numbers stand for. */
+#include "frame/distinct.h"
+#include "frame/group.h"
+#include "model/model.h"
+
+/* Numbers labels that are on the current device. `complaint` is about one that gets no number. */
+static risq_status number_labels(risq_context *context, const risq_column *labels,
+                                 const risq_column *classes, const char *complaint,
+                                 risq_column **numbers)
+{
+    const dictionary *known;
+    key_survey survey;
+    TRY(locate(context, spell_values(context, classes, &known), "classes"));
+    TRY(match_values(context, labels, known, RISQ_INT32, numbers));
+    TRY(survey_key(context, *numbers, &survey));
+    if (survey.first_missing >= 0)
+        return FAIL(context, RISQ_INVALID, "the label of row %lld is %s",
+                    (long long)survey.first_missing + 1, complaint);
+    return RISQ_OK;
+}
+
+static risq_status find(risq_context *context, const risq_column *labels, risq_column **classes,
+                        risq_column **numbers)
+{
+    REQUIRE(context, labels);
+    REQUIRE(context, classes);
+    REQUIRE(context, numbers);
+    const risq_column *found;
+    risq_column *numbered;
+    TRY(use_device(context, labels->device));
+    TRY(locate(context, distinct_values(context, labels, &found),
+               "a classifier's labels must be classes, not continuous values"));
+    TRY(number_labels(context, labels, found, "null or NaN. Give it a class, or leave the row out.",
+                      &numbered));
+    TRY(hand_over(context, found, classes));
+    return hand_over(context, numbered, numbers);
+}
+
+risq_status risq_classes_find(risq_context *context, const risq_column *labels,
+                              risq_column **classes, risq_column **numbers)
+{
+    return PUBLIC_CALL(context, find(context, labels, classes, numbers));
+}
+
+static risq_status match(risq_context *context, const risq_column *labels,
+                         const risq_column *classes, risq_column **numbers)
+{
+    REQUIRE(context, labels);
+    REQUIRE(context, classes);
+    risq_type given = labels->view.type, known = classes->view.type;
+    if (given != known && (type_is_time(given) || type_is_time(known)))
+        return FAIL(context, RISQ_INVALID, "the labels are %s and the classes %s. Convert them.",
+                    type_name(given), type_name(known));
+    risq_column *numbered;
+    TRY(use_device(context, labels->device));
+    TRY(column_move(context, classes, RISQ_HOST, &classes));
+    TRY(number_labels(context, labels, classes, "none of the classes that were seen in training",
+                      &numbered));
+    return hand_over(context, numbered, numbers);
+}
+
+risq_status risq_classes_match(risq_context *context, const risq_column *labels,
+                               const risq_column *classes, risq_column **numbers)
+{
+    return PUBLIC_CALL(context, match(context, labels, classes, numbers));
+}
+
+/* A dense host copy that shares no memory with the caller, and has no unused texts. */
+static risq_status copy_classes(risq_context *context, const risq_column *classes,
+                                const risq_column **copy)
+{
+    const dictionary *texts;
+    risq_column *made;
+    TRY(column_move(context, classes, RISQ_HOST, &classes));
+    TRY(spell_values(context, classes, &texts));
+    if (classes->view.type != RISQ_TEXT)
+        return column_take(context, classes, NULL, classes->rows, copy);
+    for (int32_t i = 0; i < texts->count; i++) {
+        int64_t size;
+        const char *text = dictionary_entry(texts, i, &size);
+        if (size > 0 && memchr(text, 0, (size_t)size))
+            return FAIL(context, RISQ_INVALID, "row %d holds a zero byte. Remove it.", i + 1);
+    }
+    TRY(column_of_entries(context, texts, &made));
+    *copy = made;
+    return RISQ_OK;
+}
+
+risq_status model_set_classes(risq_context *context, risq_model *model, const risq_column *classes)
+{
+    if (!classes)
+        return RISQ_OK;
+    risq_device device = context->device;
+    TRY(use_device(context, RISQ_HOST));
+    TRY(locate(context, copy_classes(context, classes, &model->classes), "classes"));
+    TRY(adopt(context, model, model->classes));
+    return use_device(context, device);
+}
+
+risq_status classes_put(risq_context *context, const risq_column *classes, archive *fields)
+{
+    risq_type type = classes->view.type;
+    const char *description[] = {type_name(type), classes->zone};
+    TRY(archive_put_texts(context, fields, "class_type", description, classes->zone ? 2 : 1));
+    if (type != RISQ_TEXT)
+        return archive_put(context, fields, "classes", ARCHIVE_BYTES, classes->view.values,
+                           classes->rows * type_width(type));
+    const char **texts;
+    TRY(HOST_SCRATCH(context, texts, classes->rows));
+    for (int32_t i = 0; i < classes->rows; i++) {
+        int64_t size;
+        const char *bytes = dictionary_entry(classes->dictionary, i, &size);
+        TRY(owned_bytes(context, scope_owner(context), bytes, size, &texts[i]));
+    }
+    return archive_put_texts(context, fields, "classes", texts, classes->rows);
+}
+
+static risq_status get_texts(risq_context *context, const archive *fields, risq_column **classes)
+{
+    const char *const *texts;
+    int64_t count = ANY_COUNT;
+    TRY(archive_get_texts(context, fields, "classes", &texts, &count));
+    return column_of_texts(context, texts, count, classes);
+}
+
+static risq_status get_values(risq_context *context, const archive *fields, risq_type type,
+                              risq_column **classes)
+{
+    const char *bytes;
+    int64_t size = ANY_COUNT;
+    TRY(archive_get(context, fields, "classes", ARCHIVE_BYTES, &bytes, &size));
+    if (size % type_width(type))
+        return FAIL(context, RISQ_INVALID, "its classes do not fit their type");
+    TRY(column_allocate(context, type, size / type_width(type), classes));
+    return copy_memory(context, (*classes)->values->memory, bytes, size);
+}
+
+risq_status classes_get(risq_context *context, const archive *fields, const risq_column **classes)
+{
+    *classes = NULL;
+    if (!archive_has(fields, "class_type"))
+        return RISQ_OK;
+    const char *const *description;
+    int64_t count = ANY_COUNT;
+    TRY(archive_get_texts(context, fields, "class_type", &description, &count));
+    for (risq_type type = 0; count > 0 && type <= RISQ_TEXT; type++) {
+        if (strcmp(description[0], type_name(type)) != 0)
+            continue;
+        risq_column *made;
+        TRY(type == RISQ_TEXT ? get_texts(context, fields, &made)
+                              : get_values(context, fields, type, &made));
+        *classes = made;
+        return owned_text(context, made, count > 1 ? description[1] : NULL, &made->zone);
+    }
+    return FAIL(context, RISQ_INVALID, "its classes have an unknown type");
+}

@@ -1,0 +1,142 @@
+/* From a caller's examples to a training set, and from that to a model. */
+#include "metrics/targets.h"
+#include "model/model.h"
+
+risq_status read_examples(risq_context *context, const risq_examples *given,
+                          risq_examples *examples)
+{
+    if (!given)
+        return FAIL(context, RISQ_INVALID, "examples must not be NULL");
+    *examples = (risq_examples){.size = sizeof *examples};
+    TRY(read_sized(context, given, examples, sizeof *examples));
+    const risq_frame *features = examples->features;
+    REQUIRE(context, features);
+    return RISQ_OK;
+}
+
+risq_device examples_device(const risq_examples *examples)
+{
+    const risq_bins *bins = examples->bins;
+    return bins && bins->device != RISQ_HOST ? bins->device : examples->features->device;
+}
+
+risq_status read_base_margin(risq_context *context, const model_kind *kind, int64_t rows,
+                             const risq_frame **base_margin)
+{
+    if (!*base_margin)
+        return RISQ_OK;
+    if (!kind->takes_base_margin)
+        return FAIL(context, RISQ_INVALID, "a \"%s\" model takes no base_margin", kind->name);
+    if ((*base_margin)->width == 0)
+        return FAIL(context, RISQ_INVALID, "base_margin has no columns. Give it one an output.");
+    TRY(frame_move(context, *base_margin, context->device, base_margin));
+    for (int64_t i = 0; i < (*base_margin)->width; i++)
+        TRY(require_finite(context, (*base_margin)->columns[i], "base margins", rows));
+    return RISQ_OK;
+}
+
+/* All of a set but its features. */
+static risq_status read_targets(risq_context *context, const model_kind *kind, const void *options,
+                                const risq_examples *examples, training_set *set)
+{
+    int64_t rows = examples->features->rows;
+    label_rule rule = kind->labels(options);
+    const risq_column *labels = examples->labels;
+    *set = (training_set){.weights = examples->weights, .base_margin = examples->base_margin};
+    if (rule == LABELS_NONE) {
+        TRY(prepare_weights(context, &set->weights, rows));
+    } else {
+        REQUIRE(context, labels);
+        targets given = {labels, set->weights, .binary = rule == LABELS_BINARY};
+        TRY(prepare_targets(context, &given, rows, &(targets_view){0}));
+        set->labels = given.labels;
+        set->weights = given.weights;
+    }
+    return read_base_margin(context, kind, rows, &set->base_margin);
+}
+
+static risq_status read_features(risq_context *context, const risq_examples *examples,
+                                 const risq_model *earlier, training_set *set,
+                                 const feature_schema **schema)
+{
+    const risq_bins *bins = examples->bins;
+    set->features = examples->features;
+    set->bins = bins;
+    if (bins && !frames_share_values(bins->source, set->features))
+        return FAIL(context, RISQ_INVALID,
+                    "the bins were made from other features. Give the frame that they were made "
+                    "from, or leave them out.");
+    if (bins && !earlier) {
+        *schema = bins->schema;
+        return bins->device == context->device
+                   ? RISQ_OK
+                   : schema_read(context, *schema, set->features, &set->features);
+    }
+    TRY(schema_learn(context, earlier ? earlier->schema : NULL, set->weights, &set->features,
+                     schema));
+    if (bins && !schemas_agree(*schema, bins->schema))
+        set->bins = NULL; /* they number the features or the categories in another way */
+    return RISQ_OK;
+}
+
+risq_status model_begin(risq_context *context, const model_kind *kind, const void *options,
+                        const risq_examples *examples, const risq_model *earlier,
+                        risq_model **model, training_set *set)
+{
+    risq_examples given;
+    const feature_schema *schema;
+    TRY(read_examples(context, examples, &given));
+    TRY(options_copy(context, scope_owner(context), kind->options, options, &options));
+    TRY(read_targets(context, kind, options, &given, set));
+    TRY(read_features(context, &given, earlier, set, &schema));
+    set->category_counts = schema->category_counts;
+    TRY(model_create(context, kind, options, schema, model));
+    return model_set_classes(context, *model,
+                             earlier && !given.classes ? earlier->classes : given.classes);
+}
+
+risq_status model_read_examples(risq_context *context, const risq_model *model,
+                                const risq_examples *examples, training_set *set)
+{
+    risq_examples given;
+    TRY(read_examples(context, examples, &given));
+    TRY(read_targets(context, model->kind, model->options, &given, set));
+    set->category_counts = model->schema->category_counts;
+    return schema_read(context, model->schema, given.features, &set->features);
+}
+
+risq_status model_fit(risq_context *context, const model_kind *kind, const void *options,
+                      const risq_examples *examples, const risq_model **model)
+{
+    scope_mark mark = scope_open(context);
+    risq_model *made;
+    training_set set;
+    const void *fitted;
+    TRY(model_begin(context, kind, options, examples, NULL, &made, &set));
+    TRY(kind->fit(context, made->options, &set, &fitted));
+    TRY(model_set_fitted(context, made, fitted));
+    *model = made;
+    return scope_close_around(context, mark, made);
+}
+
+static risq_status fit(risq_context *context, const char *kind, const void *options,
+                       const risq_examples *examples, risq_model **model)
+{
+    REQUIRE(context, kind);
+    risq_examples given;
+    const model_kind *found;
+    const risq_model *fitted;
+    TRY(read_examples(context, examples, &given));
+    TRY(find_model_kind(context, kind, &found));
+    TRY(options_copy(context, scope_owner(context), found->options, options, &options));
+    TRY(choose_device(context, examples_device(&given),
+                      found->fit_seconds(options, given.features->rows, given.features->width)));
+    TRY(model_fit(context, found, options, &given, &fitted));
+    return hand_over(context, fitted, model);
+}
+
+risq_status risq_model_fit(risq_context *context, const char *kind, const void *options,
+                           const risq_examples *examples, risq_model **model)
+{
+    return PUBLIC_CALL(context, fit(context, kind, options, examples, model));
+}
