@@ -14,7 +14,16 @@ typedef enum risq_metric {
     /* Needs labels of 0 or 1 and probabilities, which it holds 2^-52 away from both ends. */
     RISQ_LOG_LOSS,
     RISQ_RMSE,
-    RISQ_MAE
+    RISQ_MAE,
+    /* Judges an order: the area under the precision-recall curve, interpolated as by Davis and
+     * Goadrich (ICML 2006). */
+    RISQ_PR_AUC,
+    RISQ_ERROR_RATE,       /* for labels of 0 or 1, where a score above 0.5 stands for 1 */
+    RISQ_RMSLE,            /* the RMSE of log(1 + x), for labels and scores above -1 */
+    RISQ_MAPE,             /* the mean of |error / label|, for labels that are not 0 */
+    RISQ_POISSON_LOG_LOSS, /* the negative log-likelihood; labels and scores of 0 or more */
+    RISQ_GAMMA_LOG_LOSS,   /* the same for a gamma distribution of shape 1 */
+    RISQ_GAMMA_DEVIANCE    /* as XGBoost's, which adds 10^-6 to labels and scores */
 } risq_metric;
 
 /* The columns may be on any device. `weights` is NULL for all 1. The value does not depend on the

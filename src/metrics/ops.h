@@ -5,8 +5,8 @@
 #define METRICS_OPS_H
 
 #include "column/ops.h"
+#include "metrics/loss_math.h"
 #include "primitives/wide.h"
-#include "risq/metrics.h"
 
 RISQ_BEGIN
 
@@ -22,6 +22,13 @@ typedef struct targets_view {
 PORTABLE double target_weight(const targets_view *targets, int64_t row)
 {
     return targets->weights.values ? view_real(&targets->weights, row) : 1;
+}
+
+/* The power of two that takes `largest` to just under 2^FIXED_BITS. */
+PORTABLE double fixed_scale(double largest)
+{
+    int exponent = (int)(bits_of(largest) >> 52) - 1022;
+    return power_of_two(MIN(FIXED_BITS - exponent, DBL_MAX_EXP - 1));
 }
 
 /* A positive weight never rounds to nothing. */
@@ -59,64 +66,76 @@ PORTABLE void examine_targets_row(const examine_targets_args *args, int64_t row,
     lanes[LANE_HEAVIEST] = fold_max(lanes[LANE_HEAVIEST], bits_of(weight));
 }
 
-typedef struct examine_scores_args {
+/* Finds the first row of positive weight whose value is not among `allowed`, and the largest
+ * magnitude of the others. */
+enum { LANE_BAD_VALUE, LANE_LARGEST_VALUE };
+
+typedef struct examine_values_args {
     targets_view targets;
-    column_view scores;
-    double least;
-    double most;
+    column_view values;
+    value_set allowed;
     int64_t count;
     uint64_t *result;
-} examine_scores_args;
+} examine_values_args;
 
-PORTABLE void examine_scores_row(const examine_scores_args *args, int64_t row, uint64_t *lanes)
+PORTABLE void examine_values_row(const examine_values_args *args, int64_t row, uint64_t *lanes)
 {
-    double score = view_real(&args->scores, row);
-    if (target_weight(&args->targets, row) > 0 && !(score >= args->least && score <= args->most))
-        note_faulty_row(&lanes[0], row);
+    double value = view_real(&args->values, row);
+    if (!(target_weight(&args->targets, row) > 0))
+        return;
+    if (is_among(&args->allowed, value))
+        lanes[LANE_LARGEST_VALUE] = fold_max(lanes[LANE_LARGEST_VALUE], bits_of(fabs(value)));
+    else
+        note_faulty_row(&lanes[LANE_BAD_VALUE], row);
 }
 
 /* What a row adds to a mean. A row of weight 0 has the value 0. */
 typedef struct metric_term {
-    double value; /* not negative */
+    double value;
     uint64_t weight;
 } metric_term;
 
-PORTABLE double loss_of(risq_metric metric, double label, double score)
+/* The ops that make terms leave the largest magnitude in lane 0. */
+PORTABLE void put_term(metric_term *place, metric_term made, uint64_t *lanes)
 {
-    if (metric == RISQ_MAE)
-        return fabs(score - label);
-    if (metric == RISQ_RMSE)
-        return (score - label) * (score - label);
-    double likelihood = label == 1 ? score : 1 - score;
-    return -exact_log(MIN(MAX(likelihood, 0x1p-52), 1 - 0x1p-52));
+    *place = made;
+    lanes[0] = fold_max(lanes[0], bits_of(fabs(made.value)));
 }
 
 typedef struct loss_terms_args {
     targets_view targets;
-    column_view scores;
-    risq_metric metric;
+    column_view scores; /* with several outputs, the first column of a float64 matrix */
+    int32_t outputs;
+    metric_choice measured;
     metric_term *terms;
     int64_t count;
+    uint64_t *result;
 } loss_terms_args;
 
-PORTABLE void loss_terms_row(const loss_terms_args *args, int64_t row)
+PORTABLE void loss_terms_row(const loss_terms_args *args, int64_t row, uint64_t *lanes)
 {
     metric_term made = {0, fixed_weight(&args->targets, row)};
-    if (made.weight)
-        made.value = loss_of(args->metric, view_real(&args->targets.labels, row),
-                             view_real(&args->scores, row));
-    args->terms[row] = made;
+    double label = view_real(&args->targets.labels, row);
+    if (made.weight && reads_all_outputs(args->measured.kind))
+        made.value = joint_loss_of(&args->measured, label,
+                                   (const double *)args->scores.values + row * args->scores.stride,
+                                   args->outputs);
+    else if (made.weight)
+        made.value = loss_of(&args->measured, label, view_real(&args->scores, row));
+    put_term(&args->terms[row], made, lanes);
 }
 
 typedef struct descending_keys_args {
     column_view scores;
     uint64_t *keys;
+    int32_t *order;
     int64_t count;
 } descending_keys_args;
 
 PORTABLE void descending_keys_row(const descending_keys_args *args, int64_t row)
 {
     args->keys[row] = ~ordered_bits(view_real(&args->scores, row));
+    args->order[row] = (int32_t)row;
 }
 
 /* Rows from the highest score to the lowest. */
@@ -129,6 +148,7 @@ typedef struct ranking {
 
 typedef struct class_weights_args {
     targets_view targets;
+    int32_t positive_label;
     const int32_t *order;
     ranking ranked;
     int64_t count;
@@ -138,7 +158,7 @@ PORTABLE void class_weights_row(const class_weights_args *args, int64_t place)
 {
     int32_t row = args->order[place];
     uint64_t weight = fixed_weight(&args->targets, row);
-    bool positive = view_real(&args->targets.labels, row) == 1;
+    bool positive = view_real(&args->targets.labels, row) == args->positive_label;
     uint64_t *negatives = args->ranked.before[0] + place * WEIGHT_LIMBS;
     uint64_t *positives = args->ranked.before[1] + place * WEIGHT_LIMBS;
     negatives[0] = positive ? 0 : weight;
@@ -171,21 +191,36 @@ PORTABLE int64_t last_tie(const ranking *ranked, int64_t place, int direction)
     return place;
 }
 
+/* The mean precision along a step, over which false alarms grow in proportion to those caught. */
+PORTABLE double precision_along(const ranking *ranked, int64_t begin, int64_t end)
+{
+    double caught = weight_between(ranked, 1, begin, end);
+    double step = caught + weight_between(ranked, 0, begin, end);
+    double caught_before = weight_between(ranked, 1, 0, begin);
+    double before = caught_before + weight_between(ranked, 0, 0, begin);
+    double own = caught / step;
+    if (before == 0)
+        return own;
+    return own + (caught_before - own * before) / step * exact_log1p(step / before);
+}
+
 /* For a positive row: the share of negatives that it beats, the precision at its score, or the gap
  * between the classes there. That gap is widest in the negatives' favour just before a positive's
  * step, so looking on both sides of the positives finds every extreme. */
-PORTABLE double order_value(const ranking *ranked, risq_metric metric, int64_t place)
+PORTABLE double order_value(const ranking *ranked, int32_t kind, int64_t place)
 {
     int64_t begin = last_tie(ranked, place, -1);
     int64_t end = last_tie(ranked, place, 1) + 1;
+    if (kind == RISQ_PR_AUC)
+        return precision_along(ranked, begin, end);
     int64_t all = ranked->count;
     double negatives = weight_between(ranked, 0, 0, all);
-    if (metric == RISQ_AUC)
+    if (kind == RISQ_AUC)
         return (weight_between(ranked, 0, begin, all) + weight_between(ranked, 0, end, all)) /
                (2 * negatives);
     double caught = weight_between(ranked, 1, 0, end);
     double alarms = weight_between(ranked, 0, 0, end);
-    if (metric == RISQ_AVERAGE_PRECISION)
+    if (kind == RISQ_AVERAGE_PRECISION)
         return caught / (caught + alarms);
     double positives = weight_between(ranked, 1, 0, all);
     double gap_after = fabs(caught / positives - alarms / negatives);
@@ -196,36 +231,63 @@ PORTABLE double order_value(const ranking *ranked, risq_metric metric, int64_t p
 
 typedef struct order_terms_args {
     ranking ranked;
-    risq_metric metric;
+    int32_t kind;
     metric_term *terms;
     int64_t count;
+    uint64_t *result;
 } order_terms_args;
 
-PORTABLE void order_terms_row(const order_terms_args *args, int64_t place)
+PORTABLE void order_terms_row(const order_terms_args *args, int64_t place, uint64_t *lanes)
 {
     const uint64_t *positives = args->ranked.before[1] + place * WEIGHT_LIMBS;
     metric_term made = {0, positives[WEIGHT_LIMBS] - positives[0]};
     if (made.weight)
-        made.value = order_value(&args->ranked, args->metric, place);
-    args->terms[place] = made;
+        made.value = order_value(&args->ranked, args->kind, place);
+    put_term(&args->terms[place], made, lanes);
 }
 
-typedef struct largest_term_args {
-    const metric_term *terms;
+/* Each lane takes 32 bits of an addend, which leaves it room for the carries of 2^31 rows. The last
+ * has the sign. */
+PORTABLE void add_to_lanes(uint64_t *lanes, __int128 addend)
+{
+    lanes[0] += (uint32_t)addend;
+    lanes[1] += (uint32_t)(addend >> 32);
+    lanes[2] += (uint32_t)(addend >> 64);
+    lanes[3] += (uint64_t)(int64_t)(addend >> 96);
+}
+
+PORTABLE double total_of_lanes(const uint64_t *lanes)
+{
+    enum { LIMBS = 3 };
+    uint64_t total[LIMBS] = {lanes[0], lanes[2], 0};
+    const uint64_t odd[LIMBS] = {lanes[1] << 32, lanes[1] >> 32 | lanes[3] << 32,
+                                 (uint64_t)((int64_t)lanes[3] >> 32)};
+    wide_add(total, odd, LIMBS);
+    double sign = wide_take_sign(total, LIMBS) ? -1 : 1;
+    return sign * wide_to_real(total, LIMBS, 0);
+}
+
+/* What the ops of one metric pass on. All but `weight` is zero between metrics. */
+typedef struct metric_sums {
+    uint64_t weight[REDUCTION_LANES]; /* of all rows */
+    uint64_t largest[REDUCTION_LANES];
+    uint64_t terms[REDUCTION_LANES];
+} metric_sums;
+
+typedef struct sum_weights_args {
+    targets_view targets;
     int64_t count;
     uint64_t *result;
-} largest_term_args;
+} sum_weights_args;
 
-PORTABLE void largest_term_row(const largest_term_args *args, int64_t row, uint64_t *lanes)
+PORTABLE void sum_weights_row(const sum_weights_args *args, int64_t row, uint64_t *lanes)
 {
-    lanes[0] = fold_max(lanes[0], bits_of(args->terms[row].value));
+    add_to_lanes(lanes, fixed_weight(&args->targets, row));
 }
 
-/* Sums weight * value * scale, or the weights alone if `scale` is 0. Each lane takes 32 bits of the
- * product, which leaves it room for the carries of 2^31 rows. */
 typedef struct sum_terms_args {
     const metric_term *terms;
-    double scale;
+    const uint64_t *largest;
     int64_t count;
     uint64_t *result;
 } sum_terms_args;
@@ -233,17 +295,59 @@ typedef struct sum_terms_args {
 PORTABLE void sum_terms_row(const sum_terms_args *args, int64_t row, uint64_t *lanes)
 {
     metric_term added = args->terms[row];
-    uint64_t factor = args->scale == 0 ? 1 : (uint64_t)(added.value * args->scale);
-    uint128 product = (uint128)added.weight * factor;
-    UNROLL
+    double largest = real_of(args->largest[0]);
+    int64_t value = is_finite(largest) ? (int64_t)(added.value * fixed_scale(largest)) : 0;
+    add_to_lanes(lanes, (__int128)(int64_t)added.weight * value);
+}
+
+/* Turns the sums into a metric's value, and clears them. A metric of an order over several outputs
+ * is a mean over the classes, each against the rest, and this adds the share of one. */
+typedef struct finish_metric_args {
+    int32_t kind;
+    int32_t output;
+    int32_t outputs;
+    ranking ranked;
+    metric_sums *sums;
+    double *value;
+    int64_t count; /* 1 */
+} finish_metric_args;
+
+PORTABLE double mean_term(const metric_sums *sums, double weight)
+{
+    double largest = real_of(sums->largest[0]);
+    return is_finite(largest) ? total_of_lanes(sums->terms) / weight / fixed_scale(largest)
+                              : largest;
+}
+
+PORTABLE double order_share(const finish_metric_args *args)
+{
+    double negatives = weight_between(&args->ranked, 0, 0, args->ranked.count);
+    double positives = weight_between(&args->ranked, 1, 0, args->ranked.count);
+    if (negatives == 0 || positives == 0)
+        return the_nan();
+    double value =
+        args->kind == RISQ_KS ? real_of(args->sums->largest[0]) : mean_term(args->sums, positives);
+    bool by_size = args->kind == RISQ_AUC && args->outputs > 1;
+    return by_size ? value * (positives / (negatives + positives)) : value / args->outputs;
+}
+
+PORTABLE void finish_metric_row(const finish_metric_args *args, int64_t row)
+{
+    metric_sums *sums = args->sums;
+    double value = judges_order(args->kind)
+                       ? order_share(args) + (args->output ? args->value[row] : 0)
+                       : mean_term(sums, total_of_lanes(sums->weight));
+    if (args->kind == RISQ_RMSE || args->kind == RISQ_RMSLE)
+        value = sqrt(value);
+    args->value[row] = is_nan(value) ? the_nan() : value;
     for (int lane = 0; lane < REDUCTION_LANES; lane++)
-        lanes[lane] += (uint32_t)(product >> (32 * lane));
+        sums->largest[lane] = sums->terms[lane] = 0;
 }
 
 // clang-format off
 #define METRICS_OPS(OP)                                                        \
-    OP(examine_targets) OP(examine_scores) OP(loss_terms) OP(descending_keys)  \
-    OP(class_weights) OP(order_terms) OP(largest_term) OP(sum_terms)
+    OP(examine_targets) OP(examine_values) OP(loss_terms) OP(descending_keys)  \
+    OP(class_weights) OP(order_terms) OP(sum_weights) OP(sum_terms) OP(finish_metric)
 // clang-format on
 DECLARE_OPS(metrics, METRICS_OPS)
 

@@ -2,12 +2,13 @@
 #include "metrics/ops.h"
 
 CPU_REDUCE_OP(examine_targets, fold_max)
-CPU_REDUCE_OP(examine_scores, fold_max)
-CPU_ROW_OP(loss_terms)
+CPU_REDUCE_OP(examine_values, fold_max)
+CPU_REDUCE_OP(loss_terms, fold_max)
 CPU_ROW_OP(descending_keys)
 CPU_ROW_OP(class_weights)
-CPU_ROW_OP(order_terms)
-CPU_REDUCE_OP(largest_term, fold_max)
+CPU_REDUCE_OP(order_terms, fold_max)
+CPU_REDUCE_OP(sum_weights, fold_sum)
 CPU_REDUCE_OP(sum_terms, fold_sum)
+CPU_ROW_OP(finish_metric)
 
 DEFINE_CPU_OPS(metrics, METRICS_OPS);

@@ -2,12 +2,13 @@
 #include "metrics/ops.h"
 
 CUDA_REDUCE_OP(examine_targets, fold_max)
-CUDA_REDUCE_OP(examine_scores, fold_max)
-CUDA_ROW_OP(loss_terms)
+CUDA_REDUCE_OP(examine_values, fold_max)
+CUDA_REDUCE_OP(loss_terms, fold_max)
 CUDA_ROW_OP(descending_keys)
 CUDA_ROW_OP(class_weights)
-CUDA_ROW_OP(order_terms)
-CUDA_REDUCE_OP(largest_term, fold_max)
+CUDA_REDUCE_OP(order_terms, fold_max)
+CUDA_REDUCE_OP(sum_weights, fold_sum)
 CUDA_REDUCE_OP(sum_terms, fold_sum)
+CUDA_ROW_OP(finish_metric)
 
 DEFINE_CUDA_OPS(metrics, METRICS_OPS);

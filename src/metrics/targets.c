@@ -1,7 +1,11 @@
 #include "metrics/targets.h"
 
-#include <float.h>
 #include <stdio.h>
+
+const value_rule binary_labels = {{0, 1, .are_whole = true}, "labels must be 0 or 1"};
+const value_rule share_labels = {{.least = 0, .most = 1}, "labels must be from 0 to 1"};
+const value_rule count_labels = {{.least = 0, .most = DBL_MAX}, "labels must not be negative"};
+const value_rule positive_labels = {{0, DBL_MAX, .excludes_zero = true}, "labels must be above 0"};
 
 risq_status require_numbers(risq_context *context, const risq_column *column, const char *noun,
                             int64_t rows)
@@ -29,11 +33,24 @@ risq_status report_fault(risq_context *context, const risq_column *column, uint6
     return FAIL(context, RISQ_INVALID, "%s, but row %lld has %.15g", rule, row + 1, value);
 }
 
-double fixed_scale(double largest)
+risq_status check_values(risq_context *context, const targets_view *view,
+                         const risq_column *column, const value_rule *rule, double *largest)
 {
-    int exponent;
-    frexp(largest, &exponent);
-    return ldexp(1, MIN(FIXED_BITS - exponent, DBL_MAX_EXP - 1));
+    uint64_t lanes[REDUCTION_LANES];
+    REDUCE(context, lanes, metrics, examine_values, .targets = *view, .values = column->view,
+           .allowed = rule->allowed, .count = column->rows);
+    if (largest)
+        *largest = real_of(lanes[LANE_LARGEST_VALUE]);
+    return report_fault(context, column, lanes[LANE_BAD_VALUE], rule->text);
+}
+
+risq_status check_classes(risq_context *context, const targets_view *view,
+                          const risq_column *labels, int32_t classes, double *largest)
+{
+    char text[80];
+    snprintf(text, sizeof text, "labels must be whole numbers from 0 to %d", classes - 1);
+    const value_rule rule = {{0, classes - 1, .are_whole = true}, text};
+    return check_values(context, view, labels, &rule, largest);
 }
 
 static risq_status move_numbers(risq_context *context, const risq_column **column, const char *noun,
@@ -60,7 +77,7 @@ risq_status prepare_targets(risq_context *context, targets *given, int64_t rows,
         TRY(report_fault(context, given->weights, lanes[LANE_BAD_WEIGHT],
                          "weights must be finite and not negative"));
     TRY(report_fault(context, given->labels, lanes[LANE_BAD_LABEL],
-                     given->binary ? "labels must be 0 or 1" : "labels must be finite"));
+                     given->binary ? binary_labels.text : "labels must be finite"));
     if (lanes[LANE_HEAVIEST] == 0)
         return FAIL(context, RISQ_INVALID, "no row has a label%s",
                     given->weights ? " and a weight above zero" : "");

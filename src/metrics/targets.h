@@ -34,7 +34,20 @@ risq_status require_finite(risq_context *context, const risq_column *column, con
 risq_status report_fault(risq_context *context, const risq_column *column, uint64_t lane,
                          const char *rule);
 
-/* The power of two that takes `largest` to just under 2^FIXED_BITS. */
-double fixed_scale(double largest);
+typedef struct value_rule {
+    value_set allowed;
+    const char *text; /* as for report_fault */
+} value_rule;
+
+extern const value_rule binary_labels, share_labels, count_labels, positive_labels;
+
+/* Refuses the first row of positive weight whose value in `column`, which is on the current device,
+ * breaks the rule. `largest`, unless it is NULL, gets the largest magnitude in such rows. */
+risq_status check_values(risq_context *context, const targets_view *view,
+                         const risq_column *column, const value_rule *rule, double *largest);
+
+/* The same for labels that number so many classes from 0. */
+risq_status check_classes(risq_context *context, const targets_view *view,
+                          const risq_column *labels, int32_t classes, double *largest);
 
 #endif

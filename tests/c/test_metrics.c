@@ -162,7 +162,7 @@ static risq_status bad_rows_are_named(risq_context *context, risq_context *calle
         {RISQ_AUC, {3, ones, good, NULL}, "all of one class"},
         {RISQ_AUC, {3, good, good, good}, "all of one class"},
         {RISQ_RMSE, {0, good, good, NULL}, "no rows"},
-        {RISQ_MAE + 1, {3, good, good, NULL}, "no metric"},
+        {RISQ_GAMMA_DEVIANCE + 1, {3, good, good, NULL}, "no metric"},
     };
     double value;
     for (int i = 0; i < COUNT_OF(cases); i++)

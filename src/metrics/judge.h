@@ -1,0 +1,29 @@
+/* Judging one set of scores after another against the same labels, without waiting for the device.
+ */
+#ifndef METRICS_JUDGE_H
+#define METRICS_JUDGE_H
+
+#include "metrics/targets.h"
+
+typedef struct judge {
+    targets_view targets;
+    int64_t rows;
+    int32_t outputs;              /* scores a row */
+    const metric_choice *metrics; /* borrowed */
+    int metric_count;
+    bool sorts; /* for a metric of an order. A sort allocates, and so cannot be recorded. */
+    metric_term *terms;
+    metric_sums *sums;
+} judge;
+
+/* Moves the targets to the current device, and refuses labels that a metric cannot use. Its memory
+ * is in the scope. The metrics must suit the number of outputs. */
+risq_status judge_create(risq_context *context, targets given, int64_t rows, int32_t outputs,
+                         const metric_choice *metrics, int metric_count, judge *created);
+
+/* Leaves a value for each metric in `values`, on the device, with at most one sort an output. For a
+ * metric that reads several outputs, `scores` is the first column of a row-major float64 matrix. A
+ * metric of an order is NaN if a class has no rows. */
+risq_status judge_scores(risq_context *context, const judge *j, column_view scores, double *values);
+
+#endif

@@ -1,0 +1,151 @@
+/* The metrics, and what one row loses under each. The floors and offsets are XGBoost's. */
+#ifndef METRICS_LOSS_MATH_H
+#define METRICS_LOSS_MATH_H
+
+#include <float.h>
+
+#include "core/exact_math.h"
+#include "risq/metrics.h"
+
+/* The metrics that need a parameter or several scores a row follow those of risq_metric. */
+enum {
+    PUBLIC_METRICS = RISQ_GAMMA_DEVIANCE + 1,
+    METRIC_PSEUDO_HUBER = PUBLIC_METRICS,
+    METRIC_TWEEDIE_LOG_LOSS,
+    METRIC_QUANTILE,
+    METRIC_CLASS_LOG_LOSS,
+    METRIC_CLASS_ERROR_RATE
+};
+
+#define USUAL_THRESHOLD 0.5
+#define ABOVE_MINUS_ONE (-1 + DBL_EPSILON / 2)
+#define LEAST_LIKELIHOOD 0x1p-52
+#define LEAST_POISSON_MEAN 1e-16
+#define GAMMA_OFFSET 1e-6
+
+typedef struct metric_choice {
+    int32_t kind;
+    double parameter;     /* an error rate's threshold, Huber's slope or Tweedie's power */
+    const double *alphas; /* of the quantile loss: one an output, on the device */
+} metric_choice;
+
+/* The values that a column may hold. Both ends are allowed. */
+typedef struct value_set {
+    double least;
+    double most;
+    bool are_whole;
+    bool excludes_zero;
+} value_set;
+
+PORTABLE bool is_among(const value_set *allowed, double value)
+{
+    return value >= allowed->least && value <= allowed->most &&
+           !(allowed->are_whole && value != floor(value)) &&
+           !(allowed->excludes_zero && value == 0);
+}
+
+PORTABLE bool judges_order(int32_t kind)
+{
+    return kind == RISQ_AUC || kind == RISQ_AVERAGE_PRECISION || kind == RISQ_KS ||
+           kind == RISQ_PR_AUC;
+}
+
+PORTABLE bool reads_all_outputs(int32_t kind)
+{
+    return kind >= METRIC_QUANTILE;
+}
+
+/* log x! for x >= 0, by Stirling's series once x has been raised to 16, where it errs by 10^-14. */
+PORTABLE double log_factorial(double x)
+{
+    double raised_by = 1;
+    while (x < 16) {
+        x += 1;
+        raised_by *= x;
+    }
+    double s = 1 / (x * x);
+    double series = (1.0 / 12 - s * (1.0 / 360 - s * (1.0 / 1260 - s / 1680))) / x;
+    const double half_log_two_pi = 0.91893853320467274178;
+    return (x + 0.5) * exact_log(x) - x + half_log_two_pi + series - exact_log(raised_by);
+}
+
+PORTABLE double surprise(double likelihood)
+{
+    return -exact_log(MIN(MAX(likelihood, LEAST_LIKELIHOOD), 1 - LEAST_LIKELIHOOD));
+}
+
+PORTABLE double binary_log_loss(double label, double score)
+{
+    if (label == 0 || label == 1)
+        return surprise(label == 1 ? score : 1 - score);
+    return label * surprise(score) + (1 - label) * surprise(1 - score);
+}
+
+PORTABLE double tweedie_log_loss(double power, double label, double score)
+{
+    double logarithm = exact_log(score);
+    return exact_exp((2 - power) * logarithm) / (2 - power) -
+           label * exact_exp((1 - power) * logarithm) / (1 - power);
+}
+
+PORTABLE double squared(double value)
+{
+    return value * value;
+}
+
+PORTABLE double loss_of(const metric_choice *measured, double label, double score)
+{
+    double error = score - label;
+    switch (measured->kind) {
+    case RISQ_LOG_LOSS:
+        return binary_log_loss(label, score);
+    case RISQ_RMSE:
+        return squared(error);
+    case RISQ_ERROR_RATE:
+        return score > measured->parameter ? 1 - label : label;
+    case RISQ_RMSLE:
+        return squared(exact_log1p(score) - exact_log1p(label));
+    case RISQ_MAPE:
+        return fabs(error / label);
+    case RISQ_POISSON_LOG_LOSS:
+        score = MAX(score, LEAST_POISSON_MEAN);
+        return log_factorial(label) + score - label * exact_log(score);
+    case RISQ_GAMMA_LOG_LOSS:
+        score = MAX(score, GAMMA_OFFSET);
+        return label / score + exact_log(score);
+    case RISQ_GAMMA_DEVIANCE:
+        score = (label + GAMMA_OFFSET) / (score + GAMMA_OFFSET);
+        return 2 * (score - 1 - exact_log(score));
+    case METRIC_PSEUDO_HUBER:
+        return squared(error) / (sqrt(1 + squared(error / measured->parameter)) + 1);
+    case METRIC_TWEEDIE_LOG_LOSS:
+        return tweedie_log_loss(measured->parameter, label, score);
+    default:
+        return fabs(error);
+    }
+}
+
+/* A tie goes to the lowest class. */
+PORTABLE bool is_beaten(const double *scores, int32_t classes, int32_t label)
+{
+    bool beaten = false;
+    for (int32_t i = 0; i < classes; i++)
+        beaten |= i < label ? scores[i] >= scores[label] : scores[i] > scores[label];
+    return beaten;
+}
+
+/* For a metric that reads all of a row's scores. */
+PORTABLE double joint_loss_of(const metric_choice *measured, double label, const double *scores,
+                              int32_t outputs)
+{
+    if (measured->kind == METRIC_CLASS_LOG_LOSS)
+        return surprise(scores[(int32_t)label]);
+    if (measured->kind == METRIC_CLASS_ERROR_RATE)
+        return is_beaten(scores, outputs, (int32_t)label);
+    double total = 0;
+    for (int32_t i = 0; i < outputs; i++)
+        total += (label - scores[i]) * (measured->alphas[i] - (label < scores[i]));
+    return total / outputs;
+}
+
+#endif
