@@ -12,6 +12,8 @@
 
 enum { OPTIONS_VERSION = 1, PHRASE_SIZE = 256 };
 
+const char *const flag_choices[] = {"false", "true", NULL};
+
 typedef union option_value {
     int64_t integer;
     double real;

@@ -15,7 +15,10 @@
 #define CHOICE_OPTION(owner, field, initial, choices) \
     {#field, RISQ_OPTION_CHOICE, offsetof(owner, field), initial, 0, COUNT_OF(choices) - 2, choices}
 #define TEXT_OPTION(owner, field) {#field, RISQ_OPTION_TEXT, offsetof(owner, field), 0, 0, 0, NULL}
+#define FLAG_OPTION(owner, field, initial) CHOICE_OPTION(owner, field, initial, flag_choices)
 // clang-format on
+
+extern const char *const flag_choices[3];
 
 /* A checked, full-sized copy of a caller's struct, or of the defaults for NULL, that lives as long
  * as `owner`, with its texts. */

@@ -121,4 +121,27 @@ PORTABLE void atomic_add32(int32_t *target, int32_t amount)
 #endif
 }
 
+PORTABLE uint32_t atomic_read32(const uint32_t *source)
+{
+#ifdef __CUDA_ARCH__
+    return *(const volatile uint32_t *)source;
+#else
+    return __atomic_load_n(source, __ATOMIC_RELAXED);
+#endif
+}
+
+/* Looks first, since most values are not a new maximum. */
+PORTABLE void atomic_max32(uint32_t *target, uint32_t value)
+{
+    uint32_t seen = atomic_read32(target);
+#ifdef __CUDA_ARCH__
+    if (seen < value)
+        atomicMax(target, value);
+#else
+    while (seen < value && !__atomic_compare_exchange_n(target, &seen, value, true,
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+#endif
+}
+
 #endif

@@ -43,6 +43,7 @@ risq_status ensemble_share(risq_context *context, const ensemble *source, int64_
 {
     int64_t round_size = trees_per_round(source);
     TRY(ensemble_create(context, source->shape, source->intercepts, shared));
+    (*shared)->offset = source->offset;
     for (int64_t i = first_round * round_size; i < end_round * round_size; i++)
         TRY(append_tree(context, *shared, &source->trees[i]));
     return RISQ_OK;

@@ -48,6 +48,7 @@ typedef struct ensemble {
     object base;
     ensemble_shape shape;
     double *intercepts; /* one an output */
+    double offset;      /* with LINK_ISOLATION: minus an outlier's prediction is below it */
     fitted_tree *trees;
     int64_t tree_count;
     const struct sealed_trees *sealed; /* what ensemble_seal makes; NULL until then */

@@ -25,6 +25,8 @@ static risq_status put_shape(risq_context *context, const ensemble *model, archi
     TRY(archive_put(context, fields, "link", ARCHIVE_INT32, &(int32_t){shape->link}, 1));
     TRY(archive_put(context, fields, "leaf_size", ARCHIVE_INT32, &shape->leaf_size, 1));
     TRY(archive_put(context, fields, "averaged", ARCHIVE_INT32, &(int32_t){shape->is_averaged}, 1));
+    if (shape->link == LINK_ISOLATION)
+        TRY(archive_put(context, fields, "offset", ARCHIVE_FLOAT64, &model->offset, 1));
     return archive_put(context, fields, "intercept", ARCHIVE_FLOAT64, model->intercepts,
                        shape->outputs);
 }
@@ -164,7 +166,10 @@ static risq_status get_empty(risq_context *context, const archive *fields, link_
     for (int64_t i = 0; i < outputs; i++)
         if (!isfinite(intercepts[i]))
             return fail_damaged(context, "its intercept is not finite");
-    return ensemble_create(context, shape, intercepts, model);
+    TRY(ensemble_create(context, shape, intercepts, model));
+    if (shape.link == LINK_ISOLATION)
+        TRY(archive_get_one(context, fields, "offset", ARCHIVE_FLOAT64, &(*model)->offset));
+    return isfinite((*model)->offset) ? RISQ_OK : fail_damaged(context, "its offset is not finite");
 }
 
 /* The pointers to nodes, values and sets move on as trees are taken. */
