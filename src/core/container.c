@@ -14,31 +14,38 @@ typedef struct header {
     uint64_t size;     /* of the records */
 } header;
 
-struct risq_bytes {
-    object base;
-    char *data;
-    int64_t size;
-};
-
-static risq_status bytes_create(risq_context *context, int64_t size, risq_bytes **bytes)
+risq_status bytes_create(risq_context *context, int64_t size, risq_bytes **bytes)
 {
     TRY(NEW_OBJECT(context, *bytes));
     (*bytes)->size = size;
     return OWNED_ARRAY(context, *bytes, (*bytes)->data, size);
 }
 
-/* The CRC-32 of zlib and PNG. */
+/* The CRC-32 of zlib and PNG, eight bytes a step, since a forest is hundreds of megabytes.
+ * tables[k][byte] is the remainder of that byte followed by k zero bytes. */
 static uint32_t checksum(const void *data, int64_t size)
 {
-    uint32_t table[256];
+    uint32_t tables[8][256];
     for (uint32_t byte = 0; byte < 256; byte++) {
-        table[byte] = byte;
+        tables[0][byte] = byte;
         for (int bit = 0; bit < 8; bit++)
-            table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? 0xEDB88320 : 0);
+            tables[0][byte] = tables[0][byte] >> 1 ^ (tables[0][byte] & 1 ? 0xEDB88320 : 0);
     }
+    for (int k = 1; k < 8; k++)
+        for (int byte = 0; byte < 256; byte++)
+            tables[k][byte] = tables[k - 1][byte] >> 8 ^ tables[0][tables[k - 1][byte] & 255];
+    const uint8_t *next = data;
     uint32_t sum = UINT32_MAX;
-    for (int64_t i = 0; i < size; i++)
-        sum = sum >> 8 ^ table[(sum ^ ((const uint8_t *)data)[i]) & 255];
+    for (; size >= 8; size -= 8, next += 8) {
+        uint64_t word;
+        memcpy(&word, next, sizeof word);
+        word ^= sum;
+        sum = 0;
+        for (int k = 0; k < 8; k++)
+            sum ^= tables[7 - k][word >> 8 * k & 255];
+    }
+    for (; size > 0; size--)
+        sum = sum >> 8 ^ tables[0][(sum ^ *next++) & 255];
     return ~sum;
 }
 

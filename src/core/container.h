@@ -10,6 +10,15 @@
 #define MODEL_ARCHIVE "model"
 #define SCORER_ARCHIVE "scorer"
 
+struct risq_bytes {
+    object base;
+    char *data;
+    int64_t size;
+};
+
+/* Zeros, in the scope. */
+risq_status bytes_create(risq_context *context, int64_t size, risq_bytes **bytes);
+
 /* Makes a counted object, in the scope, from an archive. `result` is the address of a pointer. */
 typedef risq_status archive_reader(risq_context *context, const archive *stored, void *result);
 
