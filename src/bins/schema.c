@@ -170,7 +170,10 @@ static risq_status number_categories(risq_context *context, const feature_schema
         const risq_column *column = (*features)->columns[i];
         const dictionary *known = schema->categories[i].numbers;
         risq_column *numbers = NULL;
-        if (known)
+        if (known && schema->has_codes)
+            TRY(locate(context, match_codes(context, column, known, &numbers), "column \"%.200s\"",
+                       schema->names[i]));
+        else if (known)
             TRY(match_values(context, column, known, RISQ_FLOAT32, &numbers));
         TRY(frame_add(context, made, schema->names[i], known ? numbers : column));
     }
@@ -182,6 +185,10 @@ risq_status schema_learn(risq_context *context, const feature_schema *earlier,
                          const risq_column *weights, const risq_frame **features,
                          const feature_schema **schema)
 {
+    if (earlier && earlier->has_codes) {
+        *schema = earlier;
+        return schema_read(context, earlier, *features, features);
+    }
     feature_schema *made;
     TRY(earlier ? schema_create(context, earlier->names, earlier->width, &made)
                 : schema_create(context, (*features)->names, (*features)->width, &made));
@@ -205,7 +212,7 @@ risq_status schema_read(risq_context *context, const feature_schema *schema,
 
 bool schemas_agree(const feature_schema *a, const feature_schema *b)
 {
-    bool agree = a->width == b->width;
+    bool agree = a->width == b->width && a->has_codes == b->has_codes;
     for (int64_t i = 0; agree && i < a->width; i++) {
         agree =
             strcmp(a->names[i], b->names[i]) == 0 && a->category_counts[i] == b->category_counts[i];
@@ -233,6 +240,8 @@ risq_status schema_put(risq_context *context, const feature_schema *schema, arch
             texts[total++] = schema->categories[i].texts[j];
         }
     }
+    if (schema->has_codes)
+        TRY(archive_put(context, fields, "codes", ARCHIVE_BYTES, NULL, 0));
     TRY(archive_put(context, fields, "category_counts", ARCHIVE_INT32, counts, schema->width));
     return archive_put_texts(context, fields, "categories", texts, total);
 }
@@ -249,6 +258,7 @@ static risq_status get_categories(risq_context *context, const archive *fields,
             return FAIL(context, RISQ_INVALID, "a count of categories is negative");
         total += MAX(counts[i], 0);
     }
+    schema->has_codes = archive_has(fields, "codes");
     TRY(archive_get_texts(context, fields, "categories", &texts, &total));
     for (int64_t i = 0; i < width; texts += MAX(counts[i], 0), i++)
         if (counts[i] != SAVED_NUMBER)

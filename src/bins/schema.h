@@ -22,6 +22,9 @@ typedef struct feature_schema {
     category_list *categories;
     int32_t *category_counts; /* 0 for a number, and for a text that was always missing */
     bool has_categories;
+    /* The categories are codes from 0, of an imported model that does not say how many there are.
+     * So a feature's last stands for all other codes, and none is ever unseen. */
+    bool has_codes;
 } feature_schema;
 
 /* One of numbers, in the scope. Refuses a width that no model can have. */

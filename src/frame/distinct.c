@@ -164,8 +164,9 @@ static int compare_codes(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-risq_status match_values(risq_context *context, const risq_column *column, const dictionary *known,
-                         risq_type type, risq_column **numbers)
+static risq_status look_up(risq_context *context, const risq_column *column,
+                           const dictionary *known, int32_t other, risq_type type,
+                           risq_column **numbers)
 {
     known_value *table;
     int32_t count = 0;
@@ -183,9 +184,31 @@ risq_status match_values(risq_context *context, const risq_column *column, const
     if (type == RISQ_INT32)
         TRY(SCRATCH(context, valid, column->rows));
     TRY(RUN(context, frame, look_up_values, .values = column->view, .known = table,
-            .known_count = count, .numbers = (*numbers)->values->memory, .valid = valid,
-            .count = column->rows));
+            .known_count = count, .other = other, .numbers = (*numbers)->values->memory,
+            .valid = valid, .count = column->rows));
     return valid ? column_set_flags(context, *numbers, valid) : RISQ_OK;
+}
+
+risq_status match_values(risq_context *context, const risq_column *column, const dictionary *known,
+                         risq_type type, risq_column **numbers)
+{
+    return look_up(context, column, known, -1, type, numbers);
+}
+
+risq_status match_codes(risq_context *context, const risq_column *column, const dictionary *known,
+                        risq_column **numbers)
+{
+    for (int32_t i = 0; column->view.type == RISQ_TEXT && i < column->dictionary->count; i++) {
+        int64_t size;
+        const char *text = dictionary_entry(column->dictionary, i, &size);
+        if (!is_plain_integer(text, size))
+            return FAIL(
+                context, RISQ_INVALID,
+                "it holds \"%.*s\", but the model knows its categories only by their codes. "
+                "Pass the codes that it was trained on.",
+                (int)MIN(size, 100), text);
+    }
+    return look_up(context, column, known, known->count - 1, RISQ_FLOAT32, numbers);
 }
 
 risq_status column_as_text(risq_context *context, const risq_column *column,

@@ -39,6 +39,11 @@ risq_status spell_values(risq_context *context, const risq_column *values,
 risq_status match_values(risq_context *context, const risq_column *column, const dictionary *known,
                          risq_type type, risq_column **numbers);
 
+/* The same in float32, for `known` whole numbers of which the last stands for all others too.
+ * Refuses text that is not a whole number. */
+risq_status match_codes(risq_context *context, const risq_column *column, const dictionary *known,
+                        risq_column **numbers);
+
 /* Whole numbers as their text. Text stays as it is. */
 risq_status column_as_text(risq_context *context, const risq_column *column,
                            const risq_column **text);

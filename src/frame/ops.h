@@ -158,6 +158,7 @@ typedef struct look_up_values_args {
     column_view values;
     const known_value *known; /* by code */
     int32_t known_count;
+    int32_t other;  /* the number for a text or whole number that is not known; -1 for none */
     void *numbers;  /* int32 if there is `valid`, else float32 with NaN for none */
     uint8_t *valid; /* whether the row has a number */
     int64_t count;
@@ -166,12 +167,13 @@ typedef struct look_up_values_args {
 PORTABLE void look_up_values_row(const look_up_values_args *args, int64_t row)
 {
     uint64_t code;
-    bool is_known = whole_code(&args->values, row, &code) && args->known_count > 0;
+    bool is_whole = whole_code(&args->values, row, &code);
     int32_t place = 0;
     for (int32_t left = args->known_count; left > 1; left -= left / 2)
         place += args->known[place + left / 2].code <= code ? left / 2 : 0;
-    is_known = is_known && args->known[place].code == code;
-    int32_t number = is_known ? args->known[place].number : 0;
+    bool is_found = is_whole && args->known_count > 0 && args->known[place].code == code;
+    bool is_known = is_found || (is_whole && args->other >= 0);
+    int32_t number = is_found ? args->known[place].number : MAX(args->other, 0);
     if (args->valid) {
         args->valid[row] = is_known;
         ((int32_t *)args->numbers)[row] = number;
