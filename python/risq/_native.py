@@ -198,7 +198,7 @@ def _configure(context: Handle, device: str, threads: int) -> int:
     return int(lib.risq_context_configure(context, options))
 
 
-def _warn(message: str) -> None:
+def warn(message: str) -> None:
     """Blames the first caller outside the package."""
     level = 1
     frame: FrameType | None = sys._getframe()
@@ -232,7 +232,7 @@ def call(function: Any, *arguments: object, device: str | None = None, main: boo
     if status != lib.RISQ_OK:
         raise _ERRORS.get(status, errors.Error)(decode(lib.risq_context_message(context)))
     for message in this.warnings:
-        _warn(message)
+        warn(message)
 
 
 @contextlib.contextmanager

@@ -3,12 +3,28 @@
 #include <locale.h>
 #include <stdlib.h>
 
+static risq_status open_plain_locale(risq_context *context, locale_t *plain)
+{
+    *plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    return *plain ? RISQ_OK : out_of_host_memory(&context->on, 0);
+}
+
 risq_status parse_real(risq_context *context, const char *text, char **end, double *value)
 {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        return out_of_host_memory(&context->on, 0);
+    locale_t plain;
+    TRY(open_plain_locale(context, &plain));
     *value = strtod_l(text, end, plain);
+    freelocale(plain);
+    return RISQ_OK;
+}
+
+risq_status with_plain_numbers(risq_context *context, void (*write)(void *), void *argument)
+{
+    locale_t plain;
+    TRY(open_plain_locale(context, &plain));
+    locale_t usual = uselocale(plain);
+    write(argument);
+    uselocale(usual);
     freelocale(plain);
     return RISQ_OK;
 }
