@@ -5,7 +5,7 @@
 #include "boost/target_math.h"
 #include "core/random.h"
 #include "core/reduction.h"
-#include "ensemble/ops.h"
+#include "ensemble/link.h"
 #include "trees/frontier.h"
 
 /* Keeps a row that is fitted to the last bit from having no weight at all. */
@@ -48,7 +48,8 @@ PORTABLE void compute_gradients_row(const compute_gradients_args *args, int64_t 
     double label = args->wanted.labels[row];
     double weight = weight_of(&args->wanted, row);
     double margin = args->margins[row] + args->values[args->leaves[row]];
-    double prediction = prediction_of(args->objective, args->intercept + margin);
+    link_function link = args->objective == RISQ_OBJECTIVE_LOGISTIC ? LINK_LOGISTIC : LINK_IDENTITY;
+    double prediction = link_one(link, args->intercept + margin);
     double curvature = args->objective == RISQ_OBJECTIVE_LOGISTIC
                            ? MAX(prediction * (1 - prediction), LEAST_HESSIAN)
                            : 1;

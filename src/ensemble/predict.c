@@ -1,120 +1,82 @@
-/* Laying an ensemble out for walking, and walking it. */
-#include "ensemble/ensemble.h"
-#include "ensemble/ops.h"
+/* Predictions, margins, classes and leaves, a piece of the rows at a time. */
+#include "ensemble/evaluation.h"
 
-typedef struct sealed_trees {
-    walk_plan plan;
-    int32_t *columns; /* the frame's column for each of the plan's features */
-} sealed_trees;
+/* A card takes a step this many times sooner than seconds_per_op allows for. */
+enum { CARD_SPEEDUP = 4 };
+enum { MOST_MARGINS = 1 << 24 }; /* kept at once on the way to classes */
 
-/* Numbers the columns that some split reads, in their order. Column 0 stands in if there is none,
- * because a leaf reads feature 0. */
-static risq_status number_features(risq_context *context, ensemble *model, int64_t width,
-                                   int32_t *numbers, sealed_trees *sealed)
+typedef struct predictor {
+    bool walks_heaps;
+    heap_trees heaps;
+    linked_trees linked;
+    result_writer writer;
+    bool keeps_margins_apart; /* from the result */
+    int64_t piece_rows;
+} predictor;
+
+static bool can_walk_heaps(const risq_context *context, const evaluation *call)
 {
-    for (int64_t i = 0; i < model->tree_count; i++)
-        for (int32_t node = 0; node < model->trees[i].size; node++)
-            if (model->trees[i].nodes[node].left)
-                numbers[model->trees[i].nodes[node].feature] = 1;
-    TRY(OWNED_ARRAY(context, model, sealed->columns, width));
-    int32_t used = 0;
-    for (int32_t column = 0; column < width; column++) {
-        if (numbers[column]) {
-            sealed->columns[used] = column;
-            numbers[column] = used++;
-        }
-    }
-    sealed->plan.features = MAX(used, 1);
+    const sealed_trees *sealed = call->model->sealed;
+    return sealed->heaps.words && call->wanted != RISQ_OUTPUT_LEAVES &&
+           (context->device == RISQ_HOST ||
+            card_can_walk_heaps(context->on.shared_memory, sealed->features));
+}
+
+static int64_t choose_piece_rows(const risq_context *context, const evaluation *call,
+                                 bool keeps_margins_apart)
+{
+    const ensemble *model = call->model;
+    double steps = model->sealed->steps + (double)model->tree_count * model->shape.leaf_size;
+    double rows = seconds_per_op(context) / ((steps + 1) * STEP_SECONDS);
+    if (context->device != RISQ_HOST)
+        rows *= CARD_SPEEDUP;
+    int64_t most = keeps_margins_apart ? MOST_MARGINS / model->shape.outputs : INT32_MAX;
+    return MIN((int64_t)MIN(rows, (double)most) + 1, call->rows.end);
+}
+
+static risq_status prepare(risq_context *context, const evaluation *call, predictor *p)
+{
+    ensemble_shape shape = call->model->shape;
+    p->walks_heaps = can_walk_heaps(context, call);
+    p->writer = (result_writer){call->rule, call->wanted, shape.link, shape.outputs, call->result,
+                                NULL,       0};
+    p->keeps_margins_apart = call->wanted == RISQ_OUTPUT_CLASS && shape.outputs > 1;
+    p->piece_rows = choose_piece_rows(context, call, p->keeps_margins_apart);
+    if (p->keeps_margins_apart)
+        TRY(SCRATCH(context, p->writer.margins, p->piece_rows * shape.outputs));
+    else
+        p->writer.margins = call->result;
+    if (p->walks_heaps)
+        return place_heaps(context, call->model->sealed, call->first_tree, call->end_tree,
+                           &p->heaps);
+    TRY(place_linked_trees(context, call->model, &p->linked));
+    p->linked.roots += call->first_tree;
     return RISQ_OK;
 }
 
-/* The last node is among the deepest, and parents come in the order of their children. */
-static int32_t tree_depth(const fitted_tree *one)
+static risq_status predict_piece(risq_context *context, const evaluation *call, const predictor *p,
+                                 walked_rows rows)
 {
-    int32_t depth = 0;
-    for (int32_t node = one->size - 1, child = node; node >= 0; node--) {
-        int32_t left = one->nodes[node].left;
-        if (left && (child == left || child == left + 1)) {
-            child = node;
-            depth++;
+    int32_t trees = (int32_t)(call->end_tree - call->first_tree);
+    result_writer writer = p->writer;
+    writer.first_row = p->keeps_margins_apart ? rows.first : 0;
+    if (p->walks_heaps)
+        return RUN(context, ensemble, walk_heaps, p->heaps, trees / writer.outputs, rows, writer);
+    return RUN(context, ensemble, walk_trees, p->linked, trees, rows, writer);
+}
+
+risq_status predict_rows(risq_context *context, const evaluation *call)
+{
+    predictor p = {0};
+    TRY(prepare(context, call, &p));
+    walked_rows rows = call->rows;
+    for (; rows.first < call->rows.end; rows.first = rows.end) {
+        rows.end = MIN(rows.first + p.piece_rows, call->rows.end);
+        TRY(predict_piece(context, call, &p, rows));
+        if (p.piece_rows < call->rows.end) {
+            TRY(wait_for_device(context));
+            TRY(report_progress(context, "predicting", rows.end, call->rows.end));
         }
     }
-    return depth;
-}
-
-static void lay_out_tree(const fitted_tree *one, const int32_t *numbers, int32_t root,
-                         walk_node *nodes, float *values)
-{
-    for (int32_t i = 0; i < one->size; i++) {
-        const tree_node *node = &one->nodes[i];
-        int32_t left = root + node->left;
-        nodes[root + i] = node->left ? (walk_node){node->threshold, numbers[node->feature], left,
-                                                   left + !node->missing_left}
-                                     : (walk_node){(float)the_nan(), 0, root + i, root + i};
-        values[root + i] = one->values[i];
-    }
-}
-
-risq_status ensemble_seal(risq_context *context, ensemble *model, int64_t width)
-{
-    const fitted_tree padding = {.nodes = &(tree_node){0}, .values = &(float){0}, .size = 1};
-    int64_t group_count = ceiling_division(model->tree_count, WALK_GROUP);
-    int64_t node_count = group_count * WALK_GROUP - model->tree_count;
-    for (int64_t i = 0; i < model->tree_count; i++)
-        node_count += model->trees[i].size;
-    int32_t *numbers;
-    walk_group *groups;
-    walk_node *nodes;
-    float *values;
-    TRY(HOST_SCRATCH(context, numbers, width));
-    sealed_trees *sealed;
-    TRY(OWNED_ARRAY(context, model, sealed, 1));
-    model->sealed = sealed;
-    TRY(number_features(context, model, width, numbers, sealed));
-    TRY(OWNED_ARRAY(context, model, groups, group_count));
-    TRY(OWNED_ARRAY(context, model, nodes, node_count));
-    TRY(OWNED_ARRAY(context, model, values, node_count));
-    for (int64_t i = 0, next = 0; i < group_count * WALK_GROUP; i++) {
-        const fitted_tree *one = i < model->tree_count ? &model->trees[i] : &padding;
-        walk_group *group = &groups[i / WALK_GROUP];
-        if (i % WALK_GROUP == 0)
-            group->first_node = next;
-        if (next - group->first_node + one->size > INT32_MAX)
-            return FAIL(context, RISQ_INVALID, "the trees have too many nodes. Lower max_depth.");
-        int32_t root = (int32_t)(next - group->first_node);
-        int32_t depth = tree_depth(one);
-        group->roots[i % WALK_GROUP] = root;
-        group->depth = MAX(group->depth, depth);
-        lay_out_tree(one, numbers, root, nodes + group->first_node, values + group->first_node);
-        next += one->size;
-    }
-    sealed->plan =
-        (walk_plan){groups, nodes, values, group_count, node_count, sealed->plan.features};
     return RISQ_OK;
-}
-
-static risq_status upload_plan(risq_context *context, const walk_plan *plan, walk_plan *uploaded)
-{
-    TRY(UPLOAD(context, uploaded->groups, plan->groups, plan->group_count));
-    TRY(UPLOAD(context, uploaded->nodes, plan->nodes, plan->node_count));
-    return UPLOAD(context, uploaded->values, plan->values, plan->node_count);
-}
-
-risq_status ensemble_predict(risq_context *context, const ensemble *model,
-                             const risq_frame *features, double *predictions)
-{
-    walk_plan plan = model->sealed->plan;
-    column_view *views;
-    TRY(HOST_SCRATCH(context, views, plan.features));
-    for (int32_t i = 0; i < plan.features; i++)
-        views[i] = features->columns[model->sealed->columns[i]]->view;
-    if (context->device != RISQ_HOST) {
-        TRY(upload_plan(context, &model->sealed->plan, &plan));
-        TRY(UPLOAD(context, views, views, plan.features));
-    }
-    return RUN(context, ensemble, walk_trees, .plan = plan, .views = views,
-               .objective = model->shape.link == LINK_LOGISTIC ? RISQ_OBJECTIVE_LOGISTIC
-                                                               : RISQ_OBJECTIVE_SQUARED,
-               .intercept = model->intercepts[0], .predictions = predictions,
-               .count = features->rows);
 }

@@ -223,7 +223,7 @@ static risq_status a_model_of_thousands_of_features_predicts(risq_context *conte
     TRY(ensemble_add_tree(context, model, 2 * WIDTH + 1, 0, &tree));
     for (int i = 0; i < WIDTH; i++) {
         tree->nodes[2 * (int64_t)i] =
-            (tree_node){.left = 2 * i + 1, .feature = i, .threshold = i % 11 ? -1 : 40};
+            (tree_node){.left = 2 * i + 1, .feature = i, .threshold = i % 11 ? -1 : 40, .category_set = NO_CATEGORY_SET};
         tree->values[2 * i + 1] = (float)i;
     }
     TRY(ensemble_seal(context, model, WIDTH));

@@ -1,0 +1,87 @@
+#include "ensemble/evaluate.h"
+
+#include "ensemble/evaluation.h"
+
+static int64_t rounds_of(const risq_request *request)
+{
+    return request->end_round - request->first_round;
+}
+
+int64_t ensemble_result_width(const ensemble *model, const risq_request *request, int64_t features)
+{
+    int32_t outputs = model->shape.outputs;
+    switch (request->output) {
+    case RISQ_OUTPUT_PROBABILITIES:
+        return MAX(outputs, 2);
+    case RISQ_OUTPUT_CLASS:
+        return 1;
+    case RISQ_OUTPUT_LEAVES:
+        return rounds_of(request) * trees_per_round(model);
+    case RISQ_OUTPUT_CONTRIBUTIONS:
+        return outputs * (features + 1);
+    default:
+        return outputs;
+    }
+}
+
+double ensemble_seconds(const ensemble *model, int64_t rows)
+{
+    return (double)rows * model->sealed->steps * STEP_SECONDS;
+}
+
+/* The views of the given columns (NULL: the first `count`), on the current device. */
+static risq_status place_views(risq_context *context, const risq_frame *frame,
+                               const int32_t *columns, int32_t count, const column_view **placed)
+{
+    column_view *views;
+    TRY(HOST_SCRATCH(context, views, count));
+    for (int32_t i = 0; i < count; i++)
+        views[i] = frame->columns[columns ? columns[i] : i]->view;
+    *placed = views;
+    return PLACE(context, *placed, count);
+}
+
+static risq_status place_rule(risq_context *context, const ensemble *model,
+                              const risq_request *request, margin_rule *rule)
+{
+    int32_t outputs = model->shape.outputs;
+    *rule = (margin_rule){.divisor = model->shape.is_averaged ? rounds_of(request) : 1};
+    if (request->base_margin)
+        return place_views(context, request->base_margin, NULL, outputs, &rule->base_margin);
+    rule->intercepts = model->intercepts;
+    return PLACE(context, rule->intercepts, outputs);
+}
+
+risq_status ensemble_evaluate(risq_context *context, const ensemble *model,
+                              const risq_frame *features, const risq_request *request, void *result)
+{
+    const sealed_trees *sealed = model->sealed;
+    evaluation call = {.model = model,
+                       .wanted = (risq_output)request->output,
+                       .first_tree = request->first_round * trees_per_round(model),
+                       .end_tree = request->end_round * trees_per_round(model),
+                       .width = features->width,
+                       .rows = {.features = sealed->features, .end = features->rows},
+                       .result = result};
+    if ((call.wanted == RISQ_OUTPUT_PROBABILITIES || call.wanted == RISQ_OUTPUT_CLASS) &&
+        !link_classes(model->shape.link, model->shape.outputs))
+        return FAIL(context, RISQ_INVALID,
+                    "this model is no classifier, so it has no classes or probabilities. Ask for "
+                    "its predictions.");
+    if (features->rows == 0)
+        return RISQ_OK;
+    scope_mark mark = scope_open(context);
+    TRY(place_views(context, features, sealed->columns, sealed->features, &call.rows.views));
+    TRY(place_rule(context, model, request, &call.rule));
+    TRY(call.wanted == RISQ_OUTPUT_CONTRIBUTIONS ? explain_rows(context, &call)
+                                                 : predict_rows(context, &call));
+    scope_close(context, mark);
+    return RISQ_OK;
+}
+
+risq_status ensemble_predict(risq_context *context, const ensemble *model,
+                             const risq_frame *features, double *predictions)
+{
+    risq_request request = {.size = sizeof request, .end_round = ensemble_rounds(model)};
+    return ensemble_evaluate(context, model, features, &request, predictions);
+}
