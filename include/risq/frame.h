@@ -66,12 +66,32 @@ RISQ_API risq_status risq_frame_create(risq_context *context, const char *const 
                                        const risq_column *const *columns, int64_t count,
                                        risq_frame **frame);
 
+/* A sparse frame, from a CSR matrix's indptr, indices and data; it is on the device of `values`.
+ * The cells that it does not store are `absent`, which is NaN or 0. A row's entries may be in any
+ * order, and those of one cell are added up. `names` may be NULL, for x0, x1 ...
+ *
+ * It serves as a model's features, and can be moved and have rows taken or a value masked. Whatever
+ * needs its columns refuses it. */
+RISQ_API risq_status risq_frame_from_csr(risq_context *context, const risq_column *row_starts,
+                                         const risq_column *columns, const risq_column *values,
+                                         int64_t width, const char *const *names, double absent,
+                                         risq_frame **frame);
+
+/* The frame with null wherever a number equals `value`, which a float32 column takes as float32. */
+RISQ_API risq_status risq_frame_without_value(risq_context *context, const risq_frame *frame,
+                                              double value, risq_frame **masked);
+
+/* A copy of the given rows, which are integers from 0, on the frame's device. */
+RISQ_API risq_status risq_frame_take(risq_context *context, const risq_frame *frame,
+                                     const risq_column *rows, risq_frame **taken);
+
 RISQ_API void risq_frame_free(risq_frame *frame);
 RISQ_API int64_t risq_frame_rows(const risq_frame *frame);
 RISQ_API int64_t risq_frame_width(const risq_frame *frame);
 RISQ_API risq_device risq_frame_device(const risq_frame *frame);
 
-/* These two are borrowed from the frame. NULL if there is no such index. */
+/* These two are borrowed from the frame. NULL if there is no such index, and for the columns of
+ * a sparse frame. */
 RISQ_API const char *risq_frame_name(const risq_frame *frame, int64_t index);
 RISQ_API const risq_column *risq_frame_column(const risq_frame *frame, int64_t index);
 

@@ -8,7 +8,7 @@
 /* Some rows of a frame on the current device. */
 typedef struct feature_rows {
     const risq_frame *frame;
-    const column_view *views; /* on the device, one a column */
+    const column_view *views; /* on the device, one a column; NULL if the frame is sparse */
     const int32_t *rows;      /* on the device, ascending; NULL for all */
     int64_t count;
 } feature_rows;
@@ -35,11 +35,12 @@ risq_status choose_cuts(risq_context *context, const feature_rows *source,
 /* Gives cuts the arrays that they have on a device anew, on the current one. */
 risq_status upload_cuts(risq_context *context, bin_cuts *cuts);
 
-/* A dense page to be filled, in the scope. */
-risq_status allocate_page(risq_context *context, int32_t features, bool wide, int64_t rows,
-                          bin_page *page);
+/* Some rows of a page, as in feature_rows, in the scope. The result may share the source's memory.
+ */
+risq_status take_page_rows(risq_context *context, const bin_page *source, int32_t features,
+                           const int32_t *rows, int64_t count, bin_page *page);
 
-/* The page is in the scope. */
+/* The page is in the scope. It is sparse if the frame is, unless that would save little. */
 risq_status bin_rows(risq_context *context, const feature_rows *source, const bin_cuts *cuts,
                      bin_page *page);
 

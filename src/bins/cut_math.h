@@ -30,16 +30,35 @@ PORTABLE float key_value(uint64_t key)
     return value;
 }
 
+/* What the sample holds of one feature. */
+typedef struct feature_run {
+    int32_t begin;   /* among the sorted keys */
+    int32_t present; /* keys that are not missing; they come first */
+    /* The absent zeros of sparse rows have one key between them. These are the rest, and how many
+     * keys come before them. */
+    int32_t zeros;
+    int32_t negatives;
+} feature_run;
+
 typedef struct sorted_sample {
-    const column_view *views;
-    uint64_t *keys; /* [feature][size] */
-    int32_t *rows;  /* the frame's row of each key */
+    const column_view *views; /* one a feature, or the one of a sparse frame's entries */
+    uint64_t *keys;
+    int32_t *rows; /* each key's row in its view; -1 for absent zeros */
     /* Flags on the first of each distinct value; later, how many of them come before each key. */
     int32_t *ranks;
     int32_t *firsts; /* where the flagged keys are */
+    feature_run *runs;
+    int32_t *stored; /* each feature's entries, if absent ones are zeros; else NULL */
     int32_t features;
-    int32_t size;
+    int32_t size; /* rows */
+    int32_t key_count;
+    bool is_sparse;
 } sorted_sample;
+
+PORTABLE uint64_t sample_key(int64_t feature, float value)
+{
+    return (uint64_t)feature << 32 | code_of(value);
+}
 
 typedef struct draw_bin_sample_args {
     int32_t *drawn;
@@ -67,24 +86,71 @@ typedef struct read_bin_sample_args {
 PORTABLE void read_bin_sample_row(const read_bin_sample_args *args, int64_t item)
 {
     const sorted_sample *sample = &args->sample;
-    uint64_t feature = (uint32_t)item % (uint32_t)sample->features;
+    uint32_t feature = (uint32_t)item % (uint32_t)sample->features;
     int32_t row = args->drawn[(uint32_t)item / (uint32_t)sample->features];
-    sample->keys[item] = feature << 32 | code_of((float)view_real(&sample->views[feature], row));
+    sample->keys[item] = sample_key(feature, (float)view_real(&sample->views[feature], row));
     sample->rows[item] = row;
 }
 
-/* How many of a feature's sorted keys are not missing. */
-PORTABLE int32_t count_present(const uint64_t *keys, int32_t size)
+typedef struct read_sampled_entries_args {
+    sorted_sample sample;
+    const int32_t *features;
+    int64_t count;
+} read_sampled_entries_args;
+
+PORTABLE void read_sampled_entries_row(const read_sampled_entries_args *args, int64_t entry)
+{
+    const sorted_sample *sample = &args->sample;
+    int32_t feature = args->features[entry];
+    sample->keys[entry] = sample_key(feature, (float)view_real(sample->views, entry));
+    sample->rows[entry] = (int32_t)entry;
+    if (sample->stored)
+        atomic_add32(&sample->stored[feature], 1);
+}
+
+/* The last keys are one for each feature: 0 if some row lacks the feature, else missing. */
+typedef struct add_absent_zeros_args {
+    sorted_sample sample;
+    int64_t count;
+} add_absent_zeros_args;
+
+PORTABLE void add_absent_zeros_row(const add_absent_zeros_args *args, int64_t feature)
+{
+    const sorted_sample *sample = &args->sample;
+    int64_t item = sample->key_count - sample->features + feature;
+    bool has_zeros = sample->stored[feature] < sample->size;
+    sample->keys[item] = sample_key(feature, has_zeros ? 0 : (float)the_nan());
+    sample->rows[item] = -1;
+}
+
+PORTABLE int32_t keys_below(const sorted_sample *sample, uint64_t key)
 {
     int32_t low = 0;
-    while (low < size) {
-        int32_t middle = low + (size - low) / 2;
-        if ((uint32_t)keys[middle] == MISSING_CODE)
-            size = middle;
-        else
+    for (int32_t high = sample->key_count; low < high;) {
+        int32_t middle = low + (high - low) / 2;
+        if (sample->keys[middle] < key)
             low = middle + 1;
+        else
+            high = middle;
     }
     return low;
+}
+
+typedef struct find_feature_runs_args {
+    sorted_sample sample;
+    int64_t count;
+} find_feature_runs_args;
+
+PORTABLE void find_feature_runs_row(const find_feature_runs_args *args, int64_t feature)
+{
+    const sorted_sample *sample = &args->sample;
+    feature_run run = {keys_below(sample, (uint64_t)feature << 32), 0, 0, 0};
+    run.present = keys_below(sample, sample_key(feature, (float)the_nan())) - run.begin;
+    if (sample->stored) {
+        run.zeros = MAX(sample->size - sample->stored[feature] - 1, 0);
+        run.negatives = keys_below(sample, sample_key(feature, 0)) - run.begin;
+    }
+    sample->runs[feature] = run;
 }
 
 /* Whether the key at `item` and the equal one before it were different values, and it matters:
@@ -93,8 +159,8 @@ PORTABLE int32_t count_present(const uint64_t *keys, int32_t size)
 PORTABLE bool values_collapse(const sorted_sample *sample, int64_t item)
 {
     int64_t feature = (int64_t)(sample->keys[item] >> 32);
-    const column_view *view = &sample->views[feature];
-    if (view->type == RISQ_FLOAT32)
+    const column_view *view = &sample->views[sample->is_sparse ? 0 : feature];
+    if (view->type == RISQ_FLOAT32 || sample->rows[item] < 0)
         return false;
     int32_t row = sample->rows[item];
     int32_t other_row = sample->rows[item - 1];
@@ -106,9 +172,9 @@ PORTABLE bool values_collapse(const sorted_sample *sample, int64_t item)
         return false;
     if (value == floor(value) && other == floor(other))
         return true;
-    const uint64_t *keys = sample->keys + feature * sample->size;
-    double range =
-        (double)key_value(keys[count_present(keys, sample->size) - 1]) - key_value(*keys);
+    feature_run run = sample->runs[feature];
+    const uint64_t *keys = sample->keys + run.begin;
+    double range = (double)key_value(keys[run.present - 1]) - key_value(*keys);
     return fabs(value - other) * 1024 > range;
 }
 
@@ -150,63 +216,131 @@ PORTABLE float cut_below(const sorted_sample *sample, int32_t rank)
     return middle > low && middle < high ? middle : high;
 }
 
-typedef struct propose_cuts_args {
-    sorted_sample sample;
-    float *cuts;     /* [feature][value_bins]: ascending, with repeats, and NaN for none */
-    float *reserves; /* the same shape, with no repeats */
-    int32_t value_bins;
-    bool has_unseen_rows;
-    int64_t count;
-} propose_cuts_args;
-
-/* Which of all the distinct values the `index`th quantile cut of a feature lies just below. A value
- * that fills several quantiles is cut on both sides. */
-PORTABLE int32_t quantile_rank(const sorted_sample *sample, int64_t begin, int index, int parts)
+/* How many distinct values a feature has. */
+PORTABLE int32_t count_distinct(const sorted_sample *sample, feature_run run)
 {
-    int32_t present = count_present(sample->keys + begin, sample->size);
-    int32_t rank = sample->ranks[begin + quantile_place(index, parts, present) + 1] - 1;
-    int32_t before = sample->ranks[begin + quantile_place(index - 1, parts, present) + 1] - 1;
-    return rank + (rank == before);
+    return sample->ranks[run.begin + run.present] - sample->ranks[run.begin];
 }
 
-PORTABLE float proposed_cut(const propose_cuts_args *args, int64_t feature, int index)
+/* Which of a feature's distinct values its `index`th of `parts` quantiles is. */
+PORTABLE int32_t quantile_rank(const sorted_sample *sample, feature_run run, int index, int parts)
 {
-    const sorted_sample *sample = &args->sample;
-    int64_t begin = feature * sample->size;
-    int32_t first = sample->ranks[begin];
-    int32_t end = sample->ranks[begin + sample->size];
-    int32_t rank = first + index;
-    if (end - first > args->value_bins && index > 0)
-        rank = quantile_rank(sample, begin, index, args->value_bins);
-    if (rank > first && rank < end)
-        return cut_below(sample, rank);
+    int32_t place = quantile_place(index, parts, run.present + run.zeros);
+    if (place > run.negatives)
+        place = MAX(place - run.zeros, run.negatives);
+    return sample->ranks[run.begin + place + 1] - 1 - sample->ranks[run.begin];
+}
+
+/* For a feature whose distinct values do not fit, a cut is first known as the rank of the value
+ * just above it. Every array is [feature][value_bins]. */
+typedef struct cut_plan {
+    sorted_sample sample;
+    int32_t *quantiles; /* ascending from 0, with repeats */
+    int32_t *parts;     /* into how many bins the stretch after each distinct quantile is cut */
+    int32_t *chosen;    /* ascending from 0, with no repeats */
+    float *cuts;        /* ascending, with NaN for none */
+    int32_t value_bins;
+    bool has_unseen_rows;
+} cut_plan;
+
+typedef struct place_quantiles_args {
+    cut_plan plan;
+    int64_t count;
+} place_quantiles_args;
+
+/* A value that fills several quantiles is cut on both sides. */
+PORTABLE void place_quantiles_row(const place_quantiles_args *args, int64_t item)
+{
+    const sorted_sample *sample = &args->plan.sample;
+    int bins = args->plan.value_bins;
+    int index = (int)(item % bins);
+    feature_run run = sample->runs[item / bins];
+    int32_t distinct = count_distinct(sample, run);
+    int32_t rank = 0;
+    if (distinct > bins && index > 0) {
+        rank = quantile_rank(sample, run, index, bins);
+        rank += rank == quantile_rank(sample, run, index - 1, bins) && rank + 1 < distinct;
+    }
+    args->plan.quantiles[item] = rank;
+}
+
+/* Of `count` stretches, the one whose bins hold the most distinct values; the first of a tie. */
+PORTABLE int widest_stretch(const int32_t *starts, const int32_t *parts, int count, int32_t end)
+{
+    int widest = 0;
+    int64_t most_values = 0, its_parts = 1;
+    for (int i = 0; i < count; i++) {
+        int64_t values = (i + 1 < count ? starts[i + 1] : end) - starts[i];
+        if (values * its_parts > most_values * parts[i]) {
+            widest = i;
+            most_values = values;
+            its_parts = parts[i];
+        }
+    }
+    return widest;
+}
+
+typedef struct share_spare_bins_args {
+    cut_plan plan;
+    int64_t count;
+} share_spare_bins_args;
+
+/* Ties make quantiles coincide. Each bin that this frees goes to the stretch whose bins are then
+ * the widest, and every stretch is cut evenly. */
+PORTABLE void share_spare_bins_row(const share_spare_bins_args *args, int64_t feature)
+{
+    const cut_plan *plan = &args->plan;
+    int bins = plan->value_bins;
+    int32_t distinct = count_distinct(&plan->sample, plan->sample.runs[feature]);
+    if (distinct <= bins)
+        return;
+    int32_t *starts = plan->quantiles + feature * bins;
+    int32_t *parts = plan->parts + feature * bins;
+    int32_t *chosen = plan->chosen + feature * bins;
+    int count = 0;
+    for (int32_t i = 0, last = -1; i < bins; i++) {
+        if (starts[i] > last) {
+            last = starts[count] = starts[i];
+            parts[count++] = 1;
+        }
+    }
+    for (int used = count; used < bins; used++)
+        parts[widest_stretch(starts, parts, count, distinct)]++;
+    for (int i = 0; i < count; i++) {
+        int32_t values = (i + 1 < count ? starts[i + 1] : distinct) - starts[i];
+        for (int32_t part = 0; part < parts[i]; part++)
+            *chosen++ = starts[i] + part * values / parts[i];
+    }
+}
+
+PORTABLE float proposed_cut(const cut_plan *plan, int64_t item)
+{
+    const sorted_sample *sample = &plan->sample;
+    feature_run run = sample->runs[item / plan->value_bins];
+    int32_t distinct = count_distinct(sample, run);
+    int32_t rank =
+        distinct > plan->value_bins ? plan->chosen[item] : (int32_t)(item % plan->value_bins);
+    if (rank > 0 && rank < distinct)
+        return cut_below(sample, sample->ranks[run.begin] + rank);
 
     /* Spare bins go just outside the sample's range, for a flag too rare to have been drawn. */
-    if (!args->has_unseen_rows || end == first || end - first + 2 > args->value_bins || rank > end)
+    if (!plan->has_unseen_rows || distinct == 0 || distinct + 2 > plan->value_bins ||
+        rank > distinct)
         return (float)the_nan();
-    if (rank == first)
-        return key_value(sample->keys[begin]);
-    float top = key_value(sample->keys[sample->firsts[end - 1]]);
+    if (rank == 0)
+        return key_value(sample->keys[run.begin]);
+    float top = key_value(sample->keys[run.begin + run.present - 1]);
     return top + MAX(fabsf(top) * FLT_EPSILON, FLT_MIN);
 }
 
-/* Cuts to stand in for quantiles that coincide: evenly spaced among the distinct values. */
-PORTABLE float reserve_cut(const propose_cuts_args *args, int64_t feature, int index)
-{
-    const sorted_sample *sample = &args->sample;
-    int32_t first = sample->ranks[feature * sample->size];
-    int64_t distinct = sample->ranks[(feature + 1) * sample->size] - first;
-    if (distinct <= args->value_bins || index == 0)
-        return (float)the_nan();
-    return cut_below(sample, first + (int32_t)(index * distinct / args->value_bins));
-}
+typedef struct propose_cuts_args {
+    cut_plan plan;
+    int64_t count;
+} propose_cuts_args;
 
 PORTABLE void propose_cuts_row(const propose_cuts_args *args, int64_t item)
 {
-    int64_t feature = item / args->value_bins;
-    int index = (int)(item % args->value_bins);
-    args->cuts[item] = proposed_cut(args, feature, index);
-    args->reserves[item] = reserve_cut(args, feature, index);
+    args->plan.cuts[item] = proposed_cut(&args->plan, item);
 }
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "bins/cut_math.h"
 #include "bins/page.h"
+#include "column/sparse_math.h"
 #include "core/backend.h"
 
 RISQ_BEGIN
@@ -35,34 +36,97 @@ PORTABLE void flag_binned_rows_row(const flag_binned_rows_args *args, int64_t ro
     args->flags[row] = view_is_true(&args->weights, row);
 }
 
+PORTABLE int find_bin(const bin_layout *layout, const float *edges, int feature, float value)
+{
+    int bin = MISSING_BIN;
+    for (int span = feature_bins(layout, feature); span > 1; span -= span / 2)
+        bin = narrow_bin(edges + layout->offsets[feature], bin, span, value);
+    return bin;
+}
+
+typedef struct find_absent_bins_args {
+    bin_layout layout;
+    const float *edges;
+    float absent;
+    uint16_t *bins;
+    int64_t count;
+} find_absent_bins_args;
+
+PORTABLE void find_absent_bins_row(const find_absent_bins_args *args, int64_t feature)
+{
+    args->bins[feature] =
+        (uint16_t)find_bin(&args->layout, args->edges, (int)feature, args->absent);
+}
+
+typedef struct bin_entries_args {
+    sparse_view rows;
+    bin_layout layout;
+    const float *edges;
+    binned_entry *entries;
+    int64_t count;
+} bin_entries_args;
+
+PORTABLE void bin_entries_row(const bin_entries_args *args, int64_t entry)
+{
+    int32_t feature = args->rows.features[entry];
+    float value = (float)view_real(&args->rows.values, entry);
+    args->entries[entry].feature = (uint16_t)feature;
+    args->entries[entry].bin = (uint16_t)find_bin(&args->layout, args->edges, feature, value);
+}
+
+typedef struct list_row_spans_args {
+    const int32_t *starts;
+    const int32_t *rows; /* NULL for all */
+    entry_span *spans;
+    int64_t count;
+} list_row_spans_args;
+
+PORTABLE void list_row_spans_row(const list_row_spans_args *args, int64_t row)
+{
+    int64_t from = args->rows ? args->rows[row] : row;
+    args->spans[row].begin = args->starts[from];
+    args->spans[row].end = args->starts[from + 1];
+}
+
+/* Copies rows of any page to a dense one. An item is a group of features of one row. */
 typedef struct take_binned_rows_args {
     bin_page source;
-    const int32_t *rows;
+    const int32_t *rows; /* NULL for all */
     bin_page page;
     int32_t features;
     int64_t count;
 } take_binned_rows_args;
 
-PORTABLE void take_binned_rows_row(const take_binned_rows_args *args, int64_t row)
+PORTABLE void store_bin(bool wide, void *bins, int64_t at, int bin)
+{
+    if (wide)
+        ((uint16_t *)bins)[at] = (uint16_t)bin;
+    else
+        ((uint8_t *)bins)[at] = (uint8_t)bin;
+}
+
+PORTABLE void take_binned_rows_row(const take_binned_rows_args *args, int64_t item)
 {
     const bin_page *page = &args->page;
-    int64_t words = ((int64_t)page->row_stride << page->wide) / 8;
-    const uint64_t *from = (const uint64_t *)args->source.by_row + args->rows[row] * words;
-    for (int64_t word = 0; word < words; word++)
-        ((uint64_t *)page->by_row)[row * words + word] = from[word];
-    for (int32_t feature = 0; feature < args->features; feature++) {
-        int64_t at = feature * page->rows + row;
-        if (page->wide)
-            ((uint16_t *)page->by_feature)[at] = ((const uint16_t *)from)[feature];
-        else
-            ((uint8_t *)page->by_feature)[at] = ((const uint8_t *)from)[feature];
+    int64_t row = item % page->rows;
+    int64_t from = args->rows ? args->rows[row] : row;
+    int first = (int)(item / page->rows) * FEATURE_GROUP;
+    for (int feature = first; feature < first + FEATURE_GROUP; feature++) {
+        int bin = MISSING_BIN;
+        if (feature < args->features) {
+            bin = page_bin(&args->source, feature, from);
+            store_bin(page->wide, page->by_feature, feature * page->rows + row, bin);
+        }
+        store_bin(page->wide, page->by_row, row * page->row_stride + feature, bin);
     }
 }
 
 // clang-format off
 #define BINS_OPS(OP) \
-    OP(draw_bin_sample) OP(read_bin_sample) OP(flag_distinct_values) OP(propose_cuts) \
-    OP(fill_bin_page) OP(flag_binned_rows) OP(take_binned_rows)
+    OP(draw_bin_sample) OP(read_bin_sample) OP(read_sampled_entries) OP(add_absent_zeros) \
+    OP(find_feature_runs) OP(flag_distinct_values) OP(place_quantiles) OP(share_spare_bins) \
+    OP(propose_cuts) OP(fill_bin_page) OP(flag_binned_rows) OP(find_absent_bins) OP(bin_entries) \
+    OP(list_row_spans) OP(take_binned_rows)
 // clang-format on
 DECLARE_OPS(bins, BINS_OPS)
 

@@ -7,5 +7,13 @@ CPU_ROW_OP(flag_distinct_values)
 CPU_ROW_OP(propose_cuts)
 CPU_ROW_OP(flag_binned_rows)
 CPU_ROW_OP(take_binned_rows)
+CPU_ROW_OP(read_sampled_entries)
+CPU_ROW_OP(add_absent_zeros)
+CPU_ROW_OP(find_feature_runs)
+CPU_ROW_OP(place_quantiles)
+CPU_ROW_OP(share_spare_bins)
+CPU_ROW_OP(find_absent_bins)
+CPU_ROW_OP(bin_entries)
+CPU_ROW_OP(list_row_spans)
 
 DEFINE_CPU_OPS(bins, BINS_OPS);

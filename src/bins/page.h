@@ -21,13 +21,32 @@ typedef struct bin_layout {
     int32_t most_category_bins;
 } bin_layout;
 
-/* A run of rows, kept twice: counting reads whole rows, and following a split reads one feature. */
+typedef struct __attribute__((aligned(4))) binned_entry {
+    uint16_t feature;
+    uint16_t bin;
+} binned_entry;
+
+typedef struct __attribute__((aligned(8))) entry_span {
+    int32_t begin;
+    int32_t end;
+} entry_span;
+
+/* The bins of sparse rows. Pages of different rows can share the entries. */
+typedef struct sparse_bins {
+    const entry_span *spans;     /* each row's entries; NULL in a dense page */
+    const binned_entry *entries; /* within a row, by feature */
+    const uint16_t *absent;      /* each feature's bin in a row that lacks it */
+} sparse_bins;
+
+/* A run of rows. Dense ones are kept twice: counting reads whole rows, and following a split reads
+ * one feature. Sparse ones have neither array. */
 typedef struct bin_page {
     void *by_row;     /* [row][row_stride]; the padding is MISSING_BIN */
     void *by_feature; /* [feature][row] */
     int64_t rows;
     int32_t row_stride;
     bool wide; /* a bin has 16 bits, not 8 */
+    sparse_bins sparse;
 } bin_page;
 
 PORTABLE int feature_bins(const bin_layout *layout, int feature)
@@ -35,11 +54,33 @@ PORTABLE int feature_bins(const bin_layout *layout, int feature)
     return layout->offsets[feature + 1] - layout->offsets[feature];
 }
 
-PORTABLE int page_bin(const bin_page *page, int feature, int64_t row)
+PORTABLE int sparse_bin(const sparse_bins *sparse, int feature, int64_t row)
+{
+    entry_span span = sparse->spans[row];
+    while (span.begin < span.end) {
+        int32_t middle = span.begin + (span.end - span.begin) / 2;
+        binned_entry entry = sparse->entries[middle];
+        if (entry.feature == feature)
+            return entry.bin;
+        if (entry.feature < feature)
+            span.begin = middle + 1;
+        else
+            span.end = middle;
+    }
+    return sparse->absent[feature];
+}
+
+PORTABLE int dense_bin(const bin_page *page, int feature, int64_t row)
 {
     int64_t at = feature * page->rows + row;
     return page->wide ? ((const uint16_t *)page->by_feature)[at]
                       : ((const uint8_t *)page->by_feature)[at];
+}
+
+PORTABLE int page_bin(const bin_page *page, int feature, int64_t row)
+{
+    return page->sparse.spans ? sparse_bin(&page->sparse, feature, row)
+                              : dense_bin(page, feature, row);
 }
 
 #endif

@@ -27,11 +27,8 @@ __launch_bounds__(ROW_BLOCK) void bin_kernel(const __grid_constant__ fill_bin_pa
     for (int i = 0; i < FEATURE_GROUP; i++) {
         if (i < features) {
             int feature = first_feature + i;
-            const float *edges = args.edges + args.layout.offsets[feature];
-            float value = values[i * ROW_BLOCK + threadIdx.x];
-            int bin = MISSING_BIN;
-            for (int span = feature_bins(&args.layout, feature); span > 1; span -= span / 2)
-                bin = narrow_bin(edges, bin, span, value);
+            int bin =
+                find_bin(&args.layout, args.edges, feature, values[i * ROW_BLOCK + threadIdx.x]);
             group.bins[i] = (bin_type)bin;
             ((bin_type *)page.by_feature)[feature * page.rows + row] = (bin_type)bin;
         }

@@ -142,11 +142,35 @@ static risq_status check_type(risq_context *context, const char *name, risq_type
     return RISQ_OK;
 }
 
+static risq_status check_sparse(risq_context *context, const feature_schema *schema,
+                                const risq_frame *given)
+{
+    if (schema->has_categories)
+        return FAIL(context, RISQ_INVALID,
+                    "the model has categorical features, which a sparse table cannot hold. Give "
+                    "a dense one.");
+    if (given->width != schema->width)
+        return FAIL(context, RISQ_INVALID,
+                    "the sparse table has %lld columns, and the model was fitted on %lld",
+                    (long long)given->width, (long long)schema->width);
+    for (int64_t i = 0; i < schema->width; i++)
+        if (strcmp(given->names[i], schema->names[i]) != 0)
+            return FAIL(context, RISQ_INVALID,
+                        "the sparse table has \"%.200s\" where the model has \"%.200s\". Give it "
+                        "the model's columns, in their order.",
+                        given->names[i], schema->names[i]);
+    return RISQ_OK;
+}
+
 /* The schema's columns as they are, on the current device. While its categories are still to be
  * learnt, any may be text. */
 static risq_status gather_columns(risq_context *context, const feature_schema *schema, bool is_new,
                                   const risq_frame *given, const risq_frame **features)
 {
+    if (given->sparse) {
+        TRY(check_sparse(context, schema, given));
+        return frame_move(context, given, context->device, features);
+    }
     risq_frame *chosen;
     TRY(frame_create(context, given->rows, given->device, &chosen));
     for (int64_t i = 0; i < schema->width; i++) {
@@ -193,7 +217,7 @@ risq_status schema_learn(risq_context *context, const feature_schema *earlier,
     TRY(earlier ? schema_create(context, earlier->names, earlier->width, &made)
                 : schema_create(context, (*features)->names, (*features)->width, &made));
     TRY(gather_columns(context, earlier ? earlier : made, !earlier, *features, features));
-    for (int64_t i = 0; i < made->width; i++) {
+    for (int64_t i = 0; i < made->width && !(*features)->sparse; i++) {
         const category_list *known = earlier ? &earlier->categories[i] : NULL;
         const risq_column *column = (*features)->columns[i];
         if (column->view.type == RISQ_TEXT || (known && known->numbers))

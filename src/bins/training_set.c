@@ -6,17 +6,6 @@
 
 static const double BIN_SECONDS = 5e-9; /* a cell, on one core */
 
-static risq_status take_page_rows(risq_context *context, const bin_page *source, int32_t features,
-                                  const int32_t *rows, int64_t count, bin_page *page)
-{
-    *page = *source;
-    if (!rows)
-        return RISQ_OK;
-    TRY(allocate_page(context, features, source->wide, count, page));
-    return RUN(context, bins, take_binned_rows, .source = *source, .rows = rows, .page = *page,
-               .features = features, .count = count);
-}
-
 static risq_status reuse_bins(risq_context *context, const training_set *set, int64_t count,
                               int max_bin, binned_rows *binned)
 {

@@ -251,6 +251,7 @@ static risq_status export_column(risq_context *context, const risq_column *colum
 static risq_status export_frame(risq_context *context, const risq_frame *frame, destination to)
 {
     REQUIRE(context, frame);
+    TRY(require_dense(context, frame));
     risq_device device = to.device_array ? frame->device : RISQ_HOST;
     struct ArrowSchema *schema;
     struct ArrowArray *array;
@@ -370,6 +371,7 @@ static risq_status export_stream(risq_context *context, const risq_frame *frame,
                                  struct ArrowDeviceArrayStream *device)
 {
     REQUIRE(context, frame);
+    TRY(require_dense(context, frame));
     if (!host && !device)
         return FAIL(context, RISQ_INVALID, "stream must not be NULL");
     batch_stream *made;

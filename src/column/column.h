@@ -81,6 +81,11 @@ risq_status column_move(risq_context *context, const risq_column *column, risq_d
 risq_status column_take(risq_context *context, const risq_column *column, const int32_t *rows,
                         int64_t count, const risq_column **taken);
 
+/* Integers on any device as dense int32 on the current one. Refuses any that is not in [0, end),
+ * calling them `name`. */
+risq_status column_places(risq_context *context, const risq_column *integers, const char *name,
+                          int64_t end, const risq_column **places);
+
 /* Rows [begin, begin + count), sharing the column's memory. */
 risq_status column_slice(risq_context *context, const risq_column *column, int64_t begin,
                          int64_t count, const risq_column **slice);

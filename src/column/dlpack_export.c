@@ -170,6 +170,7 @@ static risq_status export_frame(risq_context *context, const risq_frame *frame, 
                                 DLManagedTensorVersioned **tensor)
 {
     REQUIRE(context, frame);
+    TRY(require_dense(context, frame));
     for (int64_t i = 0; i < frame->width; i++)
         TRY(locate(context, require_numbers(context, frame->columns[i]), "column \"%.200s\"",
                    frame->names[i]));

@@ -23,11 +23,11 @@ risq_status frame_add(risq_context *context, risq_frame *frame, const char *name
 {
     if (frame_find(frame, name))
         return FAIL(context, RISQ_INVALID, "two columns are named \"%.200s\". Rename one.", name);
-    if (column->rows != frame->rows)
+    if (column && column->rows != frame->rows)
         return FAIL(context, RISQ_INVALID,
                     "column \"%.200s\" has %lld rows, and the others have %lld", name,
                     (long long)column->rows, (long long)frame->rows);
-    if (column->device != frame->device)
+    if (column && column->device != frame->device)
         return FAIL(context, RISQ_INVALID,
                     "column \"%.200s\" is on another device than the others. Move them to one.",
                     name);
@@ -78,11 +78,20 @@ static bool columns_share_values(const risq_column *a, const risq_column *b)
 
 bool frames_share_values(const risq_frame *a, const risq_frame *b)
 {
-    bool share = a->rows == b->rows && a->width == b->width && a->device == b->device;
+    bool share = a->rows == b->rows && a->width == b->width && a->device == b->device &&
+                 a->sparse == b->sparse;
     for (int64_t i = 0; share && i < a->width; i++)
         share = strcmp(a->names[i], b->names[i]) == 0 &&
-                columns_share_values(a->columns[i], b->columns[i]);
+                (a->sparse || columns_share_values(a->columns[i], b->columns[i]));
     return share;
+}
+
+risq_status require_dense(risq_context *context, const risq_frame *frame)
+{
+    if (frame->sparse)
+        return FAIL(context, RISQ_INVALID,
+                    "the table is sparse, and only a model's features can be. Make it dense.");
+    return RISQ_OK;
 }
 
 const risq_column *frame_find(const risq_frame *frame, const char *name)
@@ -106,22 +115,9 @@ risq_status frame_require(risq_context *context, const risq_frame *frame, const 
                           const risq_column **column)
 {
     int64_t place;
+    TRY(require_dense(context, frame));
     TRY(frame_place(context, frame, name, &place));
     *column = frame->columns[place];
-    return RISQ_OK;
-}
-
-risq_status frame_take(risq_context *context, const risq_frame *frame, const int32_t *rows,
-                       int64_t count, const risq_frame **taken)
-{
-    risq_frame *made;
-    TRY(frame_create(context, count, frame->device, &made));
-    for (int64_t i = 0; i < frame->width; i++) {
-        const risq_column *column;
-        TRY(column_take(context, frame->columns[i], rows, count, &column));
-        TRY(frame_add(context, made, frame->names[i], column));
-    }
-    *taken = made;
     return RISQ_OK;
 }
 

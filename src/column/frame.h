@@ -10,8 +10,9 @@ struct risq_frame {
     int64_t width;
     risq_device device;
     const char **names;
-    const risq_column **columns;
-    dictionary *index; /* from a name to its column */
+    const risq_column **columns;      /* each NULL if the frame is sparse */
+    const struct sparse_rows *sparse; /* see sparse.h; usually NULL */
+    dictionary *index;                /* from a name to its column */
 };
 
 /* A frame with no columns yet, in the scope. */
@@ -32,6 +33,9 @@ risq_status frame_of_matrix(risq_context *context, risq_type type, int64_t rows,
 /* Whether they have the same names over the same memory. */
 bool frames_share_values(const risq_frame *a, const risq_frame *b);
 
+/* Refuses a sparse frame. */
+risq_status require_dense(risq_context *context, const risq_frame *frame);
+
 /* NULL if there is no such column. */
 const risq_column *frame_find(const risq_frame *frame, const char *name);
 
@@ -47,7 +51,7 @@ risq_status frame_place(risq_context *context, const risq_frame *frame, const ch
 risq_status frame_move(risq_context *context, const risq_frame *frame, risq_device device,
                        const risq_frame **moved);
 
-/* As column_take. */
+/* As column_take. A sparse frame needs `rows`. */
 risq_status frame_take(risq_context *context, const risq_frame *frame, const int32_t *rows,
                        int64_t count, const risq_frame **taken);
 

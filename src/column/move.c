@@ -1,6 +1,6 @@
 /* Moving columns and frames between devices. Only the bytes in use travel, except that a matrix
  * which is mostly in use travels whole, in one copy. */
-#include "column/frame.h"
+#include "column/sparse.h"
 
 /* Copies bytes from one device to another, by way of the host. Changes the current device. */
 static risq_status transfer(risq_context *context, const void *memory, int64_t size,
@@ -110,6 +110,8 @@ risq_status frame_move(risq_context *context, const risq_frame *frame, risq_devi
         *moved = frame;
         return RISQ_OK;
     }
+    if (frame->sparse)
+        return sparse_move(context, frame, device, moved);
     risq_device current = context->device;
     matrix *matrices;
     int32_t *homes;

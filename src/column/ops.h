@@ -2,6 +2,7 @@
 #ifndef COLUMN_OPS_H
 #define COLUMN_OPS_H
 
+#include "column/sparse_math.h"
 #include "column/view.h"
 #include "core/backend.h"
 #include "core/reduction.h"
@@ -39,6 +40,8 @@ typedef struct pack_bitmap_args {
     column_view source;
     const int32_t *rows; /* of the source; NULL for all in order */
     bit_meaning meaning;
+    bool has_sentinel; /* a value whose bit is clear, whatever the meaning */
+    double sentinel;
     uint8_t *bitmap;
     int64_t bits;
     int64_t count; /* bytes */
@@ -49,7 +52,7 @@ PORTABLE void pack_bitmap_row(const pack_bitmap_args *args, int64_t byte)
     unsigned packed = 0;
     for (int64_t bit = 8 * byte; bit < MIN(8 * byte + 8, args->bits); bit++) {
         int64_t row = args->rows ? args->rows[bit] : bit;
-        if (row < 0)
+        if (row < 0 || (args->has_sentinel && view_real(&args->source, row) == args->sentinel))
             continue;
         bool is_set = args->meaning == BIT_IS_VALID    ? view_is_valid(&args->source, row)
                       : args->meaning == BIT_IS_NUMBER ? !is_nan(view_real(&args->source, row))
@@ -175,7 +178,9 @@ PORTABLE void widen_halves_row(const widen_halves_args *args, int64_t row)
 // clang-format off
 #define COLUMN_OPS(OP) \
     OP(copy_values) OP(pack_bitmap) OP(unpack_bitmap) OP(write_reals) OP(widen_integers) \
-    OP(translate_codes) OP(count_clear_bits) OP(widen_halves)
+    OP(translate_codes) OP(count_clear_bits) OP(widen_halves) OP(read_places) \
+    OP(survey_sparse) OP(list_cells) OP(flag_new_cells) OP(merge_cells) OP(measure_rows) \
+    OP(list_entries) OP(fill_floats) OP(scatter_entries)
 // clang-format on
 DECLARE_OPS(column, COLUMN_OPS)
 

@@ -27,6 +27,7 @@ risq_status read_base_margin(risq_context *context, const model_kind *kind, int6
         return RISQ_OK;
     if (!kind->takes_base_margin)
         return FAIL(context, RISQ_INVALID, "a \"%s\" model takes no base_margin", kind->name);
+    TRY(locate(context, require_dense(context, *base_margin), "base_margin"));
     if ((*base_margin)->width == 0)
         return FAIL(context, RISQ_INVALID, "base_margin has no columns. Give it one an output.");
     TRY(frame_move(context, *base_margin, context->device, base_margin));

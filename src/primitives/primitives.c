@@ -65,6 +65,12 @@ risq_status select_rows(risq_context *context, int32_t *flags, int64_t count, se
                .count = count);
 }
 
+risq_status list_flagged(risq_context *context, int32_t *flags, int64_t count, int32_t *rows)
+{
+    TRY(prefix_sums(context, flags, count));
+    return RUN(context, primitives, list_selected, .ranks = flags, .rows = rows, .count = count);
+}
+
 risq_status gather_items(risq_context *context, void *target, const void *source, int width,
                          const int32_t *rows, int64_t count)
 {

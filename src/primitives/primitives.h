@@ -28,6 +28,9 @@ typedef struct selection {
  * prefix sums: the number of chosen rows before each row. Waits for the device. */
 risq_status select_rows(risq_context *context, int32_t *flags, int64_t count, selection *chosen);
 
+/* The same into `rows`, which has room for them all. It does not wait. */
+risq_status list_flagged(risq_context *context, int32_t *flags, int64_t count, int32_t *rows);
+
 /* target[i] = source[rows[i]], for items of 4 or 8 bytes. */
 #define GATHER(context, target, source, rows, count) \
     gather_items(context, target, source, (int)sizeof *(target), rows, count)

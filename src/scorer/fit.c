@@ -147,6 +147,7 @@ static risq_status fit(risq_context *context, const risq_scorer *scorer, const r
     REQUIRE(context, scorer);
     REQUIRE(context, events);
     REQUIRE(context, fitted);
+    TRY(require_dense(context, events));
     fitting f = {context, scorer->plan, .all.size = sizeof f.all};
     risq_scorer *unfitted, *made;
     risq_report found;

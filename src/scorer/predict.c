@@ -136,6 +136,7 @@ static risq_status predict(risq_context *context, const risq_scorer *scorer,
 {
     TRY(require_fitted(context, scorer));
     REQUIRE(context, events);
+    TRY(require_dense(context, events));
     scoring s = {context, scorer, scorer->plan->features, events, NULL};
     bool has_windows = s.features && s.features->has_windows;
     if (has_windows && history && history->rows > 0)

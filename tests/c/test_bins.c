@@ -41,7 +41,7 @@ static risq_status bin_table(risq_context *context, const double *values, int64_
     TRY(HOST_SCRATCH(context, by_feature, rows * width << page.wide));
     TRY(DOWNLOAD(context, by_row, page.by_row, rows * page.row_stride << page.wide));
     TRY(DOWNLOAD(context, by_feature, page.by_feature, rows * width << page.wide));
-    result->page = (bin_page){by_row, by_feature, rows, page.row_stride, page.wide};
+    result->page = (bin_page){by_row, by_feature, rows, page.row_stride, .wide = page.wide};
     result->cuts.layout.offsets = result->cuts.host_offsets;
     record_for_parity(result->cuts.host_edges,
                       result->cuts.layout.total_bins * (int64_t)sizeof(float));

@@ -1,0 +1,106 @@
+/* Frames made of another's rows, or of its values but one. */
+#include "column/sparse.h"
+
+risq_status column_places(risq_context *context, const risq_column *integers, const char *name,
+                          int64_t end, const risq_column **places)
+{
+    if (!type_is_integer(integers->view.type))
+        return FAIL(context, RISQ_INVALID, "%s must be integers, not %s", name,
+                    type_name(integers->view.type));
+    risq_column *made;
+    uint64_t lanes[REDUCTION_LANES];
+    TRY(column_move(context, integers, context->device, &integers));
+    TRY(column_allocate(context, RISQ_INT32, integers->rows, &made));
+    REDUCE(context, lanes, column, read_places, .source = integers->view, .end = end,
+           .places = made->values->memory, .count = integers->rows);
+    if (lanes[0])
+        return FAIL(context, RISQ_INVALID, "%s must be from 0 to %lld, but item %lld is not", name,
+                    (long long)end - 1, first_faulty_row(lanes[0]) + 1);
+    *places = made;
+    return RISQ_OK;
+}
+
+risq_status frame_take(risq_context *context, const risq_frame *frame, const int32_t *rows,
+                       int64_t count, const risq_frame **taken)
+{
+    if (frame->sparse)
+        return sparse_take(context, frame, rows, count, taken);
+    risq_frame *made;
+    TRY(frame_create(context, count, frame->device, &made));
+    for (int64_t i = 0; i < frame->width; i++) {
+        const risq_column *column;
+        TRY(column_take(context, frame->columns[i], rows, count, &column));
+        TRY(frame_add(context, made, frame->names[i], column));
+    }
+    *taken = made;
+    return RISQ_OK;
+}
+
+static risq_status take(risq_context *context, const risq_frame *frame, const risq_column *rows,
+                        risq_frame **taken)
+{
+    REQUIRE(context, frame);
+    REQUIRE(context, rows);
+    TRY(use_device(context, frame->device));
+    TRY(column_places(context, rows, "rows", frame->rows, &rows));
+    TRY(frame_take(context, frame, rows->view.values, rows->rows, &frame));
+    return hand_over(context, frame, taken);
+}
+
+risq_status risq_frame_take(risq_context *context, const risq_frame *frame, const risq_column *rows,
+                            risq_frame **taken)
+{
+    return PUBLIC_CALL(context, take(context, frame, rows, taken));
+}
+
+static risq_status mask_value(risq_context *context, double value, const risq_column **column)
+{
+    const column_view *view = &(*column)->view;
+    if (!type_is_number(view->type))
+        return RISQ_OK;
+    risq_column *masked;
+    buffer *bitmap;
+    TRY(buffer_create(context, ceiling_division((*column)->rows, 8), &bitmap));
+    TRY(RUN(context, column, pack_bitmap, .source = *view, .meaning = BIT_IS_NUMBER,
+            .has_sentinel = true, .sentinel = view->type == RISQ_FLOAT32 ? (float)value : value,
+            .bitmap = bitmap->memory, .bits = (*column)->rows, .count = bitmap->size));
+    TRY(column_share(context, *column, &masked));
+    *column = masked;
+    return column_set_validity(context, masked, bitmap, 0);
+}
+
+static risq_status mask_frame(risq_context *context, const risq_frame *frame, double value,
+                              const risq_frame **masked)
+{
+    if (frame->sparse) {
+        sparse_rows rows = *frame->sparse;
+        rows.absent = value == 0 ? the_nan() : rows.absent;
+        TRY(mask_value(context, value, &rows.values));
+        return sparse_like(context, frame, rows, masked);
+    }
+    risq_frame *made;
+    TRY(frame_create(context, frame->rows, frame->device, &made));
+    for (int64_t i = 0; i < frame->width; i++) {
+        const risq_column *column = frame->columns[i];
+        TRY(mask_value(context, value, &column));
+        TRY(frame_add(context, made, frame->names[i], column));
+    }
+    *masked = made;
+    return RISQ_OK;
+}
+
+static risq_status without_value(risq_context *context, const risq_frame *frame, double value,
+                                 risq_frame **masked)
+{
+    REQUIRE(context, frame);
+    TRY(use_device(context, frame->device));
+    if (!is_nan(value))
+        TRY(mask_frame(context, frame, value, &frame));
+    return hand_over(context, frame, masked);
+}
+
+risq_status risq_frame_without_value(risq_context *context, const risq_frame *frame, double value,
+                                     risq_frame **masked)
+{
+    return PUBLIC_CALL(context, without_value(context, frame, value, masked));
+}
