@@ -4,9 +4,10 @@
 
 #include "boost/ops.h"
 #include "boost/targets.h"
-#include "trees/grow.h"
+#include "trees/leaves.h"
+#include "trees/shelves.h"
 
-enum { HISTOGRAM_BYTES = 512 << 20, MOST_SHELVES = 25, DEPTH_WITHOUT_LIMIT = INT32_MAX };
+enum { MOST_SHELVES = 25 };
 
 /* Cells that a card is given between two looks at the progress callback: a fraction of a second. */
 static const double CELLS_PER_VISIT = 1e10;
@@ -27,9 +28,9 @@ typedef struct booster {
     /* For each node of the latest tree. */
     pair_sum *sums;
     float *values;
+    double *covers;
 
-    grown_node *shelves;
-    int32_t *shelf_sizes;
+    shelves shelves;
     int32_t shelf_count;
 } booster;
 
@@ -49,14 +50,11 @@ static risq_status run_round(risq_context *context, void *state)
             .seed = (uint64_t)b->options->random_state,
             .count = ceiling_division(rows, ROWS_PER_DRAW)));
     TRY(grow_trees(context, g));
-    TRY(RUN(context, trees, sum_leaves, .front = g->front, .page = g->plan.page, .pairs = b->pairs,
-            .largest = b->round->largest, .fine_bits = bits, .most_nodes = g->most_nodes,
-            .leaves = b->leaves, .sums = b->sums));
-    return RUN(context, boost, finish_tree, .front = g->front, .rules = g->plan.rules,
-               .learning_rate = b->options->learning_rate, .round = b->round, .fine_bits = bits,
-               .sums = b->sums, .values = b->values, .shelves = b->shelves,
-               .shelf_sizes = b->shelf_sizes, .shelf_count = b->shelf_count,
-               .count = g->most_nodes);
+    TRY(sum_leaves(context, g, b->pairs, b->leaves, b->sums));
+    TRY(RUN(context, boost, finish_tree, .front = g->front,
+            .learning_rate = b->options->learning_rate, .fine_bits = bits, .sums = b->sums,
+            .values = b->values, .covers = b->covers, .count = g->most_nodes));
+    return shelve_trees(context, &b->shelves, b->values, b->covers);
 }
 
 static risq_status create_grower(risq_context *context, booster *b, const bin_page *page)
@@ -66,14 +64,15 @@ static risq_status create_grower(risq_context *context, booster *b, const bin_pa
                         .page = *page,
                         .pairs = b->coarse,
                         .largest = b->round->largest,
-                        .rules = {options->reg_lambda, options->reg_alpha, options->gamma,
-                                  options->min_child_weight},
+                        .rules = {.reg_lambda = options->reg_lambda,
+                                  .reg_alpha = options->reg_alpha,
+                                  .gamma = options->gamma,
+                                  .min_child_weight = options->min_child_weight,
+                                  .least_gain = 1e-6},
                         .trees = 1,
                         .channels = 1,
                         .parts = b->parts,
-                        .max_depth =
-                            options->max_depth ? (int32_t)options->max_depth : DEPTH_WITHOUT_LIMIT,
-                        .histogram_bytes = HISTOGRAM_BYTES,
+                        .max_depth = (int32_t)options->max_depth,
                         .all_rows = page->rows};
     return grower_create(context, &plan, &b->grower);
 }
@@ -98,57 +97,8 @@ static risq_status allocate_rounds(risq_context *context, booster *b, const bin_
     TRY(ZEROED_SCRATCH(context, b->sums, b->grower.most_nodes));
     TRY(ZEROED_SCRATCH(context, b->values, b->grower.most_nodes));
     b->shelf_count = count_shelves(context, &b->grower);
-    TRY(SCRATCH(context, b->shelf_sizes, b->shelf_count));
-    return SCRATCH(context, b->shelves, (int64_t)b->shelf_count * b->grower.most_nodes);
-}
-
-/* Renumbers the nodes level by level, so that the model does not show in what order they grew. */
-static risq_status store_tree(risq_context *context, const booster *b, grown_node *grown,
-                              int32_t size)
-{
-    for (int32_t i = size - 1; i >= 0; i--) {
-        int32_t left = grown[i].split.left;
-        if (left)
-            grown[i].cover = grown[left].cover + grown[left + 1].cover;
-    }
-    fitted_tree *stored;
-    int32_t *queue;
-    TRY(ensemble_add_tree(context, b->model, size, 0, &stored));
-    TRY(HOST_SCRATCH(context, queue, size));
-    for (int32_t i = 0, queued = 1; i < size; i++) {
-        const grown_node *from = &grown[queue[i]];
-        tree_node *node = &stored->nodes[i];
-        *node = (tree_node){.category_set = NO_CATEGORY_SET,
-                            .cover = finite_float(from->cover),
-                            .gain = from->gain};
-        if (!from->split.left) {
-            stored->values[i] = from->value;
-            continue;
-        }
-        node->left = queued;
-        node->feature = from->split.feature;
-        node->threshold = bin_edge(&b->cuts, node->feature, from->split.rule / 2 + 1);
-        node->missing_left = from->split.rule % 2;
-        queue[queued++] = from->split.left;
-        queue[queued++] = from->split.left + 1;
-    }
-    return RISQ_OK;
-}
-
-static risq_status collect_trees(risq_context *context, const booster *b, int count)
-{
-    scope_mark mark = scope_open(context);
-    int32_t sizes[MOST_SHELVES];
-    grown_node *grown;
-    int64_t shelf_length = b->grower.most_nodes;
-    TRY(DOWNLOAD(context, sizes, b->shelf_sizes, count));
-    int64_t nodes = (count - 1) * shelf_length + sizes[count - 1];
-    TRY(HOST_SCRATCH(context, grown, nodes));
-    TRY(DOWNLOAD(context, grown, b->shelves, nodes));
-    for (int i = 0; i < count; i++)
-        TRY(store_tree(context, b, grown + i * shelf_length, sizes[i]));
-    scope_close(context, mark);
-    return RISQ_OK;
+    TRY(SCRATCH(context, b->covers, b->grower.most_nodes));
+    return shelves_create(context, &b->grower, b->shelf_count, 1, &b->shelves);
 }
 
 static risq_status run_rounds(risq_context *context, booster *b)
@@ -162,7 +112,7 @@ static risq_status run_rounds(risq_context *context, booster *b)
         TRY(report_progress(context, "boosting", done, rounds));
         for (int i = 0; i < count; i++)
             TRY(round ? replay_ops(context, round) : run_round(context, b));
-        TRY(collect_trees(context, b, count));
+        TRY(collect_trees(context, &b->shelves, count, 1, &b->cuts, b->model));
     }
     return report_progress(context, "boosting", rounds, rounds);
 }

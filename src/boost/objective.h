@@ -90,45 +90,28 @@ PORTABLE void round_gradients_row(const round_gradients_args *args, int64_t item
                       args->rows);
 }
 
-/* A node of a finished tree, on its way to the host. */
-typedef struct grown_node {
-    branch split;
-    float gain;
-    float value; /* this and the next are known only for a leaf */
-    double cover;
-} grown_node;
-
-/* Gives the leaves their values, clears their sums, and copies the tree to its round's shelf. */
+/* Gives the leaves their values and covers, and clears their sums. */
 typedef struct finish_tree_args {
     frontier front;
-    split_rules rules;
     double learning_rate;
-    const round_state *round;
     int fine_bits;
     pair_sum *sums;
     float *values;
-    grown_node *shelves; /* [shelf][count] */
-    int32_t *shelf_sizes;
-    int32_t shelf_count;
+    double *covers;
     int64_t count; /* the most nodes that a tree can have */
 } finish_tree_args;
 
 PORTABLE void finish_tree_row(const finish_tree_args *args, int64_t node)
 {
-    int64_t shelf = (args->round->number - 1) % args->shelf_count;
-    if (node == 0)
-        args->shelf_sizes[shelf] = args->front.sizes->nodes;
-    if (node >= args->front.sizes->nodes)
+    const frontier *front = &args->front;
+    if (node >= front->sizes->nodes)
         return;
-    real_pair sum = to_real(args->sums[node], fine_steps(args->round->largest, args->fine_bits, 1));
-    branch split = args->front.branches[node];
-    grown_node grown = {split, split.left ? args->front.gains[node] : 0,
-                        finite_float(args->learning_rate * leaf_weight(&args->rules, sum)),
-                        sum.hessian};
+    real_pair sum = to_real(args->sums[node], fine_steps(front->largest, args->fine_bits, 1));
+    double weight = leaf_weight(&front->rules, range_of(front, (int32_t)node), sum);
     pair_sum nothing = {0, 0};
     args->sums[node] = nothing;
-    args->values[node] = grown.value;
-    args->shelves[shelf * args->count + node] = grown;
+    args->values[node] = finite_float(args->learning_rate * weight);
+    args->covers[node] = sum.hessian;
 }
 
 #endif

@@ -51,9 +51,20 @@ void warn(risq_context *context, const char *format, ...)
 risq_status report_progress(risq_context *context, const char *stage, int64_t done, int64_t total)
 {
     const risq_context_options *options = &context->options;
+    context->progress.stage = stage;
+    context->progress.done = done;
+    context->progress.total = total;
     if (options->progress && !options->progress(options->user, stage, done, total))
         return FAIL(context, RISQ_CANCELLED, "cancelled during %s", stage);
     return RISQ_OK;
+}
+
+risq_status check_cancelled(risq_context *context)
+{
+    if (!context->progress.stage)
+        return RISQ_OK;
+    return report_progress(context, context->progress.stage, context->progress.done,
+                           context->progress.total);
 }
 
 void describe_host_shortage(const executor *on, double bytes)
@@ -67,6 +78,7 @@ void describe_host_shortage(const executor *on, double bytes)
 void begin_call(risq_context *context)
 {
     context->message[0] = '\0';
+    context->progress.stage = NULL;
     context->usage = (risq_usage){.size = sizeof context->usage, .device = RISQ_HOST};
     use_host(context);
 }

@@ -28,6 +28,11 @@ struct risq_context {
     session *sessions[MOST_CARDS];
     bool has_no_card; /* "auto" has looked, and does not look again */
     risq_usage usage;
+    struct {
+        const char *stage; /* NULL before the call's first report */
+        int64_t done;
+        int64_t total;
+    } progress;
     char message[MESSAGE_SIZE];
 };
 
@@ -60,6 +65,9 @@ void warn(risq_context *context, const char *format, ...) PRINTF_LIKE(2);
 
 /* RISQ_CANCELLED if the caller wants to stop. */
 risq_status report_progress(risq_context *context, const char *stage, int64_t done, int64_t total);
+
+/* The same within a long step: repeats the latest report. */
+risq_status check_cancelled(risq_context *context);
 
 void describe_host_shortage(const executor *on, double bytes);
 

@@ -25,6 +25,13 @@ int usable_threads(int wanted);
 void parallel_for(const executor *on, int64_t count, int64_t grain, range_function *range,
                   const void *args);
 
+/* A grain that gives each thread a few pieces, for items of uneven cost. */
+static inline int64_t even_grain(const executor *on, int64_t count, int64_t least)
+{
+    enum { PIECES_PER_THREAD = 16 };
+    return MAX(count / on->threads / PIECES_PER_THREAD, least);
+}
+
 void fold_atomically(uint64_t *target, uint64_t value, uint64_t (*fold)(uint64_t, uint64_t));
 
 /* Defines op NAME as a call of NAME_row(args, row) for each row below args->count. */

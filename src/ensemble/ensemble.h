@@ -5,11 +5,12 @@
 #ifndef ENSEMBLE_ENSEMBLE_H
 #define ENSEMBLE_ENSEMBLE_H
 
+#include "bins/sets.h"
 #include "column/frame.h"
 #include "core/archive.h"
 #include "ensemble/link.h"
 
-enum { NO_CATEGORY_SET = -1, SET_WORD_BITS = 32 };
+enum { NO_CATEGORY_SET = -1 };
 
 /* A tree's nodes are numbered from its root, level by level. */
 typedef struct tree_node {

@@ -5,33 +5,46 @@
  * opens their children. When the batch holds a whole level, growth is level by level; when it does
  * not, it goes depth first, which keeps the stack short. The trees are the same either way.
  *
- * Histograms are kept in a ring of slots, handed out by ticket. While a parent's histogram is still
- * there, only its smaller child is counted, and the other is the difference. Once it has been
- * overwritten, both are counted. So any depth works in a fixed amount of memory. */
+ * The children of a *large* split are *counted* into histograms, which are kept in a ring of slots,
+ * handed out by ticket. While a parent's histogram is still there, only its smaller child is
+ * counted, and the other is the difference. Once it has been overwritten, both are counted. So any
+ * depth works in a fixed amount of memory. The children of a *small* split have too few rows to
+ * repay that, and are searched straight from their rows. */
 #ifndef TREES_FRONTIER_H
 #define TREES_FRONTIER_H
 
+#include "core/random.h"
+#include "trees/branch.h"
+#include "trees/feature_rules.h"
 #include "trees/split_math.h"
 
 enum {
-    MOST_BATCH = 512,
+    MOST_TREES = 512,
+    MOST_LARGE_BATCH = 512,
+    MOST_BATCH = 8192,
     NO_SLOT = -1,
+    NOT_COUNTED = -1,
+    ABOVE_ROOT = -1,       /* the depth of the split that drops rows */
     PARTITION_TILE = 2048, /* rows */
     NODE_WORK = 2048       /* clearing and flushing a histogram costs as much as this many rows */
 };
 
-/* A node's rows, and its claim on a histogram slot. */
+typedef enum split_size { LARGE, SMALL, SPLIT_SIZES } split_size;
+
+/* A node, its rows, and its claim on a histogram slot. */
 typedef struct node_rows {
+    int32_t node;
     int32_t tree;
     int32_t depth;
     int32_t begin; /* places in the tree's order of rows at this depth */
     int32_t end;
+    bool has_too_few; /* to be split, on all workers together */
     int64_t ticket;
+    uint64_t key; /* draws its features; follows from its path, not from its number */
 } node_rows;
 
 typedef struct open_node {
     node_rows rows;
-    int32_t node;
     /* The node's histogram is counts[counted], or if it has a `parent_slot`, that slot less it. */
     int32_t counted;
     int32_t parent_slot;
@@ -45,33 +58,57 @@ typedef struct waiting_split {
     int32_t tiles_before; /* the partition tiles of the batch's splits before this one */
 } waiting_split;
 
+/* In the batch the large splits come first, and among the open nodes those that are counted. */
 typedef struct frontier_sizes {
     int32_t nodes;
     int32_t open;
-    int32_t waiting;
-    int32_t batch; /* the splits being carried out, which lie just above the waiting ones */
+    int32_t counted;
+    int32_t waiting[SPLIT_SIZES];
+    int32_t batch;
+    int32_t large_batch;
     int32_t tiles;
     int64_t work;
     int64_t tickets;
+    int64_t growths; /* how many times trees have been started */
 } frontier_sizes;
 
 typedef struct frontier {
     frontier_sizes *sizes;
-    branch *branches; /* the roots first; a child comes after its parent */
-    float *gains;
     open_node *open;
-    waiting_split *waiting;
+    waiting_split *waiting; /* the large from the front, the small from the back */
+    waiting_split *batch;
     int64_t *side_rows; /* [split of the batch][side]: the rows sent there so far */
-    /* [depth % 2][tree][page's rows]. A root's order is 0, 1, 2 ... and is not stored. */
+    /* [depth % 2][tree][page's rows]. Unless rows are dropped, a root's is 0, 1, 2 ... unstored. */
     int32_t *orders;
     pair_sum *counts; /* [counted][channel][bin]: this step's counting, which workers add up */
     pair_sum *slots;  /* [slot][channel][bin] */
+    uint64_t *tree_keys;
+
+    /* For each node. The roots come first, and a child after its parent. */
+    branch *branches;
+    float *gains;
+    bin_sets sets;
+    /* These are NULL unless the plan needs them. */
+    int32_t *parents;
+    value_range *ranges; /* what monotone constraints leave to the first channel's weight */
+    pair_sum *sums;      /* [node][channel] */
+    pair_sum *left_sums; /* the same, of the left side of its best split */
+
     bin_layout layout;
+    const uint64_t *largest;
+    split_rules rules;
+    feature_sample sample;
+    constraints limits;
     int32_t trees;
-    int32_t channels; /* gradient pairs a row: the length of a leaf's vector */
+    int32_t channels; /* gradient pairs a row */
     int32_t parts;    /* of a coarse pair */
+    bool has_tally;
+    bool drops_rows;
     int32_t max_depth;
+    int32_t small_rows; /* the most that a small split has */
     int32_t most_batch;
+    int32_t most_large_batch;
+    int32_t most_waiting;
     int32_t slot_count;
 } frontier;
 
@@ -80,10 +117,12 @@ PORTABLE int64_t histogram_size(const frontier *front)
     return (int64_t)front->channels * front->layout.total_bins;
 }
 
-/* NULL for a root. */
+/* NULL for 0, 1, 2 ... */
 PORTABLE int32_t *row_order(const frontier *front, const bin_page *page, int tree, int depth)
 {
-    return depth ? front->orders + ((int64_t)(depth % 2) * front->trees + tree) * page->rows : NULL;
+    if (depth + front->drops_rows <= 0)
+        return NULL;
+    return front->orders + ((int64_t)(depth % 2) * front->trees + tree) * page->rows;
 }
 
 /* The coarse pairs of some trees on one page are laid out [tree][channel][part][row]. */
@@ -93,9 +132,19 @@ PORTABLE int64_t pairs_offset(const frontier *front, const bin_page *page, int64
     return ((tree * front->channels + channel) * front->parts + part) * page->rows;
 }
 
-PORTABLE waiting_split *batch_of(const frontier *front)
+PORTABLE value_range range_of(const frontier *front, int32_t node)
 {
-    return front->waiting + front->sizes->waiting;
+    return front->ranges ? front->ranges[node] : any_value();
+}
+
+PORTABLE bool is_category(const frontier *front, int feature)
+{
+    return front->layout.is_category && front->layout.is_category[feature];
+}
+
+PORTABLE split_size size_of(const frontier *front, const node_rows *rows)
+{
+    return rows->end - rows->begin > front->small_rows ? LARGE : SMALL;
 }
 
 PORTABLE bool children_can_split(const frontier *front, const node_rows *rows)
@@ -108,10 +157,21 @@ PORTABLE int32_t partition_tiles(const node_rows *rows)
     return (int32_t)ceiling_division(rows->end - rows->begin, PARTITION_TILE);
 }
 
+/* Above a root, a row whose pairs are all 0 is as if missing, and the others are in bin 1. */
+PORTABLE int sieve_bin(const frontier *front, const bin_page *page, const coarse_pair *pairs,
+                       int tree, int32_t row)
+{
+    coarse_pair any = 0;
+    pairs += pairs_offset(front, page, tree, 0, 0) + row;
+    for (int layer = 0; layer < front->channels * front->parts; layer++)
+        any |= pairs[layer * page->rows];
+    return any != 0;
+}
+
 PORTABLE int64_t counting_work(const open_node *node)
 {
     int64_t rows = node->rows.end - node->rows.begin;
-    return node->parent_slot == NO_SLOT ? NODE_WORK + rows : 0;
+    return node->counted != NOT_COUNTED && node->parent_slot == NO_SLOT ? NODE_WORK + rows : 0;
 }
 
 /* The place in a node's rows that a point of the step's counting work falls on. */
@@ -119,88 +179,6 @@ PORTABLE int32_t place_of_work(const open_node *node, int64_t work)
 {
     int64_t place = node->rows.begin + MAX(work - node->work_before - NODE_WORK, 0);
     return (int32_t)MIN(place, node->rows.end);
-}
-
-PORTABLE open_node make_root(int tree, int64_t rows)
-{
-    open_node root = {{tree, 0, 0, (int32_t)rows, tree}, tree, tree, NO_SLOT, 0, 0};
-    return root;
-}
-
-/* The `index`th child of the batch, once it is partitioned. `all_side_rows` is `side_rows` summed
- * over the workers, who must agree on which child is the smaller. */
-PORTABLE open_node make_child(const frontier *front, const int64_t *all_side_rows, int index)
-{
-    const frontier_sizes *sizes = front->sizes;
-    int split = index / 2;
-    int side = index % 2;
-    const waiting_split *parent = &batch_of(front)[split];
-    int32_t middle = parent->rows.begin + (int32_t)front->side_rows[index - side];
-    open_node child = {parent->rows, parent->split.left + side, split, NO_SLOT, 0, 0};
-    child.rows.depth++;
-    child.rows.begin = side ? middle : parent->rows.begin;
-    child.rows.end = side ? parent->rows.end : middle;
-    child.rows.ticket = sizes->tickets + index;
-
-    int smaller_side = all_side_rows[index - side + 1] < all_side_rows[index - side];
-    if (side == smaller_side)
-        return child;
-    if (sizes->tickets + INT64_C(2) * sizes->batch - parent->rows.ticket <= front->slot_count)
-        child.parent_slot = (int32_t)(parent->rows.ticket % front->slot_count);
-    else
-        child.counted += sizes->batch;
-    return child;
-}
-
-/* Where one feature of one channel of an open node's histogram comes from and goes to. */
-typedef struct histogram_source {
-    const pair_sum *counted;
-    const pair_sum *parent; /* or NULL */
-    pair_sum *kept;         /* NULL if no child will need it */
-} histogram_source;
-
-PORTABLE histogram_source source_of(const frontier *front, const open_node *node, int channel,
-                                    int feature)
-{
-    int64_t size = histogram_size(front);
-    int64_t offset = (int64_t)channel * front->layout.total_bins + front->layout.offsets[feature];
-    histogram_source source = {front->counts + node->counted * size + offset, NULL, NULL};
-    if (node->parent_slot != NO_SLOT)
-        source.parent = front->slots + node->parent_slot * size + offset;
-    if (children_can_split(front, &node->rows))
-        source.kept = front->slots + node->rows.ticket % front->slot_count * size + offset;
-    return source;
-}
-
-PORTABLE pair_sum take_bin(const histogram_source *source, int bin)
-{
-    pair_sum sum = source->counted[bin];
-    if (source->parent)
-        sum = subtract_pairs(source->parent[bin], sum);
-    if (source->kept)
-        source->kept[bin] = sum;
-    return sum;
-}
-
-PORTABLE bool will_wait(const frontier *front, const open_node *node)
-{
-    return node->best && children_can_split(front, &node->rows);
-}
-
-/* Writes an open node into its tree. If it has a split, its children are `left` and the next, and
- * if it must wait, it does so at `place`. */
-PORTABLE void close_node(const frontier *front, const open_node *node, int32_t left, int32_t place)
-{
-    branch leaf = {0, 0, 0};
-    branch split = node->best ? key_branch(node->best, left) : leaf;
-    front->branches[node->node] = split;
-    front->gains[node->node] = finite_float(key_gain(node->best));
-    if (will_wait(front, node)) {
-        waiting_split waiting = {node->rows, split, 0};
-        front->waiting[place] = waiting;
-    } else if (node->best) {
-        front->branches[left] = front->branches[left + 1] = leaf;
-    }
 }
 
 #endif

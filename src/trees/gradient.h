@@ -108,6 +108,18 @@ PORTABLE uint32_t coarse_hessian(coarse_pair pair)
     return pair & UINT16_MAX;
 }
 
+PORTABLE pair_sum part_sum(coarse_pair pair, int part)
+{
+    pair_sum sum = {part_unit(part) * coarse_gradient(pair),
+                    part_unit(part) * coarse_hessian(pair)};
+    return sum;
+}
+
+PORTABLE bool pair_is_zero(pair_sum sum)
+{
+    return (sum.gradient | sum.hessian) == 0;
+}
+
 PORTABLE pair_sum to_fine(gradient_pair pair, real_pair inverse_steps)
 {
     pair_sum fine = {(int64_t)(pair.gradient * inverse_steps.gradient),

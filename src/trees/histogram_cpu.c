@@ -158,7 +158,7 @@ static void count_share(const void *opaque, int64_t begin, int64_t end, int thre
     const counting *job = opaque;
     const frontier *front = &job->args->front;
     uint64_t table[TABLE_SIZE] = {0};
-    for (int i = 0; i < front->sizes->open; i++) {
+    for (int i = 0; i < front->sizes->counted; i++) {
         const open_node *node = &front->open[i];
         if (counting_work(node) && place_of_work(node, begin) < place_of_work(node, end))
             count_node(job, node, place_of_work(node, begin), place_of_work(node, end), table);

@@ -123,7 +123,7 @@ __launch_bounds__(COUNT_THREADS,
     const frontier *front = &args.front;
     int channel = blockIdx.z / front->parts;
     int part = blockIdx.z % front->parts;
-    int open = front->sizes->open;
+    int open = front->sizes->counted;
     int64_t share = MAX(ceiling_division(front->sizes->work, gridDim.y), LEAST_SHARE);
     int64_t first_work = blockIdx.y * share;
     int first = __syncthreads_count(threadIdx.x < open &&

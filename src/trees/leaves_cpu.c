@@ -12,19 +12,22 @@ static void add_atomically(pair_sum *target, pair_sum sum)
     __atomic_fetch_add(&target->hessian, sum.hessian, __ATOMIC_RELAXED);
 }
 
-static void find_leaves(const sum_leaves_args *args, int64_t first, int count)
+/* `set_words` is a constant 0 where no feature is a category, which removes the test for one. */
+PORTABLE void descend(const reach_leaves_args *args, int32_t tree, int64_t first, int count,
+                      int32_t set_words)
 {
     const bin_page page = args->page;
-    const branch *branches = args->front.branches;
-    int32_t *nodes = args->leaves + first;
+    const bin_sets sets = {args->sets.bits, set_words};
+    const branch *branches = args->branches;
+    int32_t *nodes = args->leaves + tree * page.rows + first;
     for (int i = 0; i < count; i++)
-        nodes[i] = args->tree;
-    for (int depth = 0, moved = 1; moved && depth < args->front.max_depth; depth++) {
+        nodes[i] = tree;
+    for (int depth = 0, moved = 1; moved && depth < args->max_depth; depth++) {
         moved = 0;
         for (int i = 0; i < count; i++) {
             branch split = branches[nodes[i]];
-            int32_t child =
-                split.left + goes_right(split, page_bin(&page, split.feature, first + i));
+            int32_t child = split.left + goes_right(&sets, nodes[i], split,
+                                                    page_bin(&page, split.feature, first + i));
             int32_t stays = -(split.left == 0);
             nodes[i] = (nodes[i] & stays) | (child & ~stays);
             moved |= split.left;
@@ -32,32 +35,47 @@ static void find_leaves(const sum_leaves_args *args, int64_t first, int count)
     }
 }
 
-static void sum_piece(const void *opaque, int64_t begin, int64_t end, int thread)
+static void add_rows(const reach_leaves_args *args, int64_t begin, int64_t end)
 {
-    (void)thread;
-    const sum_leaves_args *args = opaque;
     real_pair inverse_steps = fine_steps(args->largest, args->fine_bits, -1);
-    int private_nodes = MIN(args->front.sizes->nodes, PRIVATE_NODES);
+    int private_nodes = MIN(args->sizes->nodes, PRIVATE_NODES);
     pair_sum sums[PRIVATE_NODES];
     memset(sums, 0, (size_t)private_nodes * sizeof *sums);
-    for (int64_t first = begin; first < end; first += BLOCK_ROWS)
-        find_leaves(args, first, (int)MIN(BLOCK_ROWS, end - first));
-    for (int64_t row = begin; row < end; row++) {
-        int32_t leaf = args->leaves[row];
-        pair_sum fine = to_fine(args->pairs[row], inverse_steps);
-        if (leaf < private_nodes)
-            sums[leaf] = add_pairs(sums[leaf], fine);
-        else
-            add_atomically(&args->sums[leaf], fine);
+    for (int64_t first = 0; first < args->trees * args->page.rows; first += args->page.rows) {
+        for (int64_t item = first + begin; item < first + end; item++) {
+            int32_t leaf = args->leaves[item];
+            pair_sum fine = to_fine(args->pairs[item], inverse_steps);
+            if (leaf < private_nodes)
+                sums[leaf] = add_pairs(sums[leaf], fine);
+            else
+                add_atomically(&args->sums[leaf], fine);
+        }
     }
     for (int node = 0; node < private_nodes; node++)
-        if (sums[node].gradient || sums[node].hessian)
+        if (!pair_is_zero(sums[node]))
             add_atomically(&args->sums[node], sums[node]);
 }
 
-risq_status sum_leaves_cpu(const executor *on, const sum_leaves_args *args)
+static void reach_piece(const void *opaque, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    const reach_leaves_args *args = opaque;
+    for (int32_t tree = 0; tree < args->trees; tree++) {
+        for (int64_t first = begin; first < end; first += BLOCK_ROWS) {
+            int count = (int)MIN(BLOCK_ROWS, end - first);
+            if (args->sets.words)
+                descend(args, tree, first, count, args->sets.words);
+            else
+                descend(args, tree, first, count, 0);
+        }
+    }
+    if (args->pairs)
+        add_rows(args, begin, end);
+}
+
+risq_status reach_leaves_cpu(const executor *on, const reach_leaves_args *args)
 {
     int64_t piece = ceiling_division(args->page.rows, on->threads);
-    parallel_for(on, args->page.rows, MAX(MIN(piece, PIECE_ROWS), BLOCK_ROWS), sum_piece, args);
+    parallel_for(on, args->page.rows, MAX(MIN(piece, PIECE_ROWS), BLOCK_ROWS), reach_piece, args);
     return RISQ_OK;
 }

@@ -42,40 +42,44 @@ static __device__ int64_t total_of(const split_sum *sums, int node, int copies)
     return (int64_t)total;
 }
 
-static __device__ void find_leaves(const sum_leaves_args &args, const uint32_t *rows,
-                                   int32_t *nodes)
+static __device__ void descend(const reach_leaves_args &args, const uint32_t *rows, int32_t *nodes)
 {
     UNROLL
     for (int i = 0; i < ROWS_IN_FLIGHT; i++)
-        nodes[i] = args.tree;
-    for (int depth = 0, moved = 1; moved && depth < args.front.max_depth; depth++) {
+        nodes[i] = blockIdx.y;
+    for (int depth = 0, moved = 1; moved && depth < args.max_depth; depth++) {
         branch splits[ROWS_IN_FLIGHT];
         int bins[ROWS_IN_FLIGHT];
         moved = 0;
         UNROLL
         for (int i = 0; i < ROWS_IN_FLIGHT; i++)
-            splits[i] = args.front.branches[nodes[i]];
+            splits[i] = args.branches[nodes[i]];
         UNROLL
         for (int i = 0; i < ROWS_IN_FLIGHT; i++)
             bins[i] = page_bin(&args.page, splits[i].feature, rows[i]);
         UNROLL
         for (int i = 0; i < ROWS_IN_FLIGHT; i++) {
-            nodes[i] = splits[i].left ? splits[i].left + goes_right(splits[i], bins[i]) : nodes[i];
+            nodes[i] = splits[i].left
+                           ? splits[i].left + goes_right(&args.sets, nodes[i], splits[i], bins[i])
+                           : nodes[i];
             moved |= splits[i].left;
         }
     }
 }
 
+/* The grid is shares of the rows by trees. */
+template <bool SUMS>
 static __global__ __launch_bounds__(LEAF_THREADS, BLOCKS_PER_MULTIPROCESSOR) void leaves_kernel(
-    const __grid_constant__ sum_leaves_args args, int copies)
+    const __grid_constant__ reach_leaves_args args, int copies)
 {
     __shared__ split_sum gradients;
     __shared__ split_sum hessians;
-    for (int i = threadIdx.x; i < SHARED_SUMS; i += LEAF_THREADS)
+    for (int i = threadIdx.x; SUMS && i < SHARED_SUMS; i += LEAF_THREADS)
         gradients.low[i] = gradients.high[i] = hessians.low[i] = hessians.high[i] = 0;
     __syncthreads();
 
     real_pair inverse_steps = fine_steps(args.largest, args.fine_bits, -1);
+    int64_t tree_start = blockIdx.y * args.page.rows;
     uint32_t end = (uint32_t)args.page.rows;
     for (uint32_t first = blockIdx.x * LEAF_THREADS * ROWS_IN_FLIGHT + threadIdx.x; first < end;
          first += gridDim.x * LEAF_THREADS * ROWS_IN_FLIGHT) {
@@ -85,15 +89,18 @@ static __global__ __launch_bounds__(LEAF_THREADS, BLOCKS_PER_MULTIPROCESSOR) voi
         UNROLL
         for (int i = 0; i < ROWS_IN_FLIGHT; i++) {
             rows[i] = MIN(first + i * LEAF_THREADS, end - 1);
-            pairs[i] = args.pairs[rows[i]];
+            if (SUMS)
+                pairs[i] = args.pairs[tree_start + rows[i]];
         }
-        find_leaves(args, rows, leaves);
+        descend(args, rows, leaves);
         UNROLL
         for (int i = 0; i < ROWS_IN_FLIGHT; i++) {
             if (first + i * LEAF_THREADS >= end)
                 break;
+            args.leaves[tree_start + rows[i]] = leaves[i];
+            if (!SUMS)
+                continue;
             pair_sum fine = to_fine(pairs[i], inverse_steps);
-            args.leaves[rows[i]] = leaves[i];
             if (leaves[i] < SHARED_SUMS) {
                 int index = leaves[i] * copies + (threadIdx.x & (copies - 1));
                 add_to(&gradients, index, fine.gradient);
@@ -105,18 +112,19 @@ static __global__ __launch_bounds__(LEAF_THREADS, BLOCKS_PER_MULTIPROCESSOR) voi
         }
     }
     __syncthreads();
-    for (int i = threadIdx.x; i < 2 * MIN(args.most_nodes, SHARED_SUMS); i += LEAF_THREADS)
+    for (int i = threadIdx.x; SUMS && i < 2 * MIN(args.most_nodes, SHARED_SUMS); i += LEAF_THREADS)
         add_in_place((int64_t *)args.sums + i,
                      total_of(i % 2 ? &hessians : &gradients, i / 2, copies));
 }
 
-risq_status sum_leaves_cuda(const executor *on, const sum_leaves_args *args)
+risq_status reach_leaves_cuda(const executor *on, const reach_leaves_args *args)
 {
     int copies = WARP;
     while (copies > 1 && args->most_nodes > SHARED_SUMS / copies)
         copies /= 2;
     int64_t blocks = MIN(ceiling_division(args->page.rows, LEAF_THREADS * ROWS_IN_FLIGHT),
-                         BLOCKS_PER_MULTIPROCESSOR * on->multiprocessors);
-    leaves_kernel<<<(unsigned)blocks, LEAF_THREADS, 0, stream_of(on)>>>(*args, copies);
+                         MAX(BLOCKS_PER_MULTIPROCESSOR * on->multiprocessors / args->trees, 1));
+    auto kernel = args->pairs ? leaves_kernel<true> : leaves_kernel<false>;
+    kernel<<<dim3((unsigned)blocks, args->trees), LEAF_THREADS, 0, stream_of(on)>>>(*args, copies);
     return RISQ_OK;
 }

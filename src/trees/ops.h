@@ -1,10 +1,12 @@
-/* The ops behind grow.h, boost.h and ensemble.h. A field named `most_...` bounds, for the size of a
+/* The ops behind grow.h, leaves.h and shelves.h. A field named `most_...` bounds, for the size of a
  * launch, a number that only the device knows. */
 #ifndef TREES_OPS_H
 #define TREES_OPS_H
 
 #include "core/backend.h"
-#include "trees/frontier.h"
+#include "trees/list_math.h"
+#include "trees/search_math.h"
+#include "trees/shelf_math.h"
 
 RISQ_BEGIN
 
@@ -14,16 +16,9 @@ RISQ_BEGIN
 typedef struct partition_rows_args {
     frontier front;
     bin_page page;
-    int32_t most_splits;
+    const coarse_pair *pairs;
+    int64_t most_tiles;
 } partition_rows_args;
-
-/* Lists the open nodes, and clears the first `most_counted` histograms of the counts. */
-typedef struct open_nodes_args {
-    frontier front;
-    const int64_t *all_side_rows; /* to open the batch's children; NULL to start with the roots */
-    int64_t root_rows;
-    int32_t most_counted;
-} open_nodes_args;
 
 /* Adds a page's rows to the counts of the open nodes that are counted. */
 typedef struct count_histograms_args {
@@ -32,36 +27,32 @@ typedef struct count_histograms_args {
     const coarse_pair *pairs; /* see pairs_offset */
 } count_histograms_args;
 
-/* Completes the histogram of each open node, and finds its best split. */
-typedef struct search_splits_args {
-    frontier front;
-    split_rules rules;
-    const uint64_t *largest;
-    int32_t most_open;
-} search_splits_args;
+/* Completes the histogram of each open node, and finds the best split of its own features. */
+typedef search_args search_splits_args;
 
-/* Closes the open nodes, and takes the next batch from the waiting splits. */
-typedef struct select_splits_args {
-    frontier front;
-} select_splits_args;
+/* For each open node: looks further if it should, then writes its split's sums and set. */
+typedef search_args settle_splits_args;
 
-/* Finds each row's leaf in one tree, and adds one channel of its gradients to the leaf's sums. */
-typedef struct sum_leaves_args {
-    frontier front;
+/* Finds each row's leaf in each tree. With `pairs`, adds them to the leaves' sums. */
+typedef struct reach_leaves_args {
+    const frontier_sizes *sizes;
+    const branch *branches;
+    bin_sets sets;
+    int32_t trees;
+    int32_t max_depth;
+    int32_t most_nodes;
     bin_page page;
-    int32_t tree;
+    int32_t *leaves;
     const gradient_pair *pairs;
     const uint64_t *largest;
     int fine_bits;
-    int32_t most_nodes;
-    int32_t *leaves;
     pair_sum *sums;
-} sum_leaves_args;
+} reach_leaves_args;
 
 // clang-format off
 #define TREES_OPS(OP)                                                                   \
     OP(partition_rows) OP(open_nodes) OP(count_histograms) OP(search_splits)            \
-    OP(select_splits) OP(sum_leaves)
+    OP(settle_splits) OP(select_splits) OP(prune_nodes) OP(reach_leaves) OP(shelve_nodes)
 // clang-format on
 DECLARE_OPS(trees, TREES_OPS)
 

@@ -1,4 +1,7 @@
 #include "core/cuda.cuh"
 #include "trees/ops.h"
 
+CUDA_ROW_OP(prune_nodes)
+CUDA_ROW_OP(shelve_nodes)
+
 DEFINE_CUDA_OPS(trees, TREES_OPS);

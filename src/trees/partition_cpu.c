@@ -5,21 +5,20 @@
 
 static int split_of_tile(const frontier *front, int64_t tile)
 {
-    const waiting_split *batch = batch_of(front);
+    const waiting_split *batch = front->batch;
     int split = 0;
     for (int span = front->sizes->batch; span > 1; span -= span / 2)
         split += batch[split + span / 2].tiles_before <= tile ? span / 2 : 0;
     return split;
 }
 
-static void partition_tile(const void *opaque, int64_t tile, int64_t end_tile, int thread)
+static void partition_tile(const partition_rows_args *args, int64_t tile)
 {
-    (void)end_tile;
-    (void)thread;
-    const frontier *front = &((const partition_rows_args *)opaque)->front;
-    const bin_page page = ((const partition_rows_args *)opaque)->page;
+    const frontier *front = &args->front;
+    const bin_page page = args->page;
+    const bin_sets sets = front->sets;
     int index = split_of_tile(front, tile);
-    const waiting_split parent = batch_of(front)[index];
+    const waiting_split parent = front->batch[index];
     const int32_t *order = row_order(front, &page, parent.rows.tree, parent.rows.depth);
     int64_t begin = parent.rows.begin + (tile - parent.tiles_before) * PARTITION_TILE;
     int count = (int)MIN(PARTITION_TILE, parent.rows.end - begin);
@@ -30,7 +29,10 @@ static void partition_tile(const void *opaque, int64_t tile, int64_t end_tile, i
     for (int i = 0; i < count; i++) {
         int32_t row = order ? order[begin + i] : (int32_t)(begin + i);
         left[i - rights] = right[rights] = row;
-        rights += goes_right(parent.split, page_bin(&page, parent.split.feature, row));
+        int bin = parent.rows.depth == ABOVE_ROOT
+                      ? sieve_bin(front, &page, args->pairs, parent.rows.tree, row)
+                      : page_bin(&page, parent.split.feature, row);
+        rights += goes_right(&sets, parent.rows.node, parent.split, bin);
     }
     int64_t lefts = count - rights;
     int64_t *sent = front->side_rows + INT64_C(2) * index;
@@ -41,8 +43,16 @@ static void partition_tile(const void *opaque, int64_t tile, int64_t end_tile, i
            (size_t)rights * sizeof *right);
 }
 
+static void partition_piece(const void *args, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    for (int64_t tile = begin; tile < end; tile++)
+        partition_tile(args, tile);
+}
+
 risq_status partition_rows_cpu(const executor *on, const partition_rows_args *args)
 {
-    parallel_for(on, args->front.sizes->tiles, 1, partition_tile, args);
+    int32_t tiles = args->front.sizes->tiles;
+    parallel_for(on, tiles, even_grain(on, tiles, 1), partition_piece, args);
     return RISQ_OK;
 }

@@ -6,15 +6,20 @@
 
 enum { WARPS = ROW_BLOCK / WARP, ROWS_PER_THREAD = PARTITION_TILE / ROW_BLOCK };
 
-/* The last split of the batch that starts at or before this block's tile. */
+/* The last split of the batch that starts at or before this block's tile: the block looks at evenly
+ * spaced ones, and then between two of those. */
 static __device__ int split_of_block(const waiting_split *batch, int splits)
 {
-    int started = 0;
-    for (int first = 0; first < splits; first += ROW_BLOCK) {
-        int split = first + threadIdx.x;
-        started += __syncthreads_count(split < splits && batch[split].tiles_before <= blockIdx.x);
-    }
-    return started - 1;
+    int stride = (splits + ROW_BLOCK - 1) / ROW_BLOCK;
+    int split = threadIdx.x * stride;
+    int first =
+        (__syncthreads_count(split < splits && batch[split].tiles_before <= blockIdx.x) - 1) *
+        stride;
+    if (stride == 1)
+        return first;
+    split = first + threadIdx.x;
+    return first + __syncthreads_count(split < splits && batch[split].tiles_before <= blockIdx.x) -
+           1;
 }
 
 static __global__
@@ -25,8 +30,8 @@ __launch_bounds__(ROW_BLOCK) void partition_kernel(const __grid_constant__ parti
     const frontier_sizes sizes = *front->sizes;
     if (blockIdx.x >= sizes.tiles)
         return;
-    int index = split_of_block(front->waiting + sizes.waiting, sizes.batch);
-    const waiting_split parent = front->waiting[sizes.waiting + index];
+    int index = split_of_block(front->batch, sizes.batch);
+    const waiting_split parent = front->batch[index];
     const int32_t *order = row_order(front, &args.page, parent.rows.tree, parent.rows.depth);
     int lane = threadIdx.x % WARP;
     int warp = threadIdx.x / WARP;
@@ -43,13 +48,20 @@ __launch_bounds__(ROW_BLOCK) void partition_kernel(const __grid_constant__ parti
         uint32_t place = MIN(begin + i * WARP + lane, end - 1);
         rows[i] = order ? order[place] : place;
     }
-    UNROLL
-    for (int i = 0; i < ROWS_PER_THREAD; i++)
-        bins[i] = page_bin(&args.page, parent.split.feature, rows[i]);
+    if (parent.rows.depth == ABOVE_ROOT) {
+        UNROLL
+        for (int i = 0; i < ROWS_PER_THREAD; i++)
+            bins[i] = sieve_bin(front, &args.page, args.pairs, parent.rows.tree, rows[i]);
+    } else {
+        UNROLL
+        for (int i = 0; i < ROWS_PER_THREAD; i++)
+            bins[i] = page_bin(&args.page, parent.split.feature, rows[i]);
+    }
     UNROLL
     for (int i = 0; i < ROWS_PER_THREAD; i++) {
         bool inside = begin + i * WARP + lane < end;
-        rights[i] = __ballot_sync(FULL_WARP, inside && goes_right(parent.split, bins[i]));
+        rights[i] = __ballot_sync(
+            FULL_WARP, inside && goes_right(&front->sets, parent.rows.node, parent.split, bins[i]));
         right_count += __popc(rights[i]);
     }
     if (lane == 0) {
@@ -91,7 +103,6 @@ __launch_bounds__(ROW_BLOCK) void partition_kernel(const __grid_constant__ parti
 
 risq_status partition_rows_cuda(const executor *on, const partition_rows_args *args)
 {
-    int64_t tiles = args->front.trees * args->page.rows / PARTITION_TILE + args->most_splits;
-    partition_kernel<<<(unsigned)tiles, ROW_BLOCK, 0, stream_of(on)>>>(*args);
+    partition_kernel<<<(unsigned)args->most_tiles, ROW_BLOCK, 0, stream_of(on)>>>(*args);
     return RISQ_OK;
 }

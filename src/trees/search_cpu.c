@@ -1,0 +1,272 @@
+/* Searching for splits on the CPU, one feature of one node at a time. Only the bins that hold rows
+ * are given places: an empty one would tie with the one before it, and lose. */
+#include <stdlib.h>
+
+#include "core/cpu.h"
+#include "trees/ops.h"
+
+enum { MASK_WORDS = MOST_BINS / 64, LEAST_PIECE = 4 };
+
+typedef struct feature_search {
+    const search_args *args;
+    const open_node *node;
+    int feature;
+    int bins;
+    bin_order order;
+    int places;
+    uint16_t bin_at[MOST_BINS];
+    pair_sum sums[MOST_BINS]; /* by bin, of one channel; set only for those that have places */
+} feature_search;
+
+/* With several channels a bin may be empty in one alone, so all get places. */
+static void read_histogram(feature_search *search, int channel)
+{
+    const frontier *front = &search->args->front;
+    histogram_source source = source_of(front, search->node, channel, search->feature);
+    for (int bin = 0; bin < search->bins; bin++)
+        search->sums[bin] = take_bin(&source, bin);
+    if (channel > 0)
+        return;
+    bool takes_all = front->channels > 1;
+    int places = 0;
+    for (int bin = 0; bin < search->bins; bin++) {
+        search->bin_at[places] = (uint16_t)bin;
+        places += takes_all | (bin == MISSING_BIN) | !pair_is_zero(search->sums[bin]);
+    }
+    search->places = places;
+}
+
+/* A bin's sum is cleared when its first row comes, so a few rows cost only a few steps. */
+static void read_rows(feature_search *search, int channel)
+{
+    const frontier *front = &search->args->front;
+    const bin_page page = search->args->page;
+    const node_rows rows = search->node->rows;
+    const int32_t *order = row_order(front, &page, rows.tree, rows.depth);
+    const coarse_pair *pairs =
+        search->args->pairs + pairs_offset(front, &page, rows.tree, channel, 0);
+    uint64_t seen[MASK_WORDS] = {UINT64_C(1) << MISSING_BIN};
+    pair_sum *sums = search->sums;
+    int feature = search->feature;
+    bool has_two_parts = front->parts == MOST_PARTS;
+    sums[MISSING_BIN] = (pair_sum){0, 0};
+    for (int32_t place = rows.begin; place < rows.end; place++) {
+        int32_t row = order ? order[place] : place;
+        int bin = row_bin(&page, row, feature);
+        pair_sum sum = part_sum(pairs[row], 0);
+        if (has_two_parts)
+            sum = add_pairs(sum, part_sum(pairs[page.rows + row], 1));
+        int64_t earlier = -(int64_t)(seen[bin / 64] >> bin % 64 & 1);
+        sums[bin].gradient = (sums[bin].gradient & earlier) + sum.gradient;
+        sums[bin].hessian = (sums[bin].hessian & earlier) + sum.hessian;
+        seen[bin / 64] |= UINT64_C(1) << bin % 64;
+    }
+    if (channel > 0)
+        return;
+    int places = 0;
+    for (int word = 0; word * 64 < search->bins; word++)
+        for (uint64_t bits = seen[word]; bits; bits &= bits - 1)
+            search->bin_at[places++] = (uint16_t)(word * 64 + __builtin_ctzll(bits));
+    search->places = places;
+}
+
+typedef struct ranked_bin {
+    double weight;
+    int bin;
+} ranked_bin;
+
+static int compare_ranks(const void *first, const void *second)
+{
+    const ranked_bin *a = first;
+    const ranked_bin *b = second;
+    return a->weight != b->weight ? (a->weight > b->weight) - (a->weight < b->weight)
+                                  : a->bin - b->bin;
+}
+
+/* Returns how many places are the missing bin's or hold rows. */
+static int rank_bins(feature_search *search)
+{
+    judge by = judge_of(&search->args->front, true, search->node->rows.node, search->feature, 0);
+    ranked_bin ranked[MOST_BINS];
+    int held = 0;
+    for (int place = 0; place < search->places; place++) {
+        int bin = search->bin_at[place];
+        ranked[place] = (ranked_bin){rank_weight(&by, bin, search->sums[bin]), bin};
+        held += ranked[place].weight < INFINITY;
+    }
+    qsort(ranked, (size_t)search->places, sizeof *ranked, compare_ranks);
+    for (int place = 0; place < search->places; place++)
+        search->bin_at[place] = (uint16_t)ranked[place].bin;
+    return held;
+}
+
+/* Reads a channel, and returns its sums before the first place. The first sets `all_places`, the
+ * number that is_candidate takes. */
+static candidate_sums read_channel(feature_search *search, int channel, int *all_places)
+{
+    if (search->node->counted == NOT_COUNTED)
+        read_rows(search, channel);
+    else
+        read_histogram(search, channel);
+    if (channel == 0)
+        *all_places = search->order == BY_WEIGHT ? rank_bins(search) : search->bins;
+    candidate_sums sums = {.missing = search->sums[MISSING_BIN]};
+    for (int place = 0; place < search->places; place++)
+        sums.total = add_pairs(sums.total, search->sums[search->bin_at[place]]);
+    return sums;
+}
+
+/* Moves the sums on to the `index`th place that is listed, and returns its number among all. */
+PORTABLE int advance(const feature_search *search, bin_order order, int index, candidate_sums *sums)
+{
+    int bin = search->bin_at[index];
+    sums->through =
+        add_pairs(order == ONE_APART && index ? sums->missing : sums->through, search->sums[bin]);
+    return order == BY_WEIGHT ? index : bin;
+}
+
+static void begin_search(feature_search *search, const search_args *args, const open_node *node,
+                         int feature)
+{
+    search->args = args;
+    search->node = node;
+    search->feature = feature;
+    search->bins = feature_bins(&args->front.layout, feature);
+    search->order = order_of(&args->front, feature);
+}
+
+/* The candidates of earlier channels wait in memory; the last channel, usually the only one,
+ * finishes each in registers. */
+PORTABLE split_key best_split(feature_search *search, bool is_general)
+{
+    const frontier *front = &search->args->front;
+    const split_rules rules = front->rules;
+    bin_order order = is_general ? search->order : BY_VALUE;
+    int channels = is_general ? front->channels : 1;
+    candidate earlier[MOST_BINS];
+    double parent_score = 0;
+    split_key best = KEY_CONSTANT;
+    int all_places = 0;
+    for (int channel = 0; channel < channels; channel++) {
+        candidate_sums sums = read_channel(search, channel, &all_places);
+        judge by = judge_of(front, is_general, search->node->rows.node, search->feature, channel);
+        by.rules = &rules;
+        bool tallies = is_general && is_tally(front, channel);
+        parent_score += tallies ? 0 : judge_leaf(&by, sums.total).score;
+        for (int index = 0; index < search->places; index++) {
+            int place = advance(search, order, index, &sums);
+            if (!is_candidate(&rules, order, place, all_places))
+                continue;
+            candidate splits = channel ? earlier[index] : (candidate){0};
+            if (tallies)
+                tally_candidate(&splits, rules.min_child_rows, &sums);
+            else
+                add_to_candidate(&splits, &by, &sums);
+            if (channel + 1 < channels)
+                earlier[index] = splits;
+            else
+                best = fold_max(best,
+                                candidate_key(&splits, &by, parent_score, search->feature, place));
+        }
+    }
+    return best;
+}
+
+static split_key search_feature(const search_args *args, const open_node *node, int feature)
+{
+    feature_search search;
+    begin_search(&search, args, node, feature);
+    return search_is_general(&args->front) ? best_split(&search, true) : best_split(&search, false);
+}
+
+static void keep_histogram(const frontier *front, const open_node *node, int feature)
+{
+    int bins = feature_bins(&front->layout, feature);
+    for (int channel = 0; channel < front->channels; channel++) {
+        histogram_source source = source_of(front, node, channel, feature);
+        for (int bin = 0; source.kept && bin < bins; bin++)
+            take_bin(&source, bin);
+    }
+}
+
+static void search_piece(const void *opaque, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    const search_args *args = opaque;
+    const frontier *front = &args->front;
+    for (int64_t index = begin; index < end; index++) {
+        search_item item = item_at(front, front->sizes->counted, (uint32_t)index);
+        if (item.node->rows.has_too_few)
+            continue;
+        int feature = feature_at(front, &item.node->rows, item.place);
+        if (item.place < front->sample.by_node && may_interact(front, &item.node->rows, feature))
+            fold_atomically(&item.node->best, search_feature(args, item.node, feature), fold_max);
+        else if (item.node->counted != NOT_COUNTED)
+            keep_histogram(front, item.node, feature);
+    }
+}
+
+risq_status search_splits_cpu(const executor *on, const search_splits_args *args)
+{
+    const frontier *front = &args->front;
+    int64_t items = search_items(front, front->sizes->open, front->sizes->counted);
+    parallel_for(on, items, even_grain(on, items, LEAST_PIECE), search_piece, args);
+    return RISQ_OK;
+}
+
+static void write_set(const feature_search *search, int rule, int all_places)
+{
+    const bin_sets *sets = &search->args->front.sets;
+    uint16_t place_of[MOST_BINS];
+    for (int bin = 0; bin < search->bins; bin++)
+        place_of[bin] = (uint16_t)(search->order == BY_WEIGHT ? all_places : bin);
+    for (int place = 0; search->order == BY_WEIGHT && place < search->places; place++)
+        place_of[search->bin_at[place]] = (uint16_t)place;
+    uint32_t *set = set_of(sets, search->node->rows.node);
+    memset(set, 0, (size_t)sets->words * sizeof *set);
+    for (int bin = 0; bin < search->bins; bin++)
+        set[bin / SET_WORD_BITS] |=
+            (uint32_t)category_goes_right(search->order, rule, place_of[bin], all_places)
+            << bin % SET_WORD_BITS;
+}
+
+static void describe_split(const search_args *args, const open_node *node, split_key key)
+{
+    feature_search search;
+    begin_search(&search, args, node, key_feature(key));
+    int rule = key_rule(key);
+    int all_places = 0;
+    for (int channel = 0; channel < args->front.channels; channel++) {
+        candidate_sums sums = read_channel(&search, channel, &all_places);
+        for (int index = 0; index < search.places; index++)
+            if (advance(&search, search.order, index, &sums) == rule / 2)
+                describe_channel(&args->front, node->rows.node, channel, rule, &sums);
+    }
+    if (search.order != BY_VALUE)
+        write_set(&search, rule, all_places);
+}
+
+static void settle_piece(const void *opaque, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    const search_args *args = opaque;
+    const frontier *front = &args->front;
+    for (open_node *node = front->open + begin; node < front->open + end; node++) {
+        for (int32_t place = front->sample.by_node;
+             should_look_further(front, &node->rows, node->best, place); place++) {
+            int feature = feature_at(front, &node->rows, place);
+            if (may_interact(front, &node->rows, feature))
+                node->best = search_feature(args, node, feature);
+        }
+        split_key key = key_to_describe(front, &node->rows, node->best);
+        if (key != KEY_CONSTANT)
+            describe_split(args, node, key);
+    }
+}
+
+risq_status settle_splits_cpu(const executor *on, const settle_splits_args *args)
+{
+    int32_t open = args->front.sizes->open;
+    parallel_for(on, open, even_grain(on, open, LEAST_PIECE), settle_piece, args);
+    return RISQ_OK;
+}
