@@ -3,9 +3,10 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from risq import datasets, metrics
+from risq import callback, datasets, metrics
 from risq._native import VERSION as __version__
 from risq._native import Usage, last_usage, progress, release_memory
+from risq.bins import Bins
 from risq.errors import (
     DamagedFileError,
     DeviceError,
@@ -17,7 +18,7 @@ from risq.errors import (
 )
 from risq.features import Features
 from risq.frame import Column, Frame
-from risq.loading import load
+from risq.loading import load, load_xgboost
 from risq.scorer import Report, Scorer
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from risq.files import read
 
 __all__ = [
+    "Bins",
     "BoostedClassifier",
     "BoostedRegressor",
     "Column",
@@ -41,9 +43,11 @@ __all__ = [
     "Scorer",
     "Usage",
     "__version__",
+    "callback",
     "datasets",
     "last_usage",
     "load",
+    "load_xgboost",
     "metrics",
     "progress",
     "read",

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from risq._native import Handle, create, decode, device_name, encode_all, ffi, l
 from risq.errors import InputError
 
 _ARROW_TIME_UNITS = ("D", "s", "ms", "us", "ns")
+
+ColumnReader: TypeAlias = Callable[[Any, str], Handle]
+"""Takes a column's values, and what to call it in an error."""
 
 
 class Owner:
@@ -31,16 +34,30 @@ def names_of(frame: Handle) -> list[str]:
     return [decode(lib.risq_frame_name(frame, i)) for i in range(lib.risq_frame_width(frame))]
 
 
+def place_names(width: int) -> list[str]:
+    """Those that the columns of a bare matrix get."""
+    return [f"x{place}" for place in range(width)]
+
+
+def are_places(names: list[str]) -> bool:
+    return names == place_names(len(names))
+
+
 def assemble(names: Iterable[object], columns: list[Handle]) -> Handle:
     encoded = encode_all(names, "a column's name")
     return create("frame", lib.risq_frame_create, encoded, columns, len(columns))
+
+
+def columns_of(frame: Handle) -> list[Handle]:
+    """Borrowed from the frame."""
+    return [lib.risq_frame_column(frame, i) for i in range(lib.risq_frame_width(frame))]
 
 
 def column_at(frame: Handle, index: int) -> Handle:
     return create("column", lib.risq_frame_get, frame, lib.risq_frame_name(frame, index))
 
 
-def _is_from(data: object, library: str, *classes: str) -> bool:
+def is_from(data: object, library: str, *classes: str) -> bool:
     """Without importing the library: if it is not loaded, nothing comes from it."""
     module = sys.modules.get(library)
     return module is not None and isinstance(data, tuple(getattr(module, c) for c in classes))
@@ -50,11 +67,11 @@ def _named_columns(data: Any) -> list[tuple[str, Any]] | None:
     """For a table that can be taken apart."""
     if isinstance(data, Mapping):
         return list(data.items())
-    if _is_from(data, "pandas", "DataFrame"):
+    if is_from(data, "pandas", "DataFrame"):
         return [(str(name), values) for name, values in data.items()]
-    if _is_from(data, "polars", "DataFrame"):
+    if is_from(data, "polars", "DataFrame"):
         return [(values.name, values) for values in data.get_columns()]
-    if _is_from(data, "pyarrow", "Table", "RecordBatch"):
+    if is_from(data, "pyarrow", "Table", "RecordBatch"):
         return list(zip(data.column_names, data.columns, strict=True))
     if isinstance(data, np.ndarray) and data.dtype.names:
         return [(name, data[name]) for name in data.dtype.names]
@@ -103,7 +120,7 @@ def _stacked(rows: Any) -> np.ndarray[Any, Any]:
 def _from_array(data: Any) -> Handle:
     if isinstance(data, Owner):
         return data._handle if data._kind == "frame" else assemble(["x0"], [data._handle])
-    if _is_from(data, "pandas", "Series", "Index"):
+    if is_from(data, "pandas", "Series", "Index"):
         is_plain = isinstance(data.dtype, np.dtype) and data.dtype.kind in "biuf"
         return _from_numpy(data.to_numpy()) if is_plain else _through_pyarrow(data)
     if isinstance(data, np.ndarray):
@@ -129,23 +146,29 @@ def as_column(data: object, what: str) -> Handle:
     return column_at(frame, 0)
 
 
-def _moved(column: Handle, device: int) -> Handle:
+def moved(column: Handle, device: int) -> Handle:
     alone = assemble(["x0"], [column])
     return column_at(create("frame", lib.risq_frame_move, alone, device=device_name(device)), 0)
 
 
-def _from_columns(named: list[tuple[str, Any]]) -> Handle:
+def _from_columns(named: list[tuple[str, Any]], read: ColumnReader = as_column) -> Handle:
     """If some are on a GPU, the rest join them."""
-    columns = [as_column(values, f'column "{name}"') for name, values in named]
+    columns = [read(values, f'column "{name}"') for name, values in named]
     devices = {lib.risq_column_device(column) for column in columns}
     if len(devices) > 1:
-        columns = [_moved(column, max(devices)) for column in columns]
+        columns = [moved(column, max(devices)) for column in columns]
     return assemble((name for name, _ in named), columns)
 
 
-def as_frame(data: object, needs: Needs | None = None) -> Handle:
-    if _is_from(data, "scipy.sparse", "sparray", "spmatrix"):
-        raise InputError("sparse input is not supported. Convert it with toarray().")
+def is_sparse(data: object) -> bool:
+    in_scipy = is_from(data, "scipy.sparse", "sparray", "spmatrix")
+    return in_scipy or is_from(data, "cupyx.scipy.sparse", "spmatrix")
+
+
+def as_frame(data: object, needs: Needs | None = None, read: ColumnReader = as_column) -> Handle:
+    """`read` converts each column of a table that can be taken apart."""
+    if is_sparse(data):
+        raise InputError("only a model's X may be sparse. Convert this with toarray().")
     named = _named_columns(data)
     if named is None:
         return _from_array(data)
@@ -153,7 +176,7 @@ def as_frame(data: object, needs: Needs | None = None) -> Handle:
     if needs and set(needs.required) <= {name for name, _ in named}:
         required = set(needs.required)
         named = [pair for pair in named if pair[0] in required or needs.optional(pair[0])] or named
-    return _from_columns(named)
+    return _from_columns(named, read)
 
 
 def optional_column(data: object, what: str) -> Handle:

@@ -132,6 +132,7 @@ class _Thread(threading.local):
         self.calls: list[_Call] = []
         self.operation: _Operation | None = None
         self.hook: ProgressHook | None = None
+        self.is_quiet = False
         self.last_usage = Usage()
 
 
@@ -179,6 +180,9 @@ def operation(device: str, n_jobs: int | None) -> Iterator[Usage]:
         yield current.usage
     finally:
         _thread.operation = outer
+        if outer:
+            outer.usage.bytes_uploaded += current.usage.bytes_uploaded
+            outer.usage.bytes_downloaded += current.usage.bytes_downloaded
         _thread.last_usage = current.usage
 
 
@@ -187,6 +191,13 @@ def _new_context() -> Handle:
     if lib.risq_context_create(created) != lib.RISQ_OK:
         raise errors.OutOfMemoryError("out of memory on the host")
     return ffi.gc(created[0], lib.risq_context_free)
+
+
+def next_context() -> Handle:
+    """The one that a call from here would use. It is another in another thread or in a hook."""
+    if not _thread.idle_contexts:
+        _thread.idle_contexts.append(_new_context())
+    return _thread.idle_contexts[-1]
 
 
 def _configure(context: Handle, device: str, threads: int) -> int:
@@ -198,8 +209,20 @@ def _configure(context: Handle, device: str, threads: int) -> int:
     return int(lib.risq_context_configure(context, options))
 
 
+@contextlib.contextmanager
+def quiet(is_quiet: bool) -> Iterator[None]:
+    """Drops this thread's warnings. Python's own filters are shared by all threads."""
+    outer, _thread.is_quiet = _thread.is_quiet, is_quiet
+    try:
+        yield
+    finally:
+        _thread.is_quiet = outer
+
+
 def warn(message: str) -> None:
     """Blames the first caller outside the package."""
+    if _thread.is_quiet:
+        return
     level = 1
     frame: FrameType | None = sys._getframe()
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "risq":
@@ -275,6 +298,10 @@ def progress(hook: ProgressHook) -> Iterator[None]:
         yield
     finally:
         _thread.hook = outer
+
+
+def current_hook() -> ProgressHook | None:
+    return _thread.hook
 
 
 def last_usage() -> Usage:

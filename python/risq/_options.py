@@ -1,5 +1,6 @@
 """A model kind's options struct, written and read through the C table that describes it."""
 
+import math
 from collections.abc import Mapping
 
 from risq._native import Handle, call, decode, encode, ffi, lib
@@ -14,19 +15,37 @@ def write_options(kind: str, values: Mapping[str, object]) -> Handle:
     table = _table(kind)
     options = ffi.new("int64_t[]", table.struct_size // ffi.sizeof("int64_t"))
     lib.risq_options_defaults(table, options, table.struct_size)
-    for name, value in values.items():
-        if value is not None:
-            texts = encode(name, "an option's name"), encode(str(value), name)
-            call(lib.risq_options_set, table, options, *texts)
-    return options
+    texts = [
+        (encode(name, "an option's name"), encode(str(value), name))
+        for name, value in values.items()
+        if value is not None
+    ]
+
+    def set_all(context: Handle) -> int:
+        statuses = (lib.risq_options_set(context, table, options, *pair) for pair in texts)
+        return next(filter(None, statuses), int(lib.RISQ_OK))
+
+    call(set_all)
+    # A text option points into `texts`, which this destructor keeps alive.
+    return ffi.gc(options, lambda _options: texts.clear())
+
+
+def _read_option(option: Handle, field: Handle) -> object:
+    if option.type == lib.RISQ_OPTION_TEXT:
+        text = ffi.cast("char **", field)[0]
+        return decode(text) if text else None
+    if option.type == lib.RISQ_OPTION_REAL:
+        real = ffi.cast("double *", field)[0]
+        return None if math.isnan(real) else real
+    whole = ffi.cast("int64_t *", field)[0]
+    return decode(option.choices[whole]) if option.type == lib.RISQ_OPTION_CHOICE else whole
 
 
 def read_options(kind: str, options: Handle) -> dict[str, object]:
+    """An option that is absent is None."""
     table = _table(kind)
-    values: dict[str, object] = {}
-    for option in table.options[0 : table.count]:
-        ctype = "double *" if option.type == lib.RISQ_OPTION_REAL else "int64_t *"
-        value = ffi.cast(ctype, ffi.cast("char *", options) + option.offset)[0]
-        is_choice = option.type == lib.RISQ_OPTION_CHOICE
-        values[decode(option.name)] = decode(option.choices[value]) if is_choice else value
-    return values
+    start = ffi.cast("char *", options)
+    return {
+        decode(option.name): _read_option(option, start + option.offset)
+        for option in table.options[0 : table.count]
+    }

@@ -1,17 +1,61 @@
-"""Histogram gradient boosting, with XGBoost's parameter names and defaults (docs/trees.md)."""
+"""Histogram gradient boosting, with XGBoost's parameter names and defaults (docs/python.md)."""
 
-from collections.abc import Mapping
-from typing import ClassVar
+import dataclasses
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Self
 
-from risq.estimator import BinaryClassifier, Estimator, Regressor
+from risq import _model, _trees
+from risq._classes import classes_column, classified, for_classes, labels_for
+from risq._convert import Needs, moved, names_of
+from risq._examples import Examples
+from risq._fitting import are_same, evaluation_sets, name_of, split_metrics, with_weights
+from risq._native import FilePath, Handle, ffi, lib, operation
+from risq._spelling import spelled
+from risq._training import Schedule, Settings, Task
+from risq.bins import examples_of, source_of, table_of
+from risq.callback import Log, TrainingCallback
+from risq.errors import InputError
+from risq.estimator import Classifier, Regressor, Trees, require_labels
+from risq.frame import Column, array_like
+from risq.xgboost import _files
+from risq.xgboost.booster import Booster
+
+_CLASSIFYING = ("binary:logistic", "multi:softprob", "multi:softmax")
+_NOT_OPTIONS = ("callbacks", "importance_type")
+
+Range = tuple[int, int] | None
 
 
-class _Boosted(Estimator):
+class _UserView:
+    """A set's labels and weights, as arrays of the kind that its X is."""
+
+    def __init__(self, X: object, examples: Examples) -> None:
+        self._source = source_of(X)
+        device = lib.risq_frame_device(examples.features)
+        self._labels, self._weights = (
+            array_like(self._source, Column._wrap(moved(column, device)), is_shared=True)
+            if column
+            else None
+            for column in (examples.labels, examples.weights)
+        )
+
+    def ask(self, function: Callable[..., Any], output: Handle) -> Any:
+        values = _model.as_values(self._source, output)
+        return with_weights(function, self._weights, self._labels, values)
+
+
+class _Boosted(Trees):
     _kind = "boost"
+    _absent = math.nan
+    _usual_objective: ClassVar[str]
+
+    evals_result_: Log
 
     def __init__(
         self,
         *,
+        objective: str | Callable[..., Any] | None = None,
         n_estimators: int = 100,
         max_depth: int = 6,
         learning_rate: float = 0.3,
@@ -21,10 +65,31 @@ class _Boosted(Estimator):
         gamma: float = 0.0,
         min_child_weight: float = 1.0,
         scale_pos_weight: float = 1.0,
+        base_score: float | Sequence[float] | None = None,
+        huber_slope: float = 1.0,
+        quantile_alpha: float | Sequence[float] | None = None,
+        tweedie_variance_power: float = 1.5,
+        grow_policy: str = "depthwise",
+        max_leaves: int = 0,
+        max_delta_step: float = 0.0,
+        subsample: float = 1.0,
+        sampling_method: str = "uniform",
+        colsample_bytree: float = 1.0,
+        colsample_bylevel: float = 1.0,
+        colsample_bynode: float = 1.0,
+        monotone_constraints: str | Sequence[int] | Mapping[str, int] | None = None,
+        interaction_constraints: str | Sequence[Sequence[int | str]] | None = None,
+        max_cat_to_onehot: int = 4,
+        max_cat_threshold: int = 64,
+        eval_metric: str | Callable[..., Any] | Sequence[str | Callable[..., Any]] | None = None,
+        early_stopping_rounds: int | None = None,
+        callbacks: Sequence[TrainingCallback] | None = None,
+        importance_type: str = "gain",
         random_state: int | None = None,
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
+        self.objective = objective
         self.n_estimators = n_estimators
         self.max_depth = max_depth
         self.learning_rate = learning_rate
@@ -34,18 +99,219 @@ class _Boosted(Estimator):
         self.gamma = gamma
         self.min_child_weight = min_child_weight
         self.scale_pos_weight = scale_pos_weight
+        self.base_score = base_score
+        self.huber_slope = huber_slope
+        self.quantile_alpha = quantile_alpha
+        self.tweedie_variance_power = tweedie_variance_power
+        self.grow_policy = grow_policy
+        self.max_leaves = max_leaves
+        self.max_delta_step = max_delta_step
+        self.subsample = subsample
+        self.sampling_method = sampling_method
+        self.colsample_bytree = colsample_bytree
+        self.colsample_bylevel = colsample_bylevel
+        self.colsample_bynode = colsample_bynode
+        self.monotone_constraints = monotone_constraints
+        self.interaction_constraints = interaction_constraints
+        self.max_cat_to_onehot = max_cat_to_onehot
+        self.max_cat_threshold = max_cat_threshold
+        self.eval_metric = eval_metric
+        self.early_stopping_rounds = early_stopping_rounds
+        self.callbacks = callbacks
+        self.importance_type = importance_type
         self.random_state = random_state
         self.device = device
         self.n_jobs = n_jobs
 
+    def _engine_options(self) -> dict[str, object]:
+        """All but the user's functions."""
+        options = super()._model_options()
+        for name in _NOT_OPTIONS:
+            del options[name]
+        if not isinstance(self.objective, str):
+            options["objective"] = self._usual_objective
+        options["eval_metric"] = split_metrics(self.eval_metric)[0]
+        return spelled(options)
 
-class BoostedClassifier(BinaryClassifier, _Boosted):
-    """Boosted trees with logistic loss. The model is the same on every device."""
+    def _model_options(self) -> dict[str, object]:
+        """For a Scorer, which fits in C alone."""
+        if callable(self.objective) or self.callbacks or split_metrics(self.eval_metric)[1]:
+            raise InputError(
+                "a Scorer cannot call Python: leave out the model's callbacks and its functions"
+            )
+        return self._engine_options()
 
-    _fixed_options: ClassVar[Mapping[str, object]] = {"objective": "binary:logistic"}
+    def _options_for(self, examples: Examples) -> dict[str, object]:
+        return self._engine_options()
+
+    @classmethod
+    def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object] | None:
+        if (saved["objective"] in _CLASSIFYING) != issubclass(cls, Classifier):
+            return None
+        is_usual = saved["objective"] in (cls._usual_objective, "multi:softprob")
+        return {
+            **saved,
+            "objective": None if is_usual else saved["objective"],
+            "early_stopping_rounds": saved["early_stopping_rounds"] or None,
+        }
+
+    def _hold(self, model: Handle) -> None:
+        """The rounds after the best are dropped, so that every reader of the model agrees."""
+        notes = _model.notes_of(model)
+        for name in ("best_iteration_", "best_score_", "evals_result_"):
+            self.__dict__.pop(name, None)
+        if "best_iteration" in notes and "best_score" in notes:
+            self.best_iteration_ = int(notes["best_iteration"])
+            self.best_score_ = float(notes["best_score"])
+            if self.best_iteration_ + 1 < lib.risq_model_rounds(model):
+                model = _model.with_notes(_trees.sliced(model, 0, self.best_iteration_ + 1), notes)
+        super()._hold(model)
+
+    def _labelled(self, examples: Examples, like: Handle) -> Examples:
+        """`like` is a column of known classes, or NULL."""
+        return examples
+
+    def _one_set(self, names: list[str] | None, X: object, *targets: object) -> Examples:
+        """The targets are y, the weights and the base margin."""
+        require_labels(targets[0])
+        table = table_of(X, self._absent, Needs(names) if names else None)
+        features = table.frame_for(names, type(self).__name__) if names else table.frame
+        return examples_of(X, features, *targets)
+
+    def _task(self, given: Sequence[tuple[Any, ...]], earlier: Handle | None) -> Task:
+        """Each of `given` is (X, y, weights, base margin). The first is for training."""
+        read = self._one_set(earlier and _model.feature_names(earlier), *given[0])
+        training = self._labelled(read, classes_column(earlier) if earlier else ffi.NULL)
+        sets = {}
+        for place, parts in enumerate(given[1:]):
+            examples = training
+            if not are_same(parts, given[0]):
+                read = self._one_set(names_of(training.features), *parts)
+                examples = self._labelled(read, training.classes)
+            sets[f"validation_{place}"] = parts[0], examples
+        task = Task(training, {name: examples for name, (_, examples) in sets.items()})
+        if callable(objective := self.objective):
+            view = _UserView(given[0][0], training)
+            task = dataclasses.replace(
+                task,
+                objective=lambda margins: view.ask(objective, margins),
+                metric_output=lib.RISQ_OUTPUT_MARGIN,
+            )
+        if metrics := split_metrics(self.eval_metric)[1]:
+            views = {name: _UserView(*pair) for name, pair in sets.items()}
+            task = dataclasses.replace(
+                task,
+                metric=lambda name, output: [
+                    (name_of(metric), views[name].ask(metric, output)) for metric in metrics
+                ],
+            )
+        return task
+
+    def fit(
+        self,
+        X: object,
+        y: object,
+        sample_weight: object = None,
+        *,
+        base_margin: object = None,
+        eval_set: Sequence[tuple[object, object]] | None = None,
+        sample_weight_eval_set: Sequence[object] | None = None,
+        base_margin_eval_set: Sequence[object] | None = None,
+        verbose: int | None = None,
+        init_model: "_Boosted | Booster | FilePath | None" = None,
+    ) -> Self:
+        """Null and NaN in X are missing values. Rows of weight 0 are as if absent.
+
+        `verbose` is how often to print the metrics of `eval_set`. By default a long fit shows a
+        bar on a terminal instead, and with False it shows nothing. `init_model` is a fitted model,
+        or its file, to which this fit adds `n_estimators` rounds.
+        """
+        given = evaluation_sets(eval_set, sample_weight_eval_set, base_margin_eval_set)
+        schedule = Schedule(
+            self.n_estimators, self.callbacks or (), self.early_stopping_rounds, verbose=verbose
+        )
+        with operation(self.device, self.n_jobs) as usage:
+            earlier = _files.model_of(init_model)
+            task = self._task([(X, y, sample_weight, base_margin), *given], earlier)
+            settings = Settings(self._options_for(task.examples), self.device, self.n_jobs)
+            booster, log, usage.device = Booster._around(earlier, settings)._train(task, schedule)
+            self._hold(booster._fitted)
+        self.evals_result_, self.device_ = log, usage.device
+        return self
+
+    @property
+    def _importance_kind(self) -> str:
+        return str(self.importance_type)
+
+    def _margins(self, X: object, iteration_range: Range, base_margin: object) -> Any:
+        output = lib.RISQ_OUTPUT_MARGIN
+        return _model.as_values(*self._evaluate(X, output, iteration_range, base_margin))
+
+    def save_xgboost(self, path: FilePath) -> None:
+        """Writes XGBoost's JSON if the name ends in .json, and else its UBJSON."""
+        _files.save(self._fitted, path)
+
+
+class BoostedClassifier(Classifier, _Boosted):
+    """Boosted trees with logistic or softmax loss. The model is the same on every device."""
+
+    _usual_objective = "binary:logistic"
+
+    def _labelled(self, examples: Examples, like: Handle) -> Examples:
+        return classified(examples, like)
+
+    def _options_for(self, examples: Examples) -> dict[str, object]:
+        options = self._engine_options()
+        if options["objective"] not in _CLASSIFYING:
+            raise InputError(
+                f"a classifier's objective is one of {', '.join(_CLASSIFYING)} or a function, "
+                f"not {self.objective!r}"
+            )
+        return for_classes(options, examples)
+
+    def predict_proba(
+        self, X: object, *, base_margin: object = None, iteration_range: Range = None
+    ) -> Any:
+        """A column for each of `classes_`."""
+        output = lib.RISQ_OUTPUT_PROBABILITIES
+        return _model.as_matrix(*self._evaluate(X, output, iteration_range, base_margin))
+
+    def predict(
+        self,
+        X: object,
+        *,
+        output_margin: bool = False,
+        base_margin: object = None,
+        iteration_range: Range = None,
+    ) -> Any:
+        """The likeliest class, by the rounds [first, end) of `iteration_range`."""
+        if output_margin:
+            return self._margins(X, iteration_range, base_margin)
+        numbers = self._evaluate(X, lib.RISQ_OUTPUT_CLASS, iteration_range, base_margin)
+        return labels_for(*numbers, self.classes_)
 
 
 class BoostedRegressor(Regressor, _Boosted):
-    """Boosted trees with squared loss. The model is the same on every device."""
+    """Boosted trees, by default with squared loss. The model is the same on every device."""
 
-    _fixed_options: ClassVar[Mapping[str, object]] = {"objective": "reg:squarederror"}
+    _usual_objective = "reg:squarederror"
+
+    def _options_for(self, examples: Examples) -> dict[str, object]:
+        if self.objective in _CLASSIFYING:
+            raise InputError(f"objective={self.objective!r} is for BoostedClassifier")
+        options = self._engine_options()
+        return {**options, "objective": "custom"} if callable(self.objective) else options
+
+    def predict(
+        self,
+        X: object,
+        *,
+        output_margin: bool = False,
+        base_margin: object = None,
+        iteration_range: Range = None,
+    ) -> Any:
+        """By the rounds [first, end) of `iteration_range`. Several quantiles give a column each."""
+        if output_margin:
+            return self._margins(X, iteration_range, base_margin)
+        output = lib.RISQ_OUTPUT_PREDICTION
+        return _model.as_values(*self._evaluate(X, output, iteration_range, base_margin))

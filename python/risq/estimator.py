@@ -1,42 +1,25 @@
 """The base of every estimator: conversion, the C handle, saving and pickling."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
 
-from risq._convert import Needs, as_column, as_frame, assemble, has_names, names_of, optional_column
-from risq._native import (
-    FilePath,
-    Handle,
-    call,
-    create,
-    decode,
-    encode_path,
-    ffi,
-    lib,
-    listed,
-    operation,
-    saved_bytes,
-)
-from risq._options import read_options, write_options
+from risq import _model, _trees
+from risq._classes import classes_of, classified, labels_for
+from risq._convert import Needs
+from risq._examples import Examples, optional_frame
+from risq._native import FilePath, Handle, call, create, decode, encode_path, lib, operation
+from risq._options import write_options
+from risq._progress import on_terminal
+from risq.bins import examples_of, source_of, table_of
 from risq.errors import InputError
-from risq.features import parse_features
-from risq.frame import Column, Frame, array_like
 
 _PLACEMENT = ("device", "n_jobs")
-
-
-def _as_matrix(X: Any, needs: Needs | None = None) -> Handle:
-    is_flat_list = isinstance(X, list | tuple) and X and np.ndim(X[0]) == 0
-    if is_flat_list or getattr(X, "ndim", 2) == 1:
-        raise InputError(
-            "X has one dimension and needs two. Reshape your data to rows and columns."
-        )
-    return as_frame(X, needs)
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
@@ -45,23 +28,33 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     _kind: ClassVar[str]
     _fixed_options: ClassVar[Mapping[str, object]] = {}
     """Those that the class itself decides."""
+    _absent: ClassVar[float] = 0.0
+    """What a sparse matrix holds where it stores nothing."""
 
     device: str
     n_jobs: int | None
 
+    @classmethod
+    @functools.cache
+    def _get_param_names(cls) -> list[str]:
+        """Cached: reading the signature takes a noticeable part of a small fit on a GPU."""
+        return list(super()._get_param_names())
+
     def _model_options(self) -> dict[str, object]:
-        values = {
-            name: value for name, value in self.get_params().items() if name not in _PLACEMENT
-        }
-        return {**values, **self._fixed_options}
+        names = (name for name in self._get_param_names() if name not in _PLACEMENT)
+        return {**{name: getattr(self, name) for name in names}, **self._fixed_options}
+
+    @classmethod
+    def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object] | None:
+        """The parameters that a model's options stand for. None if it is another class's."""
+        return saved if cls._fixed_options.items() <= saved.items() else None
 
     @classmethod
     def _around(cls, model: Handle, device: str, n_jobs: int | None) -> Self | None:
         """An estimator for a loaded model, if this is the class for it."""
         if decode(lib.risq_model_kind(model)) != cls._kind:
             return None
-        saved = read_options(cls._kind, lib.risq_model_settings(model))
-        if not cls._fixed_options.items() <= saved.items():
+        if (saved := cls._parameters_for(_model.options_of(model))) is None:
             return None
         made = cls(device=device, n_jobs=n_jobs)
         made.set_params(**{name: saved[name] for name in made.get_params() if name in saved})
@@ -69,54 +62,67 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return made
 
     def _hold(self, model: Handle) -> None:
+        """Sets the fitted attributes that come from the model alone."""
         self._model = model
-        self._names = [decode(name) for name in listed(lib.risq_model_features, model)]
+        self._names = _model.feature_names(model)
         self.n_features_in_ = len(self._names)
         self.__dict__.pop("feature_names_in_", None)
-        if self._names != [f"x{i}" for i in range(len(self._names))]:
+        if not _model.are_places(self._names):
             self.feature_names_in_ = np.array(self._names, dtype=object)
 
-    def fit(self, X: object, y: object, sample_weight: object = None) -> Self:
-        """Null and NaN in X are missing values. Rows of weight 0 are as if absent."""
-        if y is None:
-            raise InputError("fit requires y to be passed, but the target y is None")
-        with operation(self.device, self.n_jobs) as usage:
-            options = write_options(self._kind, self._model_options())
-            parts = (
-                _as_matrix(X),
-                as_column(y, "y"),
-                optional_column(sample_weight, "sample_weight"),
-            )
-            examples = ffi.new("risq_examples *", (ffi.sizeof("risq_examples"), *parts))
-            kind = self._kind.encode()
-            self._hold(create("model", lib.risq_model_fit, kind, options, examples, main=True))
+    @property
+    def _fitted(self) -> Handle:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self._model
+
+    def _examples(self, X: object, y: object, sample_weight: object) -> Examples:
+        return examples_of(X, table_of(X, self._absent).frame, y, sample_weight)
+
+    def _learn(self, examples: Examples) -> Handle:
+        """The fitted model. It is called within the fit's `operation`."""
+        options = write_options(self._kind, self._model_options())
+        kind = self._kind.encode()
+        return create("model", lib.risq_model_fit, kind, options, examples.struct, main=True)
+
+    def _learned(self, X: object, examples: Examples) -> None:
+        """Sets the fitted attributes that need the training rows."""
+
+    def _fit(self, X: object, y: object, sample_weight: object) -> Self:
+        with operation(self.device, self.n_jobs) as usage, on_terminal():
+            examples = self._examples(X, y, sample_weight)
+            self._hold(self._learn(examples))
+            self._learned(source_of(X), examples)
         self.device_ = usage.device
         return self
 
-    def _matched(self, X: object) -> Handle:
-        """By name if both the model and X have names, and otherwise by place."""
-        frame = _as_matrix(X, Needs(self._names))
-        names = names_of(frame)
-        if has_names(X) and (hasattr(self, "feature_names_in_") or set(self._names) <= set(names)):
-            return frame
-        if len(names) != self.n_features_in_:
-            raise InputError(
-                f"X has {len(names)} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input"
-            )
-        if names == self._names:
-            return frame
-        return assemble(self._names, [lib.risq_frame_column(frame, i) for i in range(len(names))])
+    def fit(self, X: object, y: object, sample_weight: object = None) -> Self:
+        """Null and NaN in X are missing values. Rows of weight 0 are as if absent."""
+        require_labels(y)
+        return self._fit(X, y, sample_weight)
 
-    def _predictions(self, X: object) -> Column:
-        check_is_fitted(self)
-        frame = self._matched(X)
-        return Column._wrap(create("column", lib.risq_model_predict, self._model, frame, main=True))
+    def _read(self, X: object) -> tuple[object, Handle]:
+        """The data that X stands for, and its frame of the model's features."""
+        table = table_of(X, self._absent, Needs(self._names))
+        return table.source, table.frame_for(self._names, type(self).__name__)
+
+    def _evaluate(
+        self,
+        X: object,
+        output: int,
+        iteration_range: tuple[int, int] | None = None,
+        base_margin: object = None,
+    ) -> tuple[object, Handle]:
+        """The data that X stands for, and the frame of a RISQ_OUTPUT_*: what as_values takes."""
+        model = self._fitted
+        with operation(self.device, self.n_jobs):
+            source, features = self._read(X)
+            margin = optional_frame(base_margin, "base_margin")
+            return source, _model.evaluate(model, features, output, iteration_range, margin)
 
     def save(self, path: FilePath) -> None:
         """Writes a file for risq.load. It holds no code and does not depend on the device."""
-        check_is_fitted(self)
-        call(lib.risq_model_save, self._model, encode_path(path))
+        call(lib.risq_model_save, self._fitted, encode_path(path))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
@@ -124,56 +130,85 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(vars(self))
         if "_model" in state:
-            state["_model"] = saved_bytes(lib.risq_model_to_bytes, self._model)
+            state["_model"] = _model.to_bytes(self._model)
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         if saved := state.get("_model"):
-            self._model = create("model", lib.risq_model_from_bytes, saved, len(saved))
+            self._model = _model.from_bytes(saved)
+
+
+def require_labels(y: object) -> None:
+    if y is None:
+        raise InputError("fit requires y to be passed, but the target y is None")
 
 
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
     def predict(self, X: object) -> Any:
-        with operation(self.device, self.n_jobs):
-            return array_like(X, self._predictions(X))
+        return _model.as_values(*self._evaluate(X, lib.RISQ_OUTPUT_PREDICTION))
 
 
-class BinaryClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
-    """For labels of 0 and 1."""
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+    """For labels of any type, and any number of classes."""
 
-    @property
-    def classes_(self) -> NDArray[np.int64]:
-        check_is_fitted(self)
-        return np.array([0, 1])
+    classes_: NDArray[Any]
 
-    def _from_probability(self, X: object, expressions: Mapping[str, str]) -> Frame:
-        """Evaluates expressions of p, the probability of a 1, where the predictions are."""
-        predictions = self._predictions(X)
-        features = parse_features(expressions, None, "float64")
-        frame = assemble(["p"], [predictions._handle])
-        where = predictions.device
-        return Frame._wrap(
-            create("frame", lib.risq_features_transform, features, frame, device=where)
-        )
+    def _examples(self, X: object, y: object, sample_weight: object) -> Examples:
+        return classified(super()._examples(X, y, sample_weight))
+
+    def _hold(self, model: Handle) -> None:
+        super()._hold(model)
+        self.classes_ = classes_of(model)
+        self.n_classes_ = len(self.classes_)
 
     def predict_proba(self, X: object) -> Any:
-        """Two columns: the probabilities of 0 and of 1."""
-        with operation(self.device, self.n_jobs):
-            return array_like(X, self._from_probability(X, {"0": "1 - p", "1": "p"}))
+        """A column for each of `classes_`."""
+        return _model.as_matrix(*self._evaluate(X, lib.RISQ_OUTPUT_PROBABILITIES))
 
     def predict(self, X: object) -> Any:
-        """1 where its probability is above a half: int64 on the host, float64 on a GPU."""
-        with operation(self.device, self.n_jobs):
-            labels = array_like(X, self._from_probability(X, {"label": "p > 0.5"})["label"])
-        return labels.astype(np.int64) if isinstance(labels, np.ndarray) else labels
+        """The likeliest class."""
+        return labels_for(*self._evaluate(X, lib.RISQ_OUTPUT_CLASS), self.classes_)
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
+
+class OutlierDetector(OutlierMixin, Estimator):  # type: ignore[misc]
+    """Learns with no labels."""
+
+    def fit(self, X: object, y: object = None, sample_weight: object = None) -> Self:
+        """`y` is there for pipelines, and is not read."""
+        return self._fit(X, None, sample_weight)
+
+
+class Trees(Estimator):
+    """What can be asked of any model that is made of trees."""
+
+    @property
+    def _importance_kind(self) -> str:
+        return "impurity"
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """One for each feature. They sum to 1, unless no tree has a split."""
+        return _trees.importances(self._fitted, self._importance_kind, normalised=True)
+
+    def apply(self, X: object) -> Any:
+        """A column a tree: the number, in that tree, of the leaf that each row reaches."""
+        return _model.as_matrix(*self._evaluate(X, lib.RISQ_OUTPUT_LEAVES))
+
+    def shap_values(self, X: object) -> Any:
+        """Exact SHAP values: a column a feature and then the bias, which add up to the margin.
+
+        With several outputs the shape is (rows, outputs, features + 1).
+        """
+        values = _model.as_matrix(*self._evaluate(X, lib.RISQ_OUTPUT_CONTRIBUTIONS))
+        return _model.by_output(values, lib.risq_model_outputs(self._model))
+
+    def dump(self, *, with_stats: bool = False, dump_format: str = "text") -> list[str]:
+        """Each tree as XGBoost's "text" or "json", with gains and covers if `with_stats`."""
+        return _trees.dump(self._fitted, with_stats, dump_format)

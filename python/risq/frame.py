@@ -167,13 +167,14 @@ class Frame(_Data):
         return "\n".join([f"risq.Frame: {rows:,} rows, {width:,} columns on {self.device}", *lines])
 
 
-def array_like(given: object, result: Column | Frame) -> Any:
-    """A new result, which nothing else holds, in the form that suits the input it came from.
+def array_like(given: object, result: Column | Frame, *, is_shared: bool = False) -> Any:
+    """A result in the form that suits the input it came from, and writable unless it is shared.
 
     That is NumPy on the host. On a GPU it is an array of the input's library, if there is one.
     """
-    result._dlpack_flags = lib.RISQ_DLPACK_WRITABLE
+    result._dlpack_flags = 0 if is_shared else lib.RISQ_DLPACK_WRITABLE
     if result.device == "cpu":
         return result.to_numpy()
-    library = sys.modules.get(type(given).__module__.partition(".")[0])
+    package = type(given).__module__.partition(".")[0]
+    library = sys.modules.get("cupy" if package == "cupyx" else package)
     return library.from_dlpack(result) if library and hasattr(library, "from_dlpack") else result

@@ -2,18 +2,24 @@
 
 from typing import Any
 
+import risq
 from risq._native import FilePath, Handle, call, create, decode, encode_path, ffi, lib, operation
 from risq.errors import InputError
 from risq.scorer import Scorer
 
+_ESTIMATORS = {
+    "boost": ("BoostedClassifier", "BoostedRegressor"),
+    "forest": ("RandomForestClassifier", "RandomForestRegressor"),
+    "isolation": ("IsolationForest",),
+}
+
 
 def _estimator_for(model: Handle, device: str, n_jobs: int | None) -> Any:
-    from risq.boosting import BoostedClassifier, BoostedRegressor
-
-    for candidate in (BoostedClassifier, BoostedRegressor):
-        if (estimator := candidate._around(model, device, n_jobs)) is not None:
+    kind = decode(lib.risq_model_kind(model))
+    for name in _ESTIMATORS.get(kind, ()):
+        if (estimator := getattr(risq, name)._around(model, device, n_jobs)) is not None:
             return estimator
-    raise InputError(f"Python has no class for models of kind {decode(lib.risq_model_kind(model))}")
+    raise InputError(f"Python has no class for models of kind {kind}")
 
 
 def load(path: FilePath, *, device: str = "auto", n_jobs: int | None = None) -> Any:
@@ -25,3 +31,11 @@ def load(path: FilePath, *, device: str = "auto", n_jobs: int | None = None) -> 
         if saved[0] == lib.RISQ_SAVED_SCORER:
             return Scorer._around(create("scorer", lib.risq_scorer_load, encoded), device, n_jobs)
         return _estimator_for(create("model", lib.risq_model_load, encoded), device, n_jobs)
+
+
+def load_xgboost(path: FilePath, *, device: str = "auto", n_jobs: int | None = None) -> Any:
+    """A model in XGBoost's JSON or UBJSON, as a BoostedClassifier or a BoostedRegressor."""
+    from risq.xgboost import _files
+
+    with operation(device, n_jobs):
+        return _estimator_for(_files.load(path), device, n_jobs)

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
 import risq
+from risq._progress import bar
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -34,22 +34,5 @@ def progress_bar() -> Iterator[Callable[[str], None]]:
     if not sys.stderr.isatty():
         yield lambda _stage: None
         return
-    bar = Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-    )
-
-    def show(stage: str, done: int = 0, total: int | None = None) -> None:
-        if not bar.tasks or bar.tasks[0].description != stage:
-            for finished in bar.task_ids:
-                bar.remove_task(finished)
-            bar.add_task(stage, total=total)
-        bar.update(bar.task_ids[0], completed=done, total=total)
-
-    with bar, risq.progress(show):
+    with bar() as show, risq.progress(show):
         yield show

@@ -10,7 +10,7 @@ from risq.xgboost._json_writer import model_to_json
 
 __all__ = ["decode_document", "encode_document", "model_from_json", "model_to_json"]
 
-_BINARY_STARTS = (b"{L", b"{i", b"{U", b"binf")
+_OLD_BINARY_START = b"binf"
 
 
 def encode_document(document: Mapping[str, Any]) -> bytes:
@@ -19,10 +19,10 @@ def encode_document(document: Mapping[str, Any]) -> bytes:
 
 
 def decode_document(saved: bytes | bytearray) -> Any:
-    if saved.startswith(_BINARY_STARTS):
+    if saved.startswith(_OLD_BINARY_START):
         raise InputError(
-            "it is in one of XGBoost's binary formats, and risq reads only its JSON. Load it in "
-            'XGBoost and call save_model("model.json").'
+            "it is in XGBoost's old binary format, and risq reads only its JSON and UBJSON. Load "
+            'it in XGBoost and call save_model("model.json").'
         )
     try:
         # XGBoost writes some control characters in names as they are.

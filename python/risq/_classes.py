@@ -1,0 +1,91 @@
+"""A classifier's labels, to and from the numbers by which its model knows them."""
+
+import contextlib
+import dataclasses
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from risq import _model
+from risq._convert import as_column, assemble, column_at, moved
+from risq._examples import Examples, taken_column
+from risq._native import Handle, create, ffi, lib, receiving
+from risq.errors import DamagedFileError, InputError
+from risq.frame import Column, array_like
+
+_CLASSES_NOTE = "risq_classes"
+
+
+def classified(examples: Examples, classes: Handle = ffi.NULL) -> Examples:
+    """With labels that are the numbers of `classes`, by default of those that they hold.
+
+    Labels that are all 0, or all 1, are taken to be of those two classes.
+    """
+    if classes:
+        numbers = create("column", lib.risq_classes_match, examples.labels, classes)
+        return dataclasses.replace(examples, labels=numbers, classes=classes)
+    with receiving("column") as (place, found):
+        numbers = create("column", lib.risq_classes_find, examples.labels, place)
+    if lib.risq_column_rows(found[0]) == 1:
+        only = Column._wrap(found[0]).to_numpy()
+        if only.dtype.kind in "biuf" and only[0] in (0, 1):
+            return classified(examples, as_column(np.array([0, 1], only.dtype), "classes"))
+    return dataclasses.replace(examples, labels=numbers, classes=found[0])
+
+
+def for_classes(options: Mapping[str, object], examples: Examples) -> dict[str, object]:
+    """Boosting's options, with softmax for logistic loss if there are more than two classes."""
+    count = lib.risq_column_rows(examples.classes)
+    if count == 1:
+        raise InputError("y holds one class, and boosting needs two or more")
+    if str(options["objective"]).startswith("multi:"):
+        return {"num_class": count, **options}
+    return (
+        {**options, "objective": "multi:softprob", "num_class": count} if count > 2 else {**options}
+    )
+
+
+def classes_column(model: Handle) -> Handle:
+    """A model that was given numbers for labels has those as its classes."""
+    if borrowed := lib.risq_model_classes(model):
+        return column_at(assemble(["x0"], [borrowed]), 0)
+    count = max(lib.risq_model_outputs(model), 2)
+    if (noted := _model.notes_of(model).get(_CLASSES_NOTE)) is None:
+        return as_column(np.arange(count), "classes")
+    with contextlib.suppress(ValueError, RecursionError):
+        classes = as_column(json.loads(noted), _CLASSES_NOTE)
+        if lib.risq_column_rows(classes) == count:
+            return classes
+    raise DamagedFileError(f"the attribute {_CLASSES_NOTE} does not list the {count} classes")
+
+
+def are_numbered(classes: NDArray[Any]) -> bool:
+    return bool(classes.tolist() == list(range(len(classes))))
+
+
+def with_classes_noted(model: Handle) -> Handle:
+    """For XGBoost's format, which knows classes only by their numbers."""
+    if not lib.risq_model_classes(model) or are_numbered(classes := classes_of(model)):
+        return model
+    listed = (classes.astype(str) if classes.dtype.kind == "M" else classes).tolist()
+    noted = json.dumps(listed, ensure_ascii=False)
+    return _model.with_notes(model, {**_model.notes_of(model), _CLASSES_NOTE: noted})
+
+
+def classes_of(model: Handle) -> NDArray[Any]:
+    return np.array(Column._wrap(classes_column(model)).to_numpy())
+
+
+def labels_for(given: object, numbers: Handle, classes: NDArray[Any]) -> Any:
+    """The classes that a frame of RISQ_OUTPUT_CLASS stands for, on its device."""
+    column = Column._wrap(column_at(numbers, 0))
+    if classes.dtype == np.int64 and are_numbered(classes):
+        return array_like(given, column)
+    if column.device == "cpu":
+        return classes[column.to_numpy()]
+    there = moved(as_column(classes, "classes_"), lib.risq_frame_device(numbers))
+    labels = Column._wrap(taken_column(there, column._handle))
+    return array_like(given, labels) if classes.dtype.kind in "biuf" else labels

@@ -1,0 +1,158 @@
+"""What a model reads: features, dense or sparse, and the labels and weights that go with them."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Collection
+from typing import Any, Self
+
+import numpy as np
+
+from risq._convert import (
+    Needs,
+    are_places,
+    as_column,
+    as_frame,
+    assemble,
+    column_at,
+    columns_of,
+    has_names,
+    is_from,
+    is_sparse,
+    names_of,
+    optional_column,
+)
+from risq._native import Handle, create, ffi, lib
+from risq.errors import InputError
+
+
+def as_text(column: Handle, what: str) -> Handle:
+    if lib.risq_column_type(column) == lib.RISQ_TEXT:
+        return column
+    try:
+        return create("column", lib.risq_column_as_text, column)
+    except InputError as error:
+        raise InputError(f"{what}: {error}") from None
+
+
+def _category_text(category: object) -> str:
+    """As C writes whole numbers, so that 7, 7.0 and "7" are one category."""
+    is_whole = isinstance(category, bool | float) and float(category).is_integer()
+    return str(int(category) if is_whole else category)  # type: ignore[call-overload]
+
+
+def _as_feature(values: Any, what: str) -> Handle:
+    """A categorical column becomes text, whatever its categories are."""
+    if is_from(getattr(values, "dtype", None), "pandas", "CategoricalDtype"):
+        coded = getattr(values, "array", values)
+        if coded.categories.dtype.kind not in "iu" and coded.categories.inferred_type != "string":
+            coded = coded.rename_categories([_category_text(each) for each in coded.categories])
+        return as_text(as_column(coded, what), what)
+    if is_from(getattr(values, "type", None), "pyarrow", "DictionaryType"):
+        return as_text(as_column(values, what), what)
+    return as_column(values, what)
+
+
+def _from_sparse(matrix: Any, absent: float) -> Handle:
+    rows = matrix.tocsr()
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    parts = [as_column(part, "X") for part in (rows.indptr, rows.indices, rows.data)]
+    return create("frame", lib.risq_frame_from_csr, *parts, rows.shape[1], ffi.NULL, absent)
+
+
+class Table:
+    """The X of a fit or a prediction, as a C frame."""
+
+    def __init__(self, X: Any, absent: float = math.nan, needs: Needs | None = None) -> None:
+        """`absent` is what a sparse matrix holds where it stores nothing: NaN or 0."""
+        is_flat_list = isinstance(X, list | tuple) and X and np.ndim(X[0]) == 0
+        if is_flat_list or getattr(X, "ndim", 2) == 1:
+            raise InputError(
+                "X has one dimension and needs two. Reshape your data to rows and columns."
+            )
+        self.source = X
+        self.absent = absent
+        self.is_sparse = is_sparse(X)
+        self.has_names = has_names(X)
+        self.frame = _from_sparse(X, absent) if self.is_sparse else as_frame(X, needs, _as_feature)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return lib.risq_frame_rows(self.frame), lib.risq_frame_width(self.frame)
+
+    def frame_named(self, names: list[str]) -> Handle:
+        if names == names_of(self.frame):
+            return self.frame
+        return assemble(names, columns_of(self.frame))
+
+    def categorise(self, places: Collection[int]) -> None:
+        names = names_of(self.frame)
+        columns = [
+            as_text(column, f'column "{names[place]}"') if place in places else column
+            for place, column in enumerate(columns_of(self.frame))
+        ]
+        self.frame = assemble(names, columns)
+
+    def frame_for(
+        self, names: list[str], reader: str = "the model", by_name: bool = True
+    ) -> Handle:
+        """Matched to a model's features: by name if both sides have names, and else by place."""
+        by_name = by_name and self.has_names
+        if by_name and (not are_places(names) or set(names) <= set(names_of(self.frame))):
+            return self.frame
+        if self.shape[1] != len(names):
+            raise InputError(
+                f"X has {self.shape[1]} features, but {reader} is expecting {len(names)} features "
+                "as input"
+            )
+        return self.frame_named(names)
+
+
+def optional_frame(data: object, what: str) -> Handle:
+    try:
+        return ffi.NULL if data is None else as_frame(data)
+    except InputError as error:
+        raise InputError(f"{what}: {error}") from None
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Examples:
+    """Holds what a risq_examples points to."""
+
+    features: Handle
+    labels: Handle = dataclasses.field(default_factory=lambda: ffi.NULL)
+    weights: Handle = dataclasses.field(default_factory=lambda: ffi.NULL)
+    base_margin: Handle = dataclasses.field(default_factory=lambda: ffi.NULL)
+    bins: Handle = dataclasses.field(default_factory=lambda: ffi.NULL)
+    classes: Handle = dataclasses.field(default_factory=lambda: ffi.NULL)
+
+    @classmethod
+    def of(cls, features: Handle, y: object, weights: object, base_margin: object = None) -> Self:
+        return cls(
+            features,
+            optional_column(y, "y"),
+            optional_column(weights, "sample_weight"),
+            optional_frame(base_margin, "base_margin"),
+        )
+
+    @functools.cached_property
+    def struct(self) -> Handle:
+        fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return ffi.new("risq_examples *", {"size": ffi.sizeof("risq_examples"), **fields})
+
+
+def taken(frame: Handle, rows: Handle) -> Handle:
+    return create("frame", lib.risq_frame_take, frame, rows)
+
+
+def taken_column(column: Handle, rows: Handle) -> Handle:
+    return column_at(taken(assemble(["x0"], [column]), rows), 0)
+
+
+def by_row(values: Any, rows: int, what: str) -> Handle:
+    """A frame of a column an output. The outputs of each row may also come flat, row after row."""
+    if hasattr(values, "reshape") and rows and len(values) > rows and len(values) % rows == 0:
+        values = values.reshape(rows, -1)
+    return optional_frame(values, what)

@@ -1,0 +1,88 @@
+"""Questions to a fitted C model."""
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+from risq._convert import are_places as are_places
+from risq._convert import column_at
+from risq._native import (
+    Handle,
+    create,
+    decode,
+    encode_all,
+    ffi,
+    lib,
+    listed,
+    saved_bytes,
+    whole_number,
+)
+from risq._options import read_options
+from risq.errors import InputError
+from risq.frame import Column, Frame, array_like
+
+
+def feature_names(model: Handle) -> list[str]:
+    return [decode(name) for name in listed(lib.risq_model_features, model)]
+
+
+def options_of(model: Handle) -> dict[str, object]:
+    return read_options(decode(lib.risq_model_kind(model)), lib.risq_model_settings(model))
+
+
+def notes_of(model: Handle) -> dict[str, str]:
+    texts = [decode(text) for text in listed(lib.risq_model_notes, model)]
+    return dict(zip(texts[::2], texts[1::2], strict=True))
+
+
+def with_notes(model: Handle, notes: Mapping[str, str]) -> Handle:
+    if notes == notes_of(model):
+        return model
+    texts = encode_all(itertools.chain.from_iterable(sorted(notes.items())), "an attribute")
+    return create("model", lib.risq_model_with_notes, model, texts, len(texts))
+
+
+def to_bytes(model: Handle) -> bytes:
+    return saved_bytes(lib.risq_model_to_bytes, model)
+
+
+def from_bytes(saved: bytes) -> Handle:
+    return create("model", lib.risq_model_from_bytes, saved, len(saved))
+
+
+def evaluate(
+    model: Handle,
+    features: Handle,
+    output: int,
+    iteration_range: tuple[int, int] | None = None,
+    base_margin: Handle = ffi.NULL,
+) -> Handle:
+    """A frame of one of the RISQ_OUTPUT_* kinds."""
+    request = ffi.new("risq_request *", [ffi.sizeof("risq_request"), output])
+    request.base_margin = base_margin
+    if iteration_range is not None:
+        if not isinstance(iteration_range, tuple | list) or len(iteration_range) != 2:
+            raise InputError(f"iteration_range must be (first, end), not {iteration_range!r:.80}")
+        ends = [whole_number(end, "each end of iteration_range") for end in iteration_range]
+        request.first_round, request.end_round = ends
+    return create("frame", lib.risq_model_evaluate, model, features, request, main=True)
+
+
+def as_matrix(given: object, result: Handle) -> Any:
+    """A new frame as an array that suits the input `given`."""
+    return array_like(given, Frame._wrap(result))
+
+
+def as_values(given: object, result: Handle) -> Any:
+    """The same, but a single column gives a vector."""
+    if lib.risq_frame_width(result) == 1:
+        return array_like(given, Column._wrap(column_at(result, 0)))
+    return as_matrix(given, result)
+
+
+def by_output(contributions: Any, outputs: int) -> Any:
+    """SHAP values of several outputs as [row][output][feature]. A Frame has to stay flat."""
+    if outputs == 1 or isinstance(contributions, Frame):
+        return contributions
+    rows, width = contributions.shape
+    return contributions.reshape(rows, outputs, width // outputs)

@@ -1,0 +1,64 @@
+"""Boosting's options from Python values to the texts that C reads."""
+
+import numbers
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from risq.errors import InputError
+
+
+def _feature(feature: object) -> str:
+    """A place, or a name in the backticks that let it hold anything."""
+    if isinstance(feature, numbers.Integral):
+        return str(int(feature))
+    return "`" + str(feature).replace("`", "``") + "`"
+
+
+def _joined(values: Any) -> str:
+    return ", ".join(map(str, values)) if isinstance(values, Iterable) else str(values)
+
+
+def _monotone(constraints: Any) -> str:
+    if isinstance(constraints, Mapping):
+        return ", ".join(f"{_feature(str(name))}: {sign}" for name, sign in constraints.items())
+    return f"({_joined(constraints)})"
+
+
+def _interaction(groups: Any) -> str:
+    is_nested = isinstance(groups, Iterable) and all(
+        isinstance(group, Iterable) and not isinstance(group, str) for group in groups
+    )
+    if not is_nested:
+        raise InputError(
+            f"interaction_constraints must be a list of lists of features, not {groups!r:.80}"
+        )
+    return f"[{_joined(f'[{_joined(map(_feature, group))}]' for group in groups)}]"
+
+
+def _seed(seed: Any) -> object:
+    if isinstance(seed, np.random.RandomState):
+        return seed.randint(2**31)
+    return seed.integers(2**31) if isinstance(seed, np.random.Generator) else seed
+
+
+_SPELLINGS: Mapping[str, Callable[[Any], object]] = {
+    "base_score": _joined,
+    "eval_metric": _joined,
+    "interaction_constraints": _interaction,
+    "monotone_constraints": _monotone,
+    "quantile_alpha": _joined,
+    "random_state": _seed,
+}
+_NO_CONSTRAINTS = ("", "()", "[]")
+
+
+def _spelled(name: str, value: object) -> object:
+    if value is not None and name in _SPELLINGS and not isinstance(value, str):
+        value = _SPELLINGS[name](value)
+    return None if name.endswith("_constraints") and value in _NO_CONSTRAINTS else value
+
+
+def spelled(options: Mapping[str, object]) -> dict[str, object]:
+    return {name: _spelled(name, value) for name, value in options.items()}

@@ -1,0 +1,71 @@
+"""Features cut into bins once, for many fits."""
+
+import dataclasses
+import math
+
+from risq._convert import Needs, optional_column
+from risq._examples import Examples, Table
+from risq._native import Handle, create, lib, operation, whole_number
+from risq.errors import InputError
+
+
+class Bins:
+    """Stands in for `X` in any tree estimator with the same `max_bin`, and spares it the binning.
+
+    The model is the one that `X` itself gives. Rows of weight 0 take no part in the cuts, so a fit
+    that has some needs bins with the same `sample_weight`. `absent` is what a sparse `X` holds
+    where it stores nothing: NaN for boosting, 0 for forests.
+    """
+
+    def __init__(
+        self,
+        X: object,
+        *,
+        max_bin: int = 256,
+        sample_weight: object = None,
+        absent: float = math.nan,
+        device: str = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_bin = whole_number(max_bin, "max_bin")
+        with operation(device, n_jobs) as usage:
+            self._table = Table(X, absent)
+            parts = self._table.frame, optional_column(sample_weight, "sample_weight")
+            self._handle = create("bins", lib.risq_bins_create, *parts, self.max_bin, main=True)
+        self.device = usage.device
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._table.shape
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        raise TypeError("Bins cannot be pickled. Pass X itself, and bin it in each process.")
+
+    def __repr__(self) -> str:
+        rows, width = self.shape
+        return f"<risq.Bins: {rows:,} rows, {width:,} features, {self.max_bin} bins, {self.device}>"
+
+
+def table_of(X: object, absent: float, needs: Needs | None = None) -> Table:
+    """Of data, or of the bins that stand in for it."""
+    if not isinstance(X, Bins):
+        return Table(X, absent, needs)
+    if X._table.is_sparse and math.isnan(X._table.absent) != math.isnan(absent):
+        raise InputError(
+            f"this estimator reads what a sparse matrix leaves out as {absent}. "
+            f"Build its bins with absent={absent}."
+        )
+    return X._table
+
+
+def source_of(X: object) -> object:
+    return X._table.source if isinstance(X, Bins) else X
+
+
+def examples_of(X: object, features: Handle, *targets: object) -> Examples:
+    """`features` is the frame of X. The targets are y, the weights and the base margin."""
+    examples = Examples.of(features, *targets)
+    return dataclasses.replace(examples, bins=X._handle) if isinstance(X, Bins) else examples

@@ -1,0 +1,42 @@
+"""XGBoost's Python interface on risq's engine: `import risq.xgboost as xgb` (docs/xgboost.md)."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from risq._native import VERSION as __version__
+from risq.xgboost import callback, core
+from risq.xgboost.booster import Booster
+from risq.xgboost.config import config_context, get_config, set_config
+from risq.xgboost.data import DeviceQuantileDMatrix, DMatrix, QuantileDMatrix
+from risq.xgboost.plotting import plot_importance
+from risq.xgboost.training import cv, train
+
+if TYPE_CHECKING:
+    from risq.xgboost.sklearn import XGBClassifier, XGBModel, XGBRegressor
+
+__all__ = [
+    "Booster",
+    "DMatrix",
+    "DeviceQuantileDMatrix",
+    "QuantileDMatrix",
+    "XGBClassifier",
+    "XGBModel",
+    "XGBRegressor",
+    "__version__",
+    "callback",
+    "config_context",
+    "core",
+    "cv",
+    "get_config",
+    "plot_importance",
+    "set_config",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """The estimators import scikit-learn, which takes longer than many fits do."""
+    if name not in ("XGBClassifier", "XGBModel", "XGBRegressor", "sklearn"):
+        raise AttributeError(f"risq.xgboost does not support {name}")
+    module = importlib.import_module("risq.xgboost.sklearn")
+    return module if name == "sklearn" else getattr(module, name)

@@ -1,0 +1,76 @@
+"""Boosted models in files: XGBoost's JSON and UBJSON, and for reading risq's own form too."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from risq import _model
+from risq._classes import with_classes_noted
+from risq._native import FilePath, Handle, decode, lib
+from risq.errors import DamagedFileError, FileError, InputError
+from risq.xgboost import _ubjson
+from risq.xgboost._json import decode_document, encode_document, model_from_json, model_to_json
+
+_UBJSON_STARTS = (b"{L", b"{l", b"{I", b"{i", b"{U", b"{#")
+_RISQ_START = b"\x89risq"
+
+
+def document_of(model: Handle) -> dict[str, Any]:
+    return model_to_json(with_classes_noted(model))
+
+
+def to_bytes(model: Handle, raw_format: str) -> bytes:
+    if raw_format not in ("json", "ubj"):
+        raise InputError(f'raw_format must be "json" or "ubj", not {raw_format!r}')
+    document = document_of(model)
+    if raw_format == "ubj":
+        return _ubjson.dumps(document)
+    return encode_document(document)
+
+
+def write(path: FilePath, contents: bytes) -> None:
+    from risq.files.output import replacing
+
+    with replacing(Path(path)) as draft:
+        draft.write_bytes(contents)
+
+
+def save(model: Handle, path: FilePath) -> None:
+    write(path, to_bytes(model, "json" if Path(path).suffix.lower() == ".json" else "ubj"))
+
+
+def from_bytes(saved: bytes) -> Handle:
+    if saved.startswith(_UBJSON_STARTS):
+        try:
+            document = _ubjson.loads(saved)
+        except (ValueError, RecursionError) as error:
+            raise DamagedFileError(f"not a whole UBJSON model ({error})") from None
+        return model_from_json(document)
+    if not saved.startswith(_RISQ_START):
+        return model_from_json(decode_document(saved))
+    model = _model.from_bytes(saved)
+    if (kind := decode(lib.risq_model_kind(model))) != "boost":
+        raise InputError(f'it holds a "{kind}" model, not boosted trees')
+    return model
+
+
+def load(source: FilePath | bytes | bytearray) -> Handle:
+    if isinstance(source, bytes | bytearray):
+        return from_bytes(bytes(source))
+    try:
+        return from_bytes(Path(source).read_bytes())
+    except OSError as error:
+        raise FileError(f"{source}: cannot be read: {error.strerror}.") from None
+    except (DamagedFileError, InputError) as error:
+        raise type(error)(f"{source}: {error}") from None
+
+
+def model_of(source: Any) -> Handle | None:
+    """A model to go on from: an estimator, a Booster, a file or its bytes."""
+    if source is None:
+        return None
+    if isinstance(source, str | os.PathLike | bytes | bytearray):
+        return load(source)
+    if not hasattr(type(source), "_fitted"):
+        raise InputError(f"the model to go on from must be risq's or a file, not {source!r:.80}")
+    return source._fitted

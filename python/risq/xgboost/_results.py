@@ -1,0 +1,46 @@
+"""The engine's results in XGBoost's shapes and types."""
+
+from typing import Any
+
+import numpy as np
+
+from risq import _model
+from risq._native import Handle, lib, whole_number
+from risq.errors import InputError
+from risq.frame import Column, Frame
+
+Range = tuple[int, int] | None
+
+
+def as_float32(array: Any) -> Any:
+    """NumPy and CuPy convert with astype, and PyTorch with float. risq's data stays as it is."""
+    if isinstance(array, Column | Frame):
+        return array
+    return array.astype(np.float32) if hasattr(array, "astype") else array.float()
+
+
+def shaped(
+    given: object, result: Handle, output: int, outputs: int = 1, is_strict: bool = False
+) -> Any:
+    """`given` is the input whose library and device the result follows; None for NumPy."""
+    if given is None:
+        values = Frame._wrap(result).to_numpy()
+    else:
+        values = (_model.as_matrix if is_strict else _model.as_values)(given, result)
+    if isinstance(values := as_float32(values), Column | Frame):
+        return values
+    rows, width = len(values), lib.risq_frame_width(result)
+    if output == lib.RISQ_OUTPUT_CONTRIBUTIONS and (is_strict or outputs > 1):
+        return values.reshape(rows, outputs, width // outputs)
+    if output == lib.RISQ_OUTPUT_LEAVES and is_strict:
+        return values.reshape(rows, width // outputs, outputs, 1)
+    return values.reshape(rows) if width == 1 and not is_strict else values
+
+
+def rounds_asked(iteration_range: Range, ntree_limit: int | None) -> Range:
+    """`ntree_limit` is the older spelling of (0, rounds)."""
+    if not ntree_limit:
+        return iteration_range
+    if iteration_range and iteration_range[1]:
+        raise InputError("give iteration_range or ntree_limit, not both")
+    return 0, whole_number(ntree_limit, "ntree_limit")

@@ -1,0 +1,49 @@
+"""A model's features and nodes, as XGBoost shows them."""
+
+import importlib
+from typing import Any
+
+from risq import _model, _trees
+from risq._native import Handle
+
+
+def shown_names(model: Handle) -> list[str]:
+    """Features that have only places are f0, f1 and so on."""
+    names = _model.feature_names(model)
+    return [f"f{place}" for place in range(len(names))] if _model.are_places(names) else names
+
+
+def nodes_table(model: Handle) -> Any:
+    """A pandas DataFrame. In a split on categories, those listed go to `Yes`."""
+    pandas = importlib.import_module("pandas")
+    nodes, sets = (
+        pandas.DataFrame({name: frame[name].to_numpy() for name in frame})
+        for frame in (_trees.nodes(model), _trees.category_sets(model))
+    )
+    is_split = nodes["left"] >= 0
+    is_on_numbers = nodes["threshold"].notna()
+
+    def ids(numbers: Any) -> Any:
+        return nodes["tree"].astype(str) + "-" + numbers.astype(str)
+
+    left, right = ids(nodes["left"]).where(is_split), ids(nodes["right"]).where(is_split)
+    texts = _trees.categories(model)
+    members = {
+        row: [texts[nodes["feature"][row]][category] for category in group]
+        for row, group in sets.groupby("row")["category"]
+    }
+    return pandas.DataFrame(
+        {
+            "Tree": nodes["tree"].astype("int64"),
+            "Node": nodes["node"].astype("int64"),
+            "ID": ids(nodes["node"]),
+            "Feature": nodes["feature"].map(dict(enumerate(shown_names(model))) | {-1: "Leaf"}),
+            "Split": nodes["threshold"].astype("float64"),
+            "Yes": left.where(is_on_numbers, right),
+            "No": right.where(is_on_numbers, left),
+            "Missing": left.where(nodes["missing_left"], right),
+            "Gain": nodes["gain"].where(is_split, nodes.get("value")).astype("float64"),
+            "Cover": nodes["cover"].astype("float64"),
+            "Category": pandas.Series(members, dtype=object if members else "float64"),
+        }
+    )
