@@ -53,12 +53,9 @@ static int64_t record_size(const record *head)
     return (int64_t)sizeof *head + padded(head->name_size) + padded(head->data_size);
 }
 
-/* Adds a record whose `size` bytes of data are zeros, for the caller to fill. */
-static risq_status append(risq_context *context, archive *stored, const char *name,
-                          archive_type type, int64_t size, char **data)
+risq_status archive_make_room(risq_context *context, archive *stored, int64_t size)
 {
-    record head = {type, (uint32_t)strlen(name) + 1, (uint64_t)size};
-    int64_t needed = stored->size + record_size(&head);
+    int64_t needed = stored->size + size;
     if (needed > stored->capacity) {
         char *grown;
         TRY(OWNED_ARRAY(context, stored, grown, 2 * needed));
@@ -67,11 +64,20 @@ static risq_status append(risq_context *context, archive *stored, const char *na
         stored->records = grown;
         stored->capacity = 2 * needed;
     }
+    return RISQ_OK;
+}
+
+/* Adds a record whose `size` bytes of data are zeros, for the caller to fill. */
+static risq_status append(risq_context *context, archive *stored, const char *name,
+                          archive_type type, int64_t size, char **data)
+{
+    record head = {type, (uint32_t)strlen(name) + 1, (uint64_t)size};
+    TRY(archive_make_room(context, stored, record_size(&head)));
     record *added = (record *)(stored->records + stored->size);
     *added = head;
     memcpy(record_name(added), name, head.name_size);
     *data = record_data(added);
-    stored->size = needed;
+    stored->size += record_size(&head);
     return RISQ_OK;
 }
 

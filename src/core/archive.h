@@ -35,6 +35,9 @@ bool archive_has(const archive *stored, const char *name);
 risq_status archive_put(risq_context *context, archive *stored, const char *name, archive_type type,
                         const void *values, int64_t count);
 
+/* For about `size` more bytes, so that large arrays are not moved as others follow them. */
+risq_status archive_make_room(risq_context *context, archive *stored, int64_t size);
+
 /* Adds an array of zeros and points `*values` at it, to be filled before anything else is put. */
 risq_status archive_reserve(risq_context *context, archive *stored, const char *name,
                             archive_type type, void *values, int64_t count);

@@ -89,6 +89,8 @@ risq_status ensemble_put(risq_context *context, const ensemble *model, archive *
     int64_t words = 0;
     TRY(put_shape(context, model, fields));
     TRY(put_sizes(context, model, fields, &nodes, &words));
+    int64_t items = words + nodes * (COUNT_OF(node_fields) + model->shape.leaf_size);
+    TRY(archive_make_room(context, fields, items * FIELD_SIZE));
     TRY(put_sets(context, model, words, fields));
     for (int i = 0; i < COUNT_OF(node_fields); i++)
         TRY(put_field(context, model, &node_fields[i], nodes, fields));
