@@ -5,6 +5,7 @@
 #include "risq/boost.h"
 #include "risq/context.h"
 #include "risq/features.h"
+#include "risq/forest.h"
 #include "risq/frame.h"
 #include "risq/interchange.h"
 #include "risq/metrics.h"

@@ -14,6 +14,20 @@ typedef struct sparse_view {
     column_view values;
 } sparse_view;
 
+PORTABLE double sparse_value(const sparse_view *rows, int64_t row, int32_t feature, double absent)
+{
+    for (int32_t begin = rows->starts[row], end = rows->starts[row + 1]; begin < end;) {
+        int32_t middle = begin + (end - begin) / 2;
+        if (rows->features[middle] == feature)
+            return view_real(&rows->values, middle);
+        if (rows->features[middle] < feature)
+            begin = middle + 1;
+        else
+            end = middle;
+    }
+    return absent;
+}
+
 /* Narrows integers to int32. Lane 0: a row that is null or not in [0, end). */
 typedef struct read_places_args {
     column_view source;

@@ -31,6 +31,7 @@ RISQ_BEGIN
     DOMAIN(ensemble)    \
     DOMAIN(trees)       \
     DOMAIN(boost)       \
+    DOMAIN(forest)      \
     /* end */
 // clang-format on
 

@@ -121,6 +121,15 @@ PORTABLE void atomic_add32(int32_t *target, int32_t amount)
 #endif
 }
 
+PORTABLE void atomic_add64(uint64_t *target, uint64_t amount)
+{
+#ifdef __CUDA_ARCH__
+    atomicAdd((unsigned long long *)target, amount);
+#else
+    __atomic_fetch_add(target, amount, __ATOMIC_RELAXED);
+#endif
+}
+
 PORTABLE uint32_t atomic_read32(const uint32_t *source)
 {
 #ifdef __CUDA_ARCH__

@@ -59,6 +59,6 @@ typedef struct model_kind {
 /* For the kinds whose `fitted` is an ensemble. */
 extern const fitted_methods tree_methods;
 
-extern const model_kind boost_kind;
+extern const model_kind boost_kind, forest_kind, isolation_kind;
 
 #endif

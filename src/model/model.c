@@ -3,7 +3,7 @@
 
 #include "core/names.h"
 
-static const model_kind *const kinds[] = {&boost_kind};
+static const model_kind *const kinds[] = {&boost_kind, &forest_kind, &isolation_kind};
 
 const model_kind *model_kind_named(const char *name)
 {

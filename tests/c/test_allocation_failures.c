@@ -49,32 +49,6 @@ static int count_entries(const char *path)
     return count;
 }
 
-/* Runs `call` under each failure in turn, and gives `handle` to the scope when it succeeds. */
-#define SWEEP(handle, call)                                                    \
-    do {                                                                       \
-        bool has_failed = true;                                                \
-        for (long long nth = 1; has_failed; nth++) {                           \
-            fail_allocation(nth);                                              \
-            risq_status status = (call);                                       \
-            has_failed = fail_allocation(0);                                   \
-            TRY(locate(context, judge(context, j, status, has_failed, handle), \
-                       "allocation %lld of %s", nth, #call));                  \
-        }                                                                      \
-    } while (0)
-
-static risq_status judge(risq_context *context, const job *j, risq_status status, bool has_failed,
-                         const void *handle)
-{
-    risq_context *caller = j->caller;
-    if (!has_failed) {
-        CHECK_OK(status);
-        return keep(context, handle);
-    }
-    CHECK_FAILS(status, RISQ_OUT_OF_MEMORY, "memory");
-    CHECK(!handle);
-    return RISQ_OK;
-}
-
 static risq_status sweep_frames_and_features(risq_context *context, job *j)
 {
     risq_context *caller = j->caller;

@@ -1,0 +1,63 @@
+#include "forest/population.h"
+
+#include <float.h>
+
+#include "forest/ops.h"
+#include "primitives/primitives.h"
+
+static risq_status sum_weights(risq_context *context, population *members)
+{
+    uint64_t *starts;
+    uint64_t total;
+    double scale = grid_step(bits_of(members->heaviest), fine_bits(members->count), -1);
+    TRY(SCRATCH(context, starts, members->count + 1));
+    TRY(RUN(context, forest, grid_weights, .weights = members->weights, .scale = scale,
+            .integers = starts, .count = members->count));
+    TRY(wide_prefix_sums(context, starts, members->count, 1));
+    TRY(DOWNLOAD(context, &total, starts + members->count, 1));
+    members->starts = starts;
+    members->total = (double)total / scale;
+    return RISQ_OK;
+}
+
+risq_status find_population(risq_context *context, const weight_source *source, int64_t rows,
+                            population *members)
+{
+    *members = (population){.count = rows, .heaviest = 1, .total = (double)rows};
+    if (!source->weights.values && !source->class_weights)
+        return RISQ_OK;
+    int32_t *flags;
+    selection kept;
+    TRY(SCRATCH(context, flags, rows + 1));
+    TRY(RUN(context, forest, flag_members, .source = *source, .flags = flags, .count = rows));
+    TRY(select_rows(context, flags, rows, &kept));
+    if (kept.count == 0)
+        return FAIL(context, RISQ_INVALID,
+                    "every row's weight is zero once class_weight is applied. Raise it.");
+    double *weights;
+    uint64_t lanes[REDUCTION_LANES];
+    TRY(SCRATCH(context, weights, kept.count));
+    REDUCE(context, lanes, forest, weigh_members, .source = *source, .rows = kept.rows,
+           .weights = weights, .count = kept.count);
+    double heaviest = real_of(lanes[HEAVIEST_LANE]);
+    if (heaviest < FLT_MIN || heaviest > FLT_MAX)
+        return FAIL(context, RISQ_INVALID,
+                    "the largest weight, %g, is beyond float32's range. Rescale the weights.",
+                    heaviest);
+    *members = (population){.rows = kept.count < rows ? kept.rows : NULL,
+                            .count = kept.count,
+                            .heaviest = heaviest,
+                            .total = heaviest * (double)kept.count};
+    if (lanes[HEAVIEST_LANE] == ~lanes[LIGHTEST_LANE])
+        return RISQ_OK;
+    members->weights = weights;
+    return sum_weights(context, members);
+}
+
+risq_status count_draws(risq_context *context, const bagging *bags, int64_t first_tree,
+                        int32_t trees, int32_t *counts)
+{
+    TRY(fill_memory(context, counts, 0, trees * bags->members.count * (int64_t)sizeof *counts));
+    return RUN(context, forest, fill_bags, .bags = *bags, .first_tree = first_tree,
+               .counts = counts, .count = trees * ceiling_division(bags->draws, NUMBERS_PER_DRAW));
+}

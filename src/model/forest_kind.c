@@ -1,0 +1,177 @@
+/* Random forests as a kind of model. */
+#include <float.h>
+
+#include "forest/out_of_bag.h"
+#include "forest/random_forest.h"
+#include "model/forests.h"
+
+enum { MOST_CLASSES = 4096 };
+
+static const char *const criteria[] = {[RISQ_CRITERION_GINI] = "gini",
+                                       [RISQ_CRITERION_ENTROPY] = "entropy",
+                                       [RISQ_CRITERION_LOG_LOSS] = "log_loss",
+                                       [RISQ_CRITERION_SQUARED_ERROR] = "squared_error",
+                                       [RISQ_CRITERION_FRIEDMAN_MSE] = "friedman_mse",
+                                       [RISQ_CRITERION_POISSON] = "poisson",
+                                       NULL};
+
+static const risq_option forest_options[] = {
+    CHOICE_OPTION(risq_forest_options, criterion, RISQ_CRITERION_GINI, criteria),
+    INTEGER_OPTION(risq_forest_options, n_classes, 2, 2, MOST_CLASSES),
+    INTEGER_OPTION(risq_forest_options, n_estimators, 100, 1, INT32_MAX),
+    INTEGER_OPTION(risq_forest_options, max_depth, 0, 0, INT32_MAX),
+    TEXT_OPTION(risq_forest_options, min_samples_split),
+    TEXT_OPTION(risq_forest_options, min_samples_leaf),
+    REAL_OPTION(risq_forest_options, min_weight_fraction_leaf, 0, 0, 0.5),
+    TEXT_OPTION(risq_forest_options, max_features),
+    INTEGER_OPTION(risq_forest_options, max_leaf_nodes, 0, 0, INT32_MAX),
+    REAL_OPTION(risq_forest_options, min_impurity_decrease, 0, 0, DBL_MAX),
+    FLAG_OPTION(risq_forest_options, bootstrap, 1),
+    TEXT_OPTION(risq_forest_options, max_samples),
+    TEXT_OPTION(risq_forest_options, class_weight),
+    REAL_OPTION(risq_forest_options, ccp_alpha, 0, 0, DBL_MAX),
+    TEXT_OPTION(risq_forest_options, monotonic_cst),
+    INTEGER_OPTION(risq_forest_options, max_bin, 256, 2, MOST_BINS),
+    INTEGER_OPTION(risq_forest_options, random_state, 0, 0, INT64_MAX),
+};
+
+static const risq_option_table table = {sizeof(risq_forest_options), COUNT_OF(forest_options),
+                                        forest_options};
+
+/* Rough times on one core, to count a cell at one level and to take a row down one level. */
+static const double CELL_SECONDS = 5e-10;
+static const double STEP_SECONDS = 1e-8;
+
+void risq_forest_defaults(risq_forest_options *options, size_t size)
+{
+    risq_options_defaults(&table, options, size);
+}
+
+static label_rule labels(const void *options)
+{
+    return forest_classes(options) == 2 ? LABELS_BINARY : LABELS_FINITE;
+}
+
+static double fit_seconds(const void *settings, int64_t rows, int64_t width)
+{
+    const risq_forest_options *options = settings;
+    int64_t depth = bit_length((uint64_t)rows);
+    if (options->max_depth)
+        depth = MIN(depth, options->max_depth);
+    return (double)(options->n_estimators * depth) * (double)rows *
+           ((double)width * CELL_SECONDS + STEP_SECONDS);
+}
+
+risq_status extend_random_forest(risq_context *context, const risq_forest_options *options,
+                                 const training_set *set, const risq_model *earlier,
+                                 const void **fitted)
+{
+    const risq_forest_options *before = earlier ? earlier->options : options;
+    if (before->criterion != options->criterion ||
+        forest_classes(before) != forest_classes(options))
+        return FAIL(context, RISQ_INVALID,
+                    "a forest must go on with the criterion and the classes that it has. Keep "
+                    "them, or start afresh.");
+    const ensemble *trees;
+    ensemble *model;
+    TRY(earlier_trees(context, earlier, options->n_estimators, &trees));
+    TRY(grow_random_forest(context, options, set, trees, 0, &model));
+    *fitted = model;
+    return RISQ_OK;
+}
+
+static risq_status fit(risq_context *context, const void *options, const training_set *set,
+                       const void **fitted)
+{
+    return extend_random_forest(context, options, set, NULL, fitted);
+}
+
+static risq_status get(risq_context *context, const archive *fields, const void *options,
+                       int64_t width, const void **fitted)
+{
+    return get_forest(context, fields, random_forest_shape(forest_classes(options)), width, fitted);
+}
+
+const model_kind forest_kind = {
+    .name = "forest",
+    .version = 1,
+    .options = &table,
+    .feature_type = RISQ_FLOAT32,
+    .labels = labels,
+    .fit_seconds = fit_seconds,
+    .fit = fit,
+    .get = get,
+    .methods = &tree_methods,
+};
+
+typedef struct walked_rows {
+    const ensemble *trees;
+    const risq_frame *features;
+} walked_rows;
+
+static risq_status walk_to_leaves(risq_context *context, const void *state, int64_t first,
+                                  int64_t end, int32_t *leaves)
+{
+    const walked_rows *walked = state;
+    risq_request request = {sizeof request, RISQ_OUTPUT_LEAVES, first, end, NULL};
+    return tree_methods.evaluate(context, walked->trees, walked->features, &request, leaves);
+}
+
+/* Leaves `choices` NULL for a regressor. */
+static risq_status predict_out_of_bag(risq_context *context, const risq_model *model,
+                                      const risq_examples *examples, double *score,
+                                      const risq_frame **predictions, const risq_column **choices)
+{
+    training_set set;
+    lesson taught;
+    TRY(model_read_examples(context, model, examples, &set));
+    TRY(read_lesson(context, model->options, set.labels, set.weights, &taught));
+    int64_t rows = set.features->rows;
+    void *matrix;
+    risq_column *column = NULL;
+    TRY(frame_of_matrix(context, RISQ_FLOAT64, rows, MAX(taught.classes, 1), predictions, &matrix));
+    if (taught.classes)
+        TRY(column_allocate(context, RISQ_INT64, rows, &column));
+    out_of_bag result = {.predictions = matrix, .choices = column ? column->values->memory : NULL};
+    TRY(judge_out_of_bag(context, model->fitted, &taught, rows, walk_to_leaves,
+                         &(walked_rows){model->fitted, set.features}, &result));
+    *score = result.score;
+    *choices = column;
+    return RISQ_OK;
+}
+
+static risq_status hand_out_of_bag(risq_context *context, const risq_model *model,
+                                   const risq_examples *examples, double *score,
+                                   risq_frame **predictions, risq_column **choices)
+{
+    TRY(require_kind(context, model, &forest_kind));
+    REQUIRE(context, score);
+    REQUIRE(context, predictions);
+    REQUIRE(context, choices);
+    if (!((const risq_forest_options *)model->options)->bootstrap)
+        return FAIL(context, RISQ_INVALID, "without bootstrap, no row is out of bag");
+    risq_examples given;
+    TRY(read_examples(context, examples, &given));
+    const risq_frame *features = given.features;
+    const risq_frame *frame;
+    const risq_column *column;
+    TRY(choose_device(context, features->device, model_predict_seconds(model, features->rows)));
+    TRY(predict_out_of_bag(context, model, &given, score, &frame, &column));
+    TRY(frame_move(context, frame, features->device, &frame));
+    if (column)
+        TRY(column_move(context, column, features->device, &column));
+    TRY(hand_over(context, frame, predictions));
+    /* Nothing can fail now, so the caller gets both or neither. */
+    if (column)
+        retain(column);
+    *choices = (risq_column *)column;
+    return RISQ_OK;
+}
+
+risq_status risq_forest_out_of_bag(risq_context *context, const risq_model *model,
+                                   const risq_examples *examples, double *score,
+                                   risq_frame **predictions, risq_column **choices)
+{
+    return PUBLIC_CALL(context,
+                       hand_out_of_bag(context, model, examples, score, predictions, choices));
+}
