@@ -25,11 +25,34 @@ PORTABLE uint32_t *set_of(const bin_sets *sets, int64_t node)
     return sets->bits + node * sets->words;
 }
 
-/* If missing values go right, their bin wraps around to the top: a number needs no test for it. */
-PORTABLE bool goes_right(const bin_sets *sets, int32_t node, branch split, int bin)
+/* What it takes to send a page's rows through splits. */
+typedef struct router {
+    bin_page page;
+    bin_sets sets;
+} router;
+
+/* The usual case: dense bins of a byte, and no categories. */
+PORTABLE bool is_plain(const router *rows)
 {
-    if (sets->words && split.rule == BY_CATEGORY)
-        return set_holds(set_of(sets, node), bin);
+    return !rows->page.sparse.spans && !rows->page.wide && !rows->sets.words;
+}
+
+/* A copy. With `plain` a constant true, code that uses it has no tests for the other cases. */
+PORTABLE router specialised(router rows, bool plain)
+{
+    if (plain) {
+        rows.page.sparse.spans = NULL;
+        rows.page.wide = false;
+        rows.sets.words = 0;
+    }
+    return rows;
+}
+
+/* If missing values go right, their bin wraps around to the top: a number needs no test for it. */
+PORTABLE bool goes_right(const router *rows, int32_t node, branch split, int bin)
+{
+    if (rows->sets.words && split.rule == BY_CATEGORY)
+        return set_holds(set_of(&rows->sets, node), bin);
     unsigned shift = !(split.rule & 1);
     return bin - shift >= (split.rule >> 1) + 1 - shift;
 }

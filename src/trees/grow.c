@@ -27,7 +27,7 @@ static risq_status partition(risq_context *context, const grower *g, const front
                              step_size step)
 {
     int64_t sides = INT64_C(2) * step.splits;
-    TRY(RUN(context, trees, partition_rows, .front = *front, .page = g->plan.page,
+    TRY(RUN(context, trees, partition_rows, .front = *front, .rows = {g->plan.page, front->sets},
             .pairs = g->plan.pairs, .most_tiles = step.tiles));
     if (!g->plan.all_reduce)
         return RISQ_OK;

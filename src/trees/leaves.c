@@ -9,8 +9,8 @@ static risq_status reach(risq_context *context, const grower *g, const bin_page 
     if (page->rows == 0)
         return RISQ_OK;
     return RUN(context, trees, reach_leaves, .sizes = front->sizes, .branches = front->branches,
-               .sets = front->sets, .trees = front->trees, .max_depth = front->max_depth,
-               .most_nodes = g->most_nodes, .page = *page, .leaves = leaves, .pairs = pairs,
+               .trees = front->trees, .max_depth = front->max_depth, .most_nodes = g->most_nodes,
+               .rows = {*page, front->sets}, .leaves = leaves, .pairs = pairs,
                .largest = front->largest, .fine_bits = fine_bits(g->plan.all_rows), .sums = sums);
 }
 

@@ -12,22 +12,20 @@ static void add_atomically(pair_sum *target, pair_sum sum)
     __atomic_fetch_add(&target->hessian, sum.hessian, __ATOMIC_RELAXED);
 }
 
-/* `set_words` is a constant 0 where no feature is a category, which removes the test for one. */
 PORTABLE void descend(const reach_leaves_args *args, int32_t tree, int64_t first, int count,
-                      int32_t set_words)
+                      bool plain)
 {
-    const bin_page page = args->page;
-    const bin_sets sets = {args->sets.bits, set_words};
+    const router rows = specialised(args->rows, plain);
     const branch *branches = args->branches;
-    int32_t *nodes = args->leaves + tree * page.rows + first;
+    int32_t *nodes = args->leaves + tree * rows.page.rows + first;
     for (int i = 0; i < count; i++)
         nodes[i] = tree;
     for (int depth = 0, moved = 1; moved && depth < args->max_depth; depth++) {
         moved = 0;
         for (int i = 0; i < count; i++) {
             branch split = branches[nodes[i]];
-            int32_t child = split.left + goes_right(&sets, nodes[i], split,
-                                                    page_bin(&page, split.feature, first + i));
+            int32_t child = split.left + goes_right(&rows, nodes[i], split,
+                                                    page_bin(&rows.page, split.feature, first + i));
             int32_t stays = -(split.left == 0);
             nodes[i] = (nodes[i] & stays) | (child & ~stays);
             moved |= split.left;
@@ -41,7 +39,8 @@ static void add_rows(const reach_leaves_args *args, int64_t begin, int64_t end)
     int private_nodes = MIN(args->sizes->nodes, PRIVATE_NODES);
     pair_sum sums[PRIVATE_NODES];
     memset(sums, 0, (size_t)private_nodes * sizeof *sums);
-    for (int64_t first = 0; first < args->trees * args->page.rows; first += args->page.rows) {
+    for (int64_t first = 0; first < args->trees * args->rows.page.rows;
+         first += args->rows.page.rows) {
         for (int64_t item = first + begin; item < first + end; item++) {
             int32_t leaf = args->leaves[item];
             pair_sum fine = to_fine(args->pairs[item], inverse_steps);
@@ -63,10 +62,10 @@ static void reach_piece(const void *opaque, int64_t begin, int64_t end, int thre
     for (int32_t tree = 0; tree < args->trees; tree++) {
         for (int64_t first = begin; first < end; first += BLOCK_ROWS) {
             int count = (int)MIN(BLOCK_ROWS, end - first);
-            if (args->sets.words)
-                descend(args, tree, first, count, args->sets.words);
+            if (is_plain(&args->rows))
+                descend(args, tree, first, count, true);
             else
-                descend(args, tree, first, count, 0);
+                descend(args, tree, first, count, false);
         }
     }
     if (args->pairs)
@@ -75,7 +74,8 @@ static void reach_piece(const void *opaque, int64_t begin, int64_t end, int thre
 
 risq_status reach_leaves_cpu(const executor *on, const reach_leaves_args *args)
 {
-    int64_t piece = ceiling_division(args->page.rows, on->threads);
-    parallel_for(on, args->page.rows, MAX(MIN(piece, PIECE_ROWS), BLOCK_ROWS), reach_piece, args);
+    int64_t piece = ceiling_division(args->rows.page.rows, on->threads);
+    parallel_for(on, args->rows.page.rows, MAX(MIN(piece, PIECE_ROWS), BLOCK_ROWS), reach_piece,
+                 args);
     return RISQ_OK;
 }

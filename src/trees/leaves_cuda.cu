@@ -42,8 +42,10 @@ static __device__ int64_t total_of(const split_sum *sums, int node, int copies)
     return (int64_t)total;
 }
 
+template <bool PLAIN>
 static __device__ void descend(const reach_leaves_args &args, const uint32_t *rows, int32_t *nodes)
 {
+    const router source = specialised(args.rows, PLAIN);
     UNROLL
     for (int i = 0; i < ROWS_IN_FLIGHT; i++)
         nodes[i] = blockIdx.y;
@@ -56,11 +58,11 @@ static __device__ void descend(const reach_leaves_args &args, const uint32_t *ro
             splits[i] = args.branches[nodes[i]];
         UNROLL
         for (int i = 0; i < ROWS_IN_FLIGHT; i++)
-            bins[i] = page_bin(&args.page, splits[i].feature, rows[i]);
+            bins[i] = page_bin(&source.page, splits[i].feature, rows[i]);
         UNROLL
         for (int i = 0; i < ROWS_IN_FLIGHT; i++) {
             nodes[i] = splits[i].left
-                           ? splits[i].left + goes_right(&args.sets, nodes[i], splits[i], bins[i])
+                           ? splits[i].left + goes_right(&source, nodes[i], splits[i], bins[i])
                            : nodes[i];
             moved |= splits[i].left;
         }
@@ -68,7 +70,7 @@ static __device__ void descend(const reach_leaves_args &args, const uint32_t *ro
 }
 
 /* The grid is shares of the rows by trees. */
-template <bool SUMS>
+template <bool PLAIN, bool SUMS>
 static __global__ __launch_bounds__(LEAF_THREADS, BLOCKS_PER_MULTIPROCESSOR) void leaves_kernel(
     const __grid_constant__ reach_leaves_args args, int copies)
 {
@@ -79,20 +81,20 @@ static __global__ __launch_bounds__(LEAF_THREADS, BLOCKS_PER_MULTIPROCESSOR) voi
     __syncthreads();
 
     real_pair inverse_steps = fine_steps(args.largest, args.fine_bits, -1);
-    int64_t tree_start = blockIdx.y * args.page.rows;
-    uint32_t end = (uint32_t)args.page.rows;
+    int64_t tree_start = blockIdx.y * args.rows.page.rows;
+    uint32_t end = (uint32_t)args.rows.page.rows;
     for (uint32_t first = blockIdx.x * LEAF_THREADS * ROWS_IN_FLIGHT + threadIdx.x; first < end;
          first += gridDim.x * LEAF_THREADS * ROWS_IN_FLIGHT) {
         uint32_t rows[ROWS_IN_FLIGHT];
         int32_t leaves[ROWS_IN_FLIGHT];
         gradient_pair pairs[ROWS_IN_FLIGHT];
         UNROLL
-        for (int i = 0; i < ROWS_IN_FLIGHT; i++) {
+        for (int i = 0; i < ROWS_IN_FLIGHT; i++)
             rows[i] = MIN(first + i * LEAF_THREADS, end - 1);
-            if (SUMS)
-                pairs[i] = args.pairs[tree_start + rows[i]];
-        }
-        descend(args, rows, leaves);
+        descend<PLAIN>(args, rows, leaves);
+        UNROLL
+        for (int i = 0; SUMS && i < ROWS_IN_FLIGHT; i++)
+            pairs[i] = args.pairs[tree_start + rows[i]];
         UNROLL
         for (int i = 0; i < ROWS_IN_FLIGHT; i++) {
             if (first + i * LEAF_THREADS >= end)
@@ -117,14 +119,19 @@ static __global__ __launch_bounds__(LEAF_THREADS, BLOCKS_PER_MULTIPROCESSOR) voi
                      total_of(i % 2 ? &hessians : &gradients, i / 2, copies));
 }
 
+template <bool PLAIN> static auto kernel_for(const reach_leaves_args *args)
+{
+    return args->pairs ? leaves_kernel<PLAIN, true> : leaves_kernel<PLAIN, false>;
+}
+
 risq_status reach_leaves_cuda(const executor *on, const reach_leaves_args *args)
 {
     int copies = WARP;
     while (copies > 1 && args->most_nodes > SHARED_SUMS / copies)
         copies /= 2;
-    int64_t blocks = MIN(ceiling_division(args->page.rows, LEAF_THREADS * ROWS_IN_FLIGHT),
+    int64_t blocks = MIN(ceiling_division(args->rows.page.rows, LEAF_THREADS * ROWS_IN_FLIGHT),
                          MAX(BLOCKS_PER_MULTIPROCESSOR * on->multiprocessors / args->trees, 1));
-    auto kernel = args->pairs ? leaves_kernel<true> : leaves_kernel<false>;
+    auto kernel = is_plain(&args->rows) ? kernel_for<true>(args) : kernel_for<false>(args);
     kernel<<<dim3((unsigned)blocks, args->trees), LEAF_THREADS, 0, stream_of(on)>>>(*args, copies);
     return RISQ_OK;
 }

@@ -15,7 +15,7 @@ RISQ_BEGIN
  * as integer sums allow. */
 typedef struct partition_rows_args {
     frontier front;
-    bin_page page;
+    router rows;
     const coarse_pair *pairs;
     int64_t most_tiles;
 } partition_rows_args;
@@ -37,11 +37,10 @@ typedef search_args settle_splits_args;
 typedef struct reach_leaves_args {
     const frontier_sizes *sizes;
     const branch *branches;
-    bin_sets sets;
     int32_t trees;
     int32_t max_depth;
     int32_t most_nodes;
-    bin_page page;
+    router rows;
     int32_t *leaves;
     const gradient_pair *pairs;
     const uint64_t *largest;

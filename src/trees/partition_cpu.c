@@ -12,14 +12,13 @@ static int split_of_tile(const frontier *front, int64_t tile)
     return split;
 }
 
-static void partition_tile(const partition_rows_args *args, int64_t tile)
+PORTABLE void partition_tile(const partition_rows_args *args, int64_t tile, bool plain)
 {
     const frontier *front = &args->front;
-    const bin_page page = args->page;
-    const bin_sets sets = front->sets;
+    const router rows = specialised(args->rows, plain);
     int index = split_of_tile(front, tile);
     const waiting_split parent = front->batch[index];
-    const int32_t *order = row_order(front, &page, parent.rows.tree, parent.rows.depth);
+    const int32_t *order = row_order(front, &rows.page, parent.rows.tree, parent.rows.depth);
     int64_t begin = parent.rows.begin + (tile - parent.tiles_before) * PARTITION_TILE;
     int count = (int)MIN(PARTITION_TILE, parent.rows.end - begin);
 
@@ -30,24 +29,29 @@ static void partition_tile(const partition_rows_args *args, int64_t tile)
         int32_t row = order ? order[begin + i] : (int32_t)(begin + i);
         left[i - rights] = right[rights] = row;
         int bin = parent.rows.depth == ABOVE_ROOT
-                      ? sieve_bin(front, &page, args->pairs, parent.rows.tree, row)
-                      : page_bin(&page, parent.split.feature, row);
-        rights += goes_right(&sets, parent.rows.node, parent.split, bin);
+                      ? sieve_bin(front, &rows.page, args->pairs, parent.rows.tree, row)
+                      : page_bin(&rows.page, parent.split.feature, row);
+        rights += goes_right(&rows, parent.rows.node, parent.split, bin);
     }
     int64_t lefts = count - rights;
     int64_t *sent = front->side_rows + INT64_C(2) * index;
-    int32_t *next = row_order(front, &page, parent.rows.tree, parent.rows.depth + 1);
+    int32_t *next = row_order(front, &rows.page, parent.rows.tree, parent.rows.depth + 1);
     memcpy(next + parent.rows.begin + __atomic_fetch_add(&sent[0], lefts, __ATOMIC_RELAXED), left,
            (size_t)lefts * sizeof *left);
     memcpy(next + parent.rows.end - __atomic_add_fetch(&sent[1], rights, __ATOMIC_RELAXED), right,
            (size_t)rights * sizeof *right);
 }
 
-static void partition_piece(const void *args, int64_t begin, int64_t end, int thread)
+static void partition_piece(const void *opaque, int64_t begin, int64_t end, int thread)
 {
     (void)thread;
-    for (int64_t tile = begin; tile < end; tile++)
-        partition_tile(args, tile);
+    const partition_rows_args *args = opaque;
+    for (int64_t tile = begin; tile < end; tile++) {
+        if (is_plain(&args->rows))
+            partition_tile(args, tile, true);
+        else
+            partition_tile(args, tile, false);
+    }
 }
 
 risq_status partition_rows_cpu(const executor *on, const partition_rows_args *args)

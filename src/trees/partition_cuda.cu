@@ -22,17 +22,19 @@ static __device__ int split_of_block(const waiting_split *batch, int splits)
            1;
 }
 
+template <bool PLAIN>
 static __global__
 __launch_bounds__(ROW_BLOCK) void partition_kernel(const __grid_constant__ partition_rows_args args)
 {
     __shared__ int32_t places[2][WARPS]; /* by side and warp: a count, then the first place */
     const frontier *front = &args.front;
+    const router source = specialised(args.rows, PLAIN);
     const frontier_sizes sizes = *front->sizes;
     if (blockIdx.x >= sizes.tiles)
         return;
     int index = split_of_block(front->batch, sizes.batch);
     const waiting_split parent = front->batch[index];
-    const int32_t *order = row_order(front, &args.page, parent.rows.tree, parent.rows.depth);
+    const int32_t *order = row_order(front, &source.page, parent.rows.tree, parent.rows.depth);
     int lane = threadIdx.x % WARP;
     int warp = threadIdx.x / WARP;
     uint32_t begin = parent.rows.begin + (blockIdx.x - parent.tiles_before) * PARTITION_TILE +
@@ -51,17 +53,17 @@ __launch_bounds__(ROW_BLOCK) void partition_kernel(const __grid_constant__ parti
     if (parent.rows.depth == ABOVE_ROOT) {
         UNROLL
         for (int i = 0; i < ROWS_PER_THREAD; i++)
-            bins[i] = sieve_bin(front, &args.page, args.pairs, parent.rows.tree, rows[i]);
+            bins[i] = sieve_bin(front, &source.page, args.pairs, parent.rows.tree, rows[i]);
     } else {
         UNROLL
         for (int i = 0; i < ROWS_PER_THREAD; i++)
-            bins[i] = page_bin(&args.page, parent.split.feature, rows[i]);
+            bins[i] = page_bin(&source.page, parent.split.feature, rows[i]);
     }
     UNROLL
     for (int i = 0; i < ROWS_PER_THREAD; i++) {
         bool inside = begin + i * WARP + lane < end;
         rights[i] = __ballot_sync(
-            FULL_WARP, inside && goes_right(&front->sets, parent.rows.node, parent.split, bins[i]));
+            FULL_WARP, inside && goes_right(&source, parent.rows.node, parent.split, bins[i]));
         right_count += __popc(rights[i]);
     }
     if (lane == 0) {
@@ -87,7 +89,7 @@ __launch_bounds__(ROW_BLOCK) void partition_kernel(const __grid_constant__ parti
     }
     __syncthreads();
 
-    int32_t *next = row_order(front, &args.page, parent.rows.tree, parent.rows.depth + 1);
+    int32_t *next = row_order(front, &source.page, parent.rows.tree, parent.rows.depth + 1);
     uint32_t left = places[0][warp];
     uint32_t right = places[1][warp];
     UNROLL
@@ -103,6 +105,7 @@ __launch_bounds__(ROW_BLOCK) void partition_kernel(const __grid_constant__ parti
 
 risq_status partition_rows_cuda(const executor *on, const partition_rows_args *args)
 {
-    partition_kernel<<<(unsigned)args->most_tiles, ROW_BLOCK, 0, stream_of(on)>>>(*args);
+    auto kernel = is_plain(&args->rows) ? partition_kernel<true> : partition_kernel<false>;
+    kernel<<<(unsigned)args->most_tiles, ROW_BLOCK, 0, stream_of(on)>>>(*args);
     return RISQ_OK;
 }

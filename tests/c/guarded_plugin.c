@@ -28,6 +28,9 @@ static mapping *mappings;
 
 static int protection = PROT_NONE;
 
+enum { OPS_ALL_LOCKED = 2000, LOCK_PERIOD = 211 };
+static int64_t ops_run; /* since the latest connection */
+
 static void protect(int access)
 {
     for (const mapping *each = mappings; each && access != protection; each = each->next)
@@ -45,8 +48,10 @@ static risq_status lock(const executor *on, const char *name)
 {
     (void)on;
     (void)name;
-    /* A sweep of failures repeats a call thousands of times, and locking would be most of that. */
-    if (!allocation_will_fail())
+    /* A sweep of failures repeats a call thousands of times, and a long loop repeats the same few
+     * ops. Locking after each would be most of their time. */
+    ops_run++;
+    if (!allocation_will_fail() && (ops_run < OPS_ALL_LOCKED || ops_run % LOCK_PERIOD == 0))
         protect(PROT_NONE);
     return RISQ_OK;
 }
@@ -56,6 +61,7 @@ static risq_status connect_card(executor *on, int card, const host_callbacks *ho
     (void)on;
     (void)card;
     (void)host;
+    ops_run = 0;
     return RISQ_OK;
 }
 
