@@ -46,8 +46,7 @@ risq_status bin_other_rows(risq_context *context, const risq_frame *features, co
     return bin_rows(context, &source, cuts, page);
 }
 
-static risq_status select_weighted(risq_context *context, const risq_column *weights,
-                                   selection *chosen)
+risq_status select_weighted(risq_context *context, const risq_column *weights, selection *chosen)
 {
     int32_t *flags;
     TRY(SCRATCH(context, flags, weights->rows + 1));

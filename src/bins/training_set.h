@@ -4,6 +4,7 @@
 
 #include "bins/bins.h"
 #include "bins/schema.h"
+#include "primitives/primitives.h"
 #include "risq/model.h"
 
 /* All of one length, and on the current device. Weights are finite and not negative, and one is
@@ -36,6 +37,9 @@ typedef struct binned_rows {
     const int32_t
         *rows; /* on the device: the set's row for each of the page's; NULL for the same */
 } binned_rows;
+
+/* The rows of positive weight, in the scope. Waits for the device. */
+risq_status select_weighted(risq_context *context, const risq_column *weights, selection *chosen);
 
 /* `rows` are the `count` rows of positive weight, ascending and on the device, or NULL for all.
  * Uses the set's bins if it has any, refusing another `max_bin`. The scope keeps all of it alive.

@@ -1,147 +1,113 @@
-/* The boosting loop. A round leaves its tree on a shelf on the device; the host queues as many
- * rounds as there are shelves before it collects their trees. */
+/* Making a booster from examples, and a model from a booster. */
 #include "boost/boost.h"
 
-#include "boost/ops.h"
-#include "boost/targets.h"
-#include "trees/leaves.h"
-#include "trees/shelves.h"
+#include "boost/tracking.h"
+#include "trees/constraints.h"
 
-enum { MOST_SHELVES = 25 };
+/* With less than this in reg_lambda and min_child_weight together, a node's gain can rest on
+ * hessians that 16 bits do not resolve. */
+static const double LEAST_DAMPING = 0.01;
 
-/* Cells that a card is given between two looks at the progress callback: a fraction of a second. */
-static const double CELLS_PER_VISIT = 1e10;
-
-typedef struct booster {
-    const risq_boost_options *options;
-    ensemble *model;
-    bin_cuts cuts;
-    grower grower;
-    row_targets wanted;
-    int32_t parts;
-    round_state *round;
-    /* For each row. */
-    double *margins;
-    int32_t *leaves;
-    gradient_pair *pairs;
-    coarse_pair *coarse;
-    /* For each node of the latest tree. */
-    pair_sum *sums;
-    float *values;
-    double *covers;
-
-    shelves shelves;
-    int32_t shelf_count;
-} booster;
-
-static risq_status run_round(risq_context *context, void *state)
+static risq_status go_on_from(risq_context *context, boosting *b, const ensemble *earlier)
 {
-    const booster *b = state;
-    const grower *g = &b->grower;
-    int64_t rows = g->plan.page.rows;
-    int bits = fine_bits(g->plan.all_rows);
-    TRY(RUN(context, boost, begin_round, .round = b->round, .count = 1));
-    TRY(RUN(context, boost, compute_gradients, .objective = (risq_objective)b->options->objective,
-            .wanted = b->wanted, .intercept = b->model->intercepts[0], .margins = b->margins,
-            .leaves = b->leaves, .values = b->values, .pairs = b->pairs, .count = rows,
-            .result = b->round->largest));
-    TRY(RUN(context, boost, round_gradients, .pairs = b->pairs, .coarse = b->coarse,
-            .parts = b->parts, .rows = rows, .round = b->round,
-            .seed = (uint64_t)b->options->random_state,
-            .count = ceiling_division(rows, ROWS_PER_DRAW)));
-    TRY(grow_trees(context, g));
-    TRY(sum_leaves(context, g, b->pairs, b->leaves, b->sums));
-    TRY(RUN(context, boost, finish_tree, .front = g->front,
-            .learning_rate = b->options->learning_rate, .fine_bits = bits, .sums = b->sums,
-            .values = b->values, .covers = b->covers, .count = g->most_nodes));
-    return shelve_trees(context, &b->shelves, b->values, b->covers);
+    ensemble_shape shape = earlier->shape;
+    if (shape.link != b->goal.link || shape.outputs != b->goal.outputs || shape.leaf_size != 1)
+        return FAIL(context, RISQ_INVALID,
+                    "the earlier model does not predict what %s with %d output%s does. Give its "
+                    "objective and num_class.",
+                    b->goal.name, b->goal.outputs, b->goal.outputs == 1 ? "" : "s");
+    b->rounds = ensemble_rounds(earlier);
+    return ensemble_share(context, earlier, 0, b->rounds, &b->model);
 }
 
-static risq_status create_grower(risq_context *context, booster *b, const bin_page *page)
+static risq_status start_model(risq_context *context, boosting *b)
+{
+    double intercepts[MOST_TREES];
+    ensemble_shape shape = {.link = b->goal.link, .outputs = b->goal.outputs, .leaf_size = 1};
+    TRY(find_intercepts(context, &b->goal, &b->given, intercepts));
+    return ensemble_create(context, shape, intercepts, &b->model);
+}
+
+static risq_status read_settings(risq_context *context, boosting *b, const training_set *set,
+                                 const ensemble *earlier)
 {
     const risq_boost_options *options = b->options;
-    grower_plan plan = {.layout = b->cuts.layout,
-                        .page = *page,
-                        .pairs = b->coarse,
-                        .largest = b->round->largest,
-                        .rules = {.reg_lambda = options->reg_lambda,
-                                  .reg_alpha = options->reg_alpha,
-                                  .gamma = options->gamma,
-                                  .min_child_weight = options->min_child_weight,
-                                  .least_gain = 1e-6},
-                        .trees = 1,
-                        .channels = 1,
-                        .parts = b->parts,
-                        .max_depth = (int32_t)options->max_depth,
-                        .all_rows = page->rows};
-    return grower_create(context, &plan, &b->grower);
+    TRY(read_objective(context, options, &b->goal));
+    TRY(read_metrics(context, options, &b->goal, &b->metrics));
+    TRY(parse_constraints(context, options->monotone_constraints, options->interaction_constraints,
+                          set, &b->limits));
+    if (earlier && !b->goal.outputs && earlier->shape.link == b->goal.link)
+        b->goal.outputs = earlier->shape.outputs;
+    return check_labels(context, &b->goal, set->labels, set->weights);
 }
 
-static int32_t count_shelves(const risq_context *context, const grower *g)
+static risq_status take_training_rows(risq_context *context, boosting *b, const boost_rows *rows)
 {
-    if (context->device == RISQ_HOST || !g->has_fixed_steps)
-        return 1;
-    double rounds = CELLS_PER_VISIT / (double)(g->plan.page.rows * g->plan.page.row_stride);
-    return (int32_t)MAX(MIN(rounds, MOST_SHELVES), 1);
-}
-
-/* Before the first round every row is in a leaf of value 0. */
-static risq_status allocate_rounds(risq_context *context, booster *b, const bin_page *page)
-{
-    TRY(ZEROED_SCRATCH(context, b->round, 1));
-    TRY(ZEROED_SCRATCH(context, b->margins, page->rows));
-    TRY(ZEROED_SCRATCH(context, b->leaves, page->rows));
-    TRY(SCRATCH(context, b->pairs, page->rows));
-    TRY(SCRATCH(context, b->coarse, page->rows * b->parts));
-    TRY(create_grower(context, b, page));
-    TRY(ZEROED_SCRATCH(context, b->sums, b->grower.most_nodes));
-    TRY(ZEROED_SCRATCH(context, b->values, b->grower.most_nodes));
-    b->shelf_count = count_shelves(context, &b->grower);
-    TRY(SCRATCH(context, b->covers, b->grower.most_nodes));
-    return shelves_create(context, &b->grower, b->shelf_count, 1, &b->shelves);
-}
-
-static risq_status run_rounds(risq_context *context, booster *b)
-{
-    int64_t rounds = b->options->n_estimators;
-    const recording *round = NULL;
-    if (b->grower.has_fixed_steps)
-        TRY(record_ops(context, run_round, b, &round));
-    for (int64_t done = 0; done < rounds; done += b->shelf_count) {
-        int count = (int)MIN(b->shelf_count, rounds - done);
-        TRY(report_progress(context, "boosting", done, rounds));
-        for (int i = 0; i < count; i++)
-            TRY(round ? replay_ops(context, round) : run_round(context, b));
-        TRY(collect_trees(context, &b->shelves, count, 1, &b->cuts, b->model));
-    }
-    return report_progress(context, "boosting", rounds, rounds);
-}
-
-static risq_status fit_trees(risq_context *context, booster *b, const training_set *examples)
-{
-    feature_rows source = {.count = examples->features->rows};
+    const risq_boost_options *options = b->options;
+    const boost_targets *given = &b->given;
     binned_rows binned;
-    TRY(read_boost_targets(context, b->options, examples, &source, &b->wanted,
-                           b->model->intercepts));
-    row_pulls pulls = {(risq_objective)b->options->objective, b->wanted, b->model->intercepts[0]};
-    TRY(choose_parts(context, &pulls, source.count, &b->parts));
-    TRY(bin_training_set(context, examples, source.rows, source.count, (int)b->options->max_bin,
+    TRY(bin_training_set(context, &rows->set, given->rows, given->count, (int)options->max_bin,
                          &binned));
     b->cuts = binned.cuts;
-    TRY(allocate_rounds(context, b, &binned.page));
-    return run_rounds(context, b);
+    b->training =
+        (tracked_rows){.page = binned.page, .labels = given->labels, .weights = given->weights};
+    TRY(start_margins(context, b, rows, given->rows, given->count, &b->training));
+    b->parts = MOST_PARTS;
+    bool is_undamped = options->reg_lambda + options->min_child_weight < LEAST_DAMPING;
+    if (b->goal.loss.kind == LOSS_CUSTOM ||
+        (is_undamped && has_changing_hessians(b->goal.loss.kind)))
+        return RISQ_OK;
+    return choose_parts(context, &b->goal, given, &b->training.margins, &b->parts);
 }
 
-risq_status boost(risq_context *context, const risq_boost_options *options,
-                  const training_set *examples, const ensemble **fitted)
+risq_status booster_create(risq_context *context, const risq_boost_options *options,
+                           const boost_rows *training, const ensemble *earlier,
+                           bool tracks_all_rows, boosting **created)
 {
-    booster b = {.options = options};
-    link_function link =
-        options->objective == RISQ_OBJECTIVE_LOGISTIC ? LINK_LOGISTIC : LINK_IDENTITY;
-    TRY(ensemble_create(context, (ensemble_shape){link, 1, 1, false}, NULL, &b.model));
+    boosting *b;
+    TRY(NEW_OBJECT(context, b));
+    b->options = options;
+    b->given_rows = training->set.labels->rows;
+    b->best_round = -1;
     scope_mark mark = scope_open(context);
-    TRY(fit_trees(context, &b, examples));
-    scope_close(context, mark);
-    *fitted = b.model;
-    return ensemble_seal(context, b.model, examples->features->width);
+    TRY(read_settings(context, b, &training->set, earlier));
+    TRY(read_boost_targets(context, &b->goal, &training->set, &b->given));
+    TRY(earlier ? go_on_from(context, b, earlier) : start_model(context, b));
+    TRY(take_training_rows(context, b, training));
+    if (tracks_all_rows && b->given.rows)
+        TRY(track_rows(context, b, training, &b->whole));
+    round_state state = {.first_tree = b->model->tree_count,
+                         .number = (uint32_t)b->rounds,
+                         .learning_rate = options->learning_rate};
+    TRY(UPLOAD(context, b->state, &state, 1));
+    scope_hand_to(context, mark, b);
+    *created = b;
+    return RISQ_OK;
+}
+
+risq_status booster_set_rate(risq_context *context, const boosting *b, double learning_rate)
+{
+    double *uploaded;
+    TRY(UPLOAD(context, uploaded, &learning_rate, 1));
+    return copy_memory(context, &b->state->learning_rate, uploaded, sizeof learning_rate);
+}
+
+risq_status booster_ensemble(risq_context *context, const boosting *b, int64_t end_round,
+                             const ensemble **fitted)
+{
+    ensemble *shared;
+    TRY(ensemble_share(context, b->model, 0, end_round, &shared));
+    *fitted = shared;
+    return ensemble_seal(context, shared, b->cuts.layout.features);
+}
+
+risq_status boost(risq_context *context, const risq_boost_options *options, const training_set *set,
+                  const ensemble **fitted)
+{
+    scope_mark mark = scope_open(context);
+    boosting *b;
+    TRY(booster_create(context, options, &(boost_rows){.set = *set}, NULL, false, &b));
+    TRY(booster_run(context, b, options->n_estimators));
+    TRY(booster_ensemble(context, b, b->rounds, fitted));
+    return scope_close_around(context, mark, *fitted);
 }

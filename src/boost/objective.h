@@ -1,117 +1,60 @@
-/* The steps of a round of boosting that are independent for each row or node. */
+/* What the options say about the loss and the metrics, checked and spelled out. */
 #ifndef BOOST_OBJECTIVE_H
 #define BOOST_OBJECTIVE_H
 
-#include "boost/target_math.h"
-#include "core/random.h"
-#include "core/reduction.h"
-#include "ensemble/link.h"
-#include "trees/frontier.h"
+#include "boost/loss.h"
+#include "metrics/targets.h"
+#include "risq/boost.h"
 
-/* Keeps a row that is fitted to the last bit from having no weight at all. */
-#define LEAST_HESSIAN 1e-16
+/* XGBoost's names, by risq_objective, ending with NULL. */
+extern const char *const objective_names[RISQ_OBJECTIVE_CUSTOM + 2];
 
-/* What changes from round to round is on the device, so that one recording serves them all. */
-typedef struct round_state {
-    uint64_t largest[REDUCTION_LANES];
-    uint32_t number; /* from 1 */
-} round_state;
+typedef struct real_list {
+    double *values;
+    int32_t count;
+} real_list;
 
-typedef struct begin_round_args {
-    round_state *round;
-    int64_t count;
-} begin_round_args;
+/* Its arrays are in the scope. */
+typedef struct objective {
+    const char *name;
+    loss_function loss;
+    link_function link;
+    link_function judged_link; /* gives what the metrics see */
+    const value_rule *labels;  /* NULL for any, and for classes */
+    const char *usual_metric;
+    int32_t outputs; /* 0 while it is for the labels to say */
+    double positive_weight;
+    double max_delta_step;
+    real_list alphas;      /* on the host */
+    real_list base_scores; /* as margins: none, one for all outputs, or one for each */
+} objective;
 
-PORTABLE void begin_round_row(const begin_round_args *args, int64_t row)
-{
-    args->round[row].largest[LARGEST_GRADIENT] = 0;
-    args->round[row].largest[LARGEST_HESSIAN] = 0;
-    args->round[row].number++;
-}
+link_function objective_link(const risq_boost_options *options);
 
-/* Adds the previous tree to the margins, and differentiates the loss there. */
-typedef struct compute_gradients_args {
-    risq_objective objective;
-    row_targets wanted;
-    double intercept;
-    double *margins; /* without the intercept */
-    const int32_t *leaves;
-    const float *values;
-    gradient_pair *pairs;
-    int64_t count;
-    uint64_t *result;
-} compute_gradients_args;
+/* Warns of an option that is set and that this objective has no use for. */
+risq_status read_objective(risq_context *context, const risq_boost_options *options,
+                           objective *read);
 
-PORTABLE void compute_gradients_row(const compute_gradients_args *args, int64_t row,
-                                    uint64_t *lanes)
-{
-    double label = args->wanted.labels[row];
-    double weight = weight_of(&args->wanted, row);
-    double margin = args->margins[row] + args->values[args->leaves[row]];
-    link_function link = args->objective == RISQ_OBJECTIVE_LOGISTIC ? LINK_LOGISTIC : LINK_IDENTITY;
-    double prediction = link_one(link, args->intercept + margin);
-    double curvature = args->objective == RISQ_OBJECTIVE_LOGISTIC
-                           ? MAX(prediction * (1 - prediction), LEAST_HESSIAN)
-                           : 1;
-    gradient_pair pair = {finite_float(weight * (prediction - label)), (float)(weight * curvature)};
-    args->margins[row] = margin;
-    args->pairs[row] = pair;
-    lanes[LARGEST_GRADIENT] = fold_max(lanes[LARGEST_GRADIENT], bits_of(fabsf(pair.gradient)));
-    lanes[LARGEST_HESSIAN] = fold_max(lanes[LARGEST_HESSIAN], bits_of(pair.hessian));
-}
+/* The margin that a link turns into `prediction`. Softmax has many, and keeps it as it is. */
+double margin_of(link_function link, double prediction);
 
-/* One draw has the noise for four rows, so an item is four rows. */
-enum { ROWS_PER_DRAW = 4 };
+/* Refuses labels that the objective cannot fit. Where they are classes and their number is not
+ * known yet, it is found. */
+risq_status check_labels(risq_context *context, objective *goal, const risq_column *labels,
+                         const risq_column *weights);
 
-typedef struct round_gradients_args {
-    const gradient_pair *pairs;
-    coarse_pair *coarse; /* [part][row] */
-    int32_t parts;
-    int64_t rows;
-    const round_state *round;
-    uint64_t seed;
-    int64_t count;
-} round_gradients_args;
+typedef struct metric_list {
+    const char **names;
+    metric_choice *choices;
+    int count;
+} metric_list;
 
-PORTABLE void round_gradients_row(const round_gradients_args *args, int64_t item)
-{
-    real_pair inverse_steps = coarse_steps(args->round->largest, args->parts, -1);
-    random_words noise =
-        random_draw(args->seed, RANDOM_GRADIENT_ROUNDING, (uint64_t)item, args->round->number);
-    int64_t first = item * ROWS_PER_DRAW;
-    gradient_pair pairs[ROWS_PER_DRAW];
-    UNROLL
-    for (int i = 0; i < ROWS_PER_DRAW; i++)
-        pairs[i] = args->pairs[MIN(first + i, args->rows - 1)];
-    UNROLL
-    for (int i = 0; i < ROWS_PER_DRAW; i++)
-        if (first + i < args->rows)
-            to_coarse(pairs[i], inverse_steps, noise.word[i], args->parts, args->coarse + first + i,
-                      args->rows);
-}
+/* The metrics of eval_metric, in the scope. */
+risq_status read_metrics(risq_context *context, const risq_boost_options *options,
+                         const objective *goal, metric_list *read);
 
-/* Gives the leaves their values and covers, and clears their sums. */
-typedef struct finish_tree_args {
-    frontier front;
-    double learning_rate;
-    int fine_bits;
-    pair_sum *sums;
-    float *values;
-    double *covers;
-    int64_t count; /* the most nodes that a tree can have */
-} finish_tree_args;
-
-PORTABLE void finish_tree_row(const finish_tree_args *args, int64_t node)
-{
-    const frontier *front = &args->front;
-    if (node >= front->sizes->nodes)
-        return;
-    real_pair sum = to_real(args->sums[node], fine_steps(front->largest, args->fine_bits, 1));
-    double weight = leaf_weight(&front->rules, range_of(front, (int32_t)node), sum);
-    pair_sum nothing = {0, 0};
-    args->sums[node] = nothing;
-    args->values[node] = finite_float(args->learning_rate * weight);
-    args->covers[node] = sum.hessian;
-}
+/* Refuses a metric that cannot judge the objective's outputs. */
+risq_status check_metrics_apply(risq_context *context, const metric_list *metrics,
+                                const objective *goal);
 
 #endif

@@ -2,16 +2,18 @@
 #ifndef BOOST_OPS_H
 #define BOOST_OPS_H
 
-#include "boost/objective.h"
-#include "trees/ops.h"
+#include "boost/quantile_math.h"
+#include "boost/sample_math.h"
 
 RISQ_BEGIN
 
 // clang-format off
-#define BOOST_OPS(OP) \
-    OP(flag_weighted_rows) OP(read_targets) OP(sum_targets) \
-    OP(find_strongest_pull) OP(count_faint_rows) \
-    OP(begin_round) OP(compute_gradients) OP(round_gradients) OP(finish_tree)
+#define BOOST_OPS(OP)                                                                     \
+    OP(read_targets) OP(sum_derivatives) OP(tally_classes)                                \
+    OP(find_strongest_pulls) OP(count_faint_pulls) OP(read_reals) OP(score_margins)       \
+    OP(compute_gradients) OP(compute_class_gradients) OP(examine_pairs) OP(read_pairs)    \
+    OP(tally_grades) OP(find_threshold) OP(sample_by_size) OP(round_gradients)            \
+    OP(value_leaves) OP(tally_digits) OP(pick_digits) OP(order_leaves)
 // clang-format on
 DECLARE_OPS(boost, BOOST_OPS)
 

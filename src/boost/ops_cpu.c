@@ -1,13 +1,23 @@
 #include "boost/ops.h"
-#include "core/cpu.h"
+#include "boost/tally_cpu.h"
 
-CPU_ROW_OP(flag_weighted_rows)
 CPU_REDUCE_OP(read_targets, fold_max)
-CPU_REDUCE_OP(sum_targets, fold_sum)
-CPU_REDUCE_OP(find_strongest_pull, fold_max)
-CPU_REDUCE_OP(count_faint_rows, fold_sum)
-CPU_ROW_OP(begin_round)
+CPU_REDUCE_OP(sum_derivatives, fold_sum)
+CPU_TALLY_OP(tally_classes)
+CPU_REDUCE_OP(find_strongest_pulls, fold_max)
+CPU_REDUCE_OP(count_faint_pulls, fold_sum)
+CPU_ROW_OP(read_reals)
+CPU_ROW_OP(score_margins)
+CPU_REDUCE_OP(compute_class_gradients, fold_max)
+CPU_REDUCE_OP(examine_pairs, fold_max)
+CPU_REDUCE_OP(read_pairs, fold_max)
+CPU_TALLY_OP(tally_grades)
+CPU_ROW_OP(find_threshold)
+CPU_REDUCE_OP(sample_by_size, fold_max)
 CPU_ROW_OP(round_gradients)
-CPU_ROW_OP(finish_tree)
+CPU_ROW_OP(value_leaves)
+CPU_TALLY_OP(tally_digits)
+CPU_ROW_OP(pick_digits)
+CPU_ROW_OP(order_leaves)
 
 DEFINE_CPU_OPS(boost, BOOST_OPS);

@@ -2,54 +2,45 @@
 #ifndef BOOST_TARGET_MATH_H
 #define BOOST_TARGET_MATH_H
 
-#include <float.h>
+#include "boost/loss.h"
+#include "boost/margins.h"
+#include "metrics/ops.h"
 
-#include "column/ops.h"
-#include "core/reduction.h"
-#include "risq/boost.h"
+/* What a row adds to one of many sums: see CPU_TALLY_OP. An amount of 0 is nothing. */
+typedef struct tally_entry {
+    int64_t bucket;
+    uint64_t amount;
+} tally_entry;
 
-/* Labels and weights as the caller gave them. */
-typedef struct given_targets {
-    column_view labels;
-    column_view weights; /* with no values if all are 1 */
-    double scale_pos_weight;
-} given_targets;
-
-PORTABLE double given_weight(const given_targets *given, int64_t row)
+/* Neighbouring buckets never share one of a cache's 2^bits places. */
+PORTABLE int tally_place(int64_t bucket, int bits)
 {
-    double weight = given->weights.values ? view_real(&given->weights, row) : 1;
-    return view_real(&given->labels, row) == 1 ? weight * given->scale_pos_weight : weight;
-}
-
-typedef struct flag_weighted_rows_args {
-    given_targets given;
-    int32_t *flags;
-    int64_t count;
-} flag_weighted_rows_args;
-
-PORTABLE void flag_weighted_rows_row(const flag_weighted_rows_args *args, int64_t row)
-{
-    args->flags[row] = given_weight(&args->given, row) > 0;
+    return (int)((bucket + (bucket >> bits) * 421) & ((1 << bits) - 1));
 }
 
 /* Of the rows that have weight. */
 typedef struct row_targets {
-    double *labels;
-    double *weights; /* NULL if all are 1 */
+    const double *labels;
+    const double *weights;  /* NULL if all are 1 */
+    double positive_weight; /* multiplies the weight where the label is 1 */
 } row_targets;
 
 PORTABLE double weight_of(const row_targets *wanted, int64_t row)
 {
-    return wanted->weights ? wanted->weights[row] : 1;
+    double scale = wanted->labels[row] == 1 ? wanted->positive_weight : 1;
+    return wanted->weights ? wanted->weights[row] * scale : scale;
 }
 
-/* The lanes of read_targets, which are maxima, and the first two also of sum_targets. */
-enum { WEIGHTED_LABEL_LANE, WEIGHT_LANE, HUGE_ROW_LANE };
+/* The lanes of read_targets, which are maxima. The first two bound the squared loss's derivatives
+ * at 0. */
+enum { WEIGHTED_LABEL_LANE, WEIGHT_LANE, HUGE_ROW_LANE, UNEVEN_WEIGHTS_LANE };
 
 typedef struct read_targets_args {
-    given_targets given;
+    targets_view given;
     const int32_t *rows; /* NULL for all */
-    row_targets wanted;
+    double positive_weight;
+    double *labels;
+    double *weights; /* NULL if none were given */
     int64_t count;
     uint64_t *result;
 } read_targets_args;
@@ -58,10 +49,12 @@ PORTABLE void read_targets_row(const read_targets_args *args, int64_t row, uint6
 {
     int64_t from = args->rows ? args->rows[row] : row;
     double label = view_real(&args->given.labels, from);
-    double weight = given_weight(&args->given, from);
-    args->wanted.labels[row] = label;
-    if (args->wanted.weights)
-        args->wanted.weights[row] = weight;
+    double weight = target_weight(&args->given, from);
+    args->labels[row] = label;
+    if (args->weights)
+        args->weights[row] = weight;
+    lanes[UNEVEN_WEIGHTS_LANE] |= weight != 1;
+    weight *= label == 1 ? args->positive_weight : 1;
     lanes[WEIGHTED_LABEL_LANE] =
         fold_max(lanes[WEIGHTED_LABEL_LANE], bits_of(fabs(weight * label)));
     lanes[WEIGHT_LANE] = fold_max(lanes[WEIGHT_LANE], bits_of(weight));
@@ -69,58 +62,99 @@ PORTABLE void read_targets_row(const read_targets_args *args, int64_t row, uint6
         note_faulty_row(&lanes[HUGE_ROW_LANE], from);
 }
 
-typedef struct sum_targets_args {
+/* Sums the weighted derivatives at a margin of 0, into two lanes. */
+typedef struct sum_derivatives_args {
+    loss_function loss;
     row_targets wanted;
-    double label_scale;
-    double weight_scale;
+    real_pair inverse_steps;
     int64_t count;
     uint64_t *result;
-} sum_targets_args;
+} sum_derivatives_args;
 
-PORTABLE void sum_targets_row(const sum_targets_args *args, int64_t row, uint64_t *lanes)
+PORTABLE void sum_derivatives_row(const sum_derivatives_args *args, int64_t row, uint64_t *lanes)
 {
     double weight = weight_of(&args->wanted, row);
-    lanes[WEIGHTED_LABEL_LANE] +=
-        (uint64_t)(int64_t)(weight * args->wanted.labels[row] * args->label_scale);
-    lanes[WEIGHT_LANE] += (uint64_t)(int64_t)(weight * args->weight_scale);
+    real_pair slopes = derivatives_of(&args->loss, 0, args->wanted.labels[row], 0);
+    lanes[0] += (uint64_t)(int64_t)(weight * slopes.gradient * args->inverse_steps.gradient);
+    lanes[1] += (uint64_t)(int64_t)(weight * slopes.hessian * args->inverse_steps.hessian);
 }
 
-/* How hard rows can pull on the trees, to within a constant: a logistic gradient is at most 1. */
-typedef struct row_pulls {
-    risq_objective objective;
+typedef struct tally_classes_args {
     row_targets wanted;
-    double intercept;
+    double weight_scale;
+    int64_t count;
+    uint64_t *buckets;
+} tally_classes_args;
+
+PORTABLE tally_entry tally_classes_row(const tally_classes_args *args, int64_t row)
+{
+    tally_entry entry = {(int64_t)args->wanted.labels[row],
+                         (uint64_t)(weight_of(&args->wanted, row) * args->weight_scale)};
+    return entry;
+}
+
+/* How hard a row can pull on the trees, judged before the first: by its gradient, by its hessian,
+ * and by how far its gradient is from that of another row taken at random. That gap is what remains
+ * to be fitted once the trees have told groups of rows apart. */
+enum { GRADIENT_PULL, HESSIAN_PULL, GAP_PULL, PULLS };
+
+typedef struct pull_sizes {
+    double of[PULLS];
+} pull_sizes;
+
+typedef struct row_pulls {
+    loss_function loss;
+    row_targets wanted;
+    row_margins margins;
 } row_pulls;
 
-PORTABLE double pull_of(const row_pulls *pulls, int64_t row)
+PORTABLE real_pair first_derivatives(const row_pulls *pulls, int64_t row)
 {
-    double error = fabs(pulls->wanted.labels[row] - pulls->intercept);
-    return weight_of(&pulls->wanted, row) *
-           (pulls->objective == RISQ_OBJECTIVE_LOGISTIC ? 1 : error);
+    return derivatives_of(&pulls->loss, 0, pulls->wanted.labels[row],
+                          start_of(&pulls->margins, 0, row));
 }
 
-typedef struct find_strongest_pull_args {
+PORTABLE pull_sizes pulls_of(const row_pulls *pulls, int64_t row)
+{
+    double weight = weight_of(&pulls->wanted, row);
+    real_pair own = is_bounded(pulls->loss.kind) ? pair_of(1, 1) : first_derivatives(pulls, row);
+    pull_sizes found = {{weight * fabs(own.gradient), weight * own.hessian, 0}};
+    if (grows_with_labels(pulls->loss.kind)) {
+        int64_t other = (uint32_t)(row * 0x9E3779B1 + INT32_MAX) * pulls->margins.rows >> 32;
+        found.of[GAP_PULL] = fabs(own.gradient - first_derivatives(pulls, other).gradient);
+    }
+    return found;
+}
+
+typedef struct find_strongest_pulls_args {
     row_pulls pulls;
     int64_t count;
     uint64_t *result;
-} find_strongest_pull_args;
+} find_strongest_pulls_args;
 
-PORTABLE void find_strongest_pull_row(const find_strongest_pull_args *args, int64_t row,
-                                      uint64_t *lanes)
+PORTABLE void find_strongest_pulls_row(const find_strongest_pulls_args *args, int64_t row,
+                                       uint64_t *lanes)
 {
-    lanes[0] = fold_max(lanes[0], bits_of(pull_of(&args->pulls, row)));
+    pull_sizes found = pulls_of(&args->pulls, row);
+    UNROLL
+    for (int i = 0; i < PULLS; i++)
+        lanes[i] = fold_max(lanes[i], bits_of(found.of[i]));
 }
 
-typedef struct count_faint_rows_args {
+typedef struct count_faint_pulls_args {
     row_pulls pulls;
-    double limit;
+    pull_sizes limits;
     int64_t count;
     uint64_t *result;
-} count_faint_rows_args;
+} count_faint_pulls_args;
 
-PORTABLE void count_faint_rows_row(const count_faint_rows_args *args, int64_t row, uint64_t *lanes)
+PORTABLE void count_faint_pulls_row(const count_faint_pulls_args *args, int64_t row,
+                                    uint64_t *lanes)
 {
-    lanes[0] += pull_of(&args->pulls, row) < args->limit;
+    pull_sizes found = pulls_of(&args->pulls, row);
+    UNROLL
+    for (int i = 0; i < PULLS; i++)
+        lanes[i] += found.of[i] > 0 && found.of[i] < args->limits.of[i];
 }
 
 #endif

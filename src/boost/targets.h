@@ -2,18 +2,31 @@
 #ifndef BOOST_TARGETS_H
 #define BOOST_TARGETS_H
 
-#include "bins/bins.h"
 #include "bins/training_set.h"
+#include "boost/objective.h"
 #include "boost/target_math.h"
 
-/* Narrows `source` to the rows of positive weight, reads their targets into the scope, and finds
- * the constant margin that fits them best. */
-risq_status read_boost_targets(risq_context *context, const risq_boost_options *options,
-                               const training_set *examples, feature_rows *source,
-                               row_targets *wanted, double *intercept);
+/* All of it is in the scope. */
+typedef struct boost_targets {
+    const int32_t *rows; /* those of the set that have weight; NULL for all */
+    int64_t count;
+    risq_column *labels;
+    risq_column *weights;              /* NULL if all are 1 */
+    row_targets wanted;                /* the same, for ops */
+    bool is_weighted;                  /* by those or by scale_pos_weight */
+    uint64_t largest[REDUCTION_LANES]; /* the lanes of read_targets */
+} boost_targets;
 
-/* How many parts the coarse gradients need: see gradient.h. */
-risq_status choose_parts(risq_context *context, const row_pulls *pulls, int64_t rows,
-                         int32_t *parts);
+risq_status read_boost_targets(risq_context *context, const objective *goal,
+                               const training_set *set, boost_targets *read);
+
+/* The base scores, or else XGBoost's estimates: on the host, one an output. */
+risq_status find_intercepts(risq_context *context, const objective *goal,
+                            const boost_targets *given, double *intercepts);
+
+/* How many parts the coarse gradients need: see gradient.h. It does not look at earlier trees, so
+ * a fit that goes on from them chooses as the first did. */
+risq_status choose_parts(risq_context *context, const objective *goal, const boost_targets *given,
+                         const row_margins *margins, int32_t *parts);
 
 #endif

@@ -27,8 +27,8 @@ static const value_rule *rule_for_labels(int32_t kind)
     }
 }
 
-static risq_status check_labels(risq_context *context, const judge *j, const risq_column *labels,
-                                int32_t kind)
+static risq_status check_metric_labels(risq_context *context, const metric_judge *j,
+                                       const risq_column *labels, int32_t kind)
 {
     if (j->outputs > 1 && kind != METRIC_QUANTILE)
         return check_classes(context, &j->targets, labels, j->outputs, NULL);
@@ -37,16 +37,16 @@ static risq_status check_labels(risq_context *context, const judge *j, const ris
 }
 
 risq_status judge_create(risq_context *context, targets given, int64_t rows, int32_t outputs,
-                         const metric_choice *metrics, int metric_count, judge *created)
+                         const metric_choice *metrics, int metric_count, metric_judge *created)
 {
-    *created =
-        (judge){.rows = rows, .outputs = outputs, .metrics = metrics, .metric_count = metric_count};
+    *created = (metric_judge){
+        .rows = rows, .outputs = outputs, .metrics = metrics, .metric_count = metric_count};
     TRY(prepare_targets(context, &given, rows, &created->targets));
     TRY(adopt(context, scope_owner(context), given.labels));
     TRY(adopt(context, scope_owner(context), given.weights));
     for (int i = 0; i < metric_count; i++) {
         created->sorts |= judges_order(metrics[i].kind);
-        TRY(check_labels(context, created, given.labels, metrics[i].kind));
+        TRY(check_metric_labels(context, created, given.labels, metrics[i].kind));
     }
     TRY(SCRATCH(context, created->terms, rows));
     TRY(ZEROED_SCRATCH(context, created->sums, 1));
@@ -54,7 +54,7 @@ risq_status judge_create(risq_context *context, targets given, int64_t rows, int
                .result = created->sums->weight);
 }
 
-static risq_status rank_rows(risq_context *context, const judge *j, column_view scores,
+static risq_status rank_rows(risq_context *context, const metric_judge *j, column_view scores,
                              int32_t positive_label, ranking *ranked)
 {
     int64_t rows = j->rows;
@@ -74,7 +74,8 @@ static risq_status rank_rows(risq_context *context, const judge *j, column_view 
     return RISQ_OK;
 }
 
-static risq_status sum_and_finish(risq_context *context, const judge *j, finish_metric_args finish)
+static risq_status sum_and_finish(risq_context *context, const metric_judge *j,
+                                  finish_metric_args finish)
 {
     finish.outputs = j->outputs;
     finish.sums = j->sums;
@@ -84,7 +85,7 @@ static risq_status sum_and_finish(risq_context *context, const judge *j, finish_
     return RUN_WITH(context, metrics, finish_metric, &finish);
 }
 
-static risq_status judge_order(risq_context *context, const judge *j, column_view scores,
+static risq_status judge_order(risq_context *context, const metric_judge *j, column_view scores,
                                int32_t output, double *values)
 {
     scope_mark mark = scope_open(context);
@@ -107,7 +108,8 @@ static risq_status judge_order(risq_context *context, const judge *j, column_vie
     return RISQ_OK;
 }
 
-risq_status judge_scores(risq_context *context, const judge *j, column_view scores, double *values)
+risq_status judge_scores(risq_context *context, const metric_judge *j, column_view scores,
+                         double *values)
 {
     for (int i = 0; i < j->metric_count; i++) {
         int32_t kind = j->metrics[i].kind;

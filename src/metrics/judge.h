@@ -5,7 +5,7 @@
 
 #include "metrics/targets.h"
 
-typedef struct judge {
+typedef struct metric_judge {
     targets_view targets;
     int64_t rows;
     int32_t outputs;              /* scores a row */
@@ -14,16 +14,17 @@ typedef struct judge {
     bool sorts; /* for a metric of an order. A sort allocates, and so cannot be recorded. */
     metric_term *terms;
     metric_sums *sums;
-} judge;
+} metric_judge;
 
 /* Moves the targets to the current device, and refuses labels that a metric cannot use. Its memory
  * is in the scope. The metrics must suit the number of outputs. */
 risq_status judge_create(risq_context *context, targets given, int64_t rows, int32_t outputs,
-                         const metric_choice *metrics, int metric_count, judge *created);
+                         const metric_choice *metrics, int metric_count, metric_judge *created);
 
 /* Leaves a value for each metric in `values`, on the device, with at most one sort an output. For a
  * metric that reads several outputs, `scores` is the first column of a row-major float64 matrix. A
  * metric of an order is NaN if a class has no rows. */
-risq_status judge_scores(risq_context *context, const judge *j, column_view scores, double *values);
+risq_status judge_scores(risq_context *context, const metric_judge *j, column_view scores,
+                         double *values);
 
 #endif

@@ -42,7 +42,7 @@ risq_status compute_metrics(risq_context *context, const risq_column *labels,
         given.binary |= judges_order(metrics[i]) || metrics[i] == RISQ_LOG_LOSS ||
                         metrics[i] == RISQ_ERROR_RATE;
     }
-    judge made;
+    metric_judge made;
     double *on_device;
     TRY(require_numbers(context, scores, "scores", labels->rows));
     TRY(judge_create(context, given, labels->rows, 1, measured, count, &made));

@@ -33,8 +33,8 @@ risq_status report_fault(risq_context *context, const risq_column *column, uint6
     return FAIL(context, RISQ_INVALID, "%s, but row %lld has %.15g", rule, row + 1, value);
 }
 
-risq_status check_values(risq_context *context, const targets_view *view,
-                         const risq_column *column, const value_rule *rule, double *largest)
+risq_status check_values(risq_context *context, const targets_view *view, const risq_column *column,
+                         const value_rule *rule, double *largest)
 {
     uint64_t lanes[REDUCTION_LANES];
     REDUCE(context, lanes, metrics, examine_values, .targets = *view, .values = column->view,

@@ -12,6 +12,13 @@ typedef struct targets {
     bool skips_unlabelled;      /* a null label is no fault, and its row's weight is not read */
 } targets;
 
+/* For columns on the current device, of which `weights` may be NULL. It has no weight_scale. */
+static inline targets_view view_of_targets(const risq_column *labels, const risq_column *weights)
+{
+    return (targets_view){.labels = labels->view,
+                          .weights = weights ? weights->view : (column_view){0}};
+}
+
 /* Refuses a column that does not hold `rows` numbers. `noun` is plural: "labels". */
 risq_status require_numbers(risq_context *context, const risq_column *column, const char *noun,
                             int64_t rows);
@@ -43,8 +50,8 @@ extern const value_rule binary_labels, share_labels, count_labels, positive_labe
 
 /* Refuses the first row of positive weight whose value in `column`, which is on the current device,
  * breaks the rule. `largest`, unless it is NULL, gets the largest magnitude in such rows. */
-risq_status check_values(risq_context *context, const targets_view *view,
-                         const risq_column *column, const value_rule *rule, double *largest);
+risq_status check_values(risq_context *context, const targets_view *view, const risq_column *column,
+                         const value_rule *rule, double *largest);
 
 /* The same for labels that number so many classes from 0. */
 risq_status check_classes(risq_context *context, const targets_view *view,

@@ -5,10 +5,6 @@
 #include "boost/boost.h"
 #include "model/kind.h"
 
-static const char *const objectives[] = {[RISQ_OBJECTIVE_LOGISTIC] = "binary:logistic",
-                                         [RISQ_OBJECTIVE_SQUARED] = "reg:squarederror",
-                                         NULL};
-
 static const char *const grow_policies[] = {
     [RISQ_GROW_DEPTHWISE] = "depthwise", [RISQ_GROW_LOSSGUIDE] = "lossguide", NULL};
 
@@ -16,7 +12,7 @@ static const char *const sampling_methods[] = {
     [RISQ_SAMPLING_UNIFORM] = "uniform", [RISQ_SAMPLING_GRADIENT_BASED] = "gradient_based", NULL};
 
 static const risq_option boost_options[] = {
-    CHOICE_OPTION(risq_boost_options, objective, RISQ_OBJECTIVE_LOGISTIC, objectives),
+    CHOICE_OPTION(risq_boost_options, objective, RISQ_OBJECTIVE_LOGISTIC, objective_names),
     INTEGER_OPTION(risq_boost_options, n_estimators, 100, 1, INT32_MAX),
     INTEGER_OPTION(risq_boost_options, max_depth, 6, 0, INT32_MAX),
     REAL_OPTION(risq_boost_options, learning_rate, 0.3, 0, DBL_MAX),
@@ -27,7 +23,7 @@ static const risq_option boost_options[] = {
     REAL_OPTION(risq_boost_options, min_child_weight, 1, 0, DBL_MAX),
     REAL_OPTION(risq_boost_options, scale_pos_weight, 1, 0, DBL_MAX),
     INTEGER_OPTION(risq_boost_options, random_state, 0, 0, INT64_MAX),
-    INTEGER_OPTION(risq_boost_options, num_class, 0, 0, 512),
+    INTEGER_OPTION(risq_boost_options, num_class, 0, 0, MOST_TREES),
     TEXT_OPTION(risq_boost_options, base_score),
     REAL_OPTION(risq_boost_options, huber_slope, 1, 0, DBL_MAX),
     TEXT_OPTION(risq_boost_options, quantile_alpha),
@@ -71,7 +67,7 @@ static double levels(const risq_boost_options *options)
 {
     int64_t depth =
         options->max_depth ? MIN(options->max_depth, USUAL_FULL_DEPTH) : USUAL_FULL_DEPTH;
-    return (double)options->n_estimators * (double)depth;
+    return (double)options->n_estimators * (double)depth * (double)MAX(options->num_class, 1);
 }
 
 static double fit_seconds(const void *options, int64_t rows, int64_t width)
@@ -92,8 +88,7 @@ static risq_status get(risq_context *context, const archive *fields, const void 
                        int64_t width, const void **fitted)
 {
     const ensemble *model;
-    link_function link = labels(options) == LABELS_BINARY ? LINK_LOGISTIC : LINK_IDENTITY;
-    TRY(ensemble_get(context, fields, link, width, &model));
+    TRY(ensemble_get(context, fields, objective_link(options), width, &model));
     *fitted = model;
     return RISQ_OK;
 }
@@ -103,6 +98,7 @@ const model_kind boost_kind = {
     .version = 1,
     .options = &table,
     .feature_type = RISQ_FLOAT32,
+    .takes_base_margin = true,
     .labels = labels,
     .fit_seconds = fit_seconds,
     .fit = fit,

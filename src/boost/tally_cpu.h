@@ -1,0 +1,48 @@
+/* Adding rows to many integer sums on the CPU. A thread keeps the buckets that it met last in a
+ * small cache, so that threads do not fight over the few that most rows fall in. */
+#ifndef BOOST_TALLY_CPU_H
+#define BOOST_TALLY_CPU_H
+
+#include "boost/target_math.h"
+#include "core/cpu.h"
+
+enum { TALLY_CACHE_BITS = 11, TALLY_GRAIN = 8 * ROW_GRAIN };
+
+PORTABLE void write_back(uint64_t *buckets, tally_entry cached)
+{
+    if (cached.amount)
+        __atomic_fetch_add(&buckets[cached.bucket], cached.amount, __ATOMIC_RELAXED);
+}
+
+PORTABLE void add_to_cache(tally_entry *cache, uint64_t *buckets, tally_entry entry)
+{
+    if (!entry.amount)
+        return;
+    tally_entry *cached = &cache[tally_place(entry.bucket, TALLY_CACHE_BITS)];
+    if (cached->bucket == entry.bucket)
+        entry.amount += cached->amount;
+    else
+        write_back(buckets, *cached);
+    *cached = entry;
+}
+
+/* Defines op NAME, which adds the tally_entry of NAME_row(args, row), for each row below
+ * args->count, to args->buckets. */
+#define CPU_TALLY_OP(name)                                                             \
+    static void name##_range(const void *args, int64_t begin, int64_t end, int thread) \
+    {                                                                                  \
+        (void)thread;                                                                  \
+        const name##_args own = *(const name##_args *)args;                            \
+        tally_entry cache[1 << TALLY_CACHE_BITS] = {0};                                \
+        for (int64_t row = begin; row < end; row++)                                    \
+            add_to_cache(cache, own.buckets, name##_row(&own, row));                   \
+        for (int place = 0; place < COUNT_OF(cache); place++)                          \
+            write_back(own.buckets, cache[place]);                                     \
+    }                                                                                  \
+    risq_status name##_cpu(const executor *on, const name##_args *args)                \
+    {                                                                                  \
+        parallel_for(on, args->count, TALLY_GRAIN, name##_range, args);                \
+        return RISQ_OK;                                                                \
+    }
+
+#endif
