@@ -1,5 +1,6 @@
 """What a model reads: features, dense or sparse, and the labels and weights that go with them."""
 
+import copy
 import dataclasses
 import functools
 import math
@@ -24,6 +25,7 @@ from risq._convert import (
 )
 from risq._native import Handle, create, ffi, lib
 from risq.errors import InputError
+from risq.frame import Column
 
 
 def as_text(column: Handle, what: str) -> Handle:
@@ -41,9 +43,26 @@ def _category_text(category: object) -> str:
     return str(int(category) if is_whole else category)  # type: ignore[call-overload]
 
 
+def _is_categorical(values: object) -> bool:
+    return is_from(getattr(values, "dtype", None), "pandas", "CategoricalDtype")
+
+
+def _as_codes(text: Handle, categories: Any, what: str) -> Handle:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    known = pa.array([_category_text(category) for category in categories], pa.large_string())
+    return as_column(pc.index_in(Column._wrap(text).to_arrow(), value_set=known), what)
+
+
+def reads_codes(model: Handle | None) -> bool:
+    """Whether it was imported with no values for its categories."""
+    return bool(model and lib.risq_trees_have_codes(model))
+
+
 def _as_feature(values: Any, what: str) -> Handle:
     """A categorical column becomes text, whatever its categories are."""
-    if is_from(getattr(values, "dtype", None), "pandas", "CategoricalDtype"):
+    if _is_categorical(values):
         coded = getattr(values, "array", values)
         if coded.categories.dtype.kind not in "iu" and coded.categories.inferred_type != "string":
             coded = coded.rename_categories([_category_text(each) for each in coded.categories])
@@ -95,10 +114,26 @@ class Table:
         ]
         self.frame = assemble(names, columns)
 
+    def _with_codes(self) -> Self:
+        """With each pandas categorical as its codes. The frame may hold only some of its rows."""
+        if not is_from(self.source, "pandas", "DataFrame"):
+            return self
+        names, columns = names_of(self.frame), columns_of(self.frame)
+        given = [str(name) for name in self.source]
+        for place, name in enumerate(names):
+            empty = self.source.iloc[:0, place if len(given) == len(names) else given.index(name)]
+            if _is_categorical(empty):
+                columns[place] = _as_codes(columns[place], empty.cat.categories, name)
+        coded = copy.copy(self)
+        coded.frame = assemble(names, columns)
+        return coded
+
     def frame_for(
-        self, names: list[str], reader: str = "the model", by_name: bool = True
+        self, names: list[str], reader: str = "the model", by_name: bool = True, codes: bool = False
     ) -> Handle:
         """Matched to a model's features: by name if both sides have names, and else by place."""
+        if codes:
+            return self._with_codes().frame_for(names, reader, by_name)
         by_name = by_name and self.has_names
         if by_name and (not are_places(names) or set(names) <= set(names_of(self.frame))):
             return self.frame

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 from risq import _model, _trees
 from risq._classes import classes_column, classified, for_classes, labels_for
 from risq._convert import Needs, moved, names_of
-from risq._examples import Examples
+from risq._examples import Examples, reads_codes
 from risq._fitting import are_same, evaluation_sets, name_of, split_metrics, with_weights
 from risq._native import FilePath, Handle, ffi, lib, operation
 from risq._spelling import spelled
@@ -171,22 +171,27 @@ class _Boosted(Trees):
         """`like` is a column of known classes, or NULL."""
         return examples
 
-    def _one_set(self, names: list[str] | None, X: object, *targets: object) -> Examples:
+    def _one_set(
+        self, names: list[str] | None, codes: bool, X: object, *targets: object
+    ) -> Examples:
         """The targets are y, the weights and the base margin."""
         require_labels(targets[0])
         table = table_of(X, self._absent, Needs(names) if names else None)
-        features = table.frame_for(names, type(self).__name__) if names else table.frame
+        features = (
+            table.frame_for(names, type(self).__name__, codes=codes) if names else table.frame
+        )
         return examples_of(X, features, *targets)
 
     def _task(self, given: Sequence[tuple[Any, ...]], earlier: Handle | None) -> Task:
         """Each of `given` is (X, y, weights, base margin). The first is for training."""
-        read = self._one_set(earlier and _model.feature_names(earlier), *given[0])
+        codes = reads_codes(earlier)
+        read = self._one_set(earlier and _model.feature_names(earlier), codes, *given[0])
         training = self._labelled(read, classes_column(earlier) if earlier else ffi.NULL)
         sets = {}
         for place, parts in enumerate(given[1:]):
             examples = training
             if not are_same(parts, given[0]):
-                read = self._one_set(names_of(training.features), *parts)
+                read = self._one_set(names_of(training.features), codes, *parts)
                 examples = self._labelled(read, training.classes)
             sets[f"validation_{place}"] = parts[0], examples
         task = Task(training, {name: examples for name, (_, examples) in sets.items()})

@@ -85,7 +85,7 @@ def _read_tree(tree: Fields, outputs: int) -> _Tree:
         thresholds = conditions.astype(np.float32)
     thresholds[thresholds == _LOWEST_FLOAT32] = -np.inf
     thresholds[has_set] = np.nan
-    nodes = {
+    nodes: dict[str, NDArray[Any]] = {
         "left": left,
         "right": right,
         "feature": tree.integers("split_indices", size),

@@ -119,7 +119,7 @@ def _tree(nodes: Mapping[str, NDArray[Any]], width: int) -> dict[str, Any]:
         },
     }
     if leaf_size > 1:
-        tree["parents"] = [-1, *tree["parents"][1:]]  # type: ignore[index]
+        tree["parents"] = [-1, *tree["parents"][1:]]
         tree["leaf_weights"] = _decimals(nodes["value"][is_leaf])
         tree["right_children"] = np.where(is_leaf, is_leaf.cumsum() - 1, nodes["right"]).tolist()
     return tree

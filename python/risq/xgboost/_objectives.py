@@ -31,9 +31,10 @@ class Objective:
         return math.log(score) if self.scale == "exponential" else float(score)
 
     def allows(self, base_score: float) -> bool:
-        least = {"margin": _FLOAT32.min, "probability": 0, "exponential": _FLOAT32.tiny}
-        most = 1 if self.scale == "probability" else _FLOAT32.max
-        return float(least[self.scale]) <= base_score <= float(most)
+        if self.scale == "probability":
+            return 0 <= base_score <= 1
+        least = _FLOAT32.tiny if self.scale == "exponential" else _FLOAT32.min
+        return float(least) <= base_score <= float(_FLOAT32.max)
 
     def base_score(self, margin: float) -> float:
         """The nearest that XGBoost allows."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from risq import _model
 from risq._convert import names_of
+from risq._examples import reads_codes
 from risq._native import Handle, lib
 from risq._training import Task
 from risq.errors import InputError
@@ -67,11 +68,14 @@ def task_for(
 ) -> tuple[Task, Parameters]:
     settings = for_training(settings, obj is not None)
     bins, settings = checked(dtrain, "dtrain")._for_training(settings)
-    examples = dtrain._examples_for(_model.feature_names(earlier) if earlier else None)
+    codes = reads_codes(earlier)
+    examples = dtrain._examples_for(_model.feature_names(earlier) if earlier else None, codes)
     examples = dataclasses.replace(examples, bins=bins) if bins else examples
     matrices = by_name(evals)
     watched = {
-        name: examples if matrix is dtrain else matrix._examples_for(names_of(examples.features))
+        name: examples
+        if matrix is dtrain
+        else matrix._examples_for(names_of(examples.features), codes)
         for name, matrix in matrices.items()
     }
     task = Task(examples, watched)

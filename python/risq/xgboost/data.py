@@ -94,9 +94,9 @@ class DMatrix:
         self._table.frame = frame
         self._examples = dataclasses.replace(self._examples, features=frame)
 
-    def _examples_for(self, names: list[str] | None) -> Examples:
+    def _examples_for(self, names: list[str] | None, codes: bool) -> Examples:
         """With the features that a model of these names reads."""
-        features = self._table.frame if names is None else self._table.frame_for(names)
+        features = self._table.frame if names is None else self._table.frame_for(names, codes=codes)
         if features is self._examples.features:
             return self._examples
         return dataclasses.replace(self._examples, features=features)
