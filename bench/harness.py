@@ -92,14 +92,14 @@ class Bench:
         self._log.print(workload if runs else f"{workload}: skipped, as there is no GPU")
         return runs
 
-    def time(self, work: Callable[[], Any]) -> Timing:
+    def time(self, work: Callable[[], Any], warm_up: Callable[[], Any] | None = None) -> Timing:
         """The median of the repeats after a warm-up, each until the GPU is idle."""
         times = []
-        for _ in range(1 + self.repeats):
+        for run in (warm_up or work, *[work] * self.repeats):
             result = None  # so that the previous one is not freed on the clock
             self._synchronize()
             start = time.perf_counter()
-            result = work()
+            result = run()
             self._synchronize()
             times.append(time.perf_counter() - start)
         return Timing(statistics.median(times[1:]), result)

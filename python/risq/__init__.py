@@ -24,6 +24,7 @@ from risq.scorer import Report, Scorer
 if TYPE_CHECKING:
     from risq.boosting import BoostedClassifier, BoostedRegressor
     from risq.files import read
+    from risq.forest import IsolationForest, RandomForestClassifier, RandomForestRegressor
 
 __all__ = [
     "Bins",
@@ -38,7 +39,10 @@ __all__ = [
     "Frame",
     "InputError",
     "InputWarning",
+    "IsolationForest",
     "OutOfMemoryError",
+    "RandomForestClassifier",
+    "RandomForestRegressor",
     "Report",
     "Scorer",
     "Usage",
@@ -58,6 +62,9 @@ __all__ = [
 _LAZY = {
     "BoostedClassifier": "risq.boosting",
     "BoostedRegressor": "risq.boosting",
+    "IsolationForest": "risq.forest",
+    "RandomForestClassifier": "risq.forest",
+    "RandomForestRegressor": "risq.forest",
     "read": "risq.files",
 }
 

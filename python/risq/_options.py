@@ -10,13 +10,17 @@ def _table(kind: str) -> Handle:
     return lib.risq_model_options(kind.encode())
 
 
+def _as_text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def write_options(kind: str, values: Mapping[str, object]) -> Handle:
     """C checks the names and values. None leaves an option at its default."""
     table = _table(kind)
     options = ffi.new("int64_t[]", table.struct_size // ffi.sizeof("int64_t"))
     lib.risq_options_defaults(table, options, table.struct_size)
     texts = [
-        (encode(name, "an option's name"), encode(str(value), name))
+        (encode(name, "an option's name"), encode(_as_text(value), name))
         for name, value in values.items()
         if value is not None
     ]
