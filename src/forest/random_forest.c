@@ -161,7 +161,7 @@ static risq_status plan_growth(risq_context *context, forester *f, const trainin
     const population *members = &f->taught.bags.members;
     if (options->max_leaf_nodes == 1)
         return FAIL(context, RISQ_INVALID, "max_leaf_nodes must be at least 2, not 1");
-    *plan = (grower_plan){.rules = {.max_cat_to_onehot = 4, .max_cat_threshold = MOST_BINS},
+    *plan = (grower_plan){.rules = {.max_cat_to_onehot = 4, .shares_ties = true},
                           .drops_rows = f->taught.bags.draws > 0,
                           .keeps_sums = true,
                           .max_depth = (int32_t)options->max_depth,

@@ -137,6 +137,25 @@ PORTABLE value_range range_of(const frontier *front, int32_t node)
     return front->ranges ? front->ranges[node] : any_value();
 }
 
+/* What stands for a feature in a node's keys: itself, or if ties are shared, its image under a
+ * random permutation of 16 bits. */
+PORTABLE int tie_rank(const frontier *front, const node_rows *rows, int feature)
+{
+    if (!front->rules.shares_ties)
+        return feature;
+    uint32_t mixed = ((uint32_t)feature ^ (uint32_t)(rows->key >> 32)) * 0x88B5U & UINT16_MAX;
+    return (int)((mixed ^ mixed >> 8 ^ (uint32_t)(rows->key >> 48)) * 0xDB2DU & UINT16_MAX);
+}
+
+/* Undoes that, with the inverses of its multipliers. */
+PORTABLE int key_feature(const frontier *front, const node_rows *rows, split_key key)
+{
+    if (!front->rules.shares_ties)
+        return key_rank(key);
+    uint32_t mixed = ((uint32_t)key_rank(key) * 0x2CA5U ^ (uint32_t)(rows->key >> 48)) & UINT16_MAX;
+    return (int)(((mixed ^ mixed >> 8) * 0x259DU ^ (uint32_t)(rows->key >> 32)) & UINT16_MAX);
+}
+
 PORTABLE bool is_category(const frontier *front, int feature)
 {
     return front->layout.is_category && front->layout.is_category[feature];

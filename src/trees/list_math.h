@@ -55,7 +55,7 @@ PORTABLE open_node open_root(const open_nodes_args *args, const frontier_sizes *
                             front->rules.min_split_rows;
     if (sizes->counted)
         root.counted = tree;
-    if (front->sample.by_node < front->layout.features) {
+    if (front->sample.by_node < front->layout.features || front->rules.shares_ties) {
         uint64_t number = (uint64_t)(*args->first_tree + tree);
         random_words words = random_draw(front->sample.seed, RANDOM_FEATURE_SAMPLE, number, 0);
         root.rows.key = (uint64_t)words.word[0] << 32 | words.word[1];
@@ -149,7 +149,7 @@ PORTABLE void divide_range(const frontier *front, int32_t node, branch split)
 PORTABLE void close_node(const frontier *front, const open_node *node, int32_t left, int32_t place)
 {
     int32_t parent = node->rows.node;
-    int feature = key_feature(node->best);
+    int feature = key_feature(front, &node->rows, node->best);
     branch split = {left, (uint16_t)feature,
                     (uint16_t)(is_category(front, feature) ? BY_CATEGORY : key_rule(node->best))};
     front->branches[parent] = split;

@@ -147,6 +147,7 @@ PORTABLE split_key best_split(feature_search *search, bool is_general)
     double parent_score = 0;
     split_key best = KEY_CONSTANT;
     int all_places = 0;
+    int rank = tie_rank(front, &search->node->rows, search->feature);
     for (int channel = 0; channel < channels; channel++) {
         candidate_sums sums = read_channel(search, channel, &all_places);
         judge by = judge_of(front, is_general, search->node->rows.node, search->feature, channel);
@@ -165,8 +166,7 @@ PORTABLE split_key best_split(feature_search *search, bool is_general)
             if (channel + 1 < channels)
                 earlier[index] = splits;
             else
-                best = fold_max(best,
-                                candidate_key(&splits, &by, parent_score, search->feature, place));
+                best = fold_max(best, candidate_key(&splits, &by, parent_score, rank, place));
         }
     }
     return best;
@@ -230,10 +230,18 @@ static void write_set(const feature_search *search, int rule, int all_places)
             << bin % SET_WORD_BITS;
 }
 
-static void describe_split(const search_args *args, const open_node *node, split_key key)
+static int count_ties(const feature_search *search, int place)
+{
+    for (int index = 0; index < search->places; index++)
+        if (search->bin_at[index] > place && search->sums[search->bin_at[index]].hessian)
+            return search->bin_at[index] - place;
+    return search->bins - place;
+}
+
+static void describe_split(const search_args *args, open_node *node, split_key key)
 {
     feature_search search;
-    begin_search(&search, args, node, key_feature(key));
+    begin_search(&search, args, node, key_feature(&args->front, &node->rows, key));
     int rule = key_rule(key);
     int all_places = 0;
     for (int channel = 0; channel < args->front.channels; channel++) {
@@ -241,6 +249,8 @@ static void describe_split(const search_args *args, const open_node *node, split
         for (int index = 0; index < search.places; index++)
             if (advance(&search, search.order, index, &sums) == rule / 2)
                 describe_channel(&args->front, node->rows.node, channel, rule, &sums);
+        if (channel == 0 && should_centre(&args->front, search.order, node->best))
+            node->best = centred_key(&node->rows, key, count_ties(&search, rule / 2), search.bins);
     }
     if (search.order != BY_VALUE)
         write_set(&search, rule, all_places);

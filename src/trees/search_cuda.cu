@@ -176,16 +176,33 @@ template <bool GENERAL> struct feature_search {
                 add_to_candidate(&splits, &by, &sums);
             }
         }
-        return warp_best(candidate_key(&splits, &by, parent_score, feature, threadIdx.x));
+        return warp_best(candidate_key(&splits, &by, parent_score,
+                                       tie_rank(front, &node.rows, feature), threadIdx.x));
     }
 
-    __device__ void describe(int rule)
+    __device__ int count_ties(int place, int64_t own_hessian) const
+    {
+        __shared__ int64_t left_hessian;
+        if (threadIdx.x == place)
+            left_hessian = own_hessian;
+        __syncthreads();
+        return __syncthreads_count(threadIdx.x >= place && threadIdx.x < bins &&
+                                   own_hessian == left_hessian);
+    }
+
+    /* `best` is the node's, which may be no split. */
+    __device__ void describe(int rule, split_key best, split_key *centred)
     {
         const frontier *front = &args.front;
         for (int channel = 0; channel < front->channels; channel++) {
             candidate_sums sums = read_channel(channel);
             if (threadIdx.x == rule / 2)
                 describe_channel(front, node.rows.node, channel, rule, &sums);
+            if (channel == 0 && should_centre(front, order, best)) {
+                int ties = count_ties(rule / 2, sums.through.hessian);
+                if (threadIdx.x == 0)
+                    *centred = centred_key(&node.rows, best, ties, bins);
+            }
         }
         if (order == BY_VALUE)
             return;
@@ -244,7 +261,8 @@ __launch_bounds__(MOST_BINS) void settle_kernel(const __grid_constant__ search_a
     }
     split_key key = key_to_describe(front, &node.rows, best);
     if (key != KEY_CONSTANT)
-        feature_search<true>(args, node, key_feature(key)).describe(key_rule(key));
+        feature_search<true>(args, node, key_feature(front, &node.rows, key))
+            .describe(key_rule(key), best, &node.best);
 }
 
 static risq_status launch(const executor *on, void (*kernel)(search_args), int64_t blocks,

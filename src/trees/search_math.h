@@ -186,8 +186,22 @@ PORTABLE bool should_look_further(const frontier *front, const node_rows *rows, 
 PORTABLE split_key key_to_describe(const frontier *front, const node_rows *rows, split_key best)
 {
     if (key_splits(best))
-        return front->sums || is_category(front, key_feature(best)) ? best : KEY_CONSTANT;
-    return front->sums && rows->depth == 0 ? (split_key)PLACE_MASK : KEY_CONSTANT;
+        return front->sums || is_category(front, key_feature(front, rows, best)) ? best
+                                                                                 : KEY_CONSTANT;
+    split_key first = PLACE_MASK ^ (split_key)tie_rank(front, rows, 0) << RULE_BITS;
+    return front->sums && rows->depth == 0 ? SIGN_BIT | first : KEY_CONSTANT;
+}
+
+PORTABLE bool should_centre(const frontier *front, bin_order order, split_key best)
+{
+    return front->rules.shares_ties && order == BY_VALUE && key_splits(best) && key_rule(best) > 1;
+}
+
+/* Moves a split to the middle of the `ties` places, from its own on, that divide the rows alike. */
+PORTABLE split_key centred_key(const node_rows *rows, split_key key, int ties, int bins)
+{
+    int step = MIN((ties - (int)(rows->key & 1)) / 2, bins - 2 - key_rule(key) / 2);
+    return key - 2 * (split_key)step;
 }
 
 #endif

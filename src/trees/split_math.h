@@ -26,6 +26,9 @@ typedef struct split_rules {
     int32_t min_split_rows;
     int32_t max_cat_to_onehot; /* with fewer categories, a split sets one apart */
     int32_t max_cat_threshold; /* the most categories on a split's smaller side */
+    /* Small nodes tie all the time. With this, and `keeps_sums`, a tie between features is drawn by
+     * lot, and one across bins that hold no weight goes to their middle. */
+    bool shares_ties;
 } split_rules;
 
 typedef struct value_range {
@@ -192,7 +195,8 @@ PORTABLE double key_gain(split_key key)
     return real_of((key & ~(uint64_t)PLACE_MASK) >> 1);
 }
 
-PORTABLE int key_feature(split_key key)
+/* See tie_rank. */
+PORTABLE int key_rank(split_key key)
 {
     return (int)((~key & PLACE_MASK) >> RULE_BITS);
 }
