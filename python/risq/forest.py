@@ -1,10 +1,12 @@
 """Random and isolation forests, with scikit-learn's parameters (docs/forests.md)."""
 
 import contextlib
+import json
 import numbers
+import re
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -36,6 +38,7 @@ _SIZES = ("min_samples_split", "min_samples_leaf", "max_features", "max_samples"
 _LIMITS = {"max_depth": 1, "max_leaf_nodes": 2}
 """The least of each. C has 0 where Python has None."""
 _MOST_CONTAMINATION = 0.5
+_DIRECTIONS = re.compile(r"\[-?[01](,-?[01])*\]")
 
 
 def _flag(value: object, name: str) -> bool:
@@ -144,17 +147,25 @@ class _RandomForest(_Forest):
                 raise InputError(f"{name} must be None or at least {least}, not {value}")
         if options["max_features"] is None:
             options["max_features"] = 1.0
+        return options
+
+    def _options_for(self, examples: Examples) -> dict[str, object]:
+        options = super()._options_for(examples)
         directions = options["monotonic_cst"]
-        if isinstance(directions, Iterable) and not isinstance(directions, str | Mapping):
-            options["monotonic_cst"] = f"({','.join(f'{each:g}' for each in directions)})"
+        if isinstance(directions, Collection) and not isinstance(directions, str | Mapping):
+            if len(directions) != (width := lib.risq_frame_width(examples.features)):
+                raise InputError(f"monotonic_cst has {len(directions)} items for {width} features")
+            options["monotonic_cst"] = f"[{','.join(f'{each:g}' for each in directions)}]"
         return options
 
     @classmethod
     def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object] | None:
         if saved["criterion"] not in cls._criteria:
             return None
-        limits = {name: saved[name] or None for name in _LIMITS}
-        return {**(super()._parameters_for(saved) or {}), **limits}
+        revived = {name: saved[name] or None for name in _LIMITS}
+        if _DIRECTIONS.fullmatch(directions := str(saved["monotonic_cst"])):
+            revived["monotonic_cst"] = json.loads(directions)
+        return {**(super()._parameters_for(saved) or {}), **revived}
 
     def _fit(self, X: object, y: object, sample_weight: object) -> Self:
         wants_score = callable(self.oob_score) or _flag(self.oob_score, "oob_score")
@@ -214,7 +225,7 @@ class RandomForestClassifier(Classifier, _RandomForest):
         class_weight: str | Mapping[Any, float] | None = None,
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
-        monotonic_cst: Iterable[int] | Mapping[str, int] | None = None,
+        monotonic_cst: Collection[int] | Mapping[str, int] | None = None,
         max_bin: int = 256,
         device: str = "auto",
     ) -> None:
@@ -227,7 +238,7 @@ class RandomForestClassifier(Classifier, _RandomForest):
         return classified(examples, as_column(self.classes_, "classes_"))
 
     def _options_for(self, examples: Examples) -> dict[str, object]:
-        options = self._model_options()
+        options = super()._options_for(examples)
         classes = Column._wrap(examples.classes)
         options["n_classes"] = max(len(classes), 2)
         if isinstance(weights := options["class_weight"], Mapping):
@@ -277,7 +288,7 @@ class RandomForestRegressor(Regressor, _RandomForest):
         warm_start: bool = False,
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
-        monotonic_cst: Iterable[int] | Mapping[str, int] | None = None,
+        monotonic_cst: Collection[int] | Mapping[str, int] | None = None,
         max_bin: int = 256,
         device: str = "auto",
     ) -> None:

@@ -93,7 +93,8 @@ def test_quality_and_size_match_scikit_learn(device, kind, parameters):
     peer.fit(x, y)
     assert squared_error(ours, *held) < 1.05 * squared_error(peer, *held)
     assert mean_leaves(ours, x) == pytest.approx(mean_leaves(peer, x), rel=0.12)
-    np.testing.assert_allclose(ours.feature_importances_, peer.feature_importances_, atol=0.05)
+    if "monotonic_cst" not in parameters:  # it refuses the splits whose values risq clips
+        np.testing.assert_allclose(ours.feature_importances_, peer.feature_importances_, atol=0.05)
     np.testing.assert_allclose(
         outputs(ours, held[0]).mean(axis=0), outputs(peer, held[0]).mean(axis=0), atol=0.03
     )
