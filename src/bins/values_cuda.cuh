@@ -48,9 +48,23 @@ static __device__ __forceinline__ void read_strand(const value_tile &tile, int f
         for (int i = 0; i < COUNT; i++)
             values[i] = (float)view_real(&view, rows[i]);
     }
+    /* The lanes that hold one row would all store to one bank. So each takes its rows in an order
+     * of its own, i ^ turn, into which it swaps them in its registers. */
+    int turn = threadIdx.x % COUNT;
+    UNROLL
+    for (int bit = 1; bit < COUNT; bit *= 2) {
+        UNROLL
+        for (int i = 0; i < COUNT; i++) {
+            if (i & bit)
+                continue;
+            float low = values[i], high = values[i | bit];
+            values[i] = turn & bit ? high : low;
+            values[i | bit] = turn & bit ? low : high;
+        }
+    }
     UNROLL
     for (int i = 0; i < COUNT; i++)
-        tile.values[feature * tile.height + row + i * step] = values[i];
+        tile.values[feature * tile.height + row + (i ^ turn) * step] = values[i];
 }
 
 /* Called by the whole block, which it synchronises. */
