@@ -4,10 +4,8 @@
 #include "ensemble/evaluation.h"
 #include "ensemble/quadrature.h"
 
-#include <stdlib.h>
 enum { MOST_CREDITS = 1 << 24, MOST_STACK_WORDS = 1 << 24 };
-#define WARPS_PER_MULTIPROCESSOR (getenv("X_WARPS") ? atoi(getenv("X_WARPS")) : 32)
-enum { PROGRESS_STEPS = 1000 };
+enum { WARPS_PER_MULTIPROCESSOR = 32, PROGRESS_STEPS = 1000 };
 
 /* One credit is at most twice its tree's largest leaf, and so is the sum of a feature's in that
  * tree. These powers of two keep them within what add_credit and an int64 can hold. */
@@ -130,7 +128,8 @@ static risq_status explain_list(risq_context *context, explainer *e, edge_list l
         for (args.first = 0; args.first < rows; args.first = args.end) {
             args.end = MIN(args.first + slice_rows, rows);
             TRY(RUN_WITH(context, ensemble, explain_trees, &args));
-            TRY(report_work(context, e, (double)(args.end - args.first) * list.edge_count / passes));
+            TRY(report_work(context, e,
+                            (double)(args.end - args.first) * list.edge_count / passes));
         }
     }
     return RISQ_OK;
@@ -159,16 +158,16 @@ static risq_status write_piece(risq_context *context, const explainer *e, walked
     memset(numbers, -1, (size_t)call->width * sizeof *numbers);
     for (int32_t feature = 0; feature < rows.features; feature++)
         numbers[call->model->sealed->columns[feature]] = feature;
-    write_contributions_args args = {
-        .rows = e->rows,
-        .numbers = numbers,
-        .width = (int32_t)call->width,
-        .scales = e->scales,
-        .expected = e->expected,
-        .rule = call->rule,
-        .first_row = rows.first,
-        .result = call->result,
-        .count = (rows.end - rows.first) * e->rows.outputs * (call->width + 1)};
+    write_contributions_args args = {.rows = e->rows,
+                                     .numbers = numbers,
+                                     .width = (int32_t)call->width,
+                                     .scales = e->scales,
+                                     .expected = e->expected,
+                                     .rule = call->rule,
+                                     .first_row = rows.first,
+                                     .result = call->result,
+                                     .count = (rows.end - rows.first) * e->rows.outputs *
+                                              (call->width + 1)};
     TRY(PLACE(context, args.numbers, call->width));
     TRY(PLACE(context, args.scales, e->rows.outputs));
     TRY(PLACE(context, args.expected, e->rows.outputs));
@@ -177,7 +176,8 @@ static risq_status write_piece(risq_context *context, const explainer *e, walked
 
 static risq_status explain_piece(risq_context *context, explainer *e, walked_rows rows)
 {
-    int64_t cells = ceiling_division(rows.end - rows.first, SHAP_BLOCK) * SHAP_BLOCK * rows.features;
+    int64_t cells =
+        ceiling_division(rows.end - rows.first, SHAP_BLOCK) * SHAP_BLOCK * rows.features;
     TRY(RUN(context, ensemble, block_values, .rows = rows, .values = e->rows.values,
             .count = cells));
     TRY(fill_memory(context, e->rows.credits, 0,

@@ -1,5 +1,5 @@
-/* Walking heaps on the card, entirely in shared memory, whose bandwidth is the limit: a step reads a
- * threshold, a feature and a value, three words with no bank conflict down to the sixth level.
+/* Walking heaps on the card, entirely in shared memory, whose bandwidth is the limit: a step reads
+ * a threshold, a feature and a value, three words with no bank conflict down to the sixth level.
  *
  * The block's rows stay there, [feature][row], so that each thread has a bank to itself, while the
  * trees pass through a stage beside them. A thread takes one row down several trees at once, to
@@ -10,27 +10,18 @@
 #include "bins/values_cuda.cuh"
 #include "ensemble/ops.h"
 
-#ifndef X_T
-#define X_T 8
-#endif
-#ifndef X_THREADS
-#define X_THREADS 512
-#endif
-#ifndef X_BLOCKS
-#define X_BLOCKS 2
-#endif
-enum { HEAP_THREADS = X_THREADS, HEAP_BLOCKS = X_BLOCKS, LEAST_SHARING_ROWS = 128, RESERVED_BYTES = 1024 };
+enum { HEAP_THREADS = 512, HEAP_BLOCKS = 2, LEAST_SHARING_ROWS = 128, RESERVED_BYTES = 1024 };
 
 template <int DEPTH> struct heap_shape {
     static constexpr int LEAVES = 1 << DEPTH;
     static constexpr int WORDS = HEAP_ARRAYS * LEAVES;
-    static constexpr int TOGETHER = MIN(X_T, HEAP_STAGE_WORDS / WORDS);
+    static constexpr int TOGETHER = MIN(4, HEAP_STAGE_WORDS / WORDS);
     /* Trees in the stage: half of its room where that is enough, which leaves more for rows. */
     static constexpr int STAGED = MAX(TOGETHER, HEAP_STAGE_WORDS / 2 / WORDS);
 };
 
-/* Copies `count` trees that lie `step` trees apart, and fills their last group with zeros. Trees are
- * multiples of 8 bytes. */
+/* Copies `count` trees that lie `step` trees apart, and fills their last group with zeros. Trees
+ * are multiples of 8 bytes. */
 template <int DEPTH>
 static __device__ __forceinline__ void stage_heaps(const heap_word *first, int64_t step, int count,
                                                    heap_word *stage)
@@ -38,7 +29,8 @@ static __device__ __forceinline__ void stage_heaps(const heap_word *first, int64
     using shape = heap_shape<DEPTH>;
     constexpr int PIECE = DEPTH > 1 ? 4 : 2;
     int filled = (count + shape::TOGETHER - 1) / shape::TOGETHER * shape::TOGETHER;
-    for (unsigned at = threadIdx.x * PIECE; at < filled * shape::WORDS; at += HEAP_THREADS * PIECE) {
+    for (unsigned at = threadIdx.x * PIECE; at < filled * shape::WORDS;
+         at += HEAP_THREADS * PIECE) {
         unsigned tree = at / shape::WORDS;
         if (tree < count)
             __pipeline_memcpy_async(stage + at,
@@ -124,7 +116,8 @@ static int tile_height(const executor *on, const walked_rows &rows, int stage_by
     return WARP * (int)MIN(MIN(fitting, HEAP_THREADS) / WARP, wanted);
 }
 
-template <int DEPTH> static risq_status launch_heaps(const executor *on, const walk_heaps_args *args)
+template <int DEPTH>
+static risq_status launch_heaps(const executor *on, const walk_heaps_args *args)
 {
     if constexpr (DEPTH < MOST_HEAP_DEPTH) {
         if (args->trees.depth > DEPTH)
@@ -132,12 +125,13 @@ template <int DEPTH> static risq_status launch_heaps(const executor *on, const w
     }
     int stage_bytes = heap_shape<DEPTH>::STAGED * heap_shape<DEPTH>::WORDS * sizeof(heap_word);
     int height = tile_height(on, args->rows, stage_bytes);
-    CUDA_TRY(on, cudaFuncSetAttribute(heap_kernel<DEPTH>,
-                                      cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                      on->shared_memory));
-    heap_kernel<DEPTH><<<(unsigned)ceiling_division(args->rows.end - args->rows.first, height),
-                         HEAP_THREADS, stage_bytes + height * args->rows.features * sizeof(float),
-                         stream_of(on)>>>(*args, height);
+    CUDA_TRY(on,
+             cudaFuncSetAttribute(heap_kernel<DEPTH>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                  on->shared_memory));
+    heap_kernel<DEPTH>
+        <<<(unsigned)ceiling_division(args->rows.end - args->rows.first, height), HEAP_THREADS,
+           stage_bytes + height * args->rows.features * sizeof(float), stream_of(on)>>>(*args,
+                                                                                        height);
     return RISQ_OK;
 }
 

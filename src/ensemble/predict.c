@@ -38,8 +38,8 @@ static risq_status prepare(risq_context *context, const evaluation *call, predic
 {
     ensemble_shape shape = call->model->shape;
     p->walks_heaps = can_walk_heaps(context, call);
-    p->writer = (result_writer){call->rule, call->wanted, shape.link, shape.outputs, call->result,
-                                NULL,       0};
+    p->writer =
+        (result_writer){call->rule, call->wanted, shape.link, shape.outputs, call->result, NULL, 0};
     p->keeps_margins_apart = call->wanted == RISQ_OUTPUT_CLASS && shape.outputs > 1;
     p->piece_rows = choose_piece_rows(context, call, p->keeps_margins_apart);
     if (p->keeps_margins_apart)

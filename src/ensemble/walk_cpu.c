@@ -9,7 +9,7 @@ enum { MOST_BLOCK_ROWS = 256, TILE_SIZE = UINT16_MAX + 1, CACHED_TILE_SIZE = 614
 enum { LEAST_BLOCK_ROWS = 32, PIECE_ROWS = 512 };
 
 /* Near the root it is quicker to put all rows to every node, in vectors, than each to its own. */
-enum { SWEPT_LEVELS = 3, LEAST_SWEPT_ROWS = 8 };
+enum { MOST_SWEPT_LEVELS = 5, MOST_SWEPT_NODES = 1 << MOST_SWEPT_LEVELS, LEAST_SWEPT_ROWS = 8 };
 
 typedef struct row_block {
     const float *tile;
@@ -38,22 +38,48 @@ PORTABLE const float *values_for(row_block block, heap_word feature)
     return block.tile + (size_t)(feature.bits & ~HEAP_MIRRORED) * (size_t)block.count;
 }
 
+/* Finds each row's node below `levels`, a constant, from a bit for each test above it. */
+PORTABLE int32_t sweep_heap(const heap_word *thresholds, const heap_word *features, int32_t levels,
+                            row_block block, uint32_t *at)
+{
+    const float *values[MOST_SWEPT_NODES];
+    for (int node = 1; node < 1 << levels; node++)
+        values[node] = values_for(block, features[node]);
+#pragma omp simd
+    for (int i = 0; i < block.count; i++) {
+        uint32_t outcomes = 0, reached = 1;
+#pragma GCC unroll 32
+        for (int node = (1 << levels) - 1; node > 0; node--)
+            outcomes = 2 * outcomes +
+                       takes_second_child(thresholds[node], features[node], values[node][i]);
+        UNROLL
+        for (int level = 0; level < levels; level++)
+            reached = 2 * reached + (2 * outcomes >> reached & 1);
+        at[i] = reached;
+    }
+    return levels;
+}
+
+/* Returns the level that the rows have come to. */
+PORTABLE int32_t start_heap(const heap_word *thresholds, int32_t depth, row_block block,
+                            uint32_t *at)
+{
+    const heap_word *features = thresholds + (1 << depth);
+    if (block.count < LEAST_SWEPT_ROWS)
+        return sweep_heap(thresholds, features, 0, block, at);
+    if (depth >= MOST_SWEPT_LEVELS)
+        return sweep_heap(thresholds, features, MOST_SWEPT_LEVELS, block, at);
+    if (depth >= 3)
+        return sweep_heap(thresholds, features, 3, block, at);
+    return sweep_heap(thresholds, features, 1, block, at);
+}
+
 PORTABLE void add_heap(const heap_word *thresholds, int32_t depth, row_block block, double *sums)
 {
     const heap_word *features = thresholds + (1 << depth);
     uint32_t at[MOST_BLOCK_ROWS];
-    for (int i = 0; i < block.count; i++)
-        at[i] = 1;
-    int32_t level = block.count < LEAST_SWEPT_ROWS ? 0 : MIN(depth, SWEPT_LEVELS);
-    for (uint32_t node = 1; node < 1u << level; node++) {
-        const heap_word threshold = thresholds[node], feature = features[node];
-        const float *values = values_for(block, feature);
-        for (int i = 0; i < block.count; i++) {
-            uint32_t child = 2 * node + takes_second_child(threshold, feature, values[i]);
-            at[i] = at[i] == node ? child : at[i];
-        }
-    }
-    for (; level < depth; level++) {
+    for (int32_t level = start_heap(thresholds, depth, block, at); level < depth; level++) {
+#pragma omp simd /* keeps GCC from fusing two levels into one chain of waits */
         for (int i = 0; i < block.count; i++) {
             const heap_word feature = features[at[i]];
             at[i] = 2 * at[i] +

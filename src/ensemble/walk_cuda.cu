@@ -6,14 +6,10 @@
 #include "bins/values_cuda.cuh"
 #include "ensemble/ops.h"
 
-#ifndef X_WT
-#define X_WT 4
-#endif
-#ifndef X_CARVE
-#define X_CARVE -1
-#endif
 enum { MOST_WALK_THREADS = 128, LEAST_BLOCKS_PER_MULTIPROCESSOR = 3 };
-enum { TOGETHER = X_WT, SUMS_IN_REGISTERS = 8 };
+enum { TOGETHER = 4, SUMS_IN_REGISTERS = 8 };
+/* Shared memory and the cache divide one store, and the nodes need their part of it. */
+enum { SHARED_PERCENT = 60 };
 
 typedef struct walked_row {
     const walk_trees_args &args;
@@ -158,7 +154,8 @@ risq_status walk_trees_cuda(const executor *on, const walk_trees_args *args)
                                      : walk_kernel<true, false>;
     CUDA_TRY(on, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                       on->shared_memory));
-    CUDA_TRY(on, cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, X_CARVE));
+    CUDA_TRY(on, cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout,
+                                      SHARED_PERCENT));
     kernel<<<(unsigned)ceiling_division(args->rows.end - args->rows.first, threads), threads,
              fitting ? threads * row_bytes : 0, stream_of(on)>>>(*args);
     return RISQ_OK;
