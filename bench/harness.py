@@ -4,8 +4,10 @@ import argparse
 import importlib.util
 import os
 import statistics
+import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -18,6 +20,15 @@ from rich.table import Table
 import risq
 
 LEAST_REPEATS = 3
+WATCH_SECONDS = 0.0005
+
+
+def in_seconds(seconds: float) -> str:
+    return f"{seconds * 1000:.1f} ms" if seconds < 1 else f"{seconds:.2f} s"
+
+
+def in_mebibytes(size: float) -> str:
+    return f"{size / 2**20:,.0f} MiB"
 
 
 @dataclass(frozen=True)
@@ -29,19 +40,20 @@ class Timing:
 @dataclass(frozen=True)
 class Comparison:
     workload: str
-    seconds: float
+    cost: float
     peer: str
-    peer_seconds: float
+    peer_cost: float
     required: float
-    """The least ratio of the peer's time to ours."""
+    """The least ratio of the peer's cost to ours."""
     agrees: bool
     """Whether the result is as good as the peer's. If not, the time does not count."""
     check: str
     """What was compared, for the reader."""
+    spell: Callable[[float], str] = in_seconds
 
     @property
     def ratio(self) -> float:
-        return self.peer_seconds / self.seconds
+        return self.peer_cost / self.cost
 
     @property
     def verdict(self) -> str:
@@ -56,6 +68,31 @@ def has_gpu() -> bool:
     except risq.DeviceError:
         return False
     return True
+
+
+def on_card(*arrays: Any) -> list[Any]:
+    return [importlib.import_module("cupy").asarray(array) for array in arrays]
+
+
+def peak_device_bytes(work: Callable[[], Any]) -> int:
+    """How far the card's free memory falls while `work` runs, watched from another thread."""
+    runtime = _cuda_runtime()
+    finished = threading.Event()
+
+    def least_free() -> int:
+        least: int = runtime.memGetInfo()[0]
+        while not finished.wait(WATCH_SECONDS):
+            least = min(least, runtime.memGetInfo()[0])
+        return least
+
+    before: int = runtime.memGetInfo()[0]
+    with ThreadPoolExecutor(1) as pool:
+        watch = pool.submit(least_free)
+        try:
+            work()
+        finally:
+            finished.set()
+        return before - watch.result()
 
 
 class Bench:
@@ -109,14 +146,14 @@ class Bench:
 
     def finish(self) -> int:
         """Prints the results as a Markdown table, and returns an exit status."""
-        headings = ("workload", "risq", "peer", "its time", "ratio", "required", "check", "")
+        headings = ("workload", "risq", "peer", "its cost", "ratio", "required", "check", "")
         table = Table(*headings, box=box.MARKDOWN)
         for row in self._comparisons:
             table.add_row(
                 row.workload,
-                _duration(row.seconds),
+                row.spell(row.cost),
                 row.peer,
-                _duration(row.peer_seconds),
+                row.spell(row.peer_cost),
                 f"{row.ratio:.1f}x",
                 f"{row.required:g}x",
                 row.check,
@@ -147,7 +184,3 @@ def _load(source: Path) -> ModuleType:
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
-
-
-def _duration(seconds: float) -> str:
-    return f"{seconds * 1000:.1f} ms" if seconds < 1 else f"{seconds:.2f} s"

@@ -18,9 +18,8 @@ from sklearn.metrics import roc_auc_score
 import risq
 from harness import Bench, Comparison
 from polars_windows import POLARS, by_user
-from trees import RATE, TREES, XGBOOST, fit_xgboost
+from trees import TREES, USUAL, XGBOOST
 
-DEPTH = 6
 
 
 def run_peer(events: pl.DataFrame, booster: xgboost.Booster | None = None) -> tuple[Any, Any]:
@@ -31,7 +30,7 @@ def run_peer(events: pl.DataFrame, booster: xgboost.Booster | None = None) -> tu
     x = cupy.stack([cupy.asarray(column.to_numpy()) for column in narrow], axis=1)
     order = cupy.asarray(rows.to_numpy())
     if booster is None:
-        booster = fit_xgboost(x, cupy.asarray(events["fraud"].to_numpy())[order], DEPTH, "cuda")
+        booster = USUAL.with_xgboost(x, cupy.asarray(events["fraud"].to_numpy())[order], "cuda")
     scores = cupy.empty(len(events), cupy.float32)
     scores[order] = booster.inplace_predict(x)
     return booster, scores.get()
@@ -43,7 +42,7 @@ def main() -> int:
     if bench.wants(name, on_gpu=True):
         events = pa.table(bench.workloads.events(10_000_000))
         table = pl.DataFrame(events)
-        model = risq.BoostedClassifier(n_estimators=TREES, max_depth=DEPTH, learning_rate=RATE)
+        model = risq.BoostedClassifier(n_estimators=TREES, **USUAL.settings)
         features = risq.Features(bench.workloads.window_features(), time="time")
         scorer = risq.Scorer(features, model, label="fraud", device="cuda")
         ours = bench.time(lambda: scorer.fit_predict(events))
@@ -55,7 +54,7 @@ def main() -> int:
         peer_auc = roc_auc_score(held["fraud"], run_peer(pl.DataFrame(held), peer.result[0])[1])
         check = auc >= peer_auc - 0.001, f"AUC {auc:.4f}; the peer's {peer_auc:.4f}"
         peers = f"{POLARS} + {XGBOOST}"
-        bench.record(Comparison(name, ours.seconds, peers, peer.seconds, 4, *check))
+        bench.record(Comparison(name, ours.seconds, peers, peer.seconds, 10, *check))
     return bench.finish()
 
 
