@@ -54,12 +54,13 @@ static __device__ __forceinline__ int64_t thread_row(void)
         return RISQ_OK;                                                                     \
     }
 
-/* See CPU_REDUCE_OP. A grid that just fills the card strides over the rows, so that few warps
- * are left to meet at the result. */
+/* See CPU_REDUCE_OP. A grid that just fills the card strides over the rows, and each block folds
+ * its warps, so that few atomic operations are left to queue at the result. */
 #define CUDA_REDUCE_OP(name, fold)                                                       \
     static __global__ __launch_bounds__(ROW_BLOCK) void name##_kernel(                   \
         const __grid_constant__ name##_args args)                                        \
     {                                                                                    \
+        __shared__ unsigned long long warps[ROW_BLOCK / WARP][REDUCTION_LANES];          \
         uint64_t lanes[REDUCTION_LANES] = {0};                                           \
         for (int64_t row = thread_row(); row < args.count; row += gridDim.x * ROW_BLOCK) \
             name##_row(&args, row, lanes);                                               \
@@ -68,9 +69,17 @@ static __device__ __forceinline__ int64_t thread_row(void)
             unsigned long long value = lanes[lane];                                      \
             for (int distance = WARP / 2; distance > 0; distance /= 2)                   \
                 value = fold(value, __shfl_down_sync(FULL_WARP, value, distance));       \
-            if (threadIdx.x % WARP == 0 && value != 0)                                   \
-                ATOMIC_##fold((unsigned long long *)&args.result[lane], value);          \
+            if (threadIdx.x % WARP == 0)                                                 \
+                warps[threadIdx.x / WARP][lane] = value;                                 \
         }                                                                                \
+        __syncthreads();                                                                 \
+        if (threadIdx.x >= REDUCTION_LANES)                                              \
+            return;                                                                      \
+        unsigned long long value = 0;                                                    \
+        for (int warp = 0; warp < ROW_BLOCK / WARP; warp++)                              \
+            value = fold(value, warps[warp][threadIdx.x]);                               \
+        if (value != 0)                                                                  \
+            ATOMIC_##fold((unsigned long long *)&args.result[threadIdx.x], value);       \
     }                                                                                    \
     risq_status name##_cuda(const executor *on, const name##_args *args)                 \
     {                                                                                    \
