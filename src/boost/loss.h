@@ -9,7 +9,7 @@
 #define LEAST_HESSIAN 1e-16
 
 /* Under a log link, keeps derivatives finite however far the margins stray. */
-#define LARGEST_LOGARITHM 200.0
+#define LARGEST_POWER 1e80
 
 typedef enum loss_kind {
     LOSS_LOGISTIC,
@@ -26,7 +26,7 @@ typedef enum loss_kind {
 
 typedef struct loss_function {
     loss_kind kind;
-    double parameter;     /* Huber's slope, Tweedie's power, or what damps Poisson's steps */
+    double parameter;     /* Huber's slope, Tweedie's power, or the factor on Poisson's hessian */
     const double *alphas; /* of the quantile loss: one an output, on the device */
 } loss_function;
 
@@ -66,18 +66,35 @@ PORTABLE real_pair huber_derivatives(double slope, double error)
     return pair_of(error * flattening, flattening * flattening * flattening);
 }
 
-PORTABLE real_pair tweedie_derivatives(double power, double label, double logarithm)
+PORTABLE double bounded_exp(double logarithm)
 {
-    double pull = label * exact_exp((1 - power) * logarithm);
-    double push = exact_exp((2 - power) * logarithm);
+    double power = exact_exp(logarithm);
+    return MIN(power, LARGEST_POWER);
+}
+
+PORTABLE real_pair poisson_derivatives(double damping, double label, double margin)
+{
+    double mean = bounded_exp(margin);
+    return pair_of(mean - label, mean * damping);
+}
+
+PORTABLE real_pair tweedie_derivatives(double power, double label, double margin)
+{
+    double pull = label * bounded_exp((1 - power) * margin);
+    double push = bounded_exp((2 - power) * margin);
     return pair_of(push - pull, (2 - power) * push + (power - 1) * pull);
+}
+
+PORTABLE real_pair gamma_derivatives(double label, double margin)
+{
+    double ratio = label * bounded_exp(-margin);
+    return pair_of(1 - ratio, ratio);
 }
 
 /* For a row of weight 1, under any loss but softmax, whose outputs depend on one another. */
 PORTABLE real_pair derivatives_of(const loss_function *loss, int32_t output, double label,
                                   double margin)
 {
-    double logarithm = MAX(MIN(margin, LARGEST_LOGARITHM), -LARGEST_LOGARITHM);
     switch (loss->kind) {
     case LOSS_LOGISTIC:
         return share_derivatives(logistic(margin), label, 1);
@@ -88,12 +105,11 @@ PORTABLE real_pair derivatives_of(const loss_function *loss, int32_t output, dou
     case LOSS_PSEUDO_HUBER:
         return huber_derivatives(loss->parameter, margin - label);
     case LOSS_POISSON:
-        return pair_of(exact_exp(logarithm) - label,
-                       exact_exp(MIN(logarithm + loss->parameter, LARGEST_LOGARITHM)));
+        return poisson_derivatives(loss->parameter, label, margin);
     case LOSS_TWEEDIE:
-        return tweedie_derivatives(loss->parameter, label, logarithm);
+        return tweedie_derivatives(loss->parameter, label, margin);
     case LOSS_GAMMA:
-        return pair_of(1 - label * exact_exp(-logarithm), label * exact_exp(-logarithm));
+        return gamma_derivatives(label, margin);
     default:
         return pair_of(margin - label, 1);
     }

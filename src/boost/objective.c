@@ -186,7 +186,7 @@ risq_status read_objective(risq_context *context, const risq_boost_options *opti
         .usual_metric = kind == LOSS_CUSTOM && options->num_class > 1 ? "" : traits[chosen].metric,
         .positive_weight = weighs_positives(kind) ? options->scale_pos_weight : 1,
         .max_delta_step = is_damped ? POISSON_MAX_DELTA_STEP : options->max_delta_step};
-    read->loss.parameter = kind == LOSS_POISSON   ? read->max_delta_step
+    read->loss.parameter = kind == LOSS_POISSON   ? bounded_exp(read->max_delta_step)
                            : kind == LOSS_TWEEDIE ? options->tweedie_variance_power
                                                   : options->huber_slope;
     TRY(check_open_ranges(context, options));
