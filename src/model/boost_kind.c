@@ -89,6 +89,9 @@ static risq_status get(risq_context *context, const archive *fields, const void 
 {
     const ensemble *model;
     TRY(ensemble_get(context, fields, objective_link(options), width, &model));
+    if (model->shape.link != objective_link(options) || model->shape.is_averaged)
+        return FAIL(context, RISQ_DAMAGED,
+                    "the model is damaged: its trees do not suit its objective");
     *fitted = model;
     return RISQ_OK;
 }

@@ -1,6 +1,7 @@
 /* A boosted model from a table of nodes that were fitted elsewhere. Nothing in it is trusted. */
 #include <float.h>
 
+#include "boost/objective.h"
 #include "frame/distinct.h"
 #include "model/trees.h"
 
@@ -275,24 +276,6 @@ static risq_status describe_model(risq_context *context, const risq_tree_parts *
     return model_create(context, &boost_kind, parts->options, schema, model);
 }
 
-static link_function boost_link(const risq_boost_options *options)
-{
-    switch (options->objective) {
-    case RISQ_OBJECTIVE_LOGISTIC:
-    case RISQ_OBJECTIVE_SOFT_LOGISTIC:
-        return LINK_LOGISTIC;
-    case RISQ_OBJECTIVE_SOFTPROB:
-    case RISQ_OBJECTIVE_SOFTMAX:
-        return LINK_SOFTMAX;
-    case RISQ_OBJECTIVE_POISSON:
-    case RISQ_OBJECTIVE_TWEEDIE:
-    case RISQ_OBJECTIVE_GAMMA:
-        return LINK_EXP;
-    default:
-        return LINK_IDENTITY;
-    }
-}
-
 static risq_status check_intercepts(risq_context *context, const risq_tree_parts *parts)
 {
     REQUIRE(context, parts->intercepts);
@@ -320,7 +303,7 @@ static risq_status assemble(risq_context *context, const risq_tree_parts *given,
     TRY(locate(context, open_nodes(context, parts->nodes, (int32_t)parts->outputs, &table),
                "nodes"));
     TRY(locate(context, open_sets(context, parts->category_sets, &table), "category_sets"));
-    ensemble_shape shape = {.link = boost_link(made->options),
+    ensemble_shape shape = {.link = objective_link(made->options),
                             .outputs = (int32_t)parts->outputs,
                             .leaf_size = table.leaf_size};
     TRY(ensemble_create(context, shape, parts->intercepts, &trees));
