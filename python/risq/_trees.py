@@ -114,10 +114,9 @@ def assembled(
         else ffi.NULL
         for texts in categories
     ]
-    settings = write_options("boost", options)
     parts = {
         "size": ffi.sizeof("risq_tree_parts"),
-        "options": ffi.cast("risq_boost_options *", settings),
+        "options": write_options("boost", options),
         "features": ffi.new("char *[]", encoded),
         "width": len(names),
         "categories": ffi.new("risq_column *[]", columns),

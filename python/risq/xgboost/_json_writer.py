@@ -19,7 +19,9 @@ _VERSION = [3, 1, 0]
 _NO_PARENT = 2**31 - 1
 _INT64_ARRAY = 15
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
-_MOST_CODES = 2**16
+_FEW_CODES = 1000
+_CODES_A_CATEGORY = 8
+"""Sets must list the unused codes too, so past these limits the categories are renumbered."""
 _POISSON_DELTA_STEP = 0.7
 _NEGLIGIBLE_SHARE = 1e-6
 """Of a tree's largest leaf."""
@@ -42,7 +44,7 @@ def _coding(categories: list[str]) -> _Coding:
     if not categories or not all(map(_WHOLE_NUMBER.fullmatch, categories)):
         return _Coding(categories, places, [])
     numbers = [int(category) for category in categories]
-    if min(numbers) < 0 or max(numbers) >= _MOST_CODES:
+    if min(numbers) < 0 or max(numbers) >= max(_FEW_CODES, _CODES_A_CATEGORY * len(numbers)):
         return _Coding(numbers, places, [])
     values = list(range(max(numbers) + 1))
     return _Coding(values, numbers, sorted(set(values) - set(numbers)))
