@@ -30,8 +30,8 @@ def write_options(kind: str, values: Mapping[str, object]) -> Handle:
         return next(filter(None, statuses), int(lib.RISQ_OK))
 
     call(set_all)
-    # A text option points into `texts`, which this destructor keeps alive.
-    return ffi.gc(options, lambda _options: texts.clear())
+    # The destructor is there to keep alive the struct, and the texts that it points into.
+    return ffi.gc(ffi.cast("void *", options), lambda _pointer: (options, texts))
 
 
 def _read_option(option: Handle, field: Handle) -> object:
