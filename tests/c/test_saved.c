@@ -65,11 +65,67 @@ static risq_status a_regressor_of_version_0_1_gives_its_values(risq_context *con
     return RISQ_OK;
 }
 
+/* Of a model's outputs, the last is compared. */
+static risq_status check_saved(risq_context *context, risq_context *caller, const char *path,
+                               const double *recorded, risq_model **model)
+{
+    risq_frame *events, *predictions;
+    risq_request request = {.size = sizeof request, .output = RISQ_OUTPUT_PREDICTION};
+    TRY(make_events(context, caller, &events));
+    CHECK_OK(risq_model_load(caller, path, model));
+    TRY(keep(context, *model));
+    CHECK_OK(risq_model_evaluate(caller, *model, events, &request, &predictions));
+    TRY(keep(context, predictions));
+    for (int row = 0; row < ROWS; row++)
+        CHECK(view_real(&predictions->columns[predictions->width - 1]->view, row) == recorded[row]);
+    return RISQ_OK;
+}
+
+static risq_status
+boosted_classes_and_categories_of_version_0_1_give_their_shares(risq_context *context,
+                                                                risq_context *caller)
+{
+    const double recorded[ROWS] = {0x1.c04011b0443dcp-4, 0x1.273f3f11a3b65p-3,
+                                   0x1.c04011b0443dcp-4, 0x1.070d5999e3c9ap-1,
+                                   0x1.18c0838aa23edp-3, 0x1.273f3f11a3b65p-3};
+    risq_model *model;
+    int64_t count;
+    TRY(check_saved(context, caller, SAVED_FOLDER "/classes-0.1.risq", recorded, &model));
+    CHECK(strcmp(risq_model_categories(model, 0, &count)[4], "9") == 0 && count == 5);
+    CHECK(risq_column_type(risq_model_classes(model)) == RISQ_TEXT);
+    return RISQ_OK;
+}
+
+static risq_status a_forest_of_version_0_1_gives_its_shares(risq_context *context,
+                                                            risq_context *caller)
+{
+    const double recorded[ROWS] = {0x1.970e5010f5ee1p-8, 0x1.70bac30a3a18fp-2,
+                                   0x1.970e5010f5ee1p-8, 0x1.098063291544cp-2,
+                                   0x1.f5ad51d2c0a9cp-4, 0x1.70bac30a3a18fp-2};
+    risq_model *model;
+    return check_saved(context, caller, SAVED_FOLDER "/forest-0.1.risq", recorded, &model);
+}
+
+static risq_status an_isolation_forest_of_version_0_1_gives_its_scores(risq_context *context,
+                                                                       risq_context *caller)
+{
+    const double recorded[ROWS] = {0x1.f9fa812d953abp-2, 0x1.0b517484d74f8p-1,
+                                   0x1.f9fa812d953abp-2, 0x1.29fd35fbb6aa4p-1,
+                                   0x1.29fd35fbb6aa4p-1, 0x1.0b517484d74f8p-1};
+    risq_model *model;
+    TRY(check_saved(context, caller, SAVED_FOLDER "/isolation-0.1.risq", recorded, &model));
+    CHECK(risq_isolation_offset(model) == -0x1.3b4fdd083fbc0p-1);
+    return RISQ_OK;
+}
+
 int main(void)
 {
     const test tests[] = {
         TEST(a_scorer_of_version_0_1_gives_its_scores),
         TEST(a_regressor_of_version_0_1_gives_its_values),
+        TEST(boosted_classes_and_categories_of_version_0_1_give_their_shares),
+        TEST(a_forest_of_version_0_1_gives_its_shares),
+        TEST(an_isolation_forest_of_version_0_1_gives_its_scores),
     };
     return run_tests(tests, COUNT_OF(tests));
 }

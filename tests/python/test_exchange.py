@@ -299,7 +299,12 @@ def test_a_custom_objective_is_exported_as_margins():
 def test_a_probability_beyond_xgboosts_range_of_base_score_is_kept():
     original = train(
         ours,
-        {"objective": "binary:logistic", "base_score": 1e-9, "lambda": 100, "min_child_weight": 0},
+        {
+            "objective": "binary:logistic",
+            "base_score": 1e-7,
+            "max_delta_step": 5,
+            "min_child_weight": 0,
+        },
     )
     assert_same(carried(original, theirs), original)
 
