@@ -5,7 +5,7 @@
 #include "primitives/primitives.h"
 
 /* Dense rows are counted so much faster that they are used once this share of cells is stored. */
-static const double DENSE_SHARE = 0;
+static const double DENSE_SHARE = 1.0 / 8;
 
 risq_status feature_rows_of(risq_context *context, const risq_frame *frame, const int32_t *rows,
                             int64_t count, feature_rows *source)

@@ -54,20 +54,24 @@ PORTABLE int feature_bins(const bin_layout *layout, int feature)
     return layout->offsets[feature + 1] - layout->offsets[feature];
 }
 
+/* The first of a row's entries whose feature is not below this one, or their end. */
+PORTABLE int32_t first_entry_from(const sparse_bins *sparse, entry_span span, int feature)
+{
+    while (span.begin < span.end) {
+        int32_t middle = span.begin + (span.end - span.begin) / 2;
+        bool is_below = sparse->entries[middle].feature < feature;
+        span.begin = is_below ? middle + 1 : span.begin;
+        span.end = is_below ? span.end : middle;
+    }
+    return span.begin;
+}
+
 PORTABLE int sparse_bin(const sparse_bins *sparse, int feature, int64_t row)
 {
     entry_span span = sparse->spans[row];
-    while (span.begin < span.end) {
-        int32_t middle = span.begin + (span.end - span.begin) / 2;
-        binned_entry entry = sparse->entries[middle];
-        if (entry.feature == feature)
-            return entry.bin;
-        if (entry.feature < feature)
-            span.begin = middle + 1;
-        else
-            span.end = middle;
-    }
-    return sparse->absent[feature];
+    int32_t at = first_entry_from(sparse, span, feature);
+    bool is_stored = at < span.end && sparse->entries[at].feature == feature;
+    return is_stored ? sparse->entries[at].bin : sparse->absent[feature];
 }
 
 PORTABLE int dense_bin(const bin_page *page, int feature, int64_t row)

@@ -51,6 +51,10 @@ risq_status frame_place(risq_context *context, const risq_frame *frame, const ch
 risq_status frame_move(risq_context *context, const risq_frame *frame, risq_device device,
                        const risq_frame **moved);
 
+/* As column_slice, for a dense frame. */
+risq_status frame_slice(risq_context *context, const risq_frame *frame, int64_t begin,
+                        int64_t count, const risq_frame **slice);
+
 /* As column_take. A sparse frame needs `rows`. */
 risq_status frame_take(risq_context *context, const risq_frame *frame, const int32_t *rows,
                        int64_t count, const risq_frame **taken);

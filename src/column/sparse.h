@@ -32,9 +32,10 @@ risq_status frame_dense(risq_context *context, const risq_frame *frame, const ri
 typedef risq_status block_visitor(risq_context *context, void *state, const risq_frame *block,
                                   int64_t first);
 
-/* Visits a sparse frame on the current device in blocks of bounded size. Only the features whose
- * `is_wanted` is set have their values. O(entries), after one block has been filled. */
+/* Visits a sparse frame on the current device in blocks of bounded size. Only the columns listed in
+ * `wanted` have their values. O(entries), after one block has been filled. */
 risq_status visit_dense_blocks(risq_context *context, const risq_frame *frame,
-                               const bool *is_wanted, block_visitor *visit, void *state);
+                               const int32_t *wanted, int32_t wanted_count, block_visitor *visit,
+                               void *state);
 
 #endif

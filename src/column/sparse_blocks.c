@@ -13,14 +13,14 @@ typedef struct dense_block {
     scatter_entries_args scatter;
 } dense_block;
 
+/* `wanted` is NULL for the first features. */
 static risq_status assign_slots(risq_context *context, const risq_frame *frame,
-                                const bool *is_wanted, dense_block *block)
+                                const int32_t *wanted, int64_t wanted_count, dense_block *block)
 {
     *block = (dense_block){.source = frame, .slot_count = 1};
     TRY(HOST_SCRATCH(context, block->host_slots, frame->width));
-    for (int64_t i = 0; i < frame->width; i++)
-        if (!is_wanted || is_wanted[i])
-            block->host_slots[i] = block->slot_count++;
+    for (int64_t i = 0; i < wanted_count; i++)
+        block->host_slots[wanted ? wanted[i] : i] = block->slot_count++;
     return UPLOAD(context, block->scatter.slots, block->host_slots, frame->width);
 }
 
@@ -67,19 +67,20 @@ risq_status frame_dense(risq_context *context, const risq_frame *frame, const ri
     if (!frame->sparse)
         return RISQ_OK;
     dense_block block;
-    TRY(assign_slots(context, frame, NULL, &block));
+    TRY(assign_slots(context, frame, NULL, frame->width, &block));
     TRY(allocate_block(context, &block, frame->rows));
     TRY(scatter(context, &block, 0, frame->rows, false));
     return frame_of_block(context, &block, frame->rows, dense);
 }
 
 risq_status visit_dense_blocks(risq_context *context, const risq_frame *frame,
-                               const bool *is_wanted, block_visitor *visit, void *state)
+                               const int32_t *wanted, int32_t wanted_count, block_visitor *visit,
+                               void *state)
 {
     scope_mark mark = scope_open(context);
     dense_block block;
     const risq_frame *dense = NULL;
-    TRY(assign_slots(context, frame, is_wanted, &block));
+    TRY(assign_slots(context, frame, wanted, wanted_count, &block));
     int64_t bytes = context->device == RISQ_HOST ? HOST_BLOCK_BYTES : CARD_BLOCK_BYTES;
     int64_t steps =
         ceiling_division(bytes / (int64_t)sizeof(float), (int64_t)block.slot_count * HEIGHT_STEP);

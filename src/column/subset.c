@@ -36,6 +36,20 @@ risq_status frame_take(risq_context *context, const risq_frame *frame, const int
     return RISQ_OK;
 }
 
+risq_status frame_slice(risq_context *context, const risq_frame *frame, int64_t begin,
+                        int64_t count, const risq_frame **slice)
+{
+    risq_frame *made;
+    TRY(frame_create(context, count, frame->device, &made));
+    for (int64_t i = 0; i < frame->width; i++) {
+        const risq_column *column;
+        TRY(column_slice(context, frame->columns[i], begin, count, &column));
+        TRY(frame_add(context, made, frame->names[i], column));
+    }
+    *slice = made;
+    return RISQ_OK;
+}
+
 static risq_status take(risq_context *context, const risq_frame *frame, const risq_column *rows,
                         risq_frame **taken)
 {

@@ -1,5 +1,6 @@
 #include "ensemble/evaluate.h"
 
+#include "column/sparse.h"
 #include "ensemble/evaluation.h"
 
 static int64_t rounds_of(const risq_request *request)
@@ -52,8 +53,9 @@ static risq_status place_rule(risq_context *context, const ensemble *model,
     return PLACE(context, rule->intercepts, outputs);
 }
 
-risq_status ensemble_evaluate(risq_context *context, const ensemble *model,
-                              const risq_frame *features, const risq_request *request, void *result)
+static risq_status evaluate_dense(risq_context *context, const ensemble *model,
+                                  const risq_frame *features, const risq_request *request,
+                                  void *result)
 {
     const sealed_trees *sealed = model->sealed;
     evaluation call = {.model = model,
@@ -77,6 +79,34 @@ risq_status ensemble_evaluate(risq_context *context, const ensemble *model,
                                                  : predict_rows(context, &call));
     scope_close(context, mark);
     return RISQ_OK;
+}
+
+typedef struct sparse_call {
+    const ensemble *model;
+    const risq_request *request;
+    char *result;
+} sparse_call;
+
+static risq_status evaluate_block(risq_context *context, void *state, const risq_frame *block,
+                                  int64_t first)
+{
+    const sparse_call *call = state;
+    risq_request request = *call->request;
+    int64_t item_size = request.output == RISQ_OUTPUT_LEAVES ? sizeof(int32_t) : sizeof(double);
+    int64_t row_size = ensemble_result_width(call->model, &request, block->width) * item_size;
+    TRY(check_cancelled(context));
+    if (request.base_margin)
+        TRY(frame_slice(context, request.base_margin, first, block->rows, &request.base_margin));
+    return evaluate_dense(context, call->model, block, &request, call->result + first * row_size);
+}
+
+risq_status ensemble_evaluate(risq_context *context, const ensemble *model,
+                              const risq_frame *features, const risq_request *request, void *result)
+{
+    if (!features->sparse)
+        return evaluate_dense(context, model, features, request, result);
+    return visit_dense_blocks(context, features, model->sealed->columns, model->sealed->features,
+                              evaluate_block, &(sparse_call){model, request, result});
 }
 
 risq_status ensemble_predict(risq_context *context, const ensemble *model,

@@ -13,7 +13,7 @@ double ensemble_seconds(const ensemble *model, int64_t rows);
 /* Columns of the result, for a frame of `features` columns. */
 int64_t ensemble_result_width(const ensemble *model, const risq_request *request, int64_t features);
 
-/* `features`, which are dense numbers, the base margin and `result` are on the current device.
+/* `features`, which are numbers, the base margin and `result` are on the current device.
  * `result` is row-major, of the type that risq_output states. Refuses probabilities and classes
  * from a model that is no classifier. A long call reports progress.
  *

@@ -35,11 +35,25 @@ static risq_status partition(risq_context *context, const grower *g, const front
     return g->plan.all_reduce(context, g->all_side_rows, sides);
 }
 
+static risq_status count_sparse(risq_context *context, const grower *g, int32_t histograms)
+{
+    int64_t totals = (int64_t)histograms * g->plan.channels;
+    TRY(fill_memory(context, g->totals, 0, totals * (int64_t)sizeof *g->totals));
+    TRY(RUN(context, trees, count_entries, .front = g->front, .page = g->plan.page,
+            .pairs = g->plan.pairs, .totals = g->totals));
+    return RUN(context, trees, fill_absent_bins, .layout = g->plan.layout,
+               .absent = g->plan.page.sparse.absent, .totals = g->totals, .counts = g->front.counts,
+               .count = totals * g->plan.layout.features);
+}
+
 static risq_status count(risq_context *context, const grower *g, int32_t histograms)
 {
     const grower_plan *plan = &g->plan;
-    TRY(RUN(context, trees, count_histograms, .front = g->front, .page = plan->page,
-            .pairs = plan->pairs));
+    if (plan->page.sparse.spans)
+        TRY(count_sparse(context, g, histograms));
+    else
+        TRY(RUN(context, trees, count_histograms, .front = g->front, .page = plan->page,
+                .pairs = plan->pairs));
     if (!plan->all_reduce)
         return RISQ_OK;
     return plan->all_reduce(context, (int64_t *)g->front.counts,

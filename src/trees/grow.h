@@ -43,6 +43,7 @@ typedef struct grower {
     frontier front;
     frontier sieve; /* the same, with a fixed batch of the splits that drop rows */
     int64_t *all_side_rows;
+    pair_sum *totals;   /* for counting a sparse page */
     leaf_limit *limit;  /* NULL if the depth is the only one */
     int32_t most_nodes; /* of all the trees, which share one numbering */
     /* A batch holds any level, so the steps are known beforehand: growing never waits for the

@@ -9,6 +9,7 @@ enum {
     MOST_FIXED_DEPTH = 12, /* deeper than this, most steps would find nothing to do */
     /* A feature's histogram costs about as much as reading this many rows of it. */
     ROWS_PER_HISTOGRAM = 1024,
+    BINS_PER_SPARSE_CELL = 4, /* finding a cell in a sparse row costs as much as this many bins */
     MOST_SMALL_ROWS = 16384
 };
 
@@ -24,6 +25,9 @@ static int32_t choose_small_rows(const grower_plan *plan, const feature_sample *
         return -1;
     if (plan->small_rows)
         return MIN(plan->small_rows, ROWS_PER_FLUSH);
+    if (plan->page.sparse.spans)
+        return MIN(plan->layout.total_bins / BINS_PER_SPARSE_CELL / sample->by_node,
+                   MOST_SMALL_ROWS);
     return MIN(ROWS_PER_HISTOGRAM * sample->by_tree / sample->by_node, MOST_SMALL_ROWS);
 }
 
@@ -103,7 +107,7 @@ typedef struct array {
 #define ARRAY(pointer, count) {&(pointer), sizeof *(pointer), count}
 // clang-format on
 
-enum { ARRAYS = 16 };
+enum { ARRAYS = 17 };
 
 static void list_arrays(grower *g, array *listed)
 {
@@ -121,6 +125,7 @@ static void list_arrays(grower *g, array *listed)
         ARRAY(front->orders, 2 * plan->page.rows * plan->trees),
         ARRAY(front->counts, histogram_size(front) * COUNTS_PER_SPLIT * front->most_large_batch),
         ARRAY(front->slots, histogram_size(front) * front->slot_count),
+        ARRAY(g->totals, plan->page.sparse.spans ? children * plan->channels : 0),
         ARRAY(front->tree_keys, plan->trees),
         ARRAY(front->branches, nodes),
         ARRAY(front->gains, nodes),

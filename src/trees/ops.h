@@ -7,6 +7,7 @@
 #include "trees/list_math.h"
 #include "trees/search_math.h"
 #include "trees/shelf_math.h"
+#include "trees/sparse_math.h"
 
 RISQ_BEGIN
 
@@ -51,6 +52,7 @@ typedef struct reach_leaves_args {
 // clang-format off
 #define TREES_OPS(OP)                                                                   \
     OP(partition_rows) OP(open_nodes) OP(count_histograms) OP(search_splits)            \
+    OP(count_entries) OP(fill_absent_bins)                                              \
     OP(settle_splits) OP(select_splits) OP(prune_nodes) OP(reach_leaves) OP(shelve_nodes)
 // clang-format on
 DECLARE_OPS(trees, TREES_OPS)

@@ -3,5 +3,6 @@
 
 CPU_ROW_OP(prune_nodes)
 CPU_ROW_OP(shelve_nodes)
+CPU_ROW_OP(fill_absent_bins)
 
 DEFINE_CPU_OPS(trees, TREES_OPS);

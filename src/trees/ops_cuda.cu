@@ -3,5 +3,6 @@
 
 CUDA_ROW_OP(prune_nodes)
 CUDA_ROW_OP(shelve_nodes)
+CUDA_ROW_OP(fill_absent_bins)
 
 DEFINE_CUDA_OPS(trees, TREES_OPS);
