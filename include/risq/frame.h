@@ -77,6 +77,10 @@ RISQ_API risq_status risq_frame_from_csr(risq_context *context, const risq_colum
                                          int64_t width, const char *const *names, double absent,
                                          risq_frame **frame);
 
+/* The same values, dense or sparse, under other names: one for each column. */
+RISQ_API risq_status risq_frame_rename(risq_context *context, const risq_frame *frame,
+                                       const char *const *names, risq_frame **renamed);
+
 /* The frame with null wherever a number equals `value`, which a float32 column takes as float32. */
 RISQ_API risq_status risq_frame_without_value(risq_context *context, const risq_frame *frame,
                                               double value, risq_frame **masked);

@@ -8,7 +8,7 @@ import numpy as np
 
 from risq._capsules import import_arrow, import_dlpack, speaks_arrow
 from risq._native import Handle, create, decode, device_name, encode_all, ffi, lib
-from risq.errors import InputError
+from risq.errors import InputError, blaming
 
 _ARROW_TIME_UNITS = ("D", "s", "ms", "us", "ns")
 
@@ -137,12 +137,10 @@ def _from_array(data: Any) -> Handle:
 
 
 def as_column(data: object, what: str) -> Handle:
-    try:
+    with blaming(what):
         frame = as_frame(data)
         if (width := lib.risq_frame_width(frame)) != 1:
             raise InputError(f"expected one column, not {width}")
-    except InputError as error:
-        raise InputError(f"{what}: {error}") from None
     return column_at(frame, 0)
 
 

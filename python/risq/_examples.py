@@ -23,18 +23,17 @@ from risq._convert import (
     names_of,
     optional_column,
 )
-from risq._native import Handle, create, ffi, lib
-from risq.errors import InputError
+from risq._model import Wanted
+from risq._native import Handle, create, encode_all, ffi, lib
+from risq.errors import InputError, blaming
 from risq.frame import Column
 
 
 def as_text(column: Handle, what: str) -> Handle:
     if lib.risq_column_type(column) == lib.RISQ_TEXT:
         return column
-    try:
+    with blaming(what):
         return create("column", lib.risq_column_as_text, column)
-    except InputError as error:
-        raise InputError(f"{what}: {error}") from None
 
 
 def _category_text(category: object) -> str:
@@ -55,11 +54,6 @@ def _as_codes(text: Handle, categories: Any, what: str) -> Handle:
     return as_column(pc.index_in(Column._wrap(text).to_arrow(), value_set=known), what)
 
 
-def reads_codes(model: Handle | None) -> bool:
-    """Whether it was imported with no values for its categories."""
-    return bool(model and lib.risq_trees_have_codes(model))
-
-
 def _as_feature(values: Any, what: str) -> Handle:
     """A categorical column becomes text, whatever its categories are."""
     if _is_categorical(values):
@@ -74,9 +68,6 @@ def _as_feature(values: Any, what: str) -> Handle:
 
 def _from_sparse(matrix: Any, absent: float) -> Handle:
     rows = matrix.tocsr()
-    if not rows.has_canonical_format:
-        rows = rows.copy()
-        rows.sum_duplicates()
     parts = [as_column(part, "X") for part in (rows.indptr, rows.indices, rows.data)]
     return create("frame", lib.risq_frame_from_csr, *parts, rows.shape[1], ffi.NULL, absent)
 
@@ -104,9 +95,13 @@ class Table:
     def frame_named(self, names: list[str]) -> Handle:
         if names == names_of(self.frame):
             return self.frame
-        return assemble(names, columns_of(self.frame))
+        return create(
+            "frame", lib.risq_frame_rename, self.frame, encode_all(names, "a feature's name")
+        )
 
     def categorise(self, places: Collection[int]) -> None:
+        if self.is_sparse:
+            raise InputError("a sparse matrix cannot hold categories. Make it dense.")
         names = names_of(self.frame)
         columns = [
             as_text(column, f'column "{names[place]}"') if place in places else column
@@ -128,12 +123,11 @@ class Table:
         coded.frame = assemble(names, columns)
         return coded
 
-    def frame_for(
-        self, names: list[str], reader: str = "the model", by_name: bool = True, codes: bool = False
-    ) -> Handle:
+    def frame_for(self, wanted: Wanted, reader: str = "the model", by_name: bool = True) -> Handle:
         """Matched to a model's features: by name if both sides have names, and else by place."""
-        if codes:
-            return self._with_codes().frame_for(names, reader, by_name)
+        names = wanted.names
+        if wanted.has_codes:
+            return self._with_codes().frame_for(Wanted(names), reader, by_name)
         by_name = by_name and self.has_names
         if by_name and (not are_places(names) or set(names) <= set(names_of(self.frame))):
             return self.frame
@@ -146,10 +140,8 @@ class Table:
 
 
 def optional_frame(data: object, what: str) -> Handle:
-    try:
+    with blaming(what):
         return ffi.NULL if data is None else as_frame(data)
-    except InputError as error:
-        raise InputError(f"{what}: {error}") from None
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from risq._convert import are_places as are_places
 from risq._convert import column_at
@@ -24,6 +24,18 @@ from risq.frame import Column, Frame, array_like
 
 def feature_names(model: Handle) -> list[str]:
     return [decode(name) for name in listed(lib.risq_model_features, model)]
+
+
+class Wanted(NamedTuple):
+    """The features that a model reads."""
+
+    names: list[str]
+    has_codes: bool = False
+    """Whether it was imported with no values for its categories."""
+
+
+def wanted_by(model: Handle) -> Wanted:
+    return Wanted(feature_names(model), bool(lib.risq_trees_have_codes(model)))
 
 
 def options_of(model: Handle) -> dict[str, object]:

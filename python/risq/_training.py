@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, Self
 
 from risq._examples import Examples, by_row
+from risq._model import evaluate
 from risq._native import (
     Handle,
     call,
@@ -138,21 +139,32 @@ class Training:
         self._call(lib.risq_booster_step, *frames)
         self._record_history()
 
-    def margins(self) -> Handle:
+    def follow(self, objective: Callable[[Handle], Any]) -> None:
+        """One round on what the function makes of the margins."""
         output = lib.RISQ_OUTPUT_MARGIN
-        return self._create("frame", lib.risq_booster_evaluate, _TRAINING_ROWS, output)
+        pair = objective(self._create("frame", lib.risq_booster_evaluate, _TRAINING_ROWS, output))
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise InputError("an objective must return two arrays: gradients and hessians")
+        self.step(*pair)
+
+    def _judged(self, place: int, examples: Examples) -> Handle:
+        """What the task's metric is given. The booster keeps margins, but no classes."""
+        output = self.task.metric_output
+        if output != lib.RISQ_OUTPUT_CLASS:
+            return self._create("frame", lib.risq_booster_evaluate, place, output)
+        with operation(self.device, self.settings.n_jobs):
+            return evaluate(self.model(), examples.features, output, None, examples.base_margin)
 
     def advance(self) -> None:
         """One round, with the task's own objective and metric."""
         task = self.task
         if task.objective:
-            self.step(*task.objective(self.margins()))
+            self.follow(task.objective)
         else:
             self.run(1)
         if task.metric:
             for place, data in enumerate(task.watched):
-                output = self._create("frame", lib.risq_booster_evaluate, place, task.metric_output)
-                for metric, score in task.metric(data, output):
+                for metric, score in task.metric(data, self._judged(place, task.watched[data])):
                     self._record(data, metric, [float(score)])
 
 

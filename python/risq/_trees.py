@@ -43,9 +43,13 @@ def _width(model: Handle) -> int:
     return len(listed(lib.risq_model_features, model))
 
 
+def importance_kind(name: object) -> int:
+    return _chosen(_IMPORTANCES, name, "importance_type")
+
+
 def importances(model: Handle, kind: str, normalised: bool) -> NDArray[np.float64]:
     """One for each feature."""
-    chosen = _chosen(_IMPORTANCES, kind, "importance_type")
+    chosen = importance_kind(kind)
     values = np.empty(_width(model))
     call(lib.risq_trees_importances, model, chosen, normalised, ffi.from_buffer("double[]", values))
     return values

@@ -66,6 +66,9 @@ def source_of(X: object) -> object:
 
 
 def examples_of(X: object, features: Handle, *targets: object) -> Examples:
-    """`features` is the frame of X. The targets are y, the weights and the base margin."""
+    """`features` is the frame of X; under other names, it is binned again. The targets are y, the
+    weights and the base margin."""
     examples = Examples.of(features, *targets)
-    return dataclasses.replace(examples, bins=X._handle) if isinstance(X, Bins) else examples
+    if isinstance(X, Bins) and features is X._table.frame:
+        return dataclasses.replace(examples, bins=X._handle)
+    return examples

@@ -8,14 +8,14 @@ from typing import Any, ClassVar, Self
 from risq import _model, _trees
 from risq._classes import classes_column, classified, for_classes, labels_for
 from risq._convert import Needs, moved, names_of
-from risq._examples import Examples, reads_codes
+from risq._examples import Examples
 from risq._fitting import are_same, evaluation_sets, name_of, split_metrics, with_weights
 from risq._native import FilePath, Handle, ffi, lib, operation
 from risq._spelling import spelled
 from risq._training import Schedule, Settings, Task
 from risq.bins import examples_of, source_of, table_of
 from risq.callback import Log, TrainingCallback
-from risq.errors import InputError
+from risq.errors import InputError, blaming
 from risq.estimator import Classifier, Regressor, Trees, require_labels
 from risq.frame import Column, array_like
 from risq.xgboost import _files
@@ -171,28 +171,26 @@ class _Boosted(Trees):
         """`like` is a column of known classes, or NULL."""
         return examples
 
-    def _one_set(
-        self, names: list[str] | None, codes: bool, X: object, *targets: object
-    ) -> Examples:
+    def _one_set(self, wanted: _model.Wanted | None, X: object, *targets: object) -> Examples:
         """The targets are y, the weights and the base margin."""
         require_labels(targets[0])
-        table = table_of(X, self._absent, Needs(names) if names else None)
-        features = (
-            table.frame_for(names, type(self).__name__, codes=codes) if names else table.frame
-        )
+        table = table_of(X, self._absent, Needs(wanted.names) if wanted else None)
+        features = table.frame_for(wanted, type(self).__name__) if wanted else table.frame
         return examples_of(X, features, *targets)
 
     def _task(self, given: Sequence[tuple[Any, ...]], earlier: Handle | None) -> Task:
         """Each of `given` is (X, y, weights, base margin). The first is for training."""
-        codes = reads_codes(earlier)
-        read = self._one_set(earlier and _model.feature_names(earlier), codes, *given[0])
+        wanted = _model.wanted_by(earlier) if earlier else None
+        read = self._one_set(wanted, *given[0])
         training = self._labelled(read, classes_column(earlier) if earlier else ffi.NULL)
         sets = {}
         for place, parts in enumerate(given[1:]):
             examples = training
             if not are_same(parts, given[0]):
-                read = self._one_set(names_of(training.features), codes, *parts)
-                examples = self._labelled(read, training.classes)
+                wanted = wanted or _model.Wanted(names_of(training.features))
+                with blaming(f"eval_set[{place}]"):
+                    read = self._one_set(wanted, *parts)
+                    examples = self._labelled(read, training.classes)
             sets[f"validation_{place}"] = parts[0], examples
         task = Task(training, {name: examples for name, (_, examples) in sets.items()})
         if callable(objective := self.objective):
@@ -231,6 +229,7 @@ class _Boosted(Trees):
         bar on a terminal instead, and with False it shows nothing. `init_model` is a fitted model,
         or its file, to which this fit adds `n_estimators` rounds.
         """
+        _trees.importance_kind(self.importance_type)
         given = evaluation_sets(eval_set, sample_weight_eval_set, base_margin_eval_set)
         schedule = Schedule(
             self.n_estimators, self.callbacks or (), self.early_stopping_rounds, verbose=verbose

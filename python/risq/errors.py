@@ -1,5 +1,8 @@
 """What risq raises. Each error is also the built-in exception that a caller would expect."""
 
+import contextlib
+from collections.abc import Iterator
+
 
 class Error(Exception):
     """The base of all of risq's errors."""
@@ -27,3 +30,12 @@ class DamagedFileError(Error, ValueError):
 
 class InputWarning(UserWarning):
     """The call worked, but something in its input makes the result doubtful."""
+
+
+@contextlib.contextmanager
+def blaming(what: str) -> Iterator[None]:
+    """Says which argument an InputError is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{what}: {error}") from None

@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 from risq import _model, _trees
 from risq._classes import classes_of, classified, labels_for
 from risq._convert import Needs
-from risq._examples import Examples, optional_frame, reads_codes
+from risq._examples import Examples, optional_frame
 from risq._native import FilePath, Handle, call, create, decode, encode_path, lib, operation
 from risq._options import write_options
 from risq._progress import on_terminal
@@ -104,9 +104,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _read(self, X: object) -> tuple[object, Handle]:
         """The data that X stands for, and its frame of the model's features."""
         table = table_of(X, self._absent, Needs(self._names))
-        return table.source, table.frame_for(
-            self._names, type(self).__name__, codes=reads_codes(self._fitted)
-        )
+        wanted = _model.Wanted(self._names, bool(lib.risq_trees_have_codes(self._fitted)))
+        return table.source, table.frame_for(wanted, type(self).__name__)
 
     def _evaluate(
         self,

@@ -164,3 +164,29 @@ risq_status risq_frame_from_csr(risq_context *context, const risq_column *row_st
     return PUBLIC_CALL(context,
                        from_csr(context, row_starts, columns, values, width, names, absent, frame));
 }
+
+static risq_status rename_frame(risq_context *context, const risq_frame *frame,
+                                const char *const *names, risq_frame **renamed)
+{
+    REQUIRE(context, frame);
+    const risq_frame *made;
+    for (int64_t i = 0; i < frame->width; i++) {
+        REQUIRE(context, names);
+        REQUIRE(context, names[i]);
+    }
+    if (frame->sparse) {
+        TRY(sparse_create(context, names, frame->width, *frame->sparse, &made));
+        return hand_over(context, made, renamed);
+    }
+    risq_frame *dense;
+    TRY(frame_create(context, frame->rows, frame->device, &dense));
+    for (int64_t i = 0; i < frame->width; i++)
+        TRY(frame_add(context, dense, names[i], frame->columns[i]));
+    return hand_over(context, dense, renamed);
+}
+
+risq_status risq_frame_rename(risq_context *context, const risq_frame *frame,
+                              const char *const *names, risq_frame **renamed)
+{
+    return PUBLIC_CALL(context, rename_frame(context, frame, names, renamed));
+}

@@ -2,10 +2,13 @@
 
 import numpy as np
 import pytest
+import scipy.sparse
 
 import risq
+import risq.xgboost
 from risq._capsules import _pointers
 from risq._native import ffi
+from tree_data import table
 
 
 @pytest.fixture
@@ -121,3 +124,54 @@ def test_an_arrow_array_is_read_only_after_its_event(cupy):
             return capsules
 
     assert features.transform(Producer())["copy"].to_numpy().tolist() == [7] * 8
+
+
+def on_card(library, values):
+    frame = risq.Frame(values, device="cuda")
+    return library.from_dlpack(frame if values.ndim == 2 else frame["x0"])
+
+
+@pytest.mark.parametrize("name", ["cupy", "torch"])
+def test_every_answer_of_an_estimator_stays_on_the_card(name, request):
+    library = request.getfixturevalue(name)
+    X, y = table("multi:softprob")
+    y = y * 10 + 5
+    there = on_card(library, X), on_card(library, y)
+    for kind in (risq.BoostedClassifier, risq.xgboost.XGBClassifier):
+        on_host = kind(n_estimators=3, device="cpu").fit(X, y)
+        model = kind(n_estimators=3).fit(*there, eval_set=[there], verbose=False)
+        for method in {"predict", "predict_proba", "apply", "shap_values"} & set(dir(kind)):
+            answer, expected = getattr(model, method)(there[0]), getattr(on_host, method)(X)
+            assert type(answer) is type(there[0])
+            np.testing.assert_allclose(answer.tolist(), expected, atol=1e-6)
+
+
+def test_a_custom_objective_works_on_the_card(cupy):
+    def squared(y_true, margin):
+        assert type(y_true) is type(margin)
+        return margin - y_true, 0 * margin + 1
+
+    X, y = table("reg:squarederror")
+    model = risq.BoostedRegressor(n_estimators=3, objective=squared)
+    expected = model.fit(X, y).predict(X)
+    assert model.fit(cupy.asarray(X), y).device_ == "cuda:0"
+    np.testing.assert_array_equal(model.predict(X), expected)
+
+
+def test_a_cupy_sparse_matrix_gives_the_model_that_scipys_does(cupy):
+    X, y = table()
+    matrix = scipy.sparse.csr_matrix(X * (X > 0))
+    there = pytest.importorskip("cupyx.scipy.sparse").csr_matrix(matrix)
+    model = risq.BoostedClassifier(n_estimators=3)
+    expected = model.fit(matrix, y).predict_proba(matrix)
+    assert model.fit(there, cupy.asarray(y)).device_ == "cuda:0"
+    np.testing.assert_array_equal(model.predict_proba(there).get(), expected)
+
+
+def test_an_xgboost_script_takes_cupy_arrays(cupy):
+    X, y = table()
+    dtrain = risq.xgboost.QuantileDMatrix(cupy.asarray(X), cupy.asarray(y))
+    bst = risq.xgboost.train({"tree_method": "gpu_hist"}, dtrain, 3)
+    np.testing.assert_array_equal(dtrain.get_label(), y)
+    in_place = bst.inplace_predict(cupy.asarray(X))
+    np.testing.assert_array_equal(in_place.get(), bst.predict(dtrain), strict=True)

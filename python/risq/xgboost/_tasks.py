@@ -8,7 +8,6 @@ import numpy as np
 
 from risq import _model
 from risq._convert import names_of
-from risq._examples import reads_codes
 from risq._native import Handle, lib
 from risq._training import Task
 from risq.errors import InputError
@@ -68,14 +67,13 @@ def task_for(
 ) -> tuple[Task, Parameters]:
     settings = for_training(settings, obj is not None)
     bins, settings = checked(dtrain, "dtrain")._for_training(settings)
-    codes = reads_codes(earlier)
-    examples = dtrain._examples_for(_model.feature_names(earlier) if earlier else None, codes)
-    examples = dataclasses.replace(examples, bins=bins) if bins else examples
+    wanted = _model.wanted_by(earlier) if earlier else _model.Wanted(names_of(dtrain._table.frame))
+    examples = dtrain._examples_for(wanted)
+    if bins and examples is dtrain._examples:
+        examples = dataclasses.replace(examples, bins=bins)
     matrices = by_name(evals)
     watched = {
-        name: examples
-        if matrix is dtrain
-        else matrix._examples_for(names_of(examples.features), codes)
+        name: examples if matrix is dtrain else matrix._examples_for(wanted)
         for name, matrix in matrices.items()
     }
     task = Task(examples, watched)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
 from risq import _model, _trees
-from risq._examples import Table, by_row, reads_codes
+from risq._examples import Table, by_row
 from risq._native import FilePath, Handle, lib, operation, quiet
 from risq._training import Schedule, Settings, Task, Training, measure, train
 from risq.callback import Log
@@ -140,7 +140,7 @@ class Booster:
         if fobj is None:
             training.run(1)
         else:
-            training.step(*fobj(on_host(training.margins()), dtrain))
+            training.follow(lambda margins: fobj(on_host(margins), dtrain))
 
     def boost(
         self, dtrain: DMatrix, iteration: Any = 0, grad: Any = None, hess: Any = None
@@ -167,9 +167,7 @@ class Booster:
     ) -> str:
         line = f"[{iteration}]"
         for name, matrix in by_name(evals).items():
-            examples = matrix._examples_for(
-                _model.feature_names(self._current), reads_codes(self._current)
-            )
+            examples = matrix._examples_for(_model.wanted_by(self._current))
             for metric, score in measure(self._current, self._settings, examples).items():
                 line += f"\t{name}-{metric}:{score:.17f}"
             if feval is not None:
@@ -185,9 +183,7 @@ class Booster:
     ) -> Handle:
         model = self._current
         with operation(self._settings.prediction_device, self._settings.n_jobs):
-            features = table.frame_for(
-                _model.feature_names(model), by_name=by_name, codes=reads_codes(model)
-            )
+            features = table.frame_for(_model.wanted_by(model), by_name=by_name)
             return _model.evaluate(model, features, output, rounds, base_margin)
 
     def predict(

@@ -18,6 +18,7 @@ from risq._convert import (
     place_names,
 )
 from risq._examples import Examples, Table, by_row, taken, taken_column
+from risq._model import Wanted
 from risq._native import Handle, create, ffi, lib, operation, whole_number
 from risq.errors import InputError
 from risq.frame import Frame
@@ -94,9 +95,8 @@ class DMatrix:
         self._table.frame = frame
         self._examples = dataclasses.replace(self._examples, features=frame)
 
-    def _examples_for(self, names: list[str] | None, codes: bool) -> Examples:
-        """With the features that a model of these names reads."""
-        features = self._table.frame if names is None else self._table.frame_for(names, codes=codes)
+    def _examples_for(self, wanted: Wanted) -> Examples:
+        features = self._table.frame_for(wanted)
         if features is self._examples.features:
             return self._examples
         return dataclasses.replace(self._examples, features=features)

@@ -22,10 +22,12 @@ from risq._classes import (
 )
 from risq._examples import by_row
 from risq._fitting import are_same, evaluation_sets, name_of, split_metrics, with_weights
-from risq._native import FilePath, Handle, ffi, lib
+from risq._model import options_of
+from risq._native import FilePath, Handle, ffi, lib, listed
 from risq.callback import Log, TrainingCallback
 from risq.errors import InputError
 from risq.estimator import require_labels
+from risq.xgboost._objectives import OBJECTIVES, Objective
 from risq.xgboost._params import refuse
 from risq.xgboost._results import Range, rounds_asked, shaped
 from risq.xgboost._tasks import Function, plain_output
@@ -309,6 +311,14 @@ class XGBModel(BaseEstimator):  # type: ignore[misc]
     def feature_importances_(self) -> NDArray[np.float32]:
         kind = self.importance_type or "gain"
         return _trees.importances(self._fitted, kind, normalised=True).astype(np.float32)
+
+    @property
+    def intercept_(self) -> NDArray[np.float32]:
+        """The base score of each output, as it is saved."""
+        model = self._fitted
+        objective = OBJECTIVES.get(str(options_of(model)["objective"]), Objective())
+        margins = listed(lib.risq_trees_intercepts, model)
+        return np.array([objective.base_score(margin) for margin in margins], np.float32)
 
     @property
     def n_features_in_(self) -> int:
