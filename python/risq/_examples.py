@@ -85,7 +85,7 @@ class Table:
         self.source = X
         self.absent = absent
         self.is_sparse = is_sparse(X)
-        self.has_names = has_names(X)
+        self.has_names = not self.is_sparse and has_names(X)
         self.frame = _from_sparse(X, absent) if self.is_sparse else as_frame(X, needs, _as_feature)
 
     @property

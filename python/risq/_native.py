@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import numbers
 import os
 import sys
@@ -52,7 +53,7 @@ _ERRORS = {
 
 
 def decode(text: Handle) -> str:
-    return bytes(ffi.string(text)).decode(errors="replace")
+    return str(ffi.string(text), "utf-8", "replace")
 
 
 def encode(text: object, what: str) -> Handle:
@@ -200,12 +201,21 @@ def next_context() -> Handle:
     return _thread.idle_contexts[-1]
 
 
-def _configure(context: Handle, device: str, threads: int) -> int:
+@functools.lru_cache(maxsize=64)
+def _context_options(device: str, threads: int) -> tuple[Handle, Handle]:
+    """With the text that they point to."""
     options = with_defaults("context")
-    options.device = _kept_alive = encode(device, "device")
+    options.device = text = encode(device, "device")
     options.threads = threads
     options.progress = _ON_PROGRESS
     options.warning = _ON_WARNING
+    return options, text
+
+
+def _configure(context: Handle, device: str, threads: int) -> int:
+    if not isinstance(device, str):
+        raise errors.InputError(f"device must be plain text, not {device!r:.80}")
+    options, _text = _context_options(device, threads)
     return int(lib.risq_context_configure(context, options))
 
 

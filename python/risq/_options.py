@@ -1,5 +1,6 @@
 """A model kind's options struct, written and read through the C table that describes it."""
 
+import functools
 import math
 from collections.abc import Mapping
 
@@ -16,14 +17,17 @@ def _as_text(value: object) -> str:
 
 def write_options(kind: str, values: Mapping[str, object]) -> Handle:
     """C checks the names and values. None leaves an option at its default."""
+    given = ((name, _as_text(value)) for name, value in values.items() if value is not None)
+    return _written(kind, tuple(given))
+
+
+@functools.lru_cache(maxsize=64)
+def _written(kind: str, given: tuple[tuple[str, str], ...]) -> Handle:
+    """Nothing writes to the struct afterwards, so fits with the same options share one."""
     table = _table(kind)
     options = ffi.new("int64_t[]", table.struct_size // ffi.sizeof("int64_t"))
     lib.risq_options_defaults(table, options, table.struct_size)
-    texts = [
-        (encode(name, "an option's name"), encode(_as_text(value), name))
-        for name, value in values.items()
-        if value is not None
-    ]
+    texts = [(encode(name, "an option's name"), encode(text, name)) for name, text in given]
 
     def set_all(context: Handle) -> int:
         statuses = (lib.risq_options_set(context, table, options, *pair) for pair in texts)

@@ -21,8 +21,10 @@ CLASSES = [risq.BoostedClassifier, risq.BoostedRegressor]
 
 @pytest.mark.parametrize("kind", CLASSES)
 def test_the_parameters_are_the_c_options_with_their_defaults(kind):
-    in_c = read_options("boost", write_options("boost", kind._fixed_options))
-    assert {**kind()._model_options(), "random_state": 0} == in_c
+    in_c = read_options("boost", write_options("boost", {"objective": kind._usual_objective}))
+    given = kind()._model_options()
+    assert {**given, "num_class": 0}.keys() == in_c.keys()
+    assert read_options("boost", write_options("boost", given)) == in_c
 
 
 def test_a_classifier_gives_probabilities_and_their_labels(device):
@@ -81,15 +83,24 @@ def test_a_saved_or_pickled_model_comes_back_whole(kind, device, tmp_path):
         np.testing.assert_array_equal(copy.set_params(device="cpu").predict(X), model.predict(X))
 
 
-def test_the_regressor_passes_scikit_learns_own_checks():
-    """The classifier shares its base, but many of the checks have labels other than 0 and 1."""
+@pytest.mark.parametrize("kind", CLASSES)
+def test_scikit_learns_own_checks_pass(kind):
+    """docs/python.md lists the same exceptions."""
     expected = {
         "check_complex_data": "refused in other words",
         "check_dtype_object": "refused with a ValueError",
         "check_estimators_empty_data_messages": "refused in other words",
         "check_supervised_y_2d": "a single column is accepted without a warning",
     }
-    model = risq.BoostedRegressor(n_estimators=10, device="cpu", n_jobs=1)
+    if kind is risq.BoostedClassifier:
+        expected |= {
+            f"check_sample_weight_equivalence_on_{form}_data": (
+                "gradients are rounded at random row by row, so repeating a row can break a tie "
+                "between splits otherwise than weighting it does"
+            )
+            for form in ("dense", "sparse")
+        }
+    model = kind(n_estimators=10, device="cpu", n_jobs=1)
     check_estimator(model, expected_failed_checks=expected, on_skip=None)
 
 
@@ -107,11 +118,12 @@ def test_scikit_learn_can_clone_and_tune_it():
     [
         ({"max_depth": -1}, (X, Y), "max_depth must be a whole number"),
         ({"learning_rate": "fast"}, (X, Y), "learning_rate must be a number"),
-        ({}, (X, Y * 2), "0 or 1"),
+        ({}, (X, Y / 2), "continuous"),
+        ({}, (X, Y * 0 + 2), "one class"),
         ({}, (X, Y[1:]), "1999"),
         ({}, (X[:, 0], Y), "one dimension"),
         ({}, (X, X), "y: expected one column"),
-        ({}, ({"user": ["a", "b"]}, [0, 1]), '"user"'),
+        ({}, ({"day": np.array([0, 1], "datetime64[D]")}, [0, 1]), '"day"'),
     ],
 )
 def test_bad_input_to_fit_is_explained(parameters, data, message):

@@ -174,7 +174,7 @@ def logistic(y_true, margin, sample_weight=1):
 def softmax(y_true, margin, sample_weight):
     p = np.exp(margin) / np.exp(margin).sum(axis=1, keepdims=True)
     weight = sample_weight[:, None]
-    return (p - np.eye(3)[y_true]) * weight, 2 * p * (1 - p) * weight
+    return (p - np.eye(3)[y_true.astype(int)]) * weight, 2 * p * (1 - p) * weight
 
 
 def squared(y_true, margin, sample_weight):

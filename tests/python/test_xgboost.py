@@ -43,7 +43,7 @@ def test_older_spellings_mean_what_the_newer_do():
 @pytest.mark.parametrize("params", ASKING_FOR_A_GPU, ids=str)
 def test_asking_for_a_gpu_gets_one_or_an_error(params):
     if why_no_gpu():
-        with pytest.raises(xgb.core.XGBoostError, match="(?i)cuda|gpu"):
+        with pytest.raises(xgb.core.XGBoostError, match=r"(?i)cuda|gpu"):
             predictions(params)
         with pytest.raises(risq.DeviceError):
             xgb.XGBClassifier(**params).fit(X, Y).predict(X)
@@ -182,7 +182,7 @@ def test_a_damaged_or_absent_model_file_is_one_clear_error(tmp_path):
     for damaged in [*(whole[:end] for end in range(0, len(whole), 7)), whole + b"}"]:
         with pytest.raises(risq.DamagedFileError):
             bst.load_model(damaged)
-    with pytest.raises(risq.FileError, match="absent.json"):
+    with pytest.raises(risq.FileError, match=r"absent\.json"):
         bst.load_model(tmp_path / "absent.json")
     assert bst.save_raw() == whole
 

@@ -253,8 +253,13 @@ def classifiers(xgb, on):
         for m in (model, loaded, pickle.loads(pickle.dumps(model))):
             results += [m.predict(x), m.predict_proba(x), m.predict(x, output_margin=True)]
             results += [m.classes_, m.n_classes_, m.best_iteration, m.best_score, m.apply(x)]
-            results += [m.n_features_in_, m.feature_names_in_, m.feature_importances_, m.objective]
-        results += [model.evals_result(), model.get_booster().num_boosted_rounds()]
+            results += [m.n_features_in_, m.feature_names_in_, m.feature_importances_]
+        results += [
+            model.intercept_,
+            loaded.objective,
+            model.evals_result(),
+            model.get_booster().num_boosted_rounds(),
+        ]
     return results
 
 

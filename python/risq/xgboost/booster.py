@@ -345,14 +345,15 @@ class Booster:
         self._adopt(_files.load(fname))
 
     def __getitem__(self, rounds: int | slice) -> Self:
-        """A booster of some of the rounds, with no attributes."""
+        """A booster of some of the rounds, which has no best round."""
         chosen = range(self.num_boosted_rounds())[rounds]
         span = range(chosen, chosen + 1) if isinstance(chosen, int) else chosen
         refuse(**{"a slice with a step": span.step != 1})
         if not span or (isinstance(rounds, slice) and (rounds.stop or 0) > span.stop):
             raise IndexError(f"the booster has {self.num_boosted_rounds()} rounds")
         part = self.copy()
-        part._model, part._notes = _trees.sliced(self._current, span.start, span.stop), {}
+        part._model = _trees.sliced(self._current, span.start, span.stop)
+        part.set_attr(**dict.fromkeys(_BEST))
         return part
 
     def __iter__(self) -> Iterator[Self]:

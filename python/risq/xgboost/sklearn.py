@@ -379,7 +379,7 @@ class XGBClassifier(ClassifierMixin, XGBModel):  # type: ignore[misc]
 
     @property
     def classes_(self) -> NDArray[Any]:
-        classes = classes_of(self._fitted)
+        classes = classes_of(self.get_booster()._current)
         return classes.astype(np.int64) if are_numbered(classes) else classes
 
     @property
