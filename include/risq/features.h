@@ -23,11 +23,13 @@ typedef struct risq_features_options {
 
 /* How expressions use an input column, as flags. Readers of text files convert by them. */
 enum {
-    RISQ_USE_KEY = 1,     /* only its identity matters: `by`, `distinct` */
-    RISQ_USE_NUMBER = 2,  /* it must be a number, or a time where that makes sense */
-    RISQ_USE_TIME = 4,    /* it must be a date or a time */
-    RISQ_USE_TEXT = 8,    /* it is compared with quoted text, so must be text or a time */
-    RISQ_USE_MATCHED = 16 /* it is tested for equality with another column, of any type */
+    RISQ_USE_KEY = 1,      /* only its identity matters: `by`, `distinct` */
+    RISQ_USE_NUMBER = 2,   /* it must be a number, or a time where that makes sense */
+    RISQ_USE_TIME = 4,     /* it must be a date or a time */
+    RISQ_USE_TEXT = 8,     /* it is compared with quoted text, so must be text or a time */
+    RISQ_USE_MATCHED = 16, /* it is tested for equality with another column, of any type */
+    RISQ_USE_FEATURE = 32, /* it is a feature's value as it is: a number, a time or text */
+    RISQ_USE_CATEGORY = 64 /* the same, but known to be text, for which whole numbers can stand */
 };
 
 typedef struct risq_input {
@@ -48,6 +50,7 @@ RISQ_API void risq_features_free(risq_features *features);
 RISQ_API const risq_input *risq_features_inputs(const risq_features *features, int64_t *count);
 
 /* Computes one column a feature, in the order of the events and on the device that they are on.
+ * A feature whose value is text gives a text column.
  * The events need not be sorted. The result is the same on every device and thread count.
  *
  * Method: one stable sort a key, window bounds by search, sums by differences of exact integer

@@ -59,13 +59,18 @@ typedef struct risq_scorer_options {
     bool hold_out;
     uint64_t random_state;
 
-    /* As for risq_model_fit. The default is "boost" with its defaults. */
+    /* As for risq_model_fit. The default is "boost" with its defaults. The model must have
+     * one output, and need no evaluation set. */
     const char *model_kind;
     const void *model_options;
 
     /* Saved with the scorer and otherwise unused: how the caller reads its files, for example. */
     const risq_named_text *notes;
     int64_t note_count;
+
+    /* Columns of whole numbers to take as text, which as a feature is categorical. */
+    const char *const *categories;
+    int64_t category_count;
 } risq_scorer_options;
 
 /* What fitting found. Set `size` before the call. */
@@ -117,8 +122,7 @@ RISQ_API const risq_model *risq_scorer_model(const risq_scorer *scorer);
  * kept ones included. */
 RISQ_API const risq_input *risq_scorer_inputs(const risq_scorer *scorer, int64_t *count);
 
-/* Whether fitting would make a column of this name a feature as it is. It must then hold numbers or
- * times. */
+/* Whether fitting would make a column of this name a feature as it is. */
 RISQ_API bool risq_scorer_keeps(const risq_scorer *scorer, const char *column);
 
 /* Whether a column is an outcome, which scoring can do without. */

@@ -34,6 +34,7 @@ class Job:
     weight: str | None
     keep_columns: bool
     ignore: list[str]
+    categories: list[str]
     input: InputOptions
     outcome_delay: str | None
     outcome_columns: list[str]
@@ -41,7 +42,7 @@ class Job:
     train_where: str | None
     test_where: str | None
     seed: int
-    model: dict[str, float | str]
+    model: dict[str, object]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,7 +56,7 @@ class _Kind:
     def admits(self, value: Any) -> bool:
         if type(value) not in self.types:
             return False
-        if not self.item_types:
+        if not self.item_types or not isinstance(value, list | dict):
             return True
         items = value.values() if isinstance(value, dict) else value
         return all(type(item) in self.item_types for item in items)
@@ -75,7 +76,7 @@ _RANGE = _Kind(
 _JOB_KEYS = {
     **dict.fromkeys(("time", "label", "id", "weight"), _TEXT),
     "keep_columns": _Kind("true or false", (bool,)),
-    "ignore": _NAMES,
+    **dict.fromkeys(("ignore", "categories"), _NAMES),
     **dict.fromkeys(("input", "outcomes", "lists", "features", "split", "model"), _TABLE),
 }
 _OUTCOME_KEYS = {
@@ -87,6 +88,18 @@ _SPLIT_KEYS = {
     **dict.fromkeys(("train", "test"), _RANGE),
     **dict.fromkeys(("train_where", "test_where"), _TEXT),
     "seed": _Kind("a whole number", (int,)),
+}
+_MODEL_KEYS = {
+    "monotone_constraints": _Kind(
+        "a table such as { income = -1 }, or a list such as [1, 0, -1]", (dict, list, str), (int,)
+    ),
+    "interaction_constraints": _Kind(
+        'lists of features, such as [["age", "income"], ["debt"]]', (list, str), (list,)
+    ),
+    **dict.fromkeys(
+        ("base_score", "eval_metric", "quantile_alpha"),
+        _Kind(_VALUE.description, (*_VALUE.types, list), _VALUE.types),
+    ),
 }
 
 
@@ -120,6 +133,7 @@ def parse_job(text: str) -> Job:
         weight=job.get("weight"),
         keep_columns=job.get("keep_columns", False),
         ignore=job.get("ignore", []),
+        categories=job.get("categories", []),
         input=_input_options(job.get("input", {})),
         outcome_delay=outcomes.get("delay"),
         outcome_columns=outcomes.get("columns", []),
@@ -127,7 +141,7 @@ def parse_job(text: str) -> Job:
         train_where=train_where,
         test_where=test_where,
         seed=split.get("seed", 0),
-        model=_section(job, "model", _VALUE),
+        model=_section(job, "model", _VALUE, _MODEL_KEYS),
     )
 
 
@@ -154,10 +168,12 @@ def _checked(table: dict[str, Any], section: str, kinds: dict[str, _Kind]) -> di
     return table
 
 
-def _section(job: dict[str, Any], name: str, kind: _Kind) -> dict[str, Any]:
-    """A section whose keys the user chooses."""
+def _section(
+    job: dict[str, Any], name: str, kind: _Kind, special: dict[str, _Kind] | None = None
+) -> dict[str, Any]:
+    """A section whose keys are not checked here. All but the special ones hold one kind."""
     table = job.get(name, {})
-    return _checked(table, f"[{name}] ", dict.fromkeys(table, kind))
+    return _checked(table, f"[{name}] ", dict.fromkeys(table, kind) | (special or {}))
 
 
 def _input_options(table: dict[str, Any]) -> InputOptions:

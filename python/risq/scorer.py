@@ -25,6 +25,7 @@ from risq._native import (
     with_defaults,
 )
 from risq._options import read_options, write_options
+from risq._spelling import spelled
 from risq.errors import InputError
 from risq.features import Features
 from risq.frame import Column, array_like
@@ -71,7 +72,8 @@ class _Settings:
 
     def _set_array(self, field: str, ctype: str, items: Sequence[object]) -> None:
         setattr(self.options, field, self.hold(ffi.new(f"{ctype}[]", items)))
-        setattr(self.options, f"{field.removesuffix('s')}_count", len(items))
+        noun = "category" if field == "categories" else field.removesuffix("s")
+        setattr(self.options, f"{noun}_count", len(items))
 
     def set_texts(self, **values: str | None) -> None:
         for field, value in values.items():
@@ -103,7 +105,7 @@ class _Settings:
 
     def set_model(self, model: "Estimator | Mapping[str, object] | None") -> None:
         if model is None or isinstance(model, Mapping):
-            kind, values = decode(self.options.model_kind), model or {}
+            kind, values = decode(self.options.model_kind), spelled(model or {})
         elif hasattr(model, "_model_options"):
             kind, values = model._kind, model._model_options()
         else:
@@ -142,6 +144,7 @@ class Scorer:
         weight: str | None = None,
         keep_columns: bool = False,
         ignore: Sequence[str] = (),
+        categories: Sequence[str] = (),
         outcome_delay: str | None = None,
         outcome_columns: Sequence[str] = (),
         outcome_defaults: Mapping[str, float | str] | None = None,
@@ -167,6 +170,7 @@ class Scorer:
         settings.set_texts(label=label, time=time, id=id, weight=weight)
         settings.options.keep_columns = bool(keep_columns)
         settings.set_names("ignore", ignore)
+        settings.set_names("categories", categories)
         settings.set_texts(outcome_delay=outcome_delay)
         settings.set_names("outcome_columns", outcome_columns)
         settings.set_outcome_defaults(outcome_defaults or {})

@@ -2,7 +2,7 @@
  * visit writes its rows' entries and then erases them, so it costs only as much as they do. */
 #include "column/sparse.h"
 
-enum { HOST_BLOCK_BYTES = 32 << 20, CARD_BLOCK_BYTES = 512 << 20, HEIGHT_STEP = 256 };
+enum { HOST_BLOCK_BYTES = 32 << 20, CARD_BLOCK_BYTES = 256 << 20, HEIGHT_STEP = 256 };
 
 /* Slot 0 stands for every feature that is not wanted. */
 typedef struct dense_block {

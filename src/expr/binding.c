@@ -160,7 +160,7 @@ static risq_status bind_nodes(risq_context *context, binding *bound, const risq_
 }
 
 risq_status bind_graph(risq_context *context, const graph *parsed, const risq_frame *frame,
-                       binding **bound)
+                       bool may_be_text, binding **bound)
 {
     binding *made;
     TRY(NEW_OBJECT(context, made));
@@ -172,8 +172,9 @@ risq_status bind_graph(risq_context *context, const graph *parsed, const risq_fr
     for (int32_t i = 0; i < parsed->expression_count; i++) {
         int32_t *number = &made->number_of_expression[i];
         *number = made->term_of_node[parsed->expressions[i].root];
-        TRY(point_at(context, to_real_or_seconds(context, made, number), parsed,
-                     &(node){.expression = i}));
+        if (!may_be_text || made->terms[*number].type != RISQ_TEXT)
+            TRY(point_at(context, to_real_or_seconds(context, made, number), parsed,
+                         &(node){.expression = i}));
     }
     *bound = made;
     return RISQ_OK;

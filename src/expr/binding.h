@@ -28,12 +28,13 @@ typedef struct binding {
     term *terms;
     int32_t term_count;
     int32_t *term_of_node;
-    int32_t *number_of_expression; /* each root as a real */
+    int32_t *number_of_expression; /* each root as a real, unless it is text */
 } binding;
 
-/* Checks every name and type, and computes nothing. The frame may be on any device. */
+/* Checks every name and type, and computes nothing. The frame may be on any device.
+ * An expression whose value is text is an error unless it `may_be_text`. */
 risq_status bind_graph(risq_context *context, const graph *parsed, const risq_frame *frame,
-                       binding **bound);
+                       bool may_be_text, binding **bound);
 
 /* A column of the frame on the current device, moved only once for the whole binding. */
 risq_status bound_column(risq_context *context, binding *bound, const risq_column *column,
@@ -47,7 +48,7 @@ risq_status supply_window(risq_context *context, binding *bound, int32_t window,
 risq_status evaluate_term(risq_context *context, binding *bound, int32_t wanted,
                           const risq_column **column);
 
-/* Every expression, in one pass, as columns of a float type on the current device. */
+/* Every expression, in one pass, as columns of a float type, or of text, on the current device. */
 risq_status evaluate_expressions(risq_context *context, binding *bound, risq_type type,
                                  const risq_column **columns);
 

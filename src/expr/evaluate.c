@@ -208,7 +208,9 @@ risq_status evaluate_expressions(risq_context *context, binding *bound, risq_typ
         int32_t number = bound->number_of_expression[i];
         columns[i] = bound->terms[number].column;
         bool is_window = parsed->nodes[parsed->expressions[i].root].operation == DO_WINDOW;
-        if (!is_window || !columns[i] || columns[i]->view.type != type)
+        if (bound->terms[number].type == RISQ_TEXT)
+            TRY(add_output(&c, number, RISQ_TEXT, &columns[i]));
+        else if (!is_window || !columns[i] || columns[i]->view.type != type)
             TRY(add_output(&c, number, type, &columns[i]));
     }
     return run(&c);

@@ -51,6 +51,7 @@ risq_status features_create(risq_context *context, const char *noun,
     dictionary *seen;
     TRY(NEW_OBJECT(context, made));
     made->type = chosen.type;
+    made->may_be_text = noun != NULL;
     TRY(owned_text(context, made, chosen.time, &made->time));
     TRY(OWNED_ARRAY(context, made, made->names, count));
     TRY(graph_create(context, &made->graph));
@@ -59,7 +60,7 @@ risq_status features_create(risq_context *context, const char *noun,
     for (int64_t i = 0; i < count; i++)
         TRY(add_feature(context, made, seen, noun, expressions[i].name, expressions[i].text));
     *features = made;
-    return list_inputs(context, made);
+    return list_inputs(context, made, NULL, made, &made->inputs, &made->input_count);
 }
 
 static risq_status run_windows(risq_context *context, const risq_features *features,
@@ -84,7 +85,7 @@ risq_status features_compute(risq_context *context, const risq_features *feature
     scope_mark mark = scope_open(context);
     binding *bound;
     const risq_column **columns;
-    TRY(bind_graph(context, features->graph, events, &bound));
+    TRY(bind_graph(context, features->graph, events, features->may_be_text, &bound));
     if (features->has_windows)
         TRY(run_windows(context, features, events, bound));
     TRY(HOST_SCRATCH(context, columns, features->count));

@@ -14,11 +14,13 @@ struct risq_features {
     const char *time; /* may be NULL */
     risq_type type;
     bool has_windows;
+    bool may_be_text;
     risq_input *inputs; /* with the time only if there are windows */
     int64_t input_count;
 };
 
-/* In the scope. Messages call an expression `noun "name"`, or just `name` if `noun` is NULL. */
+/* In the scope. Messages call an expression `noun "name"`, or just `name` if `noun` is NULL; only
+ * with a noun may their values be text. */
 risq_status features_create(risq_context *context, const char *noun,
                             const risq_named_text *expressions, int64_t count,
                             const risq_features_options *options, const risq_features **features);
@@ -39,7 +41,10 @@ risq_status features_guard_outcomes(risq_context *context, const risq_features *
  * or a number of rows. */
 double features_longest_window(const risq_features *features);
 
-/* Fills in `inputs`. */
-risq_status list_inputs(risq_context *context, risq_features *features);
+/* The columns that the features read, in a list that lives as long as `owner`. `value_uses` says
+ * how each feature's own value is used, or is NULL while that is open. */
+risq_status list_inputs(risq_context *context, const risq_features *features,
+                        const int32_t *value_uses, void *owner, risq_input **inputs,
+                        int64_t *count);
 
 #endif

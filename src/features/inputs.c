@@ -35,37 +35,33 @@ static int32_t use_of_operand(const graph *parsed, const node *reader, int opera
                                        : RISQ_USE_NUMBER;
 }
 
-static risq_status add_input(risq_context *context, risq_features *features, const char *name,
-                             int32_t uses)
-{
-    TRY(GROW_ARRAY(context, features, features->inputs, features->input_count));
-    features->inputs[features->input_count++] = (risq_input){name, uses};
-    return RISQ_OK;
-}
-
-risq_status list_inputs(risq_context *context, risq_features *features)
+risq_status list_inputs(risq_context *context, const risq_features *features,
+                        const int32_t *value_uses, void *owner, risq_input **inputs, int64_t *count)
 {
     const graph *parsed = features->graph;
+    int32_t open_use = features->may_be_text ? RISQ_USE_FEATURE : RISQ_USE_NUMBER;
     int32_t *uses;
     TRY(HOST_SCRATCH(context, uses, parsed->node_count));
     for (int32_t i = 0; i < parsed->expression_count; i++)
-        uses[parsed->expressions[i].root] = RISQ_USE_NUMBER;
+        uses[parsed->expressions[i].root] |= value_uses ? value_uses[i] : open_use;
     for (int32_t number = parsed->node_count - 1; number >= 0; number--) {
         const node *reader = &parsed->nodes[number];
         for (int i = 0; i < MOST_OPERANDS; i++)
             if (reader->operands[i] != NO_OPERAND)
                 uses[reader->operands[i]] |= use_of_operand(parsed, reader, i, uses[number]);
     }
+    TRY(OWNED_ARRAY(context, owner, *inputs, parsed->names->count + 1));
+    *count = 0;
     if (features->has_windows)
-        TRY(add_input(context, features, features->time, RISQ_USE_TIME));
+        (*inputs)[(*count)++] = (risq_input){features->time, RISQ_USE_TIME};
     for (int32_t number = 0; number < parsed->node_count; number++) {
         if (parsed->nodes[number].operation != DO_COLUMN)
             continue;
         const char *name = graph_name(parsed, &parsed->nodes[number]);
         if (features->has_windows && strcmp(name, features->time) == 0)
-            features->inputs[0].uses |= uses[number];
+            (*inputs)[0].uses |= uses[number];
         else
-            TRY(add_input(context, features, name, uses[number]));
+            (*inputs)[(*count)++] = (risq_input){name, uses[number]};
     }
     return RISQ_OK;
 }

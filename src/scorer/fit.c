@@ -23,10 +23,8 @@ static risq_status pick_columns(fitting *f, const risq_scorer *unfitted, const r
     risq_frame *picked;
     TRY(frame_create(context, events->rows, events->device, &picked));
     for (int64_t i = 0; i < events->width; i++) {
-        if (keeps_column(f->plan, events->names[i])) {
-            TRY(check_kept(context, events->names[i], events->columns[i]));
+        if (keeps_column(f->plan, events->names[i]))
             TRY(frame_add(context, picked, events->names[i], events->columns[i]));
-        }
     }
     f->kept_count = picked->width;
     for (int64_t i = 0; i < unfitted->input_count; i++) {
@@ -41,6 +39,21 @@ static risq_status pick_columns(fitting *f, const risq_scorer *unfitted, const r
                     "there are no features: every column is the id, time or weight, an outcome, or "
                     "ignored");
     f->events = picked;
+    return RISQ_OK;
+}
+
+static risq_status spell_categories(fitting *f)
+{
+    risq_frame *spelled;
+    TRY(frame_create(f->context, f->events->rows, f->events->device, &spelled));
+    for (int64_t i = 0; i < f->events->width; i++) {
+        const char *name = f->events->names[i];
+        const risq_column *column = f->events->columns[i];
+        if (declares_category(f->plan, name))
+            TRY(spell_category(f->context, &(risq_input){name, RISQ_USE_CATEGORY}, &column));
+        TRY(frame_add(f->context, spelled, name, column));
+    }
+    f->events = spelled;
     return RISQ_OK;
 }
 
@@ -158,12 +171,13 @@ static risq_status fit(risq_context *context, const risq_scorer *scorer, const r
     TRY(pick_columns(&f, unfitted, events));
     TRY(choose_device(context, events->device, estimate_seconds(&f)));
     TRY(frame_move(context, f.events, context->device, &f.events));
+    TRY(spell_categories(&f));
     TRY(label_and_split(&f));
     TRY(compute_features(&f));
     TRY(train(&f));
+    TRY(scorer_assemble(context, f.plan, f.model, &made));
     if (report)
         TRY(test(&f, &found));
-    TRY(scorer_assemble(context, f.plan, f.model, &made));
     if (scores) {
         TRY(score_all(&f, made));
         TRY(column_move(context, f.scores, events->device, &f.scores));

@@ -73,6 +73,7 @@ static risq_status compute_features(const scoring *s, const risq_frame **compute
     for (int64_t i = 0; i < s->features->input_count; i++) {
         const risq_column *column;
         TRY(join_input(s, s->features->inputs[i].name, &column));
+        TRY(spell_category(context, &s->scorer->inputs[i], &column));
         TRY(frame_add(context, log, s->features->inputs[i].name, column));
     }
     risq_status status = features_compute(context, s->features, log, computed);
@@ -90,7 +91,6 @@ static risq_status pick_kept(const scoring *s, const risq_frame **kept)
     for (int64_t i = s->scorer->plan->options.feature_count; i < model->width; i++) {
         const risq_column *column;
         TRY(frame_require(s->context, s->events, model->names[i], &column));
-        TRY(check_kept(s->context, model->names[i], column));
         TRY(frame_add(s->context, picked, model->names[i], column));
     }
     *kept = picked;

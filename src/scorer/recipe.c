@@ -2,6 +2,7 @@
 
 #include "core/names.h"
 #include "metrics/ops.h"
+#include "risq/boost.h"
 
 /* Points `list` at a copy of its items that belongs to `owner`. */
 #define OWN_LIST(context, owner, list, count) \
@@ -61,6 +62,8 @@ static risq_status own_options(risq_context *context, recipe *plan)
     TRY(OWN_LIST(context, plan, options->ignore, options->ignore_count));
     TRY(OWN_LIST(context, plan, options->outcome_columns, options->outcome_column_count));
     TRY(OWN_LIST(context, plan, options->outcome_defaults, options->outcome_default_count));
+    TRY(OWN_LIST(context, plan, options->categories, options->category_count));
+    TRY(own_names(context, plan, options->categories, options->category_count));
     TRY(own_pairs(context, plan, options->features, options->feature_count));
     TRY(own_pairs(context, plan, options->notes, options->note_count));
     TRY(own_names(context, plan, options->ignore, options->ignore_count));
@@ -74,6 +77,29 @@ static risq_status own_options(risq_context *context, recipe *plan)
     return RISQ_OK;
 }
 
+/* Refuses before any data is read what a scorer could not train or serve. */
+static risq_status check_boosting(risq_context *context, const risq_boost_options *options)
+{
+    int64_t objective = options->objective;
+    if (objective == RISQ_OBJECTIVE_SOFTPROB || objective == RISQ_OBJECTIVE_SOFTMAX)
+        return FAIL(context, RISQ_INVALID,
+                    ONE_SCORE ", and a multi: objective has an output for each class. Make the "
+                              "label one class, as in \"grade == 2\".");
+    if (objective == RISQ_OBJECTIVE_QUANTILE && options->quantile_alpha &&
+        strchr(options->quantile_alpha, ','))
+        return FAIL(context, RISQ_INVALID, ONE_SCORE ", so quantile_alpha must be one number");
+    if (objective == RISQ_OBJECTIVE_CUSTOM)
+        return FAIL(context, RISQ_INVALID,
+                    "a scorer has no function to call for a custom objective. Choose one of "
+                    "risq's.");
+    if (options->early_stopping_rounds || (options->eval_metric && *options->eval_metric))
+        return FAIL(context, RISQ_INVALID,
+                    "%s needs an evaluation set, and a scorer keeps its test rows out of training. "
+                    "Remove it.",
+                    options->early_stopping_rounds ? "early_stopping_rounds" : "eval_metric");
+    return RISQ_OK;
+}
+
 static risq_status choose_model(risq_context *context, recipe *plan)
 {
     risq_scorer_options *options = &plan->options;
@@ -82,8 +108,8 @@ static risq_status choose_model(risq_context *context, recipe *plan)
     TRY(options_copy(context, plan, plan->kind->options, options->model_options,
                      &options->model_options));
     options->model_kind = plan->kind->name;
-    plan->is_classifier = plan->kind->labels(options->model_options) == LABELS_BINARY;
-    return RISQ_OK;
+    plan->is_classifier = plan->kind->labels(options->model_options) != LABELS_FINITE;
+    return plan->kind == &boost_kind ? check_boosting(context, options->model_options) : RISQ_OK;
 }
 
 risq_status parse_single(risq_context *context, const char *title, const char *text,
@@ -262,6 +288,14 @@ int64_t find_outcome(const recipe *plan, const char *column)
 bool keeps_column(const recipe *plan, const char *column)
 {
     return keeps_any(plan) && find_unkept(plan, column) < 0;
+}
+
+bool declares_category(const recipe *plan, const char *column)
+{
+    for (int64_t i = 0; i < plan->options.category_count; i++)
+        if (strcmp(plan->options.categories[i], column) == 0)
+            return true;
+    return false;
 }
 
 bool holds_out(const recipe *plan)

@@ -6,11 +6,13 @@
 #include "model/model.h"
 #include "risq/scorer.h"
 
+#define ONE_SCORE "a scorer gives each event one score"
+
 typedef struct recipe {
     object base;
     risq_scorer_options options; /* all that they point to belongs to the recipe */
     const model_kind *kind;
-    bool is_classifier;
+    bool is_classifier; /* or has no use for labels but to be judged by them */
     duration delay;
 
     /* Each but the label may be NULL. */
@@ -32,6 +34,7 @@ risq_status recipe_create(risq_context *context, const risq_scorer_options *opti
 int64_t find_outcome(const recipe *plan, const char *column);
 
 bool keeps_column(const recipe *plan, const char *column);
+bool declares_category(const recipe *plan, const char *column);
 
 /* Whether fitting chooses the test rows itself. */
 bool holds_out(const recipe *plan);

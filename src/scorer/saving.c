@@ -100,6 +100,9 @@ static risq_status put_options(risq_context *context, archive *stored,
     TRY(archive_put_texts(context, stored, "ignore", options->ignore, options->ignore_count));
     TRY(archive_put_texts(context, stored, "outcome_columns", options->outcome_columns,
                           options->outcome_column_count));
+    if (options->category_count > 0)
+        TRY(archive_put_texts(context, stored, "categories", options->categories,
+                              options->category_count));
     TRY(archive_put(context, stored, "keep_columns", ARCHIVE_BYTES, &options->keep_columns, 1));
     TRY(archive_put(context, stored, "hold_out", ARCHIVE_BYTES, &options->hold_out, 1));
     TRY(archive_put(context, stored, "seed", ARCHIVE_INT64, &options->random_state, 1));
@@ -132,6 +135,11 @@ static risq_status get_options(risq_context *context, const archive *stored,
     TRY(archive_get_texts(context, stored, "ignore", &options->ignore, &options->ignore_count));
     TRY(archive_get_texts(context, stored, "outcome_columns", &options->outcome_columns,
                           &options->outcome_column_count));
+    if (archive_has(stored, "categories")) {
+        options->category_count = ANY_COUNT;
+        TRY(archive_get_texts(context, stored, "categories", &options->categories,
+                              &options->category_count));
+    }
     TRY(get_flag(context, stored, "keep_columns", &options->keep_columns));
     TRY(get_flag(context, stored, "hold_out", &options->hold_out));
     TRY(archive_get_one(context, stored, "seed", ARCHIVE_INT64, &options->random_state));

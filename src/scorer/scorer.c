@@ -1,5 +1,7 @@
 #include "scorer/scorer.h"
 
+#include "frame/distinct.h"
+
 typedef struct input_list {
     risq_context *context;
     risq_scorer *scorer;
@@ -18,7 +20,8 @@ static risq_status add_input(input_list *list, const char *name, int32_t uses)
         TRY(GROW_ARRAY(list->context, scorer, scorer->inputs, scorer->input_count));
         scorer->inputs[scorer->input_count++].name = name;
     }
-    scorer->inputs[place].uses |= uses;
+    bool is_category = declares_category(scorer->plan, name);
+    scorer->inputs[place].uses |= uses | (is_category ? RISQ_USE_CATEGORY : 0);
     return RISQ_OK;
 }
 
@@ -33,6 +36,7 @@ static risq_status add_inputs_of(input_list *list, const risq_features *features
 static risq_status list_fitting_inputs(input_list *list, const recipe *plan)
 {
     const risq_scorer_options *options = &plan->options;
+    TRY(add_inputs_of(list, plan->features));
     TRY(add_inputs_of(list, plan->label));
     TRY(add_inputs_of(list, plan->train_where));
     TRY(add_inputs_of(list, plan->test_where));
@@ -46,14 +50,27 @@ static risq_status list_fitting_inputs(input_list *list, const recipe *plan)
         TRY(add_input(list, plan->outcomes[i], 0));
     for (int64_t i = 0; i < options->ignore_count; i++)
         TRY(add_input(list, options->ignore[i], 0));
+    for (int64_t i = 0; i < options->category_count; i++)
+        TRY(add_input(list, options->categories[i], 0));
     return RISQ_OK;
 }
 
 static risq_status list_scoring_inputs(input_list *list, const recipe *plan,
                                        const risq_model *model)
 {
+    risq_context *context = list->context;
+    int32_t *uses;
+    risq_input *inputs = NULL;
+    int64_t count = 0;
+    TRY(HOST_SCRATCH(context, uses, model->width));
+    for (int64_t i = 0; i < model->width; i++)
+        uses[i] = model->schema->categories[i].numbers ? RISQ_USE_CATEGORY : RISQ_USE_NUMBER;
+    if (plan->features)
+        TRY(list_inputs(context, plan->features, uses, scope_owner(context), &inputs, &count));
+    for (int64_t i = 0; i < count; i++)
+        TRY(add_input(list, inputs[i].name, inputs[i].uses));
     for (int64_t i = plan->options.feature_count; i < model->width; i++)
-        TRY(add_input(list, model->names[i], RISQ_USE_NUMBER));
+        TRY(add_input(list, model->names[i], uses[i]));
     list->scorer->read_count = list->scorer->input_count;
     return RISQ_OK;
 }
@@ -61,6 +78,9 @@ static risq_status list_scoring_inputs(input_list *list, const recipe *plan,
 risq_status scorer_assemble(risq_context *context, const recipe *plan, const risq_model *model,
                             risq_scorer **scorer)
 {
+    if (model && risq_model_outputs(model) != 1)
+        return FAIL(context, RISQ_INVALID, ONE_SCORE ", and this model has %lld outputs",
+                    (long long)risq_model_outputs(model));
     risq_scorer *made;
     TRY(NEW_OBJECT(context, made));
     TRY(adopt(context, made, plan));
@@ -69,7 +89,6 @@ risq_status scorer_assemble(risq_context *context, const recipe *plan, const ris
     made->model = model;
     input_list list = {context, made, NULL};
     TRY(dictionary_create(context, &list.index));
-    TRY(add_inputs_of(&list, plan->features));
     TRY(model ? list_scoring_inputs(&list, plan, model) : list_fitting_inputs(&list, plan));
     *scorer = made;
     return add_input(&list, plan->options.id, RISQ_USE_KEY);
@@ -83,14 +102,13 @@ risq_status require_fitted(risq_context *context, const risq_scorer *scorer)
     return RISQ_OK;
 }
 
-risq_status check_kept(risq_context *context, const char *name, const risq_column *column)
+risq_status spell_category(risq_context *context, const risq_input *input,
+                           const risq_column **column)
 {
-    if (column->view.type != RISQ_TEXT)
+    if (!(input->uses & RISQ_USE_CATEGORY))
         return RISQ_OK;
-    return FAIL(context, RISQ_INVALID,
-                "column \"%.200s\" is text, and a feature must be a number. Convert it, or list it "
-                "in ignore when fitting.",
-                name);
+    return locate(context, column_as_text(context, *column, column),
+                  "categorical column \"%.200s\"", input->name);
 }
 
 /* A time enters as an expression would give it. */

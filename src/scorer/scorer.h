@@ -20,8 +20,9 @@ risq_status scorer_assemble(risq_context *context, const recipe *plan, const ris
 
 risq_status require_fitted(risq_context *context, const risq_scorer *scorer);
 
-/* Refuses a column that cannot be kept as a feature. */
-risq_status check_kept(risq_context *context, const char *name, const risq_column *column);
+/* Makes an input on the current device text, if it is used as a category. */
+risq_status spell_category(risq_context *context, const risq_input *input,
+                           const risq_column **column);
 
 /* What the model reads: the `computed` features (NULL if there are none), from row `first` on, and
  * then the `kept` columns. All are on the current device. */

@@ -427,7 +427,8 @@ static risq_status kept_columns_are_all_but_those_with_another_role(risq_context
     f.job.hold_out = false;
     f.job.feature_count = 0;
     f.job.label = "fraud == 1 or id < 50";
-    CHECK_FAILS(fit(context, caller, &f), RISQ_INVALID, "\"note\" is text");
+    CHECK_OK(fit(context, caller, &f));
+    CHECK(risq_model_categories(risq_scorer_model(f.scorer), 2, &count));
     SET_LIST(f.job.ignore, f.job.ignore_count, ignore);
     CHECK_OK(fit(context, caller, &f));
     const char *const *names = risq_model_features(risq_scorer_model(f.scorer), &count);

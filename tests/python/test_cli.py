@@ -248,9 +248,9 @@ def test_a_bad_value_is_refused_with_its_row(refusal, device, change, message):
     assert message in error
 
 
-def test_text_in_a_plain_table_is_refused_with_the_way_to_leave_it_out(refusal):
+def test_an_unreadable_column_of_a_plain_table_is_refused_with_the_way_to_leave_it_out(refusal):
     Path("job.toml").write_text('label = "y"')
-    Path("t.csv").write_text("job,y\nSales,1\n")
+    Path("t.csv").write_text("pay,y\n$5,1\n")
     assert "`ignore`" in refusal("train", "job.toml", "t.csv", "-o", "m.risq")
 
 
@@ -366,12 +366,12 @@ def test_a_column_named_0_is_kept_when_there_is_no_label(command):
     assert features_of(command, "", "0,a\n5,6\n") == {"0": [5], "a": [6]}
 
 
-def test_every_column_that_is_not_numbers_is_named_at_once(command):
+def test_every_column_that_cannot_be_read_is_named_at_once(command):
     Path("job.toml").write_text('label = "y"')
-    Path("data.csv").write_text("y,reason,job\n0,car,cook\n1,home,clerk\n")
+    Path("data.csv").write_text("y,pay,rate\n0,$5,1%\n1,$6,2%\n")
     error = command("train", "job.toml", "data.csv", "-o", "m.risq", status=2).err
-    assert '"reason"' in error
-    assert '"job"' in error
+    assert '"pay"' in error
+    assert '"rate"' in error
 
 
 def test_a_second_history_is_refused_and_not_dropped(command):

@@ -158,7 +158,6 @@ def test_the_longest_and_the_bushiest_expressions_run(device):
         ("sum(x, ovre=1)", 'Did you mean "over"?'),
         ("count(by='s', over=1)", "quoted text"),
         ("s + 1", "a number is needed"),
-        ("s", "a number is needed"),
         ("dotted.name == 'True'", "true or false is needed"),
         ("s < 'b'", "a number is needed"),
         ("t > 20250101", "a date or a time is needed"),

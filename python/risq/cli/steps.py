@@ -68,6 +68,7 @@ def scorer_for(job: Job, device: str, threads: int | None) -> risq.Scorer:
         weight=job.weight,
         keep_columns=job.keep_columns,
         ignore=job.ignore,
+        categories=job.categories,
         outcome_delay=job.outcome_delay,
         outcome_columns=job.outcome_columns,
         outcome_defaults=job.outcome_defaults,
@@ -93,12 +94,14 @@ def fitting_plan(scorer: risq.Scorer, inputs: Mapping[str, int], job: Job) -> Pl
 
     Other columns that the job names are asked for only if absent, so that a misspelling shows.
     """
-    named = job.ignore if job.time is None else [*job.ignore, job.time]
+    named = [*job.ignore, *job.categories, *([] if job.time is None else [job.time])]
 
     def plan(names: list[str]) -> dict[str, Use]:
-        uses = {name: Use.NUMBER | Use.KEPT for name in names if scorer.keeps(name)}
+        uses = {name: Use.FEATURE | Use.KEPT for name in names if scorer.keeps(name)}
         for name, use in _uses(inputs, scorer.time).items():
             uses[name] = uses.get(name, Use.ANY) | use
+        for name in uses.keys() & job.categories:
+            uses[name] |= Use.CATEGORY
         return uses | {name: Use.ANY for name in named if name not in names}
 
     return plan

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from risq.files import numbers, times
-from risq.files.errors import Cure, InputFileError
+from risq.files.errors import Cure, InputFileError, quoted
 from risq.files.fields import all_match, bad_value, first_false, first_value, is_all_null, matches
 from risq.files.options import InputOptions, Use
 
@@ -17,6 +17,8 @@ _NULLS_AMONG_NUMBERS = ("NA", "na", "None", "none", "Null", "NAN", "-nan")
 _IDENTIFIER = r"0\d+|[+-]?\d{16,}|\+\d{7,}"  # zero-padded, too long for a double, or a telephone's
 _FRACTION = r"[+-]?\d*[.,]\d+"
 _NUMERAL = numbers.NUMBER + r"|[+-]?[\d.]+,[\d,.]+"  # under either decimal mark
+# A quantity with something around it: $12, 5 %, (3), 1 200, EUR 9.50. "65+" and "<25" are bands.
+_AMOUNT = r"[^\pL\d<>+]*\d[\d.,'\pZ\x{2019}]*[^\pL\d<>+]*|\D*\d[\d.,]*[.,]\d+\D*"
 
 
 def convert_text(
@@ -27,6 +29,8 @@ def convert_text(
     if use == Use.VERBATIM:
         return words
     values = _with_nulls(words, _NULLS_AMONG_NUMBERS)
+    if Use.CATEGORY in use and not use & (Use.TIME | Use.NUMBER):
+        return _to_categories(words)
     if is_all_null(values):
         return _without_values(words, use)
     if Use.TIME in use:
@@ -34,9 +38,10 @@ def convert_text(
     if Use.TEXT in use:
         return times.to_times(values, options) if _are_times(values, options) else words
     if Use.NUMBER in use:
-        if Use.KEY in use and (row := _first_identifier(values)) is not None:
-            raise bad_value(values, row, "is used as a key and as a number, which would change it.")
+        _require_plain_keys(values, use)
         return _to_quantities(values, options)
+    if Use.FEATURE in use:
+        return _to_feature(name, words, values, use, options)
     if Use.MATCHED in use and _first_identifier(values) is None:
         with contextlib.suppress(InputFileError):
             return _to_quantities(values, options)
@@ -51,11 +56,11 @@ def convert_typed(
     """Converts a column of a Parquet or Arrow file, if its own type will not do."""
     kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
     if kind in (pa.string(), pa.large_string(), pa.string_view()):
-        if use & (Use.TIME | Use.NUMBER):
+        if use & (Use.TIME | Use.NUMBER | Use.FEATURE | Use.CATEGORY):
             return convert_text(name, column.cast(pa.large_string()), use, options)
     elif Use.TIME in use and not (pa.types.is_timestamp(kind) or pa.types.is_date(kind)):
         return _numbers_to_times(name, column, options)
-    elif use & (Use.TEXT | Use.VERBATIM) and pa.types.is_integer(kind):
+    elif use & (Use.TEXT | Use.VERBATIM | Use.CATEGORY) and pa.types.is_integer(kind):
         return column.cast(pa.large_string())
     return column
 
@@ -78,7 +83,7 @@ def _with_nulls(text: pa.ChunkedArray, spellings: tuple[str, ...]) -> pa.Chunked
 def _without_values(words: pa.ChunkedArray, use: Use) -> pa.ChunkedArray:
     if Use.TIME in use:
         return pa.chunked_array([pa.nulls(len(words), pa.timestamp("s"))])
-    if Use.NUMBER in use or is_all_null(words):
+    if use & (Use.NUMBER | Use.FEATURE) or is_all_null(words):
         return pa.chunked_array([pa.nulls(len(words))])
     return words
 
@@ -100,12 +105,41 @@ def _to_quantities(values: pa.ChunkedArray, options: InputOptions, *cures: Cure)
     raise numbers.number_error(values, options.decimal, *cures)
 
 
+def _require_plain_keys(values: pa.ChunkedArray, use: Use) -> None:
+    if Use.KEY in use and (row := _first_identifier(values)) is not None:
+        raise bad_value(values, row, "is used as a key and as a number, which would change it.")
+
+
+def _are_mostly_amounts(values: pa.ChunkedArray) -> bool:
+    return bool(pc.mean(matches(values, f"{_NUMERAL}|{_AMOUNT}")).as_py() > 1 / 2)
+
+
+def _to_feature(
+    name: str, words: pa.ChunkedArray, values: pa.ChunkedArray, use: Use, options: InputOptions
+) -> pa.ChunkedArray:
+    """Categories only if few values look like quantities, so that a misread number shows."""
+    try:
+        quantities = _to_quantities(values, options)
+    except InputFileError as error:
+        if _are_times(values, options):
+            raise
+        if _are_mostly_amounts(values) or _are_mostly_amounts(pa.chunked_array([values.unique()])):
+            advice = f" If it holds codes, put categories = [{quoted(name)}] in the job."
+            raise InputFileError(error.problem + advice, *error.cures) from None
+        return _to_categories(words)
+    _require_plain_keys(values, use)
+    return quantities
+
+
+def _to_categories(words: pa.ChunkedArray) -> pa.ChunkedArray:
+    """pandas writes every integer as 12.0 once one is missing; it is still customer 12."""
+    if not pc.any(pc.ends_with(words, ".0")).as_py():
+        return words
+    return pc.replace_substring_regex(words, rf"^({numbers.PLAIN_INTEGER})\.0$", r"\1")
+
+
 def _to_keys(words: pa.ChunkedArray, values: pa.ChunkedArray) -> pa.ChunkedArray:
-    # pandas writes every integer as 12.0 once one is missing; it is still customer 12.
-    plain = rf"^({numbers.PLAIN_INTEGER})\.0$"
-    keys = values if all_match(values, numbers.NUMBER) else words
-    if pc.any(pc.ends_with(keys, ".0")).as_py():
-        keys = pc.replace_substring_regex(keys, plain, r"\1")
+    keys = _to_categories(values if all_match(values, numbers.NUMBER) else words)
     integers = numbers.to_integers(keys)
     return keys if integers is None else integers
 

@@ -30,6 +30,8 @@ class Use(enum.IntFlag):
     TIME = lib.RISQ_USE_TIME
     MATCHED = lib.RISQ_USE_MATCHED
     TEXT = lib.RISQ_USE_TEXT  # or a time, since quoted text can spell one
+    FEATURE = lib.RISQ_USE_FEATURE  # numbers, times or categories, as its values show
+    CATEGORY = lib.RISQ_USE_CATEGORY
     VERBATIM = 1 << 16  # text, whatever it looks like
     KEPT = 1 << 17  # wanted only because a job keeps every column
 
