@@ -183,6 +183,19 @@ def test_large_and_negative_whole_categories_are_exported_by_value():
     assert_same(carried(original, theirs), original, table)
 
 
+def test_a_split_that_sends_no_category_right_crosses_both_ways():
+    document = document_of(train(theirs, {"max_depth": 1}, X[["shop"]], rounds=1))
+    tree = document["learner"]["gradient_booster"]["model"]["trees"][0]
+    tree.update(categories=[3], categories_sizes=[1], default_left=[0, 0, 0])
+    document["learner"]["gradient_booster"]["model"]["cats"]["enc"][0]["values"] = [2, 0, 1]
+    table = pd.DataFrame({"shop": X["shop"].cat.rename_categories([2, 0, 1])})
+    imported = load(ours, document)
+    assert "[shop:{}]" in imported.get_dump()[0]
+    assert_same(imported, load(theirs, document), table)
+    assert_same(carried(imported, theirs), imported, table)
+    assert_same(carried(imported, ours), imported, table)
+
+
 def test_training_goes_on_from_an_imported_model():
     for data, options in [(X, {}), (as_codes(X), CODE_TYPES)]:
         original = train(theirs, {}, data, **options)

@@ -180,6 +180,15 @@ def _codes(
     return [[str(code) for code in range(count)] for count in counts]
 
 
+def _without_placeholders(
+    sets: Mapping[str, NDArray[Any]], nodes: Mapping[str, NDArray[Any]], categories: list[list[str]]
+) -> dict[str, NDArray[Any]]:
+    """An empty set is written as the code after its feature's last."""
+    counts = np.array([len(texts) for texts in categories])
+    is_real = sets["category"] != counts.take(nodes["feature"][sets["row"]], mode="clip")
+    return {name: column[is_real] for name, column in sets.items()}
+
+
 def _read_objective(learner: Fields, outputs: int) -> tuple[Objective, dict[str, object]]:
     described = learner.child("objective")
     name = described.text("name").replace("reg:linear", "reg:squarederror")
@@ -254,6 +263,7 @@ def model_from_json(document: object) -> Handle:
         is_from_risq = INTERCEPTS_ATTRIBUTE in attributes
         encodings = zip(booster.child("cats").children("enc", width), names, strict=True)
         categories = [_category_texts(*named, is_from_risq) for named in encodings]
+        sets = _without_placeholders(sets, nodes, categories)
     else:
         categories = _codes(names, learner.texts("feature_types", width), nodes, sets)
     options["n_estimators"] = max(
