@@ -88,8 +88,10 @@ static risq_status split_levels(risq_context *context, const isolator *work,
                             work->options->n_estimators));
         TRY(RUN_WITH(context, forest, descend_items, &items));
         TRY(RUN_WITH(context, forest, seek_difference, &items));
+        isolation_step nodes = {*batch, items.depth, trees << items.depth};
+        TRY(RUN_WITH(context, forest, name_features, &nodes));
         TRY(RUN_WITH(context, forest, span_items, &items));
-        TRY(RUN(context, forest, cut_nodes, *batch, items.depth, trees << items.depth));
+        TRY(RUN_WITH(context, forest, cut_nodes, &nodes));
     }
     return RUN_WITH(context, forest, descend_items, &items);
 }

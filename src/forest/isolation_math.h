@@ -133,7 +133,8 @@ typedef struct isolation_step {
     int64_t count;
 } isolation_step;
 
-typedef isolation_step descend_items_args, seek_difference_args, span_items_args, cut_nodes_args;
+typedef isolation_step descend_items_args, seek_difference_args, name_features_args,
+    span_items_args, cut_nodes_args;
 
 /* Moves an item to its node at `depth`, and enters it there. */
 PORTABLE void descend_items_row(const isolation_step *args, int64_t item)
@@ -172,6 +173,22 @@ PORTABLE void seek_difference_row(const isolation_step *args, int64_t item)
     }
 }
 
+/* In a step over nodes, where an item is in its tree's heap. */
+PORTABLE uint32_t level_place(const isolation_step *args, int64_t item)
+{
+    uint32_t first = UINT32_C(1) << args->depth;
+    return first + ((uint32_t)item & (first - 1));
+}
+
+PORTABLE void name_features_row(const isolation_step *args, int64_t item)
+{
+    int64_t tree = item >> args->depth;
+    uint32_t place = level_place(args, item);
+    isolation_node *node = heap_node(&args->batch, tree, place);
+    if (node->rank)
+        node->feature = ranked_feature(&args->batch, tree, place, ~node->rank);
+}
+
 PORTABLE void span_items_row(const isolation_step *args, int64_t item)
 {
     const isolation_batch *batch = &args->batch;
@@ -180,7 +197,7 @@ PORTABLE void span_items_row(const isolation_step *args, int64_t item)
     isolation_node *node = heap_node(batch, tree, place);
     if (!node->rank)
         return;
-    uint32_t code = item_code(batch, item, ranked_feature(batch, tree, place, ~node->rank));
+    uint32_t code = item_code(batch, item, node->feature);
     if (code == MISSING_CODE) {
         atomic_max32(&node->has_missing, 1);
         return;
@@ -207,14 +224,13 @@ PORTABLE void cut_nodes_row(const isolation_step *args, int64_t item)
 {
     const isolation_batch *batch = &args->batch;
     int64_t tree = item >> args->depth;
-    uint32_t place = (uint32_t)(item - (tree << args->depth) + (INT64_C(1) << args->depth));
+    uint32_t place = level_place(args, item);
     isolation_node *node = heap_node(batch, tree, place);
     if (!node->rank)
         return;
     random_words words =
         isolation_draw(batch->seed, batch->first_tree + tree, USE_THRESHOLD, place);
     bool are_equal = ~node->lowest == node->highest;
-    node->feature = ranked_feature(batch, tree, place, ~node->rank);
     node->missing_left = are_equal || words.word[1] % 2;
     node->threshold =
         are_equal ? -INFINITY

@@ -15,7 +15,7 @@ RISQ_BEGIN
     OP(flag_members) OP(grid_weights) OP(fill_bags) OP(total_classes) OP(balance_classes) \
     OP(write_forest_pairs) OP(value_forest_leaves) OP(number_members) OP(cast_votes) \
     OP(draw_isolation_picks) OP(race_members) OP(descend_items) OP(seek_difference) \
-    OP(span_items) OP(cut_nodes) OP(key_anomalies) OP(judge_anomalies)
+    OP(name_features) OP(span_items) OP(cut_nodes) OP(key_anomalies) OP(judge_anomalies)
 #define FOREST_OPS(OP) \
     FOREST_ROW_OPS(OP) \
     OP(weigh_members) OP(survey_labels) OP(count_votes) OP(find_worst_vote) OP(score_votes)

@@ -5,7 +5,7 @@
 #include "core/cpu.h"
 #include "trees/ops.h"
 
-enum { MASK_WORDS = MOST_BINS / 64, LEAST_PIECE = 4 };
+enum { MASK_WORDS = MOST_BINS / 64, LEAST_PIECE = 4, BLOCK_ROWS = 256 };
 
 typedef struct feature_search {
     const search_args *args;
@@ -14,20 +14,16 @@ typedef struct feature_search {
     int bins;
     bin_order order;
     int places;
+    int32_t block_rows[BLOCK_ROWS]; /* the latest that were read of a node that is not counted */
+    uint16_t block_bins[BLOCK_ROWS];
     uint16_t bin_at[MOST_BINS];
     pair_sum sums[MOST_BINS]; /* by bin, of one channel; set only for those that have places */
 } feature_search;
 
 /* With several channels a bin may be empty in one alone, so all get places. */
-static void read_histogram(feature_search *search, int channel)
+static void place_summed_bins(feature_search *search)
 {
-    const frontier *front = &search->args->front;
-    histogram_source source = source_of(front, search->node, channel, search->feature);
-    for (int bin = 0; bin < search->bins; bin++)
-        search->sums[bin] = take_bin(&source, bin);
-    if (channel > 0)
-        return;
-    bool takes_all = front->channels > 1;
+    bool takes_all = search->args->front.channels > 1;
     int places = 0;
     for (int bin = 0; bin < search->bins; bin++) {
         search->bin_at[places] = (uint16_t)bin;
@@ -36,38 +32,85 @@ static void read_histogram(feature_search *search, int channel)
     search->places = places;
 }
 
-/* A bin's sum is cleared when its first row comes, so a few rows cost only a few steps. */
-static void read_rows(feature_search *search, int channel)
+static void place_block_bins(feature_search *search, int count)
 {
-    const frontier *front = &search->args->front;
-    const bin_page page = search->args->page;
-    const node_rows rows = search->node->rows;
-    const int32_t *order = row_order(front, &page, rows.tree, rows.depth);
-    const coarse_pair *pairs =
-        search->args->pairs + pairs_offset(front, &page, rows.tree, channel, 0);
     uint64_t seen[MASK_WORDS] = {UINT64_C(1) << MISSING_BIN};
-    pair_sum *sums = search->sums;
-    int feature = search->feature;
-    bool has_two_parts = front->parts == MOST_PARTS;
-    sums[MISSING_BIN] = (pair_sum){0, 0};
-    for (int32_t place = rows.begin; place < rows.end; place++) {
-        int32_t row = order ? order[place] : place;
-        int bin = row_bin(&page, row, feature);
-        pair_sum sum = part_sum(pairs[row], 0);
-        if (has_two_parts)
-            sum = add_pairs(sum, part_sum(pairs[page.rows + row], 1));
-        int64_t earlier = -(int64_t)(seen[bin / 64] >> bin % 64 & 1);
-        sums[bin].gradient = (sums[bin].gradient & earlier) + sum.gradient;
-        sums[bin].hessian = (sums[bin].hessian & earlier) + sum.hessian;
-        seen[bin / 64] |= UINT64_C(1) << bin % 64;
-    }
-    if (channel > 0)
-        return;
+    for (int i = 0; i < count; i++)
+        seen[search->block_bins[i] / 64] |= UINT64_C(1) << search->block_bins[i] % 64;
     int places = 0;
     for (int word = 0; word * 64 < search->bins; word++)
         for (uint64_t bits = seen[word]; bits; bits &= bits - 1)
             search->bin_at[places++] = (uint16_t)(word * 64 + __builtin_ctzll(bits));
     search->places = places;
+}
+
+static void read_histogram(feature_search *search, int channel)
+{
+    histogram_source source =
+        source_of(&search->args->front, search->node, channel, search->feature);
+    for (int bin = 0; bin < search->bins; bin++)
+        search->sums[bin] = take_bin(&source, bin);
+    if (channel == 0)
+        place_summed_bins(search);
+}
+
+/* Scattered memory is read in loops of its own, where the cache misses overlap. */
+static void fetch_block(feature_search *search, int32_t begin, int count)
+{
+    const bin_page page = search->args->page;
+    const node_rows *rows = &search->node->rows;
+    const int32_t *order = row_order(&search->args->front, &page, rows->tree, rows->depth);
+    for (int i = 0, feature = search->feature; i < count; i++) {
+        int32_t row = search->block_rows[i] = order ? order[begin + i] : begin + i;
+        search->block_bins[i] = (uint16_t)row_bin(&page, row, feature);
+    }
+}
+
+static void add_block(feature_search *search, int channel, int count)
+{
+    const search_args *args = search->args;
+    coarse_pair fetched[BLOCK_ROWS];
+    for (int part = 0; part < args->front.parts; part++) {
+        const coarse_pair *pairs =
+            args->pairs +
+            pairs_offset(&args->front, &args->page, search->node->rows.tree, channel, part);
+        for (int i = 0; i < count; i++)
+            fetched[i] = pairs[search->block_rows[i]];
+        for (int i = 0; i < count; i++) {
+            pair_sum *sum = &search->sums[search->block_bins[i]];
+            *sum = add_pairs(*sum, part_sum(fetched[i], part));
+        }
+    }
+}
+
+static void read_many_rows(feature_search *search, int channel)
+{
+    const node_rows *rows = &search->node->rows;
+    memset(search->sums, 0, (size_t)search->bins * sizeof *search->sums);
+    for (int64_t begin = rows->begin; begin < rows->end; begin += BLOCK_ROWS) {
+        int count = (int)MIN(BLOCK_ROWS, rows->end - begin);
+        fetch_block(search, (int32_t)begin, count);
+        add_block(search, channel, count);
+    }
+    if (channel == 0)
+        place_summed_bins(search);
+}
+
+/* One block serves all channels, and only its bins are cleared: a few rows cost a few steps. */
+static void read_rows(feature_search *search, int channel)
+{
+    int count = search->node->rows.end - search->node->rows.begin;
+    if (count > BLOCK_ROWS) {
+        read_many_rows(search, channel);
+        return;
+    }
+    if (channel == 0) {
+        fetch_block(search, search->node->rows.begin, count);
+        place_block_bins(search, count);
+    }
+    for (int place = 0; place < search->places; place++)
+        search->sums[search->bin_at[place]] = (pair_sum){0, 0};
+    add_block(search, channel, count);
 }
 
 typedef struct ranked_bin {
