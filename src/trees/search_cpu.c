@@ -178,6 +178,20 @@ static void begin_search(feature_search *search, const search_args *args, const 
     search->order = order_of(&args->front, feature);
 }
 
+/* For a channel between the first and the last whose weights are free: most of a forest's classes.
+ */
+static void add_free_channel(const feature_search *search, judge by, candidate_sums sums,
+                             int all_places, candidate *earlier)
+{
+    const split_rules rules = *by.rules;
+    by.rules = &rules;
+    by.is_general = false;
+    bin_order order = search->order;
+    for (int index = 0, places = search->places; index < places; index++)
+        if (is_candidate(&rules, order, advance(search, order, index, &sums), all_places))
+            add_to_candidate(&earlier[index], &by, &sums);
+}
+
 /* The candidates of earlier channels wait in memory; the last channel, usually the only one,
  * finishes each in registers. */
 PORTABLE split_key best_split(feature_search *search, bool is_general)
@@ -197,6 +211,11 @@ PORTABLE split_key best_split(feature_search *search, bool is_general)
         by.rules = &rules;
         bool tallies = is_general && is_tally(front, channel);
         parent_score += tallies ? 0 : judge_leaf(&by, sums.total).score;
+        if (channel > 0 && channel + 1 < channels && rules.criterion == CRITERION_SECOND_ORDER &&
+            rules.max_delta_step == 0) {
+            add_free_channel(search, by, sums, all_places, earlier);
+            continue;
+        }
         for (int index = 0; index < search->places; index++) {
             int place = advance(search, order, index, &sums);
             if (!is_candidate(&rules, order, place, all_places))

@@ -95,9 +95,8 @@ def test_quality_and_size_match_scikit_learn(device, kind, parameters):
     assert mean_leaves(ours, x) == pytest.approx(mean_leaves(peer, x), rel=0.12)
     if "monotonic_cst" not in parameters:  # it refuses the splits whose values risq clips
         np.testing.assert_allclose(ours.feature_importances_, peer.feature_importances_, atol=0.05)
-    np.testing.assert_allclose(
-        outputs(ours, held[0]).mean(axis=0), outputs(peer, held[0]).mean(axis=0), atol=0.03
-    )
+    shifts = (outputs(ours, held[0]) - outputs(peer, held[0])).mean(axis=0)
+    assert np.abs(shifts).max() < 0.05 * y.std()
 
 
 @pytest.mark.parametrize(
@@ -410,6 +409,21 @@ def test_files_are_the_same_on_cpu_and_gpu(cuda, tmp_path):
         assert results[0] == results[1], (seed, chosen)
 
 
-@pytest.mark.parametrize("name", ["RandomForestClassifier", "RandomForestRegressor"])
+DRAWS_DIFFER = "as in scikit-learn, a weight and repeated rows give different random draws"
+EXCEPTIONS = {
+    "check_sample_weight_equivalence_on_dense_data": DRAWS_DIFFER,
+    "check_sample_weight_equivalence_on_sparse_data": DRAWS_DIFFER,
+    "check_complex_data": "refused in other words",
+    "check_dtype_object": "refused with a ValueError",
+    "check_estimators_empty_data_messages": "refused in other words",
+    "check_supervised_y_2d": "a single column is accepted without a warning",
+}
+
+
+@pytest.mark.parametrize(
+    "name", ["RandomForestClassifier", "RandomForestRegressor", "IsolationForest"]
+)
 def test_scikit_learns_checks_pass(name):
-    check_estimator(getattr(risq, name)(5))
+    check_estimator(
+        getattr(risq, name)(n_estimators=8), expected_failed_checks=EXCEPTIONS, on_skip=None
+    )
