@@ -27,8 +27,9 @@ typedef struct risq_examples {
 } risq_examples;
 
 /* Numbers the distinct labels, which are whole numbers, times or texts, in ascending order.
- * `classes` is on the host, and `numbers`, an int32 a row, is where the labels are. Null, NaN and
- * a fraction are errors that name the row. */
+ * `classes` is on the host, and `numbers`, an int32 a row, is where the labels are. A fraction is
+ * an error that names the row. Null and NaN get null, which a fit allows only in a row of weight 0.
+ */
 RISQ_API risq_status risq_classes_find(risq_context *context, const risq_column *labels,
                                        risq_column **classes, risq_column **numbers);
 

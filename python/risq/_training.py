@@ -193,6 +193,7 @@ class Schedule:
 
     def __post_init__(self) -> None:
         whole_number(self.rounds, "the number of rounds")
+        whole_number(self.verbose or 0, "verbose")
         if not isinstance(self.callbacks, Sequence) or not all(
             isinstance(each, TrainingCallback) for each in self.callbacks
         ):

@@ -3,20 +3,13 @@
 #include "frame/group.h"
 #include "model/model.h"
 
-/* Numbers labels that are on the current device. `complaint` is about one that gets no number. */
+/* Numbers labels that are on the current device. One that is none of the classes gets null. */
 static risq_status number_labels(risq_context *context, const risq_column *labels,
-                                 const risq_column *classes, const char *complaint,
-                                 risq_column **numbers)
+                                 const risq_column *classes, risq_column **numbers)
 {
     const dictionary *known;
-    key_survey survey;
     TRY(locate(context, spell_values(context, classes, &known), "classes"));
-    TRY(match_values(context, labels, known, RISQ_INT32, numbers));
-    TRY(survey_key(context, *numbers, &survey));
-    if (survey.first_missing >= 0)
-        return FAIL(context, RISQ_INVALID, "the label of row %lld is %s",
-                    (long long)survey.first_missing + 1, complaint);
-    return RISQ_OK;
+    return match_values(context, labels, known, RISQ_INT32, numbers);
 }
 
 static risq_status find(risq_context *context, const risq_column *labels, risq_column **classes,
@@ -30,8 +23,7 @@ static risq_status find(risq_context *context, const risq_column *labels, risq_c
     TRY(use_device(context, labels->device));
     TRY(locate(context, distinct_values(context, labels, &found),
                "a classifier's labels must be classes, not continuous values"));
-    TRY(number_labels(context, labels, found, "null or NaN. Give it a class, or leave the row out.",
-                      &numbered));
+    TRY(number_labels(context, labels, found, &numbered));
     TRY(hand_over(context, found, classes));
     return hand_over(context, numbered, numbers);
 }
@@ -54,8 +46,13 @@ static risq_status match(risq_context *context, const risq_column *labels,
     risq_column *numbered;
     TRY(use_device(context, labels->device));
     TRY(column_move(context, classes, RISQ_HOST, &classes));
-    TRY(number_labels(context, labels, classes, "none of the classes that were seen in training",
-                      &numbered));
+    TRY(number_labels(context, labels, classes, &numbered));
+    key_survey survey;
+    TRY(survey_key(context, numbered, &survey));
+    if (survey.first_missing >= 0)
+        return FAIL(context, RISQ_INVALID,
+                    "the label of row %lld is none of the classes that were seen in training",
+                    (long long)survey.first_missing + 1);
     return hand_over(context, numbered, numbers);
 }
 

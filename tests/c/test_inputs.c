@@ -175,9 +175,9 @@ static risq_status classes_are_numbered_in_ascending_order(risq_context *context
     CHECK_FAILS(risq_classes_find(caller, labels, &classes, &numbered), RISQ_INVALID,
                 "row 3 has 0.5");
     NUMBERS(labels, RISQ_FLOAT64, missing);
-    CHECK_FAILS(risq_classes_find(caller, labels, &classes, &numbered), RISQ_INVALID,
-                "row 2 is null");
-    return RISQ_OK;
+    MAKE(classes, risq_classes_find(caller, labels, &classes, &numbered));
+    TRY(keep(context, numbered));
+    return expect_values(context, caller, numbered, (double[]){0, NAN});
 }
 
 static risq_status categories_classes_and_notes_are_saved(risq_context *context,

@@ -62,8 +62,7 @@ def test_options_mean_what_they_do_in_xgboost(xgboost, device, options):
     x = np.clip(np.round(x), -2, 2)
     x[::7, 0] = np.nan
     options = {"n_estimators": 3, "max_depth": 3, **options}
-    weights = np.where(y == 1, options.get("scale_pos_weight", 1), 1)
-    peer = xgboost.XGBClassifier(**options, base_score=np.average(y, weights=weights)).fit(x, y)
+    peer = xgboost.XGBClassifier(**options).fit(x, y)
     model = risq.BoostedClassifier(**options, device=device).fit(x, y)
     np.testing.assert_allclose(scores(model, x), scores(peer, x), atol=1e-5)
 

@@ -119,6 +119,8 @@ def test_scikit_learn_can_clone_and_tune_it():
         ({"max_depth": -1}, (X, Y), "max_depth must be a whole number"),
         ({"learning_rate": "fast"}, (X, Y), "learning_rate must be a number"),
         ({}, (X, Y / 2), "continuous"),
+        ({}, (X, np.where(np.arange(len(Y)) == 6, np.nan, Y)), "row 7"),
+        ({}, (X, [None] * len(Y)), "label"),
         ({}, (X, Y * 0 + 2), "one class"),
         ({}, (X, Y[1:]), "1999"),
         ({}, (X[:, 0], Y), "one dimension"),

@@ -175,3 +175,18 @@ def test_an_xgboost_script_takes_cupy_arrays(cupy):
     np.testing.assert_array_equal(dtrain.get_label(), y)
     in_place = bst.inplace_predict(cupy.asarray(X))
     np.testing.assert_array_equal(in_place.get(), bst.predict(dtrain), strict=True)
+
+
+def test_a_fit_works_after_one_that_ran_out_of_gpu_memory(cupy):
+    X, y = table()
+    model = risq.BoostedRegressor(n_estimators=2, device="cuda")
+    expected = model.fit(X, y).predict(X)
+    large = np.zeros((4_000_000, 200), np.int8)
+    risq.release_memory()
+    taken = cupy.cuda.runtime.malloc(cupy.cuda.runtime.memGetInfo()[0] - 2**28)
+    try:
+        with pytest.raises(risq.OutOfMemoryError):
+            model.fit(large, large[:, 0])
+    finally:
+        cupy.cuda.runtime.free(taken)
+    np.testing.assert_array_equal(model.fit(X, y).predict(X), expected)

@@ -3,9 +3,11 @@
 import os
 import pickle
 import pty
+import resource
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -303,6 +305,38 @@ def test_a_scorer_takes_the_new_options_and_refuses_python_functions():
     np.testing.assert_array_equal(scores, model.fit(features, Y).predict_proba(features)[:, 1])
     with pytest.raises(risq.InputError, match="cannot call Python"):
         risq.Scorer(model=model.set_params(objective=logistic), label="bad")
+
+
+def test_a_fit_works_after_one_that_ran_out_of_host_memory():
+    huge = np.broadcast_to(np.int8(0), (1_000_000, 2000))
+    model, labels = (
+        risq.BoostedRegressor(n_estimators=2, device="cpu", n_jobs=1),
+        np.zeros(len(huge)),
+    )
+    expected, limits = saved(model.fit(X, Y)), resource.getrlimit(resource.RLIMIT_AS)
+    mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (mapped + 2**26, limits[1]))
+    try:
+        with pytest.raises(risq.OutOfMemoryError):
+            model.fit(huge, labels)
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, limits)
+    assert saved(model) == saved(model.fit(X, Y)) == expected
+
+
+def test_a_model_from_a_gpu_gives_the_same_scores_where_there_is_none(cuda, tmp_path):
+    model = risq.BoostedClassifier(n_estimators=5, device=cuda).fit(X, Y)
+    model.save(tmp_path / "model.risq")
+    np.save(tmp_path / "x.npy", X)
+    script = (
+        "import numpy, risq, sys\n"
+        "scores = risq.load(sys.argv[1]).predict_proba(numpy.load(sys.argv[2]))\n"
+        "sys.stdout.buffer.write(scores.tobytes())"
+    )
+    hidden = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
+    files = tmp_path / "model.risq", tmp_path / "x.npy"
+    scores = subprocess.check_output([sys.executable, "-c", script, *files], env=hidden)
+    assert scores == model.predict_proba(X).tobytes()
 
 
 ENDLESS = """

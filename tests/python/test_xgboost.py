@@ -94,6 +94,7 @@ def test_an_unsupported_parameter_is_an_error_that_names_it(params, message):
         (lambda bst, d: xgb.set_config(use_rmm=True), "use_rmm"),
         (lambda bst, d: xgb.train({"n_estimators": 5}, d), "num_boost_round"),
         (lambda bst, d: xgb.train({"max_bin": 9}, xgb.QuantileDMatrix(X, Y)), "max_bin is 9"),
+        (lambda bst, d: xgb.train({}, xgb.DMatrix(X)), "dtrain has no label"),
         (lambda bst, d: xgb.Booster().predict(d), "no model yet"),
     ],
 )

@@ -25,6 +25,12 @@ def checked(matrix: object, what: str) -> DMatrix:
     return matrix
 
 
+def labelled(matrix: object, what: str) -> DMatrix:
+    if not (found := checked(matrix, what))._examples.labels:
+        raise InputError(f"{what} has no label. Give it one with label= or set_label.")
+    return found
+
+
 def on_host(frame: Handle) -> Any:
     """As XGBoost hands predictions to a user's function."""
     values = Frame._wrap(frame).to_numpy().astype(np.float32)
@@ -39,7 +45,7 @@ def named_scores(result: Any) -> list[tuple[str, float]]:
 
 
 def by_name(evals: Evals | None) -> dict[str, DMatrix]:
-    matrices = {name: checked(matrix, "each of evals") for matrix, name in evals or ()}
+    matrices = {name: labelled(matrix, f'"{name}" in evals') for matrix, name in evals or ()}
     if len(matrices) < len(evals or ()):
         raise InputError("two of evals have the same name")
     return matrices
@@ -66,7 +72,7 @@ def task_for(
     metric_takes_margins: bool = False,
 ) -> tuple[Task, Parameters]:
     settings = for_training(settings, obj is not None)
-    bins, settings = checked(dtrain, "dtrain")._for_training(settings)
+    bins, settings = labelled(dtrain, "dtrain")._for_training(settings)
     wanted = _model.wanted_by(earlier) if earlier else _model.Wanted(names_of(dtrain._table.frame))
     examples = dtrain._examples_for(wanted)
     if bins and examples is dtrain._examples:

@@ -23,10 +23,6 @@ def _one_metric(custom_metric: Function | None, feval: Function | None) -> Funct
     return custom_metric or feval
 
 
-def _period(verbose_eval: int | None) -> int:
-    return whole_number(verbose_eval or 0, "verbose_eval")
-
-
 def train(
     params: Params,
     dtrain: DMatrix,
@@ -49,7 +45,7 @@ def train(
         dtrain, booster._settings, booster._so_far(), evals, obj, metric, feval is not None
     )
     schedule = Schedule(
-        num_boost_round, callbacks or (), early_stopping_rounds, maximize, _period(verbose_eval)
+        num_boost_round, callbacks or (), early_stopping_rounds, maximize, verbose_eval or 0
     )
     result, log, _device = booster._train(task, schedule)
     if evals_result is not None:
@@ -159,7 +155,7 @@ def cv(
         callbacks or (),
         early_stopping_rounds,
         maximize,
-        _period(verbose_eval),
+        verbose_eval or 0,
         show_stdv,
     )
     if any(getattr(each, "save_best", False) for each in schedule.callbacks):
