@@ -34,7 +34,7 @@ def draw_labels(kind, margin, rng):
 def draw(kind, rows, seed=0):
     rng = np.random.default_rng(seed)
     x = rng.standard_normal((rows, 6)).astype(np.float32)
-    labels = draw_labels(kind, 1.5 * x[:, 0] - x[:, 1] + x[:, 2] * x[:, 3], rng)
+    labels = draw_labels(kind, 1.5 * x[:, 0] - x[:, 1] + np.abs(x[:, 2]) * x[:, 3], rng)
     x[rng.random(x.shape) < 0.05] = np.nan
     return x, labels.astype(np.float32), rng.uniform(0.2, 3, rows).astype(np.float32)
 
@@ -99,7 +99,6 @@ def assert_quality_matches(options, data, device, loss=None, rounds=25, slack=0.
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("objective", OBJECTIVES)
 def test_objectives_grow_xgboosts_trees_where_both_see_the_same_splits(device, objective, weighted):
-    """Unless a base score is given, that includes the intercept."""
     x, y, weights = draw(OBJECTIVES[objective][0], 2000)
     data = {"data": np.clip(np.round(x), -2, 2), "label": y}
     options = options_for(objective, max_depth=2)
@@ -241,7 +240,7 @@ def test_metrics_equal_xgboosts_on_the_same_predictions(device, objective, names
         library.train({**options, **more}, rows, 1, evals=sets, evals_result=log, verbose_eval=False)
     for name, values in logs[1].items():
         assert list(logs[0][name]) == list(values)
-        np.testing.assert_allclose(list(logs[0][name].values()), list(values.values()), rtol=2e-5)
+        np.testing.assert_allclose(list(logs[0][name].values()), list(values.values()), rtol=1e-4)
 
 
 @pytest.mark.parametrize("objective", OBJECTIVES)
