@@ -5,7 +5,7 @@
 
 #include "boost/target_math.h"
 #include "core/random.h"
-#include "trees/frontier.h"
+#include "trees/shelf_math.h"
 
 /* The lanes that hold the largest magnitudes after gradient-based sampling, which reweights. */
 enum { REWEIGHTED_LANES = 2 };
@@ -169,7 +169,7 @@ PORTABLE void round_output(const round_gradients_args *args, int32_t output, int
         uint32_t limit = (uint32_t)(args->share * 0x1p32);
         UNROLL
         for (int i = 0; i < ROWS_PER_DRAW; i++) {
-            float kept = lots.word[i] < limit;
+            float kept = lots.word[i] < limit ? 1.0F : 0.0F;
             pairs[i].gradient *= kept;
             pairs[i].hessian *= kept;
             if (first + i < args->rows)
@@ -203,6 +203,8 @@ typedef struct value_leaves_args {
     pair_sum *sums;
     float *values;
     double *covers;
+    bool shelves; /* if these values are final, it also does that op's work */
+    shelve_nodes_args shelving;
     int64_t count; /* the most nodes that a round can have */
 } value_leaves_args;
 
@@ -224,6 +226,8 @@ PORTABLE void value_leaves_row(const value_leaves_args *args, int64_t node)
     args->sums[node] = nothing;
     args->values[node] = is_light_root ? 0 : finite_float(round->learning_rate * weight);
     args->covers[node] = sum.hessian;
+    if (args->shelves)
+        shelve_nodes_row(&args->shelving, node);
 }
 
 #endif

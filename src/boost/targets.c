@@ -32,24 +32,32 @@ static risq_status check_magnitudes(risq_context *context, const objective *goal
     return RISQ_OK;
 }
 
+static risq_status keep_weighted_rows(risq_context *context, const risq_column *weights,
+                                      boost_targets *read)
+{
+    scope_mark mark = scope_open(context);
+    selection kept;
+    TRY(select_weighted(context, weights, &kept));
+    if (kept.count < weights->rows)
+        read->rows = kept.rows;
+    else
+        scope_close(context, mark);
+    read->count = kept.count;
+    return column_allocate(context, RISQ_FLOAT64, kept.count, &read->weights);
+}
+
 risq_status read_boost_targets(risq_context *context, const objective *goal,
                                const training_set *set, boost_targets *read)
 {
-    selection kept = {.count = set->labels->rows};
-    double *weights = NULL;
-    *read = (boost_targets){0};
-    if (set->weights) {
-        TRY(select_weighted(context, set->weights, &kept));
-        TRY(column_allocate(context, RISQ_FLOAT64, kept.count, &read->weights));
-        weights = read->weights->values->memory;
-    }
-    read->rows = kept.count < set->labels->rows ? kept.rows : NULL;
-    read->count = kept.count;
-    TRY(column_allocate(context, RISQ_FLOAT64, kept.count, &read->labels));
+    *read = (boost_targets){.count = set->labels->rows};
+    if (set->weights)
+        TRY(keep_weighted_rows(context, set->weights, read));
+    double *weights = read->weights ? read->weights->values->memory : NULL;
+    TRY(column_allocate(context, RISQ_FLOAT64, read->count, &read->labels));
     REDUCE(context, read->largest, boost, read_targets,
            .given = view_of_targets(set->labels, set->weights), .rows = read->rows,
            .positive_weight = goal->positive_weight, .labels = read->labels->values->memory,
-           .weights = weights, .count = kept.count);
+           .weights = weights, .count = read->count);
     if (!read->largest[UNEVEN_WEIGHTS_LANE])
         read->weights = NULL;
     read->wanted = (row_targets){read->labels->values->memory, read->weights ? weights : NULL,

@@ -88,7 +88,10 @@ static risq_status fill_workshop(risq_context *context, const boosting *b, int32
         TRY(ZEROED_SCRATCH(context, shop->grades, 1));
     shop->shelf_count = count_shelves(context, b, g);
     TRY(SCRATCH(context, shop->measures, measures_per_round(b) * (shop->shelf_count + 1)));
-    return shelves_create(context, g, shop->shelf_count, 1, &shop->shelves);
+    TRY(shelves_create(context, g, shop->shelf_count, 1, &shop->shelves));
+    shop->shelves.values = shop->values;
+    shop->shelves.covers = shop->covers;
+    return RISQ_OK;
 }
 
 /* Before the first round every row is in a leaf of value 0. */

@@ -185,7 +185,7 @@ struct recording {
 static void free_recording(void *self)
 {
     recording *recorded = self;
-    if (recorded->graph)
+    if (recorded->graph && !is_forked_child(RESOURCE_CUDA))
         recorded->backend->free_recording(recorded->graph);
 }
 

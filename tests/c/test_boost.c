@@ -327,6 +327,21 @@ static risq_status intercepts_are_the_best_constants(risq_context *context, risq
     return RISQ_OK;
 }
 
+/* Its few rows leave nearly every split to a feature of its own. */
+static risq_status a_model_of_a_thousand_features_predicts(risq_context *context,
+                                                           risq_context *caller)
+{
+    table t;
+    risq_boost_options options = few_trees(RISQ_OBJECTIVE_SQUARED);
+    options.n_estimators = 40;
+    options.learning_rate = 0.05;
+    options.max_depth = 6;
+    options.max_bin = 4;
+    options.colsample_bytree = 0.05;
+    TRY(draw_table(context, options.objective, 70, 1100, &t));
+    return check_fit(context, caller, &t, &options);
+}
+
 static risq_status huber_fits_labels_far_from_zero(risq_context *context, risq_context *caller)
 {
     table t;
@@ -351,10 +366,12 @@ static risq_status refitted_leaves_obey_monotone_constraints(risq_context *conte
     table t, moved;
     risq_model *model;
     const double *before, *after;
-    for (int run = 0; run < 4; run++) {
+    for (int run = 0; run < 8; run++) {
         risq_boost_options options =
             few_trees(run % 2 ? RISQ_OBJECTIVE_QUANTILE : RISQ_OBJECTIVE_ABSOLUTE);
-        int direction = run < 2 ? 1 : -1;
+        int direction = run & 2 ? 1 : -1;
+        options.grow_policy = RISQ_GROW_LOSSGUIDE;
+        options.max_leaves = run & 4 ? 13 : 0;
         options.monotone_constraints = direction > 0 ? "(1, 0)" : "(-1, 0)";
         options.max_depth = 6;
         options.n_estimators = 8;
@@ -547,6 +564,7 @@ int main(void)
         TEST(leaves_minimise_each_loss_over_a_sweep_of_options),
         TEST(trees_with_no_depth_limit_and_many_rounds_fit),
         TEST(intercepts_are_the_best_constants),
+        TEST(a_model_of_a_thousand_features_predicts),
         TEST(huber_fits_labels_far_from_zero),
         TEST(refitted_leaves_obey_monotone_constraints),
         TEST(a_sample_by_gradient_has_its_size_and_no_bias),

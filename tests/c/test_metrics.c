@@ -95,6 +95,75 @@ static risq_status metrics_match_their_definitions(risq_context *context, risq_c
     return RISQ_OK;
 }
 
+static double loss_by_definition(risq_metric metric, double label, double score)
+{
+    switch (metric) {
+    case RISQ_ERROR_RATE:
+        return (score > 0.5) != label;
+    case RISQ_RMSLE:
+        return pow(log((1 + score) / (1 + label)), 2);
+    case RISQ_MAPE:
+        return fabs(score / label - 1);
+    case RISQ_POISSON_LOG_LOSS:
+        return -log(pow(score, label) * exp(-score) / tgamma(label + 1));
+    case RISQ_GAMMA_LOG_LOSS:
+        return -log(exp(-label / score) / score);
+    default:
+        label += 1e-6;
+        score += 1e-6;
+        return 2 * (log(score / label) + (label - score) / score);
+    }
+}
+
+/* At the smaller scale the gamma log loss is negative. */
+static risq_status regression_losses_match_their_definitions(risq_context *context,
+                                                             risq_context *caller)
+{
+    for (int run = 0; run < 2; run++) {
+        sample data;
+        TRY(draw_sample(context, 500, 7, true, &data));
+        for (int metric = RISQ_ERROR_RATE; metric <= RISQ_GAMMA_DEVIANCE; metric++) {
+            double value, sum = 0, total = 0;
+            for (int64_t i = 0; i < data.rows; i++) {
+                if (metric == RISQ_RMSLE) {
+                    data.scores[i] *= run ? 0.01 : 30;
+                    data.labels[i] = data.scores[i] * (0.3 + data.labels[i]);
+                }
+                sum += data.weights[i] * loss_by_definition(metric, data.labels[i], data.scores[i]);
+                total += data.weights[i];
+            }
+            CHECK_OK(measure(caller, metric, data, &value));
+            CHECK(fabs(value - pow(sum / total, metric == RISQ_RMSLE ? 0.5 : 1)) < 1e-12);
+            CHECK((value < 0) == (run && metric == RISQ_GAMMA_LOG_LOSS));
+            record_for_parity(&value, sizeof value);
+        }
+    }
+    return RISQ_OK;
+}
+
+/* Cuts each step of tied scores into slivers that hold both classes in proportion. */
+static risq_status the_area_under_precision_and_recall_is_their_integral(risq_context *context,
+                                                                         risq_context *caller)
+{
+    enum { LEVELS = 7, SLIVERS = 20000 };
+    sample data;
+    double steps[LEVELS][2] = {{0}}, reached[2] = {0}, area = 0, value;
+    TRY(draw_sample(context, 300, LEVELS, true, &data));
+    for (int64_t i = 0; i < data.rows; i++)
+        steps[(int)(data.scores[i] * LEVELS)][(int)data.labels[i]] += data.weights[i] / SLIVERS;
+    for (int sliver = LEVELS * SLIVERS - 1; sliver >= 0; sliver--) {
+        const double *step = steps[sliver / SLIVERS];
+        double caught = reached[1] + step[1] / 2;
+        area += step[1] * caught / (caught + reached[0] + step[0] / 2);
+        reached[0] += step[0];
+        reached[1] += step[1];
+    }
+    CHECK_OK(measure(caller, RISQ_PR_AUC, data, &value));
+    CHECK(fabs(value - area / reached[1]) < 1e-8);
+    record_for_parity(&value, sizeof value);
+    return RISQ_OK;
+}
+
 static void reverse(double *values, int64_t count)
 {
     for (int64_t i = 0; i < count / 2; i++) {
@@ -161,6 +230,9 @@ static risq_status bad_rows_are_named(risq_context *context, risq_context *calle
         {RISQ_AUC, {3, good, good, zeros}, "a weight above zero"},
         {RISQ_AUC, {3, ones, good, NULL}, "all of one class"},
         {RISQ_AUC, {3, good, good, good}, "all of one class"},
+        {RISQ_MAPE, {3, good, good, NULL}, "labels must not be 0, but row 1"},
+        {RISQ_RMSLE, {3, good, negative, NULL}, "above -1, but row 2 has -1"},
+        {RISQ_POISSON_LOG_LOSS, {3, negative, good, NULL}, "not be negative, but row 2"},
         {RISQ_RMSE, {0, good, good, NULL}, "no rows"},
         {RISQ_GAMMA_DEVIANCE + 1, {3, good, good, NULL}, "no metric"},
     };
@@ -175,6 +247,8 @@ int main(void)
 {
     const test tests[] = {
         TEST(metrics_match_their_definitions),
+        TEST(regression_losses_match_their_definitions),
+        TEST(the_area_under_precision_and_recall_is_their_integral),
         TEST(row_order_changes_no_bit),
         TEST(a_perfect_order_scores_exactly_one),
         TEST(a_certain_mistake_costs_a_finite_loss),

@@ -166,20 +166,36 @@ def test_categories_match_in_quality(device, options):
     assert_quality_matches(options_for("binary:logistic", **options), data, device)
 
 
-def on_small_labels(loss, limit):
-    return lambda y, p: loss(y[y < limit], p[y < limit])
-
-
-@pytest.mark.parametrize("objective", ["reg:squarederror", "count:poisson", "reg:tweedie"])
-def test_small_labels_are_learnt_beside_ones_a_hundred_thousand_times_larger(device, objective):
+def coarse_table(rows):
+    """Both libraries see the same splits in it, so only the rounding of gradients can differ."""
     rng = np.random.default_rng(2)
-    x = rng.standard_normal((8000, 4)).astype(np.float32)
+    x = np.round(rng.standard_normal((rows, 4)) * 8).clip(-24, 24) / 8
+    return rng, x, 1.5 * x[:, 0] - x[:, 1] + np.abs(x[:, 2]) * x[:, 3]
+
+
+def test_small_labels_are_learnt_beside_ones_a_million_times_larger(device):
+    rng, x, margin = coarse_table(6000)
     is_large = rng.random(len(x)) < 0.5
-    y = rng.poisson(3 * np.exp(np.where(is_large, x[:, 0], x[:, 1]) / 2)) * 1.0
-    data = {"data": np.column_stack([x, is_large]), "label": np.where(is_large, 1e5 * (y + 1), y)}
-    loss = on_small_labels(metrics.mean_squared_error, 1e4)
-    options = options_for(objective, eta=0.5)
-    assert_quality_matches(options, data, device, loss, rounds=80, slack=0.05)
+    labels = (margin + rng.normal(0, 0.5, len(x))) * np.where(is_large, 1e6, 1)
+    data = {"data": np.column_stack([x, is_large]), "label": labels}
+
+    def loss(y, p):
+        return np.mean((y - p)[~is_large[1::2]] ** 2)
+
+    assert_quality_matches(options_for("reg:squarederror"), data, device, loss, rounds=60)
+
+
+def test_counts_with_a_heavy_tail_match_in_quality(device):
+    rng, x, margin = coarse_table(8000)
+    data = {"data": x, "label": rng.poisson(np.exp(1.2 * margin))}
+    assert_quality_matches(options_for("count:poisson"), data, device, rounds=60)
+
+
+def test_rare_positives_match_in_quality_with_nothing_to_damp_the_steps(device):
+    rng, x, margin = coarse_table(30_000)
+    data = {"data": x, "label": draw_labels("binary", margin - 7, rng)}
+    options = options_for("binary:logistic", reg_lambda=0, min_child_weight=0, eta=0.1)
+    assert_quality_matches(options, data, device, lambda y, p: 1 - metrics.roc_auc_score(y, p))
 
 
 def read_credit(shared, name, label):
@@ -237,7 +253,9 @@ def test_metrics_equal_xgboosts_on_the_same_predictions(device, objective, names
     for library, more, log in ((ours, {"device": device}, logs[0]), (theirs, {}, logs[1])):
         rows = matrix(library, data)
         sets = [(rows, "own"), (matrix(library, data, slice(300)), "other")]
-        library.train({**options, **more}, rows, 1, evals=sets, evals_result=log, verbose_eval=False)
+        library.train(
+            {**options, **more}, rows, 1, evals=sets, evals_result=log, verbose_eval=False
+        )
     for name, values in logs[1].items():
         assert list(logs[0][name]) == list(values)
         np.testing.assert_allclose(list(logs[0][name].values()), list(values.values()), rtol=1e-4)
@@ -258,6 +276,8 @@ def test_ks_is_the_widest_gap_of_scikit_learns_roc_curve(device):
     x, y, weights = draw("binary", 600)
     rows, log = ours.DMatrix(x, y, weight=weights), {}
     options = options_for("binary:logistic", eval_metric="ks", max_depth=2, device=device)
-    model = ours.train(options, rows, 2, evals=[(rows, "own")], evals_result=log, verbose_eval=False)
+    model = ours.train(
+        options, rows, 2, evals=[(rows, "own")], evals_result=log, verbose_eval=False
+    )
     alarms, caught, _ = metrics.roc_curve(y, model.predict(rows), sample_weight=weights)
     assert log["own"]["ks"][-1] == pytest.approx(np.abs(caught - alarms).max(), abs=1e-6)
