@@ -67,7 +67,7 @@ RISQ_API void risq_isolation_defaults(risq_isolation_options *options, size_t si
 
 /* A model of either kind with the trees of `earlier` and as many more as make n_estimators.
  * `options` is that kind's struct. With the same examples and options, it is the model that one
- * fit would give. */
+ * fit would give. A "forest" must keep its criterion, n_classes and random_state. */
 RISQ_API risq_status risq_forest_extend(risq_context *context, const risq_model *earlier,
                                         const void *options, const risq_examples *examples,
                                         risq_model **model);

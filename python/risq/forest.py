@@ -83,7 +83,11 @@ class _Forest(Trees):
             del options[name]
         options["bootstrap"] = _flag(self.bootstrap, "bootstrap")
         if isinstance(state := options["random_state"], np.random.RandomState):
-            options["random_state"] = state.randint(np.iinfo(np.int32).max)
+            options["random_state"] = (
+                _model.options_of(self._model)["random_state"]
+                if self._goes_on
+                else state.randint(np.iinfo(np.int32).max)
+            )
         return options
 
     @classmethod

@@ -5,6 +5,8 @@
 #include "forest/ops.h"
 #include "primitives/primitives.h"
 
+enum { MOST_ITEMS = INT32_MAX }; /* of one op */
+
 static risq_status sum_weights(risq_context *context, population *members)
 {
     uint64_t *starts;
@@ -58,6 +60,10 @@ risq_status count_draws(risq_context *context, const bagging *bags, int64_t firs
                         int32_t trees, int32_t *counts)
 {
     TRY(fill_memory(context, counts, 0, trees * bags->members.count * (int64_t)sizeof *counts));
-    return RUN(context, forest, fill_bags, .bags = *bags, .first_tree = first_tree,
-               .counts = counts, .count = trees * ceiling_division(bags->draws, NUMBERS_PER_DRAW));
+    int64_t items = ceiling_division(bags->draws, NUMBERS_PER_DRAW);
+    for (int64_t done = 0, run = MOST_ITEMS / items; done < trees; done += run)
+        TRY(RUN(context, forest, fill_bags, .bags = *bags, .first_tree = first_tree + done,
+                .counts = counts + done * bags->members.count,
+                .count = MIN(run, trees - done) * items));
+    return RISQ_OK;
 }

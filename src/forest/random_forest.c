@@ -122,6 +122,7 @@ static void set_gain_limits(const forester *f, split_rules *rules)
 {
     const risq_forest_options *options = f->options;
     rules->criterion = uses_deviance(options) ? CRITERION_DEVIANCE : CRITERION_SECOND_ORDER;
+    rules->needs_gradients = options->criterion == RISQ_CRITERION_POISSON;
     /* Every channel has the rows' weights, and the grower adds them up. */
     rules->min_child_weight =
         options->min_weight_fraction_leaf * tree_weight(f) * f->recipe.channels;

@@ -66,12 +66,15 @@ risq_status extend_random_forest(risq_context *context, const risq_forest_option
                                  const training_set *set, const risq_model *earlier,
                                  const void **fitted)
 {
+    if (!forest_classes(options) && options->n_classes != 2)
+        return FAIL(context, RISQ_INVALID, "n_classes is for a classifier. Leave it at 2.");
+    /* The seed is all that tells which rows the earlier trees drew. */
     const risq_forest_options *before = earlier ? earlier->options : options;
-    if (before->criterion != options->criterion ||
-        forest_classes(before) != forest_classes(options))
+    if (before->criterion != options->criterion || before->n_classes != options->n_classes ||
+        before->random_state != options->random_state)
         return FAIL(context, RISQ_INVALID,
-                    "a forest must go on with the criterion and the classes that it has. Keep "
-                    "them, or start afresh.");
+                    "a forest must go on with the criterion, the classes and the random_state that "
+                    "it has. Keep them, or start afresh.");
     const ensemble *trees;
     ensemble *model;
     TRY(earlier_trees(context, earlier, options->n_estimators, &trees));

@@ -29,6 +29,7 @@ typedef struct split_rules {
     /* Small nodes tie all the time. With this, and `keeps_sums`, a tie between features is drawn by
      * lot, and one across bins that hold no weight goes to their middle. */
     bool shares_ties;
+    bool needs_gradients; /* on both sides, so that no Poisson leaf is 0; with CRITERION_DEVIANCE */
 } split_rules;
 
 typedef struct value_range {
@@ -129,6 +130,8 @@ PORTABLE trial try_split(const judge *by, pair_sum left, pair_sum total)
     leaf_worth high = judge_leaf(by, right);
     trial split = {low.score + high.score, left.hessian, right.hessian,
                    by->is_general && (high.weight - low.weight) * by->direction < 0};
+    if (by->is_general && by->rules->needs_gradients)
+        split.is_forbidden |= left.gradient == 0 || right.gradient == 0;
     return split;
 }
 

@@ -383,7 +383,7 @@ static risq_status misuse_is_refused(risq_context *context, risq_context *caller
         RISQ_INVALID, "of kind \"isolation\", not \"forest\"");
     options.criterion = RISQ_CRITERION_POISSON;
     CHECK_FAILS(risq_forest_extend(caller, model, &options, &s.examples, &other), RISQ_INVALID,
-                "the criterion and the classes that it has");
+                "must go on with the criterion");
     CHECK_FAILS(risq_forest_extend(caller, NULL, NULL, &s.examples, &other), RISQ_INVALID,
                 "earlier must not be NULL");
     CHECK(!other && isnan(risq_isolation_offset(model)));

@@ -125,7 +125,6 @@ def test_quality_and_size_match_scikit_learn(device, kind, parameters):
 )
 def test_one_tree_with_nothing_random_is_scikit_learns_tree(device, kind, criterion, limit):
     x, y = labelled(kind, 500)
-    y = y + (kind == "counts")
     x = np.round(x, 1)  # so that every value has a bin
     weights = np.random.default_rng(0).uniform(0.5, 2, len(y))
     ours, _ = pair_for(kind, n_estimators=1, bootstrap=False, max_features=None)
@@ -133,6 +132,11 @@ def test_one_tree_with_nothing_random_is_scikit_learns_tree(device, kind, criter
     peer = tree.DecisionTreeRegressor if kind in ("real", "counts") else tree.DecisionTreeClassifier
     peer = peer(criterion=criterion, random_state=0, **limit).fit(x, y, weights)
     np.testing.assert_allclose(outputs(ours, x), outputs(peer, x), atol=1e-5)
+
+
+def test_poisson_never_predicts_zero(device):
+    x, signal = table(300)
+    assert Regressor(criterion="poisson", device=device).fit(x, signal > 2).predict(x).min() > 0
 
 
 def test_friedmans_criterion_is_squared_error():
@@ -235,7 +239,9 @@ def test_a_warm_start_gives_the_model_of_one_fit(device, kind, tmp_path):
 
 def test_a_warm_start_keeps_its_trees_and_its_classes():
     x, y = labelled("classes", 300)
-    model = risq.RandomForestClassifier(3, warm_start=True).fit(x, y)
+    model = risq.RandomForestClassifier(
+        3, warm_start=True, random_state=np.random.RandomState(0)
+    ).fit(x, y)
     before = model.dump()
     model.set_params(n_estimators=5).fit(x[y > 0], y[y > 0])
     assert model.dump()[:3] == before
@@ -263,6 +269,16 @@ def test_weights_spanning_a_million_keep_scikit_learns_quality(device, kind, boo
     ours, peer = pair_for(kind, bootstrap=bootstrap, max_features=3)
     ours.set_params(device=device).fit(x, y, weights)
     assert squared_error(ours, *held) < 1.08 * squared_error(peer.fit(x, y, weights), *held)
+
+
+@pytest.mark.parametrize("kind", ["classes", "real"])
+def test_without_bootstrap_a_whole_weight_is_a_repeated_row(device, kind):
+    x, y = labelled(kind, 200)
+    counts = np.random.default_rng(0).integers(0, 4, len(y))
+    model, _ = pair_for(kind, n_estimators=3, bootstrap=False, max_depth=4)
+    model.set_params(device=device)
+    repeated = outputs(model.fit(x.repeat(counts, axis=0), y.repeat(counts)), x)
+    np.testing.assert_array_equal(outputs(model.fit(x, y, counts), x), repeated)
 
 
 def test_a_target_near_a_billion_keeps_its_decimals(device):
@@ -376,6 +392,7 @@ def test_a_bad_parameter_is_named(kind, parameters, message):
         pair_for(kind, **parameters)[0].fit(*labelled(kind, 100))
 
 
+@pytest.mark.filterwarnings("ignore:every tree drew")
 def test_files_are_the_same_on_cpu_and_gpu(cuda, tmp_path):
     rng = np.random.default_rng(0)
     for seed in range(40):
