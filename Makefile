@@ -51,7 +51,7 @@ bench: EXTRA = bench
 bench: MODULES = cffi numpy pyarrow sklearn rich polars xgboost lightgbm $(if $(shell command -v nvidia-smi),cupy)
 bench:
 	$(compile)
-	@failed=0; for name in windows trees forest main_job; do \
+	@failed=0; for name in windows trees predict forest main_job; do \
 	    $(RUN) python bench/$$name.py $(BENCH_ARGS) || failed=1; \
 	done; exit $$failed
 
