@@ -21,15 +21,13 @@ typedef struct value_tile {
     float *values;
 } value_tile;
 
-/* Reads the tile's rows row, row + step ... of one feature, with the loads all in flight at once.
- */
+/* A strand is the tile's rows row, row + step ... of one feature. Loading it does not wait. */
 template <int COUNT>
-static __device__ __forceinline__ void read_strand(const value_tile &tile, int feature, int row,
-                                                   int step)
+static __device__ __forceinline__ void load_strand(const value_tile &tile, int feature, int row,
+                                                   int step, float *values)
 {
     const column_view view = tile.views[feature];
     int64_t rows[COUNT];
-    float values[COUNT];
     UNROLL
     for (int i = 0; i < COUNT; i++) {
         rows[i] = MIN(tile.first + row + i * step, tile.end - 1);
@@ -48,8 +46,14 @@ static __device__ __forceinline__ void read_strand(const value_tile &tile, int f
         for (int i = 0; i < COUNT; i++)
             values[i] = (float)view_real(&view, rows[i]);
     }
-    /* The lanes that hold one row would all store to one bank. So each takes its rows in an order
-     * of its own, i ^ turn, into which it swaps them in its registers. */
+}
+
+/* The lanes that hold one row would all store to one bank. So each takes its rows in an order of
+ * its own, i ^ turn, into which it swaps them in its registers. */
+template <int COUNT>
+static __device__ __forceinline__ void store_strand(const value_tile &tile, int feature, int row,
+                                                    int step, float *values)
+{
     int turn = threadIdx.x % COUNT;
     UNROLL
     for (int bit = 1; bit < COUNT; bit *= 2) {
@@ -67,6 +71,21 @@ static __device__ __forceinline__ void read_strand(const value_tile &tile, int f
         tile.values[feature * tile.height + row + (i ^ turn) * step] = values[i];
 }
 
+/* The strands of FEATURES neighbouring features, with all their loads in flight at once. */
+template <int FEATURES, int COUNT>
+static __device__ __forceinline__ void read_strands(const value_tile &tile, int first, int row)
+{
+    float values[FEATURES][COUNT];
+    UNROLL
+    for (int i = 0; i < FEATURES; i++)
+        if (first + i < tile.features)
+            load_strand<COUNT>(tile, first + i, row, WARP / COUNT, values[i]);
+    UNROLL
+    for (int i = 0; i < FEATURES; i++)
+        if (first + i < tile.features)
+            store_strand<COUNT>(tile, first + i, row, WARP / COUNT, values[i]);
+}
+
 /* Called by the whole block, which it synchronises. */
 static __device__ __forceinline__ void read_tile(const value_tile &tile)
 {
@@ -76,13 +95,11 @@ static __device__ __forceinline__ void read_tile(const value_tile &tile)
     for (int patch = threadIdx.x / WARP; patch < patches; patch += blockDim.x / WARP) {
         int first = patch / bands * PATCH_FEATURES;
         int row = patch % bands * WARP;
-        int features = MIN(PATCH_FEATURES, tile.features - first);
         if (tile.views[first].stride == 1)
-            for (int feature = first; feature < first + features; feature++)
-                read_strand<1>(tile, feature, row + lane, 0);
-        else if (lane % PATCH_FEATURES < features)
-            read_strand<PATCH_FEATURES>(tile, first + lane % PATCH_FEATURES,
-                                        row + lane / PATCH_FEATURES, WARP / PATCH_FEATURES);
+            read_strands<PATCH_FEATURES, 1>(tile, first, row + lane);
+        else
+            read_strands<1, PATCH_FEATURES>(tile, first + lane % PATCH_FEATURES,
+                                            row + lane / PATCH_FEATURES);
     }
     __syncthreads();
 }

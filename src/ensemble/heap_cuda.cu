@@ -3,14 +3,15 @@
  *
  * The block's rows stay there, [feature][row], so that each thread has a bank to itself, while the
  * trees pass through a stage beside them. A thread takes one row down several trees at once, to
- * have that many reads in flight. Two blocks share a multiprocessor if they can, so that one walks
- * while the other loads. Threads beyond the tile's rows only help to load. */
+ * have that many reads in flight. Three blocks share a multiprocessor if they can, so that some
+ * walk while others load. Threads beyond the tile's rows only help to load. */
 #include <cuda_pipeline.h>
 
 #include "bins/values_cuda.cuh"
 #include "ensemble/ops.h"
 
-enum { HEAP_THREADS = 512, HEAP_BLOCKS = 2, LEAST_SHARING_ROWS = 128, RESERVED_BYTES = 1024 };
+enum { HEAP_THREADS = 256, HEAP_BLOCKS = 3, LEAST_SHARING_ROWS = 64 };
+enum { RESERVED_BYTES = 1024 }; /* of shared memory, by CUDA for each block */
 
 template <int DEPTH> struct heap_shape {
     static constexpr int LEAVES = 1 << DEPTH;
