@@ -82,10 +82,6 @@ risq_status ensemble_share(risq_context *context, const ensemble *source, int64_
 /* Readies the trees, whose features are below `width`, for prediction. */
 risq_status ensemble_seal(risq_context *context, ensemble *model, int64_t width);
 
-/* `features` and `predictions` are on the current device. O(rows * trees * depth). */
-risq_status ensemble_predict(risq_context *context, const ensemble *model,
-                             const risq_frame *features, double *predictions);
-
 risq_status ensemble_put(risq_context *context, const ensemble *model, archive *fields);
 
 /* Checks every size, index and number. `usual_link` serves a file that holds no shape, whose trees

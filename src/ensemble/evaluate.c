@@ -108,10 +108,3 @@ risq_status ensemble_evaluate(risq_context *context, const ensemble *model,
     return visit_dense_blocks(context, features, model->sealed->columns, model->sealed->features,
                               evaluate_block, &(sparse_call){model, request, result});
 }
-
-risq_status ensemble_predict(risq_context *context, const ensemble *model,
-                             const risq_frame *features, double *predictions)
-{
-    risq_request request = {.size = sizeof request, .end_round = ensemble_rounds(model)};
-    return ensemble_evaluate(context, model, features, &request, predictions);
-}

@@ -4,7 +4,7 @@
 #include "ensemble/evaluation.h"
 #include "ensemble/quadrature.h"
 
-enum { MOST_CREDITS = 1 << 24, MOST_STACK_WORDS = 1 << 24 };
+enum { MOST_CREDITS = 1 << 23, MOST_STACK_WORDS = 1 << 24 };
 enum { WARPS_PER_MULTIPROCESSOR = 32, PROGRESS_STEPS = 1000 };
 
 /* One credit is at most twice its tree's largest leaf, and so is the sum of a feature's in that

@@ -125,8 +125,9 @@ static __device__ __forceinline__ void sum_vectors(const walked_row &walk)
 }
 
 template <bool STAGED, bool CATEGORIES>
-static __global__
-__launch_bounds__(MOST_WALK_THREADS) void walk_kernel(const __grid_constant__ walk_trees_args args)
+static __global__ __launch_bounds__(
+    MOST_WALK_THREADS,
+    LEAST_BLOCKS_PER_MULTIPROCESSOR) void walk_kernel(const __grid_constant__ walk_trees_args args)
 {
     extern __shared__ float tile[];
     const walked_rows &rows = args.rows;

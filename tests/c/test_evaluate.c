@@ -399,7 +399,8 @@ static risq_status contributions_of_large_models_add_up_to_the_margin(risq_conte
     const recipe recipes[] = {
         {binary, 2, 300, 200, 40, 0, true, false},
         {binary, 2, 6, 50, 2000, 100, false, false},
-        {{LINK_SHARES, 1, 1, true}, 131, 11, 8, 2, 100, false, false}, /* two lists of edges */
+        {{LINK_SOFTMAX, 11, 1, false}, 2, 3, 40, 20000, 100, false, false}, /* two pieces of rows */
+        {{LINK_SHARES, 1, 1, true}, 131, 11, 8, 2, 100, false, false},      /* two lists of edges */
     };
     return check_recipes(context, recipes, COUNT_OF(recipes), check_sums);
 }
@@ -453,6 +454,27 @@ static risq_status explaining_can_be_cancelled(risq_context *context, risq_conte
     return RISQ_OK;
 }
 
+/* Pieces are sized by the processors, so the test leaves one. */
+static risq_status a_long_prediction_goes_in_pieces_and_can_be_cancelled(risq_context *context,
+                                                                         risq_context *caller)
+{
+    (void)caller;
+    specimen s;
+    const int64_t *classes;
+    const risq_request request = {.end_round = 1000};
+    TRY(draw_specimen(context, (recipe){three_classes, 1000, 5, 5, 21000, 100, false, false}, &s));
+    context->on.threads = 1;
+    context->on.multiprocessors = MIN(context->on.multiprocessors, 1);
+    TRY(evaluate(context, &s, request, RISQ_OUTPUT_CLASS, &classes));
+    for (int64_t row = s.is.rows - 1; row >= 0; row -= 199)
+        for (int i = 0; i < three_classes.outputs; i++)
+            CHECK(margin_by_hand(&s, request, row, i, NULL) <=
+                  margin_by_hand(&s, request, row, (int)classes[row], NULL));
+    context->options.progress = stop_before_the_end;
+    CHECK(evaluate(context, &s, request, RISQ_OUTPUT_CLASS, &classes) == RISQ_CANCELLED);
+    return RISQ_OK;
+}
+
 int main(void)
 {
     const test tests[] = {
@@ -464,6 +486,7 @@ int main(void)
         TEST(quadrature_integrates_powers_exactly),
         TEST(a_regressor_has_no_classes),
         TEST(explaining_can_be_cancelled),
+        TEST(a_long_prediction_goes_in_pieces_and_can_be_cancelled),
     };
     return run_tests(tests, COUNT_OF(tests));
 }

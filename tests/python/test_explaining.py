@@ -47,13 +47,16 @@ def test_xgboosts_trees_are_explained_as_it_explains_them(device, settings, labe
     peer = xgboost.train({**settings, "nthread": 1}, theirs, 6)
     booster = risq.xgboost.Booster({"device": device}, model_file=peer.save_raw("json"))
     ours = risq.xgboost.DMatrix(x, enable_categorical=True)
+    # An import numbers the nodes level by level, which XGBoost does only in depth-wise trees.
+    is_renumbered = "max_leaves" in settings
+    numbered = xgboost.Booster(model_file=booster.save_raw("json")) if is_renumbered else peer
     for asked in ({}, {"iteration_range": (0, 4)}):
         for kind in ("output_margin", "pred_contribs"):
             request = {**asked, kind: True}
             assert_close(booster.predict(ours, **request), peer.predict(theirs, **request))
         np.testing.assert_array_equal(
             booster.predict(ours, pred_leaf=True, **asked),
-            peer.predict(theirs, pred_leaf=True, **asked),
+            numbered.predict(theirs, pred_leaf=True, **asked),
         )
 
 
