@@ -4,7 +4,6 @@ Both libraries have the same trees: risq fits them, and XGBoost loads its export
 if the results differ by at most 1e-5 of the largest.
 """
 
-import importlib
 import sys
 from typing import Any
 
@@ -13,7 +12,7 @@ import xgboost
 
 import risq
 import risq.xgboost
-from harness import Bench, Comparison, Timing
+from harness import Bench, Comparison, Timing, on_card
 
 TRAINING_ROWS = 200_000
 COLUMNS = 50
@@ -24,15 +23,15 @@ XGBOOST = f"XGBoost {xgboost.__version__}"
 
 def the_same_model(bench: Bench, device: str) -> tuple[Any, xgboost.Booster]:
     x, y = bench.workloads.table(TRAINING_ROWS, COLUMNS, seed=1)
-    model = risq.xgboost.XGBClassifier(**SETTINGS, device=device).fit(x, y)
-    peer = xgboost.Booster(model_file=model.get_booster().save_raw("json"))
+    model = risq.BoostedClassifier(**SETTINGS, device=device).fit(x, y)
+    peer = xgboost.Booster(model_file=risq.xgboost.Booster(model_file=model).save_raw("json"))
     peer.set_param({"device": device})
     return model, peer
 
 
 def rows_on(bench: Bench, device: str, rows: int) -> Any:
     x, _ = bench.workloads.table(rows, COLUMNS)
-    return x if device == "cpu" else importlib.import_module("cupy").asarray(x)
+    return x if device == "cpu" else on_card(x)[0]
 
 
 def on_host(array: Any) -> Any:
