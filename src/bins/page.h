@@ -87,13 +87,4 @@ PORTABLE int page_bin(const bin_page *page, int feature, int64_t row)
                               : dense_bin(page, feature, row);
 }
 
-/* The same from the rows' copy, for reading several features of scattered rows. */
-PORTABLE int row_bin(const bin_page *page, int64_t row, int feature)
-{
-    if (page->sparse.spans)
-        return sparse_bin(&page->sparse, feature, row);
-    int64_t at = row * page->row_stride + feature;
-    return page->wide ? ((const uint16_t *)page->by_row)[at] : ((const uint8_t *)page->by_row)[at];
-}
-
 #endif

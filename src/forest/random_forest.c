@@ -185,14 +185,14 @@ static risq_status plan_growth(risq_context *context, forester *f, const trainin
     return RISQ_OK;
 }
 
-static int64_t batch_bytes(const forester *f, const grower_plan *plan)
+static int64_t batch_bytes(const risq_context *context, const forester *f, const grower_plan *plan)
 {
     int64_t rows = plan->page.rows;
     int64_t leaves = plan->max_depth ? MIN(INT64_C(1) << MIN(plan->max_depth, 31), rows) : rows;
     int64_t row_bytes = (plan->channels * plan->parts + 1) * (int64_t)sizeof(coarse_pair);
     /* Here, and about as much again on the shelf. */
     int64_t node_bytes = 2 * (f->model->shape.leaf_size * sizeof(float) + 2 * sizeof(double));
-    return MIN(grower_bytes(plan), INT64_MAX / 2) +
+    return MIN(grower_bytes(context, plan), INT64_MAX / 2) +
            plan->trees * (rows * row_bytes + 2 * leaves * node_bytes);
 }
 
@@ -202,7 +202,7 @@ static void choose_batch(const risq_context *context, const forester *f, int64_t
 {
     bool is_host = context->device == RISQ_HOST;
     plan->trees = (int32_t)MIN(wanted, is_host ? HOST_TREES : MOST_TREES);
-    while (plan->trees > 1 && batch_bytes(f, plan) > (is_host ? HOST_BYTES : CARD_BYTES))
+    while (plan->trees > 1 && batch_bytes(context, f, plan) > (is_host ? HOST_BYTES : CARD_BYTES))
         plan->trees = plan->trees * 7 / 8;
     plan->trees = (int32_t)ceiling_division(wanted, ceiling_division(wanted, plan->trees));
 }

@@ -48,6 +48,7 @@ typedef struct open_node {
     /* The node's histogram is counts[counted], or if it has a `parent_slot`, that slot less it. */
     int32_t counted;
     int32_t parent_slot;
+    int32_t kept_slot;   /* where it is kept for the children, if they will need it */
     int64_t work_before; /* the counting work of the open nodes before this one */
     split_key best;
 } open_node;

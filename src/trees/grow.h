@@ -52,7 +52,7 @@ typedef struct grower {
 } grower;
 
 /* The device memory that a grower takes; INT64_MAX for a plan that is too large. */
-int64_t grower_bytes(const grower_plan *plan);
+int64_t grower_bytes(const risq_context *context, const grower_plan *plan);
 
 /* Its memory is in the scope. */
 risq_status grower_create(risq_context *context, const grower_plan *plan, grower *created);

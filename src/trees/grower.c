@@ -10,7 +10,9 @@ enum {
     /* A feature's histogram costs about as much as reading this many rows of it. */
     ROWS_PER_HISTOGRAM = 1024,
     BINS_PER_SPARSE_CELL = 4, /* finding a cell in a sparse row costs as much as this many bins */
-    MOST_SMALL_ROWS = 16384
+    MOST_SMALL_ROWS = 16384,
+    /* A card reads a table of this many cells in less time than it takes to start counting. */
+    CELLS_NOT_WORTH_COUNTING = 1 << 20
 };
 
 static int32_t all_unless(int32_t chosen, int32_t all)
@@ -19,7 +21,8 @@ static int32_t all_unless(int32_t chosen, int32_t all)
 }
 
 /* A counted node pays for a histogram of every feature, and a small one only reads its own. */
-static int32_t choose_small_rows(const grower_plan *plan, const feature_sample *sample)
+static int32_t choose_small_rows(const grower_plan *plan, const feature_sample *sample,
+                                 bool is_on_card)
 {
     if (plan->all_reduce)
         return -1;
@@ -28,10 +31,13 @@ static int32_t choose_small_rows(const grower_plan *plan, const feature_sample *
     if (plan->page.sparse.spans)
         return MIN(plan->layout.total_bins / BINS_PER_SPARSE_CELL / sample->by_node,
                    MOST_SMALL_ROWS);
+    if (is_on_card && plan->page.rows <= MOST_SMALL_ROWS &&
+        plan->page.rows * plan->trees * sample->by_node <= CELLS_NOT_WORTH_COUNTING)
+        return MOST_SMALL_ROWS;
     return MIN(ROWS_PER_HISTOGRAM * sample->by_tree / sample->by_node, MOST_SMALL_ROWS);
 }
 
-static frontier shape_frontier(const grower_plan *plan)
+static frontier shape_frontier(const risq_context *context, const grower_plan *plan)
 {
     frontier front = {.sets.words =
                           (int32_t)ceiling_division(plan->layout.most_category_bins, SET_WORD_BITS),
@@ -50,7 +56,7 @@ static frontier shape_frontier(const grower_plan *plan)
     front.sample.by_tree = all_unless(plan->sample.by_tree, plan->layout.features);
     front.sample.by_level = all_unless(plan->sample.by_level, front.sample.by_tree);
     front.sample.by_node = all_unless(plan->sample.by_node, front.sample.by_level);
-    front.small_rows = choose_small_rows(plan, &front.sample);
+    front.small_rows = choose_small_rows(plan, &front.sample, context->device != RISQ_HOST);
     return front;
 }
 
@@ -84,9 +90,9 @@ static void size_batches(grower *g)
 }
 
 /* False if the nodes could not be numbered. */
-static bool size_grower(const grower_plan *plan, grower *g)
+static bool size_grower(const risq_context *context, const grower_plan *plan, grower *g)
 {
-    *g = (grower){.plan = *plan, .front = shape_frontier(plan)};
+    *g = (grower){.plan = *plan, .front = shape_frontier(context, plan)};
     int64_t nodes = 2 * most_nodes_at(plan, g->front.max_depth) - plan->trees;
     if (leaves_are_limited(g))
         nodes = MIN(nodes, most_limited_nodes(plan));
@@ -138,11 +144,11 @@ static void list_arrays(grower *g, array *listed)
     memcpy(listed, arrays, sizeof arrays);
 }
 
-int64_t grower_bytes(const grower_plan *plan)
+int64_t grower_bytes(const risq_context *context, const grower_plan *plan)
 {
     grower g;
     array arrays[ARRAYS];
-    if (!size_grower(plan, &g))
+    if (!size_grower(context, plan, &g))
         return INT64_MAX;
     list_arrays(&g, arrays);
     int64_t bytes = 0;
@@ -170,7 +176,7 @@ static risq_status create_sieve(risq_context *context, grower *g)
 risq_status grower_create(risq_context *context, const grower_plan *plan, grower *created)
 {
     array arrays[ARRAYS];
-    if (!size_grower(plan, created))
+    if (!size_grower(context, plan, created))
         return FAIL(context, RISQ_INVALID,
                     "on this many rows the trees could pass 2^31 nodes. Lower max_depth.");
     list_arrays(created, arrays);

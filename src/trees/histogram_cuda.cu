@@ -12,7 +12,7 @@
 enum {
     COUNT_THREADS = 1024,
     ROWS_IN_FLIGHT = 4, /* for each thread */
-    LEAST_SHARE = 2 * NODE_WORK,
+    LEAST_SHARE = NODE_WORK,
     LEAST_SHARES = 8,
     FLUSH_FEATURES = 4 /* at once by a warp: fewer conflict more in the banks, more scatter more */
 };

@@ -48,7 +48,7 @@ PORTABLE void start_node(const frontier *front, int32_t node, int32_t parent, va
 PORTABLE open_node open_root(const open_nodes_args *args, const frontier_sizes *sizes, int tree)
 {
     const frontier *front = &args->front;
-    open_node root = {{tree, tree, 0, 0, 0, false, tree, 0}, NOT_COUNTED, NO_SLOT, 0, 0};
+    open_node root = {{tree, tree, 0, 0, 0, false, tree, 0}, NOT_COUNTED, NO_SLOT, NO_SLOT, 0, 0};
     int64_t kept = INT64_C(2) * tree;
     root.rows.end = (int32_t)(front->drops_rows ? front->side_rows[kept] : args->page_rows);
     root.rows.has_too_few = (front->drops_rows ? args->all_side_rows[kept] : args->all_rows) <
@@ -73,7 +73,7 @@ PORTABLE open_node open_child(const open_nodes_args *args, const frontier_sizes 
     int side = index % 2;
     const waiting_split *parent = &front->batch[split];
     int32_t middle = parent->rows.begin + (int32_t)front->side_rows[index - side];
-    open_node child = {parent->rows, NOT_COUNTED, NO_SLOT, 0, 0};
+    open_node child = {parent->rows, NOT_COUNTED, NO_SLOT, NO_SLOT, 0, 0};
     child.rows.node = parent->split.left + side;
     child.rows.depth++;
     child.rows.begin = side ? middle : parent->rows.begin;
@@ -97,7 +97,12 @@ PORTABLE open_node open_child(const open_nodes_args *args, const frontier_sizes 
 
 PORTABLE open_node open_one(const open_nodes_args *args, const frontier_sizes *sizes, int index)
 {
-    return args->opens_roots ? open_root(args, sizes, index) : open_child(args, sizes, index);
+    const frontier *front = &args->front;
+    open_node node =
+        args->opens_roots ? open_root(args, sizes, index) : open_child(args, sizes, index);
+    if (children_can_split(front, &node.rows) && size_of(front, &node.rows) == LARGE)
+        node.kept_slot = (int32_t)(node.rows.ticket % front->slot_count);
+    return node;
 }
 
 /* Closes nodes with their best splits, and takes the next batch from the waiting ones. */

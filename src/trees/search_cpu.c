@@ -60,9 +60,10 @@ static void fetch_block(feature_search *search, int32_t begin, int count)
     const bin_page page = search->args->page;
     const node_rows *rows = &search->node->rows;
     const int32_t *order = row_order(&search->args->front, &page, rows->tree, rows->depth);
+    bin_column column = column_for(&page, rows, search->feature);
     for (int i = 0, feature = search->feature; i < count; i++) {
         int32_t row = search->block_rows[i] = order ? order[begin + i] : begin + i;
-        search->block_bins[i] = (uint16_t)row_bin(&page, row, feature);
+        search->block_bins[i] = (uint16_t)column_bin(&page, column, feature, row);
     }
 }
 
@@ -238,7 +239,7 @@ static split_key search_feature(const search_args *args, const open_node *node, 
 {
     feature_search search;
     begin_search(&search, args, node, feature);
-    return search_is_general(&args->front) ? best_split(&search, true) : best_split(&search, false);
+    return search_is_general(args) ? best_split(&search, true) : best_split(&search, false);
 }
 
 static void keep_histogram(const frontier *front, const open_node *node, int feature)
@@ -246,7 +247,7 @@ static void keep_histogram(const frontier *front, const open_node *node, int fea
     int bins = feature_bins(&front->layout, feature);
     for (int channel = 0; channel < front->channels; channel++) {
         histogram_source source = source_of(front, node, channel, feature);
-        for (int bin = 0; source.kept && bin < bins; bin++)
+        for (int bin = 0; bin < bins; bin++)
             take_bin(&source, bin);
     }
 }
@@ -263,7 +264,7 @@ static void search_piece(const void *opaque, int64_t begin, int64_t end, int thr
         int feature = feature_at(front, &item.node->rows, item.place);
         if (item.place < front->sample.by_node && may_interact(front, &item.node->rows, feature))
             fold_atomically(&item.node->best, search_feature(args, item.node, feature), fold_max);
-        else if (item.node->counted != NOT_COUNTED)
+        else if (item.node->kept_slot != NO_SLOT)
             keep_histogram(front, item.node, feature);
     }
 }

@@ -4,7 +4,14 @@
 #include "core/cuda.cuh"
 #include "trees/ops.h"
 
-enum { ROWS_IN_FLIGHT = 4, LEAST_THREADS = 128 };
+enum { ROWS_IN_FLIGHT = 4, LEAST_THREADS = 128, NARROW_THREADS = MOST_NARROW_BINS };
+
+/* Narrow blocks on a multiprocessor, which before sm_80 holds only 1,024 threads. */
+#if __CUDA_ARCH__ >= 800
+enum { NARROW_BLOCKS = 6 };
+#else
+enum { NARROW_BLOCKS = 4 };
+#endif
 
 /* The block's shared memory has this much for each thread, as three arrays. */
 enum { THREAD_BYTES = sizeof(pair_sum) + sizeof(double) + 2 * sizeof(uint32_t) };
@@ -38,6 +45,7 @@ template <bool GENERAL> struct feature_search {
     bin_order order;
     int places;
     int own_place; /* of this thread's bin */
+    bool is_empty; /* this thread's place, in the latest channel */
 
     __device__ feature_search(const search_args &given, const open_node &open, int chosen)
         : args(given), node(open), feature(chosen), bins(feature_bins(&given.front.layout, chosen)),
@@ -63,26 +71,33 @@ template <bool GENERAL> struct feature_search {
         return (uint32_t *)(rank_weights() + blockDim.x);
     }
 
+    /* Each thread has several rows in flight. Past the end it reads the last again. */
     __device__ void add_rows(const coarse_pair *pairs) const
     {
-        const int32_t *rows = row_order(&args.front, &args.page, node.rows.tree, node.rows.depth);
+        bin_page page = args.page;
+        if (!GENERAL)
+            page.sparse.spans = NULL;
+        const int32_t *in_order = row_order(&args.front, &page, node.rows.tree, node.rows.depth);
+        bin_column column = column_for(&page, &node.rows, feature);
         uint32_t end = node.rows.end;
         for (uint32_t first = node.rows.begin + threadIdx.x; first < end;
              first += ROWS_IN_FLIGHT * blockDim.x) {
-            coarse_pair pair[ROWS_IN_FLIGHT] = {};
+            int32_t rows[ROWS_IN_FLIGHT];
+            coarse_pair pair[ROWS_IN_FLIGHT];
             int bin[ROWS_IN_FLIGHT];
             UNROLL
             for (int i = 0; i < ROWS_IN_FLIGHT; i++) {
-                uint32_t place = first + i * blockDim.x;
-                if (place < end) {
-                    int32_t row = rows ? rows[place] : place;
-                    pair[i] = pairs[row];
-                    bin[i] = row_bin(&args.page, row, feature);
-                }
+                uint32_t place = MIN(first + i * blockDim.x, end - 1);
+                rows[i] = in_order ? in_order[place] : place;
             }
             UNROLL
             for (int i = 0; i < ROWS_IN_FLIGHT; i++) {
-                if (pair[i]) {
+                pair[i] = pairs[rows[i]];
+                bin[i] = column_bin(&page, column, feature, rows[i]);
+            }
+            UNROLL
+            for (int i = 0; i < ROWS_IN_FLIGHT; i++) {
+                if (first + i * blockDim.x < end) {
                     atomicAdd(table() + bin[i], (uint32_t)coarse_gradient(pair[i]));
                     atomicAdd(table() + blockDim.x + bin[i], coarse_hessian(pair[i]));
                 }
@@ -138,6 +153,7 @@ template <bool GENERAL> struct feature_search {
             __syncthreads();
             own = ranked_sums()[threadIdx.x];
         }
+        is_empty = pair_is_zero(own);
         pair_sum through = warp_running_sum(own);
         if (GENERAL)
             __syncthreads(); /* the channel or the feature before has been read */
@@ -167,7 +183,8 @@ template <bool GENERAL> struct feature_search {
         for (int channel = 0; channel < (GENERAL ? front->channels : 1); channel++) {
             by = judge_of(front, GENERAL, node.rows.node, feature, channel);
             candidate_sums sums = read_channel(channel);
-            if (!is_candidate(&front->rules, order, threadIdx.x, places))
+            /* An empty bin ties with the one before it, and loses. */
+            if (!is_candidate(&front->rules, order, threadIdx.x, places) || (!GENERAL && is_empty))
                 continue;
             if (GENERAL && is_tally(front, channel)) {
                 tally_candidate(&splits, front->rules.min_child_rows, &sums);
@@ -213,9 +230,13 @@ template <bool GENERAL> struct feature_search {
     }
 };
 
-template <bool GENERAL>
+/* A block mostly waits for memory, so small ones are held to the registers that let many run. */
+template <bool GENERAL, int MOST_THREADS>
 static __global__
-__launch_bounds__(MOST_BINS) void search_kernel(const __grid_constant__ search_args args)
+__launch_bounds__(MOST_THREADS,
+                  MOST_THREADS == NARROW_THREADS
+                      ? NARROW_BLOCKS
+                      : 1) void search_kernel(const __grid_constant__ search_args args)
 {
     const frontier *front = &args.front;
     int32_t counted = front->sizes->counted;
@@ -230,7 +251,7 @@ __launch_bounds__(MOST_BINS) void search_kernel(const __grid_constant__ search_a
         split_key best = search.best_split();
         if (threadIdx.x % WARP == 0 && best != KEY_CONSTANT)
             atomicMax((unsigned long long *)&item.node->best, best);
-    } else if (node.counted != NOT_COUNTED && source_of(front, &node, 0, search.feature).kept) {
+    } else if (node.kept_slot != NO_SLOT) {
         for (int channel = 0; channel < front->channels; channel++)
             search.own_bin(channel);
     }
@@ -265,23 +286,32 @@ __launch_bounds__(MOST_BINS) void settle_kernel(const __grid_constant__ search_a
             .describe(key_rule(key), best, &node.best);
 }
 
-static risq_status launch(const executor *on, void (*kernel)(search_args), int64_t blocks,
-                          const search_args *args)
+/* A thread a bin, or more to read rows with while there are too few blocks to fill the card. */
+static int block_threads(const executor *on, const search_args *args, int64_t blocks)
 {
     int threads = (int)ceiling_division(args->front.layout.most_bins, WARP) * WARP;
-    if (args->most_counted < args->most_open)
-        threads = MAX(threads, LEAST_THREADS);
-    kernel<<<(unsigned)blocks, threads, threads * THREAD_BYTES, stream_of(on)>>>(*args);
-    return RISQ_OK;
+    if (args->most_counted == args->most_open)
+        return threads;
+    int readers = MOST_BINS;
+    while (readers > LEAST_THREADS && blocks * readers > on->multiprocessors * MOST_BINS)
+        readers /= 2;
+    return MAX(threads, readers);
 }
 
 risq_status search_splits_cuda(const executor *on, const search_splits_args *args)
 {
-    return launch(on, search_is_general(&args->front) ? search_kernel<true> : search_kernel<false>,
-                  search_items(&args->front, args->most_open, args->most_counted), args);
+    int64_t blocks = search_items(&args->front, args->most_open, args->most_counted);
+    int threads = block_threads(on, args, blocks);
+    auto kernel = search_is_general(args)    ? search_kernel<true, MOST_BINS>
+                  : threads > NARROW_THREADS ? search_kernel<false, MOST_BINS>
+                                             : search_kernel<false, NARROW_THREADS>;
+    kernel<<<(unsigned)blocks, threads, threads * THREAD_BYTES, stream_of(on)>>>(*args);
+    return RISQ_OK;
 }
 
 risq_status settle_splits_cuda(const executor *on, const settle_splits_args *args)
 {
-    return launch(on, settle_kernel, args->most_open, args);
+    int threads = block_threads(on, args, args->most_open);
+    settle_kernel<<<args->most_open, threads, threads * THREAD_BYTES, stream_of(on)>>>(*args);
+    return RISQ_OK;
 }

@@ -19,10 +19,11 @@ typedef struct search_args {
     int32_t most_counted; /* of those */
 } search_args;
 
-/* Whether anything is asked for beyond one channel of numbers with free weights. */
-PORTABLE bool search_is_general(const frontier *front)
+/* Whether anything is asked for beyond one channel of dense numbers with free weights. */
+PORTABLE bool search_is_general(const search_args *args)
 {
-    return front->channels > 1 || front->sets.words || front->ranges ||
+    const frontier *front = &args->front;
+    return args->page.sparse.spans || front->channels > 1 || front->sets.words || front->ranges ||
            front->rules.max_delta_step > 0 || front->rules.criterion != CRITERION_SECOND_ORDER;
 }
 
@@ -97,8 +98,8 @@ PORTABLE histogram_source source_of(const frontier *front, const open_node *node
     histogram_source source = {front->counts + node->counted * size + offset, NULL, NULL};
     if (node->parent_slot != NO_SLOT)
         source.parent = front->slots + node->parent_slot * size + offset;
-    if (children_can_split(front, &node->rows) && size_of(front, &node->rows) == LARGE)
-        source.kept = front->slots + node->rows.ticket % front->slot_count * size + offset;
+    if (node->kept_slot != NO_SLOT)
+        source.kept = front->slots + node->kept_slot * size + offset;
     return source;
 }
 
@@ -110,6 +111,33 @@ PORTABLE pair_sum take_bin(const histogram_source *source, int bin)
     if (source->kept)
         source->kept[bin] = sum;
     return sum;
+}
+
+/* One feature of a dense page, in whichever copy has a node's rows in the fewest cache lines. */
+typedef struct bin_column {
+    const uint8_t *bins;
+    int64_t stride; /* in bytes */
+} bin_column;
+
+PORTABLE bin_column column_for(const bin_page *page, const node_rows *rows, int feature)
+{
+    enum { CLOSE_ROWS = 64 };
+    bin_column none = {NULL, 0};
+    if (page->sparse.spans)
+        return none;
+    bin_column by_row = {(const uint8_t *)page->by_row + (feature << page->wide),
+                         (int64_t)page->row_stride << page->wide};
+    bin_column by_feature = {
+        (const uint8_t *)page->by_feature + (feature * page->rows << page->wide), 1 << page->wide};
+    return (int64_t)(rows->end - rows->begin) * CLOSE_ROWS < page->rows ? by_row : by_feature;
+}
+
+PORTABLE int column_bin(const bin_page *page, bin_column column, int feature, int32_t row)
+{
+    if (page->sparse.spans)
+        return sparse_bin(&page->sparse, feature, row);
+    const uint8_t *bin = column.bins + row * column.stride;
+    return page->wide ? *(const uint16_t *)bin : *bin;
 }
 
 typedef enum bin_order { BY_VALUE, ONE_APART, BY_WEIGHT } bin_order;
