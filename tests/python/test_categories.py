@@ -74,7 +74,8 @@ def test_the_features_command_passes_text_through(command, loans):
 def test_amounts_that_cannot_be_read_do_not_become_categories(command, form):
     table = pd.DataFrame({"amount": [form.format(row % 7) for row in range(30)], "loss": 1})
     table.to_csv("loans.csv", index=False)
-    assert 'categories = ["amount"]' in train(command, MODEL_TABLE, status=2).err
+    cure = "--decimal" if form in ("{},5", "1 00{}") else 'categories = ["amount"]'
+    assert cure in train(command, MODEL_TABLE, status=2).err
     train(command, 'categories = ["amount"]\n' + MODEL_TABLE)
 
 

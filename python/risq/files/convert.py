@@ -124,6 +124,8 @@ def _to_feature(
         if _are_times(values, options):
             raise
         if _are_mostly_amounts(values) or _are_mostly_amounts(pa.chunked_array([values.unique()])):
+            if any(cure.option == "decimal" for cure in error.cures):
+                raise
             advice = f" If it holds codes, put categories = [{quoted(name)}] in the job."
             raise InputFileError(error.problem + advice, *error.cures) from None
         return _to_categories(words)
