@@ -56,9 +56,15 @@ static __device__ void descend(const reach_leaves_args &args, const uint32_t *ro
         UNROLL
         for (int i = 0; i < ROWS_IN_FLIGHT; i++)
             splits[i] = args.branches[nodes[i]];
-        UNROLL
-        for (int i = 0; i < ROWS_IN_FLIGHT; i++)
-            bins[i] = page_bin(&source.page, splits[i].feature, rows[i]);
+        if (source.page.sparse.spans) { /* apart, so that the dense loads go out together */
+            UNROLL
+            for (int i = 0; i < ROWS_IN_FLIGHT; i++)
+                bins[i] = sparse_bin(&source.page.sparse, splits[i].feature, rows[i]);
+        } else {
+            UNROLL
+            for (int i = 0; i < ROWS_IN_FLIGHT; i++)
+                bins[i] = dense_bin(&source.page, splits[i].feature, rows[i]);
+        }
         UNROLL
         for (int i = 0; i < ROWS_IN_FLIGHT; i++) {
             nodes[i] = splits[i].left

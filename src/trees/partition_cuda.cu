@@ -54,10 +54,14 @@ __launch_bounds__(ROW_BLOCK) void partition_kernel(const __grid_constant__ parti
         UNROLL
         for (int i = 0; i < ROWS_PER_THREAD; i++)
             bins[i] = sieve_bin(front, &source.page, args.pairs, parent.rows.tree, rows[i]);
+    } else if (source.page.sparse.spans) { /* apart, so that the dense loads go out together */
+        UNROLL
+        for (int i = 0; i < ROWS_PER_THREAD; i++)
+            bins[i] = sparse_bin(&source.page.sparse, parent.split.feature, rows[i]);
     } else {
         UNROLL
         for (int i = 0; i < ROWS_PER_THREAD; i++)
-            bins[i] = page_bin(&source.page, parent.split.feature, rows[i]);
+            bins[i] = dense_bin(&source.page, parent.split.feature, rows[i]);
     }
     UNROLL
     for (int i = 0; i < ROWS_PER_THREAD; i++) {
