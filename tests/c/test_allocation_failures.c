@@ -103,7 +103,6 @@ static risq_status save_over_model(job *j)
 static risq_status sweep_scorer(risq_context *context, job *j)
 {
     risq_context *caller = j->caller;
-    risq_context *caller = j->caller;
     risq_report report = {.size = sizeof report};
     risq_saved kind;
     SWEEP(j->unfitted, risq_scorer_create(caller, &j->options, &j->unfitted));

@@ -55,7 +55,7 @@ def test_labels_of_any_kind_are_kept_with_the_model(device, classes, tmp_path):
 
 def category_forms(values):
     """One column in each library, each with its own order of categories."""
-    import polars as pl
+    pl = pytest.importorskip("polars")
 
     backwards = sorted(set(values), reverse=True)
     yield pd.DataFrame({"kind": pd.Categorical(values)})
