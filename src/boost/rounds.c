@@ -183,6 +183,7 @@ static risq_status read_derivatives(risq_context *context, const boosting *b, co
     if ((*frame)->width != b->goal.outputs)
         return FAIL(context, RISQ_INVALID, "the %s have %lld columns, and the model has %d outputs",
                     noun, (long long)(*frame)->width, b->goal.outputs);
+    TRY(locate(context, require_dense(context, *frame), "%s", noun));
     TRY(frame_move(context, *frame, context->device, frame));
     for (int32_t i = 0; i < b->goal.outputs; i++)
         TRY(require_numbers(context, (*frame)->columns[i], noun, b->given_rows));
