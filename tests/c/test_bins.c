@@ -163,7 +163,7 @@ static risq_status bins_that_ties_leave_go_to_the_other_values(risq_context *con
     for (int i = 0; i < OTHERS; i++)
         sizes[page_bin(&got.page, 0, i)]++;
     for (int bin = 2; bin < MAX_BIN; bin++)
-        CHECK(sizes[bin] > 0 && sizes[bin] <= 3 * OTHERS / MAX_BIN);
+        CHECK(sizes[bin] > 0 && sizes[bin] <= 1.3 * OTHERS / MAX_BIN);
     return RISQ_OK;
 }
 

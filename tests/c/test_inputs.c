@@ -43,16 +43,21 @@ static risq_status alone(risq_context *context, const risq_column *column, const
 }
 
 static risq_status expect_values(risq_context *context, risq_context *caller,
-                                 const risq_column *column, const double *expected)
+                                 const risq_column *column, const double *expected, int64_t rows)
 {
     double *values;
+    CHECK(column->rows == rows);
     TRY(HOST_SCRATCH(context, values, column->rows));
     TRY(wait_for_device(context));
     CHECK_OK(risq_column_read(caller, column, values));
-    for (int64_t row = 0; row < column->rows; row++)
+    for (int64_t row = 0; row < rows; row++)
         CHECK(values[row] == expected[row] || (is_nan(values[row]) && is_nan(expected[row])));
     return RISQ_OK;
 }
+
+#define EXPECT(column, ...)                                         \
+    expect_values(context, caller, column, (double[]){__VA_ARGS__}, \
+                  COUNT_OF(((double[]){__VA_ARGS__})))
 
 static risq_status fit(risq_context *context, risq_context *caller, risq_examples examples,
                        risq_model **model)
@@ -104,19 +109,18 @@ static risq_status categories_are_those_of_weighted_rows_in_a_fixed_order(risq_c
     CHECK(schema->category_counts[0] == COUNT_OF(order));
     for (int i = 0; i < COUNT_OF(order); i++)
         CHECK(strcmp(schema->categories[0].texts[i], order[i]) == 0);
-    TRY(expect_values(context, caller, numbered->columns[0],
-                      (double[]){6, 3, NAN, NAN, 1, 5, 2, 4, 0, 6}));
+    TRY(EXPECT(numbered->columns[0], 6, 3, NAN, NAN, 1, 5, 2, 4, 0, 6));
 
     const float wholes[] = {10, 7, -20, 9.5F, NAN, 1e30F};
     NUMBERS(column, RISQ_FLOAT32, wholes);
     TRY(alone(context, column, &numbered));
     TRY(schema_read(context, schema, numbered, &numbered));
-    TRY(expect_values(context, caller, numbered->columns[0], (double[]){3, NAN, 0, NAN, NAN, NAN}));
+    TRY(EXPECT(numbered->columns[0], 3, NAN, 0, NAN, NAN, NAN));
 
     const int16_t later[] = {9, 4, -20, 2};
     NUMBERS(column, RISQ_INT16, later);
     TRY(learn(context, column, NULL, &schema, &numbered));
-    return expect_values(context, caller, numbered->columns[0], (double[]){2, 8, 0, 7});
+    return EXPECT(numbered->columns[0], 2, 8, 0, 7);
 }
 
 static risq_status only_the_commonest_of_too_many_categories_are_kept(risq_context *context,
@@ -138,7 +142,7 @@ static risq_status only_the_commonest_of_too_many_categories_are_kept(risq_conte
     NUMBERS(column, RISQ_INT32, codes);
     MAKE(text, risq_column_as_text(caller, column, &text));
     TRY(learn(context, text, NULL, &schema, &numbered));
-    return expect_values(context, caller, numbered->columns[0], expected);
+    return expect_values(context, caller, numbered->columns[0], expected, ROWS);
 }
 
 static risq_status classes_are_numbered_in_ascending_order(risq_context *context,
@@ -152,23 +156,23 @@ static risq_status classes_are_numbered_in_ascending_order(risq_context *context
     NUMBERS(labels, RISQ_UINT64, huge);
     MAKE(classes, risq_classes_find(caller, labels, &classes, &numbered));
     TRY(keep(context, numbered));
-    TRY(expect_values(context, caller, numbered, (double[]){2, 0, 1, 0}));
+    TRY(EXPECT(numbered, 2, 0, 1, 0));
     TEXTS(labels, words);
     MAKE(classes, risq_classes_find(caller, labels, &classes, &numbered));
     TRY(keep(context, numbered));
-    TRY(expect_values(context, caller, numbered, (double[]){2, 1, 0, 2}));
+    TRY(EXPECT(numbered, 2, 1, 0, 2));
     NUMBERS(labels, RISQ_FLOAT64, reals);
     MAKE(classes, risq_classes_find(caller, labels, &classes, &numbered));
     TRY(keep(context, numbered));
     CHECK(classes->device == RISQ_HOST && classes->rows == 3 && numbered->device == labels->device);
-    TRY(expect_values(context, caller, classes, (double[]){-1e15, 0, 3}));
-    TRY(expect_values(context, caller, numbered, (double[]){2, 0, 1, 1, 2}));
+    TRY(EXPECT(classes, -1e15, 0, 3));
+    TRY(EXPECT(numbered, 2, 0, 1, 1, 2));
 
     const int8_t known[] = {3, 0}, unknown[] = {3, 1};
     const double fraction[] = {1, 2, 0.5}, missing[] = {1, NAN};
     NUMBERS(labels, RISQ_INT8, known);
     MAKE(numbered, risq_classes_match(caller, labels, classes, &numbered));
-    TRY(expect_values(context, caller, numbered, (double[]){2, 1}));
+    TRY(EXPECT(numbered, 2, 1));
     NUMBERS(labels, RISQ_INT8, unknown);
     CHECK_FAILS(risq_classes_match(caller, labels, classes, &numbered), RISQ_INVALID, "row 2");
     NUMBERS(labels, RISQ_FLOAT64, fraction);
@@ -177,7 +181,7 @@ static risq_status classes_are_numbered_in_ascending_order(risq_context *context
     NUMBERS(labels, RISQ_FLOAT64, missing);
     MAKE(classes, risq_classes_find(caller, labels, &classes, &numbered));
     TRY(keep(context, numbered));
-    return expect_values(context, caller, numbered, (double[]){0, NAN});
+    return EXPECT(numbered, 0, NAN);
 }
 
 static risq_status categories_classes_and_notes_are_saved(risq_context *context,
@@ -273,7 +277,7 @@ static risq_status expect_same_results(risq_context *context, risq_context *call
         MAKE(sparse, risq_model_evaluate(caller, model, t->sparse, &request, &sparse));
         for (int64_t column = 0; column < dense->width; column++) {
             CHECK_OK(risq_column_read(caller, dense->columns[column], expected));
-            TRY(expect_values(context, caller, sparse->columns[column], expected));
+            TRY(expect_values(context, caller, sparse->columns[column], expected, dense->rows));
         }
     }
     return RISQ_OK;
@@ -302,6 +306,20 @@ static risq_status sparse_rows_and_kept_bins_give_the_dense_model(risq_context *
         }
         TRY(expect_same_results(context, caller, expected, &t));
     }
+    return RISQ_OK;
+}
+
+static risq_status a_sample_of_sparse_rows_gives_the_dense_cuts(risq_context *context,
+                                                                risq_context *caller)
+{
+    table t;
+    risq_bins *dense, *sparse;
+    TRY(make_table(context, caller, 140000, 3, 0, &t));
+    MAKE(dense, risq_bins_create(caller, t.dense.features, NULL, 64, &dense));
+    MAKE(sparse, risq_bins_create(caller, t.sparse, NULL, 64, &sparse));
+    CHECK(dense->cuts.layout.total_bins == 3 * 64 && sparse->cuts.layout.total_bins == 3 * 64);
+    for (int i = 0; i < 3 * 64; i++)
+        CHECK(dense->cuts.host_edges[i] == sparse->cuts.host_edges[i]);
     return RISQ_OK;
 }
 
@@ -386,8 +404,8 @@ static risq_status a_csr_matrix_is_put_in_order_or_refused(risq_context *context
     SWEEP(taken, risq_frame_take(caller, frame, chosen, &taken));
     SWEEP(masked, risq_frame_without_value(caller, taken, -999, &masked));
     TRY(frame_dense(context, masked, &dense));
-    TRY(expect_values(context, caller, dense->columns[0], (double[]){0, NAN, 0}));
-    TRY(expect_values(context, caller, dense->columns[1], (double[]){8, 3, 0}));
+    TRY(EXPECT(dense->columns[0], 0, NAN, 0));
+    TRY(EXPECT(dense->columns[1], 8, 3, 0));
 
     struct DLManagedTensorVersioned *tensor;
     CHECK_FAILS(risq_frame_to_dlpack(caller, frame, 0, &tensor), RISQ_INVALID, "sparse");
@@ -536,6 +554,7 @@ int main(void)
         TEST(classes_are_numbered_in_ascending_order),
         TEST(categories_classes_and_notes_are_saved),
         TEST(sparse_rows_and_kept_bins_give_the_dense_model),
+        TEST(a_sample_of_sparse_rows_gives_the_dense_cuts),
         TEST(each_dense_block_holds_only_its_own_rows),
         TEST(bins_serve_only_their_features_but_on_any_device),
         TEST(a_csr_matrix_is_put_in_order_or_refused),
