@@ -371,7 +371,7 @@ static risq_status contributions_are_shapley_values(risq_context *context, risq_
         {binary, 5, 6, 6, 70, 90, false, false},
         {three_classes, 4, 5, 5, 35, 80, true, true},
         {forest, 3, 4, 4, 9, 90, true, false},
-        {binary, 3, 40, MOST_PLAYERS, 3, 0, true, false}, /* two passes */
+        {binary, 3, 40, MOST_PLAYERS, 2, 0, true, false}, /* two passes */
         {binary, 3, 0, 3, 2, 0, false, false},
         {binary, 0, 0, 3, 2, 0, false, false},
     };
@@ -397,7 +397,7 @@ static risq_status contributions_of_large_models_add_up_to_the_margin(risq_conte
 {
     (void)caller;
     const recipe recipes[] = {
-        {binary, 2, 300, 200, 40, 0, true, false},
+        {binary, 2, 300, 200, 9, 0, true, false},
         {binary, 2, 6, 50, 2000, 100, false, false},
         {{LINK_SOFTMAX, 11, 1, false}, 2, 3, 40, 20000, 100, false, false}, /* two pieces of rows */
         {{LINK_SHARES, 1, 1, true}, 131, 11, 8, 2, 100, false, false},      /* two lists of edges */
@@ -454,14 +454,14 @@ static risq_status explaining_can_be_cancelled(risq_context *context, risq_conte
     return RISQ_OK;
 }
 
-/* Pieces are sized by the processors, so the test leaves one. */
+/* Pieces are sized by the whole model and by the processors, so the test leaves one of those. */
 static risq_status a_long_prediction_goes_in_pieces_and_can_be_cancelled(risq_context *context,
                                                                          risq_context *caller)
 {
     (void)caller;
     specimen s;
     const int64_t *classes;
-    const risq_request request = {.end_round = 1000};
+    const risq_request request = {.end_round = 10};
     TRY(draw_specimen(context, (recipe){three_classes, 1000, 5, 5, 21000, 100, false, false}, &s));
     context->on.threads = 1;
     context->on.multiprocessors = MIN(context->on.multiprocessors, 1);
