@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from risq._convert import are_places as are_places
-from risq._convert import column_at
+from risq._convert import assemble, column_at
 from risq._native import (
     Handle,
     create,
@@ -90,6 +90,14 @@ def as_values(given: object, result: Handle) -> Any:
     if lib.risq_frame_width(result) == 1:
         return array_like(given, Column._wrap(column_at(result, 0)))
     return as_matrix(given, result)
+
+
+def by_class(model: Handle, probabilities: Handle) -> Handle:
+    """A model that knows a single class still gives two columns, and the second is dropped."""
+    classes = lib.risq_model_classes(model)
+    if classes and lib.risq_column_rows(classes) == 1:
+        return assemble(["x0"], [column_at(probabilities, 0)])
+    return probabilities
 
 
 def by_output(contributions: Any, outputs: int) -> Any:

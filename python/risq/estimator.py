@@ -171,7 +171,8 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def predict_proba(self, X: object) -> Any:
         """A column for each of `classes_`."""
-        return _model.as_matrix(*self._evaluate(X, lib.RISQ_OUTPUT_PROBABILITIES))
+        source, probabilities = self._evaluate(X, lib.RISQ_OUTPUT_PROBABILITIES)
+        return _model.as_matrix(source, _model.by_class(self._model, probabilities))
 
     def predict(self, X: object) -> Any:
         """The likeliest class."""

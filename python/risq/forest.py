@@ -78,6 +78,13 @@ class _Forest(Trees):
             setattr(self, name, arguments[name])
 
     def _model_options(self) -> dict[str, object]:
+        """For a Scorer, which does the fitting itself."""
+        for name in self._python_only:
+            if getattr(self, name):
+                raise InputError(f"a Scorer's model cannot have {name}. Leave it out.")
+        return self._options_for(None)
+
+    def _options_for(self, examples: Examples | None) -> dict[str, object]:
         options = super()._model_options()
         for name in self._python_only:
             del options[name]
@@ -95,9 +102,6 @@ class _Forest(Trees):
         given = {name: value for name, value in saved.items() if value is not None}
         sizes = {name: _size_from(given[name]) for name in _SIZES if name in given}
         return {**given, **sizes, "bootstrap": saved["bootstrap"] == "true"}
-
-    def _options_for(self, examples: Examples) -> dict[str, object]:
-        return self._model_options()
 
     def _reporting(self) -> contextlib.AbstractContextManager[None]:
         if not self.verbose:
@@ -139,8 +143,8 @@ class _RandomForest(_Forest):
 
     oob_score: bool | Callable[[Any, Any], float]
 
-    def _model_options(self) -> dict[str, object]:
-        options = super()._model_options()
+    def _options_for(self, examples: Examples | None) -> dict[str, object]:
+        options = super()._options_for(examples)
         if (criterion := options["criterion"]) not in self._criteria:
             raise InputError(
                 f"criterion={criterion!r:.80} is not supported. Use one of "
@@ -151,15 +155,12 @@ class _RandomForest(_Forest):
                 raise InputError(f"{name} must be None or at least {least}, not {value}")
         if options["max_features"] is None:
             options["max_features"] = 1.0
-        return options
-
-    def _options_for(self, examples: Examples) -> dict[str, object]:
-        options = super()._options_for(examples)
         directions = options["monotonic_cst"]
         if isinstance(directions, Collection) and not isinstance(directions, str | Mapping):
-            if len(directions) != (width := lib.risq_frame_width(examples.features)):
+            if examples and len(directions) != (width := lib.risq_frame_width(examples.features)):
                 raise InputError(f"monotonic_cst has {len(directions)} items for {width} features")
-            options["monotonic_cst"] = f"[{','.join(f'{each:g}' for each in directions)}]"
+            texts = (str(each).removesuffix(".0") for each in directions)
+            options["monotonic_cst"] = f"[{','.join(texts)}]"
         return options
 
     @classmethod
@@ -191,7 +192,9 @@ class _RandomForest(_Forest):
         ):
             call(lib.risq_forest_out_of_bag, *arguments, place, other_place)
         if choices:
-            self.oob_decision_function_ = _model.as_matrix(X, frames[0])
+            self.oob_decision_function_ = _model.as_matrix(
+                X, _model.by_class(self._model, frames[0])
+            )
             predicted = array_like(X, Column._wrap(choices[0]))
         else:
             self.oob_prediction_ = predicted = _model.as_values(X, frames[0])
@@ -241,12 +244,12 @@ class RandomForestClassifier(Classifier, _RandomForest):
         examples = _RandomForest._examples(self, X, y, sample_weight)
         return classified(examples, as_column(self.classes_, "classes_"))
 
-    def _options_for(self, examples: Examples) -> dict[str, object]:
+    def _options_for(self, examples: Examples | None) -> dict[str, object]:
         options = super()._options_for(examples)
-        classes = Column._wrap(examples.classes)
+        classes = list(Column._wrap(examples.classes).to_numpy()) if examples else [0, 1]
         options["n_classes"] = max(len(classes), 2)
         if isinstance(weights := options["class_weight"], Mapping):
-            options["class_weight"] = _listed_weights(weights, list(classes.to_numpy()))
+            options["class_weight"] = _listed_weights(weights, classes)
         return options
 
     @classmethod
@@ -260,7 +263,7 @@ class RandomForestClassifier(Classifier, _RandomForest):
     def predict_log_proba(self, X: object) -> Any:
         """Minus infinity for a class that no tree gives a share."""
         source, shares = self._evaluate(X, lib.RISQ_OUTPUT_PROBABILITIES)
-        names = names_of(shares)[: self.n_classes_]
+        names = names_of(_model.by_class(self._model, shares))
         logs = parse_features({name: f"log({name})" for name in names}, None, "float64")
         where = device_name(lib.risq_frame_device(shares))
         result = create("frame", lib.risq_features_transform, logs, shares, device=where)
@@ -320,8 +323,8 @@ class IsolationForest(OutlierDetector, _Forest):
     ) -> None:
         self._keep(locals())
 
-    def _model_options(self) -> dict[str, object]:
-        options = super()._model_options()
+    def _options_for(self, examples: Examples | None) -> dict[str, object]:
+        options = super()._options_for(examples)
         share = options["contamination"]
         if share == "auto":
             options["contamination"] = 0

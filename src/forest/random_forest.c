@@ -191,7 +191,8 @@ static int64_t batch_bytes(const risq_context *context, const forester *f, const
     int64_t leaves = plan->max_depth ? MIN(INT64_C(1) << MIN(plan->max_depth, 31), rows) : rows;
     int64_t row_bytes = (plan->channels * plan->parts + 1) * (int64_t)sizeof(coarse_pair);
     /* Here, and about as much again on the shelf. */
-    int64_t node_bytes = 2 * (f->model->shape.leaf_size * sizeof(float) + 2 * sizeof(double));
+    int64_t node_bytes =
+        2 * (int64_t)(f->model->shape.leaf_size * sizeof(float) + 2 * sizeof(double));
     return MIN(grower_bytes(context, plan), INT64_MAX / 2) +
            plan->trees * (rows * row_bytes + 2 * leaves * node_bytes);
 }

@@ -137,6 +137,7 @@ PORTABLE trial try_split(const judge *by, pair_sum left, pair_sum total)
 
 PORTABLE void add_trial(trial *sum, trial split)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the first channel has set it
     sum->score += split.score;
     sum->left_hessian += split.left_hessian;
     sum->right_hessian += split.right_hessian;

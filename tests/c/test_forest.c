@@ -356,8 +356,9 @@ static risq_status isolation_roots_cut_uniformly(risq_context *context, risq_con
         counts[root->feature][(int)(root->threshold / 19.001 * PARTS)]++;
     }
     double expected = (double)MANY / (WIDTH - 1) / PARTS;
-    for (int i = 0; i < (WIDTH - 1) * PARTS; i++)
-        CHECK(fabs(counts[i / PARTS][i % PARTS] - expected) < 4 * sqrt(expected));
+    for (int feature = 0; feature < WIDTH - 1; feature++)
+        for (int part = 0; part < PARTS; part++)
+            CHECK(fabs(counts[feature][part] - expected) < 4 * sqrt(expected));
     return RISQ_OK;
 }
 

@@ -12,6 +12,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import risq
 
 TREES = 25
+NAMES = ["RandomForestClassifier", "RandomForestRegressor", "IsolationForest"]
 Classifier = functools.partial(risq.RandomForestClassifier, TREES)
 Regressor = functools.partial(risq.RandomForestRegressor, TREES)
 
@@ -137,6 +138,13 @@ def test_one_tree_with_nothing_random_is_scikit_learns_tree(device, kind, criter
 def test_poisson_never_predicts_zero(device):
     x, signal = table(300)
     assert Regressor(criterion="poisson", device=device).fit(x, signal > 2).predict(x).min() > 0
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_parameters_and_defaults_are_scikit_learns(name):
+    assert (
+        getattr(ensemble, name)().get_params().items() < getattr(risq, name)().get_params().items()
+    )
 
 
 def test_friedmans_criterion_is_squared_error():
@@ -343,6 +351,24 @@ def test_log_probabilities_are_logarithms(device):
     np.testing.assert_allclose(model.predict_log_proba(x), expected, atol=1e-12)
 
 
+def test_a_single_class_has_a_single_column():
+    x, _ = table(100)
+    model = Classifier(oob_score=True).fit(x, ["only"] * len(x))
+    np.testing.assert_array_equal(model.predict_proba(x), np.ones((100, 1)), strict=True)
+    assert model.oob_decision_function_.shape == (100, 1)
+
+
+def test_a_scorer_takes_a_forest():
+    x, y = labelled("binary", 300)
+    features = {"first": x[:, 0], "second": x[:, 1]}
+    model = Classifier(class_weight={1: 3})
+    scorer = risq.Scorer(None, model, label="y").fit({**features, "y": y})
+    expected = model.fit(features, y).predict_proba(features)[:, 1]
+    np.testing.assert_array_equal(scorer.predict(features), expected)
+    with pytest.raises(risq.InputError, match="cannot have oob_score"):
+        risq.Scorer(None, Classifier(oob_score=True), label="y").fit({**features, "y": y})
+
+
 def test_verbose_reports_to_standard_error(capsys):
     Classifier(verbose=1).fit(*labelled("binary", 100))
     assert f"growing trees: {TREES} of {TREES}" in capsys.readouterr().err
@@ -437,9 +463,7 @@ EXCEPTIONS = {
 }
 
 
-@pytest.mark.parametrize(
-    "name", ["RandomForestClassifier", "RandomForestRegressor", "IsolationForest"]
-)
+@pytest.mark.parametrize("name", NAMES)
 def test_scikit_learns_checks_pass(name):
     check_estimator(
         getattr(risq, name)(n_estimators=8), expected_failed_checks=EXCEPTIONS, on_skip=None
