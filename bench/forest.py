@@ -1,12 +1,15 @@
 """Random forests against scikit-learn's, which has all the cores.
 
-Fits include binning. A time counts only at equal quality: a held-out AUC no lower than
-scikit-learn's, less a margin for the luck of the draw. Its fits take minutes, so they are warmed
-up on a few rows.
+Fits include binning. A time counts only at equal quality: a mean held-out AUC over several seeds
+no lower than scikit-learn's, less the larger of 0.001 and three standard errors of the difference.
+Its fits take minutes, so it is warmed up on a few rows, and each timed fit is one of its seeds.
 """
 
 import importlib
+import math
+import statistics
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import sklearn
@@ -19,21 +22,33 @@ from harness import Bench, Comparison
 TREES = 100
 COLUMNS = 50
 WARM_UP_ROWS = 2_000
+SEEDS = 6
+LEAST_MARGIN = 0.001  # of AUC
 PEER = f"scikit-learn {sklearn.__version__}"
 
 
-def fit_risq(x: Any, y: Any, depth: int | None, device: str) -> risq.RandomForestClassifier:
-    model = risq.RandomForestClassifier(TREES, max_depth=depth, random_state=0, device=device)
+def fit_risq(x: Any, y: Any, depth: int | None, device: str, seed: int = 0) -> Any:
+    model = risq.RandomForestClassifier(TREES, max_depth=depth, random_state=seed, device=device)
     return model.fit(x, y)
 
 
-def fit_peer(x: Any, y: Any, depth: int | None) -> RandomForestClassifier:
-    return RandomForestClassifier(TREES, max_depth=depth, random_state=0, n_jobs=-1).fit(x, y)
+def fit_peer(x: Any, y: Any, depth: int | None, seed: int = 0) -> Any:
+    return RandomForestClassifier(TREES, max_depth=depth, random_state=seed, n_jobs=-1).fit(x, y)
 
 
-def compare(
-    bench: Bench, device: str, rows: int, depth: int | None, required: float, margin: float
-) -> None:
+def judge(bench: Bench, ours: Iterable[Any], peers: Iterable[Any]) -> tuple[bool, str]:
+    held_x, held_y = bench.workloads.table(200_000, COLUMNS, seed=7)
+    aucs, peer_aucs = (
+        [roc_auc_score(held_y, model.predict_proba(held_x)[:, 1]) for model in models]
+        for models in (ours, peers)
+    )
+    auc, peer_auc = statistics.mean(aucs), statistics.mean(peer_aucs)
+    error = statistics.stdev(aucs) * math.sqrt(1 / len(aucs) + 1 / len(peer_aucs))
+    agrees = auc >= peer_auc - max(LEAST_MARGIN, 3 * error)
+    return agrees, f"AUC {auc:.4f}; scikit-learn's {peer_auc:.4f}"
+
+
+def compare(bench: Bench, device: str, rows: int, depth: int | None, required: float) -> None:
     where = "GPU" if device == "cuda" else "CPU"
     name = f"{where} forest, {rows:,} x {COLUMNS}, depth {depth or 'unlimited'}"
     if not bench.wants(name, on_gpu=device == "cuda"):
@@ -41,23 +56,20 @@ def compare(
     x, y = bench.workloads.table(rows, COLUMNS)
     given = [importlib.import_module("cupy").asarray(a) if device == "cuda" else a for a in (x, y)]
     ours = bench.time(lambda: fit_risq(*given, depth, device))
+    peers: list[Any] = []
     peer = bench.time(
-        lambda: fit_peer(x, y, depth),
+        lambda: peers.append(fit_peer(x, y, depth, seed=len(peers))),
         warm_up=lambda: fit_peer(x[:WARM_UP_ROWS], y[:WARM_UP_ROWS], depth),
     )
-    held_x, held_y = bench.workloads.table(200_000, COLUMNS, seed=7)
-    auc, peer_auc = (
-        roc_auc_score(held_y, timing.result.predict_proba(held_x)[:, 1]) for timing in (ours, peer)
-    )
-    quality = auc >= peer_auc - margin, f"AUC {auc:.4f}; scikit-learn's {peer_auc:.4f}"
+    quality = judge(bench, (fit_risq(*given, depth, device, seed) for seed in range(SEEDS)), peers)
     bench.record(Comparison(name, ours.seconds, PEER, peer.seconds, required, *quality))
 
 
 def main() -> int:
     bench = Bench(__doc__)
-    compare(bench, "cuda", 1_000_000, depth=12, required=200, margin=0.002)
-    compare(bench, "cpu", 100_000, depth=12, required=1, margin=0.003)
-    compare(bench, "cpu", 30_000, depth=None, required=1, margin=0.005)
+    compare(bench, "cuda", 1_000_000, depth=12, required=200)
+    compare(bench, "cpu", 100_000, depth=12, required=1)
+    compare(bench, "cpu", 30_000, depth=None, required=1)
     return bench.finish()
 
 
