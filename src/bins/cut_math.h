@@ -8,26 +8,15 @@
 #include "core/random.h"
 
 /* The samples of several features are sorted together. A key is the feature's number above the
- * value's code, which sorts as the value does, with missing last. */
-#define MISSING_CODE UINT32_MAX
-#define CODE_SIGN UINT32_C(0x80000000)
-
-PORTABLE uint32_t code_of(float value)
+ * value's ordered bits, so missing values come last. */
+PORTABLE uint64_t sample_key(int64_t feature, float value)
 {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    if (value != value)
-        return MISSING_CODE;
-    return value < 0 ? ~bits : bits | CODE_SIGN;
+    return (uint64_t)feature << 32 | ordered_float(value);
 }
 
 PORTABLE float key_value(uint64_t key)
 {
-    uint32_t code = (uint32_t)key;
-    uint32_t bits = code & CODE_SIGN ? code ^ CODE_SIGN : ~code;
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
+    return float_of_ordered((uint32_t)key);
 }
 
 /* What the sample holds of one feature. */
@@ -54,11 +43,6 @@ typedef struct sorted_sample {
     int32_t key_count;
     bool is_sparse;
 } sorted_sample;
-
-PORTABLE uint64_t sample_key(int64_t feature, float value)
-{
-    return (uint64_t)feature << 32 | code_of(value);
-}
 
 typedef struct draw_bin_sample_args {
     int32_t *drawn;
@@ -187,7 +171,7 @@ typedef struct flag_distinct_values_args {
 PORTABLE void flag_distinct_values_row(const flag_distinct_values_args *args, int64_t item)
 {
     uint64_t key = args->sample.keys[item];
-    bool present = (uint32_t)key != MISSING_CODE;
+    bool present = (uint32_t)key != ORDERED_NAN;
     bool repeated = item > 0 && key == args->sample.keys[item - 1];
     args->sample.ranks[item] = present && !repeated;
     if (present && repeated && values_collapse(&args->sample, item))

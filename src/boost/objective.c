@@ -1,6 +1,5 @@
 #include "boost/objective.h"
 
-#include "core/numbers.h"
 #include "trees/frontier.h"
 
 /* XGBoost's, which keeps Poisson's steps from overshooting where the mean is far too low. */
@@ -55,27 +54,18 @@ double margin_of(link_function link, double prediction)
     return link == LINK_EXP ? exact_log(prediction) : prediction;
 }
 
-/* One number, or a list as Python or JSON would write it. NULL gives none. */
+/* NULL gives none. */
 static risq_status read_reals(risq_context *context, const char *name, const char *text,
                               real_list *list)
 {
-    static const char between[] = " ,[]()";
     *list = (real_list){0};
     if (!text)
         return RISQ_OK;
-    const char *next = text + strspn(text, between);
-    do {
-        char *end;
-        double value;
-        TRY(parse_real(context, next, &end, &value));
-        if (end == next || !strchr(between, *end) || !is_finite(value) || list->count == MOST_TREES)
-            return FAIL(context, RISQ_INVALID,
-                        "%s must be a number or a list of up to %d, not \"%.100s\"", name,
-                        MOST_TREES, text);
-        TRY(GROW_ARRAY(context, scope_owner(context), list->values, list->count));
-        list->values[list->count++] = value;
-        next = end + strspn(end, between);
-    } while (*next);
+    TRY(parse_reals(context, text, MOST_TREES, list));
+    if (list->count == 0)
+        return FAIL(context, RISQ_INVALID,
+                    "%s must be a number or a list of up to %d, not \"%.100s\"", name, MOST_TREES,
+                    text);
     return RISQ_OK;
 }
 

@@ -3,16 +3,12 @@
 #define BOOST_OBJECTIVE_H
 
 #include "boost/loss.h"
+#include "core/numbers.h"
 #include "metrics/targets.h"
 #include "risq/boost.h"
 
 /* XGBoost's names, by risq_objective, ending with NULL. */
 extern const char *const objective_names[RISQ_OBJECTIVE_CUSTOM + 2];
-
-typedef struct real_list {
-    double *values;
-    int32_t count;
-} real_list;
 
 /* Its arrays are in the scope. */
 typedef struct objective {

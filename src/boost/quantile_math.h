@@ -10,8 +10,6 @@
 
 enum { RESIDUAL_BITS = 32, NEIGHBOURS = 2 };
 
-#define FLOAT_SIGN_BIT (UINT32_C(1) << 31)
-
 /* For the two rows on either side of a leaf's quantile. While their digits agree, they share the
  * first one's buckets. */
 typedef struct rank_search {
@@ -38,21 +36,9 @@ typedef struct residual_rows {
     bool is_weighted;
 } residual_rows;
 
-/* An integer that sorts as the value does. */
 PORTABLE uint32_t residual_key(double residual)
 {
-    float value = finite_float(residual);
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits & FLOAT_SIGN_BIT ? ~bits : bits | FLOAT_SIGN_BIT;
-}
-
-PORTABLE double residual_of_key(uint32_t key)
-{
-    uint32_t bits = key & FLOAT_SIGN_BIT ? key ^ FLOAT_SIGN_BIT : ~key;
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
+    return ordered_float(finite_float(residual));
 }
 
 typedef struct tally_digits_args {
@@ -144,8 +130,8 @@ PORTABLE void pick_digits_row(const pick_digits_args *args, int64_t node)
     }
     args->search.nodes[node] = search;
     if (search.ranks[0] && args->bits_found + bits == RESIDUAL_BITS) {
-        double low = residual_of_key(search.digits[0]);
-        double quantile = low + search.fraction * (residual_of_key(search.digits[1]) - low);
+        double low = float_of_ordered(search.digits[0]);
+        double quantile = low + search.fraction * (float_of_ordered(search.digits[1]) - low);
         args->values[node] = finite_float((args->rate ? *args->rate : 1) * quantile);
     }
 }

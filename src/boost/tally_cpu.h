@@ -11,7 +11,7 @@ enum { TALLY_CACHE_BITS = 11, TALLY_GRAIN = 8 * ROW_GRAIN };
 PORTABLE void write_back(uint64_t *buckets, tally_entry cached)
 {
     if (cached.amount)
-        __atomic_fetch_add(&buckets[cached.bucket], cached.amount, __ATOMIC_RELAXED);
+        atomic_add64(&buckets[cached.bucket], cached.amount);
 }
 
 PORTABLE void add_to_cache(tally_entry *cache, uint64_t *buckets, tally_entry entry)

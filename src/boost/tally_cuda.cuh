@@ -33,7 +33,7 @@ static __device__ void add_to_cache(tally_cache *cache, uint64_t *buckets, tally
     if (!owner)
         owner = atomicCAS(&cache->owners[place], 0, wanted);
     if (owner && owner != wanted) {
-        atomicAdd((unsigned long long *)&buckets[entry.bucket], entry.amount);
+        atomic_add64(&buckets[entry.bucket], entry.amount);
         return;
     }
     uint32_t low = (uint32_t)entry.amount;
@@ -48,8 +48,8 @@ static __device__ void write_back(const tally_cache *cache, uint64_t *buckets)
     __syncthreads();
     for (int place = threadIdx.x; place < TALLY_PLACES; place += TALLY_THREADS)
         if (cache->owners[place])
-            atomicAdd((unsigned long long *)&buckets[cache->owners[place] - 1],
-                      (unsigned long long)cache->high[place] << 32 | cache->low[place]);
+            atomic_add64(&buckets[cache->owners[place] - 1],
+                         (unsigned long long)cache->high[place] << 32 | cache->low[place]);
 }
 
 /* See CPU_TALLY_OP. */

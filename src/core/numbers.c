@@ -18,6 +18,25 @@ risq_status parse_real(risq_context *context, const char *text, char **end, doub
     return RISQ_OK;
 }
 
+risq_status parse_reals(risq_context *context, const char *text, int32_t most, real_list *list)
+{
+    static const char between[] = " ,[]()";
+    real_list read = {0};
+    *list = read;
+    for (const char *next = text + strspn(text, between); *next;) {
+        char *end;
+        double value;
+        TRY(parse_real(context, next, &end, &value));
+        if (end == next || !strchr(between, *end) || !isfinite(value) || read.count == most)
+            return RISQ_OK;
+        TRY(GROW_ARRAY(context, scope_owner(context), read.values, read.count));
+        read.values[read.count++] = value;
+        next = end + strspn(end, between);
+    }
+    *list = read;
+    return RISQ_OK;
+}
+
 risq_status with_plain_numbers(risq_context *context, void (*write)(void *), void *argument)
 {
     locale_t plain;

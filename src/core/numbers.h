@@ -7,6 +7,15 @@
 /* strtod with a decimal point, whatever the program's locale. */
 risq_status parse_real(risq_context *context, const char *text, char **end, double *value);
 
+typedef struct real_list {
+    double *values; /* on the host, in the scope */
+    int32_t count;
+} real_list;
+
+/* One finite number, or a list of up to `most` as Python or JSON would write it. Any other text
+ * gives an empty list, for the caller to refuse. */
+risq_status parse_reals(risq_context *context, const char *text, int32_t most, real_list *list);
+
 /* Calls `write(argument)`, in which printf gives a decimal point, whatever the program's locale. */
 risq_status with_plain_numbers(risq_context *context, void (*write)(void *), void *argument);
 

@@ -83,6 +83,27 @@ PORTABLE double real_of_ordered(uint64_t ordered)
     return real_of(ordered & SIGN_BIT ? ordered ^ SIGN_BIT : ~ordered);
 }
 
+#define FLOAT_SIGN_BIT UINT32_C(0x80000000)
+#define ORDERED_NAN UINT32_MAX
+
+/* The same for a float32, with every NaN last. */
+PORTABLE uint32_t ordered_float(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    if (value != value)
+        return ORDERED_NAN;
+    return value < 0 ? ~bits : bits | FLOAT_SIGN_BIT;
+}
+
+PORTABLE float float_of_ordered(uint32_t ordered)
+{
+    uint32_t bits = ordered & FLOAT_SIGN_BIT ? ordered ^ FLOAT_SIGN_BIT : ~ordered;
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 /* The number of bits up to the highest one that is set; 0 for 0. */
 PORTABLE int bit_length(uint64_t value)
 {

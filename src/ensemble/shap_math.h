@@ -101,7 +101,7 @@ PORTABLE void add_credit(const shap_walk *walk, int32_t feature, double credit)
     uint64_t amount = bits_of(credit * walk->scale + 0x1.8p52) - bits_of(0x1.8p52);
     int64_t *target = walk->credits + (int64_t)feature * SHAP_BLOCK;
 #ifdef __CUDA_ARCH__
-    atomicAdd((unsigned long long *)target, amount);
+    atomic_add64((uint64_t *)target, amount);
 #else
     *target += (int64_t)amount;
 #endif

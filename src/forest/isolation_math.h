@@ -10,7 +10,8 @@
 #ifndef FOREST_ISOLATION_MATH_H
 #define FOREST_ISOLATION_MATH_H
 
-#include "bins/cut_math.h"
+#include <float.h>
+
 #include "column/sparse_math.h"
 #include "forest/population_math.h"
 #include "trees/feature_rules.h"
@@ -107,9 +108,9 @@ PORTABLE void race_members_row(const race_members_args *args, int64_t member)
 PORTABLE uint32_t item_code(const isolation_batch *batch, int64_t item, int32_t feature)
 {
     int32_t row = batch->rows[item];
-    return code_of((float)(batch->views
-                               ? view_real(&batch->views[feature], row)
-                               : sparse_value(&batch->sparse, row, feature, batch->absent)));
+    return ordered_float((float)(batch->views
+                                     ? view_real(&batch->views[feature], row)
+                                     : sparse_value(&batch->sparse, row, feature, batch->absent)));
 }
 
 PORTABLE isolation_node *heap_node(const isolation_batch *batch, int64_t tree, uint32_t place)
@@ -146,7 +147,7 @@ PORTABLE void descend_items_row(const isolation_step *args, int64_t item)
         const isolation_node *node = heap_node(batch, tree, place);
         uint32_t code = item_code(batch, item, node->feature);
         bool goes_right =
-            code == MISSING_CODE ? !node->missing_left : code >= code_of(node->threshold);
+            code == ORDERED_NAN ? !node->missing_left : code >= ordered_float(node->threshold);
         place = node->rank ? 2 * place + goes_right : 0;
     }
     batch->places[item] = place;
@@ -198,7 +199,7 @@ PORTABLE void span_items_row(const isolation_step *args, int64_t item)
     if (!node->rank)
         return;
     uint32_t code = item_code(batch, item, node->feature);
-    if (code == MISSING_CODE) {
+    if (code == ORDERED_NAN) {
         atomic_max32(&node->has_missing, 1);
         return;
     }
@@ -210,9 +211,9 @@ PORTABLE void span_items_row(const isolation_step *args, int64_t item)
  * it is set apart at once. */
 PORTABLE float threshold_between(uint32_t lowest, uint32_t highest, double share)
 {
-    double low = key_value(lowest);
-    double high = key_value(highest);
-    float least = key_value(lowest + 1);
+    double low = float_of_ordered(lowest);
+    double high = float_of_ordered(highest);
+    float least = float_of_ordered(lowest + 1);
     if (low < -FLT_MAX || high > FLT_MAX)
         return high > FLT_MAX ? (float)high : least;
     float threshold = (float)(low + share * (high - low));

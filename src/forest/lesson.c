@@ -51,21 +51,17 @@ risq_status balance_weights(risq_context *context, const lesson *taught, const p
 static risq_status list_class_weights(risq_context *context, const char *text, int32_t classes,
                                       const double **listed)
 {
-    double *weights;
-    TRY(HOST_SCRATCH(context, weights, classes));
-    const char *next = text;
-    for (int32_t i = 0; i < classes; i++) {
-        char *end;
-        TRY(parse_real(context, next, &end, &weights[i]));
-        if (end == next || *end != (i + 1 < classes ? ',' : '\0') || !isfinite(weights[i]) ||
-            weights[i] < 0)
-            return FAIL(context, RISQ_INVALID,
-                        "class_weight must be \"balanced\", \"balanced_subsample\" or a finite "
-                        "weight, 0 or more, for each of the %d classes, not \"%.80s\"",
-                        classes, text);
-        next = end + 1;
-    }
-    return UPLOAD(context, *listed, weights, classes);
+    real_list weights;
+    TRY(parse_reals(context, text, classes, &weights));
+    bool is_sound = weights.count == classes;
+    for (int32_t i = 0; i < weights.count; i++)
+        is_sound &= weights.values[i] >= 0;
+    if (!is_sound)
+        return FAIL(context, RISQ_INVALID,
+                    "class_weight must be \"balanced\", \"balanced_subsample\" or a finite "
+                    "weight, 0 or more, for each of the %d classes, not \"%.80s\"",
+                    classes, text);
+    return UPLOAD(context, *listed, weights.values, classes);
 }
 
 /* Leaves `weights` NULL if the rows keep their own. */

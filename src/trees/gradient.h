@@ -22,6 +22,12 @@ typedef struct __attribute__((aligned(16))) pair_sum {
     int64_t hessian;
 } pair_sum;
 
+PORTABLE void add_atomically(pair_sum *sum, pair_sum addend)
+{
+    atomic_add64((uint64_t *)&sum->gradient, (uint64_t)addend.gradient);
+    atomic_add64((uint64_t *)&sum->hessian, (uint64_t)addend.hessian);
+}
+
 typedef struct real_pair {
     double gradient;
     double hessian;

@@ -6,12 +6,6 @@
 
 enum { BLOCK_ROWS = 256, PRIVATE_NODES = 2048, PIECE_ROWS = 16384 };
 
-static void add_atomically(pair_sum *target, pair_sum sum)
-{
-    __atomic_fetch_add(&target->gradient, sum.gradient, __ATOMIC_RELAXED);
-    __atomic_fetch_add(&target->hessian, sum.hessian, __ATOMIC_RELAXED);
-}
-
 PORTABLE void descend(const reach_leaves_args *args, int32_t tree, int64_t first, int count,
                       bool plain)
 {

@@ -29,7 +29,7 @@ static __device__ void add_to(split_sum *sums, int index, int64_t value)
 static __device__ void add_in_place(int64_t *target, int64_t value)
 {
     if (value)
-        atomicAdd((unsigned long long *)target, value);
+        atomic_add64((uint64_t *)target, value);
 }
 
 static __device__ int64_t total_of(const split_sum *sums, int node, int copies)

@@ -7,12 +7,6 @@
 
 enum { ROW_THREADS = 8, BLOCKS_PER_MULTIPROCESSOR = 8, LEAST_SHARE = ROW_BLOCK / ROW_THREADS };
 
-static __device__ __forceinline__ void add_atomically(pair_sum *sum, pair_sum addend)
-{
-    atomicAdd((unsigned long long *)&sum->gradient, (unsigned long long)addend.gradient);
-    atomicAdd((unsigned long long *)&sum->hessian, (unsigned long long)addend.hessian);
-}
-
 /* Called by the whole block. */
 static __device__ void count_places(const count_entries_args &args, const open_node &node,
                                     int channel, int64_t begin, int64_t end)

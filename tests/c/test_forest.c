@@ -1,5 +1,4 @@
 /* Random and isolation forests, against plain loops over their trees. */
-#include "bins/cut_math.h"
 #include "forest/isolation.h"
 #include "forest/lesson.h"
 #include "forest/random_forest.h"
@@ -305,7 +304,7 @@ static bool rows_are_equal(const sample *s, int a, int b)
 {
     bool equal = true;
     for (int i = 0; i < WIDTH; i++)
-        equal &= code_of(s->values[i][a]) == code_of(s->values[i][b]);
+        equal &= ordered_float(s->values[i][a]) == ordered_float(s->values[i][b]);
     return equal;
 }
 
