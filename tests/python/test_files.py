@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import risq
-from risq.files.output import replacing, write_table
+from risq._drafts import replacing
+from risq.files.output import write_table
 
 SAMPLE = 'user,amount,city\n007,10.75,"Köln, DE"\n12,,Oslo\n'
 SAMPLE_VALUES = {"user": ["007", "12"], "amount": [10.75, None], "city": ["Köln, DE", "Oslo"]}

@@ -8,10 +8,11 @@ import pyarrow as pa
 import typer
 
 import risq
+from risq._drafts import replacing
 from risq.cli import steps
 from risq.cli.flags import AsJson, Device, Threads
 from risq.cli.terminal import progress_bar, say
-from risq.files.output import replacing, write_table
+from risq.files.output import write_table
 from risq.job import load_job
 
 _JOB = Path(__file__).with_name("demo.toml")

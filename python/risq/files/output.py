@@ -1,9 +1,6 @@
 """Writes tables. The same table always gives the same bytes, and a failure leaves no file."""
 
-import contextlib
-import os
-import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,7 +8,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from risq.errors import FileError, InputError
+from risq._drafts import draft_beside, replacing
+from risq.errors import InputError
 from risq.files import sql
 from risq.files.fields import matches
 from risq.files.numbers import NUMBER
@@ -37,34 +35,8 @@ def check_writable(path: Path, inputs: Iterable[Path]) -> None:
             raise InputError(f"{path}: the output must be a regular file.")
         if any(path.samefile(other) for other in inputs):
             raise InputError(f"{path}: the output would overwrite an input. Choose another name.")
-    with _draft_beside(path):
+    with draft_beside(path):
         pass
-
-
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Gives a file to write, which takes the place of `path` only if the block finishes."""
-    with _draft_beside(path) as draft:
-        yield draft
-        with draft.open("rb") as written:
-            os.fsync(written.fileno())
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path.resolve())
-
-
-@contextlib.contextmanager
-def _draft_beside(path: Path) -> Iterator[Path]:
-    draft = path.resolve().with_name(f".risq-{secrets.token_hex(8)}.part")
-    try:
-        draft.touch(exist_ok=False)
-        try:
-            yield draft
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        reason = os.strerror(error.errno) if error.errno else error
-        raise FileError(f"{path}: cannot be written: {reason}.") from None
 
 
 def write_table(table: pa.Table, path: Path) -> None:

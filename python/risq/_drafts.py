@@ -1,0 +1,41 @@
+"""Files that are written beside their place and renamed, so that none is ever half written."""
+
+import contextlib
+import os
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+
+from risq._native import FilePath
+from risq.errors import FileError
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives a file to write, which takes the place of `path` only if the block finishes."""
+    with draft_beside(path) as draft:
+        yield draft
+        with draft.open("rb") as written:
+            os.fsync(written.fileno())
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path.resolve())
+
+
+@contextlib.contextmanager
+def draft_beside(path: Path) -> Iterator[Path]:
+    draft = path.resolve().with_name(f".risq-{secrets.token_hex(8)}.part")
+    try:
+        draft.touch(exist_ok=False)
+        try:
+            yield draft
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno else error
+        raise FileError(f"{path}: cannot be written: {reason}.") from None
+
+
+def write_whole(path: FilePath, contents: bytes) -> None:
+    with replacing(Path(path)) as draft:
+        draft.write_bytes(contents)
