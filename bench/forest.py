@@ -5,7 +5,6 @@ no lower than scikit-learn's, less the larger of 0.001 and three standard errors
 Its fits take minutes, so it is warmed up on a few rows, and each timed fit is one of its seeds.
 """
 
-import importlib
 import math
 import statistics
 import sys
@@ -17,7 +16,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 import risq
-from harness import Bench, Comparison
+from harness import Bench, Comparison, on_card
 
 TREES = 100
 COLUMNS = 50
@@ -54,7 +53,7 @@ def compare(bench: Bench, device: str, rows: int, depth: int | None, required: f
     if not bench.wants(name, on_gpu=device == "cuda"):
         return
     x, y = bench.workloads.table(rows, COLUMNS)
-    given = [importlib.import_module("cupy").asarray(a) if device == "cuda" else a for a in (x, y)]
+    given = on_card(x, y) if device == "cuda" else [x, y]
     ours = bench.time(lambda: fit_risq(*given, depth, device))
     peers: list[Any] = []
     peer = bench.time(

@@ -21,7 +21,6 @@ from polars_windows import POLARS, by_user
 from trees import TREES, USUAL, XGBOOST
 
 
-
 def run_peer(events: pl.DataFrame, booster: xgboost.Booster | None = None) -> tuple[Any, Any]:
     """Fits unless given a booster. Returns it and the scores."""
     cupy = importlib.import_module("cupy")

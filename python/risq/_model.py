@@ -2,9 +2,8 @@
 
 import itertools
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-from risq._convert import are_places as are_places
 from risq._convert import assemble, column_at
 from risq._native import (
     Handle,
@@ -20,6 +19,9 @@ from risq._native import (
 from risq._options import read_options
 from risq.errors import InputError
 from risq.frame import Column, Frame, array_like
+
+Range: TypeAlias = tuple[int, int] | None
+"""The rounds [first, end), where an end of 0 stands for all."""
 
 
 def feature_names(model: Handle) -> list[str]:
@@ -66,7 +68,7 @@ def evaluate(
     model: Handle,
     features: Handle,
     output: int,
-    iteration_range: tuple[int, int] | None = None,
+    iteration_range: Range = None,
     base_margin: Handle = ffi.NULL,
 ) -> Handle:
     """A frame of one of the RISQ_OUTPUT_* kinds."""

@@ -88,10 +88,10 @@ def with_defaults(name: str) -> Handle:
     return options
 
 
-def listed(function: Any, handle: Handle) -> list[Any]:
+def listed(function: Any, *arguments: object) -> list[Any]:
     """The items of a C function that returns an array and writes its length."""
     count = ffi.new("int64_t *")
-    items = function(handle, count)
+    items = function(*arguments, count)
     return [items[i] for i in range(count[0])]
 
 
@@ -292,8 +292,8 @@ def create(
     return received[0]
 
 
-def saved_bytes(function: Any, handle: Handle) -> bytes:
-    saved = create("bytes", function, handle)
+def saved_bytes(function: Any, *arguments: object) -> bytes:
+    saved = create("bytes", function, *arguments)
     return bytes(ffi.buffer(lib.risq_bytes_data(saved), lib.risq_bytes_size(saved)))
 
 

@@ -1,6 +1,7 @@
 """The one loop of boosting, for the estimators and for risq.xgboost's train and cv."""
 
 import dataclasses
+import numbers
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, Self
 
@@ -107,10 +108,9 @@ class Training:
         rate = settings.options.get("learning_rate")
         if settings == self.settings:
             return
-        if isinstance(rate, int | float) and settings == self.settings.replacing(
-            learning_rate=rate
-        ):
-            self._call(lib.risq_booster_set_rate, rate)
+        is_only_rate = settings == self.settings.replacing(learning_rate=rate)
+        if is_only_rate and isinstance(rate, numbers.Real):
+            self._call(lib.risq_booster_set_rate, float(rate))
             self.settings = settings
         else:
             self._start(settings, self.model() if self.rounds else None)

@@ -16,6 +16,7 @@ from risq._native import (
     ffi,
     lib,
     listed,
+    saved_bytes,
     whole_number,
 )
 from risq._options import write_options
@@ -64,13 +65,10 @@ def dump(
         raise InputError(f"the model has {_width(model)} features, not {len(names)}")
     encoded = [] if names is None else encode_all(names, "a feature's name")
     shown = ffi.new("char *[]", encoded) if encoded else ffi.NULL
-    texts = (
-        create("bytes", lib.risq_trees_dump, model, tree, layout, bool(with_stats), shown)
-        for tree in range(lib.risq_trees_count(model))
-    )
+    style = layout, bool(with_stats), shown
     return [
-        ffi.buffer(lib.risq_bytes_data(text), lib.risq_bytes_size(text))[:].decode(errors="replace")
-        for text in texts
+        saved_bytes(lib.risq_trees_dump, model, tree, *style).decode(errors="replace")
+        for tree in range(lib.risq_trees_count(model))
     ]
 
 
@@ -86,13 +84,8 @@ def category_sets(model: Handle) -> Frame:
 
 def categories(model: Handle) -> list[list[str]]:
     """For each feature; a number has none."""
-
-    def of_feature(feature: int) -> list[str]:
-        count = ffi.new("int64_t *")
-        texts = lib.risq_model_categories(model, feature, count)
-        return [decode(texts[i]) for i in range(count[0])]
-
-    return [of_feature(feature) for feature in range(_width(model))]
+    lists = (listed(lib.risq_model_categories, model, place) for place in range(_width(model)))
+    return [[decode(text) for text in texts] for texts in lists]
 
 
 def sliced(model: Handle, first: int, end: int) -> Handle:

@@ -10,6 +10,7 @@ from risq._classes import classes_column, classified, for_classes, labels_for
 from risq._convert import Needs, moved, names_of
 from risq._examples import Examples
 from risq._fitting import are_same, evaluation_sets, name_of, split_metrics, with_weights
+from risq._model import Range
 from risq._native import FilePath, Handle, ffi, lib, operation
 from risq._spelling import spelled
 from risq._training import Schedule, Settings, Task
@@ -23,8 +24,6 @@ from risq.xgboost.booster import Booster
 
 _CLASSIFYING = ("binary:logistic", "multi:softprob", "multi:softmax")
 _NOT_OPTIONS = ("callbacks", "importance_type")
-
-Range = tuple[int, int] | None
 
 
 class _UserView:

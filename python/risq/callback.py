@@ -1,10 +1,12 @@
 """Python code between rounds of boosting, with XGBoost's protocol (docs/xgboost.md)."""
 
 import pickle
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from risq._drafts import write_whole
 from risq._native import FilePath, whole_number
 from risq.errors import InputError
 
@@ -19,7 +21,8 @@ __all__ = [
 Log: TypeAlias = dict[str, dict[str, list[Any]]]
 """[set][metric][round]. A value is a number, or in cross-validation (mean, deviation)."""
 
-_HIGHER_IS_BETTER = ("auc", "aucpr", "ks", "map", "ndcg", "pre")
+_HIGHER_IS_BETTER = re.compile(r"auc|ndcg|precision|(ks|map|pre)\b")
+"""How such a metric's name starts. XGBoost too judges a user's own metric by its name."""
 
 
 def _at_least_one(value: object, what: str) -> int:
@@ -93,7 +96,7 @@ class EarlyStopping(TrainingCallback):
         score = latest[0] if isinstance(latest, tuple) else latest
         is_maximized = self.maximize
         if is_maximized is None:
-            is_maximized = name.partition("@")[0] in _HIGHER_IS_BETTER
+            is_maximized = bool(_HIGHER_IS_BETTER.match(name))
         merit = score if is_maximized else -score
         this_round = model.num_boosted_rounds() - 1
         if self._best is None or merit - self.min_delta > self._best:
@@ -184,15 +187,12 @@ class TrainingCheckPoint(TrainingCallback):
         self.interval = _at_least_one(interval, "interval")
 
     def after_iteration(self, model: Any, epoch: int, evals_log: Log) -> bool:
-        from risq.files.output import replacing
-
         if epoch == 0 or epoch % self.interval:
             return False
         ending = "pkl" if self.as_pickle else self.default_format
         path = Path(self.directory, f"{self.name}_{model.num_boosted_rounds() - 1}.{ending}")
         if self.as_pickle:
-            with replacing(path) as draft:
-                draft.write_bytes(pickle.dumps(model))
+            write_whole(path, pickle.dumps(model))
         else:
             model.save_model(path)
         return False

@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 
 from risq import _model, _trees
 from risq._classes import classes_of, classified, labels_for
-from risq._convert import Needs
+from risq._convert import Needs, are_places
 from risq._examples import Examples, optional_frame
 from risq._native import FilePath, Handle, call, create, decode, encode_path, lib, operation
 from risq._options import write_options
@@ -26,8 +26,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     """A subclass names its kind of model, and has that kind's options as its parameters."""
 
     _kind: ClassVar[str]
-    _fixed_options: ClassVar[Mapping[str, object]] = {}
-    """Those that the class itself decides."""
     _absent: ClassVar[float] = 0.0
     """What a sparse matrix holds where it stores nothing."""
 
@@ -41,13 +39,15 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return list(super()._get_param_names())
 
     def _model_options(self) -> dict[str, object]:
-        names = (name for name in self._get_param_names() if name not in _PLACEMENT)
-        return {**{name: getattr(self, name) for name in names}, **self._fixed_options}
+        """A user's subclass may have parameters of its own, and may fix some of ours."""
+        ours: Any = next(each for each in type(self).__mro__ if each.__module__.startswith("risq."))
+        names = (name for name in ours._get_param_names() if name not in _PLACEMENT)
+        return {name: getattr(self, name) for name in names}
 
     @classmethod
     def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object] | None:
         """The parameters that a model's options stand for. None if it is another class's."""
-        return saved if cls._fixed_options.items() <= saved.items() else None
+        return saved
 
     @classmethod
     def _around(cls, model: Handle, device: str, n_jobs: int | None) -> Self | None:
@@ -67,7 +67,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self._names = _model.feature_names(model)
         self.n_features_in_ = len(self._names)
         self.__dict__.pop("feature_names_in_", None)
-        if not _model.are_places(self._names):
+        if not are_places(self._names):
             self.feature_names_in_ = np.array(self._names, dtype=object)
 
     @property
@@ -111,7 +111,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self,
         X: object,
         output: int,
-        iteration_range: tuple[int, int] | None = None,
+        iteration_range: _model.Range = None,
         base_margin: object = None,
     ) -> tuple[object, Handle]:
         """The data that X stands for, and the frame of a RISQ_OUTPUT_*: what as_values takes."""

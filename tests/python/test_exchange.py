@@ -127,9 +127,26 @@ def test_the_objective_keeps_its_parameters(params):
 
 
 def test_models_cross_as_ubjson_too():
-    for source, target in [(ours, theirs), (theirs, ours)]:
+    for source, target in [(ours, theirs), (theirs, ours), (ours, ours)]:
         original = train(source, OBJECTIVES[-2])
         assert_same(carried(original, target, "ubj"), original)
+
+
+def test_ubjson_is_packed_as_tightly_as_xgboosts():
+    original = train(theirs, {"max_depth": 6}, NUMBERS)
+    assert len(carried(original, ours).save_raw()) < 1.05 * len(original.save_raw())
+
+
+def test_a_second_model_loaded_into_a_booster_brings_its_own_objective():
+    booster = ours.Booster()
+    for slope in (4, 0.5):
+        original = train(theirs, {"objective": "reg:pseudohubererror", "huber_slope": slope})
+        booster.load_model(original.save_raw())
+        actual, expected = (
+            float(each.eval(matrix(library, X, TARGET)).rpartition(":")[2])
+            for each, library in ((booster, ours), (original, theirs))
+        )
+        assert actual == pytest.approx(expected, rel=1e-4)
 
 
 def test_a_round_trip_through_json_keeps_every_bit_and_is_strict_json():
@@ -251,7 +268,8 @@ def test_several_targets_cross_both_ways(strategy):
     original = train(theirs, {"multi_strategy": strategy}, NUMBERS, targets)
     imported = carried(original, ours)
     assert_same(imported, original, NUMBERS, shap=False)
-    assert_same(carried(imported, theirs), original, NUMBERS, shap=False)
+    for raw_format in ("json", "ubj"):
+        assert_same(carried(imported, theirs, raw_format), original, NUMBERS, shap=False)
 
 
 def test_a_model_with_no_trees_crosses_both_ways():

@@ -96,6 +96,7 @@ def test_an_unsupported_parameter_is_an_error_that_names_it(params, message):
         (lambda bst, d: xgb.train({"max_bin": 9}, xgb.QuantileDMatrix(X, Y)), "max_bin is 9"),
         (lambda bst, d: xgb.train({}, xgb.DMatrix(X)), "dtrain has no label"),
         (lambda bst, d: xgb.Booster().predict(d), "no model yet"),
+        (lambda bst, d: xgb.Booster(model_file=risq.IsolationForest().fit(X)), '"isolation" model'),
     ],
 )
 def test_an_unsupported_call_is_an_error_that_names_it(action, message):
@@ -142,6 +143,12 @@ def test_the_older_arguments_of_fit_predict_and_train_work():
     assert log["train"]["lowest"] == [bst.predict(dtrain, output_margin=True).min()]
 
 
+def test_moving_a_model_to_the_cpu_moves_its_predictions_too():
+    model = xgb.XGBRegressor(n_estimators=2, predictor="gpu_predictor").fit(X, Y)
+    model.set_params(device="cpu").predict(X)
+    assert risq.last_usage().device == "cpu"
+
+
 def test_a_quantile_matrix_is_binned_once_until_its_weights_change(device):
     dtrain, params = xgb.DeviceQuantileDMatrix(X, Y, max_bin=32), {"device": device}
     assert xgb.train(params, dtrain, 3).predict(dtrain).tolist() == predictions({"max_bin": 32})
@@ -180,7 +187,8 @@ def test_a_damaged_or_absent_model_file_is_one_clear_error(tmp_path):
     bst = xgb.train({"max_depth": 1}, xgb.DMatrix(X, Y), 1)
     whole = bst.save_raw()
     assert _ubjson.loads(bytes(whole)).keys() == json.loads(bst.save_raw("json")).keys()
-    for damaged in [*(whole[:end] for end in range(0, len(whole), 7)), whole + b"}"]:
+    endless = b"{#d\x7f\x80\0\0"
+    for damaged in [*(whole[:end] for end in range(0, len(whole), 7)), whole + b"}", endless]:
         with pytest.raises(risq.DamagedFileError):
             bst.load_model(damaged)
     with pytest.raises(risq.FileError, match=r"absent\.json"):

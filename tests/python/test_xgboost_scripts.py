@@ -165,6 +165,22 @@ def own_objective_and_metric(xgb, on):
 
 
 @script
+def stopping_on_a_metric_whose_name_tells_its_direction(xgb, on):
+    dtrain, best = xgb.DMatrix(X, Y), {}
+    for name in ("auc_by_group", "precision_score", "map@5", "mape", "cost"):
+        scores = iter([2.0, 3.0, 1.0, 2.0, 2.0, 2.0])
+        best[name] = xgb.train(
+            {**BINARY, **on},
+            dtrain,
+            6,
+            evals=[(dtrain, "train")],
+            custom_metric=lambda *_, name=name, scores=scores: (name, next(scores)),
+            early_stopping_rounds=3,
+        ).best_iteration
+    return best
+
+
+@script
 def looking_inside(xgb, on):
     results = []
     for x in (X, NAMED):

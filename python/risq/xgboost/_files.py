@@ -6,10 +6,12 @@ from typing import Any
 
 from risq import _model
 from risq._classes import with_classes_noted
+from risq._drafts import write_whole
 from risq._native import FilePath, Handle, decode, lib
 from risq.errors import DamagedFileError, FileError, InputError
 from risq.xgboost import _ubjson
-from risq.xgboost._json import decode_document, encode_document, model_from_json, model_to_json
+from risq.xgboost._json_reader import decode_document, model_from_json
+from risq.xgboost._json_writer import ARRAY_TYPES, encode_document, model_to_json
 
 _UBJSON_STARTS = (b"{L", b"{l", b"{I", b"{i", b"{U", b"{#")
 _RISQ_START = b"\x89risq"
@@ -24,19 +26,18 @@ def to_bytes(model: Handle, raw_format: str) -> bytes:
         raise InputError(f'raw_format must be "json" or "ubj", not {raw_format!r}')
     document = document_of(model)
     if raw_format == "ubj":
-        return _ubjson.dumps(document)
+        return _ubjson.dumps(document, ARRAY_TYPES)
     return encode_document(document)
 
 
-def write(path: FilePath, contents: bytes) -> None:
-    from risq.files.output import replacing
-
-    with replacing(Path(path)) as draft:
-        draft.write_bytes(contents)
-
-
 def save(model: Handle, path: FilePath) -> None:
-    write(path, to_bytes(model, "json" if Path(path).suffix.lower() == ".json" else "ubj"))
+    write_whole(path, to_bytes(model, "json" if Path(path).suffix.lower() == ".json" else "ubj"))
+
+
+def _boosted(model: Handle) -> Handle:
+    if (kind := decode(lib.risq_model_kind(model))) != "boost":
+        raise InputError(f'boosted trees are needed, and this is a "{kind}" model')
+    return model
 
 
 def from_bytes(saved: bytes) -> Handle:
@@ -48,10 +49,7 @@ def from_bytes(saved: bytes) -> Handle:
         return model_from_json(document)
     if not saved.startswith(_RISQ_START):
         return model_from_json(decode_document(saved))
-    model = _model.from_bytes(saved)
-    if (kind := decode(lib.risq_model_kind(model))) != "boost":
-        raise InputError(f'it holds a "{kind}" model, not boosted trees')
-    return model
+    return _boosted(_model.from_bytes(saved))
 
 
 def load(source: FilePath | bytes | bytearray) -> Handle:
@@ -73,4 +71,4 @@ def model_of(source: Any) -> Handle | None:
         return load(source)
     if not hasattr(type(source), "_fitted"):
         raise InputError(f"the model to go on from must be risq's or a file, not {source!r:.80}")
-    return source._fitted
+    return _boosted(source._fitted)

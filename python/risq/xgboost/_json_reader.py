@@ -1,6 +1,7 @@
 """A model from XGBoost's JSON document, of any release from 1.0. C checks the trees themselves."""
 
 import itertools
+import json
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from risq import _model, _trees
+from risq._convert import place_names
 from risq._native import Handle, lib, warn
 from risq.errors import DamagedFileError, InputError
 from risq.xgboost._json_fields import Fields, damaged
@@ -19,6 +21,7 @@ from risq.xgboost._objectives import (
     Objective,
 )
 
+_OLD_BINARY_START = b"binf"
 _MOST_COUNT = 2**31 - 1
 _MOST_OUTPUTS = 2**16
 _MOST_CODES = 2**16
@@ -237,6 +240,22 @@ def _read_notes(attributes: Fields, booster: Fields) -> dict[str, str]:
     return notes
 
 
+def decode_document(saved: bytes | bytearray) -> Any:
+    if saved.startswith(_OLD_BINARY_START):
+        raise InputError(
+            "it is in XGBoost's old binary format, and risq reads only its JSON and UBJSON. Load "
+            'it in XGBoost and call save_model("model.json").'
+        )
+    try:
+        # XGBoost writes some control characters in names as they are.
+        return json.loads(saved, strict=False)
+    except (ValueError, RecursionError) as error:
+        raise DamagedFileError(
+            f"not a whole JSON model ({error}). In XGBoost, write one with "
+            'save_model("model.json").'
+        ) from None
+
+
 def _learner_of(document: object) -> Fields:
     if not isinstance(document, Mapping) or "learner" not in document:
         raise DamagedFileError(
@@ -257,7 +276,7 @@ def model_from_json(document: object) -> Handle:
     intercepts = _read_intercepts(parameters, attributes, objective, outputs)
     booster, trees = _read_booster(learner, outputs)
     nodes, sets = _tables(trees)
-    names = learner.texts("feature_names", width) or [f"x{place}" for place in range(width)]
+    names = learner.texts("feature_names", width) or place_names(width)
     has_values = "cats" in booster and bool(booster.child("cats").children("enc"))
     if has_values:
         is_from_risq = INTERCEPTS_ATTRIBUTE in attributes

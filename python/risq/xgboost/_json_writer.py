@@ -10,9 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from risq import _model, _trees
+from risq._convert import are_places
 from risq._native import Handle, decode, lib, listed
 from risq.errors import InputError
 from risq.xgboost._objectives import INTERCEPTS_ATTRIBUTE, OBJECTIVES
+from risq.xgboost._tables import feature_types
+
+ARRAY_TYPES = {
+    **dict.fromkeys(("default_left", "split_type"), b"U"),
+    **dict.fromkeys(("left_children", "right_children", "parents", "split_indices"), b"l"),
+    **dict.fromkeys(("categories", "categories_nodes"), b"l"),
+    **dict.fromkeys(("categories_segments", "categories_sizes"), b"L"),
+    **dict.fromkeys(("base_weights", "leaf_weights", "split_conditions"), b"d"),
+    **dict.fromkeys(("loss_changes", "sum_hessian"), b"d"),
+}
+"""Of a tree's arrays in UBJSON. If one has a type, XGBoost needs each to have just this one."""
 
 _VERSION = [3, 1, 0]
 """The first with the values of categories, and with an intercept for each output."""
@@ -191,7 +203,7 @@ def _base_score_text(scores: list[float]) -> str:
     return texts[0] if len(set(texts)) == 1 else f"[{','.join(texts)}]"
 
 
-def model_to_json(model: Handle, *, has_names: bool = True) -> dict[str, Any]:
+def model_to_json(model: Handle) -> dict[str, Any]:
     """The model's notes become attributes. Features that have only places are left unnamed."""
     if (kind := decode(lib.risq_model_kind(model))) != "boost":
         raise InputError(
@@ -208,13 +220,11 @@ def model_to_json(model: Handle, *, has_names: bool = True) -> dict[str, Any]:
     if _absorb(table, [exact - near for exact, near in zip(intercepts, margins, strict=True)]):
         intercepts = margins
     names = _model.feature_names(model)
-    is_named = has_names and not _model.are_places(names)
-    types = ["c" if categories else "float" for categories in _trees.categories(model)]
     has_classes = objective.option == "num_class"
     learner = {
         "attributes": {**_model.notes_of(model), INTERCEPTS_ATTRIBUTE: json.dumps(intercepts)},
-        "feature_names": names if is_named else [],
-        "feature_types": types if is_named or "c" in types else [],
+        "feature_names": [] if are_places(names) else names,
+        "feature_types": feature_types(model),
         "gradient_booster": {"model": _booster(model, table), "name": "gbtree"},
         "learner_model_param": {
             "base_score": _base_score_text(scores),
@@ -226,3 +236,8 @@ def model_to_json(model: Handle, *, has_names: bool = True) -> dict[str, Any]:
         "objective": _objective(name, options, len(scores)),
     }
     return {"learner": learner, "version": list(_VERSION)}
+
+
+def encode_document(document: Mapping[str, Any]) -> bytes:
+    """Text stays UTF-8, because XGBoost does not decode \\u escapes."""
+    return json.dumps(document, ensure_ascii=False, separators=(",", ":")).encode()

@@ -146,7 +146,7 @@ def updated(before: Parameters, params: Params | None) -> Parameters:
         {**before.options, **options},
         _device(values, before.device),
         thread_count(values.get("n_jobs", before.n_jobs)),
-        values.get("predictor", before.predictor),
+        values.get("predictor", "auto" if "device" in values else before.predictor),
         None if verbosity is None else checked_verbosity(verbosity),
     )
     with quiet(after.is_quiet):

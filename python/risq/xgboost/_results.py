@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 
 from risq import _model
+from risq._model import Range
 from risq._native import Handle, lib, whole_number
 from risq.errors import InputError
 from risq.frame import Column, Frame
 
-Range = tuple[int, int] | None
 
-
-def as_float32(array: Any) -> Any:
+def _as_float32(array: Any) -> Any:
     """NumPy and CuPy convert with astype, and PyTorch with float. risq's data stays as it is."""
     if isinstance(array, Column | Frame):
         return array
@@ -27,7 +26,7 @@ def shaped(
         values = Frame._wrap(result).to_numpy()
     else:
         values = (_model.as_matrix if is_strict else _model.as_values)(given, result)
-    if isinstance(values := as_float32(values), Column | Frame):
+    if isinstance(values := _as_float32(values), Column | Frame):
         return values
     rows, width = len(values), lib.risq_frame_width(result)
     if output == lib.RISQ_OUTPUT_CONTRIBUTIONS and (is_strict or outputs > 1):
@@ -35,6 +34,11 @@ def shaped(
     if output == lib.RISQ_OUTPUT_LEAVES and is_strict:
         return values.reshape(rows, width // outputs, outputs, 1)
     return values.reshape(rows) if width == 1 and not is_strict else values
+
+
+def on_host(frame: Handle) -> Any:
+    """As XGBoost hands predictions to a user's function."""
+    return shaped(None, frame, lib.RISQ_OUTPUT_PREDICTION)
 
 
 def rounds_asked(iteration_range: Range, ntree_limit: int | None) -> Range:

@@ -4,13 +4,20 @@ import importlib
 from typing import Any
 
 from risq import _model, _trees
+from risq._convert import are_places
 from risq._native import Handle
 
 
 def shown_names(model: Handle) -> list[str]:
     """Features that have only places are f0, f1 and so on."""
     names = _model.feature_names(model)
-    return [f"f{place}" for place in range(len(names))] if _model.are_places(names) else names
+    return [f"f{place}" for place in range(len(names))] if are_places(names) else names
+
+
+def feature_types(model: Handle) -> list[str]:
+    """XGBoost keeps none for a bare matrix of numbers."""
+    types = ["c" if categories else "float" for categories in _trees.categories(model)]
+    return [] if "c" not in types and are_places(_model.feature_names(model)) else types
 
 
 def nodes_table(model: Handle) -> Any:

@@ -4,15 +4,13 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from risq import _model
 from risq._convert import names_of
 from risq._native import Handle, lib
 from risq._training import Task
 from risq.errors import InputError
-from risq.frame import Frame
 from risq.xgboost._params import Parameters
+from risq.xgboost._results import on_host
 from risq.xgboost.data import DMatrix
 
 Function: TypeAlias = Callable[[Any, DMatrix], Any]
@@ -29,12 +27,6 @@ def labelled(matrix: object, what: str) -> DMatrix:
     if not (found := checked(matrix, what))._examples.labels:
         raise InputError(f"{what} has no label. Give it one with label= or set_label.")
     return found
-
-
-def on_host(frame: Handle) -> Any:
-    """As XGBoost hands predictions to a user's function."""
-    values = Frame._wrap(frame).to_numpy().astype(np.float32)
-    return values[:, 0] if values.shape[1] == 1 else values
 
 
 def named_scores(result: Any) -> list[tuple[str, float]]:

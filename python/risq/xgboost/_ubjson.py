@@ -1,7 +1,7 @@
 """Universal Binary JSON (draft 12), the form in which XGBoost saves a model by default."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,18 +15,23 @@ def _sized(text: str) -> bytes:
     return b"L" + struct.pack(">q", len(encoded)) + encoded
 
 
-def _parts(value: Any) -> Iterator[bytes]:
+def _parts(
+    value: Any, array_types: Mapping[str, bytes], item_type: bytes | None = None
+) -> Iterator[bytes]:
     """Reals are written as float32, which is all that XGBoost keeps."""
     if isinstance(value, dict):
         yield b"{"
         for key, item in value.items():
             yield _sized(key)
-            yield from _parts(item)
+            yield from _parts(item, array_types, array_types.get(key))
         yield b"}"
+    elif isinstance(value, list) and item_type:
+        yield b"[$" + item_type + b"#L" + struct.pack(">q", len(value))
+        yield np.array(value, _NUMBERS[item_type]).tobytes()
     elif isinstance(value, list):
         yield b"[#L" + struct.pack(">q", len(value))
         for item in value:
-            yield from _parts(item)
+            yield from _parts(item, array_types)
     elif isinstance(value, str):
         yield b"S" + _sized(value)
     elif value is None or isinstance(value, bool):
@@ -36,8 +41,9 @@ def _parts(value: Any) -> Iterator[bytes]:
         yield marker + struct.pack(_NUMBERS[marker], value)
 
 
-def dumps(document: Any) -> bytes:
-    return b"".join(_parts(document))
+def dumps(document: Any, array_types: Mapping[str, bytes]) -> bytes:
+    """A list under one of the keys of `array_types` is packed, with items of that marker."""
+    return b"".join(_parts(document, array_types))
 
 
 class _Reader:
@@ -63,7 +69,9 @@ class _Reader:
         return np.frombuffer(self._take(count * kind.itemsize), kind).tolist()
 
     def _count(self) -> int:
-        return int(self._numbers(self._take(1), 1)[0])
+        if not isinstance(count := self._numbers(self._take(1), 1)[0], int):
+            raise ValueError(f"the count before byte {self.place} is not a whole number")
+        return count
 
     def _text(self) -> str:
         return self._take(self._count()).decode()

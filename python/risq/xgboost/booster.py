@@ -7,30 +7,38 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
 from risq import _model, _trees
+from risq._convert import are_places
+from risq._drafts import write_whole
 from risq._examples import Table, by_row
+from risq._model import Range
 from risq._native import FilePath, Handle, lib, operation, quiet
 from risq._training import Schedule, Settings, Task, Training, measure, train
 from risq.callback import Log
 from risq.errors import InputError
 from risq.xgboost import _files
-from risq.xgboost._json import model_from_json
+from risq.xgboost._json_reader import model_from_json
 from risq.xgboost._params import Parameters, Params, refuse, updated
-from risq.xgboost._results import Range, rounds_asked, shaped
-from risq.xgboost._tables import nodes_table, shown_names
+from risq.xgboost._results import on_host, rounds_asked, shaped
+from risq.xgboost._tables import feature_types, nodes_table, shown_names
 from risq.xgboost._tasks import (
     Evals,
     Function,
     by_name,
     checked,
     named_scores,
-    on_host,
     plain_output,
     task_for,
 )
 from risq.xgboost.data import DMatrix, table_from
 
 _OF_ONE_FIT = ("base_score", "early_stopping_rounds", "n_estimators")
-_OF_THE_MODEL = ("objective", "num_class", "quantile_alpha")
+_OF_THE_MODEL = (
+    "objective",
+    "num_class",
+    "huber_slope",
+    "quantile_alpha",
+    "tweedie_variance_power",
+)
 _BEST = ("best_iteration", "best_score")
 
 
@@ -244,7 +252,7 @@ class Booster:
     @property
     def feature_names(self) -> list[str] | None:
         names = _model.feature_names(model) if (model := self._so_far()) else []
-        return None if _model.are_places(names) else names
+        return None if are_places(names) else names
 
     @feature_names.setter
     def feature_names(self, names: Sequence[str] | None) -> None:
@@ -256,11 +264,9 @@ class Booster:
 
     @property
     def feature_types(self) -> list[str] | None:
-        """ "c" for categories and "float" for numbers, if the features have names or categories."""
-        if (model := self._so_far()) is None:
-            return None
-        types = ["c" if categories else "float" for categories in _trees.categories(model)]
-        return types if "c" in types or self.feature_names else None
+        """Each is "c" or "float". None if the features have neither names nor categories."""
+        model = self._so_far()
+        return (model and feature_types(model)) or None
 
     def attr(self, key: str) -> str | None:
         return self._notes.get(key)
@@ -268,7 +274,7 @@ class Booster:
     def attributes(self) -> dict[str, str]:
         return dict(self._notes)
 
-    def set_attr(self, **attributes: object) -> None:
+    def set_attr(self, /, **attributes: object) -> None:
         """None removes one."""
         merged = {**self._notes, **attributes}
         self._notes = {key: str(value) for key, value in merged.items() if value is not None}
@@ -328,7 +334,7 @@ class Booster:
         if hasattr(fout, "write"):
             fout.write(text)
         else:
-            _files.write(fout, text.encode())
+            write_whole(fout, text.encode())
 
     def trees_to_dataframe(self, fmap: str = "") -> Any:
         refuse(fmap=bool(fmap))
