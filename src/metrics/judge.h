@@ -1,5 +1,4 @@
-/* Judging one set of scores after another against the same labels, without waiting for the device.
- */
+/* Judging one set of scores after another by the same labels, without waiting for the device. */
 #ifndef METRICS_JUDGE_H
 #define METRICS_JUDGE_H
 

@@ -2,9 +2,7 @@
 #ifndef METRICS_LOSS_MATH_H
 #define METRICS_LOSS_MATH_H
 
-#include <float.h>
-
-#include "core/exact_math.h"
+#include "metrics/target_math.h"
 #include "risq/metrics.h"
 
 /* The metrics that need a parameter or several scores a row follow those of risq_metric. */
@@ -28,21 +26,6 @@ typedef struct metric_choice {
     double parameter;     /* an error rate's threshold, Huber's slope or Tweedie's power */
     const double *alphas; /* of the quantile loss: one an output, on the device */
 } metric_choice;
-
-/* The values that a column may hold. Both ends are allowed. */
-typedef struct value_set {
-    double least;
-    double most;
-    bool are_whole;
-    bool excludes_zero;
-} value_set;
-
-PORTABLE bool is_among(const value_set *allowed, double value)
-{
-    return value >= allowed->least && value <= allowed->most &&
-           !(allowed->are_whole && value != floor(value)) &&
-           !(allowed->excludes_zero && value == 0);
-}
 
 PORTABLE bool judges_order(int32_t kind)
 {
@@ -146,6 +129,42 @@ PORTABLE double joint_loss_of(const metric_choice *measured, double label, const
     for (int32_t i = 0; i < outputs; i++)
         total += (label - scores[i]) * (measured->alphas[i] - (label < scores[i]));
     return total / outputs;
+}
+
+/* What a row adds to a mean. A row of weight 0 has the value 0. */
+typedef struct metric_term {
+    double value;
+    uint64_t weight;
+} metric_term;
+
+/* The ops that make terms leave the largest magnitude in lane 0. */
+PORTABLE void put_term(metric_term *place, metric_term made, uint64_t *lanes)
+{
+    *place = made;
+    lanes[0] = fold_max(lanes[0], bits_of(fabs(made.value)));
+}
+
+typedef struct loss_terms_args {
+    targets_view targets;
+    column_view scores; /* with several outputs, the first column of a float64 matrix */
+    int32_t outputs;
+    metric_choice measured;
+    metric_term *terms;
+    int64_t count;
+    uint64_t *result;
+} loss_terms_args;
+
+PORTABLE void loss_terms_row(const loss_terms_args *args, int64_t row, uint64_t *lanes)
+{
+    metric_term made = {0, fixed_weight(&args->targets, row)};
+    double label = view_real(&args->targets.labels, row);
+    if (made.weight && reads_all_outputs(args->measured.kind))
+        made.value = joint_loss_of(&args->measured, label,
+                                   (const double *)args->scores.values + row * args->scores.stride,
+                                   args->outputs);
+    else if (made.weight)
+        made.value = loss_of(&args->measured, label, view_real(&args->scores, row));
+    put_term(&args->terms[row], made, lanes);
 }
 
 #endif
