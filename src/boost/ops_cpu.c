@@ -1,5 +1,5 @@
 #include "boost/ops.h"
-#include "boost/tally_cpu.h"
+#include "primitives/tally_cpu.h"
 
 CPU_REDUCE_OP(read_targets, fold_max)
 CPU_REDUCE_OP(sum_derivatives, fold_sum)

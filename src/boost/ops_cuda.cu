@@ -1,5 +1,5 @@
 #include "boost/ops.h"
-#include "boost/tally_cuda.cuh"
+#include "primitives/tally_cuda.cuh"
 
 CUDA_REDUCE_OP(read_targets, fold_max)
 CUDA_REDUCE_OP(sum_derivatives, fold_sum)

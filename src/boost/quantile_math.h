@@ -148,17 +148,11 @@ typedef struct subtree_values {
  * order, but never beyond either side's mean. One item does all the round's nodes. */
 typedef struct order_leaves_args {
     frontier front;
-    const int8_t *directions;
     const double *covers;
     subtree_values *subtrees;
     float *values;
     int64_t count; /* 1 */
 } order_leaves_args;
-
-PORTABLE double held_within(value_range range, double value)
-{
-    return MAX(MIN(value, range.most), range.least);
-}
 
 PORTABLE subtree_values join_subtrees(const subtree_values *a, const subtree_values *b)
 {
@@ -196,7 +190,8 @@ PORTABLE void order_leaves_row(const order_leaves_args *args, int64_t item)
     for (int32_t node = 0; node < nodes; node++) {
         branch split = branches[node];
         if (split.left)
-            part_subtrees(&subtrees[node], args->directions[split.feature], &subtrees[split.left]);
+            part_subtrees(&subtrees[node], args->front.limits.directions[split.feature],
+                          &subtrees[split.left]);
         else
             args->values[node] = (float)held_within(subtrees[node].range, args->values[node]);
     }

@@ -68,7 +68,6 @@ risq_status refit_leaves(risq_context *context, const leaf_refit *refit, const o
                                               .values = values}));
     if (!refit->subtrees)
         return RISQ_OK;
-    return RUN(context, boost, order_leaves, .front = g->front,
-               .directions = g->plan.limits.directions, .covers = covers,
+    return RUN(context, boost, order_leaves, .front = g->front, .covers = covers,
                .subtrees = refit->subtrees, .values = values, .count = 1);
 }

@@ -193,17 +193,15 @@ PORTABLE void round_gradients_row(const round_gradients_args *args, int64_t item
     }
 }
 
-/* Gives the leaves their Newton steps, clears their sums, and readies the state for the next round.
- */
+/* Gives the leaves their Newton steps, clears their sums, and readies the next round's state. */
 typedef struct value_leaves_args {
     frontier front;
-    split_rules rules;
     round_state *round;
     int fine_bits;
     pair_sum *sums;
     float *values;
     double *covers;
-    bool shelves; /* if these values are final, it also does that op's work */
+    bool shelves; /* the values are final, so it also does the work of shelve_nodes */
     shelve_nodes_args shelving;
     int64_t count; /* the most nodes that a round can have */
 } value_leaves_args;
@@ -220,8 +218,9 @@ PORTABLE void value_leaves_row(const value_leaves_args *args, int64_t node)
     if (node >= args->front.sizes->nodes)
         return;
     real_pair sum = to_real(args->sums[node], fine_steps(round->largest, args->fine_bits, 1));
-    double weight = leaf_weight(&args->rules, range_of(&args->front, (int32_t)node), sum);
-    bool is_light_root = node < args->front.trees && sum.hessian < args->rules.min_child_weight;
+    double weight = leaf_weight(&args->front.rules, range_of(&args->front, (int32_t)node), sum);
+    bool is_light_root =
+        node < args->front.trees && sum.hessian < args->front.rules.min_child_weight;
     pair_sum nothing = {0, 0};
     args->sums[node] = nothing;
     args->values[node] = is_light_root ? 0 : finite_float(round->learning_rate * weight);

@@ -57,14 +57,14 @@ static risq_status fit_pairs(risq_context *context, const boosting *b, bool refi
         TRY(check_cancelled(context));
     TRY(grow_trees(context, g));
     TRY(sum_leaves(context, g, shop->pairs, b->training.leaves, shop->sums));
-    TRY(RUN(context, boost, value_leaves, .front = g->front, .rules = g->plan.rules,
-            .round = b->state, .fine_bits = fine_bits(g->plan.all_rows), .sums = shop->sums,
-            .values = shop->values, .covers = shop->covers, .shelves = !refits,
-            .shelving = shop->shelves, .count = g->most_nodes));
+    TRY(RUN(context, boost, value_leaves, .front = g->front, .round = b->state,
+            .fine_bits = fine_bits(g->plan.all_rows), .sums = shop->sums, .values = shop->values,
+            .covers = shop->covers, .shelves = !refits, .shelving = shop->shelves,
+            .count = g->most_nodes));
     if (!refits)
         return RISQ_OK;
     TRY(refit(context, b));
-    return shelve_trees(context, &shop->shelves, shop->values, shop->covers);
+    return shelve_trees(context, &shop->shelves);
 }
 
 static risq_status run_round(risq_context *context, void *state)
@@ -126,9 +126,9 @@ static risq_status run_batch(risq_context *context, boosting *b, int32_t rounds)
     return collect_rounds(context, b, rounds);
 }
 
-/* A round can be cancelled only between its gradients and its leaves, and only where it is a batch
- * of its own. By then the previous trees are in the margins, so forgetting their values undoes it.
- */
+/* A round can be cancelled only between its gradients and its leaves, and only if it is a batch of
+ * its own. By then the previous trees are in the margins, so forgetting their values undoes the
+ * round. */
 static risq_status settle(risq_context *context, boosting *b, risq_status status)
 {
     if (status == RISQ_OK)

@@ -5,18 +5,7 @@
 #include "boost/loss.h"
 #include "boost/margins.h"
 #include "metrics/ops.h"
-
-/* What a row adds to one of many sums: see CPU_TALLY_OP. An amount of 0 is nothing. */
-typedef struct tally_entry {
-    int64_t bucket;
-    uint64_t amount;
-} tally_entry;
-
-/* Neighbouring buckets never share one of a cache's 2^bits places. */
-PORTABLE int tally_place(int64_t bucket, int bits)
-{
-    return (int)((bucket + (bucket >> bits) * 421) & ((1 << bits) - 1));
-}
+#include "primitives/tally.h"
 
 /* Of the rows that have weight. */
 typedef struct row_targets {

@@ -5,11 +5,10 @@
 /* A split must gain more than this whatever gamma is, as in XGBoost. */
 static const double LEAST_BOOSTED_GAIN = 1e-6;
 
-/* The work that a card is given between two looks at the progress callback, a fraction of a second,
- * in cells counted at one level. Judging a row, perhaps with a sort, costs about as many as this.
- */
+/* The work that a card is given between two looks at the progress callback: a fraction of a second.
+ * The unit is a cell counted at one level. */
 static const double CELLS_PER_VISIT = 6e10;
-static const double CELLS_TO_JUDGE = 1000;
+static const double CELLS_TO_JUDGE = 1000; /* one row, perhaps with a sort */
 enum { MOST_SHELVES = 25 };
 
 /* In float32, as XGBoost counts them. */
@@ -88,10 +87,8 @@ static risq_status fill_workshop(risq_context *context, const boosting *b, int32
         TRY(ZEROED_SCRATCH(context, shop->grades, 1));
     shop->shelf_count = count_shelves(context, b, g);
     TRY(SCRATCH(context, shop->measures, measures_per_round(b) * (shop->shelf_count + 1)));
-    TRY(shelves_create(context, g, shop->shelf_count, 1, &shop->shelves));
-    shop->shelves.values = shop->values;
-    shop->shelves.covers = shop->covers;
-    return RISQ_OK;
+    return shelves_create(context, g, shop->shelf_count, 1, shop->values, shop->covers,
+                          &shop->shelves);
 }
 
 /* Before the first round every row is in a leaf of value 0. */

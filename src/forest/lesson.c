@@ -1,36 +1,36 @@
 #include "forest/lesson.h"
 
 #include <float.h>
-#include <stdio.h>
 
 #include "core/numbers.h"
 #include "forest/ops.h"
 #include "forest/sizes.h"
 #include "metrics/targets.h"
 
-enum { RULE_SIZE = 128 };
-
-static risq_status survey(risq_context *context, const risq_forest_options *options,
-                          const risq_column *labels, lesson *read)
+static risq_status check_forest_labels(risq_context *context, const risq_forest_options *options,
+                                       const risq_column *labels, const risq_column *weights)
 {
-    bool is_poisson = options->criterion == RISQ_CRITERION_POISSON;
-    char rule[RULE_SIZE];
-    if (read->classes)
-        snprintf(rule, sizeof rule,
-                 "with n_classes of %d, labels must be whole numbers from 0 to %d", read->classes,
-                 read->classes - 1);
-    else
-        snprintf(rule, sizeof rule, "labels must be within float32's range%s",
-                 is_poisson ? " and, for the Poisson criterion, not negative" : "");
+    static const value_rule reals = {{.least = -FLT_MAX, .most = FLT_MAX},
+                                     "labels must be within float32's range"};
+    targets_view view = view_of_targets(labels, weights);
+    int32_t classes = forest_classes(options);
+    if (classes)
+        return locate(context, check_classes(context, &view, labels, classes, NULL),
+                      "n_classes is %d", classes);
+    if (options->criterion == RISQ_CRITERION_POISSON)
+        TRY(locate(context, check_values(context, &view, labels, &count_labels, NULL),
+                   "the Poisson criterion"));
+    return check_values(context, &view, labels, &reals, NULL);
+}
+
+static risq_status survey(risq_context *context, const risq_forest_options *options, lesson *read)
+{
     uint64_t lanes[REDUCTION_LANES];
     REDUCE(context, lanes, forest, survey_labels, .labels = read->labels, .members = read->weighted,
-           .least = read->classes || is_poisson ? 0 : -FLT_MAX,
-           .most = read->classes ? read->classes - 1.0 : FLT_MAX, .are_whole = read->classes > 0,
            .count = read->weighted.count);
-    TRY(report_fault(context, labels, lanes[STRAY_LABEL_LANE], rule));
     read->lowest = real_of_ordered(~lanes[LOWEST_LABEL_LANE]);
     read->highest = real_of_ordered(lanes[HIGHEST_LABEL_LANE]);
-    if (is_poisson && read->highest == 0)
+    if (options->criterion == RISQ_CRITERION_POISSON && read->highest == 0)
         return FAIL(context, RISQ_INVALID, "the Poisson criterion needs a label above 0");
     return RISQ_OK;
 }
@@ -39,11 +39,10 @@ risq_status balance_weights(risq_context *context, const lesson *taught, const p
                             const int32_t *counts, int32_t trees, double *weights)
 {
     uint64_t *totals;
-    int64_t count = (int64_t)trees * taught->classes;
-    TRY(ZEROED_SCRATCH(context, totals, count));
+    TRY(ZEROED_SCRATCH(context, totals, (int64_t)trees * taught->classes));
     TRY(RUN(context, forest, total_classes, .labels = taught->labels, .members = *members,
-            .counts = counts, .classes = taught->classes, .totals = totals,
-            .count = count * ceiling_division(members->count, CLASS_STRETCH)));
+            .counts = counts, .classes = taught->classes, .count = trees * members->count,
+            .buckets = totals));
     return RUN(context, forest, balance_classes, .totals = totals, .weights = weights,
                .classes = taught->classes, .count = trees);
 }
@@ -114,7 +113,8 @@ risq_status read_lesson(risq_context *context, const risq_forest_options *option
     if (weights)
         source.weights = weights->view;
     TRY(find_population(context, &source, labels->rows, &read->weighted));
-    TRY(survey(context, options, labels, read));
+    TRY(check_forest_labels(context, options, labels, weights));
+    TRY(survey(context, options, read));
     TRY(read_class_weights(context, options, read, &source.class_weights));
     read->bags.members = read->weighted;
     if (source.class_weights)

@@ -1,7 +1,8 @@
-#include "core/cuda.cuh"
 #include "forest/ops.h"
+#include "primitives/tally_cuda.cuh"
 
 FOREST_ROW_OPS(CUDA_ROW_OP)
+CUDA_TALLY_OP(total_classes)
 CUDA_REDUCE_OP(weigh_members, fold_max)
 CUDA_REDUCE_OP(survey_labels, fold_max)
 CUDA_REDUCE_OP(count_votes, fold_sum)

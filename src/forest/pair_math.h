@@ -41,18 +41,6 @@ PORTABLE int64_t hessian_of(const pair_recipe *recipe, double weight)
     return weight > 0 ? (int64_t)MAX(MIN(scaled, most), least) : 0;
 }
 
-PORTABLE void store_pair(coarse_pair *target, int64_t stride, int parts, int64_t gradient,
-                         int64_t hessian)
-{
-    int64_t mask = part_unit(1) - 1;
-    if (parts == MOST_PARTS) {
-        target[stride] = pack_pair(gradient >> PART_BITS, hessian >> PART_BITS);
-        gradient &= mask;
-        hessian &= mask;
-    }
-    target[0] = pack_pair(gradient, hessian);
-}
-
 typedef struct write_forest_pairs_args {
     pair_recipe recipe;
     const int32_t *counts;       /* [tree][member]; NULL to take the members' weights */
@@ -92,7 +80,6 @@ PORTABLE void write_forest_pairs_row(const write_forest_pairs_args *args, int64_
 
 typedef struct value_forest_leaves_args {
     frontier front;
-    split_rules rules;
     real_pair steps;
     int32_t leaf_size;
     float *values; /* [node][leaf_size] */
@@ -111,7 +98,7 @@ PORTABLE void value_forest_leaves_row(const value_forest_leaves_args *args, int6
     /* Adding 0 turns the -0 of a class that is absent into 0. */
     for (int32_t i = 0; i < args->leaf_size; i++)
         args->values[node * args->leaf_size + i] =
-            finite_float(leaf_weight(&args->rules, range, to_real(sums[i], args->steps))) + 0.0F;
+            finite_float(leaf_weight(&front->rules, range, to_real(sums[i], args->steps))) + 0.0F;
 }
 
 #endif

@@ -2,10 +2,12 @@
 
 #include <float.h>
 
+#include "core/device.h"
 #include "forest/ops.h"
 #include "primitives/primitives.h"
 
-enum { MOST_ITEMS = INT32_MAX }; /* of one op */
+/* The items drawn between two chances to cancel: under a second's work. */
+enum { HOST_ITEMS = 1 << 21, CARD_ITEMS = 1 << 28 };
 
 static risq_status sum_weights(risq_context *context, population *members)
 {
@@ -60,10 +62,15 @@ risq_status count_draws(risq_context *context, const bagging *bags, int64_t firs
                         int32_t trees, int32_t *counts)
 {
     TRY(fill_memory(context, counts, 0, trees * bags->members.count * (int64_t)sizeof *counts));
-    int64_t items = ceiling_division(bags->draws, NUMBERS_PER_DRAW);
-    for (int64_t done = 0, run = MOST_ITEMS / items; done < trees; done += run)
-        TRY(RUN(context, forest, fill_bags, .bags = *bags, .first_tree = first_tree + done,
-                .counts = counts + done * bags->members.count,
-                .count = MIN(run, trees - done) * items));
+    int64_t items = trees * ceiling_division(bags->draws, NUMBERS_PER_DRAW);
+    int64_t piece = context->device == RISQ_HOST ? HOST_ITEMS : CARD_ITEMS;
+    for (int64_t done = 0; done < items; done += piece) {
+        if (done) {
+            TRY(wait_for_device(context));
+            TRY(check_cancelled(context));
+        }
+        TRY(RUN(context, forest, fill_bags, .bags = *bags, .first_tree = first_tree,
+                .counts = counts, .first_item = done, .count = MIN(piece, items - done)));
+    }
     return RISQ_OK;
 }

@@ -9,7 +9,8 @@
 risq_status find_population(risq_context *context, const weight_source *source, int64_t rows,
                             population *members);
 
-/* counts[tree][member]: how often each of some trees draws each member. */
+/* counts[tree][member]: how often each of some trees draws each member. It can be
+ * cancelled. */
 risq_status count_draws(risq_context *context, const bagging *bags, int64_t first_tree,
                         int32_t trees, int32_t *counts);
 

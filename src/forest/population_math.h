@@ -12,7 +12,7 @@
 typedef struct population {
     const int32_t *rows;    /* each member's row; NULL for the same */
     const double *weights;  /* NULL if all are `heaviest` */
-    const uint64_t *starts; /* the count + 1 sums of the weights as integers; NULL with `weights` */
+    const uint64_t *starts; /* the count + 1 sums of the weights as integers, or likewise NULL */
     int64_t count;
     double heaviest;
     double total;
@@ -118,17 +118,20 @@ typedef struct bagging {
     uint64_t seed;
 } bagging;
 
+/* The trees' draws are numbered one tree after another, NUMBERS_PER_DRAW to an item. */
 typedef struct fill_bags_args {
     bagging bags;
     int64_t first_tree;
     int32_t *counts; /* [tree][member], zeroed */
-    int64_t count;   /* the trees times their draws, NUMBERS_PER_DRAW to an item */
+    int64_t first_item;
+    int64_t count;
 } fill_bags_args;
 
-PORTABLE void fill_bags_row(const fill_bags_args *args, int64_t item)
+PORTABLE void fill_bags_row(const fill_bags_args *args, int64_t row)
 {
     const bagging *bags = &args->bags;
     int64_t items = ceiling_division(bags->draws, NUMBERS_PER_DRAW);
+    int64_t item = args->first_item + row;
     int64_t tree = item / items;
     int64_t index = item - tree * items;
     random_words words = random_draw(bags->seed, RANDOM_BOOTSTRAP, (uint64_t)index,

@@ -146,12 +146,14 @@ static risq_status read_feature_rules(risq_context *context, const forester *f,
     plan->sample = (feature_sample){.by_node = tried < width ? tried : 0,
                                     .looks_further = true,
                                     .seed = (uint64_t)options->random_state};
-    if (options->monotonic_cst && f->taught.classes > 2)
-        return FAIL(context, RISQ_INVALID,
-                    "monotonic_cst needs a regressor or two classes, and there are %d",
-                    f->taught.classes);
-    return locate(context,
-                  parse_constraints(context, options->monotonic_cst, NULL, set, &plan->limits),
+    if (!options->monotonic_cst)
+        return RISQ_OK;
+    if (f->taught.classes > 2)
+        return FAIL(
+            context, RISQ_INVALID,
+            "monotonic_cst needs a regressor or two classes, and there are %d. Leave it out.",
+            f->taught.classes);
+    return locate(context, parse_monotone(context, options->monotonic_cst, set, &plan->limits),
                   "monotonic_cst");
 }
 
@@ -221,7 +223,7 @@ static risq_status allocate_batch(risq_context *context, forester *f, grower_pla
     TRY(grower_create(context, plan, &f->grower));
     TRY(SCRATCH(context, f->values, (int64_t)f->grower.most_nodes * leaf_size));
     TRY(SCRATCH(context, f->covers, f->grower.most_nodes));
-    return shelves_create(context, &f->grower, 1, leaf_size, &f->shelf);
+    return shelves_create(context, &f->grower, 1, leaf_size, f->values, f->covers, &f->shelf);
 }
 
 static risq_status write_pairs(risq_context *context, const forester *f, int64_t first_tree)
@@ -252,10 +254,10 @@ static risq_status grow_batch(risq_context *context, const forester *f, int32_t 
     TRY(copy_memory(context, f->first_tree, uploaded, sizeof first_tree));
     TRY(write_pairs(context, f, first_tree));
     TRY(grow_trees(context, g));
-    TRY(RUN(context, forest, value_forest_leaves, .front = g->front, .rules = g->plan.rules,
-            .steps = f->steps, .leaf_size = f->model->shape.leaf_size, .values = f->values,
-            .covers = f->covers, .count = g->most_nodes));
-    TRY(shelve_trees(context, &f->shelf, f->values, f->covers));
+    TRY(RUN(context, forest, value_forest_leaves, .front = g->front, .steps = f->steps,
+            .leaf_size = f->model->shape.leaf_size, .values = f->values, .covers = f->covers,
+            .count = g->most_nodes));
+    TRY(shelve_trees(context, &f->shelf));
     TRY(collect_trees(context, &f->shelf, 1, kept, &f->binned.cuts, f->model));
     for (int64_t tree = first_tree; f->options->ccp_alpha > 0 && tree < first_tree + kept; tree++)
         TRY(prune_tree(context, &f->model->trees[tree], f->model->shape.leaf_size,

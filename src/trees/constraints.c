@@ -140,8 +140,8 @@ static risq_status read_directions(reader *r, int8_t *directions)
     return peek(r) ? expected(r, "nothing more") : RISQ_OK;
 }
 
-static risq_status parse_monotone(risq_context *context, const char *text, const training_set *set,
-                                  constraints *parsed)
+risq_status parse_monotone(risq_context *context, const char *text, const training_set *set,
+                           constraints *parsed)
 {
     int64_t width = set->features->width;
     reader r;

@@ -16,4 +16,8 @@
 risq_status parse_constraints(risq_context *context, const char *monotone, const char *interaction,
                               const training_set *set, constraints *parsed);
 
+/* Only the directions, which it leaves alone if all are 0. Its messages name no option. */
+risq_status parse_monotone(risq_context *context, const char *text, const training_set *set,
+                           constraints *parsed);
+
 #endif

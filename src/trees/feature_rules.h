@@ -55,7 +55,7 @@ PORTABLE int32_t shuffled(int32_t place, int32_t count, uint64_t key)
         item = high << half | low;
     } while (item >= (uint32_t)count);
     item += (uint32_t)((derived_key(key, 0) >> 32) * (uint64_t)count >> 32);
-    return (int32_t)item - (item >= (uint32_t)count ? count : 0);
+    return (int32_t)(item - (item >= (uint32_t)count ? (uint32_t)count : 0));
 }
 
 /* The feature at `place` in a node's order of all of them: first its own, then the rest of its

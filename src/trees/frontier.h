@@ -92,7 +92,7 @@ typedef struct frontier {
     /* These are NULL unless the plan needs them. */
     int32_t *parents;
     value_range *ranges; /* what monotone constraints leave to the first channel's weight */
-    pair_sum *sums;      /* [node][channel] */
+    pair_sum *sums;      /* [node][channel]; ranges need them */
     pair_sum *left_sums; /* the same, of the left side of its best split */
 
     bin_layout layout;

@@ -83,12 +83,10 @@ PORTABLE coarse_pair pack_pair(int64_t gradient, int64_t hessian)
     return (uint32_t)MIN(gradient, INT16_MAX) << COARSE_BITS | (uint32_t)MIN(hessian, UINT16_MAX);
 }
 
-/* Writes a pair's parts, `stride` apart. */
-PORTABLE void to_coarse(gradient_pair pair, real_pair inverse_steps, uint32_t noise, int parts,
-                        coarse_pair *target, int64_t stride)
+/* Writes the parts of a pair that is on the coarse grid, `stride` apart. */
+PORTABLE void store_pair(coarse_pair *target, int64_t stride, int parts, int64_t gradient,
+                         int64_t hessian)
 {
-    int64_t gradient = round_at_random(pair.gradient * inverse_steps.gradient, noise >> 16);
-    int64_t hessian = round_at_random(pair.hessian * inverse_steps.hessian, noise & 0xffff);
     if (parts == MOST_PARTS) {
         int64_t mask = (1 << PART_BITS) - 1;
         target[stride] = pack_pair(gradient >> PART_BITS, hessian >> PART_BITS);
@@ -96,6 +94,15 @@ PORTABLE void to_coarse(gradient_pair pair, real_pair inverse_steps, uint32_t no
         hessian &= mask;
     }
     target[0] = pack_pair(gradient, hessian);
+}
+
+/* The same for one that must first be rounded to it. */
+PORTABLE void to_coarse(gradient_pair pair, real_pair inverse_steps, uint32_t noise, int parts,
+                        coarse_pair *target, int64_t stride)
+{
+    store_pair(target, stride, parts,
+               round_at_random(pair.gradient * inverse_steps.gradient, noise >> 16),
+               round_at_random(pair.hessian * inverse_steps.hessian, noise & 0xffff));
 }
 
 /* What 1 in a part is worth. */

@@ -136,7 +136,7 @@ PORTABLE void pass_sums_down(const frontier *front, int64_t node, int64_t left)
 /* Below a split on a monotone feature, the mean of its two weights divides the range. */
 PORTABLE void divide_range(const frontier *front, int32_t node, branch split)
 {
-    int direction = front->limits.directions[split.feature];
+    int direction = (int)front->limits.directions[split.feature];
     if (direction == 0)
         return;
     real_pair steps = coarse_steps(front->largest, front->parts, 1);
@@ -161,10 +161,11 @@ PORTABLE void close_node(const frontier *front, const open_node *node, int32_t l
     front->gains[parent] = finite_float(key_gain(node->best));
     start_node(front, left, parent, range_of(front, parent));
     start_node(front, left + 1, parent, range_of(front, parent));
-    if (front->sums)
+    if (front->sums) {
         pass_sums_down(front, parent, left);
-    if (front->ranges)
-        divide_range(front, parent, split);
+        if (front->ranges)
+            divide_range(front, parent, split);
+    }
     if (will_wait(front, node)) {
         waiting_split waiting = {node->rows, split, 0};
         *waiting_at(front, size_of(front, &node->rows), place) = waiting;

@@ -179,8 +179,7 @@ static void begin_search(feature_search *search, const search_args *args, const 
     search->order = order_of(&args->front, feature);
 }
 
-/* For a channel between the first and the last whose weights are free: most of a forest's classes.
- */
+/* For a channel with free weights that is neither first nor last: most of a forest's classes. */
 static void add_free_channel(const feature_search *search, judge by, candidate_sums sums,
                              int all_places, candidate *earlier)
 {

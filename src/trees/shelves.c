@@ -3,7 +3,7 @@
 #include "trees/ops.h"
 
 risq_status shelves_create(risq_context *context, const grower *g, int32_t count, int32_t leaf_size,
-                           shelves *created)
+                           const float *values, const double *covers, shelves *created)
 {
     const frontier *front = &g->front;
     shelf_arrays arrays = {.sets.words = front->sets.words,
@@ -22,18 +22,16 @@ risq_status shelves_create(risq_context *context, const grower *g, int32_t count
                          .branches = front->branches,
                          .gains = front->gains,
                          .sets = front->sets,
+                         .values = values,
+                         .covers = covers,
                          .shelves = arrays,
                          .count = arrays.length};
     return RISQ_OK;
 }
 
-risq_status shelve_trees(risq_context *context, const shelves *s, const float *values,
-                         const double *covers)
+risq_status shelve_trees(risq_context *context, const shelves *s)
 {
-    shelve_nodes_args args = *s;
-    args.values = values;
-    args.covers = covers;
-    return RUN_WITH(context, trees, shelve_nodes, &args);
+    return RUN_WITH(context, trees, shelve_nodes, s);
 }
 
 static risq_status download_shelves(risq_context *context, const shelf_arrays *arrays,
@@ -61,21 +59,25 @@ typedef struct collector {
     int32_t *queue;
 } collector;
 
+static int32_t count_categories(const bin_cuts *cuts, int feature)
+{
+    return cuts->host_offsets[feature + 1] - cuts->host_offsets[feature] - 1;
+}
+
 static int32_t category_words(const bin_cuts *cuts, int feature)
 {
-    int32_t categories = cuts->host_offsets[feature + 1] - cuts->host_offsets[feature] - 1;
-    return (int32_t)ceiling_division(categories, SET_WORD_BITS);
+    return (int32_t)ceiling_division(count_categories(cuts, feature), SET_WORD_BITS);
 }
 
 /* Category c has bin c + 1. Returns the words written. */
 static int32_t store_set(const collector *from, int32_t node, uint32_t *target)
 {
     int feature = from->nodes[node].split.feature;
-    int32_t bins = from->cuts->host_offsets[feature + 1] - from->cuts->host_offsets[feature];
+    int32_t categories = count_categories(from->cuts, feature);
     int32_t words = category_words(from->cuts, feature);
     target[0] = (uint32_t)words;
     for (int category = 0; category < words * SET_WORD_BITS; category++) {
-        int bin = category + 1 < bins ? category + 1 : MISSING_BIN;
+        int bin = category < categories ? category + 1 : MISSING_BIN;
         target[1 + category / SET_WORD_BITS] |= (uint32_t)set_holds(set_of(&from->sets, node), bin)
                                                 << category % SET_WORD_BITS;
     }

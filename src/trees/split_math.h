@@ -43,6 +43,11 @@ PORTABLE value_range any_value(void)
     return range;
 }
 
+PORTABLE double held_within(value_range range, double value)
+{
+    return MAX(MIN(value, range.most), range.least);
+}
+
 PORTABLE float finite_float(double value)
 {
     return (float)MAX(MIN(value, (double)FLT_MAX), -(double)FLT_MAX);
@@ -66,7 +71,7 @@ PORTABLE double limit_weight(const split_rules *rules, value_range range, double
 {
     if (rules->max_delta_step > 0)
         weight = MAX(MIN(weight, rules->max_delta_step), -rules->max_delta_step);
-    return MAX(MIN(weight, range.most), range.least);
+    return held_within(range, weight);
 }
 
 /* The same among the values that are allowed. */

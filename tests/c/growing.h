@@ -158,14 +158,19 @@ static inline risq_status download_trees(risq_context *context, const grower *g,
     return DOWNLOAD(context, p->gains, g->front.gains, sizes.nodes);
 }
 
-/* Of a subtree's splits, whatever its nodes' numbers. */
+/* Of a subtree's splits, and its sums if they are kept, whatever its nodes' numbers. */
 static inline uint64_t digest_of(const problem *p, int32_t node)
 {
     branch split = p->branches[node];
+    uint64_t digest = 0;
+    for (int64_t i = 0; p->plan.keeps_sums && i < p->plan.channels; i++) {
+        pair_sum sum = p->sums[(int64_t)node * p->plan.channels + i];
+        digest = derived_key(digest ^ (uint64_t)sum.gradient, (uint64_t)sum.hessian);
+    }
     if (!split.left)
-        return 0;
-    uint64_t digest =
-        derived_key(bits_of(p->gains[node]), (uint64_t)split.feature << 16 | split.rule);
+        return digest;
+    digest =
+        derived_key(digest ^ bits_of(p->gains[node]), (uint64_t)split.feature << 16 | split.rule);
     for (int i = 0; split.rule == BY_CATEGORY && i < p->sets.words; i++)
         digest = derived_key(digest, set_of(&p->sets, node)[i]);
     return derived_key(derived_key(digest, digest_of(p, split.left)), digest_of(p, split.left + 1));

@@ -138,6 +138,54 @@ static risq_status bags_draw_rows_in_proportion_to_their_weights(risq_context *c
     return RISQ_OK;
 }
 
+static risq_status balancing_gives_each_class_of_a_bag_the_same_weight(risq_context *context,
+                                                                       risq_context *caller)
+{
+    for (int bootstrap = 0; bootstrap < 2; bootstrap++) {
+        sample s;
+        risq_model *model;
+        risq_forest_options options = forest_of(CLASSES);
+        options.class_weight = "balanced_subsample";
+        options.bootstrap = bootstrap;
+        options.min_samples_split = "1000";
+        TRY(make_sample(context, caller, CLASSES, ROWS, &s));
+        TRY(fit(context, caller, "forest", &options, &s, &model));
+        const fitted_tree *trees = ((const ensemble *)model->fitted)->trees;
+        for (int i = 0; i < TREES * CLASSES; i++)
+            CHECK(fabs(trees[i / CLASSES].values[i % CLASSES] - 1.0 / CLASSES) < 1e-6);
+    }
+    return RISQ_OK;
+}
+
+static bool count_looks(void *looks, const char *stage, int64_t done, int64_t total)
+{
+    *(int *)looks += strcmp(stage, "growing trees") == 0 && done < total;
+    return true;
+}
+
+/* The trees are stumps, so growing them asks nothing. */
+static risq_status the_cpu_can_be_cancelled_while_it_draws_large_bags(risq_context *context,
+                                                                      risq_context *caller)
+{
+    sample s;
+    risq_model *model;
+    int looks = 0;
+    risq_forest_options options = forest_of(2);
+    options.n_estimators = 2;
+    options.max_depth = 1;
+    options.max_samples = "2100001";
+    TRY(make_sample(context, caller, 2, ROWS, &s));
+    s.examples.weights = NULL;
+    caller->options.progress = count_looks;
+    caller->options.user = &looks;
+    TRY(fit(context, caller, "forest", &options, &s, &model));
+    caller->options.progress = NULL;
+    CHECK(looks > 1 || context->device != RISQ_HOST);
+    for (int i = 0; i < options.n_estimators; i++)
+        CHECK(((const ensemble *)model->fitted)->trees[i].nodes->cover == 2100001);
+    return RISQ_OK;
+}
+
 /* What output `index` of a leaf is the mean of. */
 static double target_of(const sample *s, int classes, int row, int index)
 {
@@ -419,6 +467,8 @@ int main(void)
 {
     static const test tests[] = {
         TEST(bags_draw_rows_in_proportion_to_their_weights),
+        TEST(balancing_gives_each_class_of_a_bag_the_same_weight),
+        TEST(the_cpu_can_be_cancelled_while_it_draws_large_bags),
         TEST(leaves_are_the_means_of_their_bags_even_when_pruned),
         TEST(a_node_of_equal_labels_is_not_split),
         TEST(out_of_bag_is_the_mean_of_the_trees_that_left_a_row_out),

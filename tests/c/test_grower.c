@@ -225,7 +225,6 @@ static risq_status check_problem(risq_context *context, problem p)
         TRY(grow(context, &p));
         for (int tree = 0; tree < p.plan.trees; tree++)
             CHECK(digest_of(&p, tree) == digest_of(&counted, tree));
-        CHECK(!p.plan.keeps_sums || !memcmp(p.sums, counted.sums, sizeof *p.sums));
     }
     return RISQ_OK;
 }
@@ -323,8 +322,8 @@ static risq_status categories_are_divided_as_well_as_any_subset_would(risq_conte
     p.rows = 200;
     p.features = 3;
     p.bins = 8;
-    p.plan.rules.reg_lambda =
-        0; /* with a penalty, ranking finds a good division but not always the best */
+    /* With a penalty, ranking finds a good division but not always the best. */
+    p.plan.rules.reg_lambda = 0;
     p.is_category[0] = p.is_category[1] = true;
     TRY(check_problem(context, p));
     p.plan.rules.max_cat_to_onehot = 4;

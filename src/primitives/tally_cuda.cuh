@@ -2,13 +2,13 @@
  * one global address queue up. So a block has a cache in shared memory, each place of which goes to
  * the first bucket that asks for it; the others are added in place. Shared memory has no fast
  * 64-bit addition: a sum is two words and a carry. */
-#ifndef BOOST_TALLY_CUDA_CUH
-#define BOOST_TALLY_CUDA_CUH
+#ifndef PRIMITIVES_TALLY_CUDA_CUH
+#define PRIMITIVES_TALLY_CUDA_CUH
 
-#include "boost/target_math.h"
 #include "core/cuda.cuh"
+#include "primitives/tally.h"
 
-enum { TALLY_THREADS = 512, TALLY_CACHE_BITS = 11, TALLY_PLACES = 1 << TALLY_CACHE_BITS };
+enum { TALLY_THREADS = 512 };
 
 typedef struct tally_cache {
     unsigned long long owners[TALLY_PLACES]; /* a bucket plus 1; 0 for none yet */
@@ -27,7 +27,7 @@ static __device__ void add_to_cache(tally_cache *cache, uint64_t *buckets, tally
 {
     if (!entry.amount)
         return;
-    int place = tally_place(entry.bucket, TALLY_CACHE_BITS);
+    int place = tally_place(entry.bucket);
     unsigned long long wanted = entry.bucket + 1;
     unsigned long long owner = *(volatile unsigned long long *)&cache->owners[place];
     if (!owner)

@@ -1,12 +1,12 @@
 /* Adding rows to many integer sums on the CPU. A thread keeps the buckets that it met last in a
  * small cache, so that threads do not fight over the few that most rows fall in. */
-#ifndef BOOST_TALLY_CPU_H
-#define BOOST_TALLY_CPU_H
+#ifndef PRIMITIVES_TALLY_CPU_H
+#define PRIMITIVES_TALLY_CPU_H
 
-#include "boost/target_math.h"
 #include "core/cpu.h"
+#include "primitives/tally.h"
 
-enum { TALLY_CACHE_BITS = 11, TALLY_GRAIN = 8 * ROW_GRAIN };
+enum { TALLY_GRAIN = 8 * ROW_GRAIN };
 
 PORTABLE void write_back(uint64_t *buckets, tally_entry cached)
 {
@@ -18,7 +18,7 @@ PORTABLE void add_to_cache(tally_entry *cache, uint64_t *buckets, tally_entry en
 {
     if (!entry.amount)
         return;
-    tally_entry *cached = &cache[tally_place(entry.bucket, TALLY_CACHE_BITS)];
+    tally_entry *cached = &cache[tally_place(entry.bucket)];
     if (cached->bucket == entry.bucket)
         entry.amount += cached->amount;
     else
@@ -33,7 +33,7 @@ PORTABLE void add_to_cache(tally_entry *cache, uint64_t *buckets, tally_entry en
     {                                                                                  \
         (void)thread;                                                                  \
         const name##_args own = *(const name##_args *)args;                            \
-        tally_entry cache[1 << TALLY_CACHE_BITS] = {0};                                \
+        tally_entry cache[TALLY_PLACES] = {0};                                         \
         for (int64_t row = begin; row < end; row++)                                    \
             add_to_cache(cache, own.buckets, name##_row(&own, row));                   \
         for (int place = 0; place < COUNT_OF(cache); place++)                          \
