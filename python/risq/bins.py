@@ -4,8 +4,9 @@ import dataclasses
 import math
 
 from risq._convert import Needs, optional_column
-from risq._examples import Examples, Table
+from risq._examples import Examples
 from risq._native import Handle, create, lib, operation, whole_number
+from risq._table import Table
 from risq.errors import InputError
 
 

@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Self
 
 from risq import _model, _trees
 from risq._classes import classes_column, classified, for_classes, labels_for
-from risq._convert import Needs, moved, names_of
-from risq._examples import Examples
+from risq._convert import Needs, names_of
+from risq._examples import Examples, require_labels
 from risq._fitting import are_same, evaluation_sets, name_of, split_metrics, with_weights
 from risq._model import Range
 from risq._native import FilePath, Handle, ffi, lib, operation
@@ -17,8 +17,7 @@ from risq._training import Schedule, Settings, Task
 from risq.bins import examples_of, source_of, table_of
 from risq.callback import Log, TrainingCallback
 from risq.errors import InputError, blaming
-from risq.estimator import Classifier, Regressor, Trees, require_labels
-from risq.frame import Column, array_like
+from risq.estimator import Classifier, Regressor, Trees
 from risq.xgboost import _files
 from risq.xgboost.booster import Booster
 
@@ -31,13 +30,8 @@ class _UserView:
 
     def __init__(self, X: object, examples: Examples) -> None:
         self._source = source_of(X)
-        device = lib.risq_frame_device(examples.features)
-        self._labels, self._weights = (
-            array_like(self._source, Column._wrap(moved(column, device)), is_shared=True)
-            if column
-            else None
-            for column in (examples.labels, examples.weights)
-        )
+        self._labels = examples.shown(examples.labels, self._source)
+        self._weights = examples.shown(examples.weights, self._source)
 
     def ask(self, function: Callable[..., Any], output: Handle) -> Any:
         values = _model.as_values(self._source, output)

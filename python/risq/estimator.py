@@ -12,12 +12,11 @@ from sklearn.exceptions import NotFittedError
 from risq import _model, _trees
 from risq._classes import classes_of, classified, labels_for
 from risq._convert import Needs, are_places
-from risq._examples import Examples, optional_frame
+from risq._examples import Examples, optional_frame, require_labels
 from risq._native import FilePath, Handle, call, create, decode, encode_path, lib, operation
 from risq._options import write_options
 from risq._progress import on_terminal
 from risq.bins import examples_of, source_of, table_of
-from risq.errors import InputError
 
 _PLACEMENT = ("device", "n_jobs")
 
@@ -144,11 +143,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self.__dict__.update(state)
         if saved := state.get("_model"):
             self._model = _model.from_bytes(saved)
-
-
-def require_labels(y: object) -> None:
-    if y is None:
-        raise InputError("fit requires y to be passed, but the target y is None")
 
 
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]

@@ -5,7 +5,6 @@ import json
 import numbers
 import re
 import sys
-import warnings
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, ClassVar, Self
 
@@ -27,9 +26,10 @@ from risq._native import (
     operation,
     progress,
     receiving,
+    warn,
 )
 from risq._options import write_options
-from risq.errors import InputError, InputWarning
+from risq.errors import InputError
 from risq.estimator import Classifier, OutlierDetector, Regressor, Trees
 from risq.features import parse_features
 from risq.frame import Column, array_like
@@ -74,8 +74,9 @@ class _Forest(Trees):
     bootstrap: bool
 
     def _keep(self, arguments: Mapping[str, object]) -> None:
-        for name in self._get_param_names():
-            setattr(self, name, arguments[name])
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
 
     def _model_options(self) -> dict[str, object]:
         """For a Scorer, which does the fitting itself."""
@@ -130,8 +131,7 @@ class _Forest(Trees):
         else:
             arguments = lib.risq_forest_extend, self._model
             if self.n_estimators == lib.risq_model_rounds(self._model):
-                message = "warm_start without a larger n_estimators fits no new trees"
-                warnings.warn(message, InputWarning, stacklevel=4)
+                warn("warm_start without a larger n_estimators fits no new trees")
         with self._reporting():
             return create("model", *arguments, options, examples.struct, main=True)
 
@@ -176,9 +176,12 @@ class _RandomForest(_Forest):
         wants_score = callable(self.oob_score) or _flag(self.oob_score, "oob_score")
         if wants_score and not self.bootstrap:
             raise InputError("oob_score needs bootstrap=True: without it, no row is out of bag")
+        return super()._fit(X, y, sample_weight)
+
+    def _hold(self, model: Handle) -> None:
+        super()._hold(model)
         for name in ("oob_score_", "oob_prediction_", "oob_decision_function_"):
             self.__dict__.pop(name, None)
-        return super()._fit(X, y, sample_weight)
 
     def _learned(self, X: object, examples: Examples) -> None:
         if not self.oob_score:
@@ -199,9 +202,7 @@ class _RandomForest(_Forest):
         else:
             self.oob_prediction_ = predicted = _model.as_values(X, frames[0])
         if callable(self.oob_score):
-            self.oob_score_ = self.oob_score(
-                array_like(X, Column._wrap(examples.labels)), predicted
-            )
+            self.oob_score_ = self.oob_score(examples.shown(examples.labels, X), predicted)
         else:
             self.oob_score_ = score[0]
 

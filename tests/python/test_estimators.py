@@ -104,6 +104,17 @@ def test_scikit_learns_own_checks_pass(kind):
     check_estimator(model, expected_failed_checks=expected, on_skip=None)
 
 
+@pytest.mark.parametrize("kind", [*CLASSES, risq.RandomForestClassifier, risq.IsolationForest])
+def test_a_subclass_may_add_parameters_and_fix_others(kind):
+    class Small(kind):
+        def __init__(self, team="risk", n_estimators=3):
+            super().__init__(n_estimators=n_estimators, random_state=5)
+            self.team = team
+
+    expected = kind(n_estimators=3, random_state=5).fit(X, Y)
+    assert clone(Small("credit")).fit(X, Y).dump() == expected.dump()
+
+
 def test_scikit_learn_can_clone_and_tune_it():
     pipeline = make_pipeline(StandardScaler(), risq.BoostedClassifier(n_estimators=20))
     grid = {"boostedclassifier__max_depth": np.array([1, 4])}

@@ -10,6 +10,7 @@ from sklearn import ensemble, metrics, tree
 from sklearn.utils.estimator_checks import check_estimator
 
 import risq
+from tree_data import saved
 
 TREES = 25
 NAMES = ["RandomForestClassifier", "RandomForestRegressor", "IsolationForest"]
@@ -56,11 +57,6 @@ def squared_error(model, x, y):
 
 def mean_leaves(model, x):
     return np.mean([len(np.unique(leaves)) for leaves in model.apply(x).T])
-
-
-def saved(model, folder):
-    model.save(folder / "model.risq")
-    return (folder / "model.risq").read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -194,6 +190,15 @@ def test_a_callable_scores_out_of_bag_and_a_refit_forgets_the_score():
     assert not hasattr(model.set_params(oob_score=False).fit(x, y), "oob_score_")
 
 
+def test_a_refit_that_fails_leaves_the_model_and_its_score():
+    x, y = labelled("real", 300)
+    model = Regressor(oob_score=True).fit(x, y)
+    before = saved(model), model.oob_score_
+    with pytest.raises(risq.InputError):
+        model.fit(x, y[1:])
+    assert (saved(model), model.oob_score_) == before
+
+
 def test_rows_that_every_tree_drew_get_a_warning():
     x, y = labelled("real", 300)
     with pytest.warns(risq.InputWarning, match="every tree drew"):
@@ -233,12 +238,12 @@ def test_monotone_constraints_hold(device, kind, criterion):
 
 
 @pytest.mark.parametrize("kind", ["classes", "real"])
-def test_a_warm_start_gives_the_model_of_one_fit(device, kind, tmp_path):
+def test_a_warm_start_gives_the_model_of_one_fit(device, kind):
     x, y = labelled(kind, 300)
     grown, _ = pair_for(kind, n_estimators=3, warm_start=True)
     grown.set_params(device=device).fit(x, y).set_params(n_estimators=8).fit(x, y)
     whole, _ = pair_for(kind, n_estimators=8)
-    assert saved(grown, tmp_path) == saved(whole.fit(x, y), tmp_path)
+    assert saved(grown) == saved(whole.fit(x, y))
     with pytest.warns(risq.InputWarning, match="no new trees"):
         grown.fit(x, y)
     with pytest.raises(risq.InputError, match="has 8 trees already"):
@@ -258,14 +263,14 @@ def test_a_warm_start_keeps_its_trees_and_its_classes():
 
 @pytest.mark.parametrize("bootstrap", [True, False])
 @pytest.mark.parametrize("kind", ["binary", "real"])
-def test_rows_of_weight_zero_are_as_if_absent(device, kind, bootstrap, tmp_path):
+def test_rows_of_weight_zero_are_as_if_absent(device, kind, bootstrap):
     x, y = labelled(kind, 400)
     weights = np.random.default_rng(0).choice([0, 1, 2.5], len(y))
     kept = weights > 0
     model, _ = pair_for(kind, n_estimators=5, bootstrap=bootstrap, min_samples_leaf=0.01)
     model.set_params(device=device)
-    without = saved(model.fit(x[kept], y[kept], weights[kept]), tmp_path)
-    assert saved(model.fit(np.where(kept[:, None], x, np.nan), y, weights), tmp_path) == without
+    without = saved(model.fit(x[kept], y[kept], weights[kept]))
+    assert saved(model.fit(np.where(kept[:, None], x, np.nan), y, weights)) == without
 
 
 @pytest.mark.parametrize("bootstrap", [True, False])
@@ -328,12 +333,12 @@ def test_categories_and_columns_are_matched_by_value_and_name(device):
     np.testing.assert_array_equal(*model.predict_proba(unseen))
 
 
-def test_sparse_input_is_dense_input_with_zeros(device, tmp_path):
+def test_sparse_input_is_dense_input_with_zeros(device):
     x, y = labelled("real", 300)
     x = np.where(np.abs(x) > 1, x, 0)
     dense = Regressor(device=device, oob_score=True).fit(x, y)
     packed = Regressor(device=device, oob_score=True).fit(sparse.csr_array(x), y)
-    assert saved(packed, tmp_path) == saved(dense, tmp_path)
+    assert saved(packed) == saved(dense)
     assert packed.oob_score_ == dense.oob_score_
 
 
@@ -419,7 +424,7 @@ def test_a_bad_parameter_is_named(kind, parameters, message):
 
 
 @pytest.mark.filterwarnings("ignore:every tree drew")
-def test_files_are_the_same_on_cpu_and_gpu(cuda, tmp_path):
+def test_files_are_the_same_on_cpu_and_gpu(cuda):
     rng = np.random.default_rng(0)
     for seed in range(40):
         kind = ["binary", "classes", "real", "counts"][seed % 4]
@@ -448,7 +453,7 @@ def test_files_are_the_same_on_cpu_and_gpu(cuda, tmp_path):
         results = []
         for where in ("cpu", cuda):
             model.set_params(device=where).fit(x, y, weights)
-            results.append((saved(model, tmp_path), getattr(model, "oob_score_", None)))
+            results.append((saved(model), getattr(model, "oob_score_", None)))
         assert results[0] == results[1], (seed, chosen)
 
 

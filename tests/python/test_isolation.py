@@ -6,6 +6,7 @@ from scipy import sparse
 from sklearn import ensemble, metrics
 
 import risq
+from tree_data import saved
 
 
 def cloud(rows=1000):
@@ -14,11 +15,6 @@ def cloud(rows=1000):
     is_odd = rng.random(rows) < 0.03
     x = np.where(is_odd[:, None], rng.uniform(-5, 5, (rows, 5)), rng.standard_normal((rows, 5)))
     return np.c_[x, np.ones(rows)].astype(np.float32), is_odd
-
-
-def saved(model, folder):
-    model.save(folder / "model.risq")
-    return (folder / "model.risq").read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -72,25 +68,25 @@ def test_rows_that_cannot_be_told_apart_score_a_half(device):
         np.testing.assert_allclose(model.score_samples([[1, 1], [5, np.nan]]), -0.5)
 
 
-def test_rows_of_weight_zero_are_as_if_absent(device, tmp_path):
+def test_rows_of_weight_zero_are_as_if_absent(device):
     x, is_odd = cloud(400)
     model = risq.IsolationForest(n_estimators=10, contamination=0.1, device=device)
-    without = saved(model.fit(x[~is_odd]), tmp_path)
-    assert saved(model.fit(x, sample_weight=1.0 - is_odd), tmp_path) == without
+    without = saved(model.fit(x[~is_odd]))
+    assert saved(model.fit(x, sample_weight=1.0 - is_odd)) == without
 
 
-def test_a_warm_start_gives_the_model_of_one_fit(device, tmp_path):
+def test_a_warm_start_gives_the_model_of_one_fit(device):
     x, _ = cloud(400)
     model = risq.IsolationForest(n_estimators=4, contamination=0.1, warm_start=True, device=device)
-    grown = saved(model.fit(x).set_params(n_estimators=9).fit(x), tmp_path)
-    assert saved(model.set_params(warm_start=False).fit(x), tmp_path) == grown
+    grown = saved(model.fit(x).set_params(n_estimators=9).fit(x))
+    assert saved(model.set_params(warm_start=False).fit(x)) == grown
 
 
-def test_sparse_input_is_dense_input_with_zeros(device, tmp_path):
+def test_sparse_input_is_dense_input_with_zeros(device):
     x, _ = cloud(400)
     x = np.where(np.abs(x) > 1.5, x, 0)
     model = risq.IsolationForest(n_estimators=10, contamination=0.1, device=device)
-    assert saved(model.fit(sparse.csc_array(x)), tmp_path) == saved(model.fit(x), tmp_path)
+    assert saved(model.fit(sparse.csc_array(x))) == saved(model.fit(x))
 
 
 def test_more_samples_than_rows_get_a_warning():
@@ -113,7 +109,7 @@ def test_text_is_refused():
         risq.IsolationForest().fit({"shop": ["a", "b"], "amount": [1.0, 2.0]})
 
 
-def test_files_are_the_same_on_cpu_and_gpu(cuda, tmp_path):
+def test_files_are_the_same_on_cpu_and_gpu(cuda):
     rng = np.random.default_rng(0)
     x, _ = cloud(20_000)
     x[rng.random(x.shape) < 0.02] = np.nan
@@ -128,7 +124,7 @@ def test_files_are_the_same_on_cpu_and_gpu(cuda, tmp_path):
         )
         weights = rng.choice([0, 0.1, 1, 30], len(x)) if seed >= 6 else None
         on_cpu, on_gpu = (
-            saved(model.set_params(device=where).fit(x, sample_weight=weights), tmp_path)
+            saved(model.set_params(device=where).fit(x, sample_weight=weights))
             for where in ("cpu", cuda)
         )
         assert on_cpu == on_gpu, seed

@@ -1,5 +1,6 @@
 """What risq.xgboost has beyond today's XGBoost, and what it refuses."""
 
+import copy
 import json
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -87,6 +88,7 @@ def test_an_unsupported_parameter_is_an_error_that_names_it(params, message):
         ),
         (lambda bst, d: bst.get_dump(fmap="featmap.txt"), "fmap"),
         (lambda bst, d: bst[::2], "step"),
+        (lambda bst, d: bst.set_param("objective", "reg:logistic"), "predict for reg:logistic"),
         (lambda bst, d: xgb.DMatrix(X, qid=Y), "qid"),
         (lambda bst, d: xgb.DMatrix("train.libsvm"), "risq.read"),
         (lambda bst, d: d.set_label(Y[1:]), "599"),
@@ -147,6 +149,12 @@ def test_moving_a_model_to_the_cpu_moves_its_predictions_too():
     model = xgb.XGBRegressor(n_estimators=2, predictor="gpu_predictor").fit(X, Y)
     model.set_params(device="cpu").predict(X)
     assert risq.last_usage().device == "cpu"
+
+
+def test_naming_a_copy_of_a_matrix_leaves_the_original_alone():
+    original = xgb.DMatrix(X, Y)
+    copy.copy(original).feature_names = list("abcde")
+    assert original.feature_names is None
 
 
 def test_a_quantile_matrix_is_binned_once_until_its_weights_change(device):

@@ -173,7 +173,7 @@ def stopping_on_a_metric_whose_name_tells_its_direction(xgb, on):
             {**BINARY, **on},
             dtrain,
             6,
-            evals=[(dtrain, "train")],
+            evals=zip([dtrain], ["train"], strict=True),
             custom_metric=lambda *_, name=name, scores=scores: (name, next(scores)),
             early_stopping_rounds=3,
         ).best_iteration

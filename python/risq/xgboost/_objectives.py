@@ -68,3 +68,9 @@ OBJECTIVES = {
 
 PREDICTING_MARGINS = ("rank:map", "rank:ndcg", "rank:pairwise", "reg:squaredlogerror")
 """risq does not fit these, but their predictions are plain margins, like a custom objective's."""
+
+
+def link_of(name: object) -> str:
+    """Objectives with the same link make the same predictions of a margin."""
+    objective = OBJECTIVES.get(str(name), Objective())
+    return "softmax" if objective is _CLASSES else objective.scale

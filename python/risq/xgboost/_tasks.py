@@ -1,7 +1,7 @@
 """XGBoost's matrices, objectives and metrics as a Task for the training loop."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from risq import _model
@@ -14,7 +14,7 @@ from risq.xgboost._results import on_host
 from risq.xgboost.data import DMatrix
 
 Function: TypeAlias = Callable[[Any, DMatrix], Any]
-Evals: TypeAlias = Sequence[tuple[DMatrix, str]]
+Evals: TypeAlias = Iterable[tuple[DMatrix, str]]
 
 
 def checked(matrix: object, what: str) -> DMatrix:
@@ -37,8 +37,9 @@ def named_scores(result: Any) -> list[tuple[str, float]]:
 
 
 def by_name(evals: Evals | None) -> dict[str, DMatrix]:
-    matrices = {name: labelled(matrix, f'"{name}" in evals') for matrix, name in evals or ()}
-    if len(matrices) < len(evals or ()):
+    pairs = list(evals or ())
+    matrices = {name: labelled(matrix, f'"{name}" in evals') for matrix, name in pairs}
+    if len(matrices) < len(pairs):
         raise InputError("two of evals have the same name")
     return matrices
 

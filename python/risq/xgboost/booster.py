@@ -9,14 +9,16 @@ from typing import Any, Self
 from risq import _model, _trees
 from risq._convert import are_places
 from risq._drafts import write_whole
-from risq._examples import Table, by_row
+from risq._examples import by_row
 from risq._model import Range
 from risq._native import FilePath, Handle, lib, operation, quiet
+from risq._table import Table
 from risq._training import Schedule, Settings, Task, Training, measure, train
 from risq.callback import Log
 from risq.errors import InputError
 from risq.xgboost import _files
 from risq.xgboost._json_reader import model_from_json
+from risq.xgboost._objectives import link_of
 from risq.xgboost._params import Parameters, Params, refuse, updated
 from risq.xgboost._results import on_host, rounds_asked, shaped
 from risq.xgboost._tables import feature_types, nodes_table, shown_names
@@ -160,6 +162,12 @@ class Booster:
 
     def set_param(self, params: Params | str, value: object = None) -> None:
         settings = updated(self._settings, {params: value} if isinstance(params, str) else params)
+        before, after = (each.options.get("objective") for each in (self._settings, settings))
+        if self.num_boosted_rounds() and link_of(before) != link_of(after):
+            raise InputError(
+                f"the model was trained for {before}, and cannot predict for {after}. "
+                "Keep its objective, and use output_margin=True for its margins."
+            )
         if self._training and self._training.is_usable_here:
             self._training.change(settings)
         else:

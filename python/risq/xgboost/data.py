@@ -17,9 +17,10 @@ from risq._convert import (
     optional_column,
     place_names,
 )
-from risq._examples import Examples, Table, by_row, taken, taken_column
+from risq._examples import Examples, by_row, taken, taken_column
 from risq._model import Wanted
 from risq._native import Handle, create, ffi, lib, operation, whole_number
+from risq._table import Table
 from risq.errors import InputError
 from risq.frame import Frame
 from risq.xgboost._params import Parameters, refuse, thread_count
@@ -199,10 +200,15 @@ class DMatrix:
     def get_base_margin(self) -> NDArray[np.float32]:
         return self.get_float_info("base_margin")
 
+    def __copy__(self) -> Self:
+        """It shares the data, but names and types that are set on one are its own."""
+        made = type(self).__new__(type(self))
+        vars(made).update(vars(self), _table=copy.copy(self._table))
+        return made
+
     def slice(self, rindex: object) -> Self:
         """A matrix of the given rows."""
         part, whole = copy.copy(self), self._examples
-        part._table = copy.copy(self._table)
         with operation("auto", self._n_jobs):
             rows = as_column(rindex, "rindex")
             part._table.frame = taken(whole.features, rows)

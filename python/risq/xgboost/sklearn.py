@@ -20,13 +20,12 @@ from risq._classes import (
     for_classes,
     labels_for,
 )
-from risq._examples import by_row
+from risq._examples import by_row, require_labels
 from risq._fitting import are_same, evaluation_sets, name_of, split_metrics, with_weights
 from risq._model import Range, options_of
 from risq._native import FilePath, Handle, ffi, lib, listed
 from risq.callback import Log, TrainingCallback
 from risq.errors import InputError
-from risq.estimator import require_labels
 from risq.xgboost._objectives import OBJECTIVES, Objective
 from risq.xgboost._params import refuse
 from risq.xgboost._results import rounds_asked, shaped
