@@ -38,7 +38,8 @@ RISQ_API risq_status risq_trees_dump(risq_context *context, const risq_model *mo
                                      risq_dump_format format, int32_t with_stats,
                                      const char *const *names, risq_bytes **text);
 
-/* The model of rounds [first_round, end_round), with the same intercepts. It shares the trees. */
+/* The model of rounds [first_round, end_round), with the same intercepts. It shares the trees. A
+ * forest's must begin at 0. */
 RISQ_API risq_status risq_trees_slice(risq_context *context, const risq_model *model,
                                       int64_t first_round, int64_t end_round, risq_model **sliced);
 

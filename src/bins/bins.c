@@ -11,13 +11,8 @@ risq_status feature_rows_of(risq_context *context, const risq_frame *frame, cons
                             int64_t count, feature_rows *source)
 {
     *source = (feature_rows){.frame = frame, .rows = rows, .count = count};
-    if (frame->sparse)
-        return RISQ_OK;
-    column_view *views;
-    TRY(HOST_SCRATCH(context, views, frame->width));
-    for (int64_t i = 0; i < frame->width; i++)
-        views[i] = frame->columns[i]->view;
-    return UPLOAD(context, source->views, views, frame->width);
+    return frame->sparse ? RISQ_OK
+                         : upload_views(context, frame, NULL, frame->width, &source->views);
 }
 
 risq_status upload_cuts(risq_context *context, bin_cuts *cuts)

@@ -21,7 +21,8 @@ risq_status frame_create(risq_context *context, int64_t rows, risq_device device
 risq_status frame_add(risq_context *context, risq_frame *frame, const char *name,
                       const risq_column *column)
 {
-    if (frame_find(frame, name))
+    int64_t size = (int64_t)strlen(name);
+    if (dictionary_find(frame->index, name, size) >= 0)
         return FAIL(context, RISQ_INVALID, "two columns are named \"%.200s\". Rename one.", name);
     if (column && column->rows != frame->rows)
         return FAIL(context, RISQ_INVALID,
@@ -36,7 +37,7 @@ risq_status frame_add(risq_context *context, risq_frame *frame, const char *name
     TRY(GROW_ARRAY(context, frame, frame->columns, frame->width));
     TRY(owned_text(context, frame, name, &frame->names[frame->width]));
     TRY(adopt(context, frame, column));
-    TRY(dictionary_add(context, frame->index, name, (int64_t)strlen(name), &index));
+    TRY(dictionary_add(context, frame->index, name, size, &index));
     frame->columns[frame->width++] = column;
     return RISQ_OK;
 }
@@ -66,6 +67,16 @@ risq_status frame_of_matrix(risq_context *context, risq_type type, int64_t rows,
     *frame = made;
     *memory = values->memory;
     return RISQ_OK;
+}
+
+risq_status upload_views(risq_context *context, const risq_frame *frame, const int32_t *columns,
+                         int64_t count, const column_view **uploaded)
+{
+    column_view *views;
+    TRY(HOST_SCRATCH(context, views, count));
+    for (int64_t i = 0; i < count; i++)
+        views[i] = frame->columns[columns ? columns[i] : i]->view;
+    return UPLOAD(context, *uploaded, views, count);
 }
 
 static bool columns_share_values(const risq_column *a, const risq_column *b)

@@ -30,6 +30,10 @@ risq_status frame_add_numbered(risq_context *context, risq_frame *frame, const r
 risq_status frame_of_matrix(risq_context *context, risq_type type, int64_t rows, int64_t width,
                             const risq_frame **frame, void **memory);
 
+/* The views of some columns of a dense frame (NULL: the first `count`), on the current device. */
+risq_status upload_views(risq_context *context, const risq_frame *frame, const int32_t *columns,
+                         int64_t count, const column_view **uploaded);
+
 /* Whether they have the same names over the same memory. */
 bool frames_share_values(const risq_frame *a, const risq_frame *b);
 

@@ -11,6 +11,9 @@ typedef struct evaluation {
     int64_t first_tree;
     int64_t end_tree;
     int64_t width; /* of the frame */
+    /* For progress, since the frame may be one block of the caller's. */
+    int64_t rows_before;
+    int64_t all_rows;
     /* The rest points to the current device. */
     walked_rows rows;
     margin_rule rule;

@@ -98,10 +98,12 @@ static risq_status weigh_edges(risq_context *context, const edge_list *list, int
 
 static risq_status report_work(risq_context *context, explainer *e, double work)
 {
+    const evaluation *call = e->call;
     e->work_done += work;
+    double rows = (double)call->rows_before + (double)call->rows.end * e->work_done / e->work;
     TRY(wait_for_device(context));
-    return report_progress(context, "explaining", llround(PROGRESS_STEPS * e->work_done / e->work),
-                           PROGRESS_STEPS);
+    return report_progress(context, "explaining",
+                           llround(PROGRESS_STEPS * rows / (double)call->all_rows), PROGRESS_STEPS);
 }
 
 static risq_status explain_list(risq_context *context, explainer *e, edge_list list, int32_t output,

@@ -73,9 +73,10 @@ risq_status predict_rows(risq_context *context, const evaluation *call)
     for (; rows.first < call->rows.end; rows.first = rows.end) {
         rows.end = MIN(rows.first + p.piece_rows, call->rows.end);
         TRY(predict_piece(context, call, &p, rows));
-        if (p.piece_rows < call->rows.end) {
+        if (p.piece_rows < call->all_rows) {
             TRY(wait_for_device(context));
-            TRY(report_progress(context, "predicting", rows.end, call->rows.end));
+            TRY(report_progress(context, "predicting", call->rows_before + rows.end,
+                                call->all_rows));
         }
     }
     return RISQ_OK;

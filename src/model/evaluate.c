@@ -19,7 +19,8 @@ static risq_status read_request(risq_context *context, const risq_model *model,
                     (long long)request->output);
     int64_t rounds = risq_model_rounds(model);
     int64_t end = request->end_round ? request->end_round : rounds;
-    if (request->first_round < 0 || end > rounds || request->first_round >= MAX(end, !rounds))
+    bool is_whole = request->first_round == 0 && end == rounds; /* even of no rounds */
+    if (!is_whole && (request->first_round < 0 || request->first_round >= end || end > rounds))
         return FAIL(context, RISQ_INVALID,
                     "rounds from %lld up to %lld were asked for, and the model has %lld",
                     (long long)request->first_round, (long long)end, (long long)rounds);

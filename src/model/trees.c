@@ -112,6 +112,11 @@ static risq_status slice(risq_context *context, const risq_model *model, int64_t
                     "[%lld, %lld) is not a range of one or more of the model's %lld rounds",
                     (long long)first_round, (long long)end_round,
                     (long long)ensemble_rounds(trees));
+    /* A tree's place is all that tells which rows it drew, for going on and for out-of-bag rows. */
+    if (trees->shape.is_averaged && first_round > 0)
+        return FAIL(context, RISQ_INVALID,
+                    "a slice of a forest must begin with its first tree. To predict with others, "
+                    "give risq_model_evaluate their range.");
     TRY(ensemble_share(context, trees, first_round, end_round, &shared));
     TRY(ensemble_seal(context, shared, model->width));
     TRY(model_with_fitted(context, model, shared, &result));

@@ -2,6 +2,7 @@
 #include "check.h"
 #include "ensemble/evaluate.h"
 #include "ensemble/quadrature.h"
+#include "scoring.h"
 
 enum { CATEGORIES = 70, SET_WORDS = 2, MOST_NODES = 4095, MOST_OUTPUTS = 11, MOST_PLAYERS = 11 };
 
@@ -475,6 +476,29 @@ static risq_status a_long_prediction_goes_in_pieces_and_can_be_cancelled(risq_co
     return RISQ_OK;
 }
 
+/* The model reads so many features that the rows are several blocks, each of them quick. */
+static risq_status a_sparse_prediction_can_be_cancelled(risq_context *context, risq_context *caller)
+{
+    enum { WIDTH = 12000, ROWS = 8000 };
+    specimen s;
+    risq_column *starts;
+    const risq_column *none;
+    risq_frame *empty;
+    double *result;
+    TRY(draw_specimen(context, (recipe){three_classes, 3, 11, WIDTH, 1, 100, false, false}, &s));
+    TRY(column_allocate(context, RISQ_INT32, ROWS + 1, &starts));
+    TRY(fill_memory(context, starts->values->memory, 0, starts->values->size));
+    TRY(column_slice(context, starts, 0, 0, &none));
+    TRY(wait_for_device(context));
+    CHECK_OK(risq_frame_from_csr(caller, starts, none, none, WIDTH, NULL, 0, &empty));
+    TRY(keep(context, empty));
+    TRY(SCRATCH(context, result, (int64_t)ROWS * three_classes.outputs));
+    context->options.progress = stop_before_the_end;
+    CHECK(ensemble_evaluate(context, s.model, empty, &(risq_request){.end_round = 3}, result) ==
+          RISQ_CANCELLED);
+    return RISQ_OK;
+}
+
 int main(void)
 {
     const test tests[] = {
@@ -487,6 +511,7 @@ int main(void)
         TEST(a_regressor_has_no_classes),
         TEST(explaining_can_be_cancelled),
         TEST(a_long_prediction_goes_in_pieces_and_can_be_cancelled),
+        TEST(a_sparse_prediction_can_be_cancelled),
     };
     return run_tests(tests, COUNT_OF(tests));
 }

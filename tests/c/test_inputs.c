@@ -412,6 +412,8 @@ static risq_status a_csr_matrix_is_put_in_order_or_refused(risq_context *context
     CHECK_FAILS(risq_frame_take(caller, frame, parts[0], &taken), RISQ_INVALID, "item 2");
     CHECK_FAILS(risq_frame_from_csr(caller, parts[0], parts[1], parts[2], 1, NULL, 0, &frame),
                 RISQ_INVALID, "(indices) must be from 0 to 0");
+    CHECK_FAILS(risq_frame_rename(caller, frame, (const char *[]){"a", "a"}, &taken), RISQ_INVALID,
+                "two columns are named");
     const struct {
         int32_t starts[3];
         const char *message;
@@ -477,6 +479,14 @@ static risq_status a_request_is_checked(risq_context *context, risq_context *cal
         CHECK_FAILS(risq_model_evaluate(caller, model, t.sparse, &request, &result), RISQ_INVALID,
                     faults[i].message);
     }
+    risq_booster *booster;
+    MAKE(booster,
+         risq_booster_create(caller, risq_model_settings(model), &t.dense, NULL, &booster));
+    MAKE(model, risq_booster_model(caller, booster, 0, &model));
+    MAKE(result, risq_model_evaluate(caller, model, t.sparse, NULL, &result));
+    risq_request backwards = {sizeof backwards, .end_round = -1};
+    CHECK_FAILS(risq_model_evaluate(caller, model, t.sparse, &backwards, &result), RISQ_INVALID,
+                "the model has 0");
     return RISQ_OK;
 }
 
