@@ -4,12 +4,27 @@
 
 #include "frame/distinct.h"
 
+static risq_status check_names(risq_context *context, const char *const *features, int64_t width)
+{
+    dictionary *seen;
+    TRY(dictionary_create(context, &seen));
+    for (int64_t i = 0; i < width; i++) {
+        int32_t place;
+        REQUIRE(context, features[i]);
+        TRY(dictionary_add(context, seen, features[i], (int64_t)strlen(features[i]), &place));
+        if (place != i)
+            return FAIL(context, RISQ_INVALID, "two features are named \"%.200s\"", features[i]);
+    }
+    return RISQ_OK;
+}
+
 risq_status schema_create(risq_context *context, const char *const *names, int64_t width,
                           feature_schema **created)
 {
     if (width < 1 || width > RISQ_MOST_FEATURES)
         return FAIL(context, RISQ_INVALID, "a model needs from 1 to %d features, not %lld",
                     RISQ_MOST_FEATURES, (long long)width);
+    TRY(check_names(context, names, width));
     feature_schema *made;
     TRY(NEW_OBJECT(context, made));
     made->width = width;
@@ -111,16 +126,10 @@ static risq_status learn_categories(risq_context *context, feature_schema *schem
     TRY(HOST_SCRATCH(context, texts, kept + added));
     for (int32_t i = 0; i < kept; i++)
         texts[i] = earlier->texts[i];
-    for (int32_t i = 0; i < added; i++) {
-        const char *text;
-        TRY(owned_bytes(context, scope_owner(context), unseen[i].bytes, unseen[i].size, &text));
-        if ((int64_t)strlen(text) != unseen[i].size)
-            return FAIL(context, RISQ_INVALID,
-                        "column \"%.200s\" has a zero byte after \"%.100s\", which a category "
-                        "cannot hold. Remove it.",
-                        name, text);
-        texts[kept + i] = text;
-    }
+    for (int32_t i = 0; i < added; i++)
+        TRY(locate(context,
+                   text_of_bytes(context, unseen[i].bytes, unseen[i].size, &texts[kept + i]),
+                   "column \"%.200s\"", name));
     TRY(schema_set_categories(context, schema, feature, texts, kept + added));
     scope_close(context, mark);
     return RISQ_OK;

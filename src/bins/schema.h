@@ -27,7 +27,7 @@ typedef struct feature_schema {
     bool has_codes;
 } feature_schema;
 
-/* One of numbers, in the scope. Refuses a width that no model can have. */
+/* One of numbers, in the scope. Refuses a repeated name, and a width that no model can have. */
 risq_status schema_create(risq_context *context, const char *const *names, int64_t width,
                           feature_schema **created);
 

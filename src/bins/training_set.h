@@ -34,8 +34,8 @@ struct risq_bins {
 typedef struct binned_rows {
     bin_cuts cuts;
     bin_page page; /* of the rows that have weight */
-    const int32_t
-        *rows; /* on the device: the set's row for each of the page's; NULL for the same */
+    /* On the device: the set's row for each of the page's; NULL for the same. */
+    const int32_t *rows;
 } binned_rows;
 
 /* The rows of positive weight, in the scope. Waits for the device. */

@@ -8,9 +8,8 @@ sparse_view sparse_view_of(const sparse_rows *rows)
                          rows->values->view};
 }
 
-/* `names` is NULL for numbered ones. */
-static risq_status sparse_create(risq_context *context, const char *const *names, int64_t width,
-                                 sparse_rows rows, const risq_frame **frame)
+risq_status sparse_create(risq_context *context, const char *const *names, int64_t width,
+                          sparse_rows rows, const risq_frame **frame)
 {
     risq_frame *made;
     sparse_rows *kept;
@@ -28,12 +27,6 @@ static risq_status sparse_create(risq_context *context, const char *const *names
     return RISQ_OK;
 }
 
-risq_status sparse_like(risq_context *context, const risq_frame *like, sparse_rows rows,
-                        const risq_frame **frame)
-{
-    return sparse_create(context, like->names, like->width, rows, frame);
-}
-
 risq_status sparse_move(risq_context *context, const risq_frame *frame, risq_device device,
                         const risq_frame **moved)
 {
@@ -41,7 +34,7 @@ risq_status sparse_move(risq_context *context, const risq_frame *frame, risq_dev
     TRY(column_move(context, rows.starts, device, &rows.starts));
     TRY(column_move(context, rows.features, device, &rows.features));
     TRY(column_move(context, rows.values, device, &rows.values));
-    return sparse_like(context, frame, rows, moved);
+    return sparse_create(context, frame->names, frame->width, rows, moved);
 }
 
 risq_status sparse_take(risq_context *context, const risq_frame *frame, const int32_t *rows,
@@ -68,7 +61,7 @@ risq_status sparse_take(risq_context *context, const risq_frame *frame, const in
     chosen.starts = new_starts;
     TRY(column_take(context, chosen.features, entries, total, &chosen.features));
     TRY(column_take(context, chosen.values, entries, total, &chosen.values));
-    return sparse_like(context, frame, chosen, taken);
+    return sparse_create(context, frame->names, frame->width, chosen, taken);
 }
 
 /* Sorts each row's entries by feature, and adds up those of one cell. */
@@ -163,30 +156,4 @@ risq_status risq_frame_from_csr(risq_context *context, const risq_column *row_st
 {
     return PUBLIC_CALL(context,
                        from_csr(context, row_starts, columns, values, width, names, absent, frame));
-}
-
-static risq_status rename_frame(risq_context *context, const risq_frame *frame,
-                                const char *const *names, risq_frame **renamed)
-{
-    REQUIRE(context, frame);
-    const risq_frame *made;
-    for (int64_t i = 0; i < frame->width; i++) {
-        REQUIRE(context, names);
-        REQUIRE(context, names[i]);
-    }
-    if (frame->sparse) {
-        TRY(sparse_create(context, names, frame->width, *frame->sparse, &made));
-        return hand_over(context, made, renamed);
-    }
-    risq_frame *dense;
-    TRY(frame_create(context, frame->rows, frame->device, &dense));
-    for (int64_t i = 0; i < frame->width; i++)
-        TRY(frame_add(context, dense, names[i], frame->columns[i]));
-    return hand_over(context, dense, renamed);
-}
-
-risq_status risq_frame_rename(risq_context *context, const risq_frame *frame,
-                              const char *const *names, risq_frame **renamed)
-{
-    return PUBLIC_CALL(context, rename_frame(context, frame, names, renamed));
 }

@@ -15,18 +15,15 @@ typedef struct sparse_rows {
 
 sparse_view sparse_view_of(const sparse_rows *rows);
 
-/* A sparse frame with the names of `like`, in the scope. */
-risq_status sparse_like(risq_context *context, const risq_frame *like, sparse_rows rows,
-                        const risq_frame **frame);
+/* In the scope. `names` is NULL for numbered ones. */
+risq_status sparse_create(risq_context *context, const char *const *names, int64_t width,
+                          sparse_rows rows, const risq_frame **frame);
 
 /* The sparse halves of frame_move and frame_take. */
 risq_status sparse_move(risq_context *context, const risq_frame *frame, risq_device device,
                         const risq_frame **moved);
 risq_status sparse_take(risq_context *context, const risq_frame *frame, const int32_t *rows,
                         int64_t count, const risq_frame **taken);
-
-/* A frame on the current device with every cell stored, as float32; itself if it is not sparse. */
-risq_status frame_dense(risq_context *context, const risq_frame *frame, const risq_frame **dense);
 
 /* Gets the rows from `first` on as a dense frame that lasts until it returns. */
 typedef risq_status block_visitor(risq_context *context, void *state, const risq_frame *block,

@@ -13,14 +13,13 @@ typedef struct dense_block {
     scatter_entries_args scatter;
 } dense_block;
 
-/* `wanted` is NULL for the first features. */
 static risq_status assign_slots(risq_context *context, const risq_frame *frame,
                                 const int32_t *wanted, int64_t wanted_count, dense_block *block)
 {
     *block = (dense_block){.source = frame, .slot_count = 1};
     TRY(HOST_SCRATCH(context, block->host_slots, frame->width));
     for (int64_t i = 0; i < wanted_count; i++)
-        block->host_slots[wanted ? wanted[i] : i] = block->slot_count++;
+        block->host_slots[wanted[i]] = block->slot_count++;
     return UPLOAD(context, block->scatter.slots, block->host_slots, frame->width);
 }
 
@@ -59,18 +58,6 @@ static risq_status scatter(risq_context *context, const dense_block *block, int6
     args.count = count;
     args.erases = erases;
     return RUN_WITH(context, column, scatter_entries, &args);
-}
-
-risq_status frame_dense(risq_context *context, const risq_frame *frame, const risq_frame **dense)
-{
-    *dense = frame;
-    if (!frame->sparse)
-        return RISQ_OK;
-    dense_block block;
-    TRY(assign_slots(context, frame, NULL, frame->width, &block));
-    TRY(allocate_block(context, &block, frame->rows));
-    TRY(scatter(context, &block, 0, frame->rows, false));
-    return frame_of_block(context, &block, frame->rows, dense);
 }
 
 risq_status visit_dense_blocks(risq_context *context, const risq_frame *frame,

@@ -93,8 +93,7 @@ PORTABLE void flag_new_cells_row(const flag_new_cells_args *args, int64_t place)
     args->flags[place] = place == 0 || args->cells[place] != args->cells[place - 1];
 }
 
-/* Adds up each cell's entries in their order and, if they are floats or bools, in their own type.
- */
+/* Adds up each cell's entries in their order; floats and bools, in their own type. */
 typedef struct merge_cells_args {
     const uint64_t *cells;
     const int32_t *entries;

@@ -127,3 +127,23 @@ risq_status dictionary_merge(risq_context *context, dictionary *entries, const d
     }
     return RISQ_OK;
 }
+
+risq_status text_of_bytes(risq_context *context, const char *bytes, int64_t size, const char **text)
+{
+    TRY(owned_bytes(context, scope_owner(context), bytes, size, text));
+    if ((int64_t)strlen(*text) != size)
+        return FAIL(context, RISQ_INVALID, "there is a zero byte after \"%.100s\". Remove it.",
+                    *text);
+    return RISQ_OK;
+}
+
+risq_status dictionary_texts(risq_context *context, const dictionary *entries, const char ***texts)
+{
+    TRY(HOST_SCRATCH(context, *texts, entries->count));
+    for (int32_t code = 0; code < entries->count; code++) {
+        int64_t size;
+        const char *bytes = dictionary_entry(entries, code, &size);
+        TRY(text_of_bytes(context, bytes, size, &(*texts)[code]));
+    }
+    return RISQ_OK;
+}

@@ -34,6 +34,13 @@ risq_status dictionary_merge(risq_context *context, dictionary *entries, const d
 /* Not terminated by a zero byte. */
 const char *dictionary_entry(const dictionary *entries, int32_t code, int64_t *size);
 
+/* Every entry as a string, in the scope. Refuses one that holds a zero byte. */
+risq_status dictionary_texts(risq_context *context, const dictionary *entries, const char ***texts);
+
+/* The same for any bytes. */
+risq_status text_of_bytes(risq_context *context, const char *bytes, int64_t size,
+                          const char **text);
+
 RISQ_END
 
 #endif

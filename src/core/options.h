@@ -25,8 +25,7 @@ extern const char *const flag_choices[3];
 risq_status options_copy(risq_context *context, void *owner, const risq_option_table *table,
                          const void *given, const void **copy);
 
-/* Puts the options in a child archive by name, and choices by their text. A NULL text is left out.
- */
+/* Puts the options in a child archive by name, and choices by their text. NULL is left out. */
 risq_status options_put(risq_context *context, archive *stored, const char *name,
                         const risq_option_table *table, const void *options);
 

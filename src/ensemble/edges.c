@@ -22,13 +22,6 @@ typedef struct edge_lister {
     int32_t leaf_size;
 } edge_lister;
 
-/* Of the children's covers rather than the parent's, so that the two shares make 1. */
-static double cover_share(const fitted_tree *tree, int32_t left, int32_t side)
-{
-    double both = (double)tree->nodes[left].cover + tree->nodes[left + 1].cover;
-    return both > 0 ? tree->nodes[left + side].cover / both : 0.5;
-}
-
 /* Lists the next edge out of the node at `level`, and puts its end on the path. */
 static void add_edge(const edge_lister *lister, int32_t level)
 {

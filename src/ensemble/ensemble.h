@@ -65,6 +65,14 @@ static inline int64_t ensemble_rounds(const ensemble *model)
     return model->tree_count / trees_per_round(model);
 }
 
+/* The share of a split's cover on one side, 0 or 1. It is of the children's covers rather than the
+ * parent's, so that the two shares make 1. */
+static inline double cover_share(const fitted_tree *tree, int32_t left, int32_t side)
+{
+    double both = (double)tree->nodes[left].cover + tree->nodes[left + 1].cover;
+    return both > 0 ? tree->nodes[left + side].cover / both : 0.5;
+}
+
 /* One with no trees, in the scope. `intercepts` are copied; NULL gives zeros. */
 risq_status ensemble_create(risq_context *context, ensemble_shape shape, const double *intercepts,
                             ensemble **created);

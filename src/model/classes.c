@@ -72,12 +72,7 @@ static risq_status copy_classes(risq_context *context, const risq_column *classe
     TRY(spell_values(context, classes, &texts));
     if (classes->view.type != RISQ_TEXT)
         return column_take(context, classes, NULL, classes->rows, copy);
-    for (int32_t i = 0; i < texts->count; i++) {
-        int64_t size;
-        const char *text = dictionary_entry(texts, i, &size);
-        if (size > 0 && memchr(text, 0, (size_t)size))
-            return FAIL(context, RISQ_INVALID, "row %d holds a zero byte. Remove it.", i + 1);
-    }
+    TRY(dictionary_texts(context, texts, &(const char **){NULL})); /* or it could not be saved */
     TRY(column_of_entries(context, texts, &made));
     *copy = made;
     return RISQ_OK;
@@ -103,12 +98,7 @@ risq_status classes_put(risq_context *context, const risq_column *classes, archi
         return archive_put(context, fields, "classes", ARCHIVE_BYTES, classes->view.values,
                            classes->rows * type_width(type));
     const char **texts;
-    TRY(HOST_SCRATCH(context, texts, classes->rows));
-    for (int32_t i = 0; i < classes->rows; i++) {
-        int64_t size;
-        const char *bytes = dictionary_entry(classes->dictionary, i, &size);
-        TRY(owned_bytes(context, scope_owner(context), bytes, size, &texts[i]));
-    }
+    TRY(dictionary_texts(context, classes->dictionary, &texts));
     return archive_put_texts(context, fields, "classes", texts, classes->rows);
 }
 

@@ -243,12 +243,7 @@ static risq_status read_categories(risq_context *context, const risq_column *col
     const char **texts;
     TRY(column_move(context, column, RISQ_HOST, &column));
     TRY(spell_values(context, column, &entries));
-    TRY(HOST_SCRATCH(context, texts, entries->count));
-    for (int32_t i = 0; i < entries->count; i++) {
-        int64_t size;
-        const char *bytes = dictionary_entry(entries, i, &size);
-        TRY(owned_bytes(context, scope_owner(context), bytes, size, &texts[i]));
-    }
+    TRY(dictionary_texts(context, entries, &texts));
     return schema_set_categories(context, schema, feature, texts, entries->count);
 }
 
@@ -256,17 +251,7 @@ static risq_status describe_model(risq_context *context, const risq_tree_parts *
                                   risq_model **model)
 {
     feature_schema *schema;
-    dictionary *names;
     REQUIRE(context, parts->features);
-    TRY(dictionary_create(context, &names));
-    for (int64_t i = 0; i < MIN(parts->width, RISQ_MOST_FEATURES); i++) {
-        int32_t place;
-        const char *name = parts->features[i];
-        REQUIRE(context, parts->features[i]);
-        TRY(dictionary_add(context, names, name, (int64_t)strlen(name), &place));
-        if (place != i)
-            return FAIL(context, RISQ_INVALID, "two features are named \"%.200s\"", name);
-    }
     TRY(schema_create(context, parts->features, parts->width, &schema));
     for (int64_t i = 0; parts->categories && i < parts->width; i++)
         if (parts->categories[i])
@@ -288,12 +273,12 @@ static risq_status check_intercepts(risq_context *context, const risq_tree_parts
     return RISQ_OK;
 }
 
-static risq_status assemble(risq_context *context, const risq_tree_parts *given, risq_model **model)
+static risq_status assemble(risq_context *context, const risq_tree_parts *parts, risq_model **model)
 {
     risq_tree_parts whole = {0};
-    const risq_tree_parts *parts = &whole;
-    REQUIRE(context, given);
-    TRY(read_sized(context, given, &whole, sizeof whole));
+    REQUIRE(context, parts);
+    TRY(read_sized(context, parts, &whole, sizeof whole));
+    parts = &whole;
     REQUIRE(context, parts->nodes);
     TRY(check_intercepts(context, parts));
     risq_model *made;

@@ -3,11 +3,13 @@
 
 #include <stdio.h>
 
+#include "ensemble/seal.h"
+
 bool category_goes_right(const fitted_tree *tree, const tree_node *node, int64_t category)
 {
     const uint32_t *set = tree->sets + node->category_set;
-    int64_t word = category / SET_WORD_BITS;
-    return word < set[0] ? set[1 + word] >> category % SET_WORD_BITS & 1 : !node->missing_left;
+    bool is_listed = category / SET_WORD_BITS < set[0];
+    return is_listed ? set_holds(set + 1, (int)category) : !node->missing_left;
 }
 
 value_name name_of_value(int32_t item, int32_t leaf_size)
@@ -80,8 +82,7 @@ static void write_values(const fitted_tree *tree, int64_t leaf_size, int32_t ite
             values[at] = tree->values[at * leaf_size + item];
             continue;
         }
-        double cover = (double)tree->nodes[left].cover + tree->nodes[left + 1].cover;
-        double share = cover > 0 ? tree->nodes[left].cover / cover : 0.5;
+        double share = cover_share(tree, left, 0);
         values[at] = (float)(share * values[left] + (1 - share) * values[left + 1]);
     }
 }
@@ -99,22 +100,12 @@ static risq_status add_values(risq_context *context, const ensemble *trees, risq
     return RISQ_OK;
 }
 
-static risq_status count_nodes(risq_context *context, const ensemble *trees, int64_t *count)
-{
-    *count = 0;
-    for (int64_t i = 0; i < trees->tree_count; i++)
-        *count += trees->trees[i].size;
-    return locate(context, check_rows(context, *count), "the table of nodes");
-}
-
 static risq_status list_nodes(risq_context *context, const risq_model *model, risq_frame **nodes)
 {
     const ensemble *trees;
-    int64_t rows;
     risq_frame *frame;
     TRY(require_trees(context, model, &trees));
-    TRY(count_nodes(context, trees, &rows));
-    TRY(frame_create(context, rows, RISQ_HOST, &frame));
+    TRY(frame_create(context, trees->sealed->node_count, RISQ_HOST, &frame));
     TRY(add_places(context, trees, frame));
     TRY(add_splits(context, trees, frame));
     TRY(add_values(context, trees, frame));
@@ -157,7 +148,6 @@ static risq_status list_sets(risq_context *context, const risq_model *model, ris
     risq_frame *frame;
     int32_t *rows, *categories;
     TRY(require_trees(context, model, &trees));
-    TRY(count_nodes(context, trees, &(int64_t){0}));
     TRY(frame_create(context, write_members(model, trees, NULL, NULL), RISQ_HOST, &frame));
     TRY(add_column(context, frame, "row", RISQ_INT32, &rows));
     TRY(add_column(context, frame, "category", RISQ_INT32, &categories));

@@ -351,7 +351,7 @@ static risq_status each_dense_block_holds_only_its_own_rows(risq_context *contex
     TRY(column_slice(context, starts, 0, DIAGONAL, &columns));
     TRY(column_slice(context, starts, 1, DIAGONAL, &values));
     MAKE(frame, risq_frame_from_csr(caller, starts, columns, values, DIAGONAL, NULL, 0, &frame));
-    TRY(visit_dense_blocks(context, frame, NULL, DIAGONAL, check_block, &blocks));
+    TRY(visit_dense_blocks(context, frame, counting, DIAGONAL, check_block, &blocks));
     CHECK(blocks > 1);
     return RISQ_OK;
 }
@@ -388,6 +388,14 @@ static risq_status bins_serve_only_their_features_but_on_any_device(risq_context
     return RISQ_OK;
 }
 
+static risq_status check_masked(risq_context *context, void *caller, const risq_frame *block,
+                                int64_t first)
+{
+    CHECK(first == 0);
+    TRY(EXPECT(block->columns[0], 0, NAN, 0));
+    return EXPECT(block->columns[1], 8, 3, 0);
+}
+
 static risq_status a_csr_matrix_is_put_in_order_or_refused(risq_context *context,
                                                            risq_context *caller)
 {
@@ -395,7 +403,6 @@ static risq_status a_csr_matrix_is_put_in_order_or_refused(risq_context *context
     const float values[] = {1, -999, 2, 0, 8};
     const risq_column *parts[3], *chosen;
     risq_frame *frame = NULL, *taken = NULL, *masked = NULL;
-    const risq_frame *dense;
     NUMBERS(parts[0], RISQ_INT32, starts);
     NUMBERS(parts[1], RISQ_INT32, columns);
     NUMBERS(parts[2], RISQ_FLOAT32, values);
@@ -403,9 +410,7 @@ static risq_status a_csr_matrix_is_put_in_order_or_refused(risq_context *context
     SWEEP(frame, risq_frame_from_csr(caller, parts[0], parts[1], parts[2], 2, NULL, 0, &frame));
     SWEEP(taken, risq_frame_take(caller, frame, chosen, &taken));
     SWEEP(masked, risq_frame_without_value(caller, taken, -999, &masked));
-    TRY(frame_dense(context, masked, &dense));
-    TRY(EXPECT(dense->columns[0], 0, NAN, 0));
-    TRY(EXPECT(dense->columns[1], 8, 3, 0));
+    TRY(visit_dense_blocks(context, masked, (int32_t[]){0, 1}, 2, check_masked, caller));
 
     struct DLManagedTensorVersioned *tensor;
     CHECK_FAILS(risq_frame_to_dlpack(caller, frame, 0, &tensor), RISQ_INVALID, "sparse");

@@ -1,4 +1,4 @@
-/* Frames made of another's rows, or of its values but one. */
+/* Frames made from another: of some of its rows, without a value, or under other names. */
 #include "column/sparse.h"
 
 risq_status column_places(risq_context *context, const risq_column *integers, const char *name,
@@ -90,7 +90,7 @@ static risq_status mask_frame(risq_context *context, const risq_frame *frame, do
         sparse_rows rows = *frame->sparse;
         rows.absent = value == 0 ? the_nan() : rows.absent;
         TRY(mask_value(context, value, &rows.values));
-        return sparse_like(context, frame, rows, masked);
+        return sparse_create(context, frame->names, frame->width, rows, masked);
     }
     risq_frame *made;
     TRY(frame_create(context, frame->rows, frame->device, &made));
@@ -117,4 +117,30 @@ risq_status risq_frame_without_value(risq_context *context, const risq_frame *fr
                                      risq_frame **masked)
 {
     return PUBLIC_CALL(context, without_value(context, frame, value, masked));
+}
+
+static risq_status rename_frame(risq_context *context, const risq_frame *frame,
+                                const char *const *names, risq_frame **renamed)
+{
+    REQUIRE(context, frame);
+    const risq_frame *made;
+    for (int64_t i = 0; i < frame->width; i++) {
+        REQUIRE(context, names);
+        REQUIRE(context, names[i]);
+    }
+    if (frame->sparse) {
+        TRY(sparse_create(context, names, frame->width, *frame->sparse, &made));
+        return hand_over(context, made, renamed);
+    }
+    risq_frame *dense;
+    TRY(frame_create(context, frame->rows, frame->device, &dense));
+    for (int64_t i = 0; i < frame->width; i++)
+        TRY(frame_add(context, dense, names[i], frame->columns[i]));
+    return hand_over(context, dense, renamed);
+}
+
+risq_status risq_frame_rename(risq_context *context, const risq_frame *frame,
+                              const char *const *names, risq_frame **renamed)
+{
+    return PUBLIC_CALL(context, rename_frame(context, frame, names, renamed));
 }
