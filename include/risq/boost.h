@@ -107,7 +107,7 @@ RISQ_API risq_status risq_booster_step(risq_context *context, risq_booster *boos
 /* RISQ_OUTPUT_MARGIN or RISQ_OUTPUT_PREDICTION, as risq_model_evaluate would give now, for a set or
  * with -1 for the training rows, on the device that the set's features were on. O(rows). */
 RISQ_API risq_status risq_booster_evaluate(risq_context *context, const risq_booster *booster,
-                                           int64_t set, int64_t output, risq_frame **result);
+                                           int64_t set, risq_output output, risq_frame **result);
 
 /* For the rounds to come. */
 RISQ_API risq_status risq_booster_set_rate(risq_context *context, risq_booster *booster,
@@ -117,7 +117,7 @@ RISQ_API risq_status risq_booster_set_rate(risq_context *context, risq_booster *
  * early stopping. */
 RISQ_API int64_t risq_booster_rounds(const risq_booster *booster);
 RISQ_API int64_t risq_booster_best_round(const risq_booster *booster);
-RISQ_API int32_t risq_booster_has_stopped(const risq_booster *booster);
+RISQ_API bool risq_booster_has_stopped(const risq_booster *booster);
 
 /* Borrowed: the metrics' names. */
 RISQ_API const char *const *risq_booster_metrics(const risq_booster *booster, int64_t *count);

@@ -27,15 +27,14 @@ typedef enum risq_importance {
 
 /* Writes a value for each feature. If `normalised`, they sum to 1 or are all 0. */
 RISQ_API risq_status risq_trees_importances(risq_context *context, const risq_model *model,
-                                            risq_importance kind, int32_t normalised,
-                                            double *values);
+                                            risq_importance kind, bool normalised, double *values);
 
 typedef enum risq_dump_format { RISQ_DUMP_TEXT, RISQ_DUMP_JSON } risq_dump_format;
 
 /* One tree as UTF-8, with no final zero, laid out as XGBoost's get_dump does. Categories are shown
  * by value. `names` has one for each feature, or is NULL for the model's own. */
 RISQ_API risq_status risq_trees_dump(risq_context *context, const risq_model *model, int64_t tree,
-                                     risq_dump_format format, int32_t with_stats,
+                                     risq_dump_format format, bool with_stats,
                                      const char *const *names, risq_bytes **text);
 
 /* The model of rounds [first_round, end_round), with the same intercepts. It shares the trees. A
@@ -70,9 +69,9 @@ typedef struct risq_tree_parts {
     int64_t width;
     /* NULL, or for each feature a text column of its categories, or NULL for a number. */
     const risq_column *const *categories;
-    /* Not 0 if the categories are codes ("0", "1" and so on) whose number is not known. The last of
+    /* Whether the categories are codes ("0", "1" and so on) whose number is not known. The last of
      * each feature then stands for every other whole number too, and other text is refused. */
-    int64_t has_codes;
+    bool has_codes;
     const double *intercepts;
     int64_t outputs;
     /* As from risq_trees_nodes, in any number types, except that `node` is not read. A node's
@@ -87,7 +86,7 @@ RISQ_API risq_status risq_trees_assemble(risq_context *context, const risq_tree_
                                          risq_model **model);
 
 /* Whether the model was assembled with `has_codes`, and has some categories. */
-RISQ_API int32_t risq_trees_have_codes(const risq_model *model);
+RISQ_API bool risq_trees_have_codes(const risq_model *model);
 
 RISQ_END
 

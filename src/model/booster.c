@@ -140,7 +140,7 @@ risq_status risq_booster_step(risq_context *context, risq_booster *booster,
 }
 
 static risq_status evaluate(risq_context *context, const risq_booster *booster, int64_t set,
-                            int64_t output, risq_frame **result)
+                            risq_output output, risq_frame **result)
 {
     TRY(enter(context, booster));
     if (set < -1 || set >= booster->inner->set_count)
@@ -159,7 +159,7 @@ static risq_status evaluate(risq_context *context, const risq_booster *booster, 
 }
 
 risq_status risq_booster_evaluate(risq_context *context, const risq_booster *booster, int64_t set,
-                                  int64_t output, risq_frame **result)
+                                  risq_output output, risq_frame **result)
 {
     return PUBLIC_CALL(context, evaluate(context, booster, set, output, result));
 }
@@ -189,7 +189,7 @@ int64_t risq_booster_best_round(const risq_booster *booster)
     return booster->inner->best_round;
 }
 
-int32_t risq_booster_has_stopped(const risq_booster *booster)
+bool risq_booster_has_stopped(const risq_booster *booster)
 {
     return booster_patience(booster->inner) <= 0;
 }

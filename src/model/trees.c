@@ -27,7 +27,7 @@ const double *risq_trees_intercepts(const risq_model *model, int64_t *count)
     return trees ? trees->intercepts : NULL;
 }
 
-int32_t risq_trees_have_codes(const risq_model *model)
+bool risq_trees_have_codes(const risq_model *model)
 {
     return model->schema->has_codes;
 }
@@ -95,7 +95,7 @@ static risq_status importances(risq_context *context, const risq_model *model, r
 }
 
 risq_status risq_trees_importances(risq_context *context, const risq_model *model,
-                                   risq_importance kind, int32_t normalised, double *values)
+                                   risq_importance kind, bool normalised, double *values)
 {
     return PUBLIC_CALL(context, importances(context, model, kind, normalised, values));
 }

@@ -200,7 +200,7 @@ static risq_status dump(risq_context *context, const risq_model *model, int64_t 
 }
 
 risq_status risq_trees_dump(risq_context *context, const risq_model *model, int64_t tree,
-                            risq_dump_format format, int32_t with_stats, const char *const *names,
+                            risq_dump_format format, bool with_stats, const char *const *names,
                             risq_bytes **text)
 {
     return PUBLIC_CALL(context, dump(context, model, tree, format, with_stats, names, text));
