@@ -10,7 +10,8 @@
 enum {
     USUAL_SAMPLES = 256,
     MOST_SAMPLES = 1 << 30, /* so that a tree has fewer than 2^31 nodes */
-    BATCH_ITEMS = 1 << 21   /* rows or features of all its trees */
+    BATCH_ITEMS = 1 << 21,  /* rows or features of all its trees */
+    HOST_CELLS = 1 << 22    /* read between two chances to cancel: under a second's work */
 };
 
 static const double EULER_GAMMA = 0.5772156649015329;
@@ -193,6 +194,15 @@ static risq_status plan_trees(risq_context *context, const training_set *set, is
     return RISQ_OK;
 }
 
+/* Where rows are alike, as sparse ones are, a level reads every feature of every item. */
+static int32_t choose_batch(const risq_context *context, const isolation_batch *shape)
+{
+    int64_t trees = BATCH_ITEMS / MAX(shape->samples, shape->feature_count);
+    if (context->device == RISQ_HOST)
+        trees = MIN(trees, HOST_CELLS / shape->samples / shape->feature_count);
+    return (int32_t)MAX(trees, 1);
+}
+
 risq_status grow_isolation_forest(risq_context *context, const risq_isolation_options *options,
                                   const training_set *set, const population *members,
                                   const ensemble *earlier, int32_t side_by_side, ensemble **fitted)
@@ -202,7 +212,7 @@ risq_status grow_isolation_forest(risq_context *context, const risq_isolation_op
     TRY(earlier ? ensemble_share(context, earlier, 0, earlier->tree_count, &work.model)
                 : ensemble_create(context, isolation_shape(), NULL, &work.model));
     if (!side_by_side)
-        side_by_side = MAX(BATCH_ITEMS / MAX(work.shape.samples, work.shape.feature_count), 1);
+        side_by_side = choose_batch(context, &work.shape);
     int64_t wanted = options->n_estimators;
     while (work.model->tree_count < wanted)
         TRY(grow_batch(context, &work, MIN(side_by_side, wanted - work.model->tree_count)));

@@ -1,5 +1,4 @@
-/* Objectives and sampling, against losses that are differentiated numerically and sorted residuals.
- */
+/* Objectives and sampling, against numerical derivatives of the losses and sorted residuals. */
 #include <stdlib.h>
 
 #include "boost/ops.h"
@@ -84,12 +83,13 @@ typedef struct witness {
 static void weigh_rows(const witness *w, uint32_t round)
 {
     const table *t = w->t;
-    for (int64_t row = 0, place = 0; row<t->rows; place += t->weights[row++]> 0) {
+    for (int64_t row = 0, place = 0; row < t->rows; row++) {
         random_words lots = random_draw((uint64_t)w->options->random_state, RANDOM_ROW_SAMPLE,
                                         (uint64_t)w->output << 32 | place / 4, round);
         bool is_drawn = random_unit(lots.word[place % 4]) < w->options->subsample;
         w->weights[row] =
             is_drawn * t->weights[row] * (t->labels[row] == 1 ? w->options->scale_pos_weight : 1);
+        place += t->weights[row] > 0;
     }
 }
 
