@@ -401,7 +401,7 @@ def test_a_saved_forest_comes_back_with_its_parameters(kind, parameters, tmp_pat
     [
         ("real", {"criterion": "absolute_error"}, "'absolute_error' is not supported"),
         ("real", {"criterion": "gini"}, "'gini' is not supported"),
-        ("real", {"criterion": "poisson"}, "not negative, but row"),
+        ("real", {"criterion": "poisson"}, "not be negative, but row"),
         ("real", {"max_depth": 0}, "max_depth must be None or at least 1"),
         ("real", {"min_samples_split": 1}, "min_samples_split must be a whole number from 2"),
         ("real", {"min_samples_leaf": 1.5}, "min_samples_leaf must be"),
