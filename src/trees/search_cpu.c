@@ -5,7 +5,7 @@
 #include "core/cpu.h"
 #include "trees/ops.h"
 
-enum { MASK_WORDS = MOST_BINS / 64, LEAST_PIECE = 4, BLOCK_ROWS = 256 };
+enum { MASK_WORDS = MOST_BINS / 64, LEAST_PIECE = 4, KEPT_PIECE = 32768, BLOCK_ROWS = 256 };
 
 typedef struct feature_search {
     const search_args *args;
@@ -48,6 +48,8 @@ static void read_histogram(feature_search *search, int channel)
 {
     histogram_source source =
         source_of(&search->args->front, search->node, channel, search->feature);
+    if (source.kept)
+        source = (histogram_source){.counted = source.kept};
     for (int bin = 0; bin < search->bins; bin++)
         search->sums[bin] = take_bin(&source, bin);
     if (channel == 0)
@@ -241,12 +243,16 @@ static split_key search_feature(const search_args *args, const open_node *node, 
     return search_is_general(args) ? best_split(&search, true) : best_split(&search, false);
 }
 
-static void keep_histogram(const frontier *front, const open_node *node, int feature)
+/* Children may use other features than their parent, so its histogram is kept whole. */
+static void keep_histograms(const void *opaque, int64_t begin, int64_t end, int thread)
 {
-    int bins = feature_bins(&front->layout, feature);
-    for (int channel = 0; channel < front->channels; channel++) {
-        histogram_source source = source_of(front, node, channel, feature);
-        for (int bin = 0; bin < bins; bin++)
+    (void)thread;
+    const frontier *front = opaque;
+    int64_t size = histogram_size(front);
+    for (int64_t index = begin / size; index * size < end; index++) {
+        histogram_source source = source_of(front, &front->open[index], 0, 0);
+        int64_t last = source.kept ? MIN(end - index * size, size) : 0;
+        for (int64_t bin = MAX(begin - index * size, 0); bin < last; bin++)
             take_bin(&source, bin);
     }
 }
@@ -257,21 +263,21 @@ static void search_piece(const void *opaque, int64_t begin, int64_t end, int thr
     const search_args *args = opaque;
     const frontier *front = &args->front;
     for (int64_t index = begin; index < end; index++) {
-        search_item item = item_at(front, front->sizes->counted, (uint32_t)index);
-        if (item.node->rows.has_too_few)
+        open_node *node = &front->open[index / front->sample.by_node];
+        if (node->rows.has_too_few)
             continue;
-        int feature = feature_at(front, &item.node->rows, item.place);
-        if (item.place < front->sample.by_node && may_interact(front, &item.node->rows, feature))
-            fold_atomically(&item.node->best, search_feature(args, item.node, feature), fold_max);
-        else if (item.node->kept_slot != NO_SLOT)
-            keep_histogram(front, item.node, feature);
+        int feature = feature_at(front, &node->rows, (int32_t)(index % front->sample.by_node));
+        if (may_interact(front, &node->rows, feature))
+            fold_atomically(&node->best, search_feature(args, node, feature), fold_max);
     }
 }
 
 risq_status search_splits_cpu(const executor *on, const search_splits_args *args)
 {
     const frontier *front = &args->front;
-    int64_t items = search_items(front, front->sizes->open, front->sizes->counted);
+    int64_t bins = front->sizes->counted * histogram_size(front);
+    int64_t items = (int64_t)front->sizes->open * front->sample.by_node;
+    parallel_for(on, bins, even_grain(on, bins, KEPT_PIECE), keep_histograms, front);
     parallel_for(on, items, even_grain(on, items, LEAST_PIECE), search_piece, args);
     return RISQ_OK;
 }

@@ -16,6 +16,32 @@ enum { NARROW_BLOCKS = 4 };
 /* The block's shared memory has this much for each thread, as three arrays. */
 enum { THREAD_BYTES = sizeof(pair_sum) + sizeof(double) + 2 * sizeof(uint32_t) };
 
+/* A counted node visits all its tree's features, since its children may need their histograms. */
+PORTABLE int64_t search_items(const frontier *front, int32_t open, int32_t counted)
+{
+    return (int64_t)counted * front->sample.by_tree +
+           (int64_t)(open - counted) * front->sample.by_node;
+}
+
+typedef struct search_item {
+    open_node *node;
+    int32_t place; /* see sampled_feature */
+} search_item;
+
+/* The batch is small enough for an item's number to fit in 32 bits. */
+PORTABLE search_item item_at(const frontier *front, int32_t counted, uint32_t index)
+{
+    uint32_t places = (uint32_t)front->sample.by_tree;
+    open_node *nodes = front->open;
+    if (index >= counted * places) {
+        index -= counted * places;
+        places = (uint32_t)front->sample.by_node;
+        nodes += counted;
+    }
+    search_item item = {nodes + index / places, (int32_t)(index % places)};
+    return item;
+}
+
 static __device__ pair_sum warp_running_sum(pair_sum sum)
 {
     UNROLL

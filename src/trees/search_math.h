@@ -27,32 +27,6 @@ PORTABLE bool search_is_general(const search_args *args)
            front->rules.max_delta_step > 0 || front->rules.criterion != CRITERION_SECOND_ORDER;
 }
 
-/* A counted node visits all its tree's features, since its children may need their histograms. */
-PORTABLE int64_t search_items(const frontier *front, int32_t open, int32_t counted)
-{
-    return (int64_t)counted * front->sample.by_tree +
-           (int64_t)(open - counted) * front->sample.by_node;
-}
-
-typedef struct search_item {
-    open_node *node;
-    int32_t place; /* see sampled_feature */
-} search_item;
-
-/* The batch is small enough for an item's number to fit in 32 bits. */
-PORTABLE search_item item_at(const frontier *front, int32_t counted, uint32_t index)
-{
-    uint32_t places = (uint32_t)front->sample.by_tree;
-    open_node *nodes = front->open;
-    if (index >= counted * places) {
-        index -= counted * places;
-        places = (uint32_t)front->sample.by_node;
-        nodes += counted;
-    }
-    search_item item = {nodes + index / places, (int32_t)(index % places)};
-    return item;
-}
-
 PORTABLE int feature_at(const frontier *front, const node_rows *rows, int32_t place)
 {
     if (front->sample.by_node == front->layout.features)
@@ -103,7 +77,7 @@ PORTABLE histogram_source source_of(const frontier *front, const open_node *node
     return source;
 }
 
-PORTABLE pair_sum take_bin(const histogram_source *source, int bin)
+PORTABLE pair_sum take_bin(const histogram_source *source, int64_t bin)
 {
     pair_sum sum = source->counted[bin];
     if (source->parent)
