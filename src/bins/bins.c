@@ -94,12 +94,24 @@ static risq_status bin_sparse_rows(risq_context *context, const feature_rows *so
     return copy_rows(context, &sparse, cuts->layout.features, NULL, sparse.rows, page);
 }
 
+/* Binned between two chances to cancel: about a tenth of a second. */
+static const double CELLS_PER_THREAD = 1e7;
+static const double CELLS_PER_CARD = 1e10;
+
 risq_status bin_rows(risq_context *context, const feature_rows *source, const bin_cuts *cuts,
                      bin_page *page)
 {
     if (source->frame->sparse)
         return bin_sparse_rows(context, source, cuts, page);
     TRY(allocate_page(context, cuts->layout.features, needs_wide_bins(cuts), source->count, page));
-    return RUN(context, bins, fill_bin_page, .views = source->views, .rows = source->rows,
-               .layout = cuts->layout, .edges = cuts->edges, .page = *page);
+    double cells =
+        context->device == RISQ_HOST ? CELLS_PER_THREAD * context->on.threads : CELLS_PER_CARD;
+    int64_t stretch = (int64_t)(cells / cuts->layout.features);
+    for (int64_t first = 0; first < page->rows; first += stretch) {
+        TRY(check_cancelled(context));
+        TRY(RUN(context, bins, fill_bin_page, .views = source->views, .rows = source->rows,
+                .layout = cuts->layout, .edges = cuts->edges, .page = *page, .first = first,
+                .count = MIN(stretch, page->rows - first)));
+    }
+    return RISQ_OK;
 }

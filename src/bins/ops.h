@@ -15,6 +15,8 @@ typedef struct fill_bin_page_args {
     bin_layout layout;
     const float *edges;
     bin_page page;
+    int64_t first; /* of the page's rows to fill */
+    int64_t count;
 } fill_bin_page_args;
 
 /* The search for a bin starts at MISSING_BIN with all the feature's bins as its span, and takes

@@ -23,6 +23,7 @@ VECTORIZED static void bin_block(const void *opaque, int64_t begin, int64_t end,
     const fill_bin_page_args *args = opaque;
     const bin_page page = args->page;
     int count = (int)(end - begin);
+    begin += args->first;
     int64_t row_size = (int64_t)page.row_stride << page.wide;
     memset((char *)page.by_row + begin * row_size, MISSING_BIN, (size_t)(count * row_size));
     for (int feature = 0; feature < args->layout.features; feature++) {
@@ -41,6 +42,6 @@ VECTORIZED static void bin_block(const void *opaque, int64_t begin, int64_t end,
 
 risq_status fill_bin_page_cpu(const executor *on, const fill_bin_page_args *args)
 {
-    parallel_for(on, args->page.rows, BLOCK_ROWS, bin_block, args);
+    parallel_for(on, args->count, BLOCK_ROWS, bin_block, args);
     return RISQ_OK;
 }

@@ -13,11 +13,11 @@ __launch_bounds__(ROW_BLOCK) void bin_kernel(const __grid_constant__ fill_bin_pa
     int groups = page.row_stride / FEATURE_GROUP;
     int first_feature = blockIdx.x % groups * FEATURE_GROUP;
     int features = MIN(FEATURE_GROUP, args.layout.features - first_feature);
-    int64_t first_row = (int64_t)(blockIdx.x / groups) * ROW_BLOCK;
-    read_tile(
-        {args.views + first_feature, features, args.rows, first_row, page.rows, ROW_BLOCK, values});
+    int64_t first_row = args.first + (int64_t)(blockIdx.x / groups) * ROW_BLOCK;
+    int64_t end = args.first + args.count;
+    read_tile({args.views + first_feature, features, args.rows, first_row, end, ROW_BLOCK, values});
     int64_t row = first_row + threadIdx.x;
-    if (row >= page.rows)
+    if (row >= end)
         return;
 
     struct alignas(16) group_bins {
@@ -38,7 +38,7 @@ __launch_bounds__(ROW_BLOCK) void bin_kernel(const __grid_constant__ fill_bin_pa
 
 risq_status fill_bin_page_cuda(const executor *on, const fill_bin_page_args *args)
 {
-    unsigned blocks = row_blocks(args->page.rows) * (args->page.row_stride / FEATURE_GROUP);
+    unsigned blocks = row_blocks(args->count) * (args->page.row_stride / FEATURE_GROUP);
     auto kernel = args->page.wide ? bin_kernel<uint16_t> : bin_kernel<uint8_t>;
     kernel<<<blocks, ROW_BLOCK, 0, stream_of(on)>>>(*args);
     return RISQ_OK;
