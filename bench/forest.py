@@ -5,8 +5,6 @@ no lower than scikit-learn's, less the larger of 0.001 and three standard errors
 Its fits take minutes, so it is warmed up on a few rows, and each timed fit is one of its seeds.
 """
 
-import math
-import statistics
 import sys
 from collections.abc import Iterable
 from typing import Any
@@ -16,13 +14,12 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 import risq
-from harness import Bench, Comparison, on_card
+from harness import Bench, Comparison, judge_seeds, on_card
 
 TREES = 100
 COLUMNS = 50
 WARM_UP_ROWS = 2_000
 SEEDS = 6
-LEAST_MARGIN = 0.001  # of AUC
 PEER = f"scikit-learn {sklearn.__version__}"
 
 
@@ -41,10 +38,7 @@ def judge(bench: Bench, ours: Iterable[Any], peers: Iterable[Any]) -> tuple[bool
         [roc_auc_score(held_y, model.predict_proba(held_x)[:, 1]) for model in models]
         for models in (ours, peers)
     )
-    auc, peer_auc = statistics.mean(aucs), statistics.mean(peer_aucs)
-    error = statistics.stdev(aucs) * math.sqrt(1 / len(aucs) + 1 / len(peer_aucs))
-    agrees = auc >= peer_auc - max(LEAST_MARGIN, 3 * error)
-    return agrees, f"AUC {auc:.4f}; scikit-learn's {peer_auc:.4f}"
+    return judge_seeds(aucs, peer_aucs)
 
 
 def compare(bench: Bench, device: str, rows: int, depth: int | None, required: float) -> None:

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib.util
+import math
 import os
 import statistics
 import threading
@@ -20,6 +21,7 @@ from rich.table import Table
 import risq
 
 LEAST_REPEATS = 3
+LEAST_MARGIN = 0.001  # of AUC
 WATCH_SECONDS = 0.0005
 
 
@@ -60,6 +62,15 @@ class Comparison:
         if not self.agrees:
             return "WRONG"
         return "ok" if self.ratio >= self.required else "SLOW"
+
+
+def judge_seeds(aucs: list[float], peer_aucs: list[float]) -> tuple[bool, str]:
+    """For fits that draw at random: whether our mean AUC is within three standard errors of the
+    peer's or above it, taking our spread for both."""
+    error = statistics.stdev(aucs) * math.sqrt(1 / len(aucs) + 1 / len(peer_aucs))
+    least = statistics.mean(peer_aucs) - max(LEAST_MARGIN, 3 * error)
+    spreads = (f"{statistics.mean(a):.4f} ± {statistics.stdev(a):.4f}" for a in (aucs, peer_aucs))
+    return statistics.mean(aucs) >= least, "AUC {}; the peer's {}".format(*spreads)
 
 
 def has_gpu() -> bool:

@@ -2,6 +2,9 @@
 
 Fits include binning. A time counts only at equal quality: a held-out AUC no lower than XGBoost's
 mean over max_bin 250 to 261, less the larger of 0.001 and three of its standard deviations.
+
+A fit that samples differs more from seed to seed than that, in either library. So each is then
+judged by its mean over twelve seeds, and the margin is three standard errors of their difference.
 """
 
 import functools
@@ -9,7 +12,7 @@ import importlib
 import statistics
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -17,10 +20,18 @@ import xgboost
 from sklearn.metrics import roc_auc_score
 
 import risq
-from harness import Bench, Comparison, in_mebibytes, on_card, peak_device_bytes
+from harness import (
+    LEAST_MARGIN,
+    Bench,
+    Comparison,
+    in_mebibytes,
+    judge_seeds,
+    on_card,
+    peak_device_bytes,
+)
 
 TREES = 100
-LEAST_MARGIN = 0.001  # of AUC
+SEEDS = 12
 XGBOOST = f"XGBoost {xgboost.__version__}"
 
 
@@ -48,6 +59,9 @@ class Fit:
     def settings(self) -> dict[str, Any]:
         """By the names that both libraries use."""
         return {"max_depth": 6, "learning_rate": 0.1, **self.options}
+
+    def with_options(self, **options: Any) -> "Fit":
+        return replace(self, options={**self.options, **options})
 
     def table(self, bench: Bench, rows: int, seed: int = 0) -> tuple[Any, Any]:
         x, y = bench.workloads.table(rows, self.columns, seed=seed)
@@ -87,6 +101,18 @@ def judge(
     return auc >= least, f"AUC {auc:.4f}; XGBoost's {statistics.mean(peer_aucs):.4f}"
 
 
+def judge_over_seeds(bench: Bench, fit: Fit, x: Any, y: Any) -> tuple[bool, str]:
+    held_x, held_y = fit.table(bench, 200_000, seed=7)
+    held = xgboost.DMatrix(held_x)
+    fits = [fit.with_options(random_state=seed) for seed in range(SEEDS)]
+    ours = [
+        roc_auc_score(held_y, each.with_risq(x, y, "cuda").predict_proba(held_x)[:, 1])
+        for each in fits
+    ]
+    peers = [roc_auc_score(held_y, each.with_xgboost(x, y, "cuda").predict(held)) for each in fits]
+    return judge_seeds(ours, peers)
+
+
 def fit_on_gpu(bench: Bench, fit: Fit, required: float) -> None:
     name = f"GPU fit, {fit.name}"
     if not bench.wants(name, on_gpu=True):
@@ -94,7 +120,10 @@ def fit_on_gpu(bench: Bench, fit: Fit, required: float) -> None:
     x, y = on_card(*fit.table(bench, fit.rows))
     ours = bench.time(lambda: fit.with_risq(x, y, "cuda"))
     peer = bench.time(lambda: fit.with_xgboost(x, y, "cuda"))
-    quality = judge(bench, fit, ours.result, x, y)
+    if "subsample" in fit.options:
+        quality = judge_over_seeds(bench, fit, x, y)
+    else:
+        quality = judge(bench, fit, ours.result, x, y)
     bench.record(Comparison(name, ours.seconds, XGBOOST, peer.seconds, required, *quality))
 
 

@@ -14,7 +14,7 @@
 /* For the trees that grow at a time. More trees give a card fuller launches; on the CPU they only
  * push each other out of the cache. */
 static const int64_t CARD_BYTES = INT64_C(4) << 30;
-static const int64_t HOST_BYTES = INT64_C(1) << 30;
+static const int64_t HOST_BYTES = INT64_C(1) << 28;
 enum { HOST_TREES = 4 };
 
 /* Where gradients are rounded, a gain below this, in the grid's units, is taken for that alone. */

@@ -83,9 +83,16 @@ static risq_status open_and_search(risq_context *context, const grower *g, bool 
     return RUN(context, trees, select_splits, .front = *front, .most_closed = open);
 }
 
+/* Not where the steps may be recorded for a card. */
+static risq_status offer_to_cancel(risq_context *context, const grower *g)
+{
+    return g->has_fixed_steps && context->device != RISQ_HOST ? RISQ_OK : check_cancelled(context);
+}
+
 static risq_status start(risq_context *context, const grower *g)
 {
     int32_t trees = g->plan.trees;
+    TRY(offer_to_cancel(context, g));
     if (g->plan.drops_rows) {
         TRY(fill_memory(context, g->front.side_rows, 0, 2 * (int64_t)sizeof(int64_t) * trees));
         TRY(partition(context, g, &g->sieve, bound_step(g, trees, 0)));
@@ -95,8 +102,7 @@ static risq_status start(risq_context *context, const grower *g)
 
 static risq_status expand(risq_context *context, const grower *g, step_size step)
 {
-    if (!g->has_fixed_steps || context->device == RISQ_HOST)
-        TRY(check_cancelled(context));
+    TRY(offer_to_cancel(context, g));
     TRY(partition(context, g, &g->front, step));
     return open_and_search(context, g, false, 2 * step.splits, 2 * step.large_splits);
 }
