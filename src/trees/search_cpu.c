@@ -179,6 +179,7 @@ static void begin_search(feature_search *search, const search_args *args, const 
     search->feature = feature;
     search->bins = feature_bins(&args->front.layout, feature);
     search->order = order_of(&args->front, feature);
+    search->places = 0;
 }
 
 /* For a channel with free weights that is neither first nor last: most of a forest's classes. */

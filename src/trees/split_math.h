@@ -15,13 +15,13 @@ typedef enum split_criterion {
 
 /* A zero is no penalty or limit. */
 typedef struct split_rules {
-    split_criterion criterion;
     double reg_lambda;
     double reg_alpha;
     double gamma;
     double min_child_weight; /* of all channels together */
     double max_delta_step;
-    double least_gain;      /* a split must gain more than this */
+    double least_gain; /* a split must gain more than this */
+    split_criterion criterion;
     int32_t min_child_rows; /* by the tally channel */
     int32_t min_split_rows;
     int32_t max_cat_to_onehot; /* with fewer categories, a split sets one apart */

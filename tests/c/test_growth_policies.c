@@ -68,8 +68,9 @@ static risq_status a_shuffle_is_a_fair_permutation(risq_context *context, risq_c
     int pairs[COUNT][COUNT] = {{0}};
     for (uint64_t draw = 0; draw < DRAWS; draw++)
         pairs[shuffled(0, COUNT, derived_key(2, draw))][shuffled(1, COUNT, derived_key(2, draw))]++;
-    for (int i = 0; i < COUNT * COUNT; i++)
-        CHECK(i / COUNT == i % COUNT || fabs(pairs[i / COUNT][i % COUNT] - 1000.0) < 150);
+    for (int first = 0; first < COUNT; first++)
+        for (int second = 0; second < COUNT; second++)
+            CHECK(first == second || fabs(pairs[first][second] - 1000.0) < 150);
     return RISQ_OK;
 }
 
