@@ -53,8 +53,6 @@ static risq_status fit_pairs(risq_context *context, const boosting *b, bool refi
     const workshop *shop = b->shop;
     const grower *g = &shop->grower;
     TRY(sample_and_round(context, b));
-    if (context->device == RISQ_HOST)
-        TRY(check_cancelled(context));
     TRY(grow_trees(context, g));
     TRY(sum_leaves(context, g, shop->pairs, b->training.leaves, shop->sums));
     TRY(RUN(context, boost, value_leaves, .front = g->front, .round = b->state,

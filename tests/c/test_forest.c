@@ -163,7 +163,7 @@ static bool count_looks(void *looks, const char *stage, int64_t done, int64_t to
     return true;
 }
 
-/* The trees are stumps, so growing them asks nothing. */
+/* The trees are stumps, so the rest of the fit asks only twice. */
 static risq_status the_cpu_can_be_cancelled_while_it_draws_large_bags(risq_context *context,
                                                                       risq_context *caller)
 {
@@ -180,7 +180,7 @@ static risq_status the_cpu_can_be_cancelled_while_it_draws_large_bags(risq_conte
     caller->options.user = &looks;
     TRY(fit(context, caller, "forest", &options, &s, &model));
     caller->options.progress = NULL;
-    CHECK(looks > 1 || context->device != RISQ_HOST);
+    CHECK(looks > 2 || context->device != RISQ_HOST);
     for (int i = 0; i < options.n_estimators; i++)
         CHECK(((const ensemble *)model->fitted)->trees[i].nodes->cover == 2100001);
     return RISQ_OK;
