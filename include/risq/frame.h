@@ -89,6 +89,10 @@ RISQ_API risq_status risq_frame_without_value(risq_context *context, const risq_
 RISQ_API risq_status risq_frame_take(risq_context *context, const risq_frame *frame,
                                      const risq_column *rows, risq_frame **taken);
 
+/* A copy on the frame's device, which later changes to imported memory do not reach. */
+RISQ_API risq_status risq_frame_copy(risq_context *context, const risq_frame *frame,
+                                     risq_frame **copy);
+
 RISQ_API void risq_frame_free(risq_frame *frame);
 RISQ_API int64_t risq_frame_rows(const risq_frame *frame);
 RISQ_API int64_t risq_frame_width(const risq_frame *frame);

@@ -171,6 +171,58 @@ static risq_status check_sparse(risq_context *context, const feature_schema *sch
     return RISQ_OK;
 }
 
+static bool are_all_words(const feature_schema *schema, int64_t feature)
+{
+    const char *const *texts = schema->categories[feature].texts;
+    for (int32_t i = 0; i < schema->category_counts[feature]; i++)
+        if (is_plain_integer(texts[i], (int64_t)strlen(texts[i])))
+            return false;
+    return schema->category_counts[feature] > 0;
+}
+
+/* Numbers, such as pandas' codes, could match no category. A column with no values has whatever
+ * type its library gave it, so it passes. */
+static risq_status refuse_numbers_for_words(risq_context *context, const feature_schema *schema,
+                                            const risq_frame *features)
+{
+    for (int64_t i = 0; schema->has_categories && i < schema->width; i++) {
+        bool has_numbers = false;
+        if (features->columns[i]->view.type != RISQ_TEXT && are_all_words(schema, i))
+            TRY(has_some_value(context, features->columns[i], &has_numbers));
+        if (has_numbers)
+            return FAIL(
+                context, RISQ_INVALID,
+                "column \"%.200s\" holds numbers, but its categories in the model are texts "
+                "such as \"%.100s\". Pass the categories themselves, not their codes.",
+                schema->names[i], schema->categories[i].texts[0]);
+    }
+    return RISQ_OK;
+}
+
+/* `numbers` are what `given` was matched to. Most columns are settled by their first rows. */
+static risq_status warn_if_all_unseen(risq_context *context, const feature_schema *schema,
+                                      int64_t feature, const risq_column *given,
+                                      const risq_column *numbers)
+{
+    enum { FEW_ROWS = 10, FIRST_ROWS = 256 };
+    if (given->rows <= FEW_ROWS || schema->category_counts[feature] == 0)
+        return RISQ_OK;
+    const risq_column *first;
+    bool has_seen, has_given = false;
+    TRY(column_slice(context, numbers, 0, MIN(numbers->rows, FIRST_ROWS), &first));
+    TRY(has_some_value(context, first, &has_seen));
+    if (!has_seen)
+        TRY(has_some_value(context, numbers, &has_seen));
+    if (!has_seen)
+        TRY(has_some_value(context, given, &has_given));
+    if (has_given)
+        warn(context,
+             "column \"%.200s\" holds none of the categories seen in training, such as "
+             "\"%.100s\", so all of it is read as missing. Check how its values are written.",
+             schema->names[feature], schema->categories[feature].texts[0]);
+    return RISQ_OK;
+}
+
 /* The schema's columns as they are, on the current device. While its categories are still to be
  * learnt, any may be text. */
 static risq_status gather_columns(risq_context *context, const feature_schema *schema, bool is_new,
@@ -189,7 +241,8 @@ static risq_status gather_columns(risq_context *context, const feature_schema *s
                        is_new || schema->categories[i].numbers));
         TRY(frame_add(context, chosen, schema->names[i], column));
     }
-    return frame_move(context, chosen, context->device, features);
+    TRY(frame_move(context, chosen, context->device, features));
+    return refuse_numbers_for_words(context, schema, *features);
 }
 
 static risq_status number_categories(risq_context *context, const feature_schema *schema,
@@ -239,8 +292,12 @@ risq_status schema_learn(risq_context *context, const feature_schema *earlier,
 risq_status schema_read(risq_context *context, const feature_schema *schema,
                         const risq_frame *given, const risq_frame **features)
 {
-    TRY(gather_columns(context, schema, false, given, features));
-    return number_categories(context, schema, features);
+    TRY(gather_columns(context, schema, false, given, &given));
+    *features = given;
+    TRY(number_categories(context, schema, features));
+    for (int64_t i = 0; schema->has_categories && !schema->has_codes && i < schema->width; i++)
+        TRY(warn_if_all_unseen(context, schema, i, given->columns[i], (*features)->columns[i]));
+    return RISQ_OK;
 }
 
 bool schemas_agree(const feature_schema *a, const feature_schema *b)

@@ -46,7 +46,8 @@ risq_status schema_learn(risq_context *context, const feature_schema *earlier,
                          const feature_schema **schema);
 
 /* The schema's columns, in its order and on the current device, with each category as its number.
- * A category that the schema lacks is missing. */
+ * A category that the schema lacks is missing, with a warning if a column holds no other kind.
+ * Refuses numbers for a feature none of whose categories is one. */
 risq_status schema_read(risq_context *context, const feature_schema *schema,
                         const risq_frame *given, const risq_frame **features);
 

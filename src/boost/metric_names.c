@@ -37,6 +37,10 @@ static risq_status find_kind(risq_context *context, const char *name, int32_t *k
             return RISQ_OK;
         suggestion_offer(&search, known[i].name);
     }
+    if (strcmp(search.wrong, "map") == 0)
+        return FAIL(
+            context, RISQ_INVALID,
+            "no metric \"map\", which is for ranking. For average precision, use \"aucpr\".");
     return fail_unknown_name(context, "metric", &search);
 }
 

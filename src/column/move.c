@@ -2,10 +2,15 @@
  * which is mostly in use travels whole, in one copy. */
 #include "column/sparse.h"
 
-/* Copies bytes from one device to another, by way of the host. Changes the current device. */
+/* Copies bytes within a device, or to another by way of the host. Changes the current device. */
 static risq_status transfer(risq_context *context, const void *memory, int64_t size,
                             risq_device from, risq_device to, buffer **copy)
 {
+    if (from == to) {
+        TRY(use_device(context, to));
+        TRY(buffer_create(context, size, copy));
+        return copy_memory(context, (*copy)->memory, memory, size);
+    }
     if (from != RISQ_HOST) {
         TRY(use_device(context, RISQ_HOST));
         TRY(buffer_create(context, size, copy));
@@ -19,7 +24,7 @@ static risq_status transfer(risq_context *context, const void *memory, int64_t s
     return buffer_upload(context, memory, size, copy);
 }
 
-/* The column over `values`, a copy of its own on another device. */
+/* The column over `values`, a copy of its own on any device. */
 static risq_status rebuild(risq_context *context, const risq_column *column, buffer *values,
                            risq_column **moved)
 {
@@ -103,16 +108,22 @@ static risq_status find_matrices(risq_context *context, const risq_frame *frame,
     return RISQ_OK;
 }
 
-risq_status frame_move(risq_context *context, const risq_frame *frame, risq_device device,
-                       const risq_frame **moved)
+static risq_status copy_sparse(risq_context *context, const risq_frame *frame, risq_device device,
+                               const risq_frame **copy)
 {
-    if (frame->device == device) {
-        *moved = frame;
-        return RISQ_OK;
+    sparse_rows rows = *frame->sparse;
+    const risq_column **parts[] = {&rows.starts, &rows.features, &rows.values};
+    for (int i = 0; i < COUNT_OF(parts); i++) {
+        risq_column *made;
+        TRY(move_alone(context, *parts[i], device, &made));
+        *parts[i] = made;
     }
-    if (frame->sparse)
-        return sparse_move(context, frame, device, moved);
-    risq_device current = context->device;
+    return sparse_create(context, frame->names, frame->width, rows, copy);
+}
+
+static risq_status copy_dense(risq_context *context, const risq_frame *frame, risq_device device,
+                              const risq_frame **copy)
+{
     matrix *matrices;
     int32_t *homes;
     risq_frame *made;
@@ -125,8 +136,23 @@ risq_status frame_move(risq_context *context, const risq_frame *frame, risq_devi
         TRY(move_in_matrix(context, frame->columns[i], &matrices[homes[i]], device, &column));
         TRY(frame_add(context, made, frame->names[i], column));
     }
-    *moved = made;
+    *copy = made;
+    return RISQ_OK;
+}
+
+static risq_status copy_to(risq_context *context, const risq_frame *frame, risq_device device,
+                           const risq_frame **copy)
+{
+    risq_device current = context->device;
+    TRY((frame->sparse ? copy_sparse : copy_dense)(context, frame, device, copy));
     return use_device(context, current);
+}
+
+risq_status frame_move(risq_context *context, const risq_frame *frame, risq_device device,
+                       const risq_frame **moved)
+{
+    *moved = frame;
+    return frame->device == device ? RISQ_OK : copy_to(context, frame, device, moved);
 }
 
 static risq_status move_frame(risq_context *context, const risq_frame *frame, risq_frame **moved)
@@ -140,4 +166,17 @@ static risq_status move_frame(risq_context *context, const risq_frame *frame, ri
 risq_status risq_frame_move(risq_context *context, const risq_frame *frame, risq_frame **moved)
 {
     return PUBLIC_CALL(context, move_frame(context, frame, moved));
+}
+
+static risq_status copy_frame(risq_context *context, const risq_frame *frame, risq_frame **copy)
+{
+    REQUIRE(context, frame);
+    TRY(use_device(context, frame->device));
+    TRY(copy_to(context, frame, frame->device, &frame));
+    return hand_over(context, frame, copy);
+}
+
+risq_status risq_frame_copy(risq_context *context, const risq_frame *frame, risq_frame **copy)
+{
+    return PUBLIC_CALL(context, copy_frame(context, frame, copy));
 }

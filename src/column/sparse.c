@@ -27,16 +27,6 @@ risq_status sparse_create(risq_context *context, const char *const *names, int64
     return RISQ_OK;
 }
 
-risq_status sparse_move(risq_context *context, const risq_frame *frame, risq_device device,
-                        const risq_frame **moved)
-{
-    sparse_rows rows = *frame->sparse;
-    TRY(column_move(context, rows.starts, device, &rows.starts));
-    TRY(column_move(context, rows.features, device, &rows.features));
-    TRY(column_move(context, rows.values, device, &rows.values));
-    return sparse_create(context, frame->names, frame->width, rows, moved);
-}
-
 risq_status sparse_take(risq_context *context, const risq_frame *frame, const int32_t *rows,
                         int64_t count, const risq_frame **taken)
 {

@@ -19,9 +19,7 @@ sparse_view sparse_view_of(const sparse_rows *rows);
 risq_status sparse_create(risq_context *context, const char *const *names, int64_t width,
                           sparse_rows rows, const risq_frame **frame);
 
-/* The sparse halves of frame_move and frame_take. */
-risq_status sparse_move(risq_context *context, const risq_frame *frame, risq_device device,
-                        const risq_frame **moved);
+/* The sparse half of frame_take. */
 risq_status sparse_take(risq_context *context, const risq_frame *frame, const int32_t *rows,
                         int64_t count, const risq_frame **taken);
 

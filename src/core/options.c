@@ -115,6 +115,22 @@ static bool has_field(const risq_option *option, size_t size)
     return option->offset + sizeof(option_value) <= size;
 }
 
+/* XGBoost's other spellings are too far from ours to be found as slips. */
+static const char *usual_name(const char *name)
+{
+    static const char *const spellings[][2] = {{"alpha", "reg_alpha"},
+                                               {"eta", "learning_rate"},
+                                               {"lambda", "reg_lambda"},
+                                               {"min_split_loss", "gamma"},
+                                               {"num_boost_round", "n_estimators"},
+                                               {"num_round", "n_estimators"},
+                                               {"seed", "random_state"}};
+    for (int i = 0; i < COUNT_OF(spellings); i++)
+        if (strcmp(spellings[i][0], name) == 0)
+            return spellings[i][1];
+    return name;
+}
+
 static risq_status set_by_name(risq_context *context, const risq_option_table *table, void *options,
                                const char *name, const char *value)
 {
@@ -122,7 +138,7 @@ static risq_status set_by_name(risq_context *context, const risq_option_table *t
     REQUIRE(context, options);
     REQUIRE(context, name);
     REQUIRE(context, value);
-    suggestion search = {.wrong = name};
+    suggestion search = {.wrong = usual_name(name)};
     for (int64_t i = 0; i < table->count; i++) {
         const risq_option *option = &table->options[i];
         if (!has_field(option, *(const size_t *)options))
@@ -131,6 +147,7 @@ static risq_status set_by_name(risq_context *context, const risq_option_table *t
             return set_from_text(context, option, options, value);
         suggestion_offer(&search, option->name);
     }
+    search.wrong = name;
     return fail_unknown_name(context, "option", &search);
 }
 

@@ -66,6 +66,14 @@ bool is_plain_integer(const char *bytes, int64_t size)
            parse_code(RISQ_UINT64, bytes, size, &code);
 }
 
+risq_status has_some_value(risq_context *context, const risq_column *column, bool *has_some)
+{
+    uint64_t lanes[REDUCTION_LANES];
+    REDUCE(context, lanes, frame, survey_wholes, .values = column->view, .count = column->rows);
+    *has_some = lanes[WHOLES_PRESENT_ROW] || lanes[WHOLES_FIRST_FRACTION];
+    return RISQ_OK;
+}
+
 static risq_status distinct_texts(risq_context *context, const risq_column *column,
                                   const risq_column **values)
 {

@@ -19,8 +19,9 @@ risq_status require_numbers(risq_context *context, const risq_column *column, co
     return RISQ_OK;
 }
 
-risq_status report_fault(risq_context *context, const risq_column *column, uint64_t lane,
-                         const char *rule)
+/* `rule_if_missing` is the one that a null or NaN breaks. */
+static risq_status report_row(risq_context *context, const risq_column *column, uint64_t lane,
+                              const char *rule, const char *rule_if_missing)
 {
     if (lane == 0)
         return RISQ_OK;
@@ -29,8 +30,15 @@ risq_status report_fault(risq_context *context, const risq_column *column, uint6
     TRY(column_move(context, column, RISQ_HOST, &column));
     double value = view_real(&column->view, 0);
     if (is_nan(value))
-        return FAIL(context, RISQ_INVALID, "%s, but row %lld is null or NaN", rule, row + 1);
+        return FAIL(context, RISQ_INVALID, "%s, but row %lld is null or NaN", rule_if_missing,
+                    row + 1);
     return FAIL(context, RISQ_INVALID, "%s, but row %lld has %.15g", rule, row + 1, value);
+}
+
+risq_status report_fault(risq_context *context, const risq_column *column, uint64_t lane,
+                         const char *rule)
+{
+    return report_row(context, column, lane, rule, rule);
 }
 
 risq_status check_values(risq_context *context, const targets_view *view, const risq_column *column,
@@ -76,8 +84,9 @@ risq_status prepare_targets(risq_context *context, targets *given, int64_t rows,
     if (given->weights)
         TRY(report_fault(context, given->weights, lanes[LANE_BAD_WEIGHT],
                          "weights must be finite and not negative"));
-    TRY(report_fault(context, given->labels, lanes[LANE_BAD_LABEL],
-                     given->binary ? binary_labels.text : "labels must be finite"));
+    TRY(report_row(context, given->labels, lanes[LANE_BAD_LABEL],
+                   given->binary ? binary_labels.text : "labels must be finite",
+                   "labels must not be missing"));
     if (lanes[LANE_HEAVIEST] == 0)
         return FAIL(context, RISQ_INVALID, "no row has a label%s",
                     given->weights ? " and a weight above zero" : "");

@@ -402,13 +402,14 @@ static risq_status a_csr_matrix_is_put_in_order_or_refused(risq_context *context
     const int32_t starts[] = {0, 3, 3, 5}, columns[] = {1, 0, 1, 0, 1}, rows[] = {2, 0, 1};
     const float values[] = {1, -999, 2, 0, 8};
     const risq_column *parts[3], *chosen;
-    risq_frame *frame = NULL, *taken = NULL, *masked = NULL;
+    risq_frame *frame = NULL, *copy = NULL, *taken = NULL, *masked = NULL;
     NUMBERS(parts[0], RISQ_INT32, starts);
     NUMBERS(parts[1], RISQ_INT32, columns);
     NUMBERS(parts[2], RISQ_FLOAT32, values);
     NUMBERS(chosen, RISQ_INT32, rows);
     SWEEP(frame, risq_frame_from_csr(caller, parts[0], parts[1], parts[2], 2, NULL, 0, &frame));
-    SWEEP(taken, risq_frame_take(caller, frame, chosen, &taken));
+    SWEEP(copy, risq_frame_copy(caller, frame, &copy));
+    SWEEP(taken, risq_frame_take(caller, copy, chosen, &taken));
     SWEEP(masked, risq_frame_without_value(caller, taken, -999, &masked));
     TRY(visit_dense_blocks(context, masked, (int32_t[]){0, 1}, 2, check_masked, caller));
 

@@ -223,7 +223,7 @@ static risq_status bad_rows_are_named(risq_context *context, risq_context *calle
         const char *message;
     } cases[] = {
         {RISQ_AUC, {3, odd, good, NULL}, "labels must be 0 or 1, but row 2 has 2"},
-        {RISQ_MAE, {3, gap, good, NULL}, "labels must be finite, but row 3 is null"},
+        {RISQ_MAE, {3, gap, good, NULL}, "labels must not be missing, but row 3 is null"},
         {RISQ_KS, {3, good, gap, NULL}, "scores must be numbers, but row 3 is null"},
         {RISQ_LOG_LOSS, {3, good, odd, NULL}, "from 0 to 1, but row 2 has 2"},
         {RISQ_AUC, {3, good, good, negative}, "not negative, but row 2 has -1"},
