@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from risq import _model
 from risq._convert import as_column, assemble, column_at, moved
 from risq._examples import Examples, taken_column
-from risq._native import Handle, create, ffi, lib, receiving
+from risq._native import Handle, create, ffi, lib, receiving, warn
 from risq.errors import DamagedFileError, InputError
 from risq.frame import Column, array_like
 
@@ -34,6 +34,19 @@ def classified(examples: Examples, classes: Handle = ffi.NULL) -> Examples:
         if only.dtype.kind in "biuf" and only[0] in (0, 1):
             return classified(examples, as_column(np.array([0, 1], only.dtype), "classes"))
     return dataclasses.replace(examples, labels=numbers, classes=found[0])
+
+
+def warn_unless_numbered(classes: Handle, lead: str) -> None:
+    """Says which class is the positive one, where the labels do not."""
+    if are_numbered(values := Column._wrap(classes).to_numpy()):
+        return
+    listed = values.tolist()
+    meaning = (
+        f"the positive one, in predict_proba's column 1, is {listed[1]!r:.80}"
+        if len(listed) == 2
+        else "none is positive: predict_proba has a column for each, in that order"
+    )
+    warn(f"{lead}. The classes are {listed!r:.200}, and {meaning}.")
 
 
 def for_classes(options: Mapping[str, object], examples: Examples) -> dict[str, object]:

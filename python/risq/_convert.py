@@ -63,12 +63,17 @@ def is_from(data: object, library: str, *classes: str) -> bool:
     return module is not None and isinstance(data, tuple(getattr(module, c) for c in classes))
 
 
+def _name_of(label: object) -> str:
+    """The levels of a MultiIndex are joined as XGBoost joins them."""
+    return " ".join(map(str, label)) if isinstance(label, tuple) else str(label)
+
+
 def _named_columns(data: Any) -> list[tuple[str, Any]] | None:
     """For a table that can be taken apart."""
     if isinstance(data, Mapping):
         return list(data.items())
     if is_from(data, "pandas", "DataFrame"):
-        return [(str(name), values) for name, values in data.items()]
+        return [(_name_of(name), values) for name, values in data.items()]
     if is_from(data, "polars", "DataFrame"):
         return [(values.name, values) for values in data.get_columns()]
     if is_from(data, "pyarrow", "Table", "RecordBatch"):
@@ -121,6 +126,8 @@ def _from_array(data: Any) -> Handle:
     if isinstance(data, Owner):
         return data._handle if data._kind == "frame" else assemble(["x0"], [data._handle])
     if is_from(data, "pandas", "Series", "Index"):
+        if is_from(data.dtype, "pandas", "SparseDtype"):
+            return _from_numpy(np.asarray(data.array.to_dense()))
         is_plain = isinstance(data.dtype, np.dtype) and data.dtype.kind in "biuf"
         return _from_numpy(data.to_numpy()) if is_plain else _through_pyarrow(data)
     if isinstance(data, np.ndarray):
@@ -147,6 +154,15 @@ def as_column(data: object, what: str) -> Handle:
 def moved(column: Handle, device: int) -> Handle:
     alone = assemble(["x0"], [column])
     return column_at(create("frame", lib.risq_frame_move, alone, device=device_name(device)), 0)
+
+
+def copied(frame: Handle) -> Handle:
+    """For what outlives a call, and so must not see later changes to the caller's memory."""
+    return create("frame", lib.risq_frame_copy, frame)
+
+
+def copied_column(column: Handle) -> Handle:
+    return column_at(copied(assemble(["x0"], [column])), 0)
 
 
 def _from_columns(named: list[tuple[str, Any]], read: ColumnReader = as_column) -> Handle:

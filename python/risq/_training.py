@@ -52,6 +52,8 @@ class Task:
     metric: Callable[[str, Handle], Sequence[tuple[str, float]]] | None = None
     """From a watched set's name and its frame of `metric_output` to named scores."""
     metric_output: int = lib.RISQ_OUTPUT_PREDICTION
+    notes: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    """For the model."""
 
 
 class Training:

@@ -82,10 +82,13 @@ def category_sets(model: Handle) -> Frame:
     return Frame._wrap(create("frame", lib.risq_trees_category_sets, model))
 
 
+def categories_of(model: Handle, feature: int) -> list[str]:
+    return [decode(text) for text in listed(lib.risq_model_categories, model, feature)]
+
+
 def categories(model: Handle) -> list[list[str]]:
     """For each feature; a number has none."""
-    lists = (listed(lib.risq_model_categories, model, place) for place in range(_width(model)))
-    return [[decode(text) for text in texts] for texts in lists]
+    return [categories_of(model, place) for place in range(_width(model))]
 
 
 def sliced(model: Handle, first: int, end: int) -> Handle:

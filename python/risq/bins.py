@@ -3,7 +3,7 @@
 import dataclasses
 import math
 
-from risq._convert import Needs, optional_column
+from risq._convert import Needs, copied, copied_column, optional_column
 from risq._examples import Examples
 from risq._native import Handle, create, lib, operation, whole_number
 from risq._table import Table
@@ -15,7 +15,8 @@ class Bins:
 
     The model is the one that `X` itself gives. Rows of weight 0 take no part in the cuts, so a fit
     that has some needs bins with the same `sample_weight`. `absent` is what a sparse `X` holds
-    where it stores nothing: NaN for boosting, 0 for forests.
+    where it stores nothing: NaN for boosting, 0 for forests. It keeps a copy of the values, so
+    later changes to `X` do not reach it.
     """
 
     def __init__(
@@ -31,7 +32,9 @@ class Bins:
         self.max_bin = whole_number(max_bin, "max_bin")
         with operation(device, n_jobs) as usage:
             self._table = Table(X, absent)
-            parts = self._table.frame, optional_column(sample_weight, "sample_weight")
+            self._table.frame = copied(self._table.frame)
+            weights = optional_column(sample_weight, "sample_weight")
+            parts = self._table.frame, weights and copied_column(weights)
             self._handle = create("bins", lib.risq_bins_create, *parts, self.max_bin, main=True)
         self.device = usage.device
 

@@ -3,22 +3,26 @@
 import dataclasses
 import math
 from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
 from risq import _model, _trees
-from risq._classes import classes_column, classified, for_classes, labels_for
+from risq._classes import classes_column, classified, for_classes, labels_for, warn_unless_numbered
 from risq._convert import Needs, names_of
 from risq._examples import Examples, require_labels
 from risq._fitting import are_same, evaluation_sets, name_of, split_metrics, with_weights
 from risq._model import Range
 from risq._native import FilePath, Handle, ffi, lib, operation
+from risq._orders import Orders, as_notes
 from risq._spelling import spelled
+from risq._table import Table
 from risq._training import Schedule, Settings, Task
 from risq.bins import examples_of, source_of, table_of
 from risq.callback import Log, TrainingCallback
 from risq.errors import InputError, blaming
 from risq.estimator import Classifier, Regressor, Trees
 from risq.xgboost import _files
+from risq.xgboost._codes import orders_after
 from risq.xgboost.booster import Booster
 
 _CLASSIFYING = ("binary:logistic", "multi:softprob", "multi:softmax")
@@ -44,6 +48,8 @@ class _Boosted(Trees):
     _usual_objective: ClassVar[str]
 
     evals_result_: Log
+    _orders: Orders = MappingProxyType({})
+    """For save_xgboost. They are kept out of the model, whose bits must not depend on them."""
 
     def __init__(
         self,
@@ -164,17 +170,21 @@ class _Boosted(Trees):
         """`like` is a column of known classes, or NULL."""
         return examples
 
-    def _one_set(self, wanted: _model.Wanted | None, X: object, *targets: object) -> Examples:
+    def _one_set(
+        self, wanted: _model.Wanted | None, X: object, *targets: object
+    ) -> tuple[Examples, Table]:
         """The targets are y, the weights and the base margin."""
         require_labels(targets[0])
         table = table_of(X, self._absent, Needs(wanted.names) if wanted else None)
         features = table.frame_for(wanted, type(self).__name__) if wanted else table.frame
-        return examples_of(X, features, *targets)
+        return examples_of(X, features, *targets), table
 
-    def _task(self, given: Sequence[tuple[Any, ...]], earlier: Handle | None) -> Task:
+    def _task(
+        self, given: Sequence[tuple[Any, ...]], earlier: Handle | None
+    ) -> tuple[Task, Orders]:
         """Each of `given` is (X, y, weights, base margin). The first is for training."""
         wanted = _model.wanted_by(earlier) if earlier else None
-        read = self._one_set(wanted, *given[0])
+        read, table = self._one_set(wanted, *given[0])
         training = self._labelled(read, classes_column(earlier) if earlier else ffi.NULL)
         sets = {}
         for place, parts in enumerate(given[1:]):
@@ -182,7 +192,7 @@ class _Boosted(Trees):
             if not are_same(parts, given[0]):
                 wanted = wanted or _model.Wanted(names_of(training.features))
                 with blaming(f"eval_set[{place}]"):
-                    read = self._one_set(wanted, *parts)
+                    read, _ = self._one_set(wanted, *parts)
                     examples = self._labelled(read, training.classes)
             sets[f"validation_{place}"] = parts[0], examples
         task = Task(training, {name: examples for name, (_, examples) in sets.items()})
@@ -201,7 +211,7 @@ class _Boosted(Trees):
                     (name_of(metric), views[name].ask(metric, output)) for metric in metrics
                 ],
             )
-        return task
+        return task, orders_after(table, earlier)
 
     def fit(
         self,
@@ -229,11 +239,11 @@ class _Boosted(Trees):
         )
         with operation(self.device, self.n_jobs) as usage:
             earlier = _files.model_of(init_model)
-            task = self._task([(X, y, sample_weight, base_margin), *given], earlier)
+            task, orders = self._task([(X, y, sample_weight, base_margin), *given], earlier)
             settings = Settings(self._options_for(task.examples), self.device, self.n_jobs)
             booster, log, usage.device = Booster._around(earlier, settings)._train(task, schedule)
             self._hold(booster._fitted)
-        self.evals_result_, self.device_ = log, usage.device
+        self.evals_result_, self.device_, self._orders = log, usage.device, orders
         return self
 
     @property
@@ -246,7 +256,8 @@ class _Boosted(Trees):
 
     def save_xgboost(self, path: FilePath) -> None:
         """Writes XGBoost's JSON if the name ends in .json, and else its UBJSON."""
-        _files.save(self._fitted, path)
+        notes = _model.notes_of(self._fitted) | as_notes(self._orders)
+        _files.save(_model.with_notes(self._fitted, notes), path)
 
 
 class BoostedClassifier(Classifier, _Boosted):
@@ -264,7 +275,11 @@ class BoostedClassifier(Classifier, _Boosted):
                 f"a classifier's objective is one of {', '.join(_CLASSIFYING)} or a function, "
                 f"not {self.objective!r}"
             )
-        return for_classes(options, examples)
+        chosen = for_classes(options, examples)
+        if self.scale_pos_weight not in (1, None):
+            lead = "scale_pos_weight is set, and the labels are not 0 and 1"
+            warn_unless_numbered(examples.classes, lead)
+        return chosen
 
     def predict_proba(
         self, X: object, *, base_margin: object = None, iteration_range: Range = None

@@ -100,11 +100,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         require_labels(y)
         return self._fit(X, y, sample_weight)
 
-    def _read(self, X: object) -> tuple[object, Handle]:
+    def _read(self, X: object, in_order: bool = False) -> tuple[object, Handle]:
         """The data that X stands for, and its frame of the model's features."""
-        table = table_of(X, self._absent, Needs(self._names))
+        table = table_of(X, self._absent, None if in_order else Needs(self._names))
         wanted = _model.Wanted(self._names, bool(lib.risq_trees_have_codes(self._fitted)))
-        return table.source, table.frame_for(wanted, type(self).__name__)
+        return table.source, table.frame_for(wanted, type(self).__name__, in_order=in_order)
 
     def _evaluate(
         self,
@@ -116,7 +116,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """The data that X stands for, and the frame of a RISQ_OUTPUT_*: what as_values takes."""
         model = self._fitted
         with operation(self.device, self.n_jobs):
-            source, features = self._read(X)
+            source, features = self._read(X, output == lib.RISQ_OUTPUT_CONTRIBUTIONS)
             margin = optional_frame(base_margin, "base_margin")
             return source, _model.evaluate(model, features, output, iteration_range, margin)
 
@@ -200,7 +200,8 @@ class Trees(Estimator):
     def shap_values(self, X: object) -> Any:
         """Exact SHAP values: a column a feature and then the bias, which add up to the margin.
 
-        With several outputs the shape is (rows, outputs, features + 1).
+        Named columns must be those of the fit, in its order. With several outputs the shape is
+        (rows, outputs, features + 1).
         """
         values = _model.as_matrix(*self._evaluate(X, lib.RISQ_OUTPUT_CONTRIBUTIONS))
         return _model.by_output(values, lib.risq_model_outputs(self._model))

@@ -180,6 +180,7 @@ class _RandomForest(_Forest):
 
     def _hold(self, model: Handle) -> None:
         super()._hold(model)
+        self.n_outputs_ = 1
         for name in ("oob_score_", "oob_prediction_", "oob_decision_function_"):
             self.__dict__.pop(name, None)
 

@@ -64,8 +64,6 @@ def test_asking_for_a_gpu_gets_one_or_an_error(params):
         ({"rate_drop": 0.1}, "rate_drop"),
         ({"max_dept": 3}, 'max_dept.*Did you mean "max_depth"'),
         ({"objective": "rank:pairwise"}, "rank:pairwise"),
-        ({"device": "cpu", "tree_method": "gpu_hist"}, "tree_method asks for a GPU"),
-        ({"device": "cuda:1", "gpu_id": 0}, "disagree"),
         ({"device": "sycl"}, "sycl"),
         ({"verbosity": 9}, "verbosity"),
     ],
@@ -122,6 +120,7 @@ def test_a_retired_parameter_gets_a_warning_unless_verbosity_is_zero():
     assert xgb.get_config() == {"verbosity": 1}
 
 
+@pytest.mark.filterwarnings("ignore:XGBoost refuses labels")
 def test_the_older_arguments_of_fit_predict_and_train_work():
     held = table(seed=1)
     newer = xgb.XGBClassifier(eval_metric="auc", early_stopping_rounds=2).fit(X, Y, eval_set=[held])

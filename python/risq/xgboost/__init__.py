@@ -5,10 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 from risq._native import VERSION as __version__
 from risq.xgboost import callback, core
+from risq.xgboost._refused import (
+    DataIter,
+    ExtMemQuantileDMatrix,
+    XGBRanker,
+    XGBRFClassifier,
+    XGBRFRegressor,
+)
 from risq.xgboost.booster import Booster
 from risq.xgboost.config import config_context, get_config, set_config
 from risq.xgboost.data import DeviceQuantileDMatrix, DMatrix, QuantileDMatrix
-from risq.xgboost.plotting import plot_importance
+from risq.xgboost.plotting import plot_importance, plot_tree, to_graphviz
 from risq.xgboost.training import cv, train
 
 if TYPE_CHECKING:
@@ -17,10 +24,15 @@ if TYPE_CHECKING:
 __all__ = [
     "Booster",
     "DMatrix",
+    "DataIter",
     "DeviceQuantileDMatrix",
+    "ExtMemQuantileDMatrix",
     "QuantileDMatrix",
     "XGBClassifier",
     "XGBModel",
+    "XGBRFClassifier",
+    "XGBRFRegressor",
+    "XGBRanker",
     "XGBRegressor",
     "__version__",
     "callback",
@@ -29,7 +41,9 @@ __all__ = [
     "cv",
     "get_config",
     "plot_importance",
+    "plot_tree",
     "set_config",
+    "to_graphviz",
     "train",
 ]
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from risq import _model, _trees
 from risq._convert import place_names
 from risq._native import Handle, lib, warn
+from risq._orders import as_notes
 from risq.errors import DamagedFileError, InputError
 from risq.xgboost._json_fields import Fields, damaged
 from risq.xgboost._objectives import (
@@ -278,8 +279,8 @@ def model_from_json(document: object) -> Handle:
     nodes, sets = _tables(trees)
     names = learner.texts("feature_names", width) or place_names(width)
     has_values = "cats" in booster and bool(booster.child("cats").children("enc"))
+    is_from_risq = INTERCEPTS_ATTRIBUTE in attributes
     if has_values:
-        is_from_risq = INTERCEPTS_ATTRIBUTE in attributes
         encodings = zip(booster.child("cats").children("enc", width), names, strict=True)
         categories = [_category_texts(*named, is_from_risq) for named in encodings]
         sets = _without_placeholders(sets, nodes, categories)
@@ -289,6 +290,8 @@ def model_from_json(document: object) -> Handle:
         len(trees) * (trees[0].values.shape[1] if trees else 1) // outputs, 1
     )
     notes = _read_notes(attributes, booster)
+    if has_values and not is_from_risq:
+        notes |= as_notes({place: texts for place, texts in enumerate(categories) if texts})
     try:
         model = _trees.assembled(
             options, names, categories, not has_values, intercepts, nodes, sets

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from risq import _model, _trees
 from risq._convert import are_places
-from risq._native import Handle, decode, lib, listed
+from risq._native import Handle, decode, lib, listed, warn
+from risq._orders import extended, orders_in
 from risq.errors import InputError
 from risq.xgboost._objectives import INTERCEPTS_ATTRIBUTE, OBJECTIVES
 from risq.xgboost._tables import feature_types
@@ -50,8 +51,24 @@ class _Coding(NamedTuple):
     """The other codes, which must go where missing values do."""
 
 
-def _coding(categories: list[str]) -> _Coding:
-    """XGBoost takes the numbers in an array as codes, so small whole numbers are their own."""
+def _coding_in_order(categories: list[str], order: list[str]) -> _Coding:
+    codes = {text: code for code, text in enumerate(extended(order, categories))}
+    known = [codes[category] for category in categories]
+    are_whole = all(map(_WHOLE_NUMBER.fullmatch, codes))
+    values = [int(text) for text in codes] if are_whole else list(codes)
+    return _Coding(values, known, sorted(set(codes.values()) - set(known)))
+
+
+def _coding(categories: list[str], order: list[str] | None) -> _Coding:
+    """XGBoost takes the numbers in an array as codes, so those of training are kept if they are
+    known. Otherwise small whole numbers are their own."""
+    if categories and order:
+        if len(order) <= max(_FEW_CODES, _CODES_A_CATEGORY * len(categories)):
+            return _coding_in_order(categories, order)
+        warn(
+            f"the model uses only {len(categories)} of the {len(order)} categories {order!r:.80}, "
+            "so the file numbers them anew. Give XGBoost a data frame, not their codes."
+        )
     places = list(range(len(categories)))
     if not categories or not all(map(_WHOLE_NUMBER.fullmatch, categories)):
         return _Coding(categories, places, [])
@@ -158,7 +175,8 @@ def _absorb(table: Mapping[str, NDArray[Any]], remainders: list[float]) -> bool:
 
 
 def _booster(model: Handle, table: Mapping[str, NDArray[Any]]) -> dict[str, Any]:
-    codings = [_coding(categories) for categories in _trees.categories(model)]
+    orders = orders_in(_model.notes_of(model))
+    codings = [_coding(each, orders.get(i)) for i, each in enumerate(_trees.categories(model))]
     frame = _trees.category_sets(model)
     rows, categories = frame["row"].to_numpy(), frame["category"].to_numpy()
     count = lib.risq_trees_count(model)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 from risq._native import quiet, warn
@@ -13,6 +13,7 @@ from risq.errors import InputError
 from risq.xgboost.config import checked_verbosity, get_config
 
 Params: TypeAlias = Mapping[str, Any] | Iterable[tuple[str, Any]]
+Complain: TypeAlias = Callable[[str], None]
 
 _ARGUMENTS = {"n_estimators": "num_boost_round", "early_stopping_rounds": "early_stopping_rounds"}
 _OPTIONS = read_options("boost", write_options("boost", {})).keys() - _ARGUMENTS.keys()
@@ -24,6 +25,8 @@ _ALIASES = {
     "nthread": "n_jobs",
     "seed": "random_state",
 }
+_WINNERS = ("learning_rate", "min_split_loss", "nthread", "reg_alpha", "reg_lambda", "seed")
+"""Of a parameter's two names, the one whose value XGBoost takes when it is given both."""
 _RETIRED = (
     "deterministic_histogram",
     "enable_experimental_json_serialization",
@@ -96,13 +99,35 @@ def _choice(name: str, value: object) -> str:
     return text
 
 
-def collected(params: Params | None) -> dict[str, Any]:
+def _are_equal(one: Any, other: Any) -> bool:
+    try:
+        return float(one) == float(other)
+    except (TypeError, ValueError):
+        return one is other
+
+
+def _settled(params: Params | None, complain: Complain) -> list[tuple[str, Any]]:
+    """With one name for each parameter, and without those that are None."""
+    given = params.items() if isinstance(params, Mapping) else params or ()
+    pairs = [(name, value) for name, value in given if value is not None]
+    last = dict(pairs)
+    losers = set()
+    for names in _ALIASES.items():
+        if all(name in last for name in names):
+            loser, winner = sorted(names, key=_WINNERS.__contains__)
+            losers.add(loser)
+            if not _are_equal(last[loser], last[winner]):
+                complain(
+                    f"{loser}={last[loser]} has no effect: {winner}={last[winner]} sets the same "
+                    "parameter, and wins. Leave one out."
+                )
+    return [(_ALIASES.get(name, name), value) for name, value in pairs if name not in losers]
+
+
+def collected(params: Params | None, complain: Complain = warn) -> dict[str, Any]:
     """Checked, under their usual names. A later value replaces an earlier, but metrics add up."""
     values: dict[str, Any] = {}
-    for given, value in params.items() if isinstance(params, Mapping) else params or ():
-        name = _ALIASES.get(given, given)
-        if value is None:
-            continue
+    for name, value in _settled(params, complain):
         if name not in _KNOWN:
             _refuse_name(name)
         if name == "eval_metric":
@@ -113,21 +138,38 @@ def collected(params: Params | None) -> dict[str, Any]:
         values[name] = _choice(name, value) if name in _CHOICES else value
     if values.get("objective") == "reg:linear":
         values["objective"] = "reg:squarederror"
+    if (seed := str(values.get("random_state"))).startswith("-") and seed[1:].isdecimal():
+        values["random_state"] = int(seed) % 2**63
     return values
 
 
+def _named_device(values: Mapping[str, Any]) -> str:
+    return str(values.get("device", "")).replace("gpu", "cuda", 1)
+
+
+def _without_overruled(values: Mapping[str, Any], complain: Complain) -> dict[str, Any]:
+    """An explicit device wins over the older ways to ask for a GPU."""
+    device, overruled = _named_device(values), []
+    if device and not device.startswith("cuda"):
+        overruled = [name for name, value in _ASKS_FOR_GPU if values.get(name) == value]
+        overruled += ["predictor"] if values.get("predictor", "").startswith("gpu") else []
+    card = str(values.get("gpu_id", -1))
+    if card != "-1" and device not in ("", "cuda", f"cuda:{card}"):
+        overruled.append("gpu_id")
+    if overruled:
+        asks = " and ".join(f"{name}={values[name]!r}" for name in overruled)
+        complain(f'device="{device}" overrules {asks}')
+    return {name: value for name, value in values.items() if name not in overruled}
+
+
 def _device(values: Mapping[str, Any], before: str) -> str:
-    device = str(values.get("device", "")).replace("gpu", "cuda", 1)
-    asks = [name for name, value in _ASKS_FOR_GPU if values.get(name) == value]
     if (card := str(values.get("gpu_id", -1))) != "-1":
-        if device not in ("", "cuda", f"cuda:{card}"):
-            raise InputError(f'gpu_id={card} and device="{device}" disagree. Leave one out.')
         return f"cuda:{card}"
-    if not asks or device.startswith("cuda"):
-        return device or ("cpu" if values.get("n_gpus") == "0" else before)
-    if device:
-        raise InputError(f'{asks[0]} asks for a GPU, and device is "{device}". Leave one out.')
-    return before if before.startswith("cuda") else "cuda"
+    if device := _named_device(values):
+        return device
+    if any(values.get(name) == value for name, value in _ASKS_FOR_GPU):
+        return before if before.startswith("cuda") else "cuda"
+    return "cpu" if values.get("n_gpus") == "0" else before
 
 
 def thread_count(n_jobs: Any) -> Any:
@@ -136,7 +178,8 @@ def thread_count(n_jobs: Any) -> Any:
 
 
 def updated(before: Parameters, params: Params | None) -> Parameters:
-    values = collected(params)
+    complaints: list[str] = []
+    values = _without_overruled(collected(params, complaints.append), complaints.append)
     options = spelled({name: value for name, value in values.items() if name in _OPTIONS})
     if values.get("disable_default_eval_metric") in _YES and not before.options.get("eval_metric"):
         options.setdefault("eval_metric", "")
@@ -150,6 +193,8 @@ def updated(before: Parameters, params: Params | None) -> Parameters:
         None if verbosity is None else checked_verbosity(verbosity),
     )
     with quiet(after.is_quiet):
+        for complaint in complaints:
+            warn(complaint)
         for name in filter(values.__contains__, _RETIRED):
             warn(f"{name} has no effect: XGBoost itself has retired it")
     return after

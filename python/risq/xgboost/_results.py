@@ -5,9 +5,12 @@ from typing import Any
 import numpy as np
 
 from risq import _model
+from risq._convert import as_column, assemble, column_at, moved
+from risq._examples import taken_column
 from risq._model import Range
-from risq._native import Handle, lib, whole_number
+from risq._native import Handle, create, lib, whole_number
 from risq.errors import InputError
+from risq.features import Features
 from risq.frame import Column, Frame
 
 
@@ -39,6 +42,20 @@ def shaped(
 def on_host(frame: Handle) -> Any:
     """As XGBoost hands predictions to a user's function."""
     return shaped(None, frame, lib.RISQ_OUTPUT_PREDICTION)
+
+
+def as_if_probability(predictions: Handle, output: int, n_jobs: int | None) -> Handle:
+    """The classes or probabilities that XGBClassifier makes of any objective's one output."""
+    device = lib.risq_frame_device(predictions)
+    values = Frame._wrap(assemble(["p"], [column_at(predictions, 0)]))
+    is_class = output == lib.RISQ_OUTPUT_CLASS
+    expressions = {"x0": "p > 0.5"} if is_class else {"x0": "1 - p", "x1": "p"}
+    result = Features(expressions, device=values.device, n_jobs=n_jobs).transform(values)._handle
+    if not is_class:
+        return result
+    classes = as_column(np.arange(2), "classes")
+    places = create("column", lib.risq_classes_match, column_at(result, 0), classes)
+    return assemble(["x0"], [taken_column(moved(classes, device), places)])
 
 
 def rounds_asked(iteration_range: Range, ntree_limit: int | None) -> Range:

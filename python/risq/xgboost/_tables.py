@@ -1,11 +1,14 @@
 """A model's features and nodes, as XGBoost shows them."""
 
-import importlib
+import importlib.util
 from typing import Any
+
+import numpy as np
 
 from risq import _model, _trees
 from risq._convert import are_places
-from risq._native import Handle
+from risq._native import Handle, whole_number
+from risq.errors import InputError
 
 
 def shown_names(model: Handle) -> list[str]:
@@ -18,6 +21,24 @@ def feature_types(model: Handle) -> list[str]:
     """XGBoost keeps none for a bare matrix of numbers."""
     types = ["c" if categories else "float" for categories in _trees.categories(model)]
     return [] if "c" not in types and are_places(_model.feature_names(model)) else types
+
+
+def split_histogram(model: Handle, feature: str, bins: int | None, as_pandas: bool) -> Any:
+    """It has at most as many bins as there are distinct thresholds."""
+    if feature not in (names := shown_names(model)):
+        raise InputError(f'the model has no feature "{feature}"')
+    if _trees.categories_of(model, place := names.index(feature)):
+        raise InputError(f'"{feature}" is categorical, so its splits have no values')
+    nodes = _trees.nodes(model)
+    values = nodes["threshold"].to_numpy()[nodes["feature"].to_numpy() == place]
+    values = values[np.isfinite(values)].astype(np.float64)
+    count = len(np.unique(values))
+    count = count if bins is None else min(count, whole_number(bins, "bins"))
+    counts, edges = np.histogram(values, max(count, 1))
+    rows = np.column_stack([edges[1:], counts])[counts > 0]
+    if not as_pandas or importlib.util.find_spec("pandas") is None:
+        return rows
+    return importlib.import_module("pandas").DataFrame(rows, columns=["SplitValue", "Count"])
 
 
 def nodes_table(model: Handle) -> Any:

@@ -7,8 +7,10 @@ from typing import Any, TypeAlias
 from risq import _model
 from risq._convert import names_of
 from risq._native import Handle, lib
+from risq._orders import as_notes
 from risq._training import Task
 from risq.errors import InputError
+from risq.xgboost._codes import orders_after
 from risq.xgboost._params import Parameters
 from risq.xgboost._results import on_host
 from risq.xgboost.data import DMatrix
@@ -67,15 +69,16 @@ def task_for(
     settings = for_training(settings, obj is not None)
     bins, settings = labelled(dtrain, "dtrain")._for_training(settings)
     wanted = _model.wanted_by(earlier) if earlier else _model.Wanted(names_of(dtrain._table.frame))
-    examples = dtrain._examples_for(wanted)
+    orders = orders_after(dtrain._table, earlier)
+    examples = dtrain._examples_for(wanted, orders, earlier)
     if bins and examples is dtrain._examples:
         examples = dataclasses.replace(examples, bins=bins)
     matrices = by_name(evals)
     watched = {
-        name: examples if matrix is dtrain else matrix._examples_for(wanted)
+        name: examples if matrix is dtrain else matrix._examples_for(wanted, orders, earlier)
         for name, matrix in matrices.items()
     }
-    task = Task(examples, watched)
+    task = Task(examples, watched, notes=as_notes(orders))
     if obj is not None:
         task = dataclasses.replace(task, objective=lambda margins: obj(on_host(margins), dtrain))
     if metric is None:

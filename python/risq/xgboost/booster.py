@@ -12,16 +12,19 @@ from risq._drafts import write_whole
 from risq._examples import by_row
 from risq._model import Range
 from risq._native import FilePath, Handle, lib, operation, quiet
+from risq._orders import ORDERS_NOTE, orders_in
 from risq._table import Table
 from risq._training import Schedule, Settings, Task, Training, measure, train
 from risq.callback import Log
 from risq.errors import InputError
 from risq.xgboost import _files
+from risq.xgboost._codes import with_codes_read
 from risq.xgboost._json_reader import model_from_json
 from risq.xgboost._objectives import link_of
 from risq.xgboost._params import Parameters, Params, refuse, updated
+from risq.xgboost._refused import refused
 from risq.xgboost._results import on_host, rounds_asked, shaped
-from risq.xgboost._tables import feature_types, nodes_table, shown_names
+from risq.xgboost._tables import feature_types, nodes_table, shown_names, split_histogram
 from risq.xgboost._tasks import (
     Evals,
     Function,
@@ -100,9 +103,13 @@ class Booster:
         """With the attributes, as it is saved."""
         return _model.with_notes(self._current, self._notes)
 
+    def _noted_so_far(self) -> Handle | None:
+        return self._fitted if self._so_far() else None
+
     def _start(self, task: Task, settings: Parameters) -> Training:
         self._training = Training(task, settings, self._so_far())
         self._settings, self._updated_with = settings, None
+        self.set_attr(**task.notes)
         return self._training
 
     def _finish(self) -> None:
@@ -140,7 +147,7 @@ class Booster:
         if self._training and self._updated_with is key and self._training.is_usable_here:
             return self._training
         settings = self._settings.replacing(early_stopping_rounds=None)
-        training = self._start(*task_for(dtrain, settings, self._so_far(), obj=obj))
+        training = self._start(*task_for(dtrain, settings, self._noted_so_far(), obj=obj))
         self._updated_with = key
         return training
 
@@ -183,8 +190,9 @@ class Booster:
     ) -> str:
         line = f"[{iteration}]"
         for name, matrix in by_name(evals).items():
-            examples = matrix._examples_for(_model.wanted_by(self._current))
-            for metric, score in measure(self._current, self._settings, examples).items():
+            model = self._current
+            examples = matrix._examples_for(_model.wanted_by(model), orders_in(self._notes), model)
+            for metric, score in measure(model, self._settings, examples).items():
                 line += f"\t{name}-{metric}:{score:.17f}"
             if feval is not None:
                 scores = named_scores(feval(self.predict(matrix, output_margin), matrix))
@@ -197,9 +205,12 @@ class Booster:
     def _evaluate(
         self, table: Table, output: int, rounds: Range, base_margin: Handle, by_name: bool
     ) -> Handle:
-        model = self._current
-        with operation(self._settings.prediction_device, self._settings.n_jobs):
-            features = table.frame_for(_model.wanted_by(model), by_name=by_name)
+        model, settings = self._current, self._settings
+        with operation(settings.prediction_device, settings.n_jobs), quiet(settings.is_quiet):
+            wanted = _model.wanted_by(model)
+            in_order = output == lib.RISQ_OUTPUT_CONTRIBUTIONS
+            frame = table.frame_for(wanted, by_name=by_name, in_order=in_order)
+            features = with_codes_read(table, frame, wanted.names, orders_in(self._notes), model)
             return _model.evaluate(model, features, output, rounds, base_margin)
 
     def predict(
@@ -280,7 +291,7 @@ class Booster:
         return self._notes.get(key)
 
     def attributes(self) -> dict[str, str]:
-        return dict(self._notes)
+        return {key: text for key, text in self._notes.items() if key != ORDERS_NOTE}
 
     def set_attr(self, /, **attributes: object) -> None:
         """None removes one."""
@@ -348,6 +359,18 @@ class Booster:
         refuse(fmap=bool(fmap))
         return nodes_table(self._current)
 
+    def get_split_value_histogram(
+        self, feature: str, fmap: str = "", bins: int | None = None, as_pandas: bool = True
+    ) -> Any:
+        """The upper edge and the count of each bin of the feature's thresholds that has some."""
+        refuse(fmap=bool(fmap))
+        return split_histogram(self._current, feature, bins, as_pandas)
+
+    get_categories = refused("Booster.get_categories")
+    load_config = refused("Booster.load_config", "Use set_param.")
+    reset = refused("Booster.reset", "Use copy, which holds no training data.")
+    save_config = refused("Booster.save_config", "A pickle keeps a booster's parameters.")
+
     def save_model(self, fname: FilePath) -> None:
         """As XGBoost's JSON if the name ends in .json, and else as its UBJSON."""
         _files.save(self._fitted, fname)
@@ -375,7 +398,7 @@ class Booster:
 
     def __copy__(self) -> Self:
         made = type(self)()
-        made._settings, made._model, made._notes = self._settings, self._so_far(), self.attributes()
+        made._settings, made._model, made._notes = self._settings, self._so_far(), {**self._notes}
         return made
 
     def __deepcopy__(self, _memo: object) -> Self:

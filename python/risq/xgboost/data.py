@@ -1,4 +1,4 @@
-"""DMatrix and QuantileDMatrix: a table with its labels, which shares its input's memory."""
+"""DMatrix and QuantileDMatrix: a table with its labels, in memory of its own."""
 
 import copy
 import dataclasses
@@ -13,6 +13,8 @@ from risq._convert import (
     as_column,
     assemble,
     columns_of,
+    copied,
+    copied_column,
     names_of,
     optional_column,
     place_names,
@@ -20,10 +22,13 @@ from risq._convert import (
 from risq._examples import Examples, by_row, taken, taken_column
 from risq._model import Wanted
 from risq._native import Handle, create, ffi, lib, operation, whole_number
+from risq._orders import Orders
 from risq._table import Table
 from risq.errors import InputError
 from risq.frame import Frame
+from risq.xgboost._codes import with_codes_read
 from risq.xgboost._params import Parameters, refuse, thread_count
+from risq.xgboost._refused import refused
 
 _FIELDS = {"label": "labels", "weight": "weights", "base_margin": "base_margin"}
 _TYPE_NAMES = {
@@ -53,7 +58,9 @@ def _one_a_feature(values: Any, width: int, what: str) -> list[str]:
 
 
 class DMatrix:
-    """Leave `data` unchanged while the matrix is in use."""
+    """It keeps a copy of what it is given, on the same device."""
+
+    _is_kept = True
 
     def __init__(
         self,
@@ -75,6 +82,8 @@ class DMatrix:
         self._n_jobs = thread_count(nthread)
         with operation("auto", self._n_jobs):
             self._table = table_from(data, missing)
+            if self._is_kept:
+                self._table.frame, self._table.source = copied(self._table.frame), None
             self._examples = Examples(self._table.frame)
             self._types: list[str] | None = None
             if self._table.has_names and not enable_categorical:
@@ -96,8 +105,9 @@ class DMatrix:
         self._table.frame = frame
         self._examples = dataclasses.replace(self._examples, features=frame)
 
-    def _examples_for(self, wanted: Wanted) -> Examples:
-        features = self._table.frame_for(wanted)
+    def _examples_for(self, wanted: Wanted, orders: Orders, model: Handle | None) -> Examples:
+        frame = self._table.frame_for(wanted)
+        features = with_codes_read(self._table, frame, wanted.names, orders, model)
         if features is self._examples.features:
             return self._examples
         return dataclasses.replace(self._examples, features=features)
@@ -170,9 +180,13 @@ class DMatrix:
         else:
             values = optional_column(data, field)
             rows = values and lib.risq_column_rows(values)
-        if rows and rows != self.num_row():
+        # As in XGBoost, an empty array clears a field of the user's own matrix.
+        is_given = bool(values) and (rows > 0 or not self._is_kept or not self.num_row())
+        if is_given and rows != self.num_row():
             raise InputError(f"{field} has {rows} rows, and the data has {self.num_row()}")
-        changes = {_FIELDS[field]: values if rows else ffi.NULL}
+        if is_given and self._is_kept:
+            values = (copied if field == "base_margin" else copied_column)(values)
+        changes = {_FIELDS[field]: values if is_given else ffi.NULL}
         self._examples = dataclasses.replace(self._examples, **changes)
 
     def get_float_info(self, field: str) -> NDArray[np.float32]:
@@ -200,6 +214,16 @@ class DMatrix:
     def get_base_margin(self) -> NDArray[np.float32]:
         return self.get_float_info("base_margin")
 
+    get_categories = refused("DMatrix.get_categories")
+    get_data = refused("DMatrix.get_data", "Keep the data that the matrix was made from.")
+    get_group = refused("DMatrix.get_group")
+    get_quantile_cut = refused("DMatrix.get_quantile_cut")
+    get_uint_info = refused("DMatrix.get_uint_info")
+    num_nonmissing = refused("DMatrix.num_nonmissing")
+    save_binary = refused("DMatrix.save_binary", "Save the data as Parquet, for risq.read.")
+    set_group = refused("DMatrix.set_group")
+    set_uint_info = refused("DMatrix.set_uint_info")
+
     def __copy__(self) -> Self:
         """It shares the data, but names and types that are set on one are its own."""
         made = type(self).__new__(type(self))
@@ -219,6 +243,12 @@ class DMatrix:
                 whole.base_margin and taken(whole.base_margin, rows),
             )
         return part
+
+
+class BorrowedMatrix(DMatrix):
+    """Shares its input's memory, so it must not outlive the call that made it."""
+
+    _is_kept = False
 
 
 class QuantileDMatrix(DMatrix):

@@ -19,20 +19,31 @@ from risq._classes import (
     classified,
     for_classes,
     labels_for,
+    warn_unless_numbered,
 )
 from risq._examples import by_row, require_labels
 from risq._fitting import are_same, evaluation_sets, name_of, split_metrics, with_weights
 from risq._model import Range, options_of
-from risq._native import FilePath, Handle, ffi, lib, listed
+from risq._native import FilePath, Handle, ffi, lib, listed, quiet
 from risq.callback import Log, TrainingCallback
 from risq.errors import InputError
 from risq.xgboost._objectives import OBJECTIVES, Objective
-from risq.xgboost._params import refuse
-from risq.xgboost._results import rounds_asked, shaped
+from risq.xgboost._params import Parameters, refuse
+from risq.xgboost._refused import XGBRanker, XGBRFClassifier, XGBRFRegressor
+from risq.xgboost._results import as_if_probability, rounds_asked, shaped
 from risq.xgboost._tasks import Function, plain_output
 from risq.xgboost.booster import Booster
-from risq.xgboost.data import DMatrix, table_from
+from risq.xgboost.data import BorrowedMatrix, DMatrix, table_from
 from risq.xgboost.training import train
+
+__all__ = [
+    "XGBClassifier",
+    "XGBModel",
+    "XGBRFClassifier",
+    "XGBRFRegressor",
+    "XGBRanker",
+    "XGBRegressor",
+]
 
 _NOT_THE_BOOSTERS = (
     "callbacks",
@@ -185,7 +196,7 @@ class XGBModel(BaseEstimator):  # type: ignore[misc]
 
     def _matrix(self, X: object, y: object, weight: object, base_margin: object) -> DMatrix:
         require_labels(y)
-        return DMatrix(
+        return BorrowedMatrix(
             X,
             y,
             weight=weight,
@@ -374,7 +385,39 @@ class XGBClassifier(ClassifierMixin, XGBModel):  # type: ignore[misc]
         for matrix in matrices:
             matrix._examples = classified(matrix._examples, classes)
             classes = matrix._examples.classes
-        return for_classes(self.get_xgb_params(), matrices[0]._examples)
+        given = self.get_xgb_params()
+        if self.__sklearn_is_fitted__():  # the last fit's classes do not decide this one's loss
+            given["objective"] = super().get_xgb_params()["objective"]
+        params = for_classes(given, matrices[0]._examples)
+        with quiet(Parameters({}, verbosity=self.verbosity).is_quiet):
+            warn_unless_numbered(classes, "XGBoost refuses labels other than 0 to n - 1")
+        return params
+
+    def get_xgb_params(self) -> dict[str, Any]:
+        """After a fit of more than two classes, with the objective that it used."""
+        params = super().get_xgb_params()
+        has_several = (
+            self.__sklearn_is_fitted__() and lib.risq_model_outputs(self._Booster._current) > 1
+        )
+        if has_several and not str(params["objective"]).startswith("multi:"):
+            params["objective"] = "multi:softprob"
+        return params
+
+    def _evaluate(
+        self,
+        X: object,
+        output: int,
+        rounds: Range,
+        base_margin: object = None,
+        validate_features: bool = True,
+    ) -> Handle:
+        booster, rest = self.get_booster(), (rounds, base_margin, validate_features)
+        is_of_classes = output in (lib.RISQ_OUTPUT_CLASS, lib.RISQ_OUTPUT_PROBABILITIES)
+        is_logistic = booster._settings.options["objective"] == self._usual_objective
+        if not is_of_classes or is_logistic or lib.risq_model_outputs(booster._current) > 1:
+            return super()._evaluate(X, output, *rest)
+        predictions = super()._evaluate(X, lib.RISQ_OUTPUT_PREDICTION, *rest)
+        return as_if_probability(predictions, output, booster._settings.n_jobs)
 
     @property
     def classes_(self) -> NDArray[Any]:

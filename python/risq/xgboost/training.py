@@ -42,7 +42,7 @@ def train(
     booster = Booster(params, model_file=xgb_model)
     metric = _one_metric(custom_metric, feval)
     task, booster._settings = task_for(
-        dtrain, booster._settings, booster._so_far(), evals, obj, metric, feval is not None
+        dtrain, booster._settings, booster._noted_so_far(), evals, obj, metric, feval is not None
     )
     schedule = Schedule(
         num_boost_round, callbacks or (), early_stopping_rounds, maximize, verbose_eval or 0
