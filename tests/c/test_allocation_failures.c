@@ -63,6 +63,9 @@ static risq_status sweep_frames_and_features(risq_context *context, job *j)
         columns[i] = i == 1 ? j->words : frame_find(j->events, names[i]);
     SWEEP(j->table, risq_frame_create(caller, names, columns, COUNT_OF(names), &j->table));
     SWEEP(j->moved, risq_frame_move(caller, j->table, &j->moved));
+    risq_frame *copy = NULL;
+    SWEEP(copy, risq_frame_copy(caller, j->moved, &copy));
+    CHECK(!frames_share_values(copy, j->moved));
     const risq_named_text expressions[] = {
         {"spread", "std(amount, by=(card, device), over=7d, where=card != '7')"},
         {"hour", "hour(time)"}};
