@@ -62,19 +62,31 @@ static double fit_seconds(const void *settings, int64_t rows, int64_t width)
            ((double)width * CELL_SECONDS + STEP_SECONDS);
 }
 
+static bool is_same_text(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+/* These options are all that tells which rows the earlier trees drew. */
+static bool draws_alike(const risq_forest_options *a, const risq_forest_options *b)
+{
+    return a->random_state == b->random_state && a->bootstrap == b->bootstrap &&
+           is_same_text(a->max_samples, b->max_samples) &&
+           is_same_text(a->class_weight, b->class_weight);
+}
+
 risq_status extend_random_forest(risq_context *context, const risq_forest_options *options,
                                  const training_set *set, const risq_model *earlier,
                                  const void **fitted)
 {
     if (!forest_classes(options) && options->n_classes != 2)
         return FAIL(context, RISQ_INVALID, "n_classes is for a classifier. Leave it at 2.");
-    /* The seed is all that tells which rows the earlier trees drew. */
     const risq_forest_options *before = earlier ? earlier->options : options;
     if (before->criterion != options->criterion || before->n_classes != options->n_classes ||
-        before->random_state != options->random_state)
+        !draws_alike(before, options))
         return FAIL(context, RISQ_INVALID,
-                    "a forest must go on with the criterion, the classes and the random_state that "
-                    "it has. Keep them, or start afresh.");
+                    "a forest must go on with the classes, criterion, bootstrap, max_samples, "
+                    "class_weight and random_state that it has. Keep them, or start afresh.");
     const ensemble *trees;
     ensemble *model;
     TRY(earlier_trees(context, earlier, options->n_estimators, &trees));

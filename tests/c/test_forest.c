@@ -431,7 +431,7 @@ static risq_status misuse_is_refused(risq_context *context, risq_context *caller
         RISQ_INVALID, "of kind \"isolation\", not \"forest\"");
     options.criterion = RISQ_CRITERION_POISSON;
     CHECK_FAILS(risq_forest_extend(caller, model, &options, &s.examples, &other), RISQ_INVALID,
-                "must go on with the criterion");
+                "must go on with the classes, criterion");
     CHECK_FAILS(risq_trees_slice(caller, model, 1, 2, &other), RISQ_INVALID, "its first tree");
     CHECK_FAILS(risq_forest_extend(caller, NULL, NULL, &s.examples, &other), RISQ_INVALID,
                 "earlier must not be NULL");

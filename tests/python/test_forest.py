@@ -250,6 +250,16 @@ def test_a_warm_start_gives_the_model_of_one_fit(device, kind):
         grown.set_params(n_estimators=5).fit(x, y)
 
 
+@pytest.mark.parametrize(
+    "change", [{"max_samples": 0.5}, {"class_weight": "balanced"}, {"bootstrap": False}]
+)
+def test_a_warm_start_must_draw_its_rows_as_before(change):
+    x, y = labelled("classes", 300)
+    model = risq.RandomForestClassifier(3, warm_start=True).fit(x, y)
+    with pytest.raises(risq.InputError, match=next(iter(change))):
+        model.set_params(n_estimators=5, **change).fit(x, y)
+
+
 def test_a_warm_start_keeps_its_trees_and_its_classes():
     x, y = labelled("classes", 300)
     model = risq.RandomForestClassifier(
