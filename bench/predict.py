@@ -13,12 +13,12 @@ import xgboost
 import risq
 import risq.xgboost
 from harness import Bench, Comparison, Timing, on_card
+from trees import XGBOOST
 
 TRAINING_ROWS = 200_000
 COLUMNS = 50
 SETTINGS = {"n_estimators": 100, "max_depth": 6, "learning_rate": 0.1}
 TOLERANCE = 1e-5
-XGBOOST = f"XGBoost {xgboost.__version__}"
 
 
 def the_same_model(bench: Bench, device: str) -> tuple[Any, xgboost.Booster]:

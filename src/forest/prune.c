@@ -14,8 +14,7 @@ static void appraise(const fitted_tree *tree, int32_t leaf_size, double price, d
             continue;
         }
         profits[i] = MAX(node->gain - price + profits[left] + profits[left + 1], 0);
-        double covers = (double)tree->nodes[left].cover + tree->nodes[left + 1].cover;
-        double share = covers > 0 ? tree->nodes[left].cover / covers : 0.5;
+        double share = cover_share(tree, node->left, 0);
         const double *children = means + left * leaf_size;
         for (int32_t j = 0; j < leaf_size; j++)
             mean[j] = share * children[j] + (1 - share) * children[leaf_size + j];

@@ -40,18 +40,13 @@ static risq_status create(risq_context *context, const risq_boost_options *optio
     if (earlier && earlier->kind != &boost_kind)
         return FAIL(context, RISQ_INVALID, "boosting cannot go on from a \"%s\" model",
                     earlier->kind->name);
-    risq_examples given;
-    const void *checked;
-    TRY(read_examples(context, training, &given));
-    TRY(options_copy(context, scope_owner(context), boost_kind.options, options, &checked));
-    TRY(choose_device(
-        context, examples_device(&given),
-        boost_kind.fit_seconds(checked, given.features->rows, given.features->width)));
+    const void *checked = options;
+    TRY(place_fit(context, &boost_kind, training, &checked));
     risq_booster *made;
     risq_model *unfitted;
     boost_rows rows;
     TRY(NEW_OBJECT(context, made));
-    TRY(model_begin(context, &boost_kind, checked, &given, earlier, &unfitted, &rows.set));
+    TRY(model_begin(context, &boost_kind, checked, training, earlier, &unfitted, &rows.set));
     TRY(sum_earlier_trees(context, earlier, &rows));
     TRY(booster_create(context, unfitted->options, &rows, earlier ? earlier->fitted : NULL, true,
                        &made->inner));
@@ -60,7 +55,7 @@ static risq_status create(risq_context *context, const risq_boost_options *optio
     TRY(adopt(context, made, made->inner));
     made->context = context;
     made->device = context->device;
-    made->training_home = given.features->device;
+    made->training_home = training->features->device;
     return hand_over(context, made, created);
 }
 

@@ -14,10 +14,16 @@ risq_status read_examples(risq_context *context, const risq_examples *given,
     return RISQ_OK;
 }
 
-risq_device examples_device(const risq_examples *examples)
+risq_status place_fit(risq_context *context, const model_kind *kind, const risq_examples *examples,
+                      const void **options)
 {
-    const risq_bins *bins = examples->bins;
-    return bins && bins->device != RISQ_HOST ? bins->device : examples->features->device;
+    risq_examples given;
+    TRY(read_examples(context, examples, &given));
+    TRY(options_copy(context, scope_owner(context), kind->options, *options, options));
+    const risq_frame *features = given.features;
+    bool has_card = given.bins && given.bins->device != RISQ_HOST;
+    return choose_device(context, has_card ? given.bins->device : features->device,
+                         kind->fit_seconds(*options, features->rows, features->width));
 }
 
 risq_status read_base_margin(risq_context *context, const model_kind *kind, int64_t rows,
@@ -124,15 +130,11 @@ static risq_status fit(risq_context *context, const char *kind, const void *opti
                        const risq_examples *examples, risq_model **model)
 {
     REQUIRE(context, kind);
-    risq_examples given;
     const model_kind *found;
     const risq_model *fitted;
-    TRY(read_examples(context, examples, &given));
     TRY(find_model_kind(context, kind, &found));
-    TRY(options_copy(context, scope_owner(context), found->options, options, &options));
-    TRY(choose_device(context, examples_device(&given),
-                      found->fit_seconds(options, given.features->rows, given.features->width)));
-    TRY(model_fit(context, found, options, &given, &fitted));
+    TRY(place_fit(context, found, examples, &options));
+    TRY(model_fit(context, found, options, examples, &fitted));
     return hand_over(context, fitted, model);
 }
 

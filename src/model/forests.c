@@ -41,15 +41,11 @@ static risq_status extend(risq_context *context, const risq_model *earlier, cons
     const model_kind *kind = earlier->kind;
     if (kind != &isolation_kind)
         TRY(require_kind(context, earlier, &forest_kind));
-    risq_examples given;
-    TRY(read_examples(context, examples, &given));
-    TRY(options_copy(context, scope_owner(context), kind->options, options, &options));
-    TRY(choose_device(context, examples_device(&given),
-                      kind->fit_seconds(options, given.features->rows, earlier->width)));
+    TRY(place_fit(context, kind, examples, &options));
     risq_model *made;
     training_set set;
     const void *fitted;
-    TRY(model_begin(context, kind, options, &given, earlier, &made, &set));
+    TRY(model_begin(context, kind, options, examples, earlier, &made, &set));
     TRY(kind == &forest_kind ? extend_random_forest(context, options, &set, earlier, &fitted)
                              : extend_isolation_forest(context, options, &set, earlier, &fitted));
     TRY(model_set_fitted(context, made, fitted));

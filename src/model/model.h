@@ -42,8 +42,10 @@ risq_status model_with_fitted(risq_context *context, const risq_model *like, con
 risq_status read_examples(risq_context *context, const risq_examples *given,
                           risq_examples *examples);
 
-/* Where the examples are, for choose_device: their bins' card if they have one. */
-risq_device examples_device(const risq_examples *examples);
+/* Starts a public call that fits: replaces the caller's options by a checked copy, and chooses the
+ * device. The examples count as on their bins' card, if they have one. */
+risq_status place_fit(risq_context *context, const model_kind *kind, const risq_examples *examples,
+                      const void **options);
 
 /* A model with names, categories, classes and options but nothing fitted, and the examples as a
  * training set. With `earlier`, a model to go on from, the names and categories are that one's,
