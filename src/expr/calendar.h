@@ -57,8 +57,11 @@ PORTABLE civil_date date_of_days(int64_t days)
     return date;
 }
 
-/* Reads YYYY-MM-DD, then optionally HH:MM[:SS[.ffffff]] after a T or a space, then optionally Z or
- * an offset. Gives microseconds since 1970. */
+/* Reads YYYY-MM-DD, then optionally HH:MM[:SS[.fffffffff]] after a T or a space, then optionally Z
+ * or an offset: +01:00, +0100 or +01. Letters may be lower case. Gives nanoseconds since 1970. */
+bool parse_instant_exactly(const char *text, int64_t size, __int128 *nanoseconds);
+
+/* The same in microseconds, of which it must be a whole number. */
 bool parse_instant(const char *text, int64_t size, int64_t *microseconds);
 
 #endif
