@@ -8,6 +8,9 @@
 /* A rough time to predict them on one core. */
 double ensemble_seconds(const ensemble *model, int64_t rows);
 
+/* The prediction of a model of one output for one row, on the calling thread. */
+double ensemble_predict_row(const ensemble *model, const double *features);
+
 /* Below, `request` is full-sized, with end_round resolved and checked. */
 
 /* Columns of the result, for a frame of `features` columns. */

@@ -45,6 +45,13 @@ PORTABLE bool goes_right(split_test test, const uint32_t *sets, float value)
     return set[1 + category / 32] >> category % 32 & 1;
 }
 
+/* The child of `node`, which is number `at`, or a leaf itself. It does not branch on which. */
+PORTABLE int32_t next_node(const walk_node *node, int32_t at, const uint32_t *sets, float value)
+{
+    int32_t child = node->left + goes_right(node->test, sets, value);
+    return at + ((child - at) & -(int32_t)(node->left != 0));
+}
+
 /* Shallow trees of numbers, all filled out to one depth, so that a walk needs no links and no test
  * for its end. Node 1 is the root and node n has children 2n and 2n + 1. A tree is three arrays of
  * 2^depth words: thresholds, features and leaves.

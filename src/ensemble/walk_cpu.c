@@ -134,8 +134,7 @@ PORTABLE void descend(const walk_node *nodes, const uint32_t *sets, int32_t root
             const walk_node *node = &nodes[at[row]];
             int32_t is_split = node->left != 0;
             float value = block.tile[node->test.feature * block.count + row];
-            int32_t child = node->left + goes_right(node->test, sets, value);
-            at[row] += (child - at[row]) & -is_split;
+            at[row] = next_node(node, at[row], sets, value);
             walking[kept] = row;
             kept += is_split;
         }

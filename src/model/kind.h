@@ -30,6 +30,13 @@ typedef struct fitted_methods {
     risq_status (*evaluate)(risq_context *context, const void *fitted, const risq_frame *features,
                             const risq_request *request, void *result);
 
+    /* The prediction of a model of one output, for one row on the host, with the bits that
+     * `evaluate` gives. NaN is missing, and a category is its number. It does not allocate. */
+    double (*predict_row)(const void *fitted, const double *features);
+
+    /* Whether a greater margin makes a lesser prediction. */
+    bool (*falls_with_margin)(const void *fitted);
+
     risq_status (*put)(risq_context *context, const void *fitted, archive *fields);
 } fitted_methods;
 

@@ -28,9 +28,20 @@ static risq_status evaluate(risq_context *context, const void *fitted, const ris
     return ensemble_evaluate(context, fitted, features, request, result);
 }
 
+static double predict_row(const void *fitted, const double *features)
+{
+    return ensemble_predict_row(fitted, features);
+}
+
+static bool falls_with_margin(const void *fitted)
+{
+    return ((const ensemble *)fitted)->shape.link == LINK_ISOLATION;
+}
+
 static risq_status put(risq_context *context, const void *fitted, archive *fields)
 {
     return ensemble_put(context, fitted, fields);
 }
 
-const fitted_methods tree_methods = {predict_seconds, outputs, rounds, result_width, evaluate, put};
+const fitted_methods tree_methods = {
+    predict_seconds, outputs, rounds, result_width, evaluate, predict_row, falls_with_margin, put};
