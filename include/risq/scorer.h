@@ -97,6 +97,9 @@ RISQ_API void risq_scorer_defaults(risq_scorer_options *options, size_t size);
 RISQ_API risq_status risq_scorer_create(risq_context *context, const risq_scorer_options *options,
                                         risq_scorer **scorer);
 
+/* Another reference to the same scorer, to be freed in its turn. */
+RISQ_API risq_scorer *risq_scorer_share(const risq_scorer *scorer);
+
 RISQ_API void risq_scorer_free(risq_scorer *scorer);
 
 /* Makes a fitted scorer with the same options. `report` may be NULL. So may `scores`; otherwise it

@@ -74,6 +74,14 @@ risq_status has_some_value(risq_context *context, const risq_column *column, boo
     return RISQ_OK;
 }
 
+risq_status has_some_fraction(risq_context *context, const risq_column *column, bool *has_some)
+{
+    uint64_t lanes[REDUCTION_LANES];
+    REDUCE(context, lanes, frame, survey_wholes, .values = column->view, .count = column->rows);
+    *has_some = lanes[WHOLES_FIRST_FRACTION] != 0;
+    return RISQ_OK;
+}
+
 static risq_status distinct_texts(risq_context *context, const risq_column *column,
                                   const risq_column **values)
 {

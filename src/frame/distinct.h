@@ -27,6 +27,9 @@ bool is_plain_integer(const char *bytes, int64_t size);
 /* Whether some row is neither null nor NaN. */
 risq_status has_some_value(risq_context *context, const risq_column *column, bool *has_some);
 
+/* Whether some row has a number that no int64 equals. */
+risq_status has_some_fraction(risq_context *context, const risq_column *column, bool *has_some);
+
 /* The distinct values that are not missing, ascending, in a host column of the same type. Refuses a
  * number that is not whole, naming its row. */
 risq_status distinct_values(risq_context *context, const risq_column *column,

@@ -1,6 +1,7 @@
 /* Fitting a scorer: upload, label, split, features, model, test. The cheap steps that can refuse
  * the data come before the long ones. */
 #include "metrics/metrics.h"
+#include "scorer/input_types.h"
 #include "scorer/outcomes.h"
 #include "scorer/scorer.h"
 #include "scorer/split.h"
@@ -176,6 +177,7 @@ static risq_status fit(risq_context *context, const risq_scorer *scorer, const r
     TRY(compute_features(&f));
     TRY(train(&f));
     TRY(scorer_assemble(context, f.plan, f.model, &made));
+    TRY(learn_input_types(context, made, f.events));
     if (report)
         TRY(test(&f, &found));
     if (scores) {

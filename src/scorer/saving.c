@@ -1,7 +1,7 @@
 /* A saved scorer is its options, as the user wrote them, and its model. Loading parses and checks
  * them again, as risq_scorer_create does. */
 #include "core/container.h"
-#include "scorer/scorer.h"
+#include "scorer/input_types.h"
 
 enum { SCORER_VERSION = 1 };
 
@@ -156,18 +156,18 @@ static bool model_follows(const recipe *plan, const risq_model *model)
     return model->width >= options->feature_count;
 }
 
-static risq_status scorer_to_archive(risq_context *context, const risq_scorer *scorer,
-                                     archive **stored)
+risq_status scorer_to_archive(risq_context *context, const risq_scorer *scorer, archive **stored)
 {
     const archive *model;
     TRY(require_fitted(context, scorer));
     TRY(archive_create(context, SCORER_ARCHIVE, SCORER_VERSION, stored));
     TRY(put_options(context, *stored, &scorer->plan->options));
+    TRY(put_input_types(context, scorer, *stored));
     TRY(model_to_archive(context, scorer->model, &model));
     return archive_put_child(context, *stored, "model", model);
 }
 
-static risq_status scorer_from_archive(risq_context *context, const archive *stored, void *scorer)
+risq_status scorer_from_archive(risq_context *context, const archive *stored, void *scorer)
 {
     const archive *child;
     const risq_model *model;
@@ -183,6 +183,7 @@ static risq_status scorer_from_archive(risq_context *context, const archive *sto
     if (!model_follows(plan, model))
         return FAIL(context, RISQ_INVALID, "its model was fitted on other features");
     TRY(scorer_assemble(context, plan, model, &made));
+    TRY(get_input_types(context, stored, made));
     *(const void **)scorer = made;
     return RISQ_OK;
 }

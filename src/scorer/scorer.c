@@ -1,6 +1,7 @@
 #include "scorer/scorer.h"
 
 #include "frame/distinct.h"
+#include "scorer/input_types.h"
 
 typedef struct input_list {
     risq_context *context;
@@ -91,7 +92,8 @@ risq_status scorer_assemble(risq_context *context, const recipe *plan, const ris
     TRY(dictionary_create(context, &list.index));
     TRY(model ? list_scoring_inputs(&list, plan, model) : list_fitting_inputs(&list, plan));
     *scorer = made;
-    return add_input(&list, plan->options.id, RISQ_USE_KEY);
+    TRY(add_input(&list, plan->options.id, RISQ_USE_KEY));
+    return model ? assume_input_types(context, made) : RISQ_OK;
 }
 
 risq_status require_fitted(risq_context *context, const risq_scorer *scorer)
@@ -158,6 +160,13 @@ risq_status risq_scorer_create(risq_context *context, const risq_scorer_options 
                                risq_scorer **scorer)
 {
     return PUBLIC_CALL(context, create(context, options, scorer));
+}
+
+risq_scorer *risq_scorer_share(const risq_scorer *scorer)
+{
+    if (scorer)
+        retain(scorer);
+    return (risq_scorer *)scorer;
 }
 
 void risq_scorer_free(risq_scorer *scorer)

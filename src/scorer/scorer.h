@@ -11,7 +11,8 @@ struct risq_scorer {
     const risq_model *model;
     risq_input *inputs;
     int64_t input_count;
-    int64_t read_count; /* the inputs after these are not computed on, so never uploaded */
+    int64_t read_count;     /* the inputs after these are not computed on, so never uploaded */
+    risq_type *input_types; /* one an input, as in risq_field; NULL until fitted */
 };
 
 /* In the scope. `model` may be NULL. */
@@ -19,6 +20,12 @@ risq_status scorer_assemble(risq_context *context, const recipe *plan, const ris
                             risq_scorer **scorer);
 
 risq_status require_fitted(risq_context *context, const risq_scorer *scorer);
+
+/* In the scope. Refuses a scorer that is not fitted. */
+risq_status scorer_to_archive(risq_context *context, const risq_scorer *scorer, archive **stored);
+
+/* An archive_reader. */
+risq_status scorer_from_archive(risq_context *context, const archive *stored, void *scorer);
 
 /* Makes an input on the current device text, if it is used as a category. */
 risq_status spell_category(risq_context *context, const risq_input *input,

@@ -1,0 +1,136 @@
+#include "scorer/input_types.h"
+
+#include "frame/distinct.h"
+#include "frame/group.h"
+
+/* A float64 holds every whole number up to this. */
+#define MOST_EXACT (UINT64_C(1) << 53)
+
+static bool is_the_time(const risq_scorer *scorer, int64_t input)
+{
+    const char *time = scorer->plan->options.time;
+    return time && strcmp(scorer->inputs[input].name, time) == 0;
+}
+
+static risq_type usual_type(const risq_scorer *scorer, int64_t input)
+{
+    int32_t uses = scorer->inputs[input].uses;
+    if (is_the_time(scorer, input))
+        return RISQ_TIME_NS;
+    if (uses & RISQ_USE_TIME)
+        return RISQ_TIME_US;
+    if (uses & RISQ_USE_NUMBER)
+        return RISQ_FLOAT64;
+    return uses == 0 ? RISQ_BOOL : RISQ_TEXT;
+}
+
+risq_status assume_input_types(risq_context *context, risq_scorer *scorer)
+{
+    TRY(OWNED_ARRAY(context, scorer, scorer->input_types, scorer->input_count));
+    for (int64_t i = 0; i < scorer->input_count; i++)
+        scorer->input_types[i] = usual_type(scorer, i);
+    return RISQ_OK;
+}
+
+/* For numbers that are computed on. */
+static risq_status quantity_type(risq_context *context, const risq_column *column, risq_type *type)
+{
+    *type = RISQ_FLOAT64;
+    if (column->view.type != RISQ_INT64 && column->view.type != RISQ_UINT64)
+        return RISQ_OK;
+    key_survey found;
+    TRY(survey_key(context, column, &found));
+    uint64_t zero = column->view.type == RISQ_UINT64 ? 0 : SIGN_BIT;
+    uint64_t least = found.values.least, most = least + found.range;
+    if (least == UINT64_MAX) { /* as it also is when there are no values */
+        bool has_some;
+        TRY(has_some_value(context, column, &has_some));
+        if (!has_some)
+            return RISQ_OK;
+    }
+    if (most > zero && most - zero >= SIGN_BIT)
+        *type = RISQ_UINT64;
+    else if (most > zero + MOST_EXACT || (least < zero && zero - least > MOST_EXACT))
+        *type = RISQ_INT64;
+    return RISQ_OK;
+}
+
+/* For numbers that only identify something. */
+static risq_status identity_type(risq_context *context, const risq_column *column, risq_type *type)
+{
+    bool has_some = false;
+    if (type_is_real(column->view.type))
+        TRY(has_some_fraction(context, column, &has_some));
+    *type = has_some ? RISQ_FLOAT64 : RISQ_TEXT;
+    return RISQ_OK;
+}
+
+static risq_status learn_type(risq_context *context, risq_scorer *scorer, int64_t input,
+                              const risq_column *column)
+{
+    risq_type stored = column->view.type, *type = &scorer->input_types[input];
+    if (type_is_number(stored))
+        return scorer->inputs[input].uses & RISQ_USE_NUMBER ? quantity_type(context, column, type)
+                                                            : identity_type(context, column, type);
+    if (stored == RISQ_TEXT)
+        *type = RISQ_TEXT;
+    else
+        *type = stored == RISQ_TIME_NS || is_the_time(scorer, input) ? RISQ_TIME_NS : RISQ_TIME_US;
+    return RISQ_OK;
+}
+
+risq_status learn_input_types(risq_context *context, risq_scorer *scorer, const risq_frame *events)
+{
+    for (int64_t i = 0; i < scorer->read_count; i++) {
+        const risq_column *column;
+        TRY(frame_require(context, events, scorer->inputs[i].name, &column));
+        if (scorer->inputs[i].uses != 0 && !column->is_untyped)
+            TRY(learn_type(context, scorer, i, column));
+    }
+    return RISQ_OK;
+}
+
+risq_status put_input_types(risq_context *context, const risq_scorer *scorer, archive *stored)
+{
+    const char **names;
+    int32_t *types;
+    int64_t count = 0;
+    TRY(HOST_SCRATCH(context, names, scorer->input_count));
+    TRY(HOST_SCRATCH(context, types, scorer->input_count));
+    for (int64_t i = 0; i < scorer->input_count; i++) {
+        if (scorer->input_types[i] != usual_type(scorer, i)) {
+            names[count] = scorer->inputs[i].name;
+            types[count++] = (int32_t)scorer->input_types[i];
+        }
+    }
+    if (count == 0)
+        return RISQ_OK;
+    TRY(archive_put_texts(context, stored, "typed_inputs", names, count));
+    return archive_put(context, stored, "input_types", ARCHIVE_INT32, types, count);
+}
+
+static bool can_be_learnt(int32_t type)
+{
+    return type == RISQ_FLOAT64 || type == RISQ_INT64 || type == RISQ_UINT64 ||
+           type == RISQ_TIME_US || type == RISQ_TIME_NS || type == RISQ_TEXT;
+}
+
+risq_status get_input_types(risq_context *context, const archive *stored, risq_scorer *scorer)
+{
+    if (!archive_has(stored, "typed_inputs"))
+        return RISQ_OK;
+    const char *const *names;
+    const int32_t *types;
+    int64_t count = ANY_COUNT;
+    TRY(archive_get_texts(context, stored, "typed_inputs", &names, &count));
+    TRY(archive_get(context, stored, "input_types", ARCHIVE_INT32, &types, &count));
+    /* They were saved in the inputs' order. */
+    int64_t done = 0;
+    for (int64_t i = 0; i < scorer->read_count && done < count; i++)
+        if (strcmp(names[done], scorer->inputs[i].name) == 0 && can_be_learnt(types[done]))
+            scorer->input_types[i] = (risq_type)types[done++];
+    if (done < count)
+        return FAIL(context, RISQ_INVALID, "its input \"%.200s\" is unknown, or has no such type",
+                    names[done]);
+    return RISQ_OK;
+}
