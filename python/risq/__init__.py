@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from risq.boosting import BoostedClassifier, BoostedRegressor
     from risq.files import read
     from risq.forest import IsolationForest, RandomForestClassifier, RandomForestRegressor
+    from risq.live import Live
 
 __all__ = [
     "Bins",
@@ -40,6 +41,7 @@ __all__ = [
     "InputError",
     "InputWarning",
     "IsolationForest",
+    "Live",
     "OutOfMemoryError",
     "RandomForestClassifier",
     "RandomForestRegressor",
@@ -63,6 +65,7 @@ _LAZY = {
     "BoostedClassifier": "risq.boosting",
     "BoostedRegressor": "risq.boosting",
     "IsolationForest": "risq.forest",
+    "Live": "risq.live",
     "RandomForestClassifier": "risq.forest",
     "RandomForestRegressor": "risq.forest",
     "read": "risq.files",

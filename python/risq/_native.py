@@ -219,6 +219,21 @@ def _configure(context: Handle, device: str, threads: int) -> int:
     return int(lib.risq_context_configure(context, options))
 
 
+def host_context(n_jobs: int | None) -> Handle:
+    """For calls too brief to afford `call`. It reports no progress and no warnings."""
+    context = _new_context()
+    options = with_defaults("context")
+    options.device = _text = encode("cpu", "device")
+    options.threads = _thread_count(n_jobs)
+    if status := lib.risq_context_configure(context, options):
+        raise error_of(status, context)
+    return context
+
+
+def error_of(status: int, context: Handle) -> errors.Error:
+    return _ERRORS.get(status, errors.Error)(decode(lib.risq_context_message(context)))
+
+
 @contextlib.contextmanager
 def quiet(is_quiet: bool) -> Iterator[None]:
     """Drops this thread's warnings. Python's own filters are shared by all threads."""
@@ -263,7 +278,7 @@ def call(function: Any, *arguments: object, device: str | None = None, main: boo
     if this.exception:
         raise this.exception
     if status != lib.RISQ_OK:
-        raise _ERRORS.get(status, errors.Error)(decode(lib.risq_context_message(context)))
+        raise error_of(status, context)
     for message in this.warnings:
         warn(message)
 

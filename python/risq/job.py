@@ -9,11 +9,13 @@ import itertools
 import math
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from risq._live_settings import OPTIONS, THRESHOLDS, Options, checked_options, checked_thresholds
 from risq._native import lib
+from risq.errors import InputError
 from risq.files.errors import InputFileError, quoted, suggestion
 from risq.files.options import InputOptions
 
@@ -43,6 +45,8 @@ class Job:
     test_where: str | None
     seed: int
     model: dict[str, object]
+    thresholds: dict[str, float]
+    live: Options
 
 
 @dataclasses.dataclass(frozen=True)
@@ -78,6 +82,7 @@ _JOB_KEYS = {
     "keep_columns": _Kind("true or false", (bool,)),
     **dict.fromkeys(("ignore", "categories"), _NAMES),
     **dict.fromkeys(("input", "outcomes", "lists", "features", "split", "model"), _TABLE),
+    **dict.fromkeys(("decision", "live"), _TABLE),
 }
 _OUTCOME_KEYS = {
     "delay": _Kind('a duration in quotes, such as "7d"', (str,)),
@@ -142,6 +147,8 @@ def parse_job(text: str) -> Job:
         test_where=test_where,
         seed=split.get("seed", 0),
         model=_section(job, "model", _VALUE, _MODEL_KEYS),
+        thresholds=_settings(job, "decision", THRESHOLDS, checked_thresholds),
+        live=_settings(job, "live", OPTIONS, checked_options),
     )
 
 
@@ -174,6 +181,17 @@ def _section(
     """A section whose keys are not checked here. All but the special ones hold one kind."""
     table = job.get(name, {})
     return _checked(table, f"[{name}] ", dict.fromkeys(table, kind) | (special or {}))
+
+
+def _settings(
+    job: dict[str, Any], name: str, keys: Iterable[str], check: Callable[[Any], dict[str, Any]]
+) -> dict[str, Any]:
+    """A section whose values are checked as the same arguments are in Python."""
+    _require_known(job.get(name, {}), f"[{name}] ", keys)
+    try:
+        return check(job.get(name, {}))
+    except InputError as error:
+        raise InputFileError(f"[{name}] {error}.") from None
 
 
 def _input_options(table: dict[str, Any]) -> InputOptions:

@@ -1,4 +1,4 @@
-"""Reading saved scorers and models."""
+"""Reading saved scorers, models and live snapshots."""
 
 from typing import Any
 
@@ -23,14 +23,16 @@ def _estimator_for(model: Handle, device: str, n_jobs: int | None) -> Any:
 
 
 def load(path: FilePath, *, device: str = "auto", n_jobs: int | None = None) -> Any:
-    """The Scorer or estimator that was saved at `path`, set to run on `device`."""
+    """The Scorer, estimator or Live that was saved at `path`, set to run on `device`."""
     encoded = encode_path(path)
     saved = ffi.new("risq_saved *")
     with operation(device, n_jobs):
         call(lib.risq_saved_identify, encoded, saved)
         if saved[0] == lib.RISQ_SAVED_SCORER:
             return Scorer._around(create("scorer", lib.risq_scorer_load, encoded), device, n_jobs)
-        return _estimator_for(create("model", lib.risq_model_load, encoded), device, n_jobs)
+        if saved[0] == lib.RISQ_SAVED_MODEL:
+            return _estimator_for(create("model", lib.risq_model_load, encoded), device, n_jobs)
+        return risq.Live._around(create("live", lib.risq_live_load, encoded), device, n_jobs)
 
 
 def load_xgboost(path: FilePath, *, device: str = "auto", n_jobs: int | None = None) -> Any:

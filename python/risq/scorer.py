@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from risq._convert import Needs, as_frame
+from risq._live_settings import DECISION_NOTE, as_note, checked_thresholds, from_note
 from risq._native import (
     FilePath,
     Handle,
@@ -32,6 +33,9 @@ from risq.frame import Column, array_like
 
 if TYPE_CHECKING:
     from risq.estimator import Estimator
+    from risq.live import Live
+
+_PROBABILITIES = ("binary:logistic", "reg:logistic")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -152,6 +156,7 @@ class Scorer:
         test_where: str | None = None,
         hold_out: bool = False,
         random_state: int = 0,
+        thresholds: Mapping[str, float] | None = None,
         notes: Mapping[str, str] | None = None,
         device: str | None = None,
         n_jobs: int | None = None,
@@ -177,10 +182,19 @@ class Scorer:
         settings.set_texts(train_where=train_where, test_where=test_where)
         settings.options.hold_out = bool(hold_out)
         settings.options.random_state = whole_number(random_state, "random_state")
-        settings.set_named_texts("notes", notes or {})
+        thresholds = checked_thresholds({} if thresholds is None else thresholds)
+        settings.set_named_texts("notes", {**(notes or {}), **as_note(DECISION_NOTE, thresholds)})
         with operation(self.device, self.n_jobs):
             settings.set_model(model)
             self._handle = create("scorer", lib.risq_scorer_create, settings.options)
+        self._require_reachable(thresholds)
+
+    def _require_reachable(self, thresholds: Mapping[str, float]) -> None:
+        for name, value in thresholds.items():
+            if not 0 <= value <= 1 and self.model_options.get("objective") in _PROBABILITIES:
+                raise InputError(
+                    f"the {name} threshold is {value:g}, but scores are probabilities from 0 to 1"
+                )
 
     @classmethod
     def _around(cls, handle: Handle, device: str, n_jobs: int | None) -> Self:
@@ -208,11 +222,14 @@ class Scorer:
             self._fit(events, place)
         return array_like(events, Column._wrap(scores[0]))
 
-    def predict(self, events: object, *, history: object = None) -> Any:
-        """A score for each event. Windows also see `history`, as if its rows came first."""
+    def _needs(self) -> Needs:
         inputs = self.inputs
         required = [name for name in inputs if name != self.id and not self.is_outcome(name)]
-        needs = Needs(required, inputs.__contains__)
+        return Needs(required, inputs.__contains__)
+
+    def predict(self, events: object, *, history: object = None) -> Any:
+        """A score for each event. Windows also see `history`, as if its rows came first."""
+        needs = self._needs()
         with operation(self.device, self.n_jobs):
             frames = (
                 as_frame(events, needs),
@@ -220,6 +237,24 @@ class Scorer:
             )
             scores = create("column", lib.risq_scorer_predict, self._handle, *frames, main=True)
             return array_like(events, Column._wrap(scores))
+
+    def live(
+        self,
+        history: object = None,
+        *,
+        device: str | None = None,
+        n_jobs: int | None = None,
+        **options: object,
+    ) -> "Live":
+        """Starts scoring events as they arrive, after those of the table `history`.
+
+        The options are lateness, max_ahead, max_gap and memory_limit (docs/live.md). Those that
+        are not given are the job's, as `device` and `n_jobs` are this scorer's.
+        """
+        from risq.live import Live
+
+        n_jobs = self.n_jobs if n_jobs is None else n_jobs
+        return Live._start(self, history, options, device or self.device, n_jobs)
 
     def save(self, path: FilePath) -> None:
         """Writes a file for risq.load. It holds no code and does not depend on the device."""
@@ -256,6 +291,11 @@ class Scorer:
     @property
     def notes(self) -> dict[str, str]:
         return _read_named_texts(self._settings.notes, self._settings.note_count)
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """The scores from which a live decision is "review" or "decline"."""
+        return from_note(self.notes, DECISION_NOTE, checked_thresholds)
 
     @property
     def model_options(self) -> dict[str, object]:

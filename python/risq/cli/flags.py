@@ -5,10 +5,11 @@ import inspect
 import shlex
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import typer
 
+from risq._live_settings import THRESHOLDS, Options, checked_options, checked_thresholds
 from risq.files.options import NANOSECONDS, InputOptions
 
 JobFile = Annotated[Path, typer.Argument(metavar="JOB", help="A job file (TOML).")]
@@ -43,23 +44,43 @@ _INPUT_HELP = {
     "null_values": "More words for a missing value: ?,unknown.",
 }
 _LISTS = ("columns", "null_values")
+_LIVE_HELP = {
+    "lateness": "How long before the latest event another may be, such as 5m. By default, 0s.",
+    "max_ahead": "How far past both the latest event and the clock one may be, or none. "
+    "By default, 1d.",
+    "max_gap": "How long after the latest event another may be, or none, the default.",
+    "memory_limit": "The state's size from which events are refused, such as 4GiB. "
+    "By default, half of the memory.",
+    "review": "The score from which the decision is review.",
+    "decline": "The score from which the decision is decline.",
+}
+_TYPES = {"skip": int, "review": float, "decline": float}
+
+Command: TypeAlias = Callable[..., None]
 
 
-def with_input_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows Typer one flag an input option, in place of the command's `input_flags`."""
+class LiveFlags(NamedTuple):
+    """Only those that were given, to lay over the job's [live] and [decision]."""
+
+    options: Options
+    thresholds: dict[str, float]
+
+
+def _with_flags(
+    command: Command, group: str, helps: dict[str, str], gather: Callable[[dict[str, Any]], object]
+) -> Command:
+    """Shows Typer the flags of `helps` in place of the argument `group`, which `gather` makes."""
 
     @functools.wraps(command)
     def gathering(**arguments: Any) -> None:
-        given = {name: arguments.pop(name) for name in _INPUT_HELP}
-        for name in _LISTS:
-            if given[name] is not None:
-                given[name] = [item.strip() for item in given[name].split(",")]
-        command(**arguments, input_flags=InputOptions(**given))
+        flags = {name: arguments.pop(name) for name in helps}
+        given = {name: value for name, value in flags.items() if value is not None}
+        command(**arguments, **{group: gather(given)})
 
     parameters = dict(inspect.signature(command).parameters)
-    del parameters["input_flags"]
-    for name, text in _INPUT_HELP.items():
-        kind: Any = (int if name == "skip" else str) | None
+    del parameters[group]
+    for name, text in helps.items():
+        kind: Any = _TYPES.get(name, str) | None
         parameters[name] = inspect.Parameter(
             name,
             inspect.Parameter.KEYWORD_ONLY,
@@ -69,6 +90,27 @@ def with_input_flags(command: Callable[..., None]) -> Callable[..., None]:
     vars(gathering)["__signature__"] = inspect.Signature(list(parameters.values()))
     gathering.__annotations__ = {name: each.annotation for name, each in parameters.items()}
     return gathering
+
+
+def _input_options(given: dict[str, Any]) -> InputOptions:
+    for name in given.keys() & _LISTS:
+        given[name] = [item.strip() for item in given[name].split(",")]
+    return InputOptions(**given)
+
+
+def _live_flags(given: dict[str, Any]) -> LiveFlags:
+    thresholds = {name: given.pop(name) for name in THRESHOLDS if name in given}
+    return LiveFlags(checked_options(given), checked_thresholds(thresholds))
+
+
+def with_input_flags(command: Command) -> Command:
+    """For a command with the argument `input_flags: InputOptions`."""
+    return _with_flags(command, "input_flags", _INPUT_HELP, _input_options)
+
+
+def with_live_flags(command: Command) -> Command:
+    """For a command with the argument `live_flags: LiveFlags`."""
+    return _with_flags(command, "live_flags", _LIVE_HELP, _live_flags)
 
 
 def as_flag(option: str, value: object) -> str:

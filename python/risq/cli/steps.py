@@ -11,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 import risq
+from risq._live_settings import LIVE_NOTE, as_note
 from risq.cli.terminal import print_table
 from risq.files.options import InputOptions, Use
 from risq.files.output import check_writable, output_format, write_delimited, write_table
@@ -18,7 +19,6 @@ from risq.files.paths import find_files
 from risq.files.tables import Plan
 from risq.job import Job
 
-_INPUT_NOTE = "input"
 _METRIC_TITLES = {
     "auc": "AUC",
     "average_precision": "average precision",
@@ -76,17 +76,15 @@ def scorer_for(job: Job, device: str, threads: int | None) -> risq.Scorer:
         test_where=job.test_where,
         hold_out=True,
         random_state=job.seed,
-        notes={_INPUT_NOTE: json.dumps(job.input.given())},
+        thresholds=job.thresholds,
+        notes=job.input.as_notes() | as_note(LIVE_NOTE, job.live),
         device=device,
         n_jobs=threads,
     )
 
 
 def saved_input(scorer: risq.Scorer) -> InputOptions:
-    try:
-        return InputOptions(**json.loads(scorer.notes.get(_INPUT_NOTE, "{}")))
-    except (TypeError, ValueError):
-        raise risq.InputError(f'its "{_INPUT_NOTE}" note holds no input options.') from None
+    return InputOptions.from_notes(scorer.notes)
 
 
 def fitting_plan(scorer: risq.Scorer, inputs: Mapping[str, int], job: Job) -> Plan:

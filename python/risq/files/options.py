@@ -3,12 +3,16 @@
 import dataclasses
 import enum
 import io
+import json
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
 
 from risq._native import lib
+from risq.errors import InputError
 from risq.files.errors import InputFileError, quoted
+
+_NOTE = "input"
 
 NANOSECONDS = {
     "ns": 1,
@@ -63,6 +67,17 @@ class InputOptions:
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
+
+    def as_notes(self) -> dict[str, str]:
+        """For a scorer to keep."""
+        return {_NOTE: json.dumps(self.given())}
+
+    @classmethod
+    def from_notes(cls, notes: Mapping[str, str]) -> Self:
+        try:
+            return cls(**json.loads(notes.get(_NOTE, "{}")))
+        except (TypeError, ValueError):
+            raise InputError(f'the scorer\'s "{_NOTE}" note holds no input options.') from None
 
     def overridden_by(self, other: "InputOptions") -> "InputOptions":
         return dataclasses.replace(self, **other.given())

@@ -15,8 +15,8 @@ from risq.files.options import NANOSECONDS, InputOptions, spells_digits
 
 _ISO_DATE = r"\d{4}-\d\d-\d\d"
 _ISO_CLOCK = r"[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?"
-_ISO_LOCAL = f"{_ISO_DATE}(?:{_ISO_CLOCK})?"
-_ISO_ZONED = rf"{_ISO_DATE}{_ISO_CLOCK}(?:Z| UTC| ?[+-]\d\d(?::?\d\d)?)"
+ISO_LOCAL = f"{_ISO_DATE}(?:{_ISO_CLOCK})?"
+ISO_ZONED = rf"{_ISO_DATE}{_ISO_CLOCK}(?:Z| UTC| ?[+-]\d\d(?::?\d\d)?)"
 
 # Forms that are tried without being asked for: those with a year of four digits.
 _DAY_OR_MONTH_FIRST = [f"{a}{s}{b}{s}%Y" for s in "/.-" for a, b in (("%d", "%m"), ("%m", "%d"))]
@@ -28,11 +28,12 @@ _SPELLED_OUT = (
     r"|\d{4}[/.-]\d\d?[/.-]\d\d?)(?: .*)?"
 )
 
-_LAST_SECOND = 253_402_300_799  # of the year 9999
+LAST_SECOND = 253_402_300_799  # of the year 9999
+FIRST_YEAR = 1000  # %Y would take the 24 of 1/2/24 for the year 24
 
 
 def looks_like_times(text: pa.ChunkedArray) -> bool:
-    return all_match(text, f"{_ISO_LOCAL}|{_ISO_ZONED}|{_SPELLED_OUT}")
+    return all_match(text, f"{ISO_LOCAL}|{ISO_ZONED}|{_SPELLED_OUT}")
 
 
 def fits_format(text: pa.ChunkedArray, date_format: str | None) -> bool:
@@ -54,14 +55,14 @@ def to_times(text: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray:
             return _from_format(text, options.date_format)
     elif is_number:
         raise _numeric_time_error(text, row)
-    if all_match(first, f"{_ISO_LOCAL}|{_ISO_ZONED}"):
-        return _from_iso(text, is_zoned=all_match(first, _ISO_ZONED))
+    if all_match(first, f"{ISO_LOCAL}|{ISO_ZONED}"):
+        return _from_iso(text, is_zoned=all_match(first, ISO_ZONED))
     return _from_unnamed_format(text, row)
 
 
 def from_epoch_integers(counts: pa.ChunkedArray, unit: str) -> pa.ChunkedArray:
     tick = unit if NANOSECONDS[unit] <= NANOSECONDS["s"] else "s"
-    limit = min(_LAST_SECOND * NANOSECONDS["s"] // NANOSECONDS[unit], 2**63 - 1)
+    limit = min(LAST_SECOND * NANOSECONDS["s"] // NANOSECONDS[unit], 2**63 - 1)
     magnitudes = pc.abs(counts.cast(pa.float64(), safe=False))
     if (row := first_false(pc.less(magnitudes, float(limit)))) is not None:
         raise _range_error(counts, row, unit)
@@ -87,7 +88,7 @@ def _from_epoch_text(text: pa.ChunkedArray, unit: str, decimal: str | None) -> p
 
 
 def _from_iso(text: pa.ChunkedArray, *, is_zoned: bool) -> pa.ChunkedArray:
-    if (row := first_false(matches(text, _ISO_ZONED if is_zoned else _ISO_LOCAL))) is not None:
+    if (row := first_false(matches(text, ISO_ZONED if is_zoned else ISO_LOCAL))) is not None:
         zone = "with a zone" if is_zoned else "without a zone"
         raise bad_value(text, row, f"is not an ISO time {zone}, as the rows before it are.")
     if all_match(text, _ISO_DATE):
@@ -151,19 +152,28 @@ def _from_unnamed_format(text: pa.ChunkedArray, row: int) -> pa.ChunkedArray:
     return whole[0]
 
 
-def _parse(text: pa.ChunkedArray, date_format: str) -> pa.ChunkedArray:
-    """Null where a value does not fit. A format with no clock allows the usual ones."""
+def with_clocks(date_format: str) -> list[str]:
+    """A format with no clock allows the usual ones."""
     has_clock = re.search("%-?[HIMcXTz]", date_format)
-    formats = [date_format + clock for clock in ([""] if has_clock else _CLOCKS)]
+    return [date_format + clock for clock in ([""] if has_clock else _CLOCKS)]
+
+
+def width_of(date_format: str) -> int:
+    return len(datetime.date(2000, 1, 1).strftime(date_format))
+
+
+def _parse(text: pa.ChunkedArray, date_format: str) -> pa.ChunkedArray:
+    """Null where a value does not fit."""
+    formats = with_clocks(date_format)
+    has_clock = len(formats) == 1
     if spells_digits(date_format):
         # 050101 stored as a number has lost its zero, and would be read as 1 October 2050.
-        text = pc.utf8_lpad(text, len(datetime.date(2000, 1, 1).strftime(date_format)), "0")
+        text = pc.utf8_lpad(text, width_of(date_format), "0")
     try:
         times = sql.map_column("try_strptime(item, $formats)", text, formats=formats)
     except duckdb.InvalidInputException as error:
         raise InputFileError(f"date_format {quoted(date_format)}: {first_line(error)}.") from None
-    # %Y would take the 24 of 1/2/24 for the year 24.
-    times = pc.if_else(pc.greater_equal(pc.year(times), 1000), times, None)
+    times = pc.if_else(pc.greater_equal(pc.year(times), FIRST_YEAR), times, None)
     return times if has_clock or not all_match(text, "[^:]*") else times.cast(pa.date32())
 
 

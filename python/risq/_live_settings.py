@@ -1,0 +1,95 @@
+"""Thresholds and the live engine's options, which a scorer keeps as JSON in its notes."""
+
+import json
+import math
+import numbers
+import re
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from risq.errors import InputError
+
+DECISION_NOTE = "decision"
+LIVE_NOTE = "live"
+
+THRESHOLDS = ("review", "decline")
+LIMITS = ("max_ahead", "max_gap")
+DURATIONS = ("lateness", *LIMITS)
+OPTIONS = (*DURATIONS, "memory_limit")
+
+Options: TypeAlias = dict[str, Any]
+
+_NO_LIMIT = "none"
+_DURATION = re.compile(r"([0-9]*\.?[0-9]+(ns|us|ms|s|m|h|d))+")
+_SIZE = re.compile(r"([0-9]{1,19}(?:\.[0-9]{1,9})?) ?(?:([KMGT])(i?))?B?", re.IGNORECASE)
+
+
+def _require_among(given: object, known: tuple[str, ...], what: str) -> None:
+    if not isinstance(given, Mapping):
+        raise InputError(f"{what} must be a dict, not {given!r:.80}")
+    for name in given:
+        if name not in known:
+            raise InputError(f"{name!r:.80} is not one of the {what}: {', '.join(known)}")
+
+
+def checked_thresholds(given: Mapping[str, Any]) -> dict[str, float]:
+    """Without those that are None."""
+    _require_among(given, THRESHOLDS, "thresholds")
+    thresholds = {}
+    for name in THRESHOLDS:
+        if (value := given.get(name)) is None:
+            continue
+        is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+        if not is_number or not abs(value) < 1e308:
+            raise InputError(f"{name} must be a score, such as 0.5, not {value!r:.80}")
+        thresholds[name] = float(value)
+    if thresholds.get("review", -math.inf) > thresholds.get("decline", math.inf):
+        raise InputError(
+            f"review ({thresholds['review']}) must not be above decline ({thresholds['decline']})"
+        )
+    return thresholds
+
+
+def _duration(name: str, value: object) -> str | None:
+    if name in LIMITS and (value is None or value == _NO_LIMIT):
+        return None
+    if isinstance(value, str) and len(value) < 64 and _DURATION.fullmatch(value):
+        return value
+    other = f', or "{_NO_LIMIT}"' if name in LIMITS else ""
+    raise InputError(f'{name} must be a duration such as "30s" or "1d"{other}, not {value!r:.80}')
+
+
+def _size(name: str, value: object) -> int:
+    size = -1
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+        size = int(value)
+    elif isinstance(value, str) and (found := _SIZE.fullmatch(value)):
+        power = " KMGT".index((found[2] or " ").upper())
+        size = math.ceil(Fraction(found[1]) * (1024 if found[3] else 1000) ** power)
+    if not 0 <= size < 2**63:
+        raise InputError(f'{name} must be bytes, or a size such as "4GiB", not {value!r:.80}')
+    return size
+
+
+def checked_options(given: Mapping[str, Any]) -> Options:
+    """As C takes them. None turns one of the LIMITS off, and otherwise stands for not given."""
+    _require_among(given, OPTIONS, "live options")
+    return {
+        name: _duration(name, given[name]) if name in DURATIONS else _size(name, given[name])
+        for name in OPTIONS
+        if name in given and (given[name] is not None or name in LIMITS)
+    }
+
+
+def as_note(name: str, settings: Mapping[str, Any]) -> dict[str, str]:
+    return {name: json.dumps(settings)} if settings else {}
+
+
+def from_note(
+    notes: Mapping[str, str], name: str, check: Callable[[Any], dict[str, Any]]
+) -> dict[str, Any]:
+    try:
+        return check(json.loads(notes.get(name, "{}")))
+    except ValueError as error:
+        raise InputError(f'the scorer\'s "{name}" note is not valid: {error}') from None

@@ -1,0 +1,163 @@
+"""Mappings of Python values as risq_events.
+
+This runs for every field of every live event, so the usual types are tested first and by identity.
+"""
+
+import datetime
+import decimal
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from risq._convert import is_from
+from risq._live_times import TimeReader, nanoseconds_of
+from risq._native import Handle, encode, ffi, lib
+from risq.errors import InputError
+from risq.files.errors import quoted
+from risq.files.options import NANOSECONDS
+
+Value: TypeAlias = tuple[int, int, float, Handle]
+"""A risq_value without its name."""
+
+_NULL, _REAL, _INTEGER, _TEXT = ffi.NULL, lib.RISQ_FLOAT64, lib.RISQ_INT64, lib.RISQ_TEXT
+_MISSING: Value = (_TEXT, 0, 0.0, _NULL)
+_ABSENT = object()
+_LEAST, _MOST = -(2**63), 2**63 - 1
+_EPOCH_DAY = datetime.date(1970, 1, 1).toordinal()
+
+_new = ffi.new
+_CHARACTERS, _VALUES, _EVENTS = map(ffi.typeof, ("char[]", "risq_value[]", "risq_event[]"))
+
+
+def _integer(value: int) -> Value:
+    if _LEAST <= value <= _MOST:
+        return _INTEGER, value, 0.0, _NULL
+    if 0 < value < 2**64:
+        return lib.RISQ_UINT64, value - 2**64, 0.0, _NULL
+    raise InputError("the whole number does not fit in 64 bits. If it is a key, give it as text.")
+
+
+def _encoded(text: str) -> bytes:
+    if "\0" in text:
+        raise InputError("text must not hold a zero byte.")
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        raise InputError("text must not hold half of a surrogate pair.") from None
+
+
+def _text(text: str) -> Value:
+    return _TEXT, 0, 0.0, _new(_CHARACTERS, _encoded(text))
+
+
+def _instant(instant: int | str) -> Value:
+    """Nanoseconds reach only from 1677 to 2262."""
+    if isinstance(instant, str):
+        return _text(instant)
+    if _LEAST < instant <= _MOST:
+        return lib.RISQ_TIME_NS, instant, 0.0, _NULL
+    if not _LEAST < instant // 1000 <= _MOST:
+        raise InputError("the time is too far from 1970.")
+    return lib.RISQ_TIME_US, instant // 1000, 0.0, _NULL
+
+
+def _numpy_time(value: np.datetime64) -> Value:
+    if np.isnat(value):
+        return _MISSING
+    unit = "s" if np.can_cast(value.dtype, "datetime64[s]") else np.datetime_data(value.dtype)[0]
+    unit = unit if unit in NANOSECONDS else "ns"
+    return _instant(int(value.astype(f"datetime64[{unit}]").astype(np.int64)) * NANOSECONDS[unit])
+
+
+def _decimal(value: decimal.Decimal) -> Value:
+    """As in a table: whole if it is written so, and otherwise the nearest double."""
+    if value.as_tuple().exponent == 0:
+        return _integer(int(value))
+    return _REAL, 0, math.nan if value.is_nan() else float(value), _NULL
+
+
+def _is_pandas_null(value: object) -> bool:
+    return is_from(value, "pandas.api.typing", "NAType", "NaTType")
+
+
+def _any_value(value: object) -> Value:
+    if value is None:
+        return _MISSING
+    if isinstance(value, str):
+        return _text(value)
+    if isinstance(value, bool | np.bool_):
+        return lib.RISQ_BOOL, int(value), 0.0, _NULL
+    if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
+        return _integer(int(value))
+    if isinstance(value, float | np.floating):
+        return _REAL, 0, float(value), _NULL
+    if isinstance(value, decimal.Decimal):
+        return _decimal(value)
+    if isinstance(value, np.datetime64):
+        return _numpy_time(value)
+    if _is_pandas_null(value):
+        return _MISSING
+    if isinstance(value, datetime.datetime):
+        return _instant(nanoseconds_of(value) + getattr(value, "nanosecond", 0))
+    if isinstance(value, datetime.date):
+        return lib.RISQ_DATE, value.toordinal() - _EPOCH_DAY, 0.0, _NULL
+    raise InputError(f"expected a number, text, a time or null, not {type(value).__name__}.")
+
+
+def _time_value(value: Any, reader: TimeReader) -> Value:
+    kind = type(value)
+    if kind is datetime.datetime:
+        return _instant(nanoseconds_of(value))
+    if isinstance(value, str):
+        _encoded(value)
+        return _instant(reader.read_text(value))
+    plain = (_REAL, 0, value, _NULL) if kind is float else _any_value(value)
+    if plain[0] in (_INTEGER, lib.RISQ_UINT64):
+        return _instant(reader.read_number(int(value)))
+    if plain[0] == _REAL and not math.isnan(plain[2]):
+        return _instant(reader.read_number(value))
+    return plain
+
+
+def _event_error(problem: str, place: int, count: int) -> InputError:
+    return InputError(f"event {place + 1}: {problem}" if count > 1 else problem)
+
+
+class Encoder:
+    """Picks some fields out of events. The engine checks that those it needs are there."""
+
+    def __init__(self, names: Iterable[str], time_names: Iterable[str], reader: TimeReader) -> None:
+        readers = dict.fromkeys(time_names, reader)
+        self._fields = [(name, encode(name, "a field"), readers.get(name)) for name in names]
+
+    def encode(self, events: Sequence[Mapping[str, Any]]) -> tuple[Handle, object]:
+        """An array of risq_event, and what must outlive its use."""
+        held: list[object] = []
+        encoded: list[tuple[Handle, int]] = []
+        for event in events:
+            if type(event) is not dict and not isinstance(event, Mapping):
+                problem = f"expected a dict of fields, not {type(event).__name__}."
+                raise _event_error(problem, len(encoded), len(events))
+            values: list[tuple[Handle, int, int, float, Handle]] = []
+            try:
+                for name, label, reader in self._fields:
+                    value = event.get(name, _ABSENT)
+                    kind = type(value)
+                    if value is _ABSENT:
+                        continue
+                    if reader:
+                        values.append((label, *_time_value(value, reader)))
+                    elif kind is float:
+                        values.append((label, _REAL, 0, value, _NULL))
+                    elif kind is int and _LEAST <= value <= _MOST:
+                        values.append((label, _INTEGER, value, 0.0, _NULL))
+                    else:
+                        values.append((label, *_any_value(value)))
+            except InputError as error:
+                problem = f"field {quoted(name)}: {error}"
+                raise _event_error(problem, len(encoded), len(events)) from None
+            held.append(values)
+            encoded.append((_new(_VALUES, values), len(values)))
+        return _new(_EVENTS, encoded), (held, encoded)

@@ -1,0 +1,469 @@
+"""Scoring events as they arrive, with the bits of a batch run. docs/live.md has the rules."""
+
+import math
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from risq._convert import Needs, as_frame
+from risq._live_settings import (
+    DURATIONS,
+    LIVE_NOTE,
+    Options,
+    checked_options,
+    checked_thresholds,
+    from_note,
+)
+from risq._live_times import TimeReader
+from risq._live_values import Encoder
+from risq._model import feature_names
+from risq._native import (
+    FilePath,
+    Handle,
+    call,
+    create,
+    decode,
+    encode,
+    encode_path,
+    error_of,
+    ffi,
+    host_context,
+    lib,
+    listed,
+    operation,
+    receiving,
+    saved_bytes,
+    whole_number,
+    with_defaults,
+)
+from risq.errors import InputError
+from risq.files.errors import quoted
+from risq.files.options import InputOptions
+from risq.frame import Column, array_like
+from risq.scorer import Scorer
+
+Event: TypeAlias = Mapping[str, Any]
+Kind: TypeAlias = Literal["number", "integer", "time", "key", "any"]
+Decision: TypeAlias = Literal["approve", "review", "decline"]
+FeatureValue: TypeAlias = float | str | None
+
+_KINDS: dict[int, Kind] = {
+    lib.RISQ_FLOAT64: "number",
+    lib.RISQ_INT64: "integer",
+    lib.RISQ_UINT64: "integer",
+    lib.RISQ_TIME_NS: "time",
+    lib.RISQ_TIME_US: "time",
+    lib.RISQ_TEXT: "key",
+    lib.RISQ_BOOL: "any",
+}
+_DOUBLES = ffi.typeof("double[]")
+_NO_TIME = -(2**63)
+
+
+class Field(NamedTuple):
+    kind: Kind
+    optional: bool
+
+
+class Reason(NamedTuple):
+    """A feature that raised a score, with its SHAP value in units of the margin."""
+
+    feature: str
+    value: FeatureValue
+    contribution: float
+
+
+class Answer(NamedTuple):
+    """The decision is None without thresholds, and the rest unless they were asked for."""
+
+    score: float
+    decision: Decision | None
+    reasons: list[Reason] | None = None
+    features: dict[str, FeatureValue] | None = None
+
+
+class State(NamedTuple):
+    events: int
+    held_events: int
+    keys: int
+    bytes: int
+    card_bytes: int
+    latest_time: int | None
+    """Nanoseconds since 1970, or None before the first event."""
+
+
+def _c_options(options: Options) -> tuple[Handle, list[Handle]]:
+    """With the texts that they point to."""
+    made = with_defaults("live")
+    texts = []
+    for name, value in options.items():
+        if name in DURATIONS:
+            texts.append(value := ffi.NULL if value is None else encode(value, name))
+        setattr(made, name, value)
+    return made, texts
+
+
+def _handle_of(scorer: object) -> Handle:
+    if not isinstance(scorer, Scorer):
+        raise InputError(f"expected a fitted risq.Scorer, not {type(scorer).__name__}")
+    return scorer._handle
+
+
+def _as_events(events: object) -> Sequence[Event] | None:
+    """None for what can only be a table."""
+    if isinstance(events, Mapping):
+        return (events,)
+    return events if isinstance(events, list | tuple) else None
+
+
+def _require_list(events: object, what: str) -> None:
+    if not isinstance(events, Sequence) or isinstance(events, str):
+        raise InputError(f"{what} must be a list of dicts, not {type(events).__name__}")
+
+
+class Live:
+    """A fitted scorer, and the part of the history that its windows can still see.
+
+    It comes from `Scorer.live`, or from `risq.load` of a snapshot. An event is a dict of fields.
+    A call that is refused changes nothing. Threads may share it, and take turns.
+    """
+
+    device: str
+    n_jobs: int | None
+
+    def __init__(self) -> None:
+        raise TypeError("a Live comes from a fitted scorer: scorer.live()")
+
+    @classmethod
+    def _start(
+        cls, scorer: Scorer, history: object, options: Options, device: str, n_jobs: int | None
+    ) -> Self:
+        options = from_note(scorer.notes, LIVE_NOTE, checked_options) | checked_options(options)
+        settings, _texts = _c_options(options)
+        with operation(device, n_jobs):
+            frame = ffi.NULL if history is None else as_frame(history, _needs_of(scorer))
+            handle = create(
+                "live", lib.risq_live_create, scorer._handle, frame, settings, main=True
+            )
+        return cls._around(handle, device, n_jobs)
+
+    @classmethod
+    def _around(cls, handle: Handle, device: str, n_jobs: int | None) -> Self:
+        made = cls.__new__(cls)
+        made._open(handle, device, n_jobs)
+        return made
+
+    def _open(self, handle: Handle, device: str, n_jobs: int | None) -> None:
+        self._handle, self.device, self.n_jobs = handle, device, n_jobs
+        self._lock = threading.Lock()
+        self._context = host_context(n_jobs)
+        self._score = ffi.new(_DOUBLES, 1)
+        self._read_scorer()
+
+    def _read_scorer(self) -> None:
+        """Keeps what each event would otherwise have to ask the library."""
+        shared = lib.risq_scorer_share(lib.risq_live_scorer(self._handle))
+        self._scorer_handle = ffi.gc(shared, lib.risq_scorer_free)
+        scorer = self.scorer
+        self.thresholds = scorer.thresholds
+        self._id = decode(lib.risq_live_id(self._handle))
+        self._fields = {
+            decode(field.name): Field(_KINDS[field.type], field.is_optional)
+            for field in listed(lib.risq_live_fields, self._handle)
+        }
+        names = list({self._id: None} | self._fields)
+        times = [name for name, field in self._fields.items() if field.kind == "time"]
+        reader = TimeReader(InputOptions.from_notes(scorer.notes))
+        self._events = Encoder(names, times, reader)
+        reported = [name for name in names if name == self._id or scorer.is_outcome(name)]
+        self._reports = Encoder(reported, times, reader)
+        model = lib.risq_scorer_model(shared)
+        self._feature_names = feature_names(model)
+        self._categories = [
+            [decode(text) for text in listed(lib.risq_model_categories, model, place)]
+            for place in range(len(self._feature_names))
+        ]
+
+    def _run(self, function: Any, encoder: Encoder, events: Sequence[Event], *out: Handle) -> None:
+        """The caller holds the lock."""
+        array, _held = encoder.encode(events)
+        if status := function(self._context, self._handle, array, len(array), *out):
+            raise error_of(status, self._context)
+
+    def _scores(self, function: Any, events: Sequence[Event]) -> NDArray[np.float64]:
+        scores = np.empty(len(events))
+        with self._lock:
+            self._run(function, self._events, events, ffi.from_buffer(_DOUBLES, scores), ffi.NULL)
+        return scores
+
+    def _one_score(self, function: Any, event: Event) -> float:
+        with self._lock:
+            self._run(function, self._events, (event,), self._score, ffi.NULL)
+            score: float = self._score[0]
+        return score
+
+    @overload
+    def score(self, events: Event) -> float: ...
+    @overload
+    def score(self, events: object) -> Any: ...
+    def score(self, events: object) -> Any:
+        """Scores a dict, a list of them or a table, which then joins the history."""
+        if type(events) is dict or isinstance(events, Mapping):
+            return self._one_score(lib.risq_live_score, events)
+        if isinstance(events, list | tuple):
+            return self._scores(lib.risq_live_score, events)
+        return self._score_table(events, self._frame_of(events), ffi.NULL)
+
+    @overload
+    def peek(self, events: Event) -> float: ...
+    @overload
+    def peek(self, events: Sequence[Event]) -> NDArray[np.float64]: ...
+    def peek(self, events: Event | Sequence[Event]) -> float | NDArray[np.float64]:
+        """The score that each would get if it alone came next. The history is unchanged."""
+        if isinstance(events, Mapping):
+            return self._one_score(lib.risq_live_peek, events)
+        _require_list(events, "what is peeked at, if not a dict,")
+        return self._scores(lib.risq_live_peek, events)
+
+    def observe(self, events: object) -> None:
+        """Adds a dict, a list of them or a table to the history, without scoring."""
+        if (rows := _as_events(events)) is not None:
+            with self._lock:
+                self._run(lib.risq_live_observe, self._events, rows)
+            return
+        frame = self._frame_of(events)
+        with self._lock, operation(self.device, self.n_jobs):
+            call(lib.risq_live_observe_frame, self._handle, frame, main=True)
+
+    def answer(
+        self,
+        events: Sequence[Event],
+        *,
+        reasons: int = 0,
+        features: bool = False,
+        peek: bool = False,
+    ) -> list[Answer]:
+        """As `score` or `peek`, with decisions, and up to `reasons` reasons for each score."""
+        if type(events) is not list:
+            _require_list(events, "events")
+        function = lib.risq_live_peek if peek else lib.risq_live_score
+        scores = ffi.new(_DOUBLES, len(events))
+        with self._lock:
+            if reasons or features:
+                return self._explained(function, events, scores, reasons, features)
+            self._run(function, self._events, events, scores, ffi.NULL)
+            return [Answer(score, self._decide(score)) for score in scores]
+
+    def _decide(self, score: float) -> Decision | None:
+        if not self._thresholds:
+            return None
+        if score >= self._decline:
+            return "decline"
+        return "review" if score >= self._review else "approve"
+
+    def _explained(
+        self, function: Any, events: Sequence[Event], scores: Handle, reasons: int, features: bool
+    ) -> list[Answer]:
+        count, width = len(events), len(self._feature_names)
+        most = min(whole_number(reasons or 0, "reasons"), width)
+        rows = ffi.new(_DOUBLES, count * width)
+        if most:
+            self._reasons(rows, 0, most)  # a model without reasons refuses before the events join
+        self._run(function, self._events, events, scores, rows)
+        why = self._reasons(rows, count, most) if most else None
+        return [
+            Answer(
+                score,
+                self._decide(score),
+                why[row] if why else None,
+                self._named(ffi.unpack(rows + row * width, width)) if features else None,
+            )
+            for row, score in enumerate(scores)
+        ]
+
+    def _reasons(self, rows: Handle, count: int, most: int) -> list[list[Reason]]:
+        places, shares = ffi.new("int32_t[]", count * most), ffi.new(_DOUBLES, count * most)
+        arguments = (self._handle, rows, count, most, places, shares)
+        if status := lib.risq_live_reasons(self._context, *arguments):
+            raise error_of(status, self._context)
+        names = self._feature_names
+        found: list[list[Reason]] = [[] for _ in range(count)]
+        for at, place in enumerate(places):
+            if place >= 0:
+                value = self._shown(place, rows[at // most * len(names) + place])
+                found[at // most].append(Reason(names[place], value, shares[at]))
+        return found
+
+    def _shown(self, place: int, value: float) -> FeatureValue:
+        if math.isnan(value):
+            return None
+        categories = self._categories[place]
+        return categories[int(value)] if categories else value
+
+    def _named(self, row: list[float]) -> dict[str, FeatureValue]:
+        return dict(zip(self._feature_names, map(self._shown, range(len(row)), row), strict=True))
+
+    def _frame_of(self, table: object) -> Handle:
+        with operation(self.device, self.n_jobs):
+            return as_frame(table, _needs_of(self.scorer))
+
+    def _score_table(self, table: object, frame: Handle, upcoming: Handle) -> Any:
+        with self._lock, operation(self.device, self.n_jobs):
+            with receiving("column") as (place, scores):
+                arguments = (self._handle, frame, upcoming, place, ffi.NULL)
+                call(lib.risq_live_score_frame, *arguments, main=True)
+            return array_like(table, Column._wrap(scores[0]))
+
+    def score_batches(self, tables: Iterable[object]) -> Iterator[Any]:
+        """The scores of each table in turn. A GPU uploads the next while it computes one.
+
+        So each is taken from `tables` a step early, and must not reuse the memory of the last.
+        """
+        frames = ((table, self._frame_of(table)) for table in tables)
+        current = next(frames, None)
+        while current:
+            try:
+                upcoming = next(frames, None)
+            except Exception:
+                yield self._score_table(*current, ffi.NULL)  # it was taken, and must not be lost
+                raise
+            yield self._score_table(*current, upcoming[1] if upcoming else ffi.NULL)
+            current = upcoming
+
+    def update(self, id: object, /, **outcomes: object) -> bool:
+        """Reports outcomes of an earlier event. False if no window holds one with that id."""
+        scorer = self.scorer
+        for name in outcomes:
+            if not scorer.is_outcome(name):
+                raise InputError(f"{quoted(name)} is not an outcome. {_outcome_hint(scorer)}")
+        return self.update_many([{**outcomes, self._id: id}])[0]
+
+    def update_many(self, reports: Sequence[Event]) -> list[bool]:
+        """As `update`, for dicts that each have the id and some outcomes. All apply, or none."""
+        _require_list(reports, "reports")
+        scorer = self.scorer
+        for place, report in enumerate(reports):
+            if isinstance(report, Mapping) and not _names_an_outcome(report, scorer):
+                which = f"report {place + 1}" if len(reports) > 1 else "the report"
+                raise InputError(f"{which} has no outcome. {_outcome_hint(scorer)}")
+        were_held = ffi.new("bool[]", len(reports))
+        with self._lock:
+            self._run(lib.risq_live_update, self._reports, reports, were_held)
+        return list(were_held)
+
+    def suits(self, scorer: Scorer) -> bool:
+        """Whether it computes the same features from the same fields, and so can be swapped in."""
+        with self._lock:
+            return bool(lib.risq_live_suits(self._handle, _handle_of(scorer)))
+
+    def swap(self, scorer: Scorer) -> None:
+        """Takes another scorer and its thresholds. The history and the options stay."""
+        handle = _handle_of(scorer)
+        # Whatever could refuse its notes does so before anything has changed.
+        scorer._require_reachable(scorer.thresholds)
+        InputOptions.from_notes(scorer.notes)
+        with self._lock, operation(self.device, self.n_jobs):
+            call(lib.risq_live_swap, self._handle, handle)
+            self._read_scorer()
+
+    def configure(self, **options: object) -> None:
+        """Changes any of lateness, max_ahead, max_gap and memory_limit."""
+        with self._lock:
+            settings, _texts = _c_options(self._read_options() | checked_options(options))
+            call(lib.risq_live_configure, self._handle, settings)
+
+    def _read_options(self) -> Options:
+        settings = lib.risq_live_settings(self._handle)
+        texts = {name: getattr(settings, name) for name in DURATIONS}
+        durations = {name: decode(text) if text else None for name, text in texts.items()}
+        return {**durations, "memory_limit": settings.memory_limit}
+
+    @property
+    def options(self) -> Options:
+        with self._lock:
+            return self._read_options()
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """The scorer's, unless they have been set since. A snapshot has only the scorer's."""
+        return dict(self._thresholds)
+
+    @thresholds.setter
+    def thresholds(self, given: Mapping[str, float]) -> None:
+        thresholds = checked_thresholds(given)
+        self.scorer._require_reachable(thresholds)
+        self._review = thresholds.get("review", math.nan)  # which no score reaches
+        self._decline = thresholds.get("decline", math.nan)
+        self._thresholds = thresholds
+
+    @property
+    def scorer(self) -> Scorer:
+        return Scorer._around(self._scorer_handle, self.device, self.n_jobs)
+
+    @property
+    def id(self) -> str:
+        """The field by which reports name an event."""
+        return self._id
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        return dict(self._fields)
+
+    @property
+    def state(self) -> State:
+        state = ffi.new("risq_live_state *", [ffi.sizeof("risq_live_state")])
+        with self._lock:
+            lib.risq_live_measure(self._handle, state)
+        latest = None if state.latest_time == _NO_TIME else state.latest_time
+        sizes = (state.events, state.held_events, state.keys, state.bytes, state.card_bytes)
+        return State(*sizes, latest)
+
+    def save(self, path: FilePath) -> None:
+        """Writes a snapshot for risq.load: the scorer, the options and the history."""
+        with self._lock, operation(self.device, self.n_jobs):
+            call(lib.risq_live_save, self._handle, encode_path(path))
+
+    def to_bytes(self) -> bytes:
+        with self._lock, operation(self.device, self.n_jobs):
+            return saved_bytes(lib.risq_live_to_bytes, self._handle)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, *, device: str = "auto", n_jobs: int | None = None) -> Self:
+        return cls._around(_restored(data, device, n_jobs), device, n_jobs)
+
+    def __getstate__(self) -> dict[str, Any]:
+        settings = {"device": self.device, "n_jobs": self.n_jobs, "thresholds": self.thresholds}
+        return {"snapshot": self.to_bytes(), **settings}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        device, n_jobs = state["device"], state["n_jobs"]
+        self._open(_restored(state["snapshot"], device, n_jobs), device, n_jobs)
+        self.thresholds = state["thresholds"]
+
+    def __repr__(self) -> str:
+        return f"<risq.Live of {self.scorer.label!r}, after {self.state.events:,} events>"
+
+
+def _restored(data: bytes, device: str, n_jobs: int | None) -> Handle:
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise InputError(f"a snapshot is bytes, not {type(data).__name__}")
+    buffer = ffi.from_buffer(data)
+    with operation(device, n_jobs):
+        return create("live", lib.risq_live_from_bytes, buffer, len(buffer))
+
+
+def _needs_of(scorer: Scorer) -> Needs:
+    """As for a batch, and the column that stands in for the id of a scorer with none."""
+    required, is_input = scorer._needs()
+    return Needs(required, lambda name: is_input(name) or name == (scorer.id or "id"))
+
+
+def _names_an_outcome(report: Event, scorer: Scorer) -> bool:
+    return any(isinstance(name, str) and scorer.is_outcome(name) for name in report)
+
+
+def _outcome_hint(scorer: Scorer) -> str:
+    return f"The label is {quoted(scorer.label)}."
