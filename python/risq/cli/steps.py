@@ -13,7 +13,7 @@ import pyarrow as pa
 import risq
 from risq._live_settings import LIVE_NOTE, as_note
 from risq.cli.terminal import print_table
-from risq.files.options import InputOptions, Use
+from risq.files.options import InputOptions, Use, uses_of
 from risq.files.output import check_writable, output_format, write_delimited, write_table
 from risq.files.paths import find_files
 from risq.files.tables import Plan
@@ -96,7 +96,7 @@ def fitting_plan(scorer: risq.Scorer, inputs: Mapping[str, int], job: Job) -> Pl
 
     def plan(names: list[str]) -> dict[str, Use]:
         uses = {name: Use.FEATURE | Use.KEPT for name in names if scorer.keeps(name)}
-        for name, use in _uses(inputs, scorer.time).items():
+        for name, use in uses_of(inputs, scorer.time).items():
             uses[name] = uses.get(name, Use.ANY) | use
         for name in uses.keys() & job.categories:
             uses[name] |= Use.CATEGORY
@@ -113,15 +113,8 @@ def scoring_plan(scorer: risq.Scorer, *, needs_id: bool) -> Plan:
 
     return lambda names: {
         name: use
-        for name, use in _uses(scorer.inputs, scorer.time).items()
+        for name, use in uses_of(scorer.inputs, scorer.time).items()
         if name in names or not is_optional(name)
-    }
-
-
-def _uses(inputs: Mapping[str, int], time: str | None) -> dict[str, Use]:
-    """A column that only has to be there is read as a key, which any value can be."""
-    return {
-        name: Use.TIME if name == time else Use(flags) or Use.KEY for name, flags in inputs.items()
     }
 
 

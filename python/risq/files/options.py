@@ -40,6 +40,13 @@ class Use(enum.IntFlag):
     KEPT = 1 << 17  # wanted only because a job keeps every column
 
 
+def uses_of(inputs: Mapping[str, int], time: str | None) -> dict[str, Use]:
+    """A column that only has to be there is read as a key, which any value can be."""
+    return {
+        name: Use.TIME if name == time else Use(flags) or Use.KEY for name, flags in inputs.items()
+    }
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class InputOptions:
     """None stands for an option that was not given. docs/files.md describes each."""

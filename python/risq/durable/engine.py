@@ -1,0 +1,305 @@
+"""The live engine and its log, kept in step."""
+
+import contextlib
+import dataclasses
+import os
+import sqlite3
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from risq._native import FilePath, warn
+from risq.durable import folder
+from risq.durable.errors import StorageError
+from risq.durable.history import add_history
+from risq.durable.log import Log
+from risq.durable.messages import Reply, Request
+from risq.durable.model import Model, Overrides, checksum_of, read_model
+from risq.durable.recording import Group
+from risq.durable.replay import Replay, from_snapshot
+from risq.durable.swapping import Swap
+from risq.errors import Error, InputError
+from risq.files.options import InputOptions
+from risq.live import Live, State
+
+# A snapshot's cost grows with the state, so it waits for a number of entries that does too.
+_LEAST_ENTRIES_A_SNAPSHOT = 50_000
+_STATE_BYTES_AN_ENTRY = 128
+_LEAST_ROOM = 256 << 10
+
+
+class Status(NamedTuple):
+    """As of the last commit. `events` counts the history's too."""
+
+    model: str
+    events: int
+    labels: int
+    state: State
+    is_writable: bool
+
+
+class DurableLive:
+    """One thread at a time may call it, but for `status` and `prepare_swap`."""
+
+    live: Live
+    _model: Model
+    _status: Status
+
+    def __init__(self, state: Path, overrides: Overrides) -> None:
+        """Use `open`."""
+        self._overrides = overrides
+        self._snapshots = folder.SnapshotFile(state)
+        self._snapshot_position: int | None = None
+        self._position = self._labels = 0
+        self._group: Group | None = None
+        self._model_file: str | None = None
+        # Whether `live` is exactly what the log holds. Any interruption leaves it false.
+        self._is_in_step = False
+        self._failure: str | None = None
+        self._room = _LEAST_ROOM
+        self._has_warned_of_ids = self._is_closed = False
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(folder.lock(state))
+            self._log = Log(state, writes=True)
+            stack.callback(self._log.close)
+            stack.callback(self._snapshots.wait)
+            self._resources = stack.pop_all()
+
+    @classmethod
+    def open(
+        cls,
+        state: FilePath,
+        model: FilePath | None,
+        *,
+        history: FilePath | None = None,
+        input_options: InputOptions | None = None,
+        device: str = "auto",
+        n_jobs: int | None = None,
+        thresholds: Mapping[str, float] | None = None,
+        **live_options: Any,
+    ) -> Self:
+        """Starts a log in the folder `state`, or carries on with the one there.
+
+        `model` is swapped in unless it is the very file that the previous start was given.
+        """
+        overrides = Overrides(device, n_jobs, dict(thresholds or {}), live_options)
+        given = None if model is None else read_model(Path(model), overrides)
+        if given is None and not Log.exists(Path(state)):
+            raise InputError(f"{state}: there is no log here yet, so a model is needed.")
+        engine = cls(Path(state), overrides)
+        try:
+            with engine._log.explaining():
+                source = None if history is None else os.fspath(history)
+                engine._start(given, source, input_options or InputOptions())
+        except BaseException:
+            engine._resources.close()
+            raise
+        return engine
+
+    def _start(self, given: Model | None, history: str | None, options: InputOptions) -> None:
+        """All that a start adds is one transaction, so one that fails leaves no trace."""
+        log = self._log
+        log.begin()
+        logged = log.records_of("options")
+        self._model_file = logged[-1]["model_file"] if logged else None
+        current = log.body(log.positions_of("model")[-1]) if logged else None
+        self._model = model = self._choose_model(given, current)
+        if given is not None:
+            self._model_file = given.checksum
+        if model.saved != current:
+            log.add("model", model.saved)
+        if logged[-1:] != [self._describe(model)]:
+            log.add("options", self._describe(model))
+        if history is not None and add_history(log, history, options, model):
+            self.live = Replay(log, model).finish(log)
+        elif current is not None and model.saved != current:
+            self._load_for_swap(Model(current, dataclasses.replace(self._overrides, thresholds={})))
+        else:
+            self._load()
+        log.commit()
+        self._labels = log.count_labels()
+        self._settle(log.last_position())
+        if self._snapshot_position != self._position:
+            self._take_snapshot()
+
+    def _choose_model(self, given: Model | None, current: bytes | None) -> Model:
+        if current is None:
+            if given is None:
+                raise InputError(f"{self._log.folder}: the log is empty, so a model is needed.")
+            return given
+        if given is not None:
+            if given.checksum != self._model_file or given.saved == current:
+                return given
+            warn(
+                f"using model {checksum_of(current)}, which has been swapped in since the last "
+                f"start with this file ({given.checksum}). To go back, swap the file in again."
+            )
+        return Model(current, self._overrides)
+
+    def _describe(self, model: Model) -> dict[str, Any]:
+        return {
+            "model_file": self._model_file,
+            "thresholds": model.thresholds,
+            "live": model.options,
+        }
+
+    def _load(self) -> None:
+        found = from_snapshot(self._log, self._snapshots, self._model)
+        if found is None:
+            self.live = Replay(self._log, self._model).finish(self._log)
+            self._snapshot_position = None
+        else:
+            self.live, self._snapshot_position = found
+
+    def _load_for_swap(self, previous: Model) -> None:
+        swap = Swap(self._log, previous, self._model, lambda: False)
+        if (rebuilt := swap.finish(self._log)) is None:
+            self._load()
+        else:
+            self.live = rebuilt
+
+    def _settle(self, position: int) -> None:
+        self._position, self._is_in_step = position, True
+        state = self.live.state
+        self._status = Status(
+            self._model.checksum, state.events, self._labels, state, self._failure is None
+        )
+
+    def status(self) -> Status:
+        return self._status
+
+    def run(self, requests: Sequence[Request]) -> list[Reply | Error]:
+        """Applies each request in turn, all or nothing, and commits them together."""
+        try:
+            if self._failure is not None:
+                self._recover()
+            replies = self.apply(requests)
+            self.commit()
+        except StorageError as error:
+            return [error] * len(requests)
+        return replies
+
+    def apply(self, requests: Sequence[Request]) -> list[Reply | Error]:
+        """The half of `run` that computes. No reply may be sent until `commit` has returned."""
+        if not self._is_in_step and self._failure is None:
+            self._fail(StorageError(f"{self._log.path}: a write was interrupted."))
+        if self._failure is not None:
+            return [StorageError(self._failure)] * len(requests)
+        self._is_in_step = False
+        self._group = group = Group(self._log, self._model, self.live, self._position)
+        try:
+            replies = group.apply(requests)
+            group.write()
+        except sqlite3.Error as error:
+            return [self._fail(self._log.explain(error))] * len(requests)
+        if group.has_made_ids and not self._has_warned_of_ids:
+            self._has_warned_of_ids = True
+            warn(
+                f'events with no "{self._model.id}" are given one. '
+                "If such an event is sent twice, it counts twice."
+            )
+        return replies
+
+    def commit(self) -> None:
+        """The half of `run` that waits for the disk. After a failure, it tries to recover."""
+        if self._failure is not None:
+            self._recover()
+        elif (group := self._group) is not None:
+            try:
+                self._log.commit()
+            except sqlite3.Error as error:
+                failure = self._fail(self._log.explain(error))
+                with contextlib.suppress(Error, sqlite3.Error):
+                    self._roll_back()
+                raise failure from None
+            self._group = None
+            self._labels += len(group.labels)
+            self._settle(group.position)
+            if self._is_snapshot_due():
+                self._take_snapshot()
+
+    def _fail(self, error: Error) -> StorageError:
+        """Until there is room for what failed and more, nothing is tried that could fail again."""
+        self._room = max(_LEAST_ROOM, 3 * self._group.size if self._group else 0)
+        self._group = None
+        self._failure = f"{error} Nothing was recorded, so it can be sent again."
+        self._status = self._status._replace(is_writable=False)
+        return StorageError(self._failure)
+
+    def _roll_back(self) -> None:
+        self._log.roll_back()
+        if not self._is_in_step:
+            self._load()
+            self._labels = self._log.count_labels()
+            self._settle(self._log.last_position())
+
+    def _recover(self) -> None:
+        try:
+            self._roll_back()
+            self._log.require_room(self._room)
+        except (Error, sqlite3.Error):
+            raise StorageError(self._failure) from None
+        self._failure = None
+        self._settle(self._position)
+
+    def _is_snapshot_due(self) -> bool:
+        if self._snapshots.is_busy:
+            return False
+        gap = max(_LEAST_ENTRIES_A_SNAPSHOT, self._status.state.bytes // _STATE_BYTES_AN_ENTRY)
+        return self._snapshot_position is None or self._position - self._snapshot_position >= gap
+
+    def _take_snapshot(self) -> None:
+        self._snapshot_position = self._position
+        try:
+            received = self._log.received(self._position) or 0
+            snapshot = folder.Snapshot(self._position, received, self.live.to_bytes())
+        except (MemoryError, sqlite3.Error) as error:
+            warn(f"no snapshot was taken: {error}. A restart will replay more of the log.")
+        else:
+            self._snapshots.start_writing(snapshot)
+
+    def prepare_swap(self, model_bytes: bytes) -> Swap:
+        """The slow part of a swap, which may run beside `run`. It changes nothing."""
+        model = Model(model_bytes, self._overrides)
+        with Log(self._log.folder) as log:
+            return Swap(log, self._model, model, lambda: self._is_closed)
+
+    def finish_swap(self, swap: Swap) -> None:
+        """Catches up, logs the new model and switches to it. If it fails, the old one stays."""
+        if self._failure is not None:
+            self._recover()
+        model = swap.successor
+        if model.saved == self._model.saved:
+            return
+        with self._log.explaining():
+            if swap.predecessor is not self._model:
+                swap = Swap(self._log, self._model, model, lambda: False)
+            rebuilt = swap.finish(self._log)
+        try:
+            self._log.add("model", model.saved)
+            self._log.add("options", self._describe(model))
+            position = self._log.last_position()
+            self._log.commit()
+        except sqlite3.Error as error:
+            raise self._fail(self._log.explain(error)) from None
+        self._model, self._is_in_step = model, False
+        if rebuilt is None:
+            self.live.swap(model.scorer)
+            model.configure(self.live)
+        else:
+            self.live, self._snapshot_position = rebuilt, None
+        self._settle(position)
+
+    def close(self) -> None:
+        if self._is_closed:
+            return
+        self._is_closed = True
+        with self._resources:
+            if self._is_in_step and self._snapshot_position != self._position:
+                self._take_snapshot()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,236 @@
+"""The log: one SQLite file, whose entries are only ever added. docs/formats.md has the layout."""
+
+import contextlib
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import orjson
+
+from risq.durable.errors import StorageError
+from risq.durable.messages import Record
+from risq.errors import DamagedFileError, Error
+
+_NAME = "log.sqlite"
+_APPLICATION_ID = int.from_bytes(b"risq")
+_VERSION = 1
+_SCHEMA = (
+    f"PRAGMA application_id = {_APPLICATION_ID}",
+    f"PRAGMA user_version = {_VERSION}",
+    """CREATE TABLE entries (
+        position INTEGER PRIMARY KEY, kind TEXT NOT NULL, received INTEGER NOT NULL, body NOT NULL,
+        target INTEGER, place INTEGER, score REAL, decision TEXT, model TEXT, reasons TEXT)""",
+    "CREATE INDEX labels ON entries (target) WHERE target IS NOT NULL",
+    "CREATE INDEX setup ON entries (kind) WHERE place IS NULL",
+    "CREATE TABLE ids (id TEXT PRIMARY KEY, position INTEGER NOT NULL) WITHOUT ROWID",
+    "CREATE TABLE probe (filler BLOB)",
+)
+_WRITER_SETTINGS = (
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "fullfsync = ON",  # macOS's fsync stops at the drive's cache
+    "cache_size = -65536",  # KiB
+    "wal_autocheckpoint = 4096",  # pages
+    f"journal_size_limit = {64 << 20}",
+    "secure_delete = OFF",
+)
+_MOST_PARAMETERS = 500
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+EventRow = tuple[int, int, bytes, int, float, str | None, str, bytes | None]
+"""position, received, body, place, score, decision, model, reasons"""
+LabelRow = tuple[int, int, bytes, int, int]
+"""position, received, body, place, target"""
+
+
+class Entry(NamedTuple):
+    position: int
+    kind: str
+    place: int | None
+    body: Any
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+class Log:
+    """One connection. Readers keep each query short, since a long one stops the WAL's reuse."""
+
+    def __init__(self, folder: Path, *, writes: bool = False) -> None:
+        self.folder = folder
+        self.path = folder / _NAME
+        if not writes and not self.exists(folder):
+            raise StorageError(f"{folder}: not a state folder, since it has no {_NAME}.")
+        address = f"{self.path.absolute().as_uri()}?mode={'rwc' if writes else 'ro'}"
+        with self.explaining():
+            self._database = sqlite3.connect(
+                address, uri=True, isolation_level=None, check_same_thread=False
+            )
+            try:
+                self.is_new = self._check_format()
+                if self.is_new and not writes:
+                    raise StorageError(f"{folder}: the log is empty. No start has finished yet.")
+                for setting in _WRITER_SETTINGS if writes else ():
+                    self._database.execute(f"PRAGMA {setting}")
+            except BaseException:
+                self.close()
+                raise
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return (folder / _NAME).is_file()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: object, _traceback: object) -> None:
+        self.close()
+        if isinstance(error, sqlite3.Error):
+            raise self.explain(error) from None
+
+    def close(self) -> None:
+        self._database.close()
+
+    def explain(self, error: sqlite3.Error) -> Error:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+            return DamagedFileError(f"{self.path}: damaged, or not a log of risq's ({error}).")
+        return StorageError(f"{self.path}: {error}. Check that its disk has room and is writable.")
+
+    @contextlib.contextmanager
+    def explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise self.explain(error) from None
+
+    def _value(self, statement: str, *values: object) -> Any:
+        rows = self._database.execute(statement, values).fetchall()
+        return rows[0][0] if rows else None
+
+    def _check_format(self) -> bool:
+        """Whether nothing has been committed yet."""
+        owner, version = self._value("PRAGMA application_id"), self._value("PRAGMA user_version")
+        if not owner and not self._value("SELECT count(*) FROM sqlite_master"):
+            return True
+        if owner != _APPLICATION_ID:
+            raise DamagedFileError(f"{self.path}: an SQLite file, but not a log of risq's.")
+        if version > _VERSION:
+            raise DamagedFileError(
+                f"{self.path}: written by a newer risq (version {version}). Upgrade risq."
+            )
+        return False
+
+    def last_position(self) -> int:
+        return int(self._value("SELECT max(position) FROM entries") or 0)
+
+    def received(self, position: int) -> int | None:
+        found: int | None = self._value("SELECT received FROM entries WHERE position = ?", position)
+        return found
+
+    def count_labels(self) -> int:
+        return int(self._value("SELECT count(*) FROM entries WHERE target IS NOT NULL"))
+
+    def has_events(self) -> bool:
+        """Counting the history's."""
+        return bool(self.positions_of("rows") or self.requests(0, 1))
+
+    def positions_of(self, kind: str) -> list[int]:
+        """For any kind but events and labels."""
+        statement = "SELECT position FROM entries WHERE place IS NULL AND kind = ? ORDER BY 1"
+        return [row[0] for row in self._database.execute(statement, (kind,))]
+
+    def body(self, position: int) -> Any:
+        return self._value("SELECT body FROM entries WHERE position = ?", position)
+
+    def records_of(self, kind: str) -> list[Record]:
+        return [orjson.loads(self.body(position)) for position in self.positions_of(kind)]
+
+    def find(self, ids: Sequence[str]) -> dict[str, int]:
+        """The positions of those that are in the log."""
+        found: dict[str, int] = {}
+        for start in range(0, len(ids), _MOST_PARAMETERS):
+            part = ids[start : start + _MOST_PARAMETERS]
+            statement = f"SELECT id, position FROM ids WHERE id IN (?{',?' * (len(part) - 1)})"
+            found.update(self._database.execute(statement, part))
+        return found
+
+    def event(self, position: int) -> EventRow | None:
+        """None for an event of the history."""
+        rows = self.events(position - 1, position, 1)
+        return rows[0] if rows else None
+
+    def events(self, after: int, last: int, most: int) -> list[EventRow]:
+        statement = """SELECT position, received, body, place, score, decision, model, reasons
+            FROM entries WHERE position > ? AND position <= ? AND kind = 'event'
+            ORDER BY position LIMIT ?"""
+        return self._database.execute(statement, (after, last, most)).fetchall()
+
+    def requests(self, after: int, about: int) -> list[Entry]:
+        """The next events and labels, up to the end of a request."""
+        statement = """SELECT position, kind, place, body FROM entries
+            WHERE position > ? AND place IS NOT NULL ORDER BY position"""
+        entries: list[Entry] = []
+        with contextlib.closing(self._database.execute(statement, (after,))) as rows:
+            for entry in map(Entry._make, rows):
+                if len(entries) >= about and not entry.place:
+                    break
+                entries.append(entry)
+        return entries
+
+    def labels(self, first: int, last: int, end: int) -> list[tuple[int, str]]:
+        """The target and body of the reports up to `end` for some events, oldest first for each."""
+        statement = """SELECT target, body FROM entries INDEXED BY labels
+            WHERE target BETWEEN ? AND ? AND position <= ? ORDER BY target, position"""
+        return self._database.execute(statement, (first, last, end)).fetchall()
+
+    def begin(self) -> None:
+        if self._database.in_transaction:
+            return
+        self._database.execute("BEGIN IMMEDIATE")
+        for statement in _SCHEMA if self.is_new else ():
+            self._database.execute(statement)
+        self.is_new = False
+
+    def commit(self) -> None:
+        if self._database.in_transaction:
+            self._database.execute("COMMIT")
+
+    def roll_back(self) -> None:
+        """After a full disk or an I/O error, SQLite may or may not have done so itself."""
+        if self._database.in_transaction:
+            self._database.execute("ROLLBACK")
+
+    def add(self, kind: str, body: bytes | Record, position: int | None = None) -> None:
+        self.begin()
+        stored = body if isinstance(body, bytes) else orjson.dumps(body).decode()
+        statement = "INSERT INTO entries (position, kind, received, body) VALUES (?, ?, ?, ?)"
+        self._database.execute(statement, (position, kind, now(), stored))
+
+    def add_events(self, rows: Sequence[EventRow]) -> None:
+        self.begin()
+        statement = """INSERT INTO entries
+            (position, kind, received, body, place, score, decision, model, reasons)
+            VALUES (?, 'event', ?, CAST(? AS TEXT), ?, ?, ?, ?, CAST(? AS TEXT))"""
+        self._database.executemany(statement, rows)
+
+    def add_labels(self, rows: Sequence[LabelRow]) -> None:
+        self.begin()
+        statement = """INSERT INTO entries (position, kind, received, body, place, target)
+            VALUES (?, 'label', ?, CAST(? AS TEXT), ?, ?)"""
+        self._database.executemany(statement, rows)
+
+    def add_ids(self, pairs: Iterable[tuple[str, int]]) -> None:
+        self.begin()
+        self._database.executemany("INSERT OR REPLACE INTO ids VALUES (?, ?)", pairs)
+
+    def require_room(self, size: int) -> None:
+        """Commits `size` bytes and frees them, which leaves their pages for later entries."""
+        self.roll_back()
+        self._database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        self._database.execute("DELETE FROM probe")
+        self._database.execute("INSERT INTO probe VALUES (zeroblob(?))", (size,))
+        self._database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        self._database.execute("DELETE FROM probe")

@@ -1,0 +1,76 @@
+"""Checks outcomes as they arrive. No window may read one, but training on an export will."""
+
+import re
+
+from risq._native import create, decode, lib
+from risq.durable.messages import Record
+from risq.durable.strict_json import encode_json
+from risq.errors import InputError
+from risq.files.errors import quoted, suggestion
+from risq.files.options import Use
+from risq.scorer import Scorer, _inputs_of
+
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+class Outcomes:
+    def __init__(self, scorer: Scorer) -> None:
+        settings = scorer._settings
+        listed = [decode(settings.outcome_columns[i]) for i in range(settings.outcome_column_count)]
+        in_training = _inputs_of(create("scorer", lib.risq_scorer_create, settings))
+        self.uses = {
+            name: Use(in_training.get(name, 0))
+            for name in [*in_training, *listed]
+            if scorer.is_outcome(name)
+        }
+        defaults = [settings.outcome_defaults[i] for i in range(settings.outcome_default_count)]
+        self.defaults: dict[str, float | str] = {
+            decode(each.column): decode(each.text) if each.text else each.number
+            for each in defaults
+        }
+        self._label = scorer.label
+        self._is_binary = _is_classifier(scorer)
+
+    def check_event(self, event: Record) -> None:
+        for name in self.uses:
+            if event.get(name) is not None:
+                self._check_value(name, event[name])
+
+    def check_report(self, report: Record, id_field: str) -> None:
+        names = [name for name in report if name != id_field]
+        if not names:
+            raise InputError(f"it reports no outcome. {suggestion('', self.uses)}")
+        for name in names:
+            if name not in self.uses:
+                raise InputError(
+                    f"field {quoted(name)} is not an outcome, and only outcomes may be reported. "
+                    + suggestion(name, self.uses)
+                )
+        self.check_event(report)
+
+    def _check_value(self, name: str, value: object) -> None:
+        if expected := self._expected(name, value):
+            shown = encode_json(value).decode()
+            raise InputError(f"field {quoted(name)} must be {expected} or null, not {shown:.60}.")
+
+    def _expected(self, name: str, value: object) -> str | None:
+        """What the value should have been, if it will not do."""
+        use, default = self.uses[name], self.defaults.get(name)
+        is_number, is_text = isinstance(value, int | float), isinstance(value, str)
+        if name == self._label:
+            if self._is_binary:
+                return None if is_number and value in (0, 1) else "0, 1"
+            return None if is_number else "a number"
+        if isinstance(default, str) or (Use.TEXT in use and default is None):
+            return None if is_text or type(value) is int else "text"
+        if Use.NUMBER in use:
+            # A label such as "disputed - time < 30d" reads a time as a number.
+            is_time = default is None and isinstance(value, str) and _DATE.match(value)
+            return None if is_number or is_time else "a number"
+        return None if is_number or is_text else "a number, text"
+
+
+def _is_classifier(scorer: Scorer) -> bool:
+    options = scorer.model_options
+    is_forest = options.get("criterion") in ("gini", "entropy", "log_loss")
+    return is_forest or options.get("objective") == "binary:logistic"

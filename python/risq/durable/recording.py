@@ -1,0 +1,176 @@
+"""One group of requests: each is checked, looked up by id, applied and written down."""
+
+import secrets
+from collections.abc import Sequence
+
+import orjson
+
+from risq.durable.errors import ConflictError, UnknownIdError, placed, split_place
+from risq.durable.log import EventRow, LabelRow, Log, now
+from risq.durable.messages import Labels, Record, Reply, Request, Score
+from risq.durable.model import Model
+from risq.durable.strict_json import encode_json
+from risq.errors import Error, InputError, OutOfMemoryError
+from risq.files.errors import quoted
+from risq.live import Live
+
+_LONGEST_ID = 256
+
+
+class Group:
+    """Requests see those before them, though nothing reaches the log until `write`.
+
+    Whatever can refuse a request comes before the one call that changes `live`.
+    """
+
+    def __init__(self, log: Log, model: Model, live: Live, position: int) -> None:
+        self._log, self._model, self._live = log, model, live
+        self.position = position
+        self._received = now()
+        self._positions: dict[str, int] = {}
+        self._new_ids: list[tuple[str, int]] = []
+        self.events: dict[int, EventRow] = {}
+        self.labels: list[LabelRow] = []
+        self.has_made_ids = False
+
+    def apply(self, requests: Sequence[Request]) -> list[Reply | Error]:
+        name = self._model.id
+        ids = [[_id_text(record, name) for record in request[0]] for request in requests]
+        self._positions = self._log.find([text for each in ids for text in each if text])
+        replies: list[Reply | Error] = []
+        for request, each in zip(requests, ids, strict=True):
+            try:
+                if isinstance(request, Score):
+                    replies.append(self._score(request, each))
+                else:
+                    replies.append(self._label(request, each))
+            except (InputError, ConflictError, UnknownIdError, OutOfMemoryError) as error:
+                replies.append(error)
+        return replies
+
+    def write(self) -> None:
+        if self.events:
+            self._log.add_events(list(self.events.values()))
+            self._log.add_ids(self._new_ids)
+        if self.labels:
+            self._log.add_labels(self.labels)
+
+    @property
+    def size(self) -> int:
+        return sum(len(row[2]) for rows in (self.events.values(), self.labels) for row in rows)
+
+    def _score(self, request: Score, ids: list[str | None]) -> Reply:
+        model = self._model
+        fresh: dict[str, Record] = {}
+        bodies: list[bytes] = []
+        replies: dict[str, Record] = {}
+        texts: list[str] = []
+        for event, text in zip(request.events, ids, strict=True):
+            try:
+                if text is None:
+                    event, text = self._with_made_id(event)
+                if text in self._positions:
+                    replies[text] = self._first_reply(event, text)
+                elif text in fresh:
+                    self._require_same(event, fresh[text], text)
+                else:
+                    model.outcomes.check_event(event)
+                    bodies.append(encode_json(event))
+                    fresh[text] = event
+            except (InputError, ConflictError) as error:
+                raise placed(error, "event", len(texts), len(ids)) from None
+            texts.append(text)
+        if fresh:
+            try:
+                answers = self._live.answer(list(fresh.values()), reasons=request.reasons)
+            except InputError as error:
+                raise _renumbered(error, list(fresh), texts) from None
+            for place, (text, event) in enumerate(fresh.items()):
+                replies[text] = reply = model.reply(event, answers[place])
+                self._note_event(text, bodies[place], place, reply)
+        return [replies[text] for text in texts]
+
+    def _note_event(self, text: str, body: bytes, place: int, reply: Record) -> None:
+        self.position = position = self.position + 1
+        self._positions[text] = position
+        self._new_ids.append((text, position))
+        reasons = orjson.dumps(reply["reasons"]) if "reasons" in reply else None
+        answer = (reply["score"], reply["decision"], reply["model"], reasons)
+        self.events[position] = (position, self._received, body, place, *answer)
+
+    def _with_made_id(self, event: Record) -> tuple[Record, str]:
+        name = self._model.id
+        if self._model.scorer.id or not isinstance(event, dict) or event.get(name) is not None:
+            raise _id_error(event, name)
+        self.has_made_ids = True
+        text = f"{self._received:x}-{secrets.token_hex(8)}"
+        return event | {name: text}, text
+
+    def _first_reply(self, event: Record, text: str) -> Record:
+        position = self._positions[text]
+        row = self.events.get(position) or self._log.event(position)
+        if row is None:
+            raise ConflictError(
+                f"{self._model.id} {quoted(text)} is in the history, so it already counts and has "
+                "no answer to repeat. A new event needs a new id."
+            )
+        _, _, body, _, score, decision, model, reasons = row
+        first = orjson.loads(body)
+        self._require_same(event, first, text)
+        reply = {"id": first[self._model.id], "score": score, "decision": decision, "model": model}
+        return reply if reasons is None else reply | {"reasons": orjson.loads(reasons)}
+
+    def _require_same(self, event: Record, first: Record, text: str) -> None:
+        for name in first | event:
+            if name != self._model.id and event.get(name) != first.get(name):
+                raise ConflictError(
+                    f"{self._model.id} {quoted(text)} was first sent with another "
+                    f"{quoted(name)}. A new event needs a new id, and an outcome is reported as a "
+                    "label."
+                )
+
+    def _label(self, request: Labels, ids: list[str | None]) -> Reply:
+        model = self._model
+        rows: list[LabelRow] = []
+        for place, (report, text) in enumerate(zip(request.reports, ids, strict=True)):
+            try:
+                if text is None:
+                    raise _id_error(report, model.id)
+                model.outcomes.check_report(report, model.id)
+                if text not in self._positions:
+                    raise UnknownIdError(f"no event has the {model.id} {quoted(text)}.")
+                body, target = encode_json(report), self._positions[text]
+            except (InputError, UnknownIdError) as error:
+                raise placed(error, "report", place, len(ids)) from None
+            rows.append((self.position + 1 + place, self._received, body, place, target))
+        reply = model.report(self._live, request.reports)
+        self.labels += rows
+        self.position += len(rows)
+        return reply
+
+
+def _id_text(record: object, name: str) -> str | None:
+    """17, 17.0 and "17" are one id. None if there is none, or it will not do."""
+    value = record.get(name) if isinstance(record, dict) else None
+    if type(value) is str:
+        return value if 0 < len(value) <= _LONGEST_ID and value.isprintable() else None
+    if type(value) is float and value.is_integer() and abs(value) < 2**53:
+        value = int(value)
+    return str(value) if type(value) is int else None
+
+
+def _id_error(record: object, name: str) -> InputError:
+    if not isinstance(record, dict):
+        return InputError("it must be a JSON object, with a field for each column.")
+    if record.get(name) is None:
+        return InputError(f"field {quoted(name)} is missing. It is the id, which the log needs.")
+    return InputError(
+        f"field {quoted(name)} is the id, and must be a whole number or 1 to {_LONGEST_ID} "
+        f"printable characters, not {quoted(record[name])}."
+    )
+
+
+def _renumbered(error: InputError, scored: list[str], sent: list[str]) -> Error:
+    """The engine numbered the events that it saw, which were not the repeats."""
+    place, problem = split_place(error)
+    return placed(InputError(problem), "event", sent.index(scored[place]), len(sent))

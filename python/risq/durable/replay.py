@@ -1,0 +1,130 @@
+"""Builds a model's live state from the log: on a restart, after a failed commit, and for a swap."""
+
+import itertools
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+
+import orjson
+
+from risq._native import warn
+from risq.durable.errors import split_place
+from risq.durable.folder import SnapshotFile
+from risq.durable.history import History
+from risq.durable.log import Log
+from risq.durable.messages import Record
+from risq.durable.model import Model
+from risq.errors import DamagedFileError, InputError, blaming
+from risq.files.errors import quoted
+from risq.files.options import NANOSECONDS
+from risq.live import Live
+
+# Small enough that the thread which serves requests never waits long for the interpreter.
+_STEP = 256
+_NO_MEMORY_LIMIT = 2**62
+
+
+class Replay:
+    """What was accepted once must be accepted again, whatever the clock and the options are now.
+    So limits are lifted, and the lateness is the longest that the log has known.
+
+    A field that the model reads and an event lacks is null, as it is in an export.
+    """
+
+    def __init__(self, log: Log, model: Model, live: Live | None = None, after: int = 0) -> None:
+        self.model = model
+        self.position = after
+        self._nulls = {name: None for name, field in model.fields.items() if not field.optional}
+        self.lacking: set[str] = set()
+        self.unseen = set(self._nulls)
+        if live is None:
+            history = History(log)
+            self.lacking = history.lacks(self._nulls)
+            self.unseen -= set(history.schema.names)
+            table = history.table_for(model)
+            with blaming("the history"):
+                live = model.scorer.live(
+                    table, lateness=_longest_lateness(log, model), memory_limit=_NO_MEMORY_LIMIT
+                )
+        else:
+            live.swap(model.scorer)
+        live.configure(
+            lateness=_longest_lateness(log, model),
+            max_ahead=None,
+            max_gap=None,
+            memory_limit=_NO_MEMORY_LIMIT,
+        )
+        self.live = live
+
+    def step(self, log: Log) -> bool:
+        """Replays some whole requests, and says whether more may follow."""
+        entries = log.requests(self.position, _STEP)
+        for kind, run in itertools.groupby(entries, lambda entry: entry.kind):
+            records = orjson.loads(f"[{','.join(entry.body for entry in run)}]")
+            if kind == "event":
+                self._observe(records)
+            else:
+                self._report(records)
+        if entries:
+            self.position = entries[-1].position
+        return len(entries) >= _STEP
+
+    def catch_up(self, log: Log) -> None:
+        while self.step(log):
+            pass
+
+    def finish(self, log: Log) -> Live:
+        self.catch_up(log)
+        self.model.configure(self.live)
+        return self.live
+
+    def _report(self, reports: list[Record]) -> None:
+        """Some may have been outcomes only for an earlier model."""
+        outcomes = self.model.outcomes.uses.keys()
+        with blaming("a logged label"):
+            self.live.update_many([each for each in reports if not outcomes.isdisjoint(each)])
+
+    def _observe(self, events: list[Record]) -> None:
+        required = self._nulls.keys()
+        for place, event in enumerate(events):
+            if self.unseen:
+                self.unseen.difference_update(event)
+            if not event.keys() >= required:
+                self.lacking |= required - event.keys()
+                events[place] = self._nulls | event
+        try:
+            self.live.observe(events)
+        except InputError as error:
+            place, problem = split_place(error)
+            raise InputError(
+                f"the logged event {quoted(events[place].get(self.model.id))}: {problem}"
+            ) from None
+
+
+def _longest_lateness(log: Log, model: Model) -> str:
+    known: Iterable[Record] = [model.options, *(each["live"] for each in log.records_of("options"))]
+    return max((str(options["lateness"]) for options in known), key=_nanoseconds)
+
+
+def _nanoseconds(duration: str) -> Decimal:
+    """Of one that the engine has accepted."""
+    parts = re.findall(r"([\d.]+)([a-z]+)", duration)
+    return sum((Decimal(count) * NANOSECONDS[unit] for count, unit in parts), Decimal())
+
+
+def from_snapshot(log: Log, file: SnapshotFile, model: Model) -> tuple[Live, int] | None:
+    """The state at the end of the log and the snapshot's position, or None if it is of no use."""
+    try:
+        position, received, saved = file.read()
+        if log.received(position) != received:
+            raise DamagedFileError("it was taken from another log, or is ahead of this one")
+        live = Live.from_bytes(saved, device=model.scorer.device, n_jobs=model.scorer.n_jobs)
+        del saved
+        if not live.suits(model.scorer):
+            return None
+        return Replay(log, model, live, position).finish(log), position
+    except (OSError, DamagedFileError, InputError) as error:
+        if log.has_events():
+            reason = getattr(error, "strerror", None) or str(error).rstrip(".")
+            warn(f"{file.path}: {reason}. Replaying the whole log instead.")
+        return None
