@@ -18,7 +18,6 @@ from risq.files.options import NANOSECONDS, InputOptions, spells_digits
 
 _EPOCH = datetime.datetime(1970, 1, 1)
 _ZONED_EPOCH = _EPOCH.replace(tzinfo=datetime.UTC)
-_MICROSECOND = datetime.timedelta(microseconds=1)
 
 _NUMBER = re.compile(NUMBER, re.ASCII)
 _ISO = re.compile(f"(?i:{times.ISO_LOCAL}|{times.ISO_ZONED})", re.ASCII)
@@ -32,7 +31,8 @@ _PLACES = decimal.Decimal("1e-12")
 def nanoseconds_of(moment: datetime.datetime) -> int:
     """Since 1970: as written with no zone, and otherwise in UTC."""
     epoch = _EPOCH if moment.utcoffset() is None else _ZONED_EPOCH
-    return datetime.datetime.__sub__(moment, epoch) // _MICROSECOND * 1000
+    elapsed = datetime.datetime.__sub__(moment, epoch)  # not pandas' own, which can overflow
+    return (elapsed.days * 86400 + elapsed.seconds) * 10**9 + elapsed.microseconds * 1000
 
 
 def _suits_python(pattern: str) -> bool:
@@ -55,20 +55,20 @@ class TimeReader:
             self._patterns = []
 
     def read_number(self, number: int | float | decimal.Decimal) -> int | str:
+        if self._scale:
+            # A float's shortest text is what a file holds.
+            return self._from_count(number if type(number) is int else str(number))
         if not self._options.takes_numbers_as_times:
             raise InputError(
                 f"{number} is a number, and the job has no [input] time_unit. "
                 'Give a time such as "2025-01-31T12:00:00Z".'
             )
-        if not self._scale:
-            return self.read_text(str(number).removesuffix(".0"))
-        # A float's shortest text is what a file holds.
-        return self._from_count(number if type(number) is int else str(number))
+        return self.read_text(str(number).removesuffix(".0"))
 
     def read_text(self, text: str) -> int | str:
         if self._scale and _NUMBER.fullmatch(text):
             return self._from_count(text)
-        if self._format is None:
+        if self._format is None or not text.isprintable():
             return _for_engine(text)
         is_iso = _ISO.fullmatch(text) is not None
         if is_iso and not self._format.startswith("%Y-"):

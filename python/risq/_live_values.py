@@ -23,7 +23,7 @@ Value: TypeAlias = tuple[int, int, float, Handle]
 
 _NULL, _REAL, _INTEGER, _TEXT = ffi.NULL, lib.RISQ_FLOAT64, lib.RISQ_INT64, lib.RISQ_TEXT
 _MISSING: Value = (_TEXT, 0, 0.0, _NULL)
-_ABSENT = object()
+_KEPT_EVENTS = 16
 _LEAST, _MOST = -(2**63), 2**63 - 1
 _EPOCH_DAY = datetime.date(1970, 1, 1).toordinal()
 
@@ -39,17 +39,13 @@ def _integer(value: int) -> Value:
     raise InputError("the whole number does not fit in 64 bits. If it is a key, give it as text.")
 
 
-def _encoded(text: str) -> bytes:
+def _text(text: str) -> Value:
     if "\0" in text:
         raise InputError("text must not hold a zero byte.")
     try:
-        return text.encode()
+        return _TEXT, 0, 0.0, _new(_CHARACTERS, text.encode())
     except UnicodeEncodeError:
         raise InputError("text must not hold half of a surrogate pair.") from None
-
-
-def _text(text: str) -> Value:
-    return _TEXT, 0, 0.0, _new(_CHARACTERS, _encoded(text))
 
 
 def _instant(instant: int | str) -> Value:
@@ -83,10 +79,10 @@ def _is_pandas_null(value: object) -> bool:
 
 
 def _any_value(value: object) -> Value:
-    if value is None:
-        return _MISSING
     if isinstance(value, str):
         return _text(value)
+    if value is None:
+        return _MISSING
     if isinstance(value, bool | np.bool_):
         return lib.RISQ_BOOL, int(value), 0.0, _NULL
     if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
@@ -111,7 +107,6 @@ def _time_value(value: Any, reader: TimeReader) -> Value:
     if kind is datetime.datetime:
         return _instant(nanoseconds_of(value))
     if isinstance(value, str):
-        _encoded(value)
         return _instant(reader.read_text(value))
     plain = (_REAL, 0, value, _NULL) if kind is float else _any_value(value)
     if plain[0] in (_INTEGER, lib.RISQ_UINT64):
@@ -126,38 +121,51 @@ def _event_error(problem: str, place: int, count: int) -> InputError:
 
 
 class Encoder:
-    """Picks some fields out of events. The engine checks that those it needs are there."""
+    """Picks some fields out of events. The engine checks that those it needs are there.
+
+    It reuses its memory, so a result is good until the next call, and threads must take turns.
+    """
 
     def __init__(self, names: Iterable[str], time_names: Iterable[str], reader: TimeReader) -> None:
         readers = dict.fromkeys(time_names, reader)
         self._fields = [(name, encode(name, "a field"), readers.get(name)) for name in names]
+        self._kept = self._room_for(_KEPT_EVENTS)
+
+    def _room_for(self, count: int) -> tuple[Handle, list[tuple[Handle, Handle]]]:
+        """An array of events, and each of them with its array of values."""
+        rows = [_new(_VALUES, len(self._fields)) for _ in range(count)]
+        array = _new(_EVENTS, [(row, 0) for row in rows])
+        return array, list(zip(array, rows, strict=True))
 
     def encode(self, events: Sequence[Mapping[str, Any]]) -> tuple[Handle, object]:
-        """An array of risq_event, and what must outlive its use."""
-        held: list[object] = []
-        encoded: list[tuple[Handle, int]] = []
-        for event in events:
+        """An array of at least as many risq_events, and what must outlive its use."""
+        count = len(events)
+        array, slots = self._kept if count <= _KEPT_EVENTS else self._room_for(count)
+        held: list[object] = [slots]
+        for place in range(count):
+            event = events[place]
             if type(event) is not dict and not isinstance(event, Mapping):
                 problem = f"expected a dict of fields, not {type(event).__name__}."
-                raise _event_error(problem, len(encoded), len(events))
-            values: list[tuple[Handle, int, int, float, Handle]] = []
-            try:
-                for name, label, reader in self._fields:
-                    value = event.get(name, _ABSENT)
-                    kind = type(value)
-                    if value is _ABSENT:
-                        continue
-                    if reader:
-                        values.append((label, *_time_value(value, reader)))
-                    elif kind is float:
-                        values.append((label, _REAL, 0, value, _NULL))
-                    elif kind is int and _LEAST <= value <= _MOST:
-                        values.append((label, _INTEGER, value, 0.0, _NULL))
-                    else:
-                        values.append((label, *_any_value(value)))
-            except InputError as error:
-                problem = f"field {quoted(name)}: {error}"
-                raise _event_error(problem, len(encoded), len(events)) from None
-            held.append(values)
-            encoded.append((_new(_VALUES, values), len(values)))
-        return _new(_EVENTS, encoded), (held, encoded)
+                raise _event_error(problem, place, count)
+            slot, values = slots[place]
+            filled = 0
+            for name, label, reader in self._fields:
+                if name not in event:
+                    continue
+                value = event[name]
+                if type(value) is float and reader is None:
+                    values[filled] = label, _REAL, 0, value, _NULL
+                elif type(value) is int and reader is None and _LEAST <= value <= _MOST:
+                    values[filled] = label, _INTEGER, value, 0.0, _NULL
+                else:
+                    try:
+                        kind, integer, real, text = (
+                            _time_value(value, reader) if reader else _any_value(value)
+                        )
+                    except InputError as error:
+                        raise _event_error(f"field {quoted(name)}: {error}", place, count) from None
+                    values[filled] = label, kind, integer, real, text
+                    held.append(text)
+                filled += 1
+            slot.count = filled
+        return array, held

@@ -190,7 +190,7 @@ class Live:
     def _run(self, function: Any, encoder: Encoder, events: Sequence[Event], *out: Handle) -> None:
         """The caller holds the lock."""
         array, _held = encoder.encode(events)
-        if status := function(self._context, self._handle, array, len(array), *out):
+        if status := function(self._context, self._handle, array, len(events), *out):
             raise error_of(status, self._context)
 
     def _scores(self, function: Any, events: Sequence[Event]) -> NDArray[np.float64]:
