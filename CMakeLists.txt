@@ -18,8 +18,8 @@ include(GNUInstallDirs)
 find_package(OpenMP REQUIRED COMPONENTS C)
 
 file(GLOB public_headers CONFIGURE_DEPENDS include/risq/*.h)
-file(GLOB headers CONFIGURE_DEPENDS src/*/*.h)
-file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS src/*.h)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 
 # The library and its plugin must agree on every struct, so each carries a hash of the headers.
 set(build_id_header ${PROJECT_BINARY_DIR}/generated/build_id.h)

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+SOURCES = Path(__file__).resolve().parents[1] / "src"
 LAYERS = [
     "core", "primitives", "column", "expr", "aggregate", "frame", "features",
     "simulate", "metrics", "bins", "ensemble", "trees", "boost", "forest", "model", "scorer",
@@ -13,12 +14,12 @@ LAYERS = [
 
 
 def faults(source: Path) -> Iterator[str]:
-    layer = source.parent.name
+    layer = source.relative_to(SOURCES).parts[0]
     if layer not in LAYERS:
         yield f"{layer} is not in the list of layers"
         return
     text = source.read_text()
-    for included in re.findall(r'#include "([^"]+)/', text):
+    for included in re.findall(r'#include "([^"/]+)/', text):
         if included not in ["risq", *LAYERS[: LAYERS.index(layer) + 1]]:
             yield f"includes {included}/, which does not come before {layer}/"
     if layer != "primitives" and "cub::Device" in text:
@@ -26,5 +27,5 @@ def faults(source: Path) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    sources = sorted(Path(__file__).resolve().parents[1].glob("src/*/*"))
+    sources = sorted(SOURCES.rglob("*.*"))
     sys.exit("\n".join(f"{each}: {fault}" for each in sources for fault in faults(each)) or None)

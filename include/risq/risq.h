@@ -8,6 +8,7 @@
 #include "risq/forest.h"
 #include "risq/frame.h"
 #include "risq/interchange.h"
+#include "risq/live.h"
 #include "risq/metrics.h"
 #include "risq/model.h"
 #include "risq/options.h"

@@ -10,6 +10,7 @@
 #define AGGREGATE_MOMENTS_H
 
 #include "column/view.h"
+#include "expr/operation.h"
 #include "primitives/wide.h"
 
 typedef enum value_class {
@@ -99,6 +100,32 @@ typedef struct moments {
     uint64_t squares[MOST_LIMBS];
 } moments;
 
+/* With no shift, this many limbs hold the sums of any values. */
+enum { WIDEST_SUM = 3 };
+
+/* Combines one value into totals of that format, or with `step` -1 removes it. One that is too
+ * large counts as both infinities, which makes the result null. */
+PORTABLE void step_moments(moments *total, fixed_value value, bool with_squares, int step)
+{
+    if (value.kind == VALUE_MISSING)
+        return;
+    total->count += step;
+    if (value.kind != VALUE_FINITE) {
+        total->plus_infinities += value.kind != VALUE_MINUS_INFINITY ? step : 0;
+        total->minus_infinities += value.kind != VALUE_PLUS_INFINITY ? step : 0;
+        return;
+    }
+    uint64_t sum[WIDEST_SUM];
+    uint64_t square[MOST_LIMBS];
+    value.negative ^= step < 0;
+    lift_moments(value, 0, WIDEST_SUM, sum, square);
+    wide_add(total->sum, sum, WIDEST_SUM);
+    if (with_squares && step < 0)
+        wide_subtract(total->squares, total->squares, square, MOST_LIMBS);
+    else if (with_squares)
+        wide_add(total->squares, square, MOST_LIMBS);
+}
+
 /* The sum, or with `divisor` the count the mean, correctly rounded. NaN is null. */
 PORTABLE double finish_sum(moments *total, int shift, int limbs, int32_t divisor)
 {
@@ -127,6 +154,19 @@ PORTABLE double finish_variance(moments *total, int shift, int limbs)
     wide_multiply(sum_squared, width, total->sum, limbs, total->sum, limbs);
     wide_subtract(numerator, numerator, sum_squared, width);
     return wide_to_real(numerator, width, 2 * (shift - 64)) / (double)(count * (count - 1));
+}
+
+PORTABLE bool needs_squares(window_function function)
+{
+    return function == WINDOW_VAR || function == WINDOW_STD;
+}
+
+PORTABLE double finish_moments(moments *total, window_function function, int shift, int limbs)
+{
+    if (!needs_squares(function))
+        return finish_sum(total, shift, limbs, function == WINDOW_SUM ? 1 : total->count);
+    double variance = finish_variance(total, shift, limbs);
+    return function == WINDOW_STD && !is_nan(variance) ? sqrt(variance) : variance;
 }
 
 #endif

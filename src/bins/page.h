@@ -55,22 +55,22 @@ PORTABLE int feature_bins(const bin_layout *layout, int feature)
 }
 
 /* The first of a row's entries whose feature is not below this one, or their end. */
-PORTABLE int32_t first_entry_from(const sparse_bins *sparse, entry_span span, int feature)
+PORTABLE int32_t first_entry_from(const sparse_bins *sparse, entry_span entries, int feature)
 {
-    while (span.begin < span.end) {
-        int32_t middle = span.begin + (span.end - span.begin) / 2;
+    while (entries.begin < entries.end) {
+        int32_t middle = entries.begin + (entries.end - entries.begin) / 2;
         bool is_below = sparse->entries[middle].feature < feature;
-        span.begin = is_below ? middle + 1 : span.begin;
-        span.end = is_below ? span.end : middle;
+        entries.begin = is_below ? middle + 1 : entries.begin;
+        entries.end = is_below ? entries.end : middle;
     }
-    return span.begin;
+    return entries.begin;
 }
 
 PORTABLE int sparse_bin(const sparse_bins *sparse, int feature, int64_t row)
 {
-    entry_span span = sparse->spans[row];
-    int32_t at = first_entry_from(sparse, span, feature);
-    bool is_stored = at < span.end && sparse->entries[at].feature == feature;
+    entry_span entries = sparse->spans[row];
+    int32_t at = first_entry_from(sparse, entries, feature);
+    bool is_stored = at < entries.end && sparse->entries[at].feature == feature;
     return is_stored ? sparse->entries[at].bin : sparse->absent[feature];
 }
 

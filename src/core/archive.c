@@ -113,6 +113,22 @@ risq_status archive_put_texts(risq_context *context, archive *stored, const char
     return RISQ_OK;
 }
 
+risq_status archive_put_optional(risq_context *context, archive *stored, const char *name,
+                                 const char *text)
+{
+    return text ? archive_put_texts(context, stored, name, &text, 1) : RISQ_OK;
+}
+
+risq_status archive_get_optional(risq_context *context, const archive *stored, const char *name,
+                                 const char **text)
+{
+    const char *const *list = &(const char *){NULL};
+    if (archive_has(stored, name))
+        TRY(archive_get_texts(context, stored, name, &list, &(int64_t){1}));
+    *text = *list;
+    return RISQ_OK;
+}
+
 risq_status archive_put_child(risq_context *context, archive *stored, const char *name,
                               const archive *child)
 {

@@ -58,6 +58,12 @@ risq_status archive_put_texts(risq_context *context, archive *stored, const char
 risq_status archive_get_texts(risq_context *context, const archive *stored, const char *name,
                               const char *const **texts, int64_t *count);
 
+/* One text, which is left out if it is NULL. */
+risq_status archive_put_optional(risq_context *context, archive *stored, const char *name,
+                                 const char *text);
+risq_status archive_get_optional(risq_context *context, const archive *stored, const char *name,
+                                 const char **text);
+
 /* Takes the child as it is now. */
 risq_status archive_put_child(risq_context *context, archive *stored, const char *name,
                               const archive *child);

@@ -9,6 +9,7 @@
 /* The kinds that a whole file can be. */
 #define MODEL_ARCHIVE "model"
 #define SCORER_ARCHIVE "scorer"
+#define LIVE_ARCHIVE "live"
 
 struct risq_bytes {
     object base;

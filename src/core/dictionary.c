@@ -4,21 +4,15 @@
 
 enum { FIRST_SLOT_COUNT = 16, FIRST_BYTE_CAPACITY = 64 };
 
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
-    return hash ^ hash >> 32;
-}
-
-static uint64_t hash_bytes(const char *bytes, int64_t size)
+uint64_t hash_bytes(const char *bytes, int64_t size)
 {
     uint64_t hash = (uint64_t)size;
     for (int64_t at = 0; at < size; at += 8) {
         uint64_t word = 0;
         memcpy(&word, bytes + at, (size_t)MIN(8, size - at));
-        hash = mix(hash, word);
+        hash = mix_hash(hash, word);
     }
-    return mix(hash, 0);
+    return mix_hash(hash, 0);
 }
 
 const char *dictionary_entry(const dictionary *entries, int32_t code, int64_t *size)

@@ -18,6 +18,14 @@ typedef struct dictionary {
     int64_t slot_count;
 } dictionary;
 
+static inline uint64_t mix_hash(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
+    return hash ^ hash >> 32;
+}
+
+uint64_t hash_bytes(const char *bytes, int64_t size);
+
 risq_status dictionary_create(risq_context *context, dictionary **created);
 
 /* The entry's code, which is the old count if it is new. Only before the dictionary is shared. */

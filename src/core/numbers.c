@@ -47,3 +47,27 @@ risq_status with_plain_numbers(risq_context *context, void (*write)(void *), voi
     freelocale(plain);
     return RISQ_OK;
 }
+
+static bool read_plain_whole(const char *bytes, int64_t size, __int128 *value)
+{
+    const int64_t most_digits = 20;
+    int64_t first = size > 0 && bytes[0] == '-';
+    if (size == first || size - first > most_digits || (bytes[first] == '0' && size > 1))
+        return false;
+    __int128 magnitude = 0;
+    for (int64_t at = first; at < size; at++) {
+        if (bytes[at] < '0' || bytes[at] > '9')
+            return false;
+        magnitude = magnitude * 10 + (bytes[at] - '0');
+    }
+    *value = first ? -magnitude : magnitude;
+    return *value >= INT64_MIN && *value <= UINT64_MAX;
+}
+
+bool read_plain_integer(const char *bytes, int64_t size, bool is_unsigned, uint64_t *bits)
+{
+    __int128 value = 0;
+    bool is_plain = read_plain_whole(bytes, size, &value);
+    *bits = (uint64_t)value;
+    return is_plain && (is_unsigned ? value >= 0 : value <= INT64_MAX);
+}

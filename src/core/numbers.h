@@ -7,6 +7,9 @@
 /* strtod with a decimal point, whatever the program's locale. */
 risq_status parse_real(risq_context *context, const char *text, char **end, double *value);
 
+/* Whether the text is what "%lld", or "%llu", would write for some 64-bit integer, and which. */
+bool read_plain_integer(const char *bytes, int64_t size, bool is_unsigned, uint64_t *bits);
+
 typedef struct real_list {
     double *values; /* on the host, in the scope */
     int32_t count;

@@ -90,7 +90,7 @@ static risq_status bind_leaf(binder *b, int32_t *number)
         TRY(frame_require(b->context, b->frame, graph_name(b->bound->graph, b->node), &column));
         return add_column_term(b->context, b->bound, column, number);
     case DO_TEXT:
-        return add_text_term(b->context, b->bound, graph_name(b->bound->graph, b->node), number);
+        return add_text_term(b->context, b->bound, b->node, number);
     case DO_NULL:
         return add(b, DO_NULL, RISQ_FLOAT64, 0, number);
     case DO_REAL:
@@ -160,12 +160,13 @@ static risq_status bind_nodes(risq_context *context, binding *bound, const risq_
 }
 
 risq_status bind_graph(risq_context *context, const graph *parsed, const risq_frame *frame,
-                       bool may_be_text, binding **bound)
+                       bool may_be_text, const int64_t *text_words, binding **bound)
 {
     binding *made;
     TRY(NEW_OBJECT(context, made));
     made->graph = parsed;
     made->rows = frame->rows;
+    made->text_words = text_words;
     TRY(OWNED_ARRAY(context, made, made->term_of_node, parsed->node_count));
     TRY(OWNED_ARRAY(context, made, made->number_of_expression, parsed->expression_count));
     TRY(bind_nodes(context, made, frame));

@@ -5,6 +5,7 @@
 
 #include "column/frame.h"
 #include "expr/graph.h"
+#include "expr/interpreter.h"
 
 /* A term comes after its operands. */
 typedef struct term {
@@ -28,13 +29,17 @@ typedef struct binding {
     term *terms;
     int32_t term_count;
     int32_t *term_of_node;
+    const int64_t *text_words;
     int32_t *number_of_expression; /* each root as a real, unless it is text */
 } binding;
 
 /* Checks every name and type, and computes nothing. The frame may be on any device.
- * An expression whose value is text is an error unless it `may_be_text`. */
+ * An expression whose value is text is an error unless it `may_be_text`.
+ *
+ * `text_words` is NULL, unless the frame has integers in place of its texts. Then it has, by the
+ * code of each of the graph's names, the integer that stands for that quoted text. */
 risq_status bind_graph(risq_context *context, const graph *parsed, const risq_frame *frame,
-                       bool may_be_text, binding **bound);
+                       bool may_be_text, const int64_t *text_words, binding **bound);
 
 /* A column of the frame on the current device, moved only once for the whole binding. */
 risq_status bound_column(risq_context *context, binding *bound, const risq_column *column,
@@ -47,6 +52,10 @@ risq_status supply_window(risq_context *context, binding *bound, int32_t window,
 /* One term as a column on the current device, in whichever type holds it best. */
 risq_status evaluate_term(risq_context *context, binding *bound, int32_t wanted,
                           const risq_column **column);
+
+/* A program, in the scope and on the host, that writes each of `count` terms to its output. */
+risq_status compile_terms(risq_context *context, binding *bound, const int32_t *terms,
+                          const program_output *outputs, int32_t count, program *code);
 
 /* Every expression, in one pass, as columns of a float type, or of text, on the current device. */
 risq_status evaluate_expressions(risq_context *context, binding *bound, risq_type type,

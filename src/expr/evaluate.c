@@ -148,6 +148,28 @@ static risq_status compute(compiler *c, int32_t root)
     return RISQ_OK;
 }
 
+static risq_status store(compiler *c, int32_t number, program_output output)
+{
+    TRY(GROW_ARRAY(c->context, scope_owner(c->context), c->outputs, c->output_count));
+    c->outputs[c->output_count] = output;
+    TRY(compute(c, number));
+    pin(c, number, -1);
+    return append(c, (instruction){.operation = DO_STORE,
+                                   .operands = {(uint8_t)c->states[number].held_in},
+                                   .value = c->output_count++});
+}
+
+risq_status compile_terms(risq_context *context, binding *bound, const int32_t *terms,
+                          const program_output *outputs, int32_t count, program *code)
+{
+    compiler c;
+    TRY(start_compiler(context, bound, &c));
+    for (int32_t i = 0; i < count; i++)
+        TRY(store(&c, terms[i], outputs[i]));
+    *code = (program){c.instructions, c.length, c.inputs, c.outputs};
+    return RISQ_OK;
+}
+
 static risq_status add_output(compiler *c, int32_t number, risq_type type,
                               const risq_column **column)
 {
@@ -163,15 +185,8 @@ static risq_status add_output(compiler *c, int32_t number, risq_type type,
         TRY(column_set_validity(context, made, bitmap, 0));
         output.validity = bitmap->memory;
     }
-    TRY(GROW_ARRAY(context, scope_owner(context), c->outputs, c->output_count));
-    c->outputs[c->output_count] = output;
     *column = made;
-
-    TRY(compute(c, number));
-    pin(c, number, -1);
-    return append(c, (instruction){.operation = DO_STORE,
-                                   .operands = {(uint8_t)c->states[number].held_in},
-                                   .value = c->output_count++});
+    return store(c, number, output);
 }
 
 static risq_status run(const compiler *c)

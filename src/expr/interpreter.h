@@ -23,6 +23,7 @@ typedef struct program_output {
     void *values;
     uint32_t *validity; /* all ones at first; NULL for reals */
     risq_type type;     /* a float, text, or a type of 8 bytes */
+    uint64_t null_bits; /* what the last of these holds for null */
 } program_output;
 
 typedef struct program {
@@ -78,7 +79,7 @@ PORTABLE void store_cell(const program_output *output, int64_t row, cell value)
     else if (output->type == RISQ_TEXT)
         ((uint32_t *)output->values)[row] = value.is_null ? 0 : (uint32_t)value.bits;
     else
-        ((uint64_t *)output->values)[row] = value.is_null ? 0 : value.bits;
+        ((uint64_t *)output->values)[row] = value.is_null ? output->null_bits : value.bits;
     if (output->validity && value.is_null)
         atomic_clear32(&output->validity[row / 32], 1U << row % 32);
 }

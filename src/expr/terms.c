@@ -1,9 +1,6 @@
 #include "expr/terms.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-
+#include "core/numbers.h"
 #include "expr/calendar.h"
 
 risq_status add_term(risq_context *context, binding *bound, operation what, risq_type type,
@@ -53,13 +50,18 @@ risq_status add_column_term(risq_context *context, binding *bound, const risq_co
                     ticks_in_a_day(RISQ_TIME_US) / ticks_in_a_day(stored), number);
 }
 
-risq_status add_text_term(risq_context *context, binding *bound, const char *text, int32_t *number)
+risq_status add_text_term(risq_context *context, binding *bound, const node *quoted,
+                          int32_t *number)
 {
+    const char *text = graph_name(bound->graph, quoted);
     dictionary *alone;
     int32_t code;
     TRY(dictionary_create(context, &alone));
     TRY(dictionary_add(context, alone, text, (int64_t)strlen(text), &code));
-    TRY(add_constant(context, bound, RISQ_TEXT, code, number));
+    if (bound->text_words)
+        TRY(add_constant(context, bound, RISQ_INT64, bound->text_words[quoted->value], number));
+    else
+        TRY(add_constant(context, bound, RISQ_TEXT, code, number));
     bound->terms[*number].dictionary = alone;
     return RISQ_OK;
 }
@@ -108,7 +110,7 @@ risq_status to_time(risq_context *context, binding *bound, int32_t *number)
         return RISQ_OK;
     if (given->operation == DO_NULL)
         return add_term(context, bound, DO_NULL, RISQ_TIME_US, NULL, 0, 0, number);
-    if (given->type != RISQ_TEXT || given->operation != DO_INTEGER)
+    if (!given->dictionary || given->operation != DO_INTEGER)
         return fail_wrong_type(context, given, "a date or a time");
     int64_t size;
     int64_t microseconds;
@@ -181,20 +183,6 @@ static risq_status order_integers(risq_context *context, binding *bound, int32_t
                     have_type(bound, pair, RISQ_UINT64), &pair[0]);
 }
 
-static bool read_plain_integer(const dictionary *texts, int32_t code, risq_type type,
-                               uint64_t *value)
-{
-    char text[24];
-    char plain[24];
-    int64_t size;
-    const char *bytes = dictionary_entry(texts, code, &size);
-    snprintf(text, sizeof text, "%.*s", (int)MIN(size, 23), bytes);
-    *value = strtoull(text, NULL, 10);
-    int length =
-        snprintf(plain, sizeof plain, type == RISQ_UINT64 ? "%" PRIu64 : "%" PRId64, *value);
-    return length == size && strcmp(text, plain) == 0;
-}
-
 /* A real that is 0 where the text is the integer's plain decimal spelling. Other text is pushed
  * out of the range of an order, -1 to 1. */
 static risq_status match_text_with_integer(risq_context *context, binding *bound, int32_t text,
@@ -209,8 +197,11 @@ static risq_status match_text_with_integer(risq_context *context, binding *bound
     float *pushes;
     TRY(HOST_SCRATCH(context, values, texts->count));
     TRY(HOST_SCRATCH(context, pushes, texts->count));
-    for (int32_t code = 0; code < texts->count; code++)
-        pushes[code] = read_plain_integer(texts, code, type, &values[code]) ? 0 : 2;
+    for (int32_t code = 0; code < texts->count; code++) {
+        int64_t size;
+        const char *bytes = dictionary_entry(texts, code, &size);
+        pushes[code] = read_plain_integer(bytes, size, type == RISQ_UINT64, &values[code]) ? 0 : 2;
+    }
     int32_t pair[2] = {text, integer};
     TRY(look_up(context, bound, values, type, type, &pair[0]));
     TRY(order_integers(context, bound, pair));

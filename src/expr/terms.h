@@ -12,7 +12,8 @@ risq_status add_term(risq_context *context, binding *bound, operation what, risq
 risq_status add_column_term(risq_context *context, binding *bound, const risq_column *column,
                             int32_t *number);
 
-risq_status add_text_term(risq_context *context, binding *bound, const char *text, int32_t *number);
+risq_status add_text_term(risq_context *context, binding *bound, const node *quoted,
+                          int32_t *number);
 
 int64_t ticks_a_second(risq_type time);
 

@@ -44,13 +44,19 @@ PORTABLE void flag_matches_row(const flag_matches_args *args, int64_t place)
     args->flags[place] = view_is_true(&args->condition, args->order[place]);
 }
 
+/* `time` is not after `now`. */
+PORTABLE bool is_older(int64_t time, int64_t now, uint64_t age)
+{
+    return (uint64_t)now - (uint64_t)time > age;
+}
+
 /* The first place in [first, last] from which no time is more than `age` before `now`. It gallops
  * back from `last`, so a short window costs little in a long history. */
 PORTABLE int64_t first_within(const int64_t *times, int64_t first, int64_t last, int64_t now,
                               uint64_t age)
 {
     for (int64_t step = 1; step <= last - first; step *= 2) {
-        if ((uint64_t)now - (uint64_t)times[last - step] > age) {
+        if (is_older(times[last - step], now, age)) {
             first = last - step + 1;
             break;
         }
@@ -58,7 +64,7 @@ PORTABLE int64_t first_within(const int64_t *times, int64_t first, int64_t last,
     }
     while (first < last) {
         int64_t middle = (first + last) / 2;
-        if ((uint64_t)now - (uint64_t)times[middle] > age)
+        if (is_older(times[middle], now, age))
             first = middle + 1;
         else
             last = middle;

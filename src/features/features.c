@@ -63,8 +63,8 @@ risq_status features_create(risq_context *context, const char *noun,
     return list_inputs(context, made, NULL, made, &made->inputs, &made->input_count);
 }
 
-static risq_status run_windows(risq_context *context, const risq_features *features,
-                               const risq_frame *events, binding *bound)
+risq_status features_run_windows(risq_context *context, const risq_features *features,
+                                 const risq_frame *events, risq_type type, binding *bound)
 {
     scope_mark mark = scope_open(context);
     const risq_column *time;
@@ -72,7 +72,7 @@ static risq_status run_windows(risq_context *context, const risq_features *featu
     TRY(locate(context, frame_require(context, events, features->time, &time), "time"));
     TRY(bound_column(context, bound, time, &time));
     TRY(timeline_create(context, features->time, time, &line));
-    TRY(compute_windows(context, bound, &line, features->type));
+    TRY(compute_windows(context, bound, &line, type));
     scope_close(context, mark);
     return RISQ_OK;
 }
@@ -85,9 +85,9 @@ risq_status features_compute(risq_context *context, const risq_features *feature
     scope_mark mark = scope_open(context);
     binding *bound;
     const risq_column **columns;
-    TRY(bind_graph(context, features->graph, events, features->may_be_text, &bound));
+    TRY(bind_graph(context, features->graph, events, features->may_be_text, NULL, &bound));
     if (features->has_windows)
-        TRY(run_windows(context, features, events, bound));
+        TRY(features_run_windows(context, features, events, features->type, bound));
     TRY(HOST_SCRATCH(context, columns, features->count));
     TRY(evaluate_expressions(context, bound, features->type, columns));
     for (int64_t i = 0; i < features->count; i++)

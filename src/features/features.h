@@ -3,7 +3,7 @@
 #define FEATURES_FEATURES_H
 
 #include "column/frame.h"
-#include "expr/graph.h"
+#include "expr/binding.h"
 #include "risq/features.h"
 
 struct risq_features {
@@ -29,6 +29,10 @@ risq_status features_create(risq_context *context, const char *noun,
  * when it is first needed. */
 risq_status features_compute(risq_context *context, const risq_features *features,
                              const risq_frame *events, const risq_frame **result);
+
+/* The windows alone, as compute_windows supplies them to a binding of `events`. */
+risq_status features_run_windows(risq_context *context, const risq_features *features,
+                                 const risq_frame *events, risq_type type, binding *bound);
 
 /* For choose_device. */
 double features_cpu_seconds(const risq_features *features, int64_t rows);

@@ -5,6 +5,7 @@
 
 #include "core/backend.h"
 #include "features/distinct_marks.h"
+#include "features/live/card_records.h"
 #include "features/records.h"
 
 RISQ_BEGIN
@@ -15,7 +16,8 @@ RISQ_BEGIN
     OP(survey_values) OP(lift_values)                     \
     OP(lift_extremes) OP(sweep_blocks) OP(double_runs)    \
     OP(link_repeats) OP(mark_distinct)                    \
-    OP(write_records) OP(spread_records)
+    OP(write_records) OP(spread_records)                  \
+    OP(copy_records) OP(flag_present)
 // clang-format on
 DECLARE_OPS(features, FEATURES_OPS)
 

@@ -13,5 +13,7 @@ CPU_ROW_OP(link_repeats)
 CPU_ROW_OP(mark_distinct)
 CPU_ROW_OP(write_records)
 CPU_ROW_OP(spread_records)
+CPU_ROW_OP(copy_records)
+CPU_ROW_OP(flag_present)
 
 DEFINE_CPU_OPS(features, FEATURES_OPS);

@@ -13,5 +13,7 @@ CUDA_ROW_OP(link_repeats)
 CUDA_ROW_OP(mark_distinct)
 CUDA_ROW_OP(write_records)
 CUDA_ROW_OP(spread_records)
+CUDA_ROW_OP(copy_records)
+CUDA_ROW_OP(flag_present)
 
 DEFINE_CUDA_OPS(features, FEATURES_OPS);

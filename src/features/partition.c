@@ -48,20 +48,25 @@ static uint64_t greatest_age_under(duration length, duration tick)
     return age < (duration)UINT64_MAX ? (uint64_t)age : UINT64_MAX;
 }
 
-risq_status find_spans(risq_context *context, const window_source *source,
-                       const window_extent *extent, span *spans)
+reach reach_of(const window_extent *extent, duration tick)
 {
-    const partition *sorted = source->sorted;
     reach limits = {.oldest = UINT64_MAX,
                     .rows = extent->rows,
                     .is_delayed = extent->delay > 0,
                     .with_self = extent->with_self};
     if (extent->length > 0)
-        limits.oldest = greatest_age_under(extent->delay + extent->length, sorted->tick);
+        limits.oldest = greatest_age_under(extent->delay + extent->length, tick);
     if (limits.is_delayed)
-        limits.most_recent = greatest_age_under(extent->delay, sorted->tick);
+        limits.most_recent = greatest_age_under(extent->delay, tick);
+    return limits;
+}
+
+risq_status find_spans(risq_context *context, const window_source *source,
+                       const window_extent *extent, span *spans)
+{
+    const partition *sorted = source->sorted;
     return RUN(context, features, find_spans, .times = sorted->times,
                .groups_before = sorted->groups_before, .group_starts = sorted->group_starts,
-               .kept_before = source->kept_before, .limits = limits, .spans = spans,
-               .count = sorted->count);
+               .kept_before = source->kept_before, .limits = reach_of(extent, sorted->tick),
+               .spans = spans, .count = sorted->count);
 }

@@ -34,6 +34,9 @@ risq_status partition_create(risq_context *context, const timeline *line, const 
 risq_status source_create(risq_context *context, const partition *sorted,
                           const risq_column *condition, window_source *source);
 
+/* For times whose ticks are `tick` long. */
+reach reach_of(const window_extent *extent, duration tick);
+
 /* The window of each place. */
 risq_status find_spans(risq_context *context, const window_source *source,
                        const window_extent *extent, span *spans);

@@ -35,12 +35,9 @@ PORTABLE double moment_value(const sum_table *table, window_function function, s
 {
     moments total;
     span_moments(&total, table, window, limbs);
-    if (function == WINDOW_SUM || function == WINDOW_MEAN)
-        return finish_sum(&total, table->format.shift, limbs,
-                          function == WINDOW_SUM ? 1 : total.count);
-    span_total(total.squares, table->squares, window, square_limbs(limbs));
-    double variance = finish_variance(&total, table->format.shift, limbs);
-    return function == WINDOW_STD && !is_nan(variance) ? sqrt(variance) : variance;
+    if (needs_squares(function))
+        span_total(total.squares, table->squares, window, square_limbs(limbs));
+    return finish_moments(&total, function, table->format.shift, limbs);
 }
 
 PORTABLE double window_value(const argument_tables *tables, const window_query *query,

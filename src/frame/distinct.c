@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "frame/ops.h"
+#include "core/numbers.h"
 #include "primitives/primitives.h"
 
 enum { INTEGER_TEXT_SIZE = 24 };
@@ -50,13 +50,9 @@ static int spell_code(risq_type type, uint64_t code, char *text)
 /* The whole_code that a column of this type has for the text, if it can hold such a number. */
 static bool parse_code(risq_type type, const char *bytes, int64_t size, uint64_t *code)
 {
-    char text[INTEGER_TEXT_SIZE] = {0};
-    if (size == 0 || size >= INTEGER_TEXT_SIZE)
-        return false;
-    memcpy(text, bytes, (size_t)size);
-    *code = type == RISQ_UINT64 ? strtoull(text, NULL, 10)
-                                : (uint64_t)strtoll(text, NULL, 10) ^ SIGN_BIT;
-    return spell_code(type, *code, text) == size && memcmp(text, bytes, (size_t)size) == 0;
+    bool is_plain = read_plain_integer(bytes, size, type == RISQ_UINT64, code);
+    *code ^= type == RISQ_UINT64 ? 0 : SIGN_BIT;
+    return is_plain;
 }
 
 bool is_plain_integer(const char *bytes, int64_t size)
@@ -174,10 +170,25 @@ static bool code_in_column(const risq_column *column, const char *bytes, int64_t
     return entry >= 0;
 }
 
-static int compare_codes(const void *a, const void *b)
+int compare_known_values(const void *a, const void *b)
 {
     uint64_t left = ((const known_value *)a)->code, right = ((const known_value *)b)->code;
     return (left > right) - (left < right);
+}
+
+risq_status look_up_known(risq_context *context, const risq_column *column,
+                          const known_value *known, int32_t count, int32_t other, risq_type type,
+                          risq_column **numbers)
+{
+    uint8_t *valid = NULL;
+    TRY(UPLOAD(context, known, known, count));
+    TRY(column_allocate(context, type, column->rows, numbers));
+    if (type == RISQ_INT32)
+        TRY(SCRATCH(context, valid, column->rows));
+    TRY(RUN(context, frame, look_up_values, .values = column->view, .known = known,
+            .known_count = count, .other = other, .numbers = (*numbers)->values->memory,
+            .valid = valid, .count = column->rows));
+    return valid ? column_set_flags(context, *numbers, valid) : RISQ_OK;
 }
 
 static risq_status look_up(risq_context *context, const risq_column *column,
@@ -186,7 +197,6 @@ static risq_status look_up(risq_context *context, const risq_column *column,
 {
     known_value *table;
     int32_t count = 0;
-    uint8_t *valid = NULL;
     TRY(HOST_SCRATCH(context, table, known->count));
     for (int32_t number = 0; number < known->count; number++) {
         int64_t size;
@@ -194,15 +204,8 @@ static risq_status look_up(risq_context *context, const risq_column *column,
         table[count].number = number;
         count += code_in_column(column, bytes, size, &table[count].code);
     }
-    qsort(table, (size_t)count, sizeof *table, compare_codes);
-    TRY(UPLOAD(context, table, table, count));
-    TRY(column_allocate(context, type, column->rows, numbers));
-    if (type == RISQ_INT32)
-        TRY(SCRATCH(context, valid, column->rows));
-    TRY(RUN(context, frame, look_up_values, .values = column->view, .known = table,
-            .known_count = count, .other = other, .numbers = (*numbers)->values->memory,
-            .valid = valid, .count = column->rows));
-    return valid ? column_set_flags(context, *numbers, valid) : RISQ_OK;
+    qsort(table, (size_t)count, sizeof *table, compare_known_values);
+    return look_up_known(context, column, table, count, other, type, numbers);
 }
 
 risq_status match_values(risq_context *context, const risq_column *column, const dictionary *known,

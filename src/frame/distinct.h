@@ -4,6 +4,7 @@
 #define FRAME_DISTINCT_H
 
 #include "column/column.h"
+#include "frame/ops.h"
 
 typedef struct text_count {
     const char *bytes; /* in the column's dictionary; not terminated */
@@ -49,6 +50,13 @@ risq_status match_values(risq_context *context, const risq_column *column, const
  * Refuses text that is not a whole number. */
 risq_status match_codes(risq_context *context, const risq_column *column, const dictionary *known,
                         risq_column **numbers);
+
+/* What those two end with. `known` is on the host, sorted by compare_known_values, and `other` is
+ * as in look_up_values_args. */
+int compare_known_values(const void *a, const void *b);
+risq_status look_up_known(risq_context *context, const risq_column *column,
+                          const known_value *known, int32_t count, int32_t other, risq_type type,
+                          risq_column **numbers);
 
 /* Whole numbers as their text. Text stays as it is. */
 risq_status column_as_text(risq_context *context, const risq_column *column,

@@ -93,8 +93,7 @@ static risq_status put_options(risq_context *context, archive *stored,
                                const risq_scorer_options *options)
 {
     for (int i = 0; i < COUNT_OF(texts); i++)
-        if (*text_field(options, i))
-            TRY(archive_put_texts(context, stored, texts[i].name, text_field(options, i), 1));
+        TRY(archive_put_optional(context, stored, texts[i].name, *text_field(options, i)));
     TRY(put_pairs(context, stored, "features", options->features, options->feature_count));
     TRY(put_pairs(context, stored, "notes", options->notes, options->note_count));
     TRY(archive_put_texts(context, stored, "ignore", options->ignore, options->ignore_count));
@@ -122,13 +121,8 @@ static risq_status get_flag(risq_context *context, const archive *stored, const 
 static risq_status get_options(risq_context *context, const archive *stored,
                                risq_scorer_options *options)
 {
-    for (int i = 0; i < COUNT_OF(texts); i++) {
-        const char *const *text;
-        if (archive_has(stored, texts[i].name)) {
-            TRY(archive_get_texts(context, stored, texts[i].name, &text, &(int64_t){1}));
-            *text_field(options, i) = *text;
-        }
-    }
+    for (int i = 0; i < COUNT_OF(texts); i++)
+        TRY(archive_get_optional(context, stored, texts[i].name, text_field(options, i)));
     options->ignore_count = options->outcome_column_count = ANY_COUNT;
     TRY(get_pairs(context, stored, "features", &options->features, &options->feature_count));
     TRY(get_pairs(context, stored, "notes", &options->notes, &options->note_count));

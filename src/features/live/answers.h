@@ -1,0 +1,14 @@
+/* A row's windows, from its key's track. Spans leave out the row itself, which is added to a copy
+ * of each total. So the row may be in the track or not, and asking changes no later answer. */
+#ifndef FEATURES_LIVE_ANSWERS_H
+#define FEATURES_LIVE_ANSWERS_H
+
+#include "features/live/track.h"
+
+/* Slides every view to the row at `at`. `own` is its arguments, or NULL if `where` rejects it. */
+void slide_views(const live_source *source, track *rows, moment at, const int64_t *own);
+
+/* After that, writes each window's value to `values`, by node. */
+void finish_windows(const live_source *source, track *rows, const int64_t *own, int64_t *values);
+
+#endif

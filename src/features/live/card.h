@@ -1,0 +1,24 @@
+/* Batches on a card: the batch engine, over a copy of the log that stays there. */
+#ifndef FEATURES_LIVE_CARD_H
+#define FEATURES_LIVE_CARD_H
+
+#include "features/live/evaluator.h"
+#include "features/live/log.h"
+
+/* The log's records side by side, with room to grow. Its owner releases `records`. */
+typedef struct log_mirror {
+    buffer *records; /* NULL before the first batch */
+    int64_t first;   /* the row that its memory starts with */
+} log_mirror;
+
+/* Puts the records on the current device, unless they are there. It does not wait for the work that
+ * is queued, so it overlaps that. */
+risq_status upload_arrivals(risq_context *context, arrivals *batch);
+
+/* The features of the batch, whose records are the log's last rows, on the current device: numbers
+ * as `type`, and categories as words. Only what the mirror lacks is uploaded. */
+risq_status compute_on_card(risq_context *context, const live_design *design, const event_log *log,
+                            log_mirror *mirror, arrivals *batch, risq_type type,
+                            const risq_frame **features);
+
+#endif

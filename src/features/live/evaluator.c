@@ -1,0 +1,145 @@
+#include "features/live/evaluator.h"
+
+risq_status column_of_words(risq_context *context, buffer *memory, int64_t first, int64_t stride,
+                            risq_type type, int64_t rows, risq_column **column)
+{
+    TRY(column_wrap(context, type, rows, memory, column));
+    (*column)->view.values = (const int64_t *)memory->memory + (rows ? first : 0);
+    (*column)->view.stride = stride;
+    (*column)->nan_is_null = type == RISQ_FLOAT64;
+    return RISQ_OK;
+}
+
+int32_t feature_term(const live_design *design, const binding *bound, int32_t feature)
+{
+    return design->are_categories[feature]
+               ? bound->term_of_node[bound->graph->expressions[feature].root]
+               : bound->number_of_expression[feature];
+}
+
+static risq_status zeroed_words(risq_context *context, int64_t count, buffer **memory,
+                                int64_t **words)
+{
+    TRY(buffer_create(context, (count + 1) * (int64_t)sizeof **words, memory));
+    *words = (*memory)->memory;
+    return fill_memory(context, *words, 0, (*memory)->size);
+}
+
+/* To a frame of one row whose columns are the record's words, with the windows in `values`. */
+static risq_status bind_row(risq_context *context, const live_design *design, evaluator *row,
+                            binding **bound)
+{
+    const field_list *list = row->fields;
+    const graph *parsed = design->features->graph;
+    buffer *record, *values;
+    risq_frame *frame;
+    risq_column *column;
+    TRY(zeroed_words(context, list->count, &record, &row->record));
+    TRY(zeroed_words(context, parsed->node_count, &values, &row->values));
+    TRY(HOST_SCRATCH(context, row->valid, list->count));
+    TRY(frame_create(context, 1, RISQ_HOST, &frame));
+    for (int32_t field = 0; field < list->count; field++) {
+        TRY(column_of_words(context, record, field, 1, list->types[field], 1, &column));
+        column->view.validity = &row->valid[field];
+        TRY(frame_add(context, frame, list->fields[field].name, column));
+    }
+    TRY(bind_graph(context, parsed, frame, false, design->text_words, bound));
+    for (int32_t number = 0; number < parsed->node_count; number++) {
+        if (parsed->nodes[number].operation == DO_WINDOW) {
+            TRY(column_of_words(context, values, number, 1, RISQ_FLOAT64, 1, &column));
+            TRY(supply_window(context, *bound, number, column));
+        }
+    }
+    return RISQ_OK;
+}
+
+typedef struct output_list {
+    const binding *bound;
+    int32_t *terms;
+    program_output *outputs;
+    int32_t count;
+} output_list;
+
+static risq_status add_output(risq_context *context, output_list *list, int32_t number,
+                              int64_t *word)
+{
+    TRY(GROW_ARRAY(context, scope_owner(context), list->terms, list->count));
+    TRY(GROW_ARRAY(context, scope_owner(context), list->outputs, list->count));
+    list->terms[list->count] = number;
+    list->outputs[list->count++] =
+        (program_output){word, NULL, list->bound->terms[number].type, (uint64_t)NULL_WORD};
+    return RISQ_OK;
+}
+
+static risq_status add_operands(risq_context *context, output_list *list, const evaluator *row,
+                                const operand *operands, int32_t count)
+{
+    for (int32_t i = 0; i < count; i++) {
+        int32_t number = operands[i].node;
+        if (number != NO_OPERAND)
+            TRY(add_output(context, list, list->bound->term_of_node[number], &row->values[number]));
+    }
+    return RISQ_OK;
+}
+
+static risq_status compile_stage(risq_context *context, const live_design *design, binding *bound,
+                                 const live_plan *plan, const evaluator *row, int32_t stage)
+{
+    output_list list = {.bound = bound};
+    for (int32_t s = 0; s < plan->source_count; s++) {
+        const live_source *source = &plan->sources[s];
+        if (source->stage == stage) {
+            TRY(add_operands(context, &list, row, source->keys, source->key_count));
+            TRY(add_operands(context, &list, row, &source->where, 1));
+            TRY(add_operands(context, &list, row, source->arguments, source->argument_count));
+        }
+    }
+    for (int32_t i = 0; stage == plan->stage_count && i < design->features->count; i++)
+        TRY(add_output(context, &list, feature_term(design, bound, i), &row->features[i]));
+    return compile_terms(context, bound, list.terms, list.outputs, list.count,
+                         &row->programs[stage]);
+}
+
+static risq_status find_outcomes(risq_context *context, const live_design *design,
+                                 bool **is_outcome)
+{
+    const graph *parsed = design->features->graph;
+    TRY(HOST_SCRATCH(context, *is_outcome, parsed->node_count));
+    for (int32_t number = 0; number < parsed->node_count; number++) {
+        if (parsed->nodes[number].operation == DO_COLUMN) {
+            int32_t field = find_field(&design->fields, graph_name(parsed, &parsed->nodes[number]));
+            (*is_outcome)[number] = design->fields.fields[field].is_outcome;
+        }
+    }
+    return RISQ_OK;
+}
+
+risq_status evaluator_create(risq_context *context, const live_design *design, live_plan *plan,
+                             evaluator *made)
+{
+    binding *bound;
+    buffer *features;
+    bool *is_outcome;
+    made->fields = &design->fields;
+    TRY(bind_row(context, design, made, &bound));
+    TRY(find_outcomes(context, design, &is_outcome));
+    TRY(plan_live(context, bound, is_outcome, plan));
+    TRY(zeroed_words(context, design->features->count, &features, &made->features));
+    TRY(HOST_SCRATCH(context, made->programs, plan->stage_count + 1));
+    for (int32_t stage = 0; stage <= plan->stage_count; stage++)
+        TRY(compile_stage(context, design, bound, plan, made, stage));
+    return RISQ_OK;
+}
+
+void evaluator_load(const evaluator *row, const int64_t *record, int32_t width)
+{
+    for (int32_t field = 0; field < width; field++) {
+        row->record[field] = record[field];
+        row->valid[field] = !word_is_null(record[field], row->fields->types[field]);
+    }
+}
+
+void evaluator_run(const evaluator *row, int32_t stage)
+{
+    run_program(&row->programs[stage], 0);
+}

@@ -1,0 +1,23 @@
+/* The min or max of any span of a track in O(log rows), for when the known one has left.
+ *
+ * Each whole block of entries is a leaf of a binary tree: with n blocks, block b is node n + b and
+ * node i covers nodes 2i and 2i + 1. Appending touches the tree once a block. */
+#ifndef FEATURES_LIVE_EXTREME_TREE_H
+#define FEATURES_LIVE_EXTREME_TREE_H
+
+#include "features/live/track.h"
+
+enum { TREE_BLOCK = 16 };
+
+static inline int64_t tree_words(int64_t capacity)
+{
+    return 2 * (capacity / TREE_BLOCK);
+}
+
+/* After the entries [first, end) have changed. */
+void refresh_trees(const live_source *source, track *rows, int32_t first, int32_t end);
+
+/* Lifted, as in aggregate/extremes.h. */
+uint64_t tree_extreme(const live_source *source, const track *rows, int32_t tree, span window);
+
+#endif

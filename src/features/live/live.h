@@ -1,0 +1,60 @@
+/* Features of events as they arrive.
+ *
+ * Events are first *offered*: they are checked, appended to the log and computed, by the index on
+ * the host or by the batch engine on a card. The caller then *concludes*, with the status of all
+ * that it did in between, and they stay or are taken back. */
+#ifndef FEATURES_LIVE_LIVE_H
+#define FEATURES_LIVE_LIVE_H
+
+#include "features/live/card.h"
+#include "features/live/index.h"
+#include "features/live/timing.h"
+
+typedef struct live_features {
+    object base;
+    live_design design;
+    event_log log;
+    live_index index;
+    log_mirror mirror;
+    timing times;
+    int64_t memory_limit;
+    int64_t kept;    /* the number of events that have stayed */
+    bool keeps_rows; /* the log keeps what the index has folded, for a card */
+} live_features;
+
+/* `inputs` describes each of the features' inputs, in their order, and then the id, unless it is
+ * one of them. All that is passed must last as long as the result, which is in the scope. */
+risq_status live_create(risq_context *context, const risq_features *features,
+                        const live_field *inputs, const char *id, const bool *are_categories,
+                        live_features **created);
+
+/* Adds the first events, whatever their times. After a failure it is of no use. */
+risq_status live_warm(risq_context *context, live_features *live, const risq_frame *history);
+
+/* Does now the work that the next event on the host would otherwise begin with. */
+risq_status live_prepare(risq_context *context, live_features *live);
+
+/* `features` gets a word for each, record by record. It is NULL for a batch that is not whole. */
+risq_status live_offer(risq_context *context, live_features *live, const arrivals *batch,
+                       int64_t *features);
+
+/* On the current device, as compute_on_card. */
+risq_status live_offer_to_card(risq_context *context, live_features *live, arrivals *batch,
+                               risq_type type, const risq_frame **features);
+
+/* Returns `status`. */
+risq_status live_conclude(live_features *live, const arrivals *batch, risq_status status);
+
+risq_status live_peek(risq_context *context, live_features *live, const arrivals *batch,
+                      int64_t *features);
+
+risq_status live_report(risq_context *context, live_features *live, const arrivals *reports,
+                        bool *were_held);
+
+/* Whether the log has, and will go on having, every row that a window can reach. */
+bool live_can_use_card(const live_features *live);
+
+int64_t live_bytes(const live_features *live);
+int64_t live_keys(const live_features *live);
+
+#endif

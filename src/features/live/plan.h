@@ -1,0 +1,120 @@
+/* What the live engine keeps for a set of features, and for how long.
+ *
+ *     stage       windows that read only those of earlier stages
+ *       source      a `by` and a `where`: each key has a track of the rows that it keeps
+ *         view        an extent: a span of the track, which slides
+ *           total       one aggregate of one argument over that span
+ *
+ * The *floor* is the earliest time that an event may still have. A source needs its rows whole for
+ * its `memory` before that. Older ones are *settled*: dropped, or folded into the totals of
+ * over=all, or kept as one of the last few that a number of rows can reach. */
+#ifndef FEATURES_LIVE_PLAN_H
+#define FEATURES_LIVE_PLAN_H
+
+#include "expr/binding.h"
+#include "features/bounds.h"
+
+/* Longer than any two times are apart. */
+#define FOREVER ((duration)1 << 65)
+
+/* The node of a key, a condition or an argument, and the type of its words. */
+typedef struct operand {
+    int32_t node;
+    risq_type type;
+} operand;
+
+typedef struct live_view {
+    int32_t extent;
+    reach limits;
+    bool is_all;
+} live_view;
+
+typedef enum total_kind {
+    TOTAL_COUNT,
+    TOTAL_MOMENTS,
+    TOTAL_LEAST,
+    TOTAL_GREATEST,
+    TOTAL_DISTINCT
+} total_kind;
+
+typedef struct live_total {
+    total_kind kind;
+    int32_t view;
+    int32_t argument;
+    int32_t offset; /* in words, among a track's totals */
+    int32_t shared; /* its tree or set, which serves that argument in every view */
+    int32_t column; /* of a distinct count, in the records of its set */
+    bool has_squares;
+} live_total;
+
+/* A tree of extremes, or a set of values. */
+typedef struct shared_part {
+    total_kind kind;
+    int32_t argument;
+    int32_t users;
+} shared_part;
+
+enum { NO_TOTAL = -1 };
+
+typedef struct live_window {
+    int32_t node;
+    window_function function;
+    int32_t view;
+    int32_t total; /* NO_TOTAL when it counts rows */
+} live_window;
+
+typedef struct live_source {
+    int32_t stage;
+    int32_t key_list; /* a node */
+    operand where;    /* its node may be NO_OPERAND */
+    operand *keys;
+    operand *arguments;
+    live_view *views;
+    live_total *totals;
+    shared_part *trees;
+    shared_part *sets;
+    live_window *windows;
+    int32_t key_count;
+    int32_t argument_count;
+    int32_t view_count;
+    int32_t total_count;
+    int32_t tree_count;
+    int32_t set_count;
+    int32_t window_count;
+    int32_t total_words;
+
+    duration memory;
+    int64_t most_rows;
+    bool is_unbounded; /* it has over=all or a number of rows, so its keys never go */
+
+    /* A late fact changes the windows of its key's later rows. If a later stage reads those, the
+     * rows are computed again. `roll` is the source that lists them: the same `by`, no `where`. */
+    bool is_read;
+    int32_t roll;
+    duration least_delay; /* of a roll: rows nearer than this after the fact cannot see it */
+    bool has_moving_keys; /* its `by` reads a window */
+} live_source;
+
+typedef struct live_plan {
+    const graph *graph;
+    live_source *sources; /* by stage */
+    int32_t source_count;
+    int32_t stage_count;
+    duration memory; /* the longest */
+    bool is_unbounded;
+} live_plan;
+
+/* For each node, whether some window reads it. In the scope. */
+risq_status find_window_inputs(risq_context *context, const graph *parsed, bool **is_read);
+
+/* `is_outcome` is by node. Everything is in the scope. */
+risq_status plan_live(risq_context *context, const binding *bound, const bool *is_outcome,
+                      live_plan *plan);
+
+/* Rows before this time are settled. */
+static inline int64_t horizon_of(int64_t floor, duration memory)
+{
+    return (int64_t)MAX(floor - memory, INT64_MIN);
+}
+
+#endif

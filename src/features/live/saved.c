@@ -1,0 +1,138 @@
+#include "features/live/saved.h"
+
+#include "features/live/settled.h"
+
+enum { MARK_KEPT, MARK_LATEST, MARK_FLOOR, MARK_SETTLED_FLOOR, MARK_COUNT };
+
+/* Slot by slot, so that words are saved as they are. A free one has the size -1. */
+static risq_status put_texts(risq_context *context, const text_pool *pool, archive *stored)
+{
+    int64_t *sizes, total = 0;
+    char *bytes;
+    TRY(archive_reserve(context, stored, "text_sizes", ARCHIVE_INT64, &sizes, pool->slot_count));
+    for (int32_t slot = 0; slot < pool->slot_count; slot++) {
+        sizes[slot] = pool->slots[slot].bytes ? pool->slots[slot].size : -1;
+        total += pool->slots[slot].size;
+    }
+    TRY(archive_reserve(context, stored, "text_bytes", ARCHIVE_BYTES, &bytes, total));
+    for (int32_t slot = 0; slot < pool->slot_count; slot++) {
+        if (pool->slots[slot].bytes)
+            memcpy(bytes, pool->slots[slot].bytes, (size_t)pool->slots[slot].size);
+        bytes += pool->slots[slot].size;
+    }
+    return RISQ_OK;
+}
+
+static risq_status get_texts(risq_context *context, const archive *stored, text_pool *pool,
+                             saved_texts *texts)
+{
+    const int64_t *sizes;
+    const char *bytes;
+    int64_t left = ANY_COUNT;
+    texts->count = ANY_COUNT;
+    TRY(archive_get(context, stored, "text_sizes", ARCHIVE_INT64, &sizes, &texts->count));
+    TRY(archive_get(context, stored, "text_bytes", ARCHIVE_BYTES, &bytes, &left));
+    TRY(HOST_SCRATCH(context, texts->words, texts->count));
+    for (int64_t slot = 0; slot < texts->count; slot++) {
+        texts->words[slot] = NULL_WORD;
+        if (sizes[slot] > left)
+            return FAIL(context, RISQ_INVALID, "its texts are cut short");
+        if (sizes[slot] >= 0) {
+            TRY(word_of_text(context, pool, bytes, sizes[slot], &texts->words[slot]));
+            bytes += sizes[slot];
+            left -= sizes[slot];
+        }
+    }
+    return RISQ_OK;
+}
+
+static risq_status put_log(risq_context *context, const event_log *log, archive *stored)
+{
+    const field_list *list = log->fields;
+    const char **names;
+    int64_t *words;
+    TRY(HOST_SCRATCH(context, names, list->logged));
+    for (int32_t field = 0; field < list->logged; field++)
+        names[field] = list->fields[field].name;
+    TRY(archive_put_texts(context, stored, "fields", names, list->logged));
+    TRY(archive_reserve(context, stored, "records", ARCHIVE_INT64, &words,
+                        (log->end - log->first) * list->logged));
+    for (int64_t row = log->first; row < log->end; row = log_run_end(row, log->end))
+        memcpy(words + (row - log->first) * list->logged, log_record(log, row),
+               (size_t)((log_run_end(row, log->end) - row) * list->logged) * sizeof *words);
+    return RISQ_OK;
+}
+
+static risq_status check_fields(risq_context *context, const archive *stored,
+                                const field_list *list)
+{
+    const char *const *names;
+    TRY(archive_get_texts(context, stored, "fields", &names, &(int64_t){list->logged}));
+    for (int32_t field = 0; field < list->logged; field++)
+        if (strcmp(names[field], list->fields[field].name) != 0)
+            return FAIL(context, RISQ_INVALID,
+                        "its events have other fields than its scorer reads");
+    return RISQ_OK;
+}
+
+static risq_status get_log(risq_context *context, const archive *stored, const saved_texts *texts,
+                           live_features *live)
+{
+    const field_list *list = &live->design.fields;
+    const int64_t *words;
+    int64_t count = ANY_COUNT;
+    TRY(check_fields(context, stored, list));
+    TRY(archive_get(context, stored, "records", ARCHIVE_INT64, &words, &count));
+    if (list->logged == 0)
+        return RISQ_OK;
+    int64_t rows = count / list->logged;
+    if (count % list->logged != 0 || rows > live->kept)
+        return FAIL(context, RISQ_INVALID, "its events do not match their count");
+    log_start(&live->log, list, live->kept - rows);
+    while (live->log.end < live->kept) {
+        scope_mark mark = scope_open(context);
+        arrivals *piece;
+        TRY(arrivals_create(context, list, MIN(CHUNK_ROWS, live->kept - live->log.end),
+                            list->logged, &piece));
+        for (int64_t i = 0; i < piece->count * piece->width; i++) {
+            risq_type type = list->types[i % piece->width];
+            TRY(restore_word(context, texts, *words++, type, &piece->records[i]));
+            hold_word(list->texts, piece->records[i], type);
+        }
+        TRY(log_append(context, &live->log, piece, 0, piece->count));
+        scope_close(context, mark);
+    }
+    return RISQ_OK;
+}
+
+risq_status live_put(risq_context *context, live_features *live, archive *stored)
+{
+    index_mend(&live->index);
+    int64_t marks[MARK_COUNT] = {live->kept, live->times.latest, live->times.floor,
+                                 live->index.floor};
+    TRY(archive_put(context, stored, "marks", ARCHIVE_INT64, marks, MARK_COUNT));
+    TRY(put_settled(context, &live->index, stored));
+    TRY(put_texts(context, live->design.fields.texts, stored));
+    return put_log(context, &live->log, stored);
+}
+
+risq_status live_get(risq_context *context, const archive *stored, live_features *live)
+{
+    text_pool *pool = live->design.fields.texts;
+    const int64_t *marks;
+    saved_texts texts;
+    TRY(archive_get(context, stored, "marks", ARCHIVE_INT64, &marks, &(int64_t){MARK_COUNT}));
+    if (marks[MARK_KEPT] < 0 || marks[MARK_KEPT] > INT64_MAX / 2 ||
+        marks[MARK_FLOOR] > marks[MARK_LATEST] || marks[MARK_SETTLED_FLOOR] > marks[MARK_FLOOR])
+        return FAIL(context, RISQ_INVALID, "its count of events or its times are impossible");
+    live->kept = marks[MARK_KEPT];
+    live->times.latest = marks[MARK_LATEST];
+    live->times.floor = marks[MARK_FLOOR];
+    index_advance(&live->index, marks[MARK_SETTLED_FLOOR]);
+    TRY(get_texts(context, stored, pool, &texts));
+    TRY(get_log(context, stored, &texts, live));
+    TRY(get_settled(context, stored, &texts, &live->index));
+    for (int64_t slot = 0; slot < texts.count; slot++)
+        drop_word(pool, texts.words[slot], RISQ_INT64);
+    return live_prepare(context, live);
+}

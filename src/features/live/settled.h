@@ -1,0 +1,24 @@
+/* Saving what each key keeps of rows that the log has let go: the last few, for a number of rows,
+ * and the totals of over=all. */
+#ifndef FEATURES_LIVE_SETTLED_H
+#define FEATURES_LIVE_SETTLED_H
+
+#include "core/archive.h"
+#include "features/live/index.h"
+
+/* By the slot that a text had when it was saved, its word now; NULL_WORD for a free slot. */
+typedef struct saved_texts {
+    int64_t *words;
+    int64_t count;
+} saved_texts;
+
+risq_status restore_word(risq_context *context, const saved_texts *texts, int64_t saved,
+                         risq_type type, int64_t *word);
+
+risq_status put_settled(risq_context *context, live_index *index, archive *stored);
+
+/* Into an index that has its horizons, and no rows. */
+risq_status get_settled(risq_context *context, const archive *stored, const saved_texts *texts,
+                        live_index *index);
+
+#endif

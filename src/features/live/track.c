@@ -1,0 +1,291 @@
+#include "features/live/track.h"
+
+#include "features/live/extreme_tree.h"
+
+enum { ROOM_WORTH_RETURNING = 16 };
+
+static bool is_before(moment a, moment b)
+{
+    return a.time < b.time || (a.time == b.time && a.row < b.row);
+}
+
+int compare_moments(const void *left, const void *right)
+{
+    moment a = *(const moment *)left, b = *(const moment *)right;
+    return is_before(b, a) - is_before(a, b);
+}
+
+static int64_t track_bytes(const live_source *source)
+{
+    return (int64_t)(sizeof(track) + sizeof(int64_t) * (source->view_count + source->total_words) +
+                     sizeof(word_table) * source->set_count);
+}
+
+static int64_t storage_bytes(const live_source *source, int64_t capacity)
+{
+    return (capacity * entry_words(source) + source->tree_count * tree_words(capacity)) *
+           (int64_t)sizeof(int64_t);
+}
+
+static risq_type type_of_set(const live_source *source, int32_t set)
+{
+    return source->arguments[source->sets[set].argument].type;
+}
+
+risq_status track_create(risq_context *context, const track_kind *kind, track **created)
+{
+    const live_source *source = kind->source;
+    TRY(heap_allocate(context, kind->memory, track_bytes(source), created));
+    for (int32_t set = 0; set < source->set_count; set++)
+        *set_of(source, *created, set) =
+            (word_table){.key_width = 1, .width = SET_COUNTS + source->sets[set].users};
+    return RISQ_OK;
+}
+
+static void drop_arguments(const track_kind *kind, const entry *held)
+{
+    for (int32_t i = 0; i < kind->source->argument_count; i++)
+        drop_word(kind->texts, held->arguments[i], kind->source->arguments[i].type);
+}
+
+void track_free(const track_kind *kind, track *rows)
+{
+    const live_source *source = kind->source;
+    bool has_texts = kind->texts->slot_count > 0;
+    for (int32_t position = rows->head; position < rows->end && has_texts; position++)
+        drop_arguments(kind, entry_at(source, rows, position));
+    for (int32_t set = 0; set < source->set_count; set++) {
+        word_table *values = set_of(source, rows, set);
+        for (int64_t place = 0; place < values->capacity && has_texts; place++)
+            if (table_at(values, place))
+                drop_word(kind->texts, *table_at(values, place), type_of_set(source, set));
+        table_free(kind->memory, values);
+    }
+    heap_free(kind->memory, rows->storage, storage_bytes(source, rows->capacity));
+    heap_free(kind->memory, rows, track_bytes(source));
+}
+
+int32_t track_find(const live_source *source, const track *rows, moment at)
+{
+    int32_t first = rows->head, last = rows->end;
+    if (first == last || is_before(entry_at(source, rows, last - 1)->at, at))
+        return last;
+    while (first < last) {
+        int32_t middle = first + (last - first) / 2;
+        if (is_before(entry_at(source, rows, middle)->at, at))
+            first = middle + 1;
+        else
+            last = middle;
+    }
+    return last;
+}
+
+static risq_status move_entries(risq_context *context, const track_kind *kind, track *rows,
+                                int64_t capacity)
+{
+    const live_source *source = kind->source;
+    int64_t *storage = NULL;
+    int32_t head = rows->head, count = rows->end - head;
+    if (capacity > 0)
+        TRY(heap_allocate(context, kind->memory, storage_bytes(source, capacity), &storage));
+    if (storage && count > 0)
+        memcpy(storage, entry_at(source, rows, head),
+               (size_t)(count * entry_words(source)) * sizeof *storage);
+    heap_free(kind->memory, rows->storage, storage_bytes(source, rows->capacity));
+    *rows = (track){storage, 0, count, (int32_t)capacity, rows->folded, rows->pass};
+    for (int32_t view = 0; view < source->view_count; view++) {
+        span_of(rows, view)->start -= head;
+        span_of(rows, view)->end -= head;
+    }
+    refresh_trees(source, rows, 0, count);
+    return RISQ_OK;
+}
+
+risq_status track_make_room(risq_context *context, const track_kind *kind, track *rows, int more)
+{
+    int64_t count = (int64_t)rows->end - rows->head + more;
+    if (count + rows->folded >= INT32_MAX)
+        return FAIL(context, RISQ_OUT_OF_MEMORY,
+                    "one key's window has 2^31 - 2 rows, which is the limit");
+    bool is_wasteful = rows->capacity > 4 * count + (more ? ROOM_WORTH_RETURNING : 0);
+    if (rows->end + more > rows->capacity || is_wasteful)
+        TRY(move_entries(context, kind, rows, MIN(count + more * (count / 2 + 1), INT32_MAX)));
+    for (int32_t set = 0; set < kind->source->set_count; set++)
+        TRY(table_make_room(context, kind->memory, set_of(kind->source, rows, set), more));
+    return RISQ_OK;
+}
+
+/* Adds the entries [first, end) to a view's totals, or with `step` -1 removes them. */
+PORTABLE void step_entries(const live_source *source, track *rows, int32_t view, int32_t first,
+                           int32_t end, int step)
+{
+    for (int32_t i = 0; i < source->total_count && first < end; i++) {
+        const live_total *total = &source->totals[i];
+        if (total->view != view)
+            continue;
+        risq_type type = source->arguments[total->argument].type;
+        const word_table *set =
+            total->kind == TOTAL_DISTINCT ? set_of(source, rows, total->shared) : NULL;
+        for (int32_t position = first; position < end; position++) {
+            int64_t word = entry_at(source, rows, position)->arguments[total->argument];
+            if (!word_is_null(word, type))
+                step_total(total, total_of(source, rows, total), set, word, type, step);
+        }
+    }
+}
+
+static void add_entries(const live_source *source, track *rows, int32_t view, int32_t first,
+                        int32_t end)
+{
+    step_entries(source, rows, view, first, end, +1);
+}
+
+static void remove_entries(const live_source *source, track *rows, int32_t view, int32_t first,
+                           int32_t end)
+{
+    step_entries(source, rows, view, first, end, -1);
+}
+
+void track_slide(const live_source *source, track *rows, int32_t view, span target)
+{
+    span was = *span_of(rows, view);
+    remove_entries(source, rows, view, was.start, MIN(was.end, target.start));
+    remove_entries(source, rows, view, MAX(was.start, target.end), was.end);
+    add_entries(source, rows, view, target.start, MIN(target.end, was.start));
+    add_entries(source, rows, view, MAX(target.start, was.end), target.end);
+    *span_of(rows, view) = target;
+}
+
+int64_t *track_add_value(const track_kind *kind, track *rows, int32_t set, int64_t key)
+{
+    word_table *values = set_of(kind->source, rows, set);
+    int64_t count = values->count;
+    int64_t *record = table_add(values, &key);
+    if (values->count > count)
+        hold_word(kind->texts, key, type_of_set(kind->source, set));
+    return record;
+}
+
+static int64_t key_in_set(const live_source *source, int32_t set, const entry *held)
+{
+    return word_as_key(held->arguments[source->sets[set].argument], type_of_set(source, set));
+}
+
+/* Gives an entry its arguments, and counts them in the sets and in the views that it is in. */
+static void enter(const track_kind *kind, track *rows, int32_t position, const int64_t *arguments)
+{
+    const live_source *source = kind->source;
+    entry *held = entry_at(source, rows, position);
+    for (int32_t i = 0; i < source->argument_count; i++) {
+        held->arguments[i] = arguments[i];
+        hold_word(kind->texts, arguments[i], source->arguments[i].type);
+    }
+    for (int32_t set = 0; set < source->set_count; set++)
+        if (key_in_set(source, set, held) != NULL_WORD)
+            track_add_value(kind, rows, set, key_in_set(source, set, held))[SET_ROWS]++;
+    for (int32_t view = 0; view < source->view_count; view++)
+        if (position >= span_of(rows, view)->start && position < span_of(rows, view)->end)
+            add_entries(source, rows, view, position, position + 1);
+}
+
+/* The reverse. A value that has been folded stays in its set. */
+static void leave(const track_kind *kind, track *rows, int32_t position)
+{
+    const live_source *source = kind->source;
+    const entry *held = entry_at(source, rows, position);
+    for (int32_t view = 0; view < source->view_count; view++)
+        if (position >= span_of(rows, view)->start && position < span_of(rows, view)->end)
+            remove_entries(source, rows, view, position, position + 1);
+    for (int32_t set = 0; set < source->set_count; set++) {
+        word_table *values = set_of(source, rows, set);
+        int64_t key = key_in_set(source, set, held);
+        if (key == NULL_WORD)
+            continue;
+        int64_t *record = table_find(values, &key);
+        int64_t uses = --record[SET_ROWS];
+        for (int32_t column = SET_COUNTS; column < values->width; column++)
+            uses += record[column];
+        if (uses == 0) {
+            table_remove(values, record);
+            drop_word(kind->texts, key, type_of_set(source, set));
+        }
+    }
+    drop_arguments(kind, held);
+}
+
+/* Opens a gap at `position`, or with `step` -1 closes one. */
+static void shift_entries(const live_source *source, track *rows, int32_t position, int step)
+{
+    int32_t from = position + (step < 0);
+    if (from < rows->end)
+        memmove(entry_at(source, rows, from + step), entry_at(source, rows, from),
+                (size_t)((rows->end - from) * entry_words(source)) * sizeof(int64_t));
+    rows->end += step;
+    for (int32_t view = 0; view < source->view_count; view++) {
+        span *each = span_of(rows, view);
+        each->start += position < each->start ? step : 0;
+        each->end += position < each->end ? step : 0;
+    }
+}
+
+void track_insert(const track_kind *kind, track *rows, moment at, const int64_t *arguments)
+{
+    int32_t position = track_find(kind->source, rows, at);
+    shift_entries(kind->source, rows, position, +1);
+    entry_at(kind->source, rows, position)->at = at;
+    enter(kind, rows, position, arguments);
+    refresh_trees(kind->source, rows, position, rows->end);
+}
+
+void track_replace(const track_kind *kind, track *rows, int32_t position, const int64_t *arguments)
+{
+    leave(kind, rows, position);
+    enter(kind, rows, position, arguments);
+    refresh_trees(kind->source, rows, position, position + 1);
+}
+
+void track_erase(const track_kind *kind, track *rows, int32_t position)
+{
+    leave(kind, rows, position);
+    shift_entries(kind->source, rows, position, -1);
+    refresh_trees(kind->source, rows, position, rows->end);
+}
+
+/* Leaves the entries before `head` in the totals of a view of over=all, for good. */
+static void fold(const live_source *source, track *rows, int32_t view, int32_t head)
+{
+    span *covered = span_of(rows, view);
+    track_slide(source, rows, view, (span){rows->head, MAX(covered->end, head)});
+    covered->start = head;
+    for (int32_t i = 0; i < source->total_count; i++) {
+        const live_total *total = &source->totals[i];
+        if (total->view == view && (total->kind == TOTAL_LEAST || total->kind == TOTAL_GREATEST)) {
+            running_extreme *state = total_of(source, rows, total);
+            uint64_t extreme = tree_extreme(source, rows, total->shared, (span){rows->head, head});
+            state->folded = combine_extremes(state->folded, extreme);
+        }
+    }
+}
+
+void track_settle(const track_kind *kind, track *rows, int64_t horizon)
+{
+    const live_source *source = kind->source;
+    int32_t head = rows->head;
+    while (source->most_rows < rows->end - head &&
+           entry_at(source, rows, head + (int32_t)source->most_rows)->at.time < horizon)
+        head++;
+    if (head == rows->head)
+        return;
+    bool folds = false;
+    for (int32_t view = 0; view < source->view_count; view++) {
+        span was = *span_of(rows, view);
+        folds |= source->views[view].is_all;
+        if (source->views[view].is_all)
+            fold(source, rows, view, head);
+        else if (was.start < head)
+            track_slide(source, rows, view, (span){head, MAX(was.end, head)});
+    }
+    rows->folded += folds ? head - rows->head : 0;
+    while (rows->head < head)
+        leave(kind, rows, rows->head++);
+}

@@ -1,0 +1,91 @@
+/* One key of one source: its rows in order, and for each view a span of them with its totals.
+ *
+ * A span is only a cache. Asking for a row's windows slides it there from wherever it was, forward
+ * or back, and the totals are exact, so the way that it came leaves no trace. Only making room can
+ * fail. */
+#ifndef FEATURES_LIVE_TRACK_H
+#define FEATURES_LIVE_TRACK_H
+
+#include "features/live/texts.h"
+#include "features/live/totals.h"
+
+/* A row's place in the order of events. */
+typedef struct moment {
+    int64_t time;
+    int64_t row;
+} moment;
+
+/* For qsort. */
+int compare_moments(const void *left, const void *right);
+
+typedef struct entry {
+    moment at;
+    int64_t arguments[];
+} entry;
+
+typedef struct track {
+    int64_t *storage; /* `capacity` entries, and then the trees */
+    int32_t head;     /* its entries are [head, end) */
+    int32_t end;
+    int32_t capacity;
+    int32_t folded;  /* rows that are only in the totals of over=all */
+    int64_t pass;    /* the latest repair that listed its rows */
+    int64_t words[]; /* the spans, the totals and the sets */
+} track;
+
+/* What the tracks of a source share. */
+typedef struct track_kind {
+    const live_source *source;
+    heap *memory;
+    text_pool *texts;
+} track_kind;
+
+static inline int64_t entry_words(const live_source *source)
+{
+    return (int64_t)(sizeof(entry) / sizeof(int64_t)) + source->argument_count;
+}
+
+static inline entry *entry_at(const live_source *source, const track *rows, int32_t position)
+{
+    return (entry *)(rows->storage + position * entry_words(source));
+}
+
+static inline span *span_of(track *rows, int32_t view)
+{
+    return (span *)&rows->words[view];
+}
+
+static inline void *total_of(const live_source *source, track *rows, const live_total *total)
+{
+    return &rows->words[source->view_count + total->offset];
+}
+
+static inline word_table *set_of(const live_source *source, track *rows, int32_t set)
+{
+    return (word_table *)&rows->words[source->view_count + source->total_words] + set;
+}
+
+risq_status track_create(risq_context *context, const track_kind *kind, track **created);
+void track_free(const track_kind *kind, track *rows);
+
+/* The first position whose entry is not before `at`. */
+int32_t track_find(const live_source *source, const track *rows, moment at);
+
+/* For `more` entries, 0 or 1. It also gives back room that has long been unused. Positions move. */
+risq_status track_make_room(risq_context *context, const track_kind *kind, track *rows, int more);
+
+/* These two need room for 1. */
+void track_insert(const track_kind *kind, track *rows, moment at, const int64_t *arguments);
+void track_replace(const track_kind *kind, track *rows, int32_t position, const int64_t *arguments);
+
+void track_erase(const track_kind *kind, track *rows, int32_t position);
+
+/* Settles the rows before `horizon`. */
+void track_settle(const track_kind *kind, track *rows, int64_t horizon);
+
+void track_slide(const live_source *source, track *rows, int32_t view, span target);
+
+/* The record of a value, which must have room, in one of the sets. */
+int64_t *track_add_value(const track_kind *kind, track *rows, int32_t set, int64_t key);
+
+#endif

@@ -1,0 +1,58 @@
+/* Live scorers from inside: live features, and a scorer that can be changed for another. */
+#ifndef SCORER_LIVE_H
+#define SCORER_LIVE_H
+
+#include "features/live/live.h"
+#include "frame/ops.h"
+#include "scorer/scorer.h"
+
+/* The words of one feature's categories. `known` is NULL for a number. */
+typedef struct category_words {
+    known_value *known;
+    int32_t count;
+} category_words;
+
+/* A scorer, with what its model needs in order to read words. */
+typedef struct live_model {
+    object base;
+    const risq_scorer *scorer;
+    text_pool *texts;
+    category_words *categories;
+} live_model;
+
+/* A copy of the options and their texts. */
+typedef struct live_settings {
+    object base;
+    risq_live_options options;
+} live_settings;
+
+/* It releases the last four itself, since they are replaced. */
+struct risq_live {
+    object base;
+    live_features *features;
+    risq_field *fields;
+    const char *id;
+    const live_model *model;
+    const live_settings *settings;
+    const risq_frame *upcoming; /* these two are NULL unless a table has been read ahead */
+    arrivals *read_ahead;
+};
+
+/* With no history, in the scope. */
+risq_status live_assemble(risq_context *context, const risq_scorer *scorer,
+                          const risq_live_options *options, risq_live **made);
+
+void forget_upcoming(risq_live *live);
+
+/* In the scope. */
+risq_status live_model_create(risq_context *context, const risq_scorer *scorer, text_pool *texts,
+                              const live_model **created);
+
+/* Writes one event's `features` as the model reads them, and returns its score. */
+double live_model_score(const live_model *model, const int64_t *words, double *features);
+
+/* The same for a frame on the current device, in which categories become their numbers. */
+risq_status live_model_score_frame(risq_context *context, const live_model *model,
+                                   const risq_frame **features, const risq_column **scores);
+
+#endif

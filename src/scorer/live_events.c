@@ -1,0 +1,118 @@
+/* The calls that take events and reports as values. All of them run on the calling thread. */
+#include "model/reasons.h"
+#include "scorer/live.h"
+
+/* `features` may be NULL. */
+static risq_status answer(risq_context *context, risq_live *live, const risq_event *events,
+                          int64_t count, bool joins, double *scores, double *features)
+{
+    REQUIRE(context, live);
+    if (count > 0)
+        REQUIRE(context, scores);
+    live_features *state = live->features;
+    int64_t width = state->design.features->count;
+    arrivals *batch;
+    int64_t *words;
+    double *spare;
+    TRY(read_events(context, &state->design.fields, events, count, state->design.fields.count,
+                    &batch));
+    TRY(HOST_SCRATCH(context, words, count * width));
+    TRY(HOST_SCRATCH(context, spare, width));
+    TRY(joins ? live_conclude(state, batch, live_offer(context, state, batch, words))
+              : live_peek(context, state, batch, words));
+    for (int64_t i = 0; i < count; i++) {
+        int64_t record = batch->places ? batch->places[i] : i;
+        scores[i] = live_model_score(live->model, words + record * width,
+                                     features ? features + i * width : spare);
+    }
+    return RISQ_OK;
+}
+
+risq_status risq_live_score(risq_context *context, risq_live *live, const risq_event *events,
+                            int64_t count, double *scores, double *features)
+{
+    return PUBLIC_CALL(context, answer(context, live, events, count, true, scores, features));
+}
+
+risq_status risq_live_peek(risq_context *context, risq_live *live, const risq_event *events,
+                           int64_t count, double *scores, double *features)
+{
+    return PUBLIC_CALL(context, answer(context, live, events, count, false, scores, features));
+}
+
+static risq_status observe(risq_context *context, risq_live *live, const risq_event *events,
+                           int64_t count)
+{
+    REQUIRE(context, live);
+    live_features *state = live->features;
+    arrivals *batch;
+    TRY(read_events(context, &state->design.fields, events, count, state->design.fields.logged,
+                    &batch));
+    return live_conclude(state, batch, live_offer(context, state, batch, NULL));
+}
+
+risq_status risq_live_observe(risq_context *context, risq_live *live, const risq_event *events,
+                              int64_t count)
+{
+    return PUBLIC_CALL(context, observe(context, live, events, count));
+}
+
+static risq_status check_report(risq_context *context, const risq_live *live,
+                                const risq_event *report)
+{
+    const recipe *plan = live->model->scorer->plan;
+    bool has_id = false, has_outcome = false;
+    for (int64_t i = 0; i < report->count; i++) {
+        const risq_value *value = &report->values[i];
+        bool is_outcome = find_outcome(plan, value->name) >= 0;
+        if (strcmp(value->name, live->id) == 0)
+            has_id = !value_is_null(value);
+        else if (!is_outcome)
+            return FAIL(context, RISQ_INVALID,
+                        "field \"%.200s\" is not an outcome, and only those can be reported later",
+                        value->name);
+        has_outcome |= is_outcome;
+    }
+    if (!has_id)
+        return FAIL(context, RISQ_INVALID,
+                    "field \"%.200s\" is missing or null, and must say which event this is about",
+                    live->id);
+    if (!has_outcome)
+        return FAIL(context, RISQ_INVALID, "it reports no outcome, such as \"%.200s\"",
+                    plan->outcome_count ? plan->outcomes[0] : plan->options.label);
+    return RISQ_OK;
+}
+
+static risq_status update(risq_context *context, risq_live *live, const risq_event *reports,
+                          int64_t count, bool *were_held)
+{
+    REQUIRE(context, live);
+    if (count > 0)
+        REQUIRE(context, reports);
+    arrivals *batch;
+    TRY(read_reports(context, &live->features->design.fields, reports, count, &batch));
+    for (int64_t i = 0; i < count; i++)
+        TRY(locate_arrival(context, check_report(context, live, &reports[i]), batch, i));
+    return live_report(context, live->features, batch, were_held);
+}
+
+risq_status risq_live_update(risq_context *context, risq_live *live, const risq_event *reports,
+                             int64_t count, bool *were_held)
+{
+    return PUBLIC_CALL(context, update(context, live, reports, count, were_held));
+}
+
+static risq_status reasons(risq_context *context, const risq_live *live, const double *features,
+                           int64_t count, int64_t most, int32_t *places, double *contributions)
+{
+    REQUIRE(context, live);
+    return model_reasons(context, live->model->scorer->model, features, count, most, places,
+                         contributions);
+}
+
+risq_status risq_live_reasons(risq_context *context, const risq_live *live, const double *features,
+                              int64_t count, int64_t most, int32_t *places, double *contributions)
+{
+    return PUBLIC_CALL(context,
+                       reasons(context, live, features, count, most, places, contributions));
+}
