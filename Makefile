@@ -15,6 +15,7 @@ export PYTHONPATH := $(abspath $(BUILD))/python$(if $(PYTHONPATH),:$(PYTHONPATH)
 
 # A target uses $(PYTHON) itself if that can import its MODULES, and otherwise installs its EXTRA.
 RUNTIME = cffi numpy pyarrow sklearn duckdb rich typer
+SERVE = fastapi prometheus_client uvicorn
 EXTRA = none
 MODULES = $(RUNTIME)
 RUN = $(PYTHON) tools/with_packages.py $(EXTRA) "$(MODULES)"
@@ -37,7 +38,7 @@ build:
 
 test test-gpu: EXTRA = test
 test test-gpu lint: TESTS = ON
-test: MODULES += pytest pandas polars xgboost
+test: MODULES += pytest pandas polars xgboost $(SERVE)
 # Tests run side by side, and OpenMP threads that spin while they wait would starve each other.
 test test-gpu: export OMP_WAIT_POLICY = passive
 test-gpu: MODULES += pytest
@@ -49,9 +50,10 @@ test test-gpu:
 
 bench: EXTRA = bench
 bench: MODULES = cffi numpy pyarrow sklearn rich polars xgboost lightgbm $(if $(shell command -v nvidia-smi),cupy)
+bench: MODULES += $(RUNTIME) $(SERVE)
 bench:
 	$(compile)
-	@failed=0; for name in windows trees predict forest main_job; do \
+	@failed=0; for name in windows trees predict forest main_job serve; do \
 	    $(RUN) python bench/$$name.py $(BENCH_ARGS) || failed=1; \
 	done; exit $$failed
 
@@ -60,7 +62,7 @@ C_FILES = $(shell git ls-files --cached --others --exclude-standard '*.[ch]' '*.
 # clang-tidy reads the C files and every header. Released clangs lag behind CUDA's headers, so the
 # .cu files are held to nvcc's warnings instead.
 lint: EXTRA = dev
-lint: MODULES += pytest pandas polars xgboost mypy ruff
+lint: MODULES += pytest pandas polars xgboost mypy ruff $(SERVE)
 lint:
 	$(compile)
 	clang-format --dry-run --Werror $(C_FILES)

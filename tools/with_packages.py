@@ -23,10 +23,14 @@ def requirements(extra: str) -> list[str]:
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    wanted = ["cmake>=3.24", *project["dependencies"]]
-    for each in extras.get(extra, []):
-        wanted += extras[each[5:-1]] if each.startswith("risq[") else [each]
-    return wanted
+
+    def expanded(name: str) -> list[str]:
+        wanted = []
+        for each in extras.get(name, []):
+            wanted += expanded(each[5:-1]) if each.startswith("risq[") else [each]
+        return wanted
+
+    return ["cmake>=3.24", *project["dependencies"], *expanded(extra)]
 
 
 def environment(extra: str) -> Path:

@@ -10,6 +10,7 @@ import risq
 from risq.cli.commands import features, score, train
 from risq.cli.demo import demo
 from risq.cli.flags import as_flag
+from risq.cli.serve import serve
 from risq.cli.terminal import say
 from risq.files.errors import InputFileError
 
@@ -22,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, features, train, score):
+for command in (demo, features, train, score, serve):
     app.command()(command)
 
 
