@@ -65,6 +65,7 @@ if(NOT SKBUILD)
   install(TARGETS ${libraries} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
   install(DIRECTORY include/risq TYPE INCLUDE)
   install(FILES ${PROJECT_BINARY_DIR}/risq.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+  add_subdirectory(bench)
 endif()
 
 if(RISQ_TESTS)

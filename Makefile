@@ -53,7 +53,7 @@ bench: MODULES = cffi numpy pyarrow sklearn rich polars xgboost lightgbm $(if $(
 bench: MODULES += $(RUNTIME) $(SERVE)
 bench:
 	$(compile)
-	@failed=0; for name in windows trees predict forest main_job serve; do \
+	@failed=0; for name in windows trees predict forest main_job live serve; do \
 	    $(RUN) python bench/$$name.py $(BENCH_ARGS) || failed=1; \
 	done; exit $$failed
 

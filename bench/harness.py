@@ -109,7 +109,7 @@ def peak_device_bytes(work: Callable[[], Any]) -> int:
 class Bench:
     """One run of a benchmark script, set up from its command line."""
 
-    def __init__(self, description: str | None) -> None:
+    def __init__(self, description: str | None, *, can_scale: bool = False) -> None:
         parser = argparse.ArgumentParser(description=description)
         shared = Path(os.environ.get("RISQ_SHARED") or Path(__file__).parents[2] / "shared")
         parser.add_argument(
@@ -120,6 +120,10 @@ class Bench:
         )
         parser.add_argument("--repeats", type=int, default=LEAST_REPEATS, help="timed runs")
         parser.add_argument("--only", default="", help="run the workloads with this in their name")
+        if can_scale:
+            parser.add_argument(
+                "--scale", type=float, default=1, help="multiplies the inputs' rows"
+            )
         arguments = parser.parse_args()
         source = arguments.workloads / "workloads.py"
         if not source.is_file():
@@ -130,8 +134,12 @@ class Bench:
         self.repeats: int = arguments.repeats
         self.has_gpu = has_gpu()
         self._only: str = arguments.only
+        self._scale: float = arguments.scale if can_scale else 1
         self._comparisons: list[Comparison] = []
         self._log = Console(stderr=True, markup=False, highlight=False)
+
+    def scaled(self, rows: int) -> int:
+        return max(round(rows * self._scale), 1)
 
     def wants(self, workload: str, *, on_gpu: bool) -> bool:
         if self._only not in workload:
