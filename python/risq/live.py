@@ -178,7 +178,7 @@ class Live:
         times = [name for name, field in self._fields.items() if field.kind == "time"]
         reader = TimeReader(InputOptions.from_notes(scorer.notes))
         self._events = Encoder(names, times, reader)
-        reported = [name for name in names if name == self._id or scorer.is_outcome(name)]
+        reported = dict.fromkeys([self._id, *scorer._outcomes()])
         self._reports = Encoder(reported, times, reader)
         model = lib.risq_scorer_model(shared)
         self._feature_names = feature_names(model)
