@@ -26,8 +26,9 @@ typedef struct risq_scorer_options {
     /* Names and expressions. */
     const risq_named_text *features;
     int64_t feature_count;
-    /* Makes every column a feature too, but for the id, time, weight, outcomes and those in
-     * `ignore`. A feature replaces a column of its name. Implied when there are no features. */
+    /* Makes every column a feature too, but for the id, time, weight, outcomes, those in
+     * `ignore` and those whose names start with "risq_". A feature replaces a column of its name.
+     * Implied when there are no features. */
     bool keep_columns;
     const char *const *ignore;
     int64_t ignore_count;

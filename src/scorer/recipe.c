@@ -285,9 +285,12 @@ int64_t find_outcome(const recipe *plan, const char *column)
     return place < plan->outcome_count ? place : -1;
 }
 
+/* An export of the live log has each answer in columns of this prefix, which must not train. */
 bool keeps_column(const recipe *plan, const char *column)
 {
-    return keeps_any(plan) && find_unkept(plan, column) < 0;
+    static const char reserved[] = "risq_";
+    return keeps_any(plan) && strncmp(column, reserved, sizeof reserved - 1) != 0 &&
+           find_unkept(plan, column) < 0;
 }
 
 bool declares_category(const recipe *plan, const char *column)
