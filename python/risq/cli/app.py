@@ -9,6 +9,7 @@ import typer
 import risq
 from risq.cli.commands import features, score, train
 from risq.cli.demo import demo
+from risq.cli.export import export
 from risq.cli.flags import as_flag
 from risq.cli.serve import serve
 from risq.cli.terminal import say
@@ -23,7 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, features, train, score, serve):
+for command in (demo, features, train, score, serve, export):
     app.command()(command)
 
 

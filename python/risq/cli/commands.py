@@ -10,7 +10,17 @@ import typer
 
 import risq
 from risq.cli import steps
-from risq.cli.flags import AsJson, Data, Device, JobFile, TableOutput, Threads, with_input_flags
+from risq.cli.flags import (
+    AsJson,
+    Data,
+    Device,
+    JobFile,
+    LiveFlags,
+    TableOutput,
+    Threads,
+    with_input_flags,
+    with_live_flags,
+)
 from risq.cli.terminal import progress_bar, say
 from risq.files.errors import quoted
 from risq.files.options import InputOptions, Use
@@ -103,24 +113,66 @@ def train(
 
 
 @with_input_flags
+@with_live_flags
 def score(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `risq train`.")],
-    data: Data,
+    data: Annotated[
+        str | None,
+        typer.Argument(metavar="[DATA]", help="As for `risq train`. Left out with --stream."),
+    ] = None,
     output: TableOutput = None,
     history: Annotated[
         list[str] | None,
         typer.Option(metavar="DATA", help="Earlier events, which windows see but get no score."),
     ] = None,
+    stream: Annotated[
+        bool, typer.Option("--stream", help="Answer each JSON line of standard input as it comes.")
+    ] = False,
+    state: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="With --stream, a folder for the log and the snapshot."),
+    ] = None,
+    reasons: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="With --stream, the most reasons to give.")
+    ] = None,
     device: Device = "auto",
     threads: Threads = None,
     *,
     input_flags: InputOptions,
+    live_flags: LiveFlags,
 ) -> None:
-    """Give every row a score."""
+    """Give every row a score, or with --stream every event as it arrives."""
     past = history[0] if history else None
     if history and len(history) > 1:
         raise risq.InputError("give --history once. It may be a folder or a quoted glob.")
     steps.prepare_machine(device, threads)
+    if stream:
+        from risq.cli.stream import score_stream
+
+        if data is not None or output is not None:
+            raise risq.InputError(
+                "--stream reads standard input and writes standard output. "
+                "Leave out DATA and --output, and use < and > for files."
+            )
+        score_stream(model, past, state, reasons or 0, device, threads, input_flags, live_flags)
+        return
+    given = [name for name, value in (("state", state), ("reasons", reasons)) if value is not None]
+    if given := [*given, *live_flags.options, *live_flags.thresholds]:
+        raise risq.InputError(f"--{given[0].replace('_', '-')} works only with --stream.")
+    if data is None:
+        raise risq.InputError("give the DATA to score, or --stream to read standard input.")
+    _score_table(model, data, past, output, device, threads, input_flags)
+
+
+def _score_table(
+    model: Path,
+    data: str,
+    past: str | None,
+    output: Path | None,
+    device: str,
+    threads: int | None,
+    input_flags: InputOptions,
+) -> None:
     scorer = risq.load(model, device=device, n_jobs=threads)
     with steps.blaming(model):
         if not isinstance(scorer, risq.Scorer):

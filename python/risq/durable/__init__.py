@@ -2,6 +2,7 @@
 
 from risq.durable.engine import DurableLive, Status
 from risq.durable.errors import ConflictError, StorageError, UnknownIdError
+from risq.durable.exporting import export
 from risq.durable.messages import Labels, Reply, Request, Score
 from risq.durable.strict_json import MOST_BYTES, decode_json
 from risq.durable.swapping import Swap
@@ -19,4 +20,5 @@ __all__ = [
     "Swap",
     "UnknownIdError",
     "decode_json",
+    "export",
 ]

@@ -70,9 +70,7 @@ def _read(source: str, options: InputOptions, model: Model) -> tuple[pa.Table, l
     """Columns of a text file that the model does not read stay text, for a later one to convert."""
     is_text = input_format(find_files(source)[0]).is_text
     uses = {name: use for name, use in model.outcomes.uses.items() if use} | _uses(model)
-    required = {
-        name: use for name, use in uses.items() if name not in (model.id, *model.outcomes.uses)
-    }
+    required = {name: uses[name] for name in model.scorer.inputs if name != model.id}
     unread = Use.VERBATIM if is_text else Use.ANY
     table = read_table(
         source, options, lambda names: {name: uses.get(name, unread) for name in names} | required

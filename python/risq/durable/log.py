@@ -37,6 +37,7 @@ _WRITER_SETTINGS = (
     "secure_delete = OFF",
 )
 _MOST_PARAMETERS = 500
+_MOST_BYTES_READ = 16 << 20
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 EventRow = tuple[int, int, bytes, int, float, str | None, str, bytes | None]
@@ -166,7 +167,14 @@ class Log:
         statement = """SELECT position, received, body, place, score, decision, model, reasons
             FROM entries WHERE position > ? AND position <= ? AND kind = 'event'
             ORDER BY position LIMIT ?"""
-        return self._database.execute(statement, (after, last, most)).fetchall()
+        events: list[EventRow] = []
+        size = 0
+        with contextlib.closing(self._database.execute(statement, (after, last, most))) as rows:
+            for row in rows:
+                events.append(row)
+                if (size := size + len(row[2])) > _MOST_BYTES_READ:
+                    break
+        return events
 
     def requests(self, after: int, about: int) -> list[Entry]:
         """The next events and labels, up to the end of a request."""

@@ -2,13 +2,13 @@
 
 import re
 
-from risq._native import create, decode, lib
+from risq._native import decode
 from risq.durable.messages import Record
 from risq.durable.strict_json import encode_json
 from risq.errors import InputError
 from risq.files.errors import quoted, suggestion
 from risq.files.options import Use
-from risq.scorer import Scorer, _inputs_of
+from risq.scorer import Scorer
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -16,13 +16,7 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 class Outcomes:
     def __init__(self, scorer: Scorer) -> None:
         settings = scorer._settings
-        listed = [decode(settings.outcome_columns[i]) for i in range(settings.outcome_column_count)]
-        in_training = _inputs_of(create("scorer", lib.risq_scorer_create, settings))
-        self.uses = {
-            name: Use(in_training.get(name, 0))
-            for name in [*in_training, *listed]
-            if scorer.is_outcome(name)
-        }
+        self.uses = {name: Use(flags) for name, flags in scorer._outcomes().items()}
         defaults = [settings.outcome_defaults[i] for i in range(settings.outcome_default_count)]
         self.defaults: dict[str, float | str] = {
             decode(each.column): decode(each.text) if each.text else each.number

@@ -100,7 +100,7 @@ class Group:
 
     def _with_made_id(self, event: Record) -> tuple[Record, str]:
         name = self._model.id
-        if self._model.scorer.id or not isinstance(event, dict) or event.get(name) is not None:
+        if require_object(event).get(name) is not None or self._model.scorer.id:
             raise _id_error(event, name)
         self.has_made_ids = True
         text = f"{self._received:x}-{secrets.token_hex(8)}"
@@ -135,7 +135,7 @@ class Group:
         for place, (report, text) in enumerate(zip(request.reports, ids, strict=True)):
             try:
                 if text is None:
-                    raise _id_error(report, model.id)
+                    raise _id_error(require_object(report), model.id)
                 model.outcomes.check_report(report, model.id)
                 if text not in self._positions:
                     raise UnknownIdError(f"no event has the {model.id} {quoted(text)}.")
@@ -159,9 +159,13 @@ def _id_text(record: object, name: str) -> str | None:
     return str(value) if type(value) is int else None
 
 
-def _id_error(record: object, name: str) -> InputError:
+def require_object(record: object) -> Record:
     if not isinstance(record, dict):
-        return InputError("it must be a JSON object, with a field for each column.")
+        raise InputError("it must be a JSON object, with a field for each column.")
+    return record
+
+
+def _id_error(record: Record, name: str) -> InputError:
     if record.get(name) is None:
         return InputError(f"field {quoted(name)} is missing. It is the id, which the log needs.")
     return InputError(

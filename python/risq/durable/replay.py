@@ -39,7 +39,7 @@ class Replay:
         self.unseen = set(self._nulls)
         if live is None:
             history = History(log)
-            self.lacking = history.lacks(self._nulls)
+            self.lacking = history.lacks(model.fields.keys() - {model.id})
             self.unseen -= set(history.schema.names)
             table = history.table_for(model)
             with blaming("the history"):

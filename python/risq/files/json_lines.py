@@ -25,11 +25,15 @@ def read_json_lines(path: Path, choose: Callable[[list[str]], list[str]]) -> pa.
             "JSON Lines has one object a line."
         )
     chosen = choose(pc.unique(pc.list_flatten(lines["keys"])).to_pylist())
-    pointers = ["/" + name.replace("~", "~0").replace("/", "~1") for name in chosen]
     fields = sql.map_column(
-        "json_extract_string(item, $pointers)", lines["json"], pointers=pointers
+        "json_extract_string(item, $pointers)", lines["json"], pointers=pointers_to(chosen)
     )
     return pa.table({name: pc.list_element(fields, place) for place, name in enumerate(chosen)})
+
+
+def pointers_to(names: list[str]) -> list[str]:
+    """JSON Pointers, in which no character of a name has a meaning."""
+    return ["/" + name.replace("~", "~0").replace("/", "~1") for name in names]
 
 
 def _read_lines(path: Path) -> pa.Table:

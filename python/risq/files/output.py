@@ -1,7 +1,9 @@
 """Writes tables. The same table always gives the same bytes, and a failure leaves no file."""
 
+import contextlib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -40,32 +42,50 @@ def check_writable(path: Path, inputs: Iterable[Path]) -> None:
 
 
 def write_table(table: pa.Table, path: Path) -> None:
+    write_tables([table], path)
+
+
+def write_tables(tables: Iterable[pa.Table], path: Path) -> int:
+    """Joins one or more tables of one schema, a table at a time, and returns the number of rows."""
     kind = output_format(path)
     compression = "gzip" if is_gzip(path) else None
-    with replacing(path) as draft, pa.output_stream(str(draft), compression) as stream:
-        if kind is Format.DELIMITED:
-            write_delimited(table, stream, usual_delimiter(path))
-        elif kind is Format.JSON_LINES:
-            _write_json_lines(table, stream)
-        elif kind is Format.PARQUET:
-            pq.write_table(_canonical(table), stream, write_page_checksum=True)
-        else:
-            _write_arrow(_canonical(table), stream)
+    rows = 0
+    with (
+        replacing(path) as draft,
+        pa.output_stream(str(draft), compression) as stream,
+        contextlib.ExitStack() as stack,
+    ):
+        for place, table in enumerate(map(_canonical, tables)):
+            rows += table.num_rows
+            if kind is Format.DELIMITED:
+                write_delimited(table, stream, usual_delimiter(path), has_header=not place)
+            elif kind is Format.JSON_LINES:
+                _write_json_lines(table, stream)
+            else:
+                if not place:
+                    writer = stack.enter_context(_columnar_writer(kind, stream, table.schema))
+                writer.write_table(table)
+    return rows
 
 
-def _write_arrow(table: pa.Table, stream: pa.NativeFile) -> None:
-    with pa.ipc.new_file(stream, table.schema) as writer:
-        writer.write_table(table)
+def _columnar_writer(kind: Format, stream: pa.NativeFile, schema: pa.Schema) -> Any:
+    if kind is Format.PARQUET:
+        return pq.ParquetWriter(stream, schema, write_page_checksum=True)
+    return pa.ipc.new_file(stream, schema)
 
 
-def write_delimited(table: pa.Table, stream: pa.NativeFile, delimiter: str) -> None:
+def write_delimited(
+    table: pa.Table, stream: pa.NativeFile, delimiter: str, *, has_header: bool = True
+) -> None:
     names = _defused(pa.chunked_array([table.column_names], pa.string())).to_pylist()
     columns = [_defused(column) for column in _canonical(table).columns]
     if len(columns) == 1 and columns[0].null_count:  # readers skip an empty line, but not ""
         columns = [columns[0].cast(pa.large_string()).fill_null("")]
     needs_quotes = any(set(name) & set(f'{delimiter}"\r\n') for name in names)
     options = pyarrow.csv.WriteOptions(
-        delimiter=delimiter, quoting_header="needed" if needs_quotes else "none"
+        include_header=has_header,
+        delimiter=delimiter,
+        quoting_header="needed" if needs_quotes else "none",
     )
     pyarrow.csv.write_csv(pa.table(columns, names=names), stream, options)
 
@@ -94,7 +114,7 @@ def _write_json_lines(table: pa.Table, stream: pa.NativeFile) -> None:
     statement = f"SELECT json_object({pairs})::VARCHAR || chr(10) FROM rows"
     columns = [
         column.cast(pa.string()) if pa.types.is_temporal(column.type) else column
-        for column in _canonical(table).columns
+        for column in table.columns
     ]
     rows = pa.table(columns, names=list(names))
     for start in range(0, rows.num_rows, _BATCH_ROWS):

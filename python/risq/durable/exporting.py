@@ -1,0 +1,197 @@
+"""The log as training data: a row for each event, with its outcomes as they are now known.
+
+It reads the log twice, in batches: to find each column's type, and then to write.
+"""
+
+import collections
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from risq._native import FilePath, warn
+from risq.durable import columns
+from risq.durable.history import History
+from risq.durable.log import EventRow, Log
+from risq.durable.model import Model, Overrides
+from risq.errors import InputError
+from risq.files.errors import first_line, quoted
+from risq.files.options import Use
+from risq.files.output import write_tables
+
+_BATCH_ROWS = 1 << 16
+_BATCH_CELLS = 1 << 21
+# No job keeps a column with this prefix as a feature.
+_PREFIX = "risq_"
+_ANSWER = pa.schema(
+    {
+        f"{_PREFIX}received": pa.timestamp("us", "UTC"),
+        f"{_PREFIX}score": pa.float64(),
+        f"{_PREFIX}decision": pa.large_string(),
+        f"{_PREFIX}model": pa.large_string(),
+        f"{_PREFIX}reasons": pa.large_string(),
+    }
+)
+_ANSWER_PLACES = (1, 4, 5, 6, 7)  # in an EventRow
+
+
+def export(state: FilePath, output: FilePath) -> int:
+    """Writes what the log holds as this starts, and returns the number of rows."""
+    with Log(Path(state)) as log:
+        rows = _Rows(log)
+        try:
+            return write_tables(rows.tables(), Path(output))
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+            raise InputError(
+                f"{output}: a column of the history cannot be written ({first_line(error)}). "
+                "Parquet holds every type."
+            ) from None
+
+
+class _Rows:
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._end = log.last_position()
+        latest = max(position for position in log.positions_of("model") if position <= self._end)
+        self._model = model = Model(log.body(latest), Overrides(device="cpu"))
+        self._history = History(log)
+        self._stored = {field.name: field.type for field in self._history.schema}
+        self._keys = {name for name, field in model.fields.items() if field.kind == "key"}
+        self._keys.add(model.id)
+        self._reported: set[str] = set()
+        self._types = self._find_types()
+        self._names = self._choose_names()
+
+    def _batches(self, rows: int) -> Iterator[list[EventRow]]:
+        after = 0
+        while batch := self._log.events(after, self._end, rows):
+            yield batch
+            after = batch[-1][0]
+
+    def _find_types(self) -> dict[str, pa.DataType]:
+        model = self._model
+        forms: dict[str, set[str]] = collections.defaultdict(set)
+        forms.update((name, set()) for name in [model.id, *self._stored])
+        times = {name: self._time_type(name) for name in [*model.fields, *self._stored]}
+        times = {name: kind for name, kind in times.items() if kind is not None}
+        for batch in self._batches(_BATCH_ROWS):
+            bodies = [row[2] for row in batch]
+            self._survey(bodies, forms, times)
+        for first in range(0, self._end + 1, _BATCH_ROWS):
+            if labels := self._log.labels(first, first + _BATCH_ROWS - 1, self._end):
+                self._reported |= self._survey([body for _, body in labels], forms, times)
+        self._reported.discard(model.id)
+        for name, default in model.outcomes.defaults.items():
+            is_whole = not isinstance(default, str) and default.is_integer()
+            form = columns.TEXT if isinstance(default, str) else "DOUBLE"
+            forms[name].add("BIGINT" if is_whole else form)
+        return {
+            name: self._type_of(name, forms[name] - {"NULL"}, times.get(name))
+            for name in dict.fromkeys([*forms, *model.fields, *model.outcomes.uses])
+        }
+
+    def _survey(
+        self,
+        bodies: list[bytes] | list[str],
+        forms: dict[str, set[str]],
+        times: dict[str, pa.DataType],
+    ) -> set[str]:
+        """Adds to `forms`, drops the `times` that are not, and returns the names that it met."""
+        met = set()
+        for name, form in columns.forms_in(bodies):
+            forms[name].add(form)
+            met.add(name)
+        if names := [name for name in times if name in met]:
+            for name, values in columns.values_in(bodies, names).items():
+                try:
+                    columns.from_json(values, times[name], self._model.input, is_key=False)
+                except InputError as error:
+                    del times[name]
+                    warn(f"{quoted(name)} is exported as text: {first_line(error)}.")
+        return met
+
+    def _time_type(self, name: str) -> pa.DataType | None:
+        field, stored = self._model.fields.get(name), self._stored.get(name, pa.null())
+        form = columns.form_of(stored)
+        if form != columns.TIME and not (field and field.kind == "time"):
+            return None
+        is_fine = name == self._model.scorer.time or getattr(stored, "unit", None) == "ns"
+        return pa.timestamp("ns" if is_fine else "us", getattr(stored, "tz", None))
+
+    def _type_of(self, name: str, forms: set[str], as_time: pa.DataType | None) -> pa.DataType:
+        stored = self._stored.get(name, pa.null())
+        stored_form = columns.form_of(stored)
+        if as_time is not None and stored_form in (columns.TIME, "NULL"):
+            return as_time
+        if not forms:
+            return stored
+        if Use(self._model.scorer.inputs.get(name, 0)) & (Use.CATEGORY | Use.TEXT):
+            return pa.large_string()
+        is_key = name in self._keys
+        if is_key and stored_form == "DOUBLE":
+            stored_form = columns.WHOLE
+        return columns.type_for(forms | {stored_form} - {"NULL"}, is_key=is_key)
+
+    def _choose_names(self) -> list[str]:
+        """A field gives way to a column of the answer, and an id must not become a feature."""
+        model = self._model
+        taken = {*self._types, *_ANSWER.names}
+        is_id_kept = model.scorer.keeps(model.id) and model.id not in model.scorer.inputs
+        names = []
+        for name in self._types:
+            if name in _ANSWER.names or (name == model.id and is_id_kept):
+                while name in taken:
+                    name = _PREFIX + name
+                taken.add(name)
+            names.append(name)
+        return names + list(_ANSWER.names)
+
+    def tables(self) -> Iterator[pa.Table]:
+        """The first has no rows, so that an empty log has its columns too."""
+        schema = pa.schema(zip(self._names, [*self._types.values(), *_ANSWER.types], strict=True))
+        yield schema.empty_table()
+        for first, piece in self._history.pieces():
+            count = piece.num_rows
+            fields = {
+                name: self._history_column(piece, name, kind) for name, kind in self._types.items()
+            }
+            self._fill_outcomes(fields, pa.arange(first, first + count))
+            answers = [pa.nulls(count, kind) for kind in _ANSWER.types]
+            yield pa.table([*fields.values(), *answers], schema=schema)
+        for batch in self._batches(max(1, min(_BATCH_ROWS, _BATCH_CELLS // len(schema)))):
+            parts = list(zip(*batch, strict=True))
+            found = columns.values_in(parts[2], list(self._types))
+            fields = {name: self._converted(name, values) for name, values in found.items()}
+            self._fill_outcomes(fields, pa.array(parts[0], pa.int64()))
+            answers = [
+                pa.array(parts[place], kind)
+                for place, kind in zip(_ANSWER_PLACES, _ANSWER.types, strict=True)
+            ]
+            yield pa.table([*fields.values(), *answers], schema=schema)
+
+    def _history_column(self, piece: pa.Table, name: str, kind: pa.DataType) -> pa.ChunkedArray:
+        if name not in self._stored:
+            return pa.nulls(piece.num_rows, kind)
+        return columns.from_history(piece[name], kind)
+
+    def _converted(self, name: str, values: columns.Values) -> pa.ChunkedArray:
+        kind = self._types[name]
+        if values.text.null_count == len(values.text):
+            return pa.nulls(len(values.text), kind)
+        return columns.from_json(values, kind, self._model.input, is_key=name in self._keys)
+
+    def _fill_outcomes(self, fields: dict[str, pa.ChunkedArray], positions: pa.Array) -> None:
+        """The latest report, else the event's own value, else the job's default."""
+        labels = self._log.labels(positions[0].as_py(), positions[-1].as_py(), self._end)
+        if labels:
+            targets, bodies = zip(*reversed(labels), strict=True)
+            for name, values in columns.values_in(bodies, list(self._reported)).items():
+                is_given = pc.is_valid(values.form)
+                latest = pc.index_in(positions, pc.filter(pa.array(targets), is_given))
+                reported = pc.take(pc.filter(self._converted(name, values), is_given), latest)
+                fields[name] = pc.if_else(pc.is_valid(latest), reported, fields[name])
+        for name, default in self._model.outcomes.defaults.items():
+            column = fields[name]
+            is_unknown = pc.is_null(column, nan_is_null=True)
+            fields[name] = pc.if_else(is_unknown, pa.scalar(default).cast(column.type), column)
