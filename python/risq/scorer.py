@@ -325,12 +325,19 @@ class Scorer:
         """Whether it is known only later, so that scoring can do without it."""
         return bool(lib.risq_scorer_is_outcome(self._handle, encode(column, "a column's name")))
 
-    def _outcomes(self) -> dict[str, int]:
-        """All of them, each with the RISQ_USE_* flags that say how fitting reads it."""
+    def _named_columns(self) -> dict[str, int]:
+        """Every column that the job names, with the RISQ_USE_* flags of how fitting reads it."""
         settings = self._settings
-        named = [decode(settings.outcome_columns[i]) for i in range(settings.outcome_column_count)]
-        uses = _inputs_of(create("scorer", lib.risq_scorer_create, settings))
-        return {name: uses.get(name, 0) for name in [*uses, *named] if self.is_outcome(name)}
+        lists = (
+            (settings.outcome_columns, settings.outcome_column_count),
+            (settings.ignore, settings.ignore_count),
+            (settings.categories, settings.category_count),
+        )
+        named = {decode(names[i]): 0 for names, count in lists for i in range(count)}
+        return named | _inputs_of(create("scorer", lib.risq_scorer_create, settings))
+
+    def _outcomes(self) -> dict[str, int]:
+        return {name: use for name, use in self._named_columns().items() if self.is_outcome(name)}
 
     def __getstate__(self) -> dict[str, Any]:
         """Only a fitted scorer has bytes to save, so only it can be pickled or copied."""

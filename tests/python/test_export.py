@@ -157,11 +157,11 @@ def test_the_history_s_types_meet_those_of_json(tmp_path, model):
 
 @pytest.mark.filterwarnings("ignore:events with no")
 def test_answers_and_given_ids_neither_collide_nor_become_features(command, tmp_path):
-    (tmp_path / "job.toml").write_text(JOB.format("keep_columns = true"))
+    (tmp_path / "job.toml").write_text(JOB.format('keep_columns = true\nignore = ["tip"]'))
     pq.write_table(table(rows(0, 200)).drop(["id"]), "all.parquet")
     command("train", "job.toml", "all.parquet", "-o", "model.risq")
     with start(tmp_path, "model.risq", thresholds={"review": 0.3}) as engine:
-        sent = [without(row, "id") | {"risq_score": 5} for row in rows(0, 200)]
+        sent = [without(row, "id", "tip") | {"risq_score": 5} for row in rows(0, 200)]
         replies = send(engine, Score(sent, reasons=1))
     log = exported(tmp_path)
     for name in ("id", "score", "decision", "model"):

@@ -1,6 +1,6 @@
 """Logged JSON as typed columns. A column's type comes from all its values, and loses none."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -33,10 +33,10 @@ class Values(NamedTuple):
     form: pa.ChunkedArray
 
 
-def forms_in(bodies: Sequence[object]) -> Iterable[tuple[str, str]]:
+def forms_in(bodies: Sequence[object]) -> list[tuple[str, str]]:
     """Each field's name, with each form that its values take."""
     found = sql.query(_FORMS, {}, _as_rows(bodies))
-    return zip(found[0].to_pylist(), found[1].to_pylist(), strict=True)
+    return list(zip(found[0].to_pylist(), found[1].to_pylist(), strict=True))
 
 
 def values_in(bodies: Sequence[object], names: list[str]) -> dict[str, Values]:
@@ -61,6 +61,12 @@ def form_of(kind: pa.DataType) -> str:
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return TIME
     return {pa.bool_(): "BOOLEAN", pa.null(): "NULL"}.get(kind, TEXT)
+
+
+def form_of_default(default: float | str) -> str:
+    if isinstance(default, str):
+        return TEXT
+    return "BIGINT" if default.is_integer() else "DOUBLE"
 
 
 def type_for(forms: set[str], *, is_key: bool) -> pa.DataType:
@@ -98,9 +104,10 @@ def from_history(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
         return column
     if pa.types.is_decimal(column.type):  # only from text does Arrow find the nearest double
         return column.cast(pa.large_string()).cast(kind)
-    if pa.types.is_nested(column.type) or "binary" in str(column.type):
-        spelling = "to_json(item)" if pa.types.is_nested(column.type) else "item"
-        return sql.map_column(f"{spelling}::VARCHAR", column).cast(kind)
+    if pa.types.is_nested(column.type):
+        return sql.map_column("to_json(item)::VARCHAR", column).cast(kind)
+    if form_of(column.type) == TEXT:
+        return sql.map_column("item::VARCHAR", column).cast(kind)
     return column.cast(kind, safe=not pa.types.is_floating(kind))
 
 

@@ -4,7 +4,7 @@ It reads the log twice, in batches: to find each column's type, and then to writ
 """
 
 import collections
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -70,46 +70,41 @@ class _Rows:
             after = batch[-1][0]
 
     def _find_types(self) -> dict[str, pa.DataType]:
+        """Also of columns that were never sent, if training would ask for them."""
         model = self._model
         forms: dict[str, set[str]] = collections.defaultdict(set)
         forms.update((name, set()) for name in [model.id, *self._stored])
         times = {name: self._time_type(name) for name in [*model.fields, *self._stored]}
         times = {name: kind for name, kind in times.items() if kind is not None}
         for batch in self._batches(_BATCH_ROWS):
-            bodies = [row[2] for row in batch]
-            self._survey(bodies, forms, times)
+            for name, form in self._survey([row[2] for row in batch], times):
+                forms[name].add(form)
         for first in range(0, self._end + 1, _BATCH_ROWS):
-            if labels := self._log.labels(first, first + _BATCH_ROWS - 1, self._end):
-                self._reported |= self._survey([body for _, body in labels], forms, times)
-        self._reported.discard(model.id)
+            labels = self._log.labels(first, first + _BATCH_ROWS - 1, self._end)
+            for name, form in self._survey([body for _, body in labels], times) if labels else ():
+                if name != model.id:
+                    forms[name].add(form)
+                    self._reported.add(name)
         for name, default in model.outcomes.defaults.items():
-            is_whole = not isinstance(default, str) and default.is_integer()
-            form = columns.TEXT if isinstance(default, str) else "DOUBLE"
-            forms[name].add("BIGINT" if is_whole else form)
+            forms[name].add(columns.form_of_default(default))
         return {
             name: self._type_of(name, forms[name] - {"NULL"}, times.get(name))
-            for name in dict.fromkeys([*forms, *model.fields, *model.outcomes.uses])
+            for name in dict.fromkeys([*forms, *model.fields, *model.scorer._named_columns()])
         }
 
     def _survey(
-        self,
-        bodies: list[bytes] | list[str],
-        forms: dict[str, set[str]],
-        times: dict[str, pa.DataType],
-    ) -> set[str]:
-        """Adds to `forms`, drops the `times` that are not, and returns the names that it met."""
-        met = set()
-        for name, form in columns.forms_in(bodies):
-            forms[name].add(form)
-            met.add(name)
-        if names := [name for name in times if name in met]:
+        self, bodies: Sequence[object], times: dict[str, pa.DataType]
+    ) -> list[tuple[str, str]]:
+        """Each field's name with each of its forms. It drops the `times` that prove not to be."""
+        found = columns.forms_in(bodies)
+        if names := list(times.keys() & dict(found).keys()):
             for name, values in columns.values_in(bodies, names).items():
                 try:
                     columns.from_json(values, times[name], self._model.input, is_key=False)
                 except InputError as error:
                     del times[name]
                     warn(f"{quoted(name)} is exported as text: {first_line(error)}.")
-        return met
+        return found
 
     def _time_type(self, name: str) -> pa.DataType | None:
         field, stored = self._model.fields.get(name), self._stored.get(name, pa.null())
