@@ -36,13 +36,13 @@ _WRITER_SETTINGS = (
     f"journal_size_limit = {64 << 20}",
     "secure_delete = OFF",
 )
-_MOST_PARAMETERS = 500
+_IDS_A_QUERY = 64  # so few that a statement of each length stays prepared
 _MOST_BYTES_READ = 16 << 20
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
-EventRow = tuple[int, int, bytes, int, float, str | None, str, bytes | None]
-"""position, received, body, place, score, decision, model, reasons"""
-LabelRow = tuple[int, int, bytes, int, int]
+EventRow = tuple[int, int, str, int, float, str | None, str, str | None]
+"""position, received, body, place, score, decision, model, reasons. To write null, "" is faster."""
+LabelRow = tuple[int, int, str, int, int]
 """position, received, body, place, target"""
 
 
@@ -152,9 +152,10 @@ class Log:
     def find(self, ids: Sequence[str]) -> dict[str, int]:
         """The positions of those that are in the log."""
         found: dict[str, int] = {}
-        for start in range(0, len(ids), _MOST_PARAMETERS):
-            part = ids[start : start + _MOST_PARAMETERS]
-            statement = f"SELECT id, position FROM ids WHERE id IN (?{',?' * (len(part) - 1)})"
+        for start in range(0, len(ids), _IDS_A_QUERY):
+            part = ids[start : start + _IDS_A_QUERY]
+            wanted = ",".join(["(?)"] * len(part))
+            statement = f"SELECT id, position FROM (VALUES {wanted}) CROSS JOIN ids ON id = column1"
             found.update(self._database.execute(statement, part))
         return found
 
@@ -217,17 +218,17 @@ class Log:
         statement = "INSERT INTO entries (position, kind, received, body) VALUES (?, ?, ?, ?)"
         self._database.execute(statement, (position, kind, now(), stored))
 
-    def add_events(self, rows: Sequence[EventRow]) -> None:
+    def add_events(self, rows: Iterable[EventRow]) -> None:
         self.begin()
         statement = """INSERT INTO entries
             (position, kind, received, body, place, score, decision, model, reasons)
-            VALUES (?, 'event', ?, CAST(? AS TEXT), ?, ?, ?, ?, CAST(? AS TEXT))"""
+            VALUES (?, 'event', ?, ?, ?, ?, nullif(?, ''), ?, nullif(?, ''))"""
         self._database.executemany(statement, rows)
 
-    def add_labels(self, rows: Sequence[LabelRow]) -> None:
+    def add_labels(self, rows: Iterable[LabelRow]) -> None:
         self.begin()
         statement = """INSERT INTO entries (position, kind, received, body, place, target)
-            VALUES (?, 'label', ?, CAST(? AS TEXT), ?, ?)"""
+            VALUES (?, 'label', ?, ?, ?, ?)"""
         self._database.executemany(statement, rows)
 
     def add_ids(self, pairs: Iterable[tuple[str, int]]) -> None:

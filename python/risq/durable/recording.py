@@ -50,7 +50,7 @@ class Group:
 
     def write(self) -> None:
         if self.events:
-            self._log.add_events(list(self.events.values()))
+            self._log.add_events(self.events.values())
             self._log.add_ids(self._new_ids)
         if self.labels:
             self._log.add_labels(self.labels)
@@ -60,9 +60,13 @@ class Group:
         return sum(len(row[2]) for rows in (self.events.values(), self.labels) for row in rows)
 
     def _score(self, request: Score, ids: list[str | None]) -> Reply:
-        model = self._model
+        if len(ids) == 1 and (text := ids[0]) is not None and text not in self._positions:
+            # Most requests are one new event, and need none of a list's bookkeeping.
+            body = self._checked_body(event := request.events[0])
+            [answer] = self._live.answer(request.events, reasons=request.reasons)
+            return [self._note(text, body, 0, self._model.reply(event, answer))]
         fresh: dict[str, Record] = {}
-        bodies: list[bytes] = []
+        bodies: list[str] = []
         replies: dict[str, Record] = {}
         texts: list[str] = []
         for event, text in zip(request.events, ids, strict=True):
@@ -74,8 +78,7 @@ class Group:
                 elif text in fresh:
                     self._require_same(event, fresh[text], text)
                 else:
-                    model.outcomes.check_event(event)
-                    bodies.append(encode_json(event))
+                    bodies.append(self._checked_body(event))
                     fresh[text] = event
             except (InputError, ConflictError) as error:
                 raise placed(error, "event", len(texts), len(ids)) from None
@@ -86,17 +89,22 @@ class Group:
             except InputError as error:
                 raise _renumbered(error, list(fresh), texts) from None
             for place, (text, event) in enumerate(fresh.items()):
-                replies[text] = reply = model.reply(event, answers[place])
-                self._note_event(text, bodies[place], place, reply)
+                reply = self._model.reply(event, answers[place])
+                replies[text] = self._note(text, bodies[place], place, reply)
         return [replies[text] for text in texts]
 
-    def _note_event(self, text: str, body: bytes, place: int, reply: Record) -> None:
+    def _checked_body(self, event: Record) -> str:
+        self._model.outcomes.check_event(event)
+        return encode_json(event).decode()
+
+    def _note(self, text: str, body: str, place: int, reply: Record) -> Record:
         self.position = position = self.position + 1
         self._positions[text] = position
         self._new_ids.append((text, position))
-        reasons = orjson.dumps(reply["reasons"]) if "reasons" in reply else None
-        answer = (reply["score"], reply["decision"], reply["model"], reasons)
+        reasons = orjson.dumps(reply["reasons"]).decode() if "reasons" in reply else ""
+        answer = (reply["score"], reply["decision"] or "", reply["model"], reasons)
         self.events[position] = (position, self._received, body, place, *answer)
+        return reply
 
     def _with_made_id(self, event: Record) -> tuple[Record, str]:
         name = self._model.id
@@ -117,8 +125,13 @@ class Group:
         _, _, body, _, score, decision, model, reasons = row
         first = orjson.loads(body)
         self._require_same(event, first, text)
-        reply = {"id": first[self._model.id], "score": score, "decision": decision, "model": model}
-        return reply if reasons is None else reply | {"reasons": orjson.loads(reasons)}
+        reply = {
+            "id": first[self._model.id],
+            "score": score,
+            "decision": decision or None,
+            "model": model,
+        }
+        return reply | {"reasons": orjson.loads(reasons)} if reasons else reply
 
     def _require_same(self, event: Record, first: Record, text: str) -> None:
         for name in first | event:
@@ -139,7 +152,7 @@ class Group:
                 model.outcomes.check_report(report, model.id)
                 if text not in self._positions:
                     raise UnknownIdError(f"no event has the {model.id} {quoted(text)}.")
-                body, target = encode_json(report), self._positions[text]
+                body, target = encode_json(report).decode(), self._positions[text]
             except (InputError, UnknownIdError) as error:
                 raise placed(error, "report", place, len(ids)) from None
             rows.append((self.position + 1 + place, self._received, body, place, target))
