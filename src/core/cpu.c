@@ -7,7 +7,7 @@
 #include "core/context.h"
 #include "core/process.h"
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+enum { HUGE_PAGE = 2 << 20 };
 
 int usable_threads(int wanted)
 {

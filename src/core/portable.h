@@ -114,6 +114,8 @@ PORTABLE int bit_length(uint64_t value)
 #endif
 }
 
+enum { CACHE_LINE = 64 }; /* bytes, on the host */
+
 /* A hint for the CPU. The GPU hides the wait behind its other threads. */
 PORTABLE void prefetch(const void *address)
 {

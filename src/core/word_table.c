@@ -60,6 +60,12 @@ int64_t *table_find(const word_table *table, const int64_t *key)
     return record && record[0] != NULL_WORD ? record : NULL;
 }
 
+void table_prefetch(const word_table *table, const int64_t *key)
+{
+    if (table->words)
+        prefetch(table->words + home_of(table, key) * table->width);
+}
+
 int64_t *table_add(word_table *table, const int64_t *key)
 {
     int64_t *record = probe(table, key);

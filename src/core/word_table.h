@@ -26,6 +26,8 @@ void table_free(heap *memory, word_table *table);
 /* NULL if there is none. */
 int64_t *table_find(const word_table *table, const int64_t *key);
 
+void table_prefetch(const word_table *table, const int64_t *key);
+
 /* The key's record. A new one is 0 after its key. */
 int64_t *table_add(word_table *table, const int64_t *key);
 

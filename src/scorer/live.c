@@ -257,7 +257,7 @@ void risq_live_measure(const risq_live *live, risq_live_state *state)
     risq_live_state found = {
         .events = features->kept,
         .held_events = features->log.end - features->log.first,
-        .keys = live_keys(features),
+        .keys = index_keys(&features->index),
         .bytes = live_bytes(features),
         .card_bytes = features->mirror.records ? features->mirror.records->size : 0,
         .latest_time = features->times.latest,

@@ -25,6 +25,14 @@ void index_free(live_index *index)
             source_free(&index->sources[s]);
 }
 
+int64_t index_keys(const live_index *index)
+{
+    int64_t keys = 0;
+    for (int32_t s = 0; s < index->plan.source_count; s++)
+        keys += index->sources[s].tracks.count;
+    return keys;
+}
+
 static risq_status check_source(risq_context *context, const live_index *index,
                                 const source_state *state)
 {
@@ -108,15 +116,19 @@ risq_status index_catch_up(risq_context *context, live_index *index)
     const event_log *log = index->log;
     index_mend(index);
     int64_t first = index->end = MAX(index->end, log->first);
+    /* Sliding each key once, at the end, adds only what is then in its windows. */
+    bool slides_last = log->end - first > index_keys(index);
     while (index->end < log->end) {
         if ((index->end - first) % PROGRESS_ROWS == PROGRESS_ROWS - 1)
             TRY(report_progress(context, "history", index->end - first, log->end - first));
         const int64_t *record = log_record(log, index->end);
         evaluator_load(&index->row, record, log->fields->logged);
         evaluate(index, (moment){record[TIME_FIELD], index->end}, index->plan.stage_count - 1,
-                 ASK_SLIDING);
+                 slides_last ? ASK_READ : ASK_SLIDING);
         TRY(index_take(context, index));
     }
+    for (int32_t s = 0; s < index->plan.source_count && slides_last; s++)
+        source_slide_to_ends(&index->sources[s]);
     return RISQ_OK;
 }
 

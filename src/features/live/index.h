@@ -27,6 +27,9 @@ risq_status index_start(risq_context *context, const live_design *design, const 
                         live_index *index);
 void index_free(live_index *index);
 
+/* Summed over the sources. */
+int64_t index_keys(const live_index *index);
+
 /* These two refuse a record with a value that no sum can hold. The first looks only at what needs
  * no window. The second evaluates it as the next row, and with `wants_features`, for
  * which it must be whole, leaves those in the evaluator. */

@@ -49,14 +49,6 @@ int64_t live_bytes(const live_features *live)
            live->design.fields.texts->memory.bytes;
 }
 
-int64_t live_keys(const live_features *live)
-{
-    int64_t keys = 0;
-    for (int32_t s = 0; s < live->index.plan.source_count; s++)
-        keys += live->index.sources[s].tracks.count;
-    return keys;
-}
-
 /* The index settles rows only up to where it has read, unless none are kept or folded: then a row
  * beyond every window need never be read at all. */
 static void let_go(live_features *live)
@@ -86,7 +78,7 @@ static risq_status fail_at_limit(risq_context *context, const live_features *liv
     return FAIL(context, RISQ_OUT_OF_MEMORY,
                 "the live state has reached its memory_limit of %.1f MiB, with %lld keys and %lld "
                 "events held. Raise the limit, or %s.",
-                (double)live->memory_limit / mebibyte, (long long)live_keys(live),
+                (double)live->memory_limit / mebibyte, (long long)index_keys(&live->index),
                 (long long)(live->log.end - live->log.first),
                 live->index.plan.is_unbounded
                     ? "give windows a duration: over=all and numbers of rows keep every key"

@@ -55,6 +55,5 @@ risq_status live_report(risq_context *context, live_features *live, const arriva
 bool live_can_use_card(const live_features *live);
 
 int64_t live_bytes(const live_features *live);
-int64_t live_keys(const live_features *live);
 
 #endif

@@ -52,8 +52,8 @@ static void trace_nodes(planner *p, const bool *is_outcome)
 static operand operand_of(const planner *p, int32_t number)
 {
     if (number == NO_OPERAND)
-        return (operand){NO_OPERAND, RISQ_FLOAT64};
-    return (operand){number, p->bound->terms[p->bound->term_of_node[number]].type};
+        return (operand){NO_OPERAND, RISQ_FLOAT64, NO_OPERAND};
+    return (operand){number, p->bound->terms[p->bound->term_of_node[number]].type, NO_OPERAND};
 }
 
 /* This and the next few find what they are asked for, or add it. */
@@ -138,6 +138,8 @@ static risq_status add_window(planner *p, live_source *source, int32_t number)
                             .has_squares = needs_squares(shape.function)};
         TRY(argument_for(p, source, written->operands[WINDOW_ARGUMENT], &total.argument));
         TRY(total_for(p, source, total, &window.total));
+        if (total.kind == TOTAL_MOMENTS)
+            source->arguments[total.argument].summed_by = number;
     }
     source->is_read |= p->is_read[number];
     APPEND(p, source->windows, source->window_count, window);

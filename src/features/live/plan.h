@@ -21,6 +21,7 @@
 typedef struct operand {
     int32_t node;
     risq_type type;
+    int32_t summed_by; /* of an argument: some window that sums it, or NO_OPERAND */
 } operand;
 
 typedef struct live_view {

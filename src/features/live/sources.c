@@ -75,13 +75,11 @@ void source_read(source_state *state, const int64_t *values)
 int32_t source_find_too_large(const source_state *state)
 {
     const live_source *source = state->kind.source;
-    for (int32_t i = 0; i < source->window_count && state->is_kept; i++) {
-        if (total_kind_of(source->windows[i].function) != TOTAL_MOMENTS)
-            continue;
-        int32_t argument = source->totals[source->windows[i].total].argument;
-        if (fixed_of_word(state->arguments[argument], source->arguments[argument].type).kind ==
-            VALUE_TOO_LARGE)
-            return source->windows[i].node;
+    for (int32_t i = 0; i < source->argument_count && state->is_kept; i++) {
+        const operand *argument = &source->arguments[i];
+        if (argument->summed_by != NO_OPERAND &&
+            fixed_of_word(state->arguments[i], argument->type).kind == VALUE_TOO_LARGE)
+            return argument->summed_by;
     }
     return NO_OPERAND;
 }
@@ -91,12 +89,24 @@ void source_ask(source_state *state, moment at, int64_t *values)
     const live_source *source = state->kind.source;
     const int64_t *own = state->is_kept ? state->arguments : NULL;
     track *rows = state->has_key ? source_track(state, state->key) : NULL;
-    if (rows)
+    if (rows) {
+        track_prefetch(source, rows, state->arguments);
         slide_views(source, rows, at, own);
+    }
     if (values && state->has_key)
         finish_windows(source, rows ? rows : state->empty, own, values);
     for (int32_t i = 0; i < source->window_count && values && !state->has_key; i++)
         values[source->windows[i].node] = null_word(RISQ_FLOAT64);
+}
+
+void source_slide_to_ends(const source_state *state)
+{
+    const live_source *source = state->kind.source;
+    for (int64_t place = 0; place < state->tracks.capacity; place++) {
+        track *rows = track_of(state, table_at(&state->tracks, place));
+        if (rows && rows->end > rows->head)
+            slide_views(source, rows, entry_at(source, rows, rows->end - 1)->at, NULL);
+    }
 }
 
 static risq_status add_key(risq_context *context, source_state *state, int64_t **record)
@@ -130,6 +140,7 @@ risq_status source_open(risq_context *context, source_state *state, int64_t time
     int64_t *latest = &value_of(state, record)[TRACK_LATEST];
     *latest = *latest == AT_REST ? time : MAX(*latest, time);
     *rows = track_of(state, record);
+    track_prefetch(state->kind.source, *rows, state->arguments);
     track_settle(&state->kind, *rows, state->horizon);
     return track_make_room(context, &state->kind, *rows, 1);
 }

@@ -32,6 +32,9 @@ int32_t source_find_too_large(const source_state *state);
 /* Slides the views of the row's key to it, and unless `values` is NULL writes its windows there. */
 void source_ask(source_state *state, moment at, int64_t *values);
 
+/* Slides the views of every key to its latest row. */
+void source_slide_to_ends(const source_state *state);
+
 /* NULL if the key has none. */
 track *source_track(const source_state *state, const int64_t *key);
 

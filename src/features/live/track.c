@@ -65,6 +65,23 @@ void track_free(const track_kind *kind, track *rows)
     heap_free(kind->memory, rows, track_bytes(source));
 }
 
+void track_prefetch(const live_source *source, track *rows, const int64_t *arguments)
+{
+    for (int64_t at = 0; at < track_bytes(source); at += CACHE_LINE)
+        prefetch((const char *)rows + at);
+    if (rows->head == rows->end)
+        return;
+    prefetch(entry_at(source, rows, rows->head));
+    prefetch(entry_at(source, rows, rows->end - 1));
+    prefetch(entry_at(source, rows, rows->end));
+    for (int32_t view = 0; view < source->view_count; view++)
+        prefetch(entry_at(source, rows, span_of(rows, view)->start));
+    for (int32_t set = 0; set < source->set_count; set++) {
+        int64_t key = word_as_key(arguments[source->sets[set].argument], type_of_set(source, set));
+        table_prefetch(set_of(source, rows, set), &key);
+    }
+}
+
 int32_t track_find(const live_source *source, const track *rows, moment at)
 {
     int32_t first = rows->head, last = rows->end;

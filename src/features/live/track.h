@@ -68,6 +68,10 @@ static inline word_table *set_of(const live_source *source, track *rows, int32_t
 risq_status track_create(risq_context *context, const track_kind *kind, track **created);
 void track_free(const track_kind *kind, track *rows);
 
+/* Asks at once for the memory that a row with these arguments will touch, which is scattered and
+ * seldom in the cache. */
+void track_prefetch(const live_source *source, track *rows, const int64_t *arguments);
+
 /* The first position whose entry is not before `at`. */
 int32_t track_find(const live_source *source, const track *rows, moment at);
 
