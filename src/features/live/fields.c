@@ -7,6 +7,9 @@
 
 enum { QUOTED_BYTES = 60 };
 
+/* Whole numbers up to this are exact as reals. */
+#define MOST_EXACT (INT64_C(1) << 53)
+
 /* One value on its way to being a word. */
 typedef struct reading {
     risq_context *context;
@@ -34,26 +37,25 @@ static int spell_integer(const risq_value *value, char *text, size_t room)
                : snprintf(text, room, "%lld", (long long)value->integer);
 }
 
-/* Takes a copy, so that the loop over a column can keep its own in registers. */
-static risq_status refuse(reading r, const char *reason)
+static risq_status refuse(const reading *r, const char *reason)
 {
     char text[QUOTED_BYTES + 16];
-    if (r.value.type == RISQ_TEXT)
-        snprintf(text, sizeof text, "the text \"%.*s\"", (int)MIN(r.size, QUOTED_BYTES),
-                 r.value.text);
-    else if (type_is_time(r.value.type))
+    if (r->value.type == RISQ_TEXT)
+        snprintf(text, sizeof text, "the text \"%.*s\"", (int)MIN(r->size, QUOTED_BYTES),
+                 r->value.text);
+    else if (type_is_time(r->value.type))
         snprintf(text, sizeof text, "a date or time");
-    else if (type_is_real(r.value.type))
-        snprintf(text, sizeof text, "%.15g", r.value.real);
-    else if (r.value.type == RISQ_BOOL)
-        snprintf(text, sizeof text, r.value.integer ? "true" : "false");
+    else if (type_is_real(r->value.type))
+        snprintf(text, sizeof text, "%.15g", r->value.real);
+    else if (r->value.type == RISQ_BOOL)
+        snprintf(text, sizeof text, r->value.integer ? "true" : "false");
     else
-        spell_integer(&r.value, text, sizeof text);
-    return FAIL(r.context, RISQ_INVALID, "%s %s", text, reason);
+        spell_integer(&r->value, text, sizeof text);
+    return FAIL(r->context, RISQ_INVALID, "%s %s", text, reason);
 }
 
 /* False unless it is a whole number within 64 bits. */
-PORTABLE bool read_whole(const risq_value *value, __int128 *whole)
+static bool read_whole(const risq_value *value, __int128 *whole)
 {
     if (value->type == RISQ_UINT64)
         *whole = (uint64_t)value->integer;
@@ -67,45 +69,42 @@ PORTABLE bool read_whole(const risq_value *value, __int128 *whole)
     return true;
 }
 
-PORTABLE risq_status read_real(const reading *r, int64_t *word)
+static risq_status read_real(const reading *r, int64_t *word)
 {
-    const int64_t exact = INT64_C(1) << 53;
     __int128 whole;
     if (type_is_real(r->value.type))
         *word = word_of_real(r->value.real);
     else if (!read_whole(&r->value, &whole))
-        return refuse(*r, "is not a number");
-    else if (whole >= -exact && whole <= exact)
-        *word = word_of_real((double)(int64_t)whole);
+        return refuse(r, "is not a number");
     else if ((__int128)(double)whole == whole)
         *word = word_of_real((double)whole);
     else
-        return refuse(*r, "does not fit a float64 exactly, and training met no such number here");
+        return refuse(r, "does not fit a float64 exactly, and training met no such number here");
     return RISQ_OK;
 }
 
-PORTABLE risq_status read_integer(const reading *r, int64_t *word)
+static risq_status read_integer(const reading *r, int64_t *word)
 {
     __int128 whole;
     if (!read_whole(&r->value, &whole))
-        return refuse(*r, "is not a whole number");
+        return refuse(r, "is not a whole number");
     bool fits = r->field->kind == RISQ_UINT64 ? whole >= 0 && (int64_t)whole != NULL_WORD
                                               : whole >= FIRST_INTEGER_WORD && whole <= INT64_MAX;
     if (!fits)
-        return refuse(*r, "is out of this field's range");
+        return refuse(r, "is out of this field's range");
     *word = (int64_t)whole;
     return RISQ_OK;
 }
 
-PORTABLE risq_status read_identity(const reading *r, int64_t *word)
+static risq_status read_identity(const reading *r, int64_t *word)
 {
     __int128 whole;
     if (r->value.type == RISQ_TEXT)
         return word_of_text(r->context, r->texts, r->value.text, r->size, word);
     if (r->value.type == RISQ_BOOL && r->field->uses & (RISQ_USE_TEXT | RISQ_USE_CATEGORY))
-        return refuse(*r, "must be given as the text that stood for it in training");
+        return refuse(r, "must be given as the text that stood for it in training");
     if (!read_whole(&r->value, &whole))
-        return refuse(*r, "is neither text nor a whole number");
+        return refuse(r, "is neither text nor a whole number");
     if (whole >= FIRST_INTEGER_WORD && whole <= INT64_MAX) {
         *word = (int64_t)whole;
         return RISQ_OK;
@@ -115,23 +114,23 @@ PORTABLE risq_status read_identity(const reading *r, int64_t *word)
     return word_of_text(r->context, r->texts, text, spell_integer(&rare, text, sizeof text), word);
 }
 
-PORTABLE risq_status read_time(const reading *r, int64_t *word)
+static risq_status read_time(const reading *r, int64_t *word)
 {
-    static const int64_t ticks[] = {DAY_SECONDS * NANOSECONDS, NANOSECONDS, 1000000, 1000, 1};
     __int128 instant;
     if (type_is_time(r->value.type))
-        instant = (__int128)r->value.integer * ticks[r->value.type - RISQ_DATE];
+        instant = (__int128)r->value.integer *
+                  (ticks_in_a_day(RISQ_TIME_NS) / ticks_in_a_day(r->value.type));
     else if (r->value.type != RISQ_TEXT || !parse_instant_exactly(r->value.text, r->size, &instant))
-        return refuse(*r, "is not a time such as \"2025-01-31T18:30:00Z\"");
+        return refuse(r, "is not a time such as \"2025-01-31T18:30:00Z\"");
     if (r->field->kind == RISQ_TIME_US)
         instant = instant / 1000 - (instant % 1000 < 0);
     if (instant <= NULL_WORD || instant > INT64_MAX)
-        return refuse(*r, instant > 0 ? "is too far in the future" : "is too far in the past");
+        return refuse(r, instant > 0 ? "is too far in the future" : "is too far in the past");
     *word = (int64_t)instant;
     return RISQ_OK;
 }
 
-PORTABLE risq_status read_word(const reading *r, int64_t *word)
+static risq_status read_word(const reading *r, int64_t *word)
 {
     switch (r->field->kind) {
     case RISQ_FLOAT64:
@@ -180,6 +179,46 @@ static risq_status read_text(reading *r, const risq_column *column, int32_t *fir
     return read_word(r, &words[row * stride]);
 }
 
+/* The integers of a column that need only be multiplied, or made reals. It may be none. */
+typedef struct usual_range {
+    int64_t least;
+    int64_t most;
+    int64_t factor;
+} usual_range;
+
+static usual_range usual_range_of(risq_type type, risq_type kind)
+{
+    if (type_is_time(type) && type_is_time(kind) && type <= kind) {
+        int64_t factor = ticks_in_a_day(kind) / ticks_in_a_day(type);
+        return (usual_range){-INT64_MAX / factor, INT64_MAX / factor, factor};
+    }
+    bool is_unsigned = type == RISQ_UINT64;
+    if (type <= RISQ_UINT64 && kind == RISQ_FLOAT64)
+        return (usual_range){is_unsigned ? 0 : -MOST_EXACT, MOST_EXACT, 1};
+    if (type <= RISQ_UINT64 && word_type(kind) == RISQ_INT64)
+        return (usual_range){is_unsigned ? 0 : FIRST_INTEGER_WORD, INT64_MAX, 1};
+    return (usual_range){1, 0, 1};
+}
+
+/* Reads on from `row` as read_word would, while that is trivial. Returns the row that is not. */
+static int64_t read_usual(column_view view, risq_type kind, usual_range range, int64_t row,
+                          int64_t end, int64_t *words, int64_t stride)
+{
+    if (type_is_real(view.type)) {
+        for (; kind == RISQ_FLOAT64 && row < end && !is_nan(view_real(&view, row)); row++)
+            words[row * stride] = word_of_real(view_real(&view, row));
+        return row;
+    }
+    for (; row < end && view_is_valid(&view, row); row++) {
+        int64_t value = view_integer(&view, row);
+        if (value < range.least || value > range.most)
+            break;
+        words[row * stride] =
+            kind == RISQ_FLOAT64 ? word_of_real((double)value) : value * range.factor;
+    }
+    return row;
+}
+
 risq_status read_column(risq_context *context, const field_list *list, int32_t field,
                         const risq_column *column, int64_t *words, int64_t stride)
 {
@@ -191,7 +230,11 @@ risq_status read_column(risq_context *context, const field_list *list, int32_t f
     int32_t *first_rows = NULL;
     if (view.type == RISQ_TEXT)
         TRY(HOST_SCRATCH(context, first_rows, column->dictionary->count));
-    for (int64_t row = 0; row < column->rows; row++) {
+    usual_range range = usual_range_of(view.type, r.field->kind);
+    for (int64_t row = 0;; row++) {
+        row = read_usual(view, r.field->kind, range, row, column->rows, words, stride);
+        if (row == column->rows)
+            return RISQ_OK;
         risq_status status;
         if (view_is_missing(&view, row)) {
             status = read_value(context, list, field, &null, 0, &words[row * stride]);
@@ -208,7 +251,6 @@ risq_status read_column(risq_context *context, const field_list *list, int32_t f
             return locate(context, status, "column \"%.200s\", row %lld", r.field->name,
                           (long long)row + 1);
     }
-    return RISQ_OK;
 }
 
 typedef void word_counter(text_pool *pool, int64_t word, risq_type type);

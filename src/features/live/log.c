@@ -54,9 +54,10 @@ static risq_status append_run(risq_context *context, event_log *log, const arriv
     if (!*chunk)
         TRY(heap_allocate(context, &log->memory, chunk_bytes(log), chunk));
     int64_t *records = log_record(log, log->end);
-    for (int64_t i = 0; i < count; i++)
-        for (int32_t field = 0; field < width; field++)
-            records[i * width + field] = arrival(batch, first + i)[field];
+    int64_t step = batch->width == width ? count : 1;
+    for (int64_t i = 0; i < count; i += step)
+        memcpy(records + i * width, arrival(batch, first + i),
+               (size_t)(step * width) * sizeof *records);
     hold_records(log->fields, records, count, width, width);
     log->end += count;
     return RISQ_OK;
@@ -123,8 +124,9 @@ static void forget_ids(event_log *log, int64_t end)
 void log_drop_before(event_log *log, int64_t time)
 {
     while (log->first < log->end && log_record(log, log->first)[TIME_FIELD] < time) {
-        int64_t end = log->first + 1, most = log_run_end(log->first, log->end);
-        while (end < most && log_record(log, end)[TIME_FIELD] < time)
+        const int64_t *record = log_record(log, log->first);
+        int64_t end = log->first, most = log_run_end(log->first, log->end);
+        for (; end < most && record[TIME_FIELD] < time; record += log->fields->logged)
             end++;
         forget_ids(log, end);
         drop_rows(log, log->first, end - log->first);
