@@ -83,7 +83,8 @@ static risq_status run_pass(repair *r, int32_t stage)
     index->passes++;
     for (int64_t i = 0, count = r->count; i < count; i++) {
         moment at = r->stale[i];
-        if (at.row < log->first)
+        /* While the log is read again, a roll still lists the settled rows that are yet to come. */
+        if (at.row < log->first || at.row >= index->end)
             continue;
         evaluator_load(&index->row, log_record(log, at.row), log->fields->logged);
         index_evaluate(index, at, stage);
