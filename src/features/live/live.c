@@ -194,8 +194,10 @@ risq_status live_peek(risq_context *context, live_features *live, const arrivals
 risq_status live_warm(risq_context *context, live_features *live, const risq_frame *history)
 {
     arrivals *batch;
-    if (!has_windows(live) || history->rows == 0)
+    if (!has_windows(live) || history->rows == 0) {
+        live->kept += history->rows;
         return RISQ_OK;
+    }
     TRY(read_table(context, &live->design.fields, history, live->design.fields.logged, true,
                    &batch));
     TRY(check_all(context, live, batch));
