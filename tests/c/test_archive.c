@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "core/options.h"
-#include "scoring.h"
+#include "damaging.h"
 
-enum { VERSION_AT = 8, CHECKSUM_AT = 12, HEADER_SIZE = 24, ROWS = 64 };
+enum { ROWS = 64 };
 
 typedef struct saved {
     const risq_frame *events;
@@ -34,33 +34,12 @@ static risq_status save_small_scorer(risq_context *context, risq_context *caller
     return RISQ_OK;
 }
 
-/* CRC-32 a bit at a time, from its definition. */
-static uint32_t crc32(const uint8_t *bytes, int64_t size)
-{
-    uint32_t sum = UINT32_MAX;
-    for (int64_t bit = 0; bit < 8 * size; bit++)
-        sum = sum >> 1 ^ ((sum ^ bytes[bit / 8] >> bit % 8) & 1 ? 0xEDB88320 : 0);
-    return ~sum;
-}
-
-static void seal(saved *file)
-{
-    uint32_t sum = crc32(file->bytes + HEADER_SIZE, file->size - HEADER_SIZE);
-    memcpy(file->bytes + CHECKSUM_AT, &sum, sizeof sum);
-}
-
 static risq_status load(risq_context *caller, const saved *file, int64_t size)
 {
     risq_scorer *scorer = NULL;
     risq_status status = risq_scorer_from_bytes(caller, file->bytes, size, &scorer);
     risq_scorer_free(scorer);
     return status;
-}
-
-/* Loading never leaves the host, so the long loops run on one backend. */
-static bool is_first_backend(const risq_context *context)
-{
-    return context->device == RISQ_HOST && context->on.threads == 1;
 }
 
 static risq_status every_truncation_is_refused(risq_context *context, risq_context *caller)
@@ -116,12 +95,12 @@ static risq_status damage_behind_a_good_checksum_is_harmless(risq_context *conte
     int64_t refusals = 0;
     TRY(save_small_scorer(context, caller, &file));
     CHECK(crc32((const uint8_t *)"123456789", 9) == 0xCBF43926);
-    seal(&file);
+    seal(file.bytes, file.size);
     CHECK_OK(load(caller, &file, file.size));
     for (int64_t at = HEADER_SIZE; at < file.size; at++) {
         for (int i = 0; i < COUNT_OF(flips); i++) {
             file.bytes[at] ^= flips[i];
-            seal(&file);
+            seal(file.bytes, file.size);
             TRY(locate(context, use_if_it_loads(context, caller, &file, &refusals), "byte %lld",
                        (long long)at));
             file.bytes[at] ^= flips[i];
@@ -142,7 +121,7 @@ static risq_status foreign_and_newer_files_say_so(risq_context *context, risq_co
     CHECK_FAILS(risq_model_from_bytes(caller, file.bytes, file.size, &model), RISQ_DAMAGED,
                 "a saved scorer, not a model");
     file.bytes[scorer_version_at] = 200;
-    seal(&file);
+    seal(file.bytes, file.size);
     CHECK_FAILS(load(caller, &file, file.size), RISQ_DAMAGED, "newer risq (scorer version 200");
     file.bytes[VERSION_AT] = 200;
     CHECK_FAILS(load(caller, &file, file.size), RISQ_DAMAGED, "newer risq (format 200");
