@@ -111,6 +111,7 @@ def test_a_slow_producer_is_answered_at_once_and_a_closed_pipe_ends_it(model, tm
         (["--stream", "-o", "out.csv"], "Leave out DATA"),
         (["data.csv", "--state", "state"], "--state works only with --stream"),
         (["data.csv", "--max-gap", "1d"], "--max-gap works only with --stream"),
+        (["--stream", "--time-unit", "s"], "--time-unit s is for reading --history"),
         ([], "give the DATA"),
     ],
 )

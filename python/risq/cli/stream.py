@@ -10,7 +10,7 @@ import orjson
 
 import risq
 from risq.cli import steps
-from risq.cli.flags import LiveFlags
+from risq.cli.flags import LiveFlags, as_flag
 from risq.durable import (
     MOST_BYTES,
     DurableLive,
@@ -47,6 +47,11 @@ def score_stream(
 ) -> None:
     if sys.stdin is None or sys.stdout is None:
         raise risq.InputError("--stream needs standard input and output, and one is closed.")
+    if history is None and (given := input_flags.given()):
+        raise risq.InputError(
+            f"{as_flag(*given.popitem())} is for reading --history. "
+            "The stream's times are read as the job's [input] says."
+        )
     with contextlib.ExitStack() as stack:
         engine: DurableLive | _Unlogged
         if state is None:
