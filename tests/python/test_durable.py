@@ -385,3 +385,13 @@ def test_a_folder_of_the_first_release_carries_on(tmp_path, has_snapshot):
         assert replay_with_labels(engine, 60, 70) == expected[60:]
     export(tmp_path / "state", tmp_path / "log.parquet")
     assert pq.read_table(tmp_path / "log.parquet")["fraud"] == table(rows(0, 70))["fraud"]
+
+
+def test_a_model_whose_state_would_pass_the_memory_limit_is_refused(tmp_path):
+    model = train(tmp_path / "model.risq", {"amount": "amount"})
+    new = train(tmp_path / "new.risq", OTHER_FEATURES)
+    with start(tmp_path, model, memory_limit=10_000) as engine:
+        scores(engine, rows(0, 590))
+        with pytest.raises(risq.OutOfMemoryError):
+            engine.prepare_swap(new.read_bytes())
+        assert scores(engine, rows(590, 600)) == batch_scores(model, rows(590, 600))

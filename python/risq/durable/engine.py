@@ -111,7 +111,7 @@ class DurableLive:
         if logged[-1:] != [self._describe(model)]:
             log.add("options", self._describe(model))
         if history is not None and add_history(log, history, options, model):
-            self.live = Replay(log, model).finish(log)
+            self.live = Replay(log, model, is_trial=True).finish(log)
         elif current is not None and model.saved != current:
             self._load_for_swap(Model(current, dataclasses.replace(self._overrides, thresholds={})))
         else:
@@ -251,8 +251,7 @@ class DurableLive:
     def _take_snapshot(self) -> None:
         self._snapshot_position = self._position
         try:
-            received = self._log.received(self._position) or 0
-            snapshot = folder.Snapshot(self._position, received, self.live.to_bytes())
+            snapshot = folder.Snapshot.take(self._log, self._position, self.live)
         except (MemoryError, sqlite3.Error) as error:
             warn(f"no snapshot was taken: {error}. A restart will replay more of the log.")
         else:
@@ -287,8 +286,11 @@ class DurableLive:
             self.live.swap(model.scorer)
             model.configure(self.live)
         else:
-            self.live, self._snapshot_position = rebuilt, None
+            self.live = rebuilt
         self._settle(position)
+        if swap.snapshot is not None:
+            self._snapshots.start_writing(swap.snapshot)
+            self._snapshot_position, swap.snapshot = swap.snapshot.position, None
 
     def close(self) -> None:
         if self._is_closed:

@@ -5,11 +5,13 @@ import os
 import struct
 import threading
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, Self
 
 from risq._native import warn
 from risq.durable.errors import StorageError
+from risq.durable.log import Log
 from risq.errors import DamagedFileError
+from risq.live import Live
 
 _SNAPSHOT = "snapshot"
 _SIGNATURE = b"risqsnap"
@@ -54,6 +56,10 @@ class Snapshot(NamedTuple):
     position: int
     received: int
     live: bytes
+
+    @classmethod
+    def take(cls, log: Log, position: int, live: Live) -> Self:
+        return cls(position, log.received(position) or 0, live.to_bytes())
 
 
 class SnapshotFile:

@@ -31,33 +31,42 @@ class Replay:
     A field that the model reads and an event lacks is null, as it is in an export.
     """
 
-    def __init__(self, log: Log, model: Model, live: Live | None = None, after: int = 0) -> None:
+    def __init__(
+        self,
+        log: Log,
+        model: Model,
+        live: Live | None = None,
+        after: int = 0,
+        *,
+        is_trial: bool = False,
+    ) -> None:
+        """A trial is of a model or a history not yet accepted, and keeps to the memory limit."""
         self.model = model
         self.position = after
         self._nulls = {name: None for name, field in model.fields.items() if not field.optional}
         self.lacking: set[str] = set()
         self.unseen = set(self._nulls)
+        options: Record = {
+            "lateness": _longest_lateness(log, model),
+            "max_ahead": None,
+            "max_gap": None,
+            "memory_limit": model.options["memory_limit"] if is_trial else _NO_MEMORY_LIMIT,
+        }
         if live is None:
             history = History(log)
             self.lacking = history.lacks(model.fields.keys() - {model.id})
             self.unseen -= set(history.schema.names)
             table = history.table_for(model)
             with blaming("the history"):
-                live = model.scorer.live(
-                    table, lateness=_longest_lateness(log, model), memory_limit=_NO_MEMORY_LIMIT
-                )
+                live = model.scorer.live(table, **options)
         else:
             live.swap(model.scorer)
-        live.configure(
-            lateness=_longest_lateness(log, model),
-            max_ahead=None,
-            max_gap=None,
-            memory_limit=_NO_MEMORY_LIMIT,
-        )
+            live.configure(**options)
         self.live = live
 
     def step(self, log: Log) -> bool:
         """Replays some whole requests, and says whether more may follow."""
+        end = log.last_position()
         entries = log.requests(self.position, _STEP)
         for kind, run in itertools.groupby(entries, lambda entry: entry.kind):
             records = orjson.loads(f"[{','.join(entry.body for entry in run)}]")
@@ -67,14 +76,13 @@ class Replay:
                 self._report(records)
         if entries:
             self.position = entries[-1].position
+        if len(entries) < _STEP:  # the rest, up to `end`, were not requests
+            self.position = max(self.position, end)
         return len(entries) >= _STEP
 
-    def catch_up(self, log: Log) -> None:
+    def finish(self, log: Log) -> Live:
         while self.step(log):
             pass
-
-    def finish(self, log: Log) -> Live:
-        self.catch_up(log)
         self.model.configure(self.live)
         return self.live
 

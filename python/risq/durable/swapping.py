@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from risq._native import warn
 from risq.durable.errors import StorageError
+from risq.durable.folder import Snapshot
 from risq.durable.log import Log
 from risq.durable.model import Model
 from risq.durable.replay import Replay
@@ -25,14 +26,16 @@ class Swap:
         self.model = successor.checksum
         self.is_rebuilt = not predecessor.has_features_of(successor)
         self.warnings: list[str] = []
+        self.snapshot: Snapshot | None = None
         self._replay: Replay | None = None
         with blaming(_REFUSED):
             self._require_same_reading(log)
             if self.is_rebuilt:
-                self._replay = Replay(log, successor)
-                while self._replay.step(log):
-                    if is_cancelled():
-                        raise StorageError("the swap was given up, since the log was closed.")
+                self._replay = replay = Replay(log, successor, is_trial=True)
+                _catch_up(replay, log, is_cancelled)
+                # Taken here, it keeps no request waiting.
+                self.snapshot = Snapshot.take(log, replay.position, replay.live)
+                _catch_up(replay, log, is_cancelled)
 
     def finish(self, log: Log) -> Live | None:
         """The new state at the end of the log, or None if the old one serves."""
@@ -69,3 +72,9 @@ class Swap:
                     f"the log's times are read with [input] {name} = {quoted(value)}. "
                     "Train it with that, or start a new state folder."
                 )
+
+
+def _catch_up(replay: Replay, log: Log, is_cancelled: Callable[[], bool]) -> None:
+    while replay.step(log):
+        if is_cancelled():
+            raise StorageError("the swap was given up, since the log was closed.")
