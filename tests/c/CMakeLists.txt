@@ -20,6 +20,4 @@ foreach(source ${programs})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-foreach(name test_saved test_live_snapshots)
-  target_compile_definitions(${name} PRIVATE SAVED_FOLDER="${PROJECT_SOURCE_DIR}/tests/saved")
-endforeach()
+target_compile_definitions(test_saved PRIVATE SAVED_FOLDER="${PROJECT_SOURCE_DIR}/tests/saved")

@@ -126,6 +126,25 @@ static risq_status large_frames_see_reports_and_single_events(risq_context *cont
     return RISQ_OK;
 }
 
+static risq_status auto_takes_a_card_from_10000_events(risq_context *context, risq_context *caller)
+{
+    const risq_named_text spend = {"spend", "sum(amount, by=user, over=1h)"};
+    trial *t;
+    char plugin[PATH_SIZE];
+    risq_context_options options;
+    if (context->device == RISQ_HOST)
+        return RISQ_OK;
+    risq_context_defaults(&options, sizeof options);
+    options.plugin = memcpy(plugin, caller->plugin, sizeof plugin);
+    CHECK_OK(risq_context_configure(caller, &options));
+    TRY(start_trial(context, caller, &spend, 1, NULL, &t));
+    TRY(send_new(context, t, SCORE_FRAME, 100));
+    CHECK(state_of(t).card_bytes == 0);
+    TRY(send_new(context, t, SCORE_FRAME, 10000));
+    CHECK(state_of(t).card_bytes > 0);
+    return send_new(context, t, SCORE_FRAME, 100);
+}
+
 int main(void)
 {
     const test tests[] = {
@@ -134,6 +153,7 @@ int main(void)
         TEST(the_fields_are_those_that_are_read),
         TEST(a_scorer_without_windows_holds_nothing),
         TEST(large_frames_see_reports_and_single_events),
+        TEST(auto_takes_a_card_from_10000_events),
     };
     return run_tests(tests, COUNT_OF(tests));
 }

@@ -125,7 +125,7 @@ static risq_status a_bad_field_is_named_and_fails_its_whole_list(risq_context *c
         {TIME, {"time", RISQ_TEXT, .text = "yesterday"}, "\"time\": the text \"yesterday\""},
         {TIME, {"time", RISQ_INT64, .integer = START}, "\"time\""},
         {TIME, {"time", RISQ_TIME_S, .integer = INT64_MAX}, "\"time\""},
-        {USER, {NULL}, "name"},
+        {USER, {.name = NULL}, "name"},
     };
     trial *t;
     TRY(warm_trial(context, caller, NULL, &t));
@@ -143,6 +143,27 @@ static risq_status a_value_too_great_to_sum_is_refused(risq_context *context, ri
     next_payments(t)->fields[AMOUNT] = real(nextafter(0x1p63, 0));
     TRY(send(context, t, SCORE, 1));
     return check_unchanged(context, t);
+}
+
+/* It comes to light only once the events before it have been taken in. */
+static risq_status a_window_too_great_to_sum_fails_its_whole_list(risq_context *context,
+                                                                  risq_context *caller)
+{
+    const risq_named_text nested = {"nested", "sum(sum(amount, by=user, over=1h), over=1h)"};
+    trial *t;
+    TRY(start_trial(context, caller, &nested, 1, NULL, &t));
+    for (call_kind kind = SCORE; kind <= OBSERVE_FRAME; kind += 1 + (kind == SCORE)) {
+        TRY(send_new(context, t, SCORE, 10));
+        for (int row = 0; row < LIST; row++) {
+            payment *great = &next_payments(t)[row];
+            *great = draw_payment(&t->from, t->latest);
+            great->fields[USER] = whole(100);
+            great->fields[AMOUNT] = real(0x1p61);
+        }
+        CHECK(send(context, t, kind, LIST) == RISQ_INVALID && strstr(context->message, "2^63"));
+        TRY(check_unchanged(context, t));
+    }
+    return RISQ_OK;
 }
 
 static risq_status one_bad_report_fails_its_whole_list(risq_context *context, risq_context *caller)
@@ -261,6 +282,7 @@ int main(void)
         TEST(an_event_far_in_the_future_is_refused),
         TEST(a_bad_field_is_named_and_fails_its_whole_list),
         TEST(a_value_too_great_to_sum_is_refused),
+        TEST(a_window_too_great_to_sum_fails_its_whole_list),
         TEST(one_bad_report_fails_its_whole_list),
         TEST(at_the_memory_limit_events_wait_for_a_higher_one),
         TEST(a_scorer_of_other_features_is_not_swapped_in),

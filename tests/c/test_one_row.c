@@ -173,26 +173,25 @@ static risq_status inputs_are_typed_by_their_uses_and_values(risq_context *conte
     const char *key = "count(by=x, over=1d)";
     const struct {
         const char *feature;
-        risq_type stored;
         const void *values;
-        risq_type expected;
+        risq_type stored, expected;
     } cases[] = {
-        {"x", RISQ_INT64, (int64_t[]){-exact, exact}, RISQ_FLOAT64},
-        {"x", RISQ_INT64, (int64_t[]){0, exact + 1}, RISQ_INT64},
-        {"x", RISQ_INT64, (int64_t[]){-exact - 1, 0}, RISQ_INT64},
-        {"x", RISQ_INT64, (int64_t[]){INT64_MIN, INT64_MAX}, RISQ_INT64},
-        {"x", RISQ_INT64, NULL, RISQ_FLOAT64},
-        {"x", RISQ_UINT64, (uint64_t[]){0, exact}, RISQ_FLOAT64},
-        {"x", RISQ_UINT64, (uint64_t[]){0, INT64_MAX}, RISQ_INT64},
-        {"x", RISQ_UINT64, (uint64_t[]){UINT64_MAX, UINT64_MAX}, RISQ_UINT64},
-        {"x", RISQ_TEXT, (const char *[]){"a", "b"}, RISQ_TEXT},
-        {"x", RISQ_DATE, (int32_t[]){1, 2}, RISQ_TIME_US},
-        {"hour(x)", RISQ_TIME_NS, (int64_t[]){1, 2}, RISQ_TIME_NS},
-        {"is_null(x)", RISQ_TIME_NS, (int64_t[]){1, 2}, RISQ_BOOL},
-        {key, RISQ_INT64, (int64_t[]){0, INT64_MAX}, RISQ_TEXT},
-        {key, RISQ_FLOAT64, (double[]){1, the_nan()}, RISQ_TEXT},
-        {key, RISQ_FLOAT64, (double[]){1, 1.5}, RISQ_FLOAT64},
-        {key, RISQ_TIME_MS, (int64_t[]){1, 2}, RISQ_TIME_US},
+        {"x", (int64_t[]){-exact, exact}, RISQ_INT64, RISQ_FLOAT64},
+        {"x", (int64_t[]){0, exact + 1}, RISQ_INT64, RISQ_INT64},
+        {"x", (int64_t[]){-exact - 1, 0}, RISQ_INT64, RISQ_INT64},
+        {"x", (int64_t[]){INT64_MIN, INT64_MAX}, RISQ_INT64, RISQ_INT64},
+        {"x", NULL, RISQ_INT64, RISQ_FLOAT64},
+        {"x", (uint64_t[]){0, exact}, RISQ_UINT64, RISQ_FLOAT64},
+        {"x", (uint64_t[]){0, INT64_MAX}, RISQ_UINT64, RISQ_INT64},
+        {"x", (uint64_t[]){UINT64_MAX, UINT64_MAX}, RISQ_UINT64, RISQ_UINT64},
+        {"x", (const char *[]){"a", "b"}, RISQ_TEXT, RISQ_TEXT},
+        {"x", (int32_t[]){1, 2}, RISQ_DATE, RISQ_TIME_US},
+        {"hour(x)", (int64_t[]){1, 2}, RISQ_TIME_NS, RISQ_TIME_NS},
+        {"is_null(x)", (int64_t[]){1, 2}, RISQ_TIME_NS, RISQ_BOOL},
+        {key, (int64_t[]){0, INT64_MAX}, RISQ_INT64, RISQ_TEXT},
+        {key, (double[]){1, the_nan()}, RISQ_FLOAT64, RISQ_TEXT},
+        {key, (double[]){1, 1.5}, RISQ_FLOAT64, RISQ_FLOAT64},
+        {key, (int64_t[]){1, 2}, RISQ_TIME_MS, RISQ_TIME_US},
     };
     for (int i = 0; i < COUNT_OF(cases); i++)
         TRY(locate(context,

@@ -118,6 +118,35 @@ static risq_status an_isolation_forest_of_version_0_1_gives_its_scores(risq_cont
     return RISQ_OK;
 }
 
+/* It has whole events, keys' last rows and totals of each kind. The answers were a batch's. */
+static risq_status a_snapshot_of_version_0_1_gives_its_answers(risq_context *context,
+                                                               risq_context *caller)
+{
+    enum { EVENTS = 3, FEATURES = 5 };
+    const char *shops[EVENTS] = {"0", "00", "the corner shop, no. 1"};
+    const double recorded[EVENTS][FEATURES + 1] = {
+        {0x1.a846a4d48507ap+5, -9.48, 3, 2, 0, 0x1.32d979e3678ccp-1},
+        {the_nan(), -4.2200000000000006, 2, 2, 1, 0x1.b6e194b2cbc4bp-2},
+        {0x1.99fdf79e0a53bp+5, -9.48, 3, 3, 0, 0x1.32d979e3678ccp-1}};
+    const risq_value fraud[] = {{"id", RISQ_INT64, .integer = 37},
+                                {"fraud", RISQ_INT64, .integer = 1}};
+    risq_live *live;
+    CHECK_OK(risq_live_load(caller, SAVED_FOLDER "/live-0.1.risq", &live));
+    TRY(keep(context, live));
+    CHECK_OK(risq_live_update(caller, live, &(risq_event){fraud, 2}, 1, NULL));
+    for (int i = 0; i < EVENTS; i++) {
+        const risq_value values[] = {{"time", RISQ_TIME_S, .integer = 1735689713 + i},
+                                     {"user", RISQ_INT64, .integer = i % 2 - 1},
+                                     {"shop", RISQ_TEXT, .text = shops[i]},
+                                     {"amount", RISQ_FLOAT64, .real = 25}};
+        double found[FEATURES + 1];
+        CHECK_OK(
+            risq_live_score(caller, live, &(risq_event){values, 4}, 1, found + FEATURES, found));
+        CHECK(same_scores(found, recorded[i], FEATURES + 1));
+    }
+    return RISQ_OK;
+}
+
 int main(void)
 {
     const test tests[] = {
@@ -126,6 +155,7 @@ int main(void)
         TEST(boosted_classes_and_categories_of_version_0_1_give_their_shares),
         TEST(a_forest_of_version_0_1_gives_its_shares),
         TEST(an_isolation_forest_of_version_0_1_gives_its_scores),
+        TEST(a_snapshot_of_version_0_1_gives_its_answers),
     };
     return run_tests(tests, COUNT_OF(tests));
 }
