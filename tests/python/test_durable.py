@@ -1,7 +1,9 @@
 import json
+import random
 import shutil
 import sqlite3
 import threading
+import warnings
 from contextlib import closing
 from pathlib import Path
 
@@ -395,3 +397,42 @@ def test_a_model_whose_state_would_pass_the_memory_limit_is_refused(tmp_path):
         with pytest.raises(risq.OutOfMemoryError):
             engine.prepare_swap(new.read_bytes())
         assert scores(engine, rows(590, 600)) == batch_scores(model, rows(590, 600))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_any_run_of_late_events_labels_swaps_and_crashes_equals_a_batch(tmp_path, model, seed):
+    warnings.simplefilter("ignore", risq.InputWarning)
+    draw = random.Random(seed)
+    models = [model, train(tmp_path / "b", trees=3), train(tmp_path / "c", OTHER_FEATURES)]
+    current, received = model, {}
+    engine = start(tmp_path, model, lateness="3h")
+    for first in range(0, 560, 8):
+        step = draw.choice(["events", "events", "labels", "labels", "swap", "restart"])
+        if step == "labels" and received:
+            reports = [
+                {"id": draw.choice(list(received)[-60:]), "fraud": draw.choice([0, 1, None])}
+            ]
+            reports += [{"id": draw.choice(list(received)), "fraud": 1}]
+            send(engine, Labels(reports))
+            for report in reports:
+                received[report["id"]] |= report
+        elif step == "swap":
+            current = draw.choice(models)
+            engine.finish_swap(engine.prepare_swap(current.read_bytes()))
+        elif step == "restart":
+            draw.choice([crash, type(engine).close])(engine)
+            if draw.random() < 0.3:
+                (tmp_path / "state/snapshot").unlink()
+            engine = start(tmp_path, model, lateness=draw.choice(["0s", "30m", "3h"]))
+        listed = draw.sample(rows(max(first - 12, 0), first + 8), draw.randrange(1, 4))
+        [result] = engine.run([Score(listed)])
+        if isinstance(result, risq.InputError):
+            assert "late" in str(result)
+            continue
+        fresh = [row["id"] for row in listed if row["id"] not in received]
+        received |= {row["id"]: row for row in listed if row["id"] in fresh}
+        expected = dict(zip(received, batch_scores(current, list(received.values())), strict=True))
+        answered = {reply["id"]: reply["score"] for reply in result}
+        assert [answered[id] for id in fresh] == [expected[id] for id in fresh]
+    assert engine.status().events == len(received) > 50
+    engine.close()

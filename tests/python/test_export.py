@@ -48,7 +48,7 @@ def exported(folder):
 def test_an_export_trains_the_same_model_and_gives_the_live_scores(
     command, tmp_path, monkeypatch, name
 ):
-    monkeypatch.setattr("risq.durable.exporting._BATCH_ROWS", 120)
+    monkeypatch.setattr("risq.durable.exporting._BATCH_ROWS", 180)
     (tmp_path / "job.toml").write_text(JOB.format('id = "id"'))
     pq.write_table(table(rows(0, 300)), "all.parquet")
     pyarrow.csv.write_csv(table(rows(0, 100)), "past.csv")
