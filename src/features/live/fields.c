@@ -3,9 +3,10 @@
 #include <stdio.h>
 
 #include "column/column.h"
+#include "core/cpu.h"
 #include "expr/calendar.h"
 
-enum { QUOTED_BYTES = 60 };
+enum { QUOTED_BYTES = 60, USUAL_GRAIN = 4096 };
 
 /* Whole numbers up to this are exact as reals. */
 #define MOST_EXACT (INT64_C(1) << 53)
@@ -200,23 +201,43 @@ static usual_range usual_range_of(risq_type type, risq_type kind)
     return (usual_range){1, 0, 1};
 }
 
+typedef struct usual_reading {
+    column_view view;
+    risq_type kind;
+    usual_range range;
+    int64_t *words;
+    int64_t stride;
+    uint64_t *first_unusual; /* as note_faulty_row keeps it */
+} usual_reading;
+
 /* Reads on from `row` as read_word would, while that is trivial. Returns the row that is not. */
-static int64_t read_usual(column_view view, risq_type kind, usual_range range, int64_t row,
-                          int64_t end, int64_t *words, int64_t stride)
+static int64_t read_usual(usual_reading u, int64_t row, int64_t end)
 {
-    if (type_is_real(view.type)) {
-        for (; kind == RISQ_FLOAT64 && row < end && !is_nan(view_real(&view, row)); row++)
-            words[row * stride] = word_of_real(view_real(&view, row));
+    if (type_is_real(u.view.type)) {
+        for (; u.kind == RISQ_FLOAT64 && row < end && !is_nan(view_real(&u.view, row)); row++)
+            u.words[row * u.stride] = word_of_real(view_real(&u.view, row));
         return row;
     }
-    for (; row < end && view_is_valid(&view, row); row++) {
-        int64_t value = view_integer(&view, row);
-        if (value < range.least || value > range.most)
+    for (; row < end && view_is_valid(&u.view, row); row++) {
+        int64_t value = view_integer(&u.view, row);
+        if (value < u.range.least || value > u.range.most)
             break;
-        words[row * stride] =
-            kind == RISQ_FLOAT64 ? word_of_real((double)value) : value * range.factor;
+        u.words[row * u.stride] =
+            u.kind == RISQ_FLOAT64 ? word_of_real((double)value) : value * u.range.factor;
     }
     return row;
+}
+
+static void read_usual_range(const void *args, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    const usual_reading *u = args;
+    uint64_t unusual = 0;
+    int64_t row = read_usual(*u, begin, end);
+    if (row < end) {
+        note_faulty_row(&unusual, row);
+        fold_atomically(u->first_unusual, unusual, fold_max);
+    }
 }
 
 risq_status read_column(risq_context *context, const field_list *list, int32_t field,
@@ -230,9 +251,12 @@ risq_status read_column(risq_context *context, const field_list *list, int32_t f
     int32_t *first_rows = NULL;
     if (view.type == RISQ_TEXT)
         TRY(HOST_SCRATCH(context, first_rows, column->dictionary->count));
-    usual_range range = usual_range_of(view.type, r.field->kind);
-    for (int64_t row = 0;; row++) {
-        row = read_usual(view, r.field->kind, range, row, column->rows, words, stride);
+    uint64_t unusual = 0;
+    usual_reading usual = {view,  r.field->kind, usual_range_of(view.type, r.field->kind),
+                           words, stride,        &unusual};
+    parallel_for(&context->on, column->rows, USUAL_GRAIN, read_usual_range, &usual);
+    for (int64_t row = unusual ? first_faulty_row(unusual) : column->rows;; row++) {
+        row = read_usual(usual, row, column->rows);
         if (row == column->rows)
             return RISQ_OK;
         risq_status status;
