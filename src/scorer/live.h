@@ -26,12 +26,20 @@ typedef struct live_settings {
     risq_live_options options;
 } live_settings;
 
+/* What scoring some events needs. The batch owns the rest. */
+typedef struct workspace {
+    arrivals *batch;
+    int64_t *words;   /* of each event's features */
+    double *features; /* of one event */
+} workspace;
+
 /* It releases the last four itself, since they are replaced. */
 struct risq_live {
     object base;
     live_features *features;
     risq_field *fields;
     const char *id;
+    workspace single; /* kept, so that one event allocates nothing */
     const live_model *model;
     const live_settings *settings;
     const risq_frame *upcoming; /* these two are NULL unless a table has been read ahead */

@@ -2,6 +2,39 @@
 #include "model/reasons.h"
 #include "scorer/live.h"
 
+static risq_status create_workspace(risq_context *context, const live_design *design, int64_t count,
+                                    workspace *made)
+{
+    TRY(arrivals_for_events(context, &design->fields, count, design->fields.count, &made->batch));
+    TRY(OWNED_ARRAY(context, made->batch, made->words, count * design->features->count));
+    return OWNED_ARRAY(context, made->batch, made->features, design->features->count);
+}
+
+static risq_status find_workspace(risq_context *context, risq_live *live, int64_t count,
+                                  workspace *found)
+{
+    if (count == 1 && live->single.batch) {
+        *found = live->single;
+        return RISQ_OK;
+    }
+    TRY(create_workspace(context, &live->features->design, count, found));
+    if (count == 1) {
+        TRY(adopt(context, live, found->batch));
+        live->single = *found;
+    }
+    return RISQ_OK;
+}
+
+static risq_status compute_words(risq_context *context, live_features *state,
+                                 const risq_event *events, bool joins, const workspace *space)
+{
+    TRY(read_events(context, events, space->batch));
+    if (!joins)
+        return live_peek(context, state, space->batch, space->words);
+    return live_conclude(state, space->batch,
+                         live_offer(context, state, space->batch, space->words));
+}
+
 /* `features` may be NULL. */
 static risq_status answer(risq_context *context, risq_live *live, const risq_event *events,
                           int64_t count, bool joins, double *scores, double *features)
@@ -9,23 +42,17 @@ static risq_status answer(risq_context *context, risq_live *live, const risq_eve
     REQUIRE(context, live);
     if (count > 0)
         REQUIRE(context, scores);
-    live_features *state = live->features;
-    int64_t width = state->design.features->count;
-    arrivals *batch;
-    int64_t *words;
-    double *spare;
-    TRY(read_events(context, &state->design.fields, events, count, state->design.fields.count,
-                    &batch));
-    TRY(HOST_SCRATCH(context, words, count * width));
-    TRY(HOST_SCRATCH(context, spare, width));
-    TRY(joins ? live_conclude(state, batch, live_offer(context, state, batch, words))
-              : live_peek(context, state, batch, words));
-    for (int64_t i = 0; i < count; i++) {
-        int64_t record = batch->places ? batch->places[i] : i;
-        scores[i] = live_model_score(live->model, words + record * width,
-                                     features ? features + i * width : spare);
+    int64_t width = live->features->design.features->count;
+    workspace space;
+    TRY(find_workspace(context, live, count, &space));
+    risq_status status = compute_words(context, live->features, events, joins, &space);
+    for (int64_t i = 0; i < count && status == RISQ_OK; i++) {
+        int64_t record = space.batch->places ? space.batch->places[i] : i;
+        scores[i] = live_model_score(live->model, space.words + record * width,
+                                     features ? features + i * width : space.features);
     }
-    return RISQ_OK;
+    arrivals_clear(space.batch);
+    return status;
 }
 
 risq_status risq_live_score(risq_context *context, risq_live *live, const risq_event *events,
@@ -46,8 +73,9 @@ static risq_status observe(risq_context *context, risq_live *live, const risq_ev
     REQUIRE(context, live);
     live_features *state = live->features;
     arrivals *batch;
-    TRY(read_events(context, &state->design.fields, events, count, state->design.fields.logged,
-                    &batch));
+    TRY(arrivals_for_events(context, &state->design.fields, count, state->design.fields.logged,
+                            &batch));
+    TRY(read_events(context, events, batch));
     return live_conclude(state, batch, live_offer(context, state, batch, NULL));
 }
 

@@ -117,21 +117,29 @@ static risq_status read_event(risq_context *context, const arrivals *batch, cons
     return RISQ_OK;
 }
 
-risq_status read_events(risq_context *context, const field_list *fields, const risq_event *events,
-                        int64_t count, int32_t width, arrivals **read)
+risq_status arrivals_for_events(risq_context *context, const field_list *fields, int64_t count,
+                                int32_t width, arrivals **created)
 {
-    arrivals *batch;
-    bool *is_given;
-    TRY(arrivals_create(context, fields, count, width, &batch));
-    TRY(HOST_SCRATCH(context, is_given, width));
-    batch->noun = count > 1 ? "event" : NULL;
-    for (int64_t i = 0; i < count; i++) {
+    TRY(arrivals_create(context, fields, count, width, created));
+    (*created)->noun = count > 1 ? "event" : NULL;
+    return OWNED_ARRAY(context, *created, (*created)->is_given, width);
+}
+
+risq_status read_events(risq_context *context, const risq_event *events, arrivals *batch)
+{
+    for (int64_t i = 0; i < batch->count; i++) {
         REQUIRE(context, events);
-        risq_status status = read_event(context, batch, &events[i], arrival(batch, i), is_given);
+        risq_status status =
+            read_event(context, batch, &events[i], arrival(batch, i), batch->is_given);
         TRY(locate_arrival(context, status, batch, i));
     }
-    *read = batch;
     return sort_by_time(context, batch);
+}
+
+void arrivals_clear(arrivals *batch)
+{
+    drop_arrivals(batch);
+    memset(batch->records, 0, (size_t)(batch->count * batch->width) * sizeof *batch->records);
 }
 
 risq_status read_reports(risq_context *context, const field_list *fields, const risq_event *reports,

@@ -14,7 +14,7 @@ typedef struct arrivals {
     int32_t width;    /* all of the fields, or only the logged ones */
     int64_t *records; /* in order of time, and then as they were given */
     int32_t *places;  /* each event's record; NULL if they came in order */
-    bool *is_given;   /* of reports: for each word, whether the report had that field */
+    bool *is_given;   /* of reports: for each word, whether they had it; of events, scratch */
     const char *noun; /* for messages: "event" or "row"; NULL for an event on its own */
     buffer *uploaded;
 } arrivals;
@@ -23,8 +23,11 @@ typedef struct arrivals {
 risq_status arrivals_create(risq_context *context, const field_list *fields, int64_t count,
                             int32_t width, arrivals **created);
 
-risq_status read_events(risq_context *context, const field_list *fields, const risq_event *events,
-                        int64_t count, int32_t width, arrivals **read);
+/* The same, for read_events to fill. One of a single event can be cleared and filled again. */
+risq_status arrivals_for_events(risq_context *context, const field_list *fields, int64_t count,
+                                int32_t width, arrivals **created);
+risq_status read_events(risq_context *context, const risq_event *events, arrivals *batch);
+void arrivals_clear(arrivals *batch);
 
 /* A table on a card is downloaded first. A history without its outcomes is a mistake. */
 risq_status read_table(risq_context *context, const field_list *fields, const risq_frame *table,
