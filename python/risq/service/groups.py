@@ -7,6 +7,7 @@ reads the requests of the next group.
 
 import asyncio
 import contextlib
+import threading
 import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -71,7 +72,18 @@ class Groups:
             self._thread.shutdown()
 
     def _in_thread(self, work: Callable[[], _Result]) -> asyncio.Future[_Result]:
-        return asyncio.get_running_loop().run_in_executor(self._thread, work)
+        """Blocks until `work` has begun. Otherwise the thread would get the interpreter's lock only
+        once the loop had nothing left to do, and a commit would overlap with nothing."""
+        has_begun = threading.Lock()
+        has_begun.acquire()
+
+        def begin() -> _Result:
+            has_begun.release()
+            return work()
+
+        result = asyncio.get_running_loop().run_in_executor(self._thread, begin)
+        has_begun.acquire()
+        return result
 
     async def _probe(self) -> None:
         """A server that fails its health check gets no traffic, so it must look for room itself."""
