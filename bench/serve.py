@@ -1,9 +1,9 @@
 """`risq serve` with durability on: 32 keep-alive connections, one event a request, 24 window
 features, 100 trees and 1M events of history.
 
-The peer is a route of the same server that gets the same requests and does nothing. It and /score
-are both ordinary FastAPI routes. The state is kept under the current folder, so run this on the
-disk that is to be measured.
+The peer is an ordinary FastAPI route of the same server, which gets the same requests and does
+nothing. /score skips FastAPI's solving of arguments, so an empty route that does so too is also
+reported. The state is kept under the current folder: run this on the disk that is to be measured.
 """
 
 import contextlib
@@ -33,7 +33,8 @@ CONNECTIONS = 32
 HISTORY, LIVE = 1_000_000, 500_000
 SECONDS = 3.0
 GENERATORS = 4 if len(os.sched_getaffinity(0)) >= 8 else 1
-# The empty route is matched first, and skips FastAPI's encoder as /score does.
+ROUTES = ("/empty", "/empty-direct", "/score")
+# The empty routes are matched first, and skip FastAPI's encoder as /score does.
 SERVER = """
 from risq.cli import main
 from risq.service import app, replies
@@ -46,7 +47,11 @@ class WithEmptyRoute(app.Service):
         async def empty():
             return replies.Json({})
 
-        self.router.routes.insert(0, self.router.routes.pop())
+        async def direct(request):
+            return replies.Json({})
+
+        routes = self.router.routes
+        routes[:0] = [routes.pop(), app.DirectRoute("/empty-direct", direct, methods=["POST"])]
 
 app.Service = WithEmptyRoute
 main()
@@ -110,17 +115,17 @@ def load(pool: ProcessPoolExecutor, port: int, path: bytes, bodies: list[list[by
     return Run(records, sum(rate for _, rate in results), cpu_seconds / count)
 
 
-def measure(port: int, bodies: list[list[bytes]], rounds: int) -> tuple[list[Run], list[Run]]:
-    """The two routes take turns."""
+def measure(port: int, bodies: list[list[bytes]], rounds: int) -> dict[str, list[Run]]:
+    """The routes take turns, and get the same bodies."""
     share = min(map(len, bodies)) // rounds
-    scored, empty = [], []
+    runs: dict[str, list[Run]] = {route: [] for route in ROUTES}
     with ProcessPoolExecutor(GENERATORS, multiprocessing.get_context("spawn")) as pool:
         for _ in range(rounds):
-            empty.append(load(pool, port, b"/empty", [each[:share] for each in bodies]))
-            scored.append(load(pool, port, b"/score", [each[:share] for each in bodies]))
-            for each, record in zip(bodies, scored[-1].records, strict=True):
+            for route, done in runs.items():
+                done.append(load(pool, port, route.encode(), [each[:share] for each in bodies]))
+            for each, record in zip(bodies, runs["/score"][-1].records, strict=True):
                 del each[: len(record.replies)]
-    return scored, empty
+    return runs
 
 
 def answers_of(runs: list[Run]) -> list[dict]:
@@ -160,16 +165,16 @@ def main() -> int:
         scorer.fit(events[HISTORY - 200_000 : HISTORY])
         expected = scorer.predict(events[HISTORY:], history=events[:HISTORY])
         with serving(scorer, events[:HISTORY]) as port:
-            scored, empty = measure(port, bodies_by_connection(events[HISTORY:]), bench.repeats + 1)
+            runs = measure(port, bodies_by_connection(events[HISTORY:]), bench.repeats + 1)
             metrics = read_metrics(port)
-        rate, peer_rate = summarize("/score", scored[1:]), summarize("/empty", empty[1:])
+        peer_rate, direct_rate, rate = (summarize(route, runs[route][1:]) for route in ROUTES)
+        print(f"/score has {rate / peer_rate:.2f} and {rate / direct_rate:.2f} of their rates")
         commits = metrics["risq_group_requests_count"]
         print(
             f"a commit holds {metrics['risq_group_requests_sum'] / commits:.1f} requests "
             f"and takes {metrics['risq_commit_seconds_sum'] / commits * 1000:.2f} ms"
         )
-        answers_of(empty)
-        answers = answers_of(scored)
+        *_, answers = (answers_of(runs[route]) for route in ROUTES)
         equal = sum(answer["score"] == expected[answer["id"] - HISTORY] for answer in answers)
         agrees = equal == len(answers) == metrics["risq_events_total"] - HISTORY
         check = f"{equal:,} of {len(answers):,} scores equal the batch's"

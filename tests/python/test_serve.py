@@ -137,7 +137,7 @@ def test_objects_and_lists_get_the_batch_scores_and_their_decisions(client, mode
 
 def test_a_list_too_large_for_the_event_loop_gets_the_batch_scores(client, models):
     events = some_events(4000)
-    assert len(json.dumps(events)) > groups._MOST_BYTES_ON_LOOP
+    assert len(json.dumps(events)) > groups.MOST_BYTES_ON_LOOP
     assert scores_of(client.score(events)) == batch_scores(models["first"], events)
 
 

@@ -1,11 +1,13 @@
 """The routes."""
 
 import contextlib
-from collections.abc import AsyncIterator, Callable
+import functools
+from collections.abc import AsyncIterator, Callable, Coroutine
 from http import HTTPStatus
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
+from fastapi.routing import APIRoute
 from prometheus_client.exposition import choose_encoder
 from starlette.exceptions import HTTPException
 
@@ -21,6 +23,13 @@ from risq.service.swaps import Swaps
 
 MOST_MODEL_BYTES = 1 << 30
 _ROUTES = "POST /score, POST /labels, PUT /model, GET /health, GET /metrics and GET /openapi.json"
+
+
+class DirectRoute(APIRoute):
+    """For an endpoint from a Request to a Response, which needs no arguments solved for it."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint
 
 
 class Service(FastAPI):
@@ -48,8 +57,11 @@ class Service(FastAPI):
             self.add_exception_handler(kind, _refuse)
         self.add_exception_handler(HTTPException, _refuse_route)
         self.add_exception_handler(Exception, _admit_fault)
-        self.post("/score", summary="Score events", openapi_extra=schema.SCORE)(self._score)
-        self.post("/labels", summary="Report outcomes", openapi_extra=schema.LABELS)(self._labels)
+        post = functools.partial(
+            self.router.add_api_route, methods=["POST"], route_class_override=DirectRoute
+        )
+        post("/score", self._score, summary="Score events", openapi_extra=schema.SCORE)
+        post("/labels", self._labels, summary="Report outcomes", openapi_extra=schema.LABELS)
         self.put("/model", summary="Swap the model", openapi_extra=schema.MODEL)(self._model)
         self.get("/health", summary="Check health", openapi_extra=schema.HEALTH)(self._health)
         self.get("/metrics", summary="Read metrics", response_class=Response)(self._read_metrics)
@@ -66,7 +78,7 @@ class Service(FastAPI):
     async def _score(self, request: Request) -> Response:
         """The events join the history, all or none. A repeated id gets its first answer."""
         body = await read_body(request, MOST_BYTES)
-        events, is_list = read_records(body, "an event")
+        events, is_list = await read_records(body, "an event")
         answers = await self._groups.submit(Score(events, read_reasons(request)), len(body))
         self._metrics.count_decisions(answers)
         return Json(answers if is_list else answers[0])
@@ -74,7 +86,7 @@ class Service(FastAPI):
     async def _labels(self, request: Request) -> Response:
         """Each report replaces outcomes of an earlier event. All are recorded, or none."""
         body = await read_body(request, MOST_BYTES)
-        reports, is_list = read_records(body, "a report")
+        reports, is_list = await read_records(body, "a report")
         receipts = await self._groups.submit(Labels(reports), len(body))
         return Json(receipts if is_list else receipts[0])
 

@@ -16,13 +16,12 @@ from typing import TypeVar
 
 from risq.durable import DurableLive, Reply, Request
 from risq.service.metrics import Metrics
+from risq.service.reading import MOST_BYTES_ON_LOOP
 from risq.service.replies import Refusal, RefusedError
 
 MOST_WAITING = 4096
 MOST_WAITING_BYTES = 64 << 20
 PROBE_SECONDS = 1.0
-_MOST_BYTES_ON_LOOP = 256 << 10
-"""A larger group would keep /health waiting."""
 
 _Result = TypeVar("_Result")
 
@@ -103,7 +102,7 @@ class Groups:
 
     async def _run(self, requests: list[Request], size: int) -> list[Reply | Exception]:
         try:
-            if size > _MOST_BYTES_ON_LOOP:
+            if size > MOST_BYTES_ON_LOOP:
                 results = await self._in_thread(lambda: self._engine.apply(requests))
             else:
                 results = self._engine.apply(requests)

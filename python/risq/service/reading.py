@@ -1,6 +1,8 @@
 """What a request holds. The content type is not looked at, so a plain `curl -d` works."""
 
+import asyncio
 import re
+from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import parse_qsl
@@ -13,6 +15,11 @@ from risq.files.errors import quoted
 from risq.service.replies import EarlyRefusal, Refusal, RefusedError
 
 MOST_REASONS = 65_535
+MOST_BYTES_ON_LOOP = 256 << 10
+"""More is worked on in a thread, so that /health is not kept waiting."""
+
+# One thread, since a decoded body takes many times the memory of its text.
+_decoding = ThreadPoolExecutor(1, thread_name_prefix="risq-decode")
 
 
 async def read_body(request: Request, most: int) -> bytes:
@@ -38,10 +45,13 @@ def _too_large(most: int, *, has_more: bool) -> RefusedError:
     return RefusedError(kind(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, why))
 
 
-def read_records(body: bytes, noun: str) -> tuple[list[Any], bool]:
+async def read_records(body: bytes, noun: str) -> tuple[list[Any], bool]:
     """The objects of a body, and whether they came as a list."""
     try:
-        content = decode_json(body)
+        if len(body) > MOST_BYTES_ON_LOOP:
+            content = await asyncio.wrap_future(_decoding.submit(decode_json, body))
+        else:
+            content = decode_json(body)
     except InputError as error:
         raise RefusedError(Refusal(HTTPStatus.BAD_REQUEST, str(error))) from None
     if isinstance(content, dict):
