@@ -4,6 +4,7 @@
 #   make demo       the main job on simulated payments
 #   make test       all tests; those of the GPU skip where there is none
 #   make test-gpu   the same, but no GPU is a failure, and the C tests run on it too
+#   make test-long  all tests, with the long ones at full length
 #   make bench      the benchmarks beside their peers; without a GPU, those of the CPU
 #   make lint       formatting, types, static checks and the layering of src/
 
@@ -15,13 +16,13 @@ export PYTHONPATH := $(abspath $(BUILD))/python$(if $(PYTHONPATH),:$(PYTHONPATH)
 
 # A target uses $(PYTHON) itself if that can import its MODULES, and otherwise installs its EXTRA.
 RUNTIME = cffi numpy pyarrow sklearn duckdb rich typer
-SERVE = fastapi prometheus_client uvicorn
+SERVE = orjson fastapi prometheus_client uvicorn
 EXTRA = none
 MODULES = $(RUNTIME)
 RUN = $(PYTHON) tools/with_packages.py $(EXTRA) "$(MODULES)"
 TESTS = OFF
 
-.PHONY: demo test test-gpu bench lint build clean
+.PHONY: demo test test-gpu test-long bench lint build clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -47,6 +48,9 @@ test test-gpu:
 	$(compile)
 	@$(RUN) ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
 	@$(RUN) python -m pytest -q $(PYTEST_ARGS)
+
+test-long: export RISQ_LONG_TESTS = 1
+test-long: test
 
 bench: EXTRA = bench
 bench: MODULES = cffi numpy pyarrow sklearn rich polars xgboost lightgbm $(if $(shell command -v nvidia-smi),cupy)
