@@ -12,13 +12,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import risq
-from risq.durable import DurableLive
-from risq.durable.log import Log
 from serving import FEATURES, OTHER_FEATURES, PATIENCE, Client, as_table, some_events, train
 
-for module in ("fastapi", "prometheus_client", "uvicorn"):
+for module in ("fastapi", "orjson", "prometheus_client", "uvicorn"):
     pytest.importorskip(module)
 
+from risq.durable import DurableLive  # noqa: E402
+from risq.durable.log import Log  # noqa: E402
 from risq.service import address, groups  # noqa: E402
 from risq.service import server as server_module  # noqa: E402
 from risq.service.app import Service  # noqa: E402

@@ -20,11 +20,12 @@ import pyarrow.parquet as pq
 import pytest
 
 import risq
-from risq.durable import DurableLive
 from serving import OTHER_FEATURES, PATIENCE, Client, payments, port_of, server_process, train
 
-for module in ("fastapi", "prometheus_client", "uvicorn"):
+for module in ("fastapi", "orjson", "prometheus_client", "uvicorn"):
     pytest.importorskip(module)
+
+from risq.durable import DurableLive  # noqa: E402
 
 KILLS = int(os.environ.get("RISQ_KILLS") or (200 if os.environ.get("RISQ_LONG_TESTS") else 3))
 KILLS_A_FOLDER = 20

@@ -14,10 +14,12 @@ from risq.cli.flags import (
     AsJson,
     Data,
     Device,
+    History,
     JobFile,
     LiveFlags,
     TableOutput,
     Threads,
+    one_history,
     with_input_flags,
     with_live_flags,
 )
@@ -121,10 +123,7 @@ def score(
         typer.Argument(metavar="[DATA]", help="As for `risq train`. Left out with --stream."),
     ] = None,
     output: TableOutput = None,
-    history: Annotated[
-        list[str] | None,
-        typer.Option(metavar="DATA", help="Earlier events, which windows see but get no score."),
-    ] = None,
+    history: History = None,
     stream: Annotated[
         bool, typer.Option("--stream", help="Answer each JSON line of standard input as it comes.")
     ] = False,
@@ -142,9 +141,7 @@ def score(
     live_flags: LiveFlags,
 ) -> None:
     """Give every row a score, or with --stream every event as it arrives."""
-    past = history[0] if history else None
-    if history and len(history) > 1:
-        raise risq.InputError("give --history once. It may be a folder or a quoted glob.")
+    past = one_history(history)
     steps.prepare_machine(device, threads)
     if stream:
         from risq.cli.stream import score_stream

@@ -10,6 +10,7 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 import typer
 
 from risq._live_settings import THRESHOLDS, Options, checked_options, checked_thresholds
+from risq.errors import InputError
 from risq.files.options import NANOSECONDS, InputOptions
 
 JobFile = Annotated[Path, typer.Argument(metavar="JOB", help="A job file (TOML).")]
@@ -26,6 +27,10 @@ TableOutput = Annotated[
         "-o",
         help="A .parquet, .arrow, .csv, .tsv or .jsonl file. By default, CSV on standard output.",
     ),
+]
+History = Annotated[
+    list[str] | None,
+    typer.Option(metavar="DATA", help="Earlier events, which windows see but get no score."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
 Device = Annotated[str, typer.Option(help="cpu, cuda, cuda:N or auto. cuda never falls back.")]
@@ -111,6 +116,13 @@ def with_input_flags(command: Command) -> Command:
 def with_live_flags(command: Command) -> Command:
     """For a command with the argument `live_flags: LiveFlags`."""
     return _with_flags(command, "live_flags", _LIVE_HELP, _live_flags)
+
+
+def one_history(given: list[str] | None) -> str | None:
+    """The flag is a list only so that a second one is refused, and not silently preferred."""
+    if given and len(given) > 1:
+        raise InputError("give --history once. It may be a folder or a quoted glob.")
+    return given[0] if given else None
 
 
 def as_flag(option: str, value: object) -> str:

@@ -12,9 +12,16 @@ import typer
 
 import risq
 from risq.cli import steps
-from risq.cli.flags import Device, LiveFlags, Threads, with_input_flags, with_live_flags
+from risq.cli.flags import (
+    Device,
+    History,
+    LiveFlags,
+    Threads,
+    one_history,
+    with_input_flags,
+    with_live_flags,
+)
 from risq.cli.terminal import progress_bar, say
-from risq.durable import DurableLive
 from risq.files.options import InputOptions
 from risq.service.address import TOKEN_VARIABLE, listen, read_token, url_of
 
@@ -28,10 +35,7 @@ def serve(
     state: Annotated[
         Path, typer.Option(metavar="DIR", help="The folder of the log. A restart carries on there.")
     ],
-    history: Annotated[
-        list[str] | None,
-        typer.Option(metavar="DATA", help="Earlier events, which windows see but get no score."),
-    ] = None,
+    history: History = None,
     host: Annotated[
         str, typer.Option(help="The address to listen on. Any but a loopback one needs a token.")
     ] = "127.0.0.1",
@@ -49,15 +53,14 @@ def serve(
     """Score events over HTTP, and log each before its answer is sent."""
     if not all(map(find_spec, _EXTRA)):
         raise risq.InputError("serving needs more packages. Run: pip install 'risq[serve]'")
-    if history and len(history) > 1:
-        raise risq.InputError("give --history once. It may be a folder or a quoted glob.")
-    past = history[0] if history else None
+    past = one_history(history)
     token = read_token(token_file)
     hang_ups: list[object] = []
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(listen(host, port, has_token=token is not None))
         stack.enter_context(_handling(signal.SIGHUP, hang_ups.append))
         steps.prepare_machine(device, threads)
+        from risq.durable import DurableLive
         from risq.service.app import Service
         from risq.service.server import Server
 
