@@ -116,17 +116,16 @@ def _time_value(value: Any, reader: TimeReader) -> Value:
     return plain
 
 
-def _event_error(problem: str, place: int, count: int) -> InputError:
-    return InputError(f"event {place + 1}: {problem}" if count > 1 else problem)
-
-
 class Encoder:
     """Picks some fields out of events. The engine checks that those it needs are there.
 
     It reuses its memory, so a result is good until the next call, and threads must take turns.
     """
 
-    def __init__(self, names: Iterable[str], time_names: Iterable[str], reader: TimeReader) -> None:
+    def __init__(
+        self, names: Iterable[str], time_names: Iterable[str], reader: TimeReader, noun: str
+    ) -> None:
+        self._noun = noun
         readers = dict.fromkeys(time_names, reader)
         self._fields = [(name, encode(name, "a field"), readers.get(name)) for name in names]
         self._kept = self._room_for(_KEPT_EVENTS)
@@ -137,6 +136,9 @@ class Encoder:
         array = _new(_EVENTS, [(row, 0) for row in rows])
         return array, list(zip(array, rows, strict=True))
 
+    def _error(self, problem: str, place: int, count: int) -> InputError:
+        return InputError(f"{self._noun} {place + 1}: {problem}" if count > 1 else problem)
+
     def encode(self, events: Sequence[Mapping[str, Any]]) -> tuple[Handle, object]:
         """An array of at least as many risq_events, and what must outlive its use."""
         count = len(events)
@@ -146,7 +148,7 @@ class Encoder:
             event = events[place]
             if type(event) is not dict and not isinstance(event, Mapping):
                 problem = f"expected a dict of fields, not {type(event).__name__}."
-                raise _event_error(problem, place, count)
+                raise self._error(problem, place, count)
             slot, values = slots[place]
             filled = 0
             for name, label, reader in self._fields:
@@ -163,7 +165,7 @@ class Encoder:
                             _time_value(value, reader) if reader else _any_value(value)
                         )
                     except InputError as error:
-                        raise _event_error(f"field {quoted(name)}: {error}", place, count) from None
+                        raise self._error(f"field {quoted(name)}: {error}", place, count) from None
                     values[filled] = label, kind, integer, real, text
                     held.append(text)
                 filled += 1

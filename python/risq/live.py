@@ -40,7 +40,7 @@ from risq._native import (
     with_defaults,
 )
 from risq.errors import InputError
-from risq.files.errors import quoted
+from risq.files.errors import quoted, suggestion
 from risq.files.options import InputOptions
 from risq.frame import Column, array_like
 from risq.scorer import Scorer
@@ -177,15 +177,16 @@ class Live:
         names = list({self._id: None} | self._fields)
         times = [name for name, field in self._fields.items() if field.kind == "time"]
         reader = TimeReader(InputOptions.from_notes(scorer.notes))
-        self._events = Encoder(names, times, reader)
-        reported = dict.fromkeys([self._id, *scorer._outcomes()])
-        self._reports = Encoder(reported, times, reader)
+        self._events = Encoder(names, times, reader, "event")
+        self._outcomes = list(scorer._outcomes())
+        self._reports = Encoder(dict.fromkeys([self._id, *self._outcomes]), times, reader, "report")
         model = lib.risq_scorer_model(shared)
         self._feature_names = feature_names(model)
         self._categories = [
             [decode(text) for text in listed(lib.risq_model_categories, model, place)]
             for place in range(len(self._feature_names))
         ]
+        self._has_categories = any(self._categories)
 
     def _run(self, function: Any, encoder: Encoder, events: Sequence[Event], *out: Handle) -> None:
         """The caller holds the lock."""
@@ -268,7 +269,7 @@ class Live:
         self, function: Any, events: Sequence[Event], scores: Handle, reasons: int, features: bool
     ) -> list[Answer]:
         count, width = len(events), len(self._feature_names)
-        most = min(whole_number(reasons or 0, "reasons"), width)
+        most = min(whole_number(reasons, "reasons"), width) if reasons else 0
         rows = ffi.new(_DOUBLES, count * width)
         if most:
             self._reasons(rows, 0, most)  # a model without reasons refuses before the events join
@@ -304,7 +305,9 @@ class Live:
         return categories[int(value)] if categories else value
 
     def _named(self, row: list[float]) -> dict[str, FeatureValue]:
-        return dict(zip(self._feature_names, map(self._shown, range(len(row)), row), strict=True))
+        is_plain = not self._has_categories and not math.isnan(sum(row))
+        values = row if is_plain else map(self._shown, range(len(row)), row)
+        return dict(zip(self._feature_names, values, strict=True))
 
     def _frame_of(self, table: object) -> Handle:
         with operation(self.device, self.n_jobs):
@@ -335,20 +338,15 @@ class Live:
 
     def update(self, id: object, /, **outcomes: object) -> bool:
         """Reports outcomes of an earlier event. False if no window holds one with that id."""
-        scorer = self.scorer
         for name in outcomes:
-            if not scorer.is_outcome(name):
-                raise InputError(f"{quoted(name)} is not an outcome. {_outcome_hint(scorer)}")
+            if name not in self._outcomes:
+                advice = suggestion(name, self._outcomes)
+                raise InputError(f"{quoted(name)} is not an outcome. {advice}")
         return self.update_many([{**outcomes, self._id: id}])[0]
 
     def update_many(self, reports: Sequence[Event]) -> list[bool]:
         """As `update`, for dicts that each have the id and some outcomes. All apply, or none."""
         _require_list(reports, "reports")
-        scorer = self.scorer
-        for place, report in enumerate(reports):
-            if isinstance(report, Mapping) and not _names_an_outcome(report, scorer):
-                which = f"report {place + 1}" if len(reports) > 1 else "the report"
-                raise InputError(f"{which} has no outcome. {_outcome_hint(scorer)}")
         were_held = ffi.new("bool[]", len(reports))
         with self._lock:
             self._run(lib.risq_live_update, self._reports, reports, were_held)
@@ -459,11 +457,3 @@ def _needs_of(scorer: Scorer) -> Needs:
     """As for a batch, and the column that stands in for the id of a scorer with none."""
     required, is_input = scorer._needs()
     return Needs(required, lambda name: is_input(name) or name == (scorer.id or "id"))
-
-
-def _names_an_outcome(report: Event, scorer: Scorer) -> bool:
-    return any(isinstance(name, str) and scorer.is_outcome(name) for name in report)
-
-
-def _outcome_hint(scorer: Scorer) -> str:
-    return f"The label is {quoted(scorer.label)}."
