@@ -50,6 +50,7 @@ class TimeReader:
         self._options = options
         self._scale = NANOSECONDS.get(options.time_unit or "", 0)
         self._format = options.date_format
+        self.is_iso_only = not self._scale and self._format is None
         self._patterns = times.with_clocks(self._format) if self._format else []
         if not all(map(_suits_python, self._patterns)):
             self._patterns = []

@@ -104,6 +104,8 @@ def _any_value(value: object) -> Value:
 
 def _time_value(value: Any, reader: TimeReader) -> Value:
     kind = type(value)
+    if kind is str and reader.is_iso_only and " " not in value:
+        return _text(value)
     if kind is datetime.datetime:
         return _instant(nanoseconds_of(value))
     if isinstance(value, str):

@@ -251,7 +251,7 @@ class Live:
         if type(events) is not list:
             _require_list(events, "events")
         function = lib.risq_live_peek if peek else lib.risq_live_score
-        scores = ffi.new(_DOUBLES, len(events))
+        scores = self._score if len(events) == 1 else ffi.new(_DOUBLES, len(events))
         with self._lock:
             if reasons or features:
                 return self._explained(function, events, scores, reasons, features)
