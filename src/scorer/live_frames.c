@@ -36,8 +36,7 @@ static void read_ahead(const scoring *s, const risq_frame *upcoming)
 {
     risq_context *context = s->context;
     arrivals *batch = NULL;
-    if (read_whole(context, s->live, upcoming, &batch) != RISQ_OK ||
-        upload_arrivals(context, batch) != RISQ_OK) {
+    if (read_whole(context, s->live, upcoming, &batch) != RISQ_OK) {
         context->message[0] = '\0';
         return;
     }
@@ -75,6 +74,15 @@ static risq_status offer_on_host(scoring *s)
     return live_offer(context, s->live->features, s->batch, words->memory);
 }
 
+static risq_status offer_on_card(scoring *s, const risq_frame *upcoming)
+{
+    if (upcoming && upcoming->device == RISQ_HOST)
+        read_ahead(s, upcoming);
+    risq_type type = s->live->model->scorer->model->kind->feature_type;
+    card_job job = {s->batch, s->live->read_ahead, s->wants_features ? RISQ_FLOAT64 : type};
+    return live_offer_to_card(s->context, s->live->features, job, &s->features);
+}
+
 static risq_status put_in_given_order(scoring *s)
 {
     risq_context *context = s->context;
@@ -88,16 +96,10 @@ static risq_status put_in_given_order(scoring *s)
 static risq_status compute(scoring *s, const risq_frame *upcoming, risq_device results)
 {
     risq_context *context = s->context;
-    const live_model *model = s->live->model;
-    bool is_on_card = context->device != RISQ_HOST;
-    risq_type type = s->wants_features ? RISQ_FLOAT64 : model->scorer->model->kind->feature_type;
-    TRY(is_on_card ? live_offer_to_card(context, s->live->features, s->batch, type, &s->features)
-                   : offer_on_host(s));
-    TRY(live_model_score_frame(context, model, &s->features, &s->scores));
+    TRY(context->device == RISQ_HOST ? offer_on_host(s) : offer_on_card(s, upcoming));
+    TRY(live_model_score_frame(context, s->live->model, &s->features, &s->scores));
     if (s->batch->places)
         TRY(put_in_given_order(s));
-    if (is_on_card && upcoming && upcoming->device == RISQ_HOST)
-        read_ahead(s, upcoming);
     TRY(column_move(context, s->scores, results, &s->scores));
     if (s->wants_features)
         TRY(frame_move(context, s->features, results, &s->features));

@@ -2,7 +2,7 @@
 
 #include "features/ops.h"
 
-risq_status upload_arrivals(risq_context *context, arrivals *batch)
+static risq_status upload_arrivals(risq_context *context, arrivals *batch)
 {
     if (batch->uploaded && batch->uploaded->device == context->device)
         return RISQ_OK;
@@ -142,9 +142,9 @@ static risq_status supply_windows(risq_context *context, const live_design *desi
 }
 
 risq_status compute_on_card(risq_context *context, const live_design *design, const event_log *log,
-                            log_mirror *mirror, arrivals *batch, risq_type type,
-                            const risq_frame **features)
+                            log_mirror *mirror, card_job job, const risq_frame **features)
 {
+    arrivals *batch = job.batch;
     const risq_features *set = design->features;
     const risq_frame *events;
     const risq_column **columns;
@@ -157,8 +157,11 @@ risq_status compute_on_card(risq_context *context, const live_design *design, co
         TRY(update_mirror(context, log, mirror, batch));
         TRY(supply_windows(context, design, log, mirror, bound));
     }
+    /* The longest run of kernels has just been queued, and an upload does not wait for those. */
+    if (job.upcoming)
+        TRY(upload_arrivals(context, job.upcoming));
     TRY(HOST_SCRATCH(context, columns, set->count));
-    TRY(evaluate_expressions(context, bound, type, columns));
+    TRY(evaluate_expressions(context, bound, job.type, columns));
     TRY(frame_create(context, batch->count, context->device, &made));
     for (int32_t i = 0; i < set->count; i++) {
         if (design->are_categories[i])

@@ -11,14 +11,16 @@ typedef struct log_mirror {
     int64_t first;   /* the row that its memory starts with */
 } log_mirror;
 
-/* Puts the records on the current device, unless they are there. It does not wait for the work that
- * is queued, so it overlaps that. */
-risq_status upload_arrivals(risq_context *context, arrivals *batch);
+/* What a card is asked for. */
+typedef struct card_job {
+    arrivals *batch;
+    arrivals *upcoming; /* NULL, or the next batch, to be uploaded while this one is computed */
+    risq_type type;     /* of the features that are numbers */
+} card_job;
 
-/* The features of the batch, whose records are the log's last rows, on the current device: numbers
- * as `type`, and categories as words. Only what the mirror lacks is uploaded. */
+/* The features of the batch, whose records are the log's last rows, on the current device, with
+ * categories as words. Only what the mirror lacks is uploaded. */
 risq_status compute_on_card(risq_context *context, const live_design *design, const event_log *log,
-                            log_mirror *mirror, arrivals *batch, risq_type type,
-                            const risq_frame **features);
+                            log_mirror *mirror, card_job job, const risq_frame **features);
 
 #endif

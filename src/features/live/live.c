@@ -146,17 +146,16 @@ risq_status live_offer(risq_context *context, live_features *live, const arrival
     return RISQ_OK;
 }
 
-risq_status live_offer_to_card(risq_context *context, live_features *live, arrivals *batch,
-                               risq_type type, const risq_frame **features)
+risq_status live_offer_to_card(risq_context *context, live_features *live, card_job job,
+                               const risq_frame **features)
 {
     if (!live_can_use_card(live))
         return FAIL(context, RISQ_INVALID,
                     "a card needs every event that a window with over=all or a number of rows can "
                     "reach, and this state was made to keep only totals. Start it with device "
                     "\"cuda\", or score with \"cpu\" or \"auto\".");
-    TRY(admit(context, live, batch));
-    return compute_on_card(context, &live->design, &live->log, &live->mirror, batch, type,
-                           features);
+    TRY(admit(context, live, job.batch));
+    return compute_on_card(context, &live->design, &live->log, &live->mirror, job, features);
 }
 
 static void keep(live_features *live, const arrivals *batch, int64_t first, int64_t count)

@@ -39,8 +39,8 @@ risq_status live_offer(risq_context *context, live_features *live, const arrival
                        int64_t *features);
 
 /* On the current device, as compute_on_card. */
-risq_status live_offer_to_card(risq_context *context, live_features *live, arrivals *batch,
-                               risq_type type, const risq_frame **features);
+risq_status live_offer_to_card(risq_context *context, live_features *live, card_job job,
+                               const risq_frame **features);
 
 /* Returns `status`. */
 risq_status live_conclude(live_features *live, const arrivals *batch, risq_status status);
