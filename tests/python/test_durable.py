@@ -270,6 +270,18 @@ def test_another_history_or_a_late_one_is_refused(tmp_path, model):
         start(tmp_path / "used", model, history=tmp_path / "5.parquet")
 
 
+def test_a_snapshot_from_before_the_history_does_not_hide_it(tmp_path, model, history):
+    start(tmp_path, model).close()
+    snapshot = tmp_path / "state/snapshot"
+    empty = snapshot.read_bytes()
+    start(tmp_path, model, history=history).close()
+    snapshot.write_bytes(empty)  # as if killed before the next was written
+    with pytest.warns(risq.InputWarning, match="before the history"):
+        engine = start(tmp_path, model)
+    with engine:
+        assert scores(engine, events(100, 110)) == batch_scores(model, events(0, 110))[100:]
+
+
 def test_a_start_that_fails_leaves_nothing_in_the_log(tmp_path, model):
     path = tmp_path / "past.parquet"
     pq.write_table(table([*rows(0, 5), rows(5, 6)[0] | {"time": None}]), path)

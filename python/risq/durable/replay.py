@@ -126,6 +126,8 @@ def from_snapshot(log: Log, file: SnapshotFile, model: Model) -> tuple[Live, int
         position, received, saved = file.read()
         if log.received(position) != received:
             raise DamagedFileError("it was taken from another log, or is ahead of this one")
+        if any(end > position for end in log.positions_of("rows")):
+            raise DamagedFileError("it was taken before the history was added")
         live = Live.from_bytes(saved, device=model.scorer.device, n_jobs=model.scorer.n_jobs)
         del saved
         if not live.suits(model.scorer):
