@@ -39,7 +39,7 @@ from risq._native import (
     whole_number,
     with_defaults,
 )
-from risq.errors import InputError
+from risq.errors import InputError, OutOfMemoryError
 from risq.files.errors import quoted, suggestion
 from risq.files.options import InputOptions
 from risq.frame import Column, array_like
@@ -271,10 +271,11 @@ class Live:
         count, width = len(events), len(self._feature_names)
         most = min(whole_number(reasons, "reasons"), width) if reasons else 0
         rows = ffi.new(_DOUBLES, count * width)
-        if most:
-            self._reasons(rows, 0, most)  # a model without reasons refuses before the events join
         self._run(function, self._events, events, scores, rows)
-        why = self._reasons(rows, count, most) if most else None
+        try:
+            why = self._reasons(rows, count, most) if most else None
+        except OutOfMemoryError as error:  # which promises that nothing has changed
+            raise MemoryError(f"the events were scored, but not explained: {error}") from None
         return [
             Answer(
                 score,

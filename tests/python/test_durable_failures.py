@@ -72,6 +72,47 @@ def test_a_group_that_was_never_committed_is_in_no_snapshot(tmp_path, model):
         assert engine.status().events == 5
 
 
+def raising(error):
+    def fail(*_):
+        raise error
+
+    return fail
+
+
+@pytest.mark.parametrize("swaps", [False, True])
+@pytest.mark.parametrize(
+    ("step", "error"),
+    [
+        ("risq.durable.log.Log.add_ids", KeyboardInterrupt()),
+        ("risq.live.Live._reasons", risq.OutOfMemoryError()),
+    ],
+)
+def test_an_interrupted_group_leaves_no_trace(tmp_path, model, monkeypatch, step, error, swaps):
+    new = train(tmp_path / "new.risq", trees=2) if swaps else model
+    with start(tmp_path, model) as engine:
+        with monkeypatch.context() as patch:
+            patch.setattr(step, raising(error))
+            with pytest.raises((KeyboardInterrupt, MemoryError)):
+                engine.run([Score(events(0, 5), reasons=1)])
+        if swaps:
+            engine.finish_swap(engine.prepare_swap(new.read_bytes()))
+        assert scores(engine, events(0, 9)) == batch_scores(new, events(0, 9))
+        assert engine.status().events == 9
+
+
+def test_an_interrupted_swap_is_not_committed_by_the_next_group(tmp_path, model, monkeypatch):
+    new = train(tmp_path / "new.risq", trees=2)
+    with start(tmp_path, model) as engine:
+        [first] = send(engine, Score(events(0, 1)))
+        with monkeypatch.context() as patch:
+            patch.setattr(DurableLive, "_describe", raising(MemoryError()))
+            with pytest.raises(MemoryError):
+                engine.finish_swap(engine.prepare_swap(new.read_bytes()))
+        send(engine, Score(events(0, 1)))
+    with start(tmp_path, None) as engine:
+        assert engine.status().model == first["model"]
+
+
 def test_a_snapshot_that_cannot_be_written_is_only_a_warning(tmp_path, model):
     engine = start(tmp_path, model)
     send(engine, Score(events(0, 5)))

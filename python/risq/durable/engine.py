@@ -171,8 +171,7 @@ class DurableLive:
     def run(self, requests: Sequence[Request]) -> list[Reply | Error]:
         """Applies each request in turn, all or nothing, and commits them together."""
         try:
-            if self._failure is not None:
-                self._recover()
+            self._make_writable()
             replies = self.apply(requests)
             self.commit()
         except StorageError as error:
@@ -181,8 +180,7 @@ class DurableLive:
 
     def apply(self, requests: Sequence[Request]) -> list[Reply | Error]:
         """The half of `run` that computes. No reply may be sent until `commit` has returned."""
-        if not self._is_in_step and self._failure is None:
-            self._fail(StorageError(f"{self._log.path}: a write was interrupted."))
+        self._notice_interruption()
         if self._failure is not None:
             return [StorageError(self._failure)] * len(requests)
         self._is_in_step = False
@@ -217,6 +215,15 @@ class DurableLive:
             self._settle(group.position)
             if self._is_snapshot_due():
                 self._take_snapshot()
+
+    def _notice_interruption(self) -> None:
+        if self._failure is None and (not self._is_in_step or self._log.is_in_transaction):
+            self._fail(StorageError(f"{self._log.path}: a write was interrupted."))
+
+    def _make_writable(self) -> None:
+        self._notice_interruption()
+        if self._failure is not None:
+            self._recover()
 
     def _fail(self, error: Error) -> StorageError:
         """Until there is room for what failed and more, nothing is tried that could fail again."""
@@ -265,8 +272,7 @@ class DurableLive:
 
     def finish_swap(self, swap: Swap) -> None:
         """Catches up, logs the new model and switches to it. If it fails, the old one stays."""
-        if self._failure is not None:
-            self._recover()
+        self._make_writable()
         model = swap.successor
         if model.saved == self._model.saved:
             return

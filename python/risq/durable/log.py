@@ -195,6 +195,10 @@ class Log:
             WHERE target BETWEEN ? AND ? AND position <= ? ORDER BY target, position"""
         return self._database.execute(statement, (first, last, end)).fetchall()
 
+    @property
+    def is_in_transaction(self) -> bool:
+        return self._database.in_transaction
+
     def begin(self) -> None:
         if self._database.in_transaction:
             return
