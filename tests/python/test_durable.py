@@ -139,6 +139,7 @@ def test_a_job_with_no_id_gives_events_one(tmp_path):
         ({"id": 1, "amount": 1}, risq.InputError, '"amount" is not an outcome'),
         ({"id": 1, "fraud": "yes"}, risq.InputError, 'must be 0, 1 or null, not "yes"'),
         ({"id": 1, "why": [1]}, risq.InputError, '"why" must be a number, text or null'),
+        ({"id": 1, "fraud": 1e300}, risq.InputError, "too large"),
         ({"id": 1}, risq.InputError, "no outcome"),
         ({"fraud": 1}, risq.InputError, '"id" is missing'),
         (5, risq.InputError, "must be a JSON object"),

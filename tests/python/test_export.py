@@ -179,3 +179,27 @@ def test_an_empty_log_has_columns_and_a_folder_without_one_is_refused(command, t
     log = exported(tmp_path)
     assert log.num_rows == 0
     assert {"id", "time", "amount", "fraud", "risq_score"} < set(log.column_names)
+
+
+@pytest.mark.filterwarnings("ignore:.*more than one row has the id")
+@pytest.mark.parametrize(
+    "ids", [[1, 1], [1.0, float("nan")], [decimal.Decimal("1.00"), decimal.Decimal("2.00")]]
+)
+def test_a_label_reaches_the_same_row_of_the_history_live_and_in_an_export(tmp_path, model, ids):
+    past = [row | {"fraud": 0} for row in rows(0, 2)[::-1]]
+    pq.write_table(table(past).set_column(0, "id", pa.array(ids)), tmp_path / "past.parquet")
+    event = events(20, 21)[0] | {"shop": past[0]["shop"]}
+    with start(tmp_path, model, history=tmp_path / "past.parquet") as engine:
+        send(engine, Labels([{"id": 1, "fraud": 1}]))
+        assert engine.live.answer([event], features=True, peek=True)[0].features["risk"] == 1
+        send(engine, Score([event]))
+    export(tmp_path / "state", tmp_path / "log.parquet")
+    assert pq.read_table(tmp_path / "log.parquet")["fraud"].to_pylist() == [1, 0, 0]
+
+
+def test_a_key_sent_as_a_double_beyond_int64_is_exported_as_its_digits(tmp_path, model):
+    with start(tmp_path, model) as engine:
+        send(engine, Score([events(0, 1)[0] | {"card": 3.0}]))
+        send(engine, Score([events(1, 2)[0] | {"card": 1e19}]))
+    export(tmp_path / "state", tmp_path / "log.parquet")
+    assert pq.read_table(tmp_path / "log.parquet")["card"].to_pylist() == ["3", str(10**19)]

@@ -18,7 +18,8 @@ WHOLE, HUGE, TIME = "whole double", "from 2^63", "time"
 TEXT = "VARCHAR"
 _FORMS = f"""SELECT name, CASE
         WHEN form = 'UBIGINT' AND TRY_CAST(text AS BIGINT) IS NULL THEN '{HUGE}'
-        WHEN form = 'DOUBLE' AND ends_with(text, '.0') THEN '{WHOLE}'
+        WHEN form = 'DOUBLE' AND ends_with(text, '.0')
+            AND TRY_CAST(text AS BIGINT) IS NOT NULL THEN '{WHOLE}'
         ELSE form END, min(place)
     FROM (SELECT unnest(names) AS name, unnest(range(len(names))) AS place,
             unnest(json_type(item, '$.*')) AS form, unnest(json_extract_string(item, '$.*')) AS text
@@ -102,7 +103,10 @@ def from_json(
 def from_history(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
     if column.type == kind:
         return column
-    if pa.types.is_decimal(column.type):  # only from text does Arrow find the nearest double
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), None, column)
+    if pa.types.is_decimal(column.type) and not pa.types.is_integer(kind):
+        # Only from text does Arrow find the nearest double
         return column.cast(pa.large_string()).cast(kind)
     if pa.types.is_nested(column.type):
         return sql.map_column("to_json(item)::VARCHAR", column).cast(kind)

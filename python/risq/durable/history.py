@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from risq._native import warn
+from risq.durable.columns import from_history
 from risq.durable.log import Log
 from risq.durable.model import Model
 from risq.errors import FileError, InputError
@@ -47,7 +48,8 @@ def add_history(log: Log, source: str, options: InputOptions, model: Model) -> b
         piece = table.slice(first, rows)
         log.add("rows", _packed(piece), start + first + piece.num_rows)
     if model.id in table.column_names:
-        _add_ids(log, table[model.id], start + 1, source)
+        time = table[model.scorer.time] if model.scorer.time in table.column_names else None
+        _add_ids(log, _id_texts(table[model.id], source), time, start + 1, source)
     return True
 
 
@@ -94,21 +96,33 @@ def _plain(kind: pa.DataType) -> pa.DataType:
     return pa.large_string() if kind in (pa.string(), pa.string_view()) else kind
 
 
-def _add_ids(log: Log, ids: pa.ChunkedArray, first: int, source: str) -> None:
-    """In the index's own order, which is several times faster. The last of a repeated id wins."""
+def _id_texts(ids: pa.ChunkedArray, source: str) -> pa.Array:
+    """To the engine, 17.0 is 17 and NaN is null."""
+    has_point = pa.types.is_floating(ids.type) or getattr(ids.type, "scale", 0) > 0
     try:
-        whole = ids.cast(pa.int64()) if pa.types.is_floating(ids.type) else ids
-        texts = whole.cast(pa.large_string()).combine_chunks()
+        whole = from_history(ids, pa.int64()) if has_point else ids
+        return whole.cast(pa.large_string()).combine_chunks()
     except pa.ArrowException as error:
         raise InputError(
             f"{source}: the ids must be text or whole numbers ({first_line(error)})."
         ) from None
-    order = pc.sort_indices(texts)[: len(texts) - texts.null_count]
+
+
+def _add_ids(
+    log: Log, texts: pa.Array, time: pa.ChunkedArray | None, first: int, source: str
+) -> None:
+    """In the index's own order, which is several times faster.
+
+    Of a repeated id, the latest event wins, as it does in the engine.
+    """
+    keys = pa.table({"id": texts} if time is None else {"id": texts, "time": time})
+    order = pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names])
+    order = order[: len(texts) - texts.null_count]
     texts, positions = texts.take(order), pc.add(order.cast(pa.int64()), first)
     if (row := pc.index(pc.equal(texts[1:], texts[:-1]), True).as_py()) >= 0:
         warn(
             f"{source}: more than one row has the id {quoted(texts[row])}. "
-            "Each counts as an event, and a label reaches only one of them."
+            "Each counts as an event, and a label reaches only the latest."
         )
     for start in range(0, len(texts), _PIECE_ROWS):
         part = slice(start, start + _PIECE_ROWS)

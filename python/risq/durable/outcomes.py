@@ -43,6 +43,9 @@ class Outcomes:
         self.check_event(report)
 
     def _check_value(self, name: str, value: object) -> None:
+        # A window that has dropped the event would not object, but a longer one in a replay would.
+        if Use.NUMBER in self.uses[name] and isinstance(value, int | float) and abs(value) >= 2**63:
+            raise InputError(f"field {quoted(name)}: {value} is too large. The limit is 2^63.")
         if expected := self._expected(name, value):
             shown = encode_json(value).decode()
             raise InputError(f"field {quoted(name)} must be {expected} or null, not {shown:.60}.")
