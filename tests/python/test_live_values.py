@@ -153,6 +153,7 @@ def test_text_is_the_instant_that_a_file_gives(date_format, values, tmp_path):
         ({"time_unit": "s"}, 1743336000000, "too far from 1970 as a time in s"),
         ({"time_unit": "s"}, np.inf, "too far"),
         ({"time_unit": "s"}, "1e999999999999", "too far"),
+        pytest.param({"time_unit": "s"}, "1" * 10**6 + "x", "not a time", id="many digits"),
         ({"time_unit": "s"}, np.nan, "null"),
         ({"time_unit": "s"}, True, ""),
         ({"date_format": "%d/%m/%Y"}, "03/30/2025", "does not fit the date format"),

@@ -149,6 +149,16 @@ def test_reasons_come_on_request_greatest_first(client):
     assert len(client.score(SECOND, "?reasons=999")["reasons"]) <= len(FEATURES)
 
 
+@pytest.mark.parametrize(("query", "is_on_loop"), [("", True), ("?reasons=1", False)])
+def test_many_reasons_are_not_computed_on_the_event_loop(server, monkeypatch, query, is_on_loop):
+    threads, apply = [], server.engine.apply
+    monkeypatch.setattr(
+        server.engine, "apply", lambda each: threads.append(threading.get_ident()) or apply(each)
+    )
+    server.client.score(EVENTS, query)
+    assert (threads == [server.thread.ident]) == is_on_loop
+
+
 def test_labels_reach_later_scores(client, models):
     client.score(EVENTS[:100])
     assert client.ask("POST", "/labels", {"id": 99, "fraud": 1}) == {"id": 99, "applied": True}
@@ -207,6 +217,7 @@ BAD_REQUESTS = [
     ("/score?reasons=all", SECOND, 422, "reasons"),
     (f"/score?reasons={'9' * 5000}", SECOND, 422, "reasons"),
     ("/score?reason=%ff", SECOND, 422, "reasons"),
+    ("/score", [{}] * 100_001, 413, "100,000"),
     ("/labels", b"{", 400, "JSON"),
     ("/labels", b'"0"', 422, "object"),
     ("/labels", {"fraud": 1}, 422, '"id"'),

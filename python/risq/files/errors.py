@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from risq.errors import InputError
 
 _SAMPLE_LENGTH = 60
+_LONGEST_MISSPELLING = 1000
 
 
 class Cure(NamedTuple):
@@ -53,7 +54,7 @@ def suggestion(name: str, known: Iterable[str], listed: int = 12) -> str:
     """A sentence giving the nearest known name or, failing that, the first few."""
     names = list(known)
     folded = {other.casefold(): other for other in names}
-    if nearest := difflib.get_close_matches(name.casefold(), folded, n=1):
+    if nearest := difflib.get_close_matches(name[:_LONGEST_MISSPELLING].casefold(), folded, n=1):
         return f"Did you mean {quoted(folded[nearest[0]])}?"
     more = f" and {len(names) - listed} more" if len(names) > listed else ""
     return f"The choices are {', '.join(map(quoted, names[:listed]))}{more}."

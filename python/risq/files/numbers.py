@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from risq.files.errors import Cure, InputFileError
 from risq.files.fields import all_match, bad_value, first_false, matches
 
-NUMBER = r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|(?i:inf|infinity))"
+NUMBER = r"[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?|(?i:inf|infinity))"
 PLAIN_INTEGER = r"0|-?[1-9]\d*"
 _GROUP_MARKS = " '\u00a0\u202f\u2019"
 

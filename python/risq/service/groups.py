@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
 from typing import TypeVar
 
-from risq.durable import DurableLive, Reply, Request
+from risq.durable import DurableLive, Reply, Request, Score
 from risq.service.metrics import Metrics
 from risq.service.reading import MOST_BYTES_ON_LOOP
 from risq.service.replies import Refusal, RefusedError
@@ -22,6 +22,7 @@ from risq.service.replies import Refusal, RefusedError
 MOST_WAITING = 4096
 MOST_WAITING_BYTES = 64 << 20
 PROBE_SECONDS = 1.0
+_MOST_EXPLAINED_ON_LOOP = 16
 
 _Result = TypeVar("_Result")
 
@@ -102,7 +103,7 @@ class Groups:
 
     async def _run(self, requests: list[Request], size: int) -> list[Reply | Exception]:
         try:
-            if size > MOST_BYTES_ON_LOOP:
+            if size > MOST_BYTES_ON_LOOP or any(map(_explains_many, requests)):
                 results = await self._in_thread(lambda: self._engine.apply(requests))
             else:
                 results = self._engine.apply(requests)
@@ -114,6 +115,15 @@ class Groups:
             self._metrics.commit_seconds.observe(time.perf_counter() - started)
             self._metrics.group_requests.observe(len(requests))
         return list(results)
+
+
+def _explains_many(request: Request) -> bool:
+    """An event's reasons can take a thousand times as long as its score."""
+    return (
+        len(request[0]) > _MOST_EXPLAINED_ON_LOOP
+        and isinstance(request, Score)
+        and request.reasons > 0
+    )
 
 
 def _settle(replies: list[asyncio.Future[Reply]], results: list[Reply | Exception]) -> None:

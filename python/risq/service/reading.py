@@ -15,6 +15,8 @@ from risq.files.errors import quoted
 from risq.service.replies import EarlyRefusal, Refusal, RefusedError
 
 MOST_REASONS = 65_535
+MOST_ITEMS = 100_000
+"""A body could hold millions of empty objects, each of which costs as much as an event."""
 MOST_BYTES_ON_LOOP = 256 << 10
 """More is worked on in a thread, so that /health is not kept waiting."""
 
@@ -56,9 +58,12 @@ async def read_records(body: bytes, noun: str) -> tuple[list[Any], bool]:
         raise RefusedError(Refusal(HTTPStatus.BAD_REQUEST, str(error))) from None
     if isinstance(content, dict):
         return [content], False
-    if isinstance(content, list):
-        return content, True
-    raise InputError(f"the body must be {noun}, as a JSON object, or a list of them.")
+    if not isinstance(content, list):
+        raise InputError(f"the body must be {noun}, as a JSON object, or a list of them.")
+    if len(content) > MOST_ITEMS:
+        why = f"the list has {len(content):,} items, and the limit is {MOST_ITEMS:,}. Split it."
+        raise RefusedError(Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, why))
+    return content, True
 
 
 def read_reasons(request: Request) -> int:

@@ -18,7 +18,7 @@ _REFUSALS = {
     400: "The body is not strict JSON.",
     404: "No event has that id.",
     409: "The id has been used for other content.",
-    413: "The body is too large.",
+    413: "The body is too large, or its list too long.",
     422: "The content is refused. Nothing has changed.",
     503: "There is no room in the queue, in memory or on the disk. Send it again.",
 }
