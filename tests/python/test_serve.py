@@ -220,6 +220,7 @@ BAD_REQUESTS = [
     ("/score", [{}] * 100_001, 413, "100,000"),
     ("/labels", b"{", 400, "JSON"),
     ("/labels", b'"0"', 422, "object"),
+    ("/labels?dry_run=1", {"id": 0, "fraud": 1}, 422, "no parameters"),
     ("/labels", {"fraud": 1}, 422, '"id"'),
     ("/labels", {"id": 0}, 422, "fraud"),
     ("/labels", {"id": 0, "fraud": "perhaps"}, 422, "fraud"),
@@ -241,6 +242,8 @@ def test_bad_requests_are_told_why_and_change_nothing(server, client, models):
 
 def test_a_body_may_reach_the_limit_but_not_pass_it(client):
     body = json.dumps(FIRST).encode().ljust(LIMIT)
+    padded = {"Content-Length": str(LIMIT).zfill(5000)}
+    assert client.send("POST", "/score", body, padded).status in (200, 400)  # by the HTTP parser
     assert client.score(body)["id"] == FIRST["id"]
     for headers in ({}, {"Connection": "close"}):
         for too_large in (body + b" ", iter([body, b" "]), iter([body, body])):

@@ -86,6 +86,8 @@ class Service(FastAPI):
     async def _labels(self, request: Request) -> Response:
         """Each report replaces outcomes of an earlier event. All are recorded, or none."""
         body = await read_body(request, MOST_BYTES)
+        if request.scope["query_string"]:
+            raise risq.InputError("/labels takes no parameters.")
         reports, is_list = await read_records(body, "a report")
         receipts = await self._groups.submit(Labels(reports), len(body))
         return Json(receipts if is_list else receipts[0])

@@ -27,7 +27,7 @@ _decoding = ThreadPoolExecutor(1, thread_name_prefix="risq-decode")
 async def read_body(request: Request, most: int) -> bytes:
     """Starlette's own limit answers in plain text, without saying what the limit is."""
     for name, value in request.scope["headers"]:
-        if name == b"content-length" and int(value) > most:
+        if name == b"content-length" and float(value) > most:  # int() refuses long padding
             raise _too_large(most, has_more=True)
     pieces, size, has_more = [], 0, True
     while has_more:
