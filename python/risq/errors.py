@@ -33,8 +33,8 @@ class InputWarning(UserWarning):
 
 
 @contextlib.contextmanager
-def blaming(what: str) -> Iterator[None]:
-    """Says which argument an InputError is about."""
+def blaming(what: object) -> Iterator[None]:
+    """Says which argument or file an InputError is about."""
     try:
         yield
     except InputError as error:

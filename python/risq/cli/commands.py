@@ -24,6 +24,7 @@ from risq.cli.flags import (
     with_live_flags,
 )
 from risq.cli.terminal import progress_bar, say
+from risq.errors import blaming
 from risq.files.errors import quoted
 from risq.files.options import InputOptions, Use
 from risq.files.tables import read_table
@@ -55,7 +56,7 @@ def features(
     """Compute a job's features for every row."""
     job = _load_job(job_file, input_flags)
     steps.prepare_machine(device, threads)
-    with steps.blaming(job_file):
+    with blaming(job_file):
         # The scorer holds the leak guard and the rule for kept columns. A constant stands in for
         # a missing label, since it makes no column an outcome.
         scorer = steps.scorer_for(
@@ -74,7 +75,7 @@ def features(
         kept = {
             name: name_in_expression(name) for name in events.column_names if scorer.keeps(name)
         }
-        with steps.blaming(data):
+        with blaming(data):
             engine = risq.Features(
                 job.features | kept, time=job.time, device=device, n_jobs=threads
             )
@@ -98,7 +99,7 @@ def train(
     """Train a job's model, save it and print its test metrics."""
     job = _load_job(job_file, input_flags)
     steps.prepare_machine(device, threads)
-    with steps.blaming(job_file):
+    with blaming(job_file):
         scorer = steps.scorer_for(job, device, threads)
     steps.check_output(output, job_file, data)
 
@@ -107,7 +108,7 @@ def train(
         started = time.perf_counter()
         events = read_table(data, job.input, steps.fitting_plan(scorer, scorer.inputs, job))
         read = time.perf_counter()
-        with steps.blaming(data):
+        with blaming(data):
             scorer.fit(events)
         seconds = {"read": read - started, "train": time.perf_counter() - read}
     scorer.save(output)
@@ -171,12 +172,12 @@ def _score_table(
     input_flags: InputOptions,
 ) -> None:
     scorer = risq.load(model, device=device, n_jobs=threads)
-    with steps.blaming(model):
+    with blaming(model):
         if not isinstance(scorer, risq.Scorer):
             raise risq.InputError("it holds a bare estimator. Save a risq.Scorer to use it here.")
         if scorer.id == _SCORE:
             raise risq.InputError(f'its id is named "{_SCORE}", as the scores are.')
-        options = steps.saved_input(scorer).overridden_by(input_flags)
+        options = InputOptions.from_notes(scorer.notes).overridden_by(input_flags)
     steps.check_table_output(output, model, data, past)
 
     with progress_bar() as show:
@@ -185,7 +186,7 @@ def _score_table(
         earlier = None
         if past is not None:
             earlier = read_table(past, options, steps.scoring_plan(scorer, needs_id=False))
-        with steps.blaming(data if past is None else f"{data} with history {past}"):
+        with blaming(data if past is None else f"{data} with history {past}"):
             scores = scorer.predict(events, history=earlier)
     result = _with_id(pa.table({_SCORE: scores}), events, scorer.id)
     steps.emit(result, output)

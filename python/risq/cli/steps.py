@@ -1,10 +1,9 @@
 """Steps that the commands share."""
 
-import contextlib
 import dataclasses
 import json
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ import pyarrow as pa
 import risq
 from risq._live_settings import LIVE_NOTE, as_note
 from risq.cli.terminal import print_table
-from risq.files.options import InputOptions, Use, uses_of
+from risq.files.options import Use, uses_of
 from risq.files.output import check_writable, output_format, write_delimited, write_table
 from risq.files.paths import find_files
 from risq.files.tables import Plan
@@ -47,15 +46,6 @@ def check_table_output(output: Path | None, *sources: Path | str | None) -> None
         check_output(output, *sources)
 
 
-@contextlib.contextmanager
-def blaming(source: Path | str) -> Iterator[None]:
-    """The engine knows columns and rows, but not the file that they came from."""
-    try:
-        yield
-    except risq.InputError as error:
-        raise risq.InputError(f"{source}: {error}") from None
-
-
 def scorer_for(job: Job, device: str, threads: int | None) -> risq.Scorer:
     if job.label is None:
         raise risq.InputError('the job needs a label, such as label = "fraud".')
@@ -81,10 +71,6 @@ def scorer_for(job: Job, device: str, threads: int | None) -> risq.Scorer:
         device=device,
         n_jobs=threads,
     )
-
-
-def saved_input(scorer: risq.Scorer) -> InputOptions:
-    return InputOptions.from_notes(scorer.notes)
 
 
 def fitting_plan(scorer: risq.Scorer, inputs: Mapping[str, int], job: Job) -> Plan:

@@ -24,6 +24,7 @@ from risq.durable import (
 from risq.durable.messages import Record
 from risq.durable.model import Model, Overrides, read_model
 from risq.durable.recording import require_object
+from risq.errors import blaming
 from risq.files.options import InputOptions, Use
 from risq.files.tables import read_table
 
@@ -157,7 +158,7 @@ class _Unlogged:
                     {name: Use.KEY for name in names if name == model.id} | {**plan(names)}
                 ),
             )
-        with steps.blaming(history or "the model"):
+        with blaming(history or "the model"):
             self.live = model.scorer.live(table, **model.options)
         model.configure(self.live)
 
