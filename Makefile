@@ -15,6 +15,8 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 export PYTHONPATH := $(abspath $(BUILD))/python$(if $(PYTHONPATH),:$(PYTHONPATH))
 
 # A target uses $(PYTHON) itself if that can import its MODULES, and otherwise installs its EXTRA.
+# Only the log imports orjson, so `demo` and `test-gpu` need no network for want of it or of the
+# rest of SERVE. The tests that need them skip.
 RUNTIME = cffi numpy pyarrow sklearn duckdb rich typer
 SERVE = orjson fastapi prometheus_client uvicorn
 EXTRA = none
@@ -53,8 +55,7 @@ test-long: export RISQ_LONG_TESTS = 1
 test-long: test
 
 bench: EXTRA = bench
-bench: MODULES = cffi numpy pyarrow sklearn rich polars xgboost lightgbm $(if $(shell command -v nvidia-smi),cupy)
-bench: MODULES += $(RUNTIME) $(SERVE)
+bench: MODULES += $(SERVE) polars xgboost lightgbm $(if $(shell command -v nvidia-smi),cupy)
 bench:
 	$(compile)
 	@failed=0; for name in windows trees predict forest main_job live serve; do \

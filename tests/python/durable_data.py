@@ -8,6 +8,9 @@ import pyarrow as pa
 import pytest
 
 import risq
+
+pytest.importorskip("orjson")
+
 from risq.durable import DurableLive, Score
 
 START = datetime.datetime(2025, 1, 1)
