@@ -65,6 +65,8 @@ class Service(FastAPI):
         self.put("/model", summary="Swap the model", openapi_extra=schema.MODEL)(self._model)
         self.get("/health", summary="Check health", openapi_extra=schema.HEALTH)(self._health)
         self.get("/metrics", summary="Read metrics", response_class=Response)(self._read_metrics)
+        # Routes are tried in turn, and FastAPI's own came first.
+        self.router.routes.sort(key=lambda route: not isinstance(route, DirectRoute))
 
     def openapi(self) -> dict[str, Any]:
         """Never cached, since a swap may change the fields."""
