@@ -35,11 +35,13 @@ def train(command):
 def test_the_handbook_replayed_with_late_reports_has_the_batch_runs_bits(train, shared):
     """Its first six weeks at a tenth of the terminals, or under `make test-long` all of it."""
     data = shared / "data/handbook/transactions.parquet"
+    if not IS_LONG:
+        pq.write_table(pq.read_table(data, filters=pc.field("TERMINAL_ID") < 1000), "few.parquet")
+        data = "few.parquet"
     scorer = train(EXAMPLES / "handbook.toml", data)
     payments = pq.read_table(data, columns=list(scorer.inputs)).sort_by("TX_DATETIME")
     if not IS_LONG:
-        is_early = pc.field("TX_DATETIME") < pd.Timestamp("2018-05-13")
-        payments = payments.filter(is_early & (pc.field("TERMINAL_ID") < 1000))
+        payments = payments.filter(pc.field("TX_DATETIME") < pd.Timestamp("2018-05-13"))
     features, scores = batch_features(scorer, payments), scorer.predict(payments)
 
     live, unreported, done = scorer.live(), collections.deque(), 0

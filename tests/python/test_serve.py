@@ -1,5 +1,6 @@
 """The service, in a thread of this process."""
 
+import asyncio
 import contextlib
 import gc
 import json
@@ -7,6 +8,7 @@ import socket
 import sqlite3
 import threading
 import time
+import types
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -67,7 +69,10 @@ class Running:
 
 
 @pytest.fixture
-def start(models, tmp_path, capsys):
+def start(models, tmp_path, capsys, monkeypatch):
+    # uvicorn sleeps for 0.1 s between its looks at should_exit, and again as it stops.
+    hurried = types.SimpleNamespace(**vars(asyncio) | {"sleep": lambda s: asyncio.sleep(s / 10)})
+    monkeypatch.setattr("uvicorn.server.asyncio", hurried)
     with contextlib.ExitStack() as stack:
 
         def start(token=None, **options):
