@@ -47,7 +47,7 @@ typedef struct risq_live_options {
     size_t size;
     /* How long before the latest event so far another may be. "0s" by default. */
     const char *lateness;
-    /* How far an event may be ahead of both the latest event and this machine's clock. "1d" by
+    /* How far an event may be ahead of both the latest event and this machine's clock. "15m" by
      * default; NULL for no limit. */
     const char *max_ahead;
     /* How long after the latest event another may be, whatever the clock says. NULL, the default,

@@ -3,7 +3,7 @@
 
 void risq_live_defaults(risq_live_options *options, size_t size)
 {
-    write_sized(options, size, &(risq_live_options){.lateness = "0s", .max_ahead = "1d"},
+    write_sized(options, size, &(risq_live_options){.lateness = "0s", .max_ahead = "15m"},
                 sizeof *options);
 }
 

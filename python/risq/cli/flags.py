@@ -52,7 +52,7 @@ _LISTS = ("columns", "null_values")
 _LIVE_HELP = {
     "lateness": "How long before the latest event another may be, such as 5m. By default, 0s.",
     "max_ahead": "How far past both the latest event and the clock one may be, or none. "
-    "By default, 1d.",
+    "By default, 15m.",
     "max_gap": "How long after the latest event another may be, or none, the default.",
     "memory_limit": "The state's size from which events are refused, such as 4GiB. "
     "By default, half of the memory.",

@@ -23,6 +23,11 @@ risq_status live_create(risq_context *context, const risq_features *features,
     live->design = (live_design){features, .are_categories = are_categories};
     live->times.latest = live->times.floor = NO_TIME;
     live->keeps_rows = context->requested == DEVICE_ANY_CARD || context->requested > RISQ_HOST;
+    if (live->keeps_rows) { /* a card that cannot be had is better known now than at the first table
+                             */
+        TRY(use_device(context, MAX(context->requested, 0)));
+        TRY(use_device(context, RISQ_HOST));
+    }
     log_start(&live->log, &live->design.fields, 0);
     scope_mark mark = scope_open(context);
     risq_status status = complete_design(context, inputs, id, &live->design);
@@ -211,6 +216,10 @@ risq_status live_warm(risq_context *context, live_features *live, const risq_fra
             return fail_at_limit(context, live);
     }
     warn_if_ahead(context, &live->times);
+    const field_list *list = &live->design.fields;
+    if (list->id != NO_FIELD && !frame_find(history, list->fields[list->id].name))
+        warn(context, "the history has no column \"%.200s\", so no report can reach its events",
+             list->fields[list->id].name);
     return RISQ_OK;
 }
 

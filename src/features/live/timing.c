@@ -51,11 +51,16 @@ static risq_status refuse_late(risq_context *context, const timing *times, int64
 {
     char own[INSTANT_TEXT_SIZE], latest[INSTANT_TEXT_SIZE], floor[INSTANT_TEXT_SIZE];
     char limit[DURATION_TEXT_SIZE];
+    if (time >= horizon_of(times->latest, times->lateness))
+        return FAIL(context, RISQ_INVALID,
+                    "%s is too late: what comes before %s was let go under a shorter lateness. To "
+                    "take it, start again from the history.",
+                    format_instant(time, own), format_instant(times->floor, floor));
     return FAIL(context, RISQ_INVALID,
-                "%s is too late: the latest event is at %s and lateness is %s, so the earliest "
-                "that can still be taken is %s. Raise lateness to take events out of order.",
+                "%s is too late: the latest event is at %s, and lateness is %s. Raise lateness to "
+                "take events out of order.",
                 format_instant(time, own), format_instant(times->latest, latest),
-                format_duration(times->lateness, limit), format_instant(times->floor, floor));
+                format_duration(times->lateness, limit));
 }
 
 static risq_status check_ahead(risq_context *context, const timing *times, int64_t latest,
@@ -64,10 +69,11 @@ static risq_status check_ahead(risq_context *context, const timing *times, int64
     char own[INSTANT_TEXT_SIZE], before[INSTANT_TEXT_SIZE], limit[DURATION_TEXT_SIZE];
     duration gap = (duration)time - latest;
     if (gap > times->max_ahead && is_ahead_of_clock(times, time))
-        return FAIL(context, RISQ_INVALID,
-                    "%s is too far in the future: more than max_ahead, %s, past the clock. Taking "
-                    "it would make every real event late.",
-                    format_instant(time, own), format_duration(times->max_ahead, limit));
+        return FAIL(
+            context, RISQ_INVALID,
+            "%s is too far in the future: more than max_ahead, %s, past the clock, and "
+            "would make real events late. If times are local ones ahead of UTC, raise max_ahead.",
+            format_instant(time, own), format_duration(times->max_ahead, limit));
     if (latest != NO_TIME && gap > times->max_gap)
         return FAIL(context, RISQ_INVALID,
                     "%s is too far in the future: more than max_gap, %s, past the latest event, at "
