@@ -67,7 +67,8 @@ static risq_status source_for(planner *p, int32_t stage, int32_t keys, int32_t w
             return RISQ_OK;
     }
     live_source made = {stage, keys, operand_of(p, where), .least_delay = FOREVER,
-                        .has_moving_keys = keys != NO_OPERAND && p->stages[keys] > 0};
+                        .has_moving_keys =
+                            keys != NO_OPERAND && (p->stages[keys] > 0 || p->is_revised[keys])};
     for (; keys != NO_OPERAND; keys = p->graph->nodes[keys].operands[0])
         APPEND(p, made.keys, made.key_count, operand_of(p, p->graph->nodes[keys].operands[1]));
     APPEND(p, plan->sources, plan->source_count, made);

@@ -93,7 +93,7 @@ typedef struct live_source {
     bool is_read;
     int32_t roll;
     duration least_delay; /* of a roll: rows nearer than this after the fact cannot see it */
-    bool has_moving_keys; /* its `by` reads a window */
+    bool has_moving_keys; /* its `by` reads a window or an outcome */
 } live_source;
 
 typedef struct live_plan {
