@@ -35,9 +35,10 @@ typedef struct risq_event {
 
 typedef struct risq_field {
     const char *name;
-    /* RISQ_FLOAT64 for numbers, or RISQ_INT64 or RISQ_UINT64 if training met ones beyond 2^53;
-     * RISQ_TIME_NS or RISQ_TIME_US; RISQ_TEXT for text and whole numbers that only identify
-     * something; RISQ_BOOL if all that matters is whether it is null. */
+    /* RISQ_FLOAT64 for numbers, or RISQ_INT64 or RISQ_UINT64 if training met ones beyond 2^53, here
+     * or in a field that this is merged or matched with; RISQ_TIME_NS or RISQ_TIME_US; RISQ_TEXT
+     * for text and whole numbers that only identify something; RISQ_BOOL if all that matters is
+     * whether it is null. */
     risq_type type;
     bool is_optional;
 } risq_field;

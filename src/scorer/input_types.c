@@ -79,6 +79,97 @@ static risq_status learn_type(risq_context *context, risq_scorer *scorer, int64_
     return RISQ_OK;
 }
 
+static bool passes_values_on(const node *each)
+{
+    return each->operation == DO_IF || each->operation == DO_COALESCE;
+}
+
+static int32_t group_of(int32_t *leaders, int32_t number)
+{
+    while (leaders[number] != number)
+        number = leaders[number] = leaders[leaders[number]];
+    return number;
+}
+
+/* Groups the nodes whose values meet unconverted: in if, coalesce or a test of equality. */
+static void group_nodes(const graph *parsed, int32_t *leaders)
+{
+    for (int32_t number = 0; number < parsed->node_count; number++) {
+        const node *each = &parsed->nodes[number];
+        bool matches = each->operation == DO_EQUAL || each->operation == DO_NOT_EQUAL;
+        leaders[number] = number;
+        if (!matches && !passes_values_on(each))
+            continue;
+        for (int first = each->operation == DO_IF, i = first; i < first + 2; i++) {
+            const node *operand = &parsed->nodes[each->operands[i]];
+            if (operand->operation == DO_COLUMN || passes_values_on(operand))
+                leaders[group_of(leaders, each->operands[i])] = number;
+        }
+    }
+}
+
+/* An input whose values meet others. */
+typedef struct member {
+    int32_t group;
+    risq_type stored;
+    risq_type *type;
+} member;
+
+/* Masks of types, over the members of a group. */
+typedef struct group_types {
+    uint32_t held;   /* as each would be on its own */
+    uint32_t needed; /* by the integers, to be exact */
+} group_types;
+
+/* Batch keeps two integer columns exact when they meet. Live, one that is held as reals would round
+ * the other, and one that is held as keys would spell what is beyond int64 as text. */
+static void conform(const member *input, group_types group)
+{
+    const uint32_t large = 1U << RISQ_INT64 | 1U << RISQ_UINT64;
+    bool has_numbers = group.held & (large | 1U << RISQ_FLOAT64);
+    if (type_is_time(input->stored) && *input->type == RISQ_BOOL)
+        *input->type = RISQ_TIME_US;
+    if (input->stored > RISQ_UINT64 || *input->type == RISQ_BOOL || !has_numbers ||
+        !(group.needed & large))
+        return;
+    bool is_unsigned = input->stored == RISQ_UINT64 && group.needed & 1U << RISQ_UINT64;
+    *input->type = is_unsigned ? RISQ_UINT64 : RISQ_INT64;
+}
+
+static risq_status conform_types(risq_context *context, risq_scorer *scorer,
+                                 const risq_frame *events)
+{
+    const graph *parsed = scorer->plan->features->graph;
+    int32_t *leaders, count = 0;
+    member *members;
+    group_types *groups;
+    TRY(HOST_SCRATCH(context, leaders, parsed->node_count));
+    TRY(HOST_SCRATCH(context, groups, parsed->node_count));
+    TRY(HOST_SCRATCH(context, members, scorer->read_count));
+    group_nodes(parsed, leaders);
+    for (int32_t number = 0; number < parsed->node_count; number++) {
+        if (parsed->nodes[number].operation != DO_COLUMN || leaders[number] == number)
+            continue;
+        const char *name = graph_name(parsed, &parsed->nodes[number]);
+        const risq_column *column;
+        risq_type needed;
+        int64_t input = 0;
+        while (strcmp(scorer->inputs[input].name, name) != 0)
+            input++;
+        TRY(frame_require(context, events, name, &column));
+        if (column->is_untyped)
+            continue;
+        TRY(quantity_type(context, column, &needed));
+        member found = {group_of(leaders, number), column->view.type, &scorer->input_types[input]};
+        groups[found.group].held |= 1U << *found.type;
+        groups[found.group].needed |= 1U << needed;
+        members[count++] = found;
+    }
+    for (int32_t i = 0; i < count; i++)
+        conform(&members[i], groups[members[i].group]);
+    return RISQ_OK;
+}
+
 risq_status learn_input_types(risq_context *context, risq_scorer *scorer, const risq_frame *events)
 {
     for (int64_t i = 0; i < scorer->read_count; i++) {
@@ -87,7 +178,7 @@ risq_status learn_input_types(risq_context *context, risq_scorer *scorer, const 
         if (scorer->inputs[i].uses != 0 && !column->is_untyped)
             TRY(learn_type(context, scorer, i, column));
     }
-    return RISQ_OK;
+    return scorer->plan->features ? conform_types(context, scorer, events) : RISQ_OK;
 }
 
 risq_status put_input_types(risq_context *context, const risq_scorer *scorer, archive *stored)
