@@ -28,11 +28,8 @@ static int64_t record_bytes(const word_table *table)
     return table->width * (int64_t)sizeof(int64_t);
 }
 
-risq_status table_make_room(risq_context *context, heap *memory, word_table *table, int64_t more)
+static risq_status resize(risq_context *context, heap *memory, word_table *table, int64_t wanted)
 {
-    int64_t wanted = table->count + more;
-    if (4 * wanted <= 3 * table->capacity && table->capacity <= 16 * (wanted + 1))
-        return RISQ_OK;
     word_table resized = *table;
     resized.capacity = INT64_C(1) << bit_length((uint64_t)(wanted + wanted / 2));
     TRY(heap_allocate(context, memory, resized.capacity * record_bytes(table), &resized.words));
@@ -46,6 +43,18 @@ risq_status table_make_room(risq_context *context, heap *memory, word_table *tab
     table_free(memory, table);
     *table = resized;
     return RISQ_OK;
+}
+
+risq_status table_make_room(risq_context *context, heap *memory, word_table *table, int64_t more)
+{
+    int64_t wanted = table->count + more;
+    return 4 * wanted > 3 * table->capacity ? resize(context, memory, table, wanted) : RISQ_OK;
+}
+
+risq_status table_trim(risq_context *context, heap *memory, word_table *table)
+{
+    int64_t wanted = table->count + 1;
+    return table->capacity > 16 * wanted ? resize(context, memory, table, wanted) : RISQ_OK;
 }
 
 void table_free(heap *memory, word_table *table)

@@ -17,8 +17,12 @@ typedef struct word_table {
     int32_t width;
 } word_table;
 
-/* For `more` records. It also shrinks a table that has emptied. */
+/* For `more` records. Make room at once for those that come in another table's order: a table that
+ * grows as they come piles them up, at quadratic cost. */
 risq_status table_make_room(risq_context *context, heap *memory, word_table *table, int64_t more);
+
+/* Shrinks a table that has emptied. */
+risq_status table_trim(risq_context *context, heap *memory, word_table *table);
 
 /* Leaves it empty. */
 void table_free(heap *memory, word_table *table);

@@ -141,9 +141,11 @@ void index_advance(live_index *index, int64_t floor)
 
 risq_status index_sweep(risq_context *context, live_index *index)
 {
-    for (int32_t s = 0; s < index->plan.source_count; s++)
-        if (index->sources[s].horizon > INT64_MIN)
-            TRY(source_sweep(context, &index->sources[s], SWEPT_PLACES * index->unswept));
+    for (int32_t s = 0; s < index->plan.source_count; s++) {
+        source_state *state = &index->sources[s];
+        TRY(source_sweep(context, state,
+                         state->horizon > INT64_MIN ? SWEPT_PLACES * index->unswept : 0));
+    }
     index->unswept = 0;
     return RISQ_OK;
 }

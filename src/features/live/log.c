@@ -147,7 +147,7 @@ risq_status log_index_ids(risq_context *context, event_log *log)
         TRY(table_make_room(context, &log->memory, &log->ids, 1));
         table_add(&log->ids, &id)[ID_ROW] = log->ids_end;
     }
-    return RISQ_OK;
+    return table_trim(context, &log->memory, &log->ids);
 }
 
 int64_t log_find_id(const event_log *log, int64_t id)

@@ -205,7 +205,8 @@ risq_status source_sweep(risq_context *context, source_state *state, int64_t pla
             value_of(state, record)[TRACK_LATEST] = AT_REST;
         }
     }
-    return RISQ_OK;
+    TRY(table_trim(context, state->kind.memory, &state->placed));
+    return table_trim(context, state->kind.memory, &state->tracks);
 }
 
 void source_rewind(source_state *state)

@@ -57,6 +57,7 @@ static risq_status add_text(risq_context *context, text_pool *pool, const char *
 {
     char *copy;
     TRY(free_a_slot(context, pool));
+    TRY(table_trim(context, &pool->memory, &pool->chains));
     TRY(table_make_room(context, &pool->memory, &pool->chains, 1));
     TRY(heap_allocate(context, &pool->memory, size + 1, &copy));
     memcpy(copy, bytes, (size_t)size);

@@ -127,8 +127,10 @@ risq_status track_make_room(risq_context *context, const track_kind *kind, track
     bool is_wasteful = rows->capacity > 4 * count + (more ? ROOM_WORTH_RETURNING : 0);
     if (rows->end + more > rows->capacity || is_wasteful)
         TRY(move_entries(context, kind, rows, MIN(count + more * (count / 2 + 1), INT32_MAX)));
-    for (int32_t set = 0; set < kind->source->set_count; set++)
+    for (int32_t set = 0; set < kind->source->set_count; set++) {
+        TRY(table_trim(context, kind->memory, set_of(kind->source, rows, set)));
         TRY(table_make_room(context, kind->memory, set_of(kind->source, rows, set), more));
+    }
     return RISQ_OK;
 }
 
