@@ -111,14 +111,14 @@ risq_status index_take(risq_context *context, live_index *index)
     return RISQ_OK;
 }
 
-risq_status index_catch_up(risq_context *context, live_index *index)
+risq_status index_catch_up(risq_context *context, live_index *index, int64_t most_bytes)
 {
     const event_log *log = index->log;
     index_mend(index);
     int64_t first = index->end = MAX(index->end, log->first);
     /* Sliding each key once, at the end, adds only what is then in its windows. */
     bool slides_last = log->end - first > index_keys(index);
-    while (index->end < log->end) {
+    while (index->end < log->end && index->memory.bytes <= most_bytes) {
         if ((index->end - first) % PROGRESS_ROWS == PROGRESS_ROWS - 1)
             TRY(report_progress(context, "history", index->end - first, log->end - first));
         const int64_t *record = log_record(log, index->end);
@@ -139,12 +139,12 @@ void index_advance(live_index *index, int64_t floor)
         index->sources[s].horizon = horizon_of(floor, index->plan.sources[s].memory);
 }
 
-risq_status index_sweep(risq_context *context, live_index *index)
+risq_status index_sweep(risq_context *context, live_index *index, bool is_thorough)
 {
+    int64_t places = is_thorough ? INT64_MAX : SWEPT_PLACES * index->unswept;
     for (int32_t s = 0; s < index->plan.source_count; s++) {
         source_state *state = &index->sources[s];
-        TRY(source_sweep(context, state,
-                         state->horizon > INT64_MIN ? SWEPT_PLACES * index->unswept : 0));
+        TRY(source_sweep(context, state, state->horizon > INT64_MIN ? places : 0));
     }
     index->unswept = 0;
     return RISQ_OK;

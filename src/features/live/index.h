@@ -31,8 +31,8 @@ void index_free(live_index *index);
 int64_t index_keys(const live_index *index);
 
 /* These two refuse a record with a value that no sum can hold. The first looks only at what needs
- * no window. The second evaluates it as the next row, and with `wants_features`, for
- * which it must be whole, leaves those in the evaluator. */
+ * no window. The second evaluates it as the next row, and with `wants_features`, for which it must
+ * be whole, leaves those in the evaluator. */
 risq_status index_check(risq_context *context, live_index *index, const int64_t *record);
 risq_status index_peek(risq_context *context, live_index *index, const int64_t *record,
                        int32_t width, bool wants_features);
@@ -40,8 +40,8 @@ risq_status index_peek(risq_context *context, live_index *index, const int64_t *
 /* Takes the log's next row, which has just been peeked at. */
 risq_status index_take(risq_context *context, live_index *index);
 
-/* Takes the rest of the log. */
-risq_status index_catch_up(risq_context *context, live_index *index);
+/* Takes the rest of the log, or stops once it has more than `most_bytes`. */
+risq_status index_catch_up(risq_context *context, live_index *index, int64_t most_bytes);
 
 /* Runs the stages before `stage` as far as later ones read them, and then its own program. */
 void index_evaluate(live_index *index, moment at, int32_t stage);
@@ -49,7 +49,8 @@ void index_evaluate(live_index *index, moment at, int32_t stage);
 /* Lets rows be settled, now that no event can be before `floor`. */
 void index_advance(live_index *index, int64_t floor);
 
-risq_status index_sweep(risq_context *context, live_index *index);
+/* Lets go of idle keys: of all, or of a share that keeps pace with the rows taken. */
+risq_status index_sweep(risq_context *context, live_index *index, bool is_thorough);
 
 /* Does nothing unless it is spoiled. */
 void index_mend(live_index *index);

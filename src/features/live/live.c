@@ -5,6 +5,9 @@
 
 enum { HISTORY_PIECE = 1 << 16 };
 
+/* A thorough sweep looks at no more than this many keys for each row that has left the log. */
+enum { SWEPT_KEYS_A_ROW = 64 };
+
 static void free_live(void *self)
 {
     live_features *live = self;
@@ -51,7 +54,7 @@ bool live_can_use_card(const live_features *live)
 int64_t live_bytes(const live_features *live)
 {
     return live->log.memory.bytes + live->index.memory.bytes +
-           live->design.fields.texts->memory.bytes;
+           text_pool_bytes(live->design.fields.texts);
 }
 
 /* The index settles rows only up to where it has read, unless none are kept or folded: then a row
@@ -67,14 +70,19 @@ static void let_go(live_features *live)
         log_drop_before(&live->log, horizon_of(index->floor, index->plan.memory));
 }
 
-risq_status live_prepare(risq_context *context, live_features *live)
+static risq_status prepare_within(risq_context *context, live_features *live, int64_t most_bytes)
 {
     if (live->index.is_spoiled || live->index.end < live->log.end) {
-        TRY(index_catch_up(context, &live->index));
+        TRY(index_catch_up(context, &live->index, most_bytes));
         let_go(live);
     }
     TRY(log_index_ids(context, &live->log));
-    return index_sweep(context, &live->index);
+    return index_sweep(context, &live->index, false);
+}
+
+risq_status live_prepare(risq_context *context, live_features *live)
+{
+    return prepare_within(context, live, INT64_MAX);
 }
 
 static risq_status fail_at_limit(risq_context *context, const live_features *live)
@@ -82,7 +90,7 @@ static risq_status fail_at_limit(risq_context *context, const live_features *liv
     const double mebibyte = 1 << 20;
     return FAIL(context, RISQ_OUT_OF_MEMORY,
                 "the live state has reached its memory_limit of %.1f MiB, with %lld keys and %lld "
-                "events held. Raise the limit, or %s.",
+                "events held. Raise the limit, send fewer events at once, or %s.",
                 (double)live->memory_limit / mebibyte, (long long)index_keys(&live->index),
                 (long long)(live->log.end - live->log.first),
                 live->index.plan.is_unbounded
@@ -101,14 +109,27 @@ static bool makes_own_room(const live_features *live, const arrivals *batch)
            horizon_of(after.floor, live->index.plan.memory);
 }
 
+/* The usual sweep moves only with events, so it would never reach the idle keys that keep them out.
+ */
+static risq_status check_room(risq_context *context, live_features *live, const arrivals *batch)
+{
+    int64_t room =
+        live->memory_limit - batch->count * live->design.fields.logged * (int64_t)sizeof(int64_t);
+    if (live_bytes(live) <= room || makes_own_room(live, batch))
+        return RISQ_OK;
+    if (live->log.first - live->swept_from > index_keys(&live->index) / SWEPT_KEYS_A_ROW) {
+        TRY(index_sweep(context, &live->index, true));
+        live->swept_from = live->log.first;
+    }
+    return live_bytes(live) <= room ? RISQ_OK : fail_at_limit(context, live);
+}
+
 static risq_status admit(risq_context *context, live_features *live, const arrivals *batch)
 {
     if (!has_windows(live) || batch->count == 0)
         return RISQ_OK;
     TRY(timing_admit(context, &live->times, batch));
-    int64_t bytes = batch->count * live->design.fields.logged * (int64_t)sizeof(int64_t);
-    if (live_bytes(live) + bytes > live->memory_limit && !makes_own_room(live, batch))
-        return fail_at_limit(context, live);
+    TRY(check_room(context, live, batch));
     return log_append(context, &live->log, batch, 0, batch->count);
 }
 
@@ -141,7 +162,11 @@ risq_status live_offer(risq_context *context, live_features *live, const arrival
     if (batch->count > 1)
         TRY(check_all(context, live, batch));
     TRY(admit(context, live, batch));
+    /* Stopping half way costs a rebuilding of the index, so a call may go a quarter over. */
+    int64_t allowed = MAX(live_bytes(live), live->memory_limit);
     for (int64_t i = 0; i < batch->count; i++) {
+        if (live_bytes(live) - allowed > live->memory_limit / 4)
+            return fail_at_limit(context, live);
         if (i % HISTORY_PIECE == HISTORY_PIECE - 1)
             TRY(report_progress(context, "events", i, batch->count));
         TRY(peek_at(context, live, batch, i, features));
@@ -179,6 +204,7 @@ risq_status live_conclude(live_features *live, const arrivals *batch, risq_statu
     } else if (has_windows(live)) {
         live->index.is_spoiled |= live->index.end > live->kept;
         log_truncate(&live->log, live->kept);
+        index_mend(&live->index);
     }
     return status;
 }
@@ -211,7 +237,7 @@ risq_status live_warm(risq_context *context, live_features *live, const risq_fra
         TRY(log_append(context, &live->log, batch, first, count));
         keep(live, batch, first, count);
         if (live->index.plan.is_unbounded || first + count == batch->count)
-            TRY(live_prepare(context, live));
+            TRY(prepare_within(context, live, live->memory_limit));
         if (live_bytes(live) > live->memory_limit)
             return fail_at_limit(context, live);
     }

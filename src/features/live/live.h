@@ -18,8 +18,9 @@ typedef struct live_features {
     log_mirror mirror;
     timing times;
     int64_t memory_limit;
-    int64_t kept;    /* the number of events that have stayed */
-    bool keeps_rows; /* the log keeps what the index has folded, for a card */
+    int64_t swept_from; /* the log's first row at the last thorough sweep */
+    int64_t kept;       /* the number of events that have stayed */
+    bool keeps_rows;    /* the log keeps what the index has folded, for a card */
 } live_features;
 
 /* `inputs` describes each of the features' inputs, in their order, and then the id, unless it is

@@ -209,14 +209,27 @@ risq_status source_sweep(risq_context *context, source_state *state, int64_t pla
     return table_trim(context, state->kind.memory, &state->tracks);
 }
 
-void source_rewind(source_state *state)
+/* Returns whether anything is left that the log could not give back. */
+static bool rewind_track(const source_state *state, track *rows)
 {
     const live_source *source = state->kind.source;
+    if (!source->is_unbounded)
+        return false;
+    while (rows->end > rows->head &&
+           entry_at(source, rows, rows->end - 1)->at.time >= state->horizon)
+        track_erase(&state->kind, rows, rows->end - 1);
+    return rows->end > rows->head || rows->folded > 0;
+}
+
+void source_rewind(source_state *state)
+{
     for (int64_t place = 0; place < state->tracks.capacity; place++) {
-        track *rows = track_of(state, table_at(&state->tracks, place));
-        while (rows && rows->end > rows->head &&
-               entry_at(source, rows, rows->end - 1)->at.time >= state->horizon)
-            track_erase(&state->kind, rows, rows->end - 1);
+        int64_t *record;
+        while ((record = table_at(&state->tracks, place)) &&
+               !rewind_track(state, track_of(state, record)))
+            remove_key(state, record);
+        if (record)
+            value_of(state, record)[TRACK_LATEST] = INT64_MIN;
     }
     table_free(state->kind.memory, &state->placed);
 }

@@ -53,7 +53,7 @@ const int64_t *source_locate(const source_state *state, moment at, track **rows,
 /* Looks at about `places` places of its tables, and lets go of what has become idle. */
 risq_status source_sweep(risq_context *context, source_state *state, int64_t places);
 
-/* Takes out every row that is not settled. */
+/* Takes out every row that is not settled, and the keys that then have nothing. */
 void source_rewind(source_state *state);
 
 #endif

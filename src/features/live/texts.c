@@ -15,8 +15,8 @@ static void free_pool(void *self)
     text_pool *pool = self;
     for (int32_t slot = 0; slot < pool->slot_count; slot++)
         heap_free(&pool->memory, pool->slots[slot].bytes, pool->slots[slot].size + 1);
-    heap_free(&pool->memory, pool->slots, slots_bytes(pool->slot_capacity));
-    table_free(&pool->memory, &pool->chains);
+    heap_free(&pool->tables, pool->slots, slots_bytes(pool->slot_capacity));
+    table_free(&pool->tables, &pool->chains);
 }
 
 risq_status text_pool_create(risq_context *context, text_pool **created)
@@ -25,6 +25,12 @@ risq_status text_pool_create(risq_context *context, text_pool **created)
     (*created)->base.finalize = free_pool;
     (*created)->chains = (word_table){.key_width = 1, .width = CHAIN_WIDTH};
     return RISQ_OK;
+}
+
+int64_t text_pool_bytes(const text_pool *pool)
+{
+    int64_t most_a_text = slots_bytes(2) + 3 * (int64_t)sizeof(int64_t[CHAIN_WIDTH]);
+    return pool->memory.bytes + MIN(pool->tables.bytes, pool->chains.count * most_a_text);
 }
 
 static int64_t chain_key(const char *bytes, int64_t size)
@@ -41,10 +47,10 @@ static risq_status free_a_slot(risq_context *context, text_pool *pool)
     if (pool->slot_count == pool->slot_capacity) {
         int64_t capacity = MIN(2 * (int64_t)pool->slot_count + 16, INT32_MAX);
         pooled_text *slots;
-        TRY(heap_allocate(context, &pool->memory, slots_bytes(capacity), &slots));
+        TRY(heap_allocate(context, &pool->tables, slots_bytes(capacity), &slots));
         if (pool->slots)
             memcpy(slots, pool->slots, (size_t)slots_bytes(pool->slot_count));
-        heap_free(&pool->memory, pool->slots, slots_bytes(pool->slot_capacity));
+        heap_free(&pool->tables, pool->slots, slots_bytes(pool->slot_capacity));
         pool->slots = slots;
         pool->slot_capacity = (int32_t)capacity;
     }
@@ -57,8 +63,8 @@ static risq_status add_text(risq_context *context, text_pool *pool, const char *
 {
     char *copy;
     TRY(free_a_slot(context, pool));
-    TRY(table_trim(context, &pool->memory, &pool->chains));
-    TRY(table_make_room(context, &pool->memory, &pool->chains, 1));
+    TRY(table_trim(context, &pool->tables, &pool->chains));
+    TRY(table_make_room(context, &pool->tables, &pool->chains, 1));
     TRY(heap_allocate(context, &pool->memory, size + 1, &copy));
     memcpy(copy, bytes, (size_t)size);
     int64_t *chain = table_add(&pool->chains, &key);

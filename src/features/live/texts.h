@@ -13,7 +13,8 @@ typedef struct pooled_text {
 
 typedef struct text_pool {
     object base;
-    heap memory;
+    heap memory; /* of the texts themselves */
+    heap tables;
     pooled_text *slots; /* by word, from FIRST_TEXT_WORD */
     int32_t slot_count;
     int32_t slot_capacity;
@@ -22,6 +23,10 @@ typedef struct text_pool {
 } text_pool;
 
 risq_status text_pool_create(risq_context *context, text_pool **created);
+
+/* Leaves out spare slots beyond what growing gives. They cannot be given back, since a word is its
+ * slot, and the texts of one refused call must not fill the limit for good. */
+int64_t text_pool_bytes(const text_pool *pool);
 
 /* The word of any text, which the caller then holds. */
 risq_status word_of_text(risq_context *context, text_pool *pool, const char *bytes, int64_t size,
