@@ -269,10 +269,7 @@ static risq_status apply_reports(risq_context *context, live_features *live,
         TRY(locate_arrival(context, index_check(context, &live->index, log_record(&live->log, row)),
                            reports, report));
     }
-    for (int64_t i = 0; i < reports->count; i++)
-        if (rows[i] >= 0 && rows[i] < live->index.end)
-            TRY(repair_after_report(context, &live->index, rows[i]));
-    return RISQ_OK;
+    return repair_after_reports(context, &live->index, rows, reports->count);
 }
 
 risq_status live_report(risq_context *context, live_features *live, const arrivals *reports,

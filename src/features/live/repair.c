@@ -1,7 +1,7 @@
 /* A row is *stale* if what a source holds for it may no longer be what it would compute. Stage by
  * stage, each stale row is computed again. Where a source changes and a later stage reads its
- * windows, the later rows of that key become stale too. Without windows of windows, that is never
- * more than the one row. */
+ * windows, the later rows of that key become stale too. Without windows of windows, only the
+ * reported rows are ever stale. */
 #include "features/live/repair.h"
 
 #include <stdlib.h>
@@ -116,12 +116,15 @@ risq_status repair_after_insert(risq_context *context, live_index *index, moment
     return run_passes(&r, 1, mark);
 }
 
-risq_status repair_after_report(risq_context *context, live_index *index, int64_t row)
+risq_status repair_after_reports(risq_context *context, live_index *index, const int64_t *rows,
+                                 int64_t count)
 {
     scope_mark mark = scope_open(context);
     repair r = {.context = context, .index = index};
+    for (int64_t i = 0; i < count; i++)
+        if (rows[i] >= 0 && rows[i] < index->end)
+            TRY(add_stale(&r, (moment){log_record(index->log, rows[i])[TIME_FIELD], rows[i]}));
     index->is_spoiled = true;
-    TRY(add_stale(&r, (moment){log_record(index->log, row)[TIME_FIELD], row}));
     TRY(run_passes(&r, 0, mark));
     index->is_spoiled = false;
     return RISQ_OK;

@@ -7,7 +7,8 @@
 /* The row that the sources have last read has just been inserted. */
 risq_status repair_after_insert(risq_context *context, live_index *index, moment at);
 
-/* A row that the index has taken has changed in the log. */
-risq_status repair_after_report(risq_context *context, live_index *index, int64_t row);
+/* These rows have changed in the log. Any that is -1, or not taken yet, is passed over. */
+risq_status repair_after_reports(risq_context *context, live_index *index, const int64_t *rows,
+                                 int64_t count);
 
 #endif
