@@ -37,10 +37,10 @@ static risq_status configure(risq_context *context, risq_live *live, const risq_
     TRY(owned_text(context, settings, options->lateness, &options->lateness));
     TRY(owned_text(context, settings, options->max_ahead, &options->max_ahead));
     TRY(owned_text(context, settings, options->max_gap, &options->max_gap));
-    timing times = live->features->times;
+    timing times = live->engine->times;
     TRY(timing_configure(context, &times, options->lateness, options->max_ahead, options->max_gap));
-    live->features->times = timing_after(times, NO_TIME);
-    live->features->memory_limit =
+    live->engine->times = timing_after(times, NO_TIME);
+    live->engine->memory_limit =
         options->memory_limit ? options->memory_limit : machine_memory() / 2;
     release(live->settings);
     retain(settings);
@@ -51,7 +51,7 @@ static risq_status configure(risq_context *context, risq_live *live, const risq_
 static risq_status use_scorer(risq_context *context, risq_live *live, const risq_scorer *scorer)
 {
     const live_model *model;
-    TRY(live_model_create(context, scorer, live->features->design.fields.texts, &model));
+    TRY(live_model_create(context, scorer, live->engine->design.fields.texts, &model));
     release(live->model);
     retain(model);
     live->model = model;
@@ -107,7 +107,7 @@ static bool is_category(const risq_scorer *scorer, int64_t feature)
 
 /* The scorer's inputs are the features', in their order. The names are copied, so that the first
  * model need not outlast a swap. */
-static risq_status start_features(risq_context *context, risq_live *live, const risq_scorer *scorer)
+static risq_status start_engine(risq_context *context, risq_live *live, const risq_scorer *scorer)
 {
     const risq_features *features;
     live_field *inputs;
@@ -126,8 +126,8 @@ static risq_status start_features(risq_context *context, risq_live *live, const 
     TRY(OWNED_ARRAY(context, live, are_categories, features->count));
     for (int64_t i = 0; i < features->count; i++)
         are_categories[i] = is_category(scorer, i);
-    TRY(live_create(context, features, inputs, live->id, are_categories, &live->features));
-    return adopt(context, live, live->features);
+    TRY(engine_create(context, features, inputs, live->id, are_categories, &live->engine));
+    return adopt(context, live, live->engine);
 }
 
 risq_status live_assemble(risq_context *context, const risq_scorer *scorer,
@@ -137,8 +137,8 @@ risq_status live_assemble(risq_context *context, const risq_scorer *scorer,
     TRY(require_fitted(context, scorer));
     TRY(NEW_OBJECT(context, live));
     live->base.finalize = release_parts;
-    TRY(start_features(context, live, scorer));
-    const field_list *list = &live->features->design.fields;
+    TRY(start_engine(context, live, scorer));
+    const field_list *list = &live->engine->design.fields;
     TRY(OWNED_ARRAY(context, live, live->fields, list->count));
     for (int32_t i = 0; i < list->count; i++)
         live->fields[i] =
@@ -155,7 +155,7 @@ static risq_status create(risq_context *context, const risq_scorer *scorer,
     risq_live *made;
     TRY(live_assemble(context, scorer, options, &made));
     if (history)
-        TRY(locate(context, live_warm(context, made->features, history), "history"));
+        TRY(locate(context, engine_warm(context, made->engine, history), "history"));
     return hand_over(context, made, live);
 }
 
@@ -242,7 +242,7 @@ const risq_live_options *risq_live_settings(const risq_live *live)
 
 const risq_field *risq_live_fields(const risq_live *live, int64_t *count)
 {
-    *count = live->features->design.fields.count;
+    *count = live->engine->design.fields.count;
     return live->fields;
 }
 
@@ -253,14 +253,14 @@ const char *risq_live_id(const risq_live *live)
 
 void risq_live_measure(const risq_live *live, risq_live_state *state)
 {
-    const live_features *features = live->features;
+    const live_engine *engine = live->engine;
     risq_live_state found = {
-        .events = features->kept,
-        .held_events = features->log.end - features->log.first,
-        .keys = index_keys(&features->index),
-        .bytes = live_bytes(features),
-        .card_bytes = features->mirror.records ? features->mirror.records->size : 0,
-        .latest_time = features->times.latest,
+        .events = engine->kept,
+        .held_events = engine->log.end - engine->log.first,
+        .keys = index_keys(&engine->index),
+        .bytes = engine_bytes(engine),
+        .card_bytes = engine->mirror.records ? engine->mirror.records->size : 0,
+        .latest_time = engine->times.latest,
     };
     write_sized(state, state->size, &found, sizeof found);
 }

@@ -1,8 +1,8 @@
-/* Live scorers from inside: live features, and a scorer that can be changed for another. */
+/* Live scorers from inside: a live engine, and a scorer that can be changed for another. */
 #ifndef SCORER_LIVE_H
 #define SCORER_LIVE_H
 
-#include "features/live/live.h"
+#include "features/live/engine.h"
 #include "frame/ops.h"
 #include "scorer/scorer.h"
 
@@ -36,7 +36,7 @@ typedef struct workspace {
 /* It releases the last four itself, since they are replaced. */
 struct risq_live {
     object base;
-    live_features *features;
+    live_engine *engine;
     risq_field *fields;
     const char *id;
     workspace single; /* kept, so that one event allocates nothing */

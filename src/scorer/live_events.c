@@ -17,7 +17,7 @@ static risq_status find_workspace(risq_context *context, risq_live *live, int64_
         *found = live->single;
         return RISQ_OK;
     }
-    TRY(create_workspace(context, &live->features->design, count, found));
+    TRY(create_workspace(context, &live->engine->design, count, found));
     if (count == 1) {
         TRY(adopt(context, live, found->batch));
         live->single = *found;
@@ -25,14 +25,14 @@ static risq_status find_workspace(risq_context *context, risq_live *live, int64_
     return RISQ_OK;
 }
 
-static risq_status compute_words(risq_context *context, live_features *state,
+static risq_status compute_words(risq_context *context, live_engine *engine,
                                  const risq_event *events, bool joins, const workspace *space)
 {
     TRY(read_events(context, events, space->batch));
     if (!joins)
-        return live_peek(context, state, space->batch, space->words);
-    return live_conclude(state, space->batch,
-                         live_offer(context, state, space->batch, space->words));
+        return engine_peek(context, engine, space->batch, space->words);
+    return engine_conclude(engine, space->batch,
+                           engine_offer(context, engine, space->batch, space->words));
 }
 
 /* `features` may be NULL. */
@@ -42,10 +42,10 @@ static risq_status answer(risq_context *context, risq_live *live, const risq_eve
     REQUIRE(context, live);
     if (count > 0)
         REQUIRE(context, scores);
-    int64_t width = live->features->design.features->count;
+    int64_t width = live->engine->design.features->count;
     workspace space;
     TRY(find_workspace(context, live, count, &space));
-    risq_status status = compute_words(context, live->features, events, joins, &space);
+    risq_status status = compute_words(context, live->engine, events, joins, &space);
     for (int64_t i = 0; i < count && status == RISQ_OK; i++) {
         int64_t record = space.batch->places ? space.batch->places[i] : i;
         scores[i] = live_model_score(live->model, space.words + record * width,
@@ -71,12 +71,12 @@ static risq_status observe(risq_context *context, risq_live *live, const risq_ev
                            int64_t count)
 {
     REQUIRE(context, live);
-    live_features *state = live->features;
+    live_engine *engine = live->engine;
     arrivals *batch;
-    TRY(arrivals_for_events(context, &state->design.fields, count, state->design.fields.logged,
+    TRY(arrivals_for_events(context, &engine->design.fields, count, engine->design.fields.logged,
                             &batch));
     TRY(read_events(context, events, batch));
-    return live_conclude(state, batch, live_offer(context, state, batch, NULL));
+    return engine_conclude(engine, batch, engine_offer(context, engine, batch, NULL));
 }
 
 risq_status risq_live_observe(risq_context *context, risq_live *live, const risq_event *events,
@@ -118,10 +118,10 @@ static risq_status update(risq_context *context, risq_live *live, const risq_eve
     if (count > 0)
         REQUIRE(context, reports);
     arrivals *batch;
-    TRY(read_reports(context, &live->features->design.fields, reports, count, &batch));
+    TRY(read_reports(context, &live->engine->design.fields, reports, count, &batch));
     for (int64_t i = 0; i < count; i++)
         TRY(locate_arrival(context, check_report(context, live, &reports[i]), batch, i));
-    return live_report(context, live->features, batch, were_held);
+    return engine_report(context, live->engine, batch, were_held);
 }
 
 risq_status risq_live_update(risq_context *context, risq_live *live, const risq_event *reports,

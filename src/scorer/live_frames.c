@@ -15,7 +15,7 @@ typedef struct scoring {
 static risq_status read_whole(risq_context *context, const risq_live *live,
                               const risq_frame *events, arrivals **batch)
 {
-    const field_list *fields = &live->features->design.fields;
+    const field_list *fields = &live->engine->design.fields;
     return read_table(context, fields, events, fields->count, false, batch);
 }
 
@@ -49,7 +49,7 @@ static void read_ahead(const scoring *s, const risq_frame *upcoming)
 static risq_status place_call(const scoring *s, const risq_frame *events)
 {
     bool may_choose = s->context->requested == DEVICE_AUTO;
-    if (events->rows == 0 || (may_choose && !live_can_use_card(s->live->features)))
+    if (events->rows == 0 || (may_choose && !engine_can_use_card(s->live->engine)))
         return RISQ_OK;
     return choose_device(s->context, events->device,
                          events->rows >= LEAST_ROWS_FOR_CARD ? INFINITY : 0);
@@ -58,7 +58,7 @@ static risq_status place_call(const scoring *s, const risq_frame *events)
 static risq_status offer_on_host(scoring *s)
 {
     risq_context *context = s->context;
-    const live_design *design = &s->live->features->design;
+    const live_design *design = &s->live->engine->design;
     int64_t rows = s->batch->count, width = design->features->count;
     buffer *words;
     risq_frame *features;
@@ -71,7 +71,7 @@ static risq_status offer_on_host(scoring *s)
         TRY(frame_add(context, features, design->features->names[i], column));
     }
     s->features = features;
-    return live_offer(context, s->live->features, s->batch, words->memory);
+    return engine_offer(context, s->live->engine, s->batch, words->memory);
 }
 
 static risq_status offer_on_card(scoring *s, const risq_frame *upcoming)
@@ -80,7 +80,7 @@ static risq_status offer_on_card(scoring *s, const risq_frame *upcoming)
         read_ahead(s, upcoming);
     risq_type type = s->live->model->scorer->model->kind->feature_type;
     card_job job = {s->batch, s->live->read_ahead, s->wants_features ? RISQ_FLOAT64 : type};
-    return live_offer_to_card(s->context, s->live->features, job, &s->features);
+    return engine_offer_to_card(s->context, s->live->engine, job, &s->features);
 }
 
 static risq_status put_in_given_order(scoring *s)
@@ -116,7 +116,7 @@ static risq_status score_frame(risq_context *context, risq_live *live, const ris
     scoring s = {context, live, .wants_features = features != NULL};
     TRY(take_arrivals(&s, events));
     TRY(place_call(&s, events));
-    TRY(live_conclude(live->features, s.batch, compute(&s, upcoming, events->device)));
+    TRY(engine_conclude(live->engine, s.batch, compute(&s, upcoming, events->device)));
     if (features)
         TRY(hand_over(context, s.features, features));
     return hand_over(context, s.scores, scores);
@@ -133,11 +133,11 @@ static risq_status observe_frame(risq_context *context, risq_live *live, const r
 {
     REQUIRE(context, live);
     REQUIRE(context, events);
-    live_features *state = live->features;
+    live_engine *engine = live->engine;
     arrivals *batch;
-    TRY(read_table(context, &state->design.fields, events, state->design.fields.logged, false,
+    TRY(read_table(context, &engine->design.fields, events, engine->design.fields.logged, false,
                    &batch));
-    return live_conclude(state, batch, live_offer(context, state, batch, NULL));
+    return engine_conclude(engine, batch, engine_offer(context, engine, batch, NULL));
 }
 
 risq_status risq_live_observe_frame(risq_context *context, risq_live *live,

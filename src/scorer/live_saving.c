@@ -17,7 +17,7 @@ static risq_status live_to_archive(risq_context *context, risq_live *live, archi
     TRY(archive_put_optional(context, *stored, "max_ahead", options->max_ahead));
     TRY(archive_put_optional(context, *stored, "max_gap", options->max_gap));
     TRY(archive_put(context, *stored, "memory_limit", ARCHIVE_INT64, &options->memory_limit, 1));
-    return live_put(context, live->features, *stored);
+    return engine_put(context, live->engine, *stored);
 }
 
 static risq_status live_from_archive(risq_context *context, const archive *stored, void *live)
@@ -35,7 +35,7 @@ static risq_status live_from_archive(risq_context *context, const archive *store
     TRY(archive_get_one(context, stored, "memory_limit", ARCHIVE_INT64, &options.memory_limit));
     TRY(live_assemble(context, scorer, &options, &made));
     *(const void **)live = made;
-    return live_get(context, stored, made->features);
+    return engine_get(context, stored, made->engine);
 }
 
 static risq_status save(risq_context *context, risq_live *live, const char *path)

@@ -14,7 +14,7 @@ static int32_t walk_to_age(const live_source *source, const track *rows, int32_t
     return found;
 }
 
-void slide_views(const live_source *source, track *rows, moment at, const int64_t *own)
+void slide_views(const live_source *source, track *rows, stamp at, const int64_t *own)
 {
     int32_t position = track_find(source, rows, at);
     for (int32_t view = 0; view < source->view_count; view++) {

@@ -49,7 +49,7 @@ static risq_status sort_by_time(risq_context *context, arrivals *batch)
     if (batch->fields->logged == 0 || is_in_order(batch))
         return RISQ_OK;
     scope_mark mark = scope_open(context);
-    moment *order;
+    stamp *order;
     int64_t *given;
     size_t size = (size_t)batch->width * sizeof *given;
     TRY(HOST_SCRATCH(context, order, batch->count));
@@ -57,8 +57,8 @@ static risq_status sort_by_time(risq_context *context, arrivals *batch)
     TRY(OWNED_ARRAY(context, batch, batch->places, batch->count));
     memcpy(given, batch->records, (size_t)batch->count * size);
     for (int64_t i = 0; i < batch->count; i++)
-        order[i] = (moment){arrival(batch, i)[TIME_FIELD], i};
-    qsort(order, (size_t)batch->count, sizeof *order, compare_moments);
+        order[i] = (stamp){arrival(batch, i)[TIME_FIELD], i};
+    qsort(order, (size_t)batch->count, sizeof *order, compare_stamps);
     for (int32_t i = 0; i < batch->count; i++) {
         memcpy(arrival(batch, i), given + order[i].row * batch->width, size);
         batch->places[order[i].row] = i;

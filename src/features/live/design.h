@@ -5,7 +5,7 @@
 #include "features/live/evaluator.h"
 
 /* Gives a design that has its features its fields and its quoted texts, in the scope. `inputs` are
- * as for live_create. */
+ * as for engine_create. */
 risq_status complete_design(risq_context *context, const live_field *inputs, const char *id,
                             live_design *design);
 

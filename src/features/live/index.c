@@ -49,7 +49,7 @@ static risq_status check_source(risq_context *context, const live_index *index,
 risq_status index_check(risq_context *context, live_index *index, const int64_t *record)
 {
     evaluator_load(&index->row, record, index->log->fields->logged);
-    index_evaluate(index, (moment){0, 0}, 0);
+    index_evaluate(index, (stamp){0, 0}, 0);
     for (int32_t s = 0; s < index->plan.source_count && index->plan.sources[s].stage == 0; s++)
         TRY(check_source(context, index, &index->sources[s]));
     return RISQ_OK;
@@ -61,7 +61,7 @@ typedef enum asking {
     ASK_ALL
 } asking;
 
-static void evaluate(live_index *index, moment at, int32_t last_stage, asking wanted)
+static void evaluate(live_index *index, stamp at, int32_t last_stage, asking wanted)
 {
     const live_plan *plan = &index->plan;
     int32_t s = 0;
@@ -80,7 +80,7 @@ static void evaluate(live_index *index, moment at, int32_t last_stage, asking wa
     }
 }
 
-void index_evaluate(live_index *index, moment at, int32_t stage)
+void index_evaluate(live_index *index, stamp at, int32_t stage)
 {
     evaluate(index, at, stage, ASK_READ);
 }
@@ -89,7 +89,7 @@ risq_status index_peek(risq_context *context, live_index *index, const int64_t *
                        int32_t width, bool wants_features)
 {
     const live_plan *plan = &index->plan;
-    moment at = {plan->stage_count ? record[TIME_FIELD] : 0, index->end};
+    stamp at = {plan->stage_count ? record[TIME_FIELD] : 0, index->end};
     evaluator_load(&index->row, record, width);
     evaluate(index, at, plan->stage_count - !wants_features,
              wants_features ? ASK_ALL : ASK_SLIDING);
@@ -100,7 +100,7 @@ risq_status index_peek(risq_context *context, live_index *index, const int64_t *
 
 risq_status index_take(risq_context *context, live_index *index)
 {
-    moment at = {index->row.record[TIME_FIELD], index->end++};
+    stamp at = {index->row.record[TIME_FIELD], index->end++};
     index->unswept++;
     index->is_spoiled = true;
     for (int32_t s = 0; s < index->plan.source_count; s++)
@@ -123,7 +123,7 @@ risq_status index_catch_up(risq_context *context, live_index *index, int64_t mos
             TRY(report_progress(context, "history", index->end - first, log->end - first));
         const int64_t *record = log_record(log, index->end);
         evaluator_load(&index->row, record, log->fields->logged);
-        evaluate(index, (moment){record[TIME_FIELD], index->end}, index->plan.stage_count - 1,
+        evaluate(index, (stamp){record[TIME_FIELD], index->end}, index->plan.stage_count - 1,
                  slides_last ? ASK_READ : ASK_SLIDING);
         TRY(index_take(context, index));
     }

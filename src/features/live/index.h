@@ -44,7 +44,7 @@ risq_status index_take(risq_context *context, live_index *index);
 risq_status index_catch_up(risq_context *context, live_index *index, int64_t most_bytes);
 
 /* Runs the stages before `stage` as far as later ones read them, and then its own program. */
-void index_evaluate(live_index *index, moment at, int32_t stage);
+void index_evaluate(live_index *index, stamp at, int32_t stage);
 
 /* Lets rows be settled, now that no event can be before `floor`. */
 void index_advance(live_index *index, int64_t floor);

@@ -9,11 +9,11 @@
 typedef struct repair {
     risq_context *context;
     live_index *index;
-    moment *stale;
+    stamp *stale;
     int64_t count;
 } repair;
 
-static risq_status add_stale(repair *r, moment at)
+static risq_status add_stale(repair *r, stamp at)
 {
     TRY(GROW_ARRAY(r->context, scope_owner(r->context), r->stale, r->count));
     r->stale[r->count++] = at;
@@ -22,7 +22,7 @@ static risq_status add_stale(repair *r, moment at)
 
 /* A pass goes in order of time, so the first change under a key lists all that the others would. */
 static risq_status list_later_rows(repair *r, const live_source *changed, const int64_t *key,
-                                   moment at)
+                                   stamp at)
 {
     if (!changed->is_read)
         return RISQ_OK;
@@ -31,7 +31,7 @@ static risq_status list_later_rows(repair *r, const live_source *changed, const 
     if (!rows || rows->pass == r->index->passes || at.time + roll->least_delay > INT64_MAX)
         return RISQ_OK;
     rows->pass = r->index->passes;
-    moment first = {(int64_t)(at.time + roll->least_delay), roll->least_delay ? 0 : at.row + 1};
+    stamp first = {(int64_t)(at.time + roll->least_delay), roll->least_delay ? 0 : at.row + 1};
     for (int32_t position = track_find(roll, rows, first); position < rows->end; position++)
         TRY(add_stale(r, entry_at(roll, rows, position)->at));
     return RISQ_OK;
@@ -42,7 +42,7 @@ static bool words_agree(const int64_t *a, const int64_t *b, int32_t count)
     return memcmp(a, b, (size_t)count * sizeof *a) == 0;
 }
 
-static risq_status reconcile(repair *r, source_state *state, moment at)
+static risq_status reconcile(repair *r, source_state *state, stamp at)
 {
     const live_source *source = state->kind.source;
     track *rows;
@@ -67,7 +67,7 @@ static risq_status reconcile(repair *r, source_state *state, moment at)
 
 static void sort_stale(repair *r)
 {
-    qsort(r->stale, (size_t)r->count, sizeof *r->stale, compare_moments);
+    qsort(r->stale, (size_t)r->count, sizeof *r->stale, compare_stamps);
     int64_t count = 1;
     for (int64_t i = 1; i < r->count; i++)
         if (r->stale[i].row != r->stale[count - 1].row)
@@ -82,7 +82,7 @@ static risq_status run_pass(repair *r, int32_t stage)
     sort_stale(r);
     index->passes++;
     for (int64_t i = 0, count = r->count; i < count; i++) {
-        moment at = r->stale[i];
+        stamp at = r->stale[i];
         /* While the log is read again, a roll still lists the settled rows that are yet to come. */
         if (at.row < log->first || at.row >= index->end)
             continue;
@@ -103,7 +103,7 @@ static risq_status run_passes(repair *r, int32_t first_stage, scope_mark mark)
     return RISQ_OK;
 }
 
-risq_status repair_after_insert(risq_context *context, live_index *index, moment at)
+risq_status repair_after_insert(risq_context *context, live_index *index, stamp at)
 {
     scope_mark mark = scope_open(context);
     repair r = {.context = context, .index = index};
@@ -123,7 +123,7 @@ risq_status repair_after_reports(risq_context *context, live_index *index, const
     repair r = {.context = context, .index = index};
     for (int64_t i = 0; i < count; i++)
         if (rows[i] >= 0 && rows[i] < index->end)
-            TRY(add_stale(&r, (moment){log_record(index->log, rows[i])[TIME_FIELD], rows[i]}));
+            TRY(add_stale(&r, (stamp){log_record(index->log, rows[i])[TIME_FIELD], rows[i]}));
     index->is_spoiled = true;
     TRY(run_passes(&r, 0, mark));
     index->is_spoiled = false;

@@ -5,7 +5,7 @@
 #include "features/live/index.h"
 
 /* The row that the sources have last read has just been inserted. */
-risq_status repair_after_insert(risq_context *context, live_index *index, moment at);
+risq_status repair_after_insert(risq_context *context, live_index *index, stamp at);
 
 /* These rows have changed in the log. Any that is -1, or not taken yet, is passed over. */
 risq_status repair_after_reports(risq_context *context, live_index *index, const int64_t *rows,

@@ -76,9 +76,9 @@ static risq_status check_fields(risq_context *context, const archive *stored,
 }
 
 static risq_status get_log(risq_context *context, const archive *stored, const saved_texts *texts,
-                           live_features *live)
+                           live_engine *engine)
 {
-    const field_list *list = &live->design.fields;
+    const field_list *list = &engine->design.fields;
     const int64_t *words;
     int64_t count = ANY_COUNT;
     TRY(check_fields(context, stored, list));
@@ -86,53 +86,53 @@ static risq_status get_log(risq_context *context, const archive *stored, const s
     if (list->logged == 0)
         return RISQ_OK;
     int64_t rows = count / list->logged;
-    if (count % list->logged != 0 || rows > live->kept)
+    if (count % list->logged != 0 || rows > engine->kept)
         return FAIL(context, RISQ_INVALID, "its events do not match their count");
-    log_start(&live->log, list, live->kept - rows);
-    while (live->log.end < live->kept) {
+    log_start(&engine->log, list, engine->kept - rows);
+    while (engine->log.end < engine->kept) {
         scope_mark mark = scope_open(context);
         arrivals *piece;
-        TRY(arrivals_create(context, list, MIN(CHUNK_ROWS, live->kept - live->log.end),
+        TRY(arrivals_create(context, list, MIN(CHUNK_ROWS, engine->kept - engine->log.end),
                             list->logged, &piece));
         for (int64_t i = 0; i < piece->count * piece->width; i++) {
             risq_type type = list->types[i % piece->width];
             TRY(restore_word(context, texts, *words++, type, &piece->records[i]));
             hold_word(list->texts, piece->records[i], type);
         }
-        TRY(log_append(context, &live->log, piece, 0, piece->count));
+        TRY(log_append(context, &engine->log, piece, 0, piece->count));
         scope_close(context, mark);
     }
     return RISQ_OK;
 }
 
-risq_status live_put(risq_context *context, live_features *live, archive *stored)
+risq_status engine_put(risq_context *context, live_engine *engine, archive *stored)
 {
-    index_mend(&live->index);
-    int64_t marks[MARK_COUNT] = {live->kept, live->times.latest, live->times.floor,
-                                 live->index.floor};
+    index_mend(&engine->index);
+    int64_t marks[MARK_COUNT] = {engine->kept, engine->times.latest, engine->times.floor,
+                                 engine->index.floor};
     TRY(archive_put(context, stored, "marks", ARCHIVE_INT64, marks, MARK_COUNT));
-    TRY(put_settled(context, &live->index, stored));
-    TRY(put_texts(context, live->design.fields.texts, stored));
-    return put_log(context, &live->log, stored);
+    TRY(put_settled(context, &engine->index, stored));
+    TRY(put_texts(context, engine->design.fields.texts, stored));
+    return put_log(context, &engine->log, stored);
 }
 
-risq_status live_get(risq_context *context, const archive *stored, live_features *live)
+risq_status engine_get(risq_context *context, const archive *stored, live_engine *engine)
 {
-    text_pool *pool = live->design.fields.texts;
+    text_pool *pool = engine->design.fields.texts;
     const int64_t *marks;
     saved_texts texts;
     TRY(archive_get(context, stored, "marks", ARCHIVE_INT64, &marks, &(int64_t){MARK_COUNT}));
     if (marks[MARK_KEPT] < 0 || marks[MARK_KEPT] > INT64_MAX / 2 ||
         marks[MARK_FLOOR] > marks[MARK_LATEST] || marks[MARK_SETTLED_FLOOR] > marks[MARK_FLOOR])
         return FAIL(context, RISQ_INVALID, "its count of events or its times are impossible");
-    live->kept = marks[MARK_KEPT];
-    live->times.latest = marks[MARK_LATEST];
-    live->times.floor = marks[MARK_FLOOR];
-    index_advance(&live->index, marks[MARK_SETTLED_FLOOR]);
+    engine->kept = marks[MARK_KEPT];
+    engine->times.latest = marks[MARK_LATEST];
+    engine->times.floor = marks[MARK_FLOOR];
+    index_advance(&engine->index, marks[MARK_SETTLED_FLOOR]);
     TRY(get_texts(context, stored, pool, &texts));
-    TRY(get_log(context, stored, &texts, live));
-    TRY(get_settled(context, stored, &texts, &live->index));
+    TRY(get_log(context, stored, &texts, engine));
+    TRY(get_settled(context, stored, &texts, &engine->index));
     for (int64_t slot = 0; slot < texts.count; slot++)
         drop_word(pool, texts.words[slot], RISQ_INT64);
-    return live_prepare(context, live);
+    return engine_prepare(context, engine);
 }

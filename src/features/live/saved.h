@@ -4,11 +4,11 @@
 #define FEATURES_LIVE_SAVED_H
 
 #include "core/archive.h"
-#include "features/live/live.h"
+#include "features/live/engine.h"
 
-risq_status live_put(risq_context *context, live_features *live, archive *stored);
+risq_status engine_put(risq_context *context, live_engine *engine, archive *stored);
 
 /* Into one that is new, and has the same features. After a failure it is of no use. */
-risq_status live_get(risq_context *context, const archive *stored, live_features *live);
+risq_status engine_get(risq_context *context, const archive *stored, live_engine *engine);
 
 #endif

@@ -51,7 +51,7 @@ static void write_total(writer *out, const live_source *source, track *rows,
 static void write_track(writer *out, const source_state *state, track *rows)
 {
     const live_source *source = state->kind.source;
-    int32_t count = track_find(source, rows, (moment){state->horizon, 0}) - rows->head;
+    int32_t count = track_find(source, rows, (stamp){state->horizon, 0}) - rows->head;
     write_word(out, rows->folded);
     write_word(out, count);
     if (count > 0)
@@ -189,7 +189,7 @@ static risq_status read_entries(reader *in, source_state *state, track *rows, in
     int64_t count;
     TRY(read_count(in, source->most_rows, &count));
     for (int64_t i = 0; i < count; i++) {
-        moment at;
+        stamp at;
         TRY(read_words(in, &at, sizeof at / sizeof(int64_t)));
         if (at.time >= state->horizon || at.row < 0 || at.row >= end_row)
             return fail_impossible(in);

@@ -84,7 +84,7 @@ int32_t source_find_too_large(const source_state *state)
     return NO_OPERAND;
 }
 
-void source_ask(source_state *state, moment at, int64_t *values)
+void source_ask(source_state *state, stamp at, int64_t *values)
 {
     const live_source *source = state->kind.source;
     const int64_t *own = state->is_kept ? state->arguments : NULL;
@@ -145,7 +145,7 @@ risq_status source_open(risq_context *context, source_state *state, int64_t time
     return track_make_room(context, &state->kind, *rows, 1);
 }
 
-risq_status source_insert(risq_context *context, source_state *state, moment at)
+risq_status source_insert(risq_context *context, source_state *state, stamp at)
 {
     if (!state->has_key || !state->is_kept || at.time < state->horizon)
         return RISQ_OK;
@@ -161,7 +161,7 @@ risq_status source_insert(risq_context *context, source_state *state, moment at)
     return RISQ_OK;
 }
 
-const int64_t *source_locate(const source_state *state, moment at, track **rows, int32_t *position)
+const int64_t *source_locate(const source_state *state, stamp at, track **rows, int32_t *position)
 {
     const live_source *source = state->kind.source;
     const int64_t *key = state->has_key ? state->key : NULL;

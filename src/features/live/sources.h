@@ -30,7 +30,7 @@ void source_read(source_state *state, const int64_t *values);
 int32_t source_find_too_large(const source_state *state);
 
 /* Slides the views of the row's key to it, and unless `values` is NULL writes its windows there. */
-void source_ask(source_state *state, moment at, int64_t *values);
+void source_ask(source_state *state, stamp at, int64_t *values);
 
 /* Slides the views of every key to its latest row. */
 void source_slide_to_ends(const source_state *state);
@@ -45,10 +45,10 @@ track *source_track_at(const source_state *state, int64_t place, const int64_t *
 risq_status source_open(risq_context *context, source_state *state, int64_t time, track **rows);
 
 /* Adds the row, if it has a key, is kept and is not settled. */
-risq_status source_insert(risq_context *context, source_state *state, moment at);
+risq_status source_insert(risq_context *context, source_state *state, stamp at);
 
 /* The key that the row is under now, until the next change, or NULL; and where. */
-const int64_t *source_locate(const source_state *state, moment at, track **rows, int32_t *position);
+const int64_t *source_locate(const source_state *state, stamp at, track **rows, int32_t *position);
 
 /* Looks at about `places` places of its tables, and lets go of what has become idle. */
 risq_status source_sweep(risq_context *context, source_state *state, int64_t places);

@@ -4,14 +4,14 @@
 
 enum { ROOM_WORTH_RETURNING = 16 };
 
-static bool is_before(moment a, moment b)
+static bool is_before(stamp a, stamp b)
 {
     return a.time < b.time || (a.time == b.time && a.row < b.row);
 }
 
-int compare_moments(const void *left, const void *right)
+int compare_stamps(const void *left, const void *right)
 {
-    moment a = *(const moment *)left, b = *(const moment *)right;
+    stamp a = *(const stamp *)left, b = *(const stamp *)right;
     return is_before(b, a) - is_before(a, b);
 }
 
@@ -82,7 +82,7 @@ void track_prefetch(const live_source *source, track *rows, const int64_t *argum
     }
 }
 
-int32_t track_find(const live_source *source, const track *rows, moment at)
+int32_t track_find(const live_source *source, const track *rows, stamp at)
 {
     int32_t first = rows->head, last = rows->end;
     if (first == last || is_before(entry_at(source, rows, last - 1)->at, at))
@@ -247,7 +247,7 @@ static void shift_entries(const live_source *source, track *rows, int32_t positi
     }
 }
 
-void track_insert(const track_kind *kind, track *rows, moment at, const int64_t *arguments)
+void track_insert(const track_kind *kind, track *rows, stamp at, const int64_t *arguments)
 {
     int32_t position = track_find(kind->source, rows, at);
     shift_entries(kind->source, rows, position, +1);

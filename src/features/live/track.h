@@ -10,16 +10,16 @@
 #include "features/live/totals.h"
 
 /* A row's place in the order of events. */
-typedef struct moment {
+typedef struct stamp {
     int64_t time;
     int64_t row;
-} moment;
+} stamp;
 
 /* For qsort. */
-int compare_moments(const void *left, const void *right);
+int compare_stamps(const void *left, const void *right);
 
 typedef struct entry {
-    moment at;
+    stamp at;
     int64_t arguments[];
 } entry;
 
@@ -73,13 +73,13 @@ void track_free(const track_kind *kind, track *rows);
 void track_prefetch(const live_source *source, track *rows, const int64_t *arguments);
 
 /* The first position whose entry is not before `at`. */
-int32_t track_find(const live_source *source, const track *rows, moment at);
+int32_t track_find(const live_source *source, const track *rows, stamp at);
 
 /* For `more` entries, 0 or 1. It also gives back room that has long been unused. Positions move. */
 risq_status track_make_room(risq_context *context, const track_kind *kind, track *rows, int more);
 
 /* These two need room for 1. */
-void track_insert(const track_kind *kind, track *rows, moment at, const int64_t *arguments);
+void track_insert(const track_kind *kind, track *rows, stamp at, const int64_t *arguments);
 void track_replace(const track_kind *kind, track *rows, int32_t position, const int64_t *arguments);
 
 void track_erase(const track_kind *kind, track *rows, int32_t position);

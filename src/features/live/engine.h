@@ -3,14 +3,14 @@
  * Events are first *offered*: they are checked, appended to the log and computed, by the index on
  * the host or by the batch engine on a card. The caller then *concludes*, with the status of all
  * that it did in between, and they stay or are taken back. */
-#ifndef FEATURES_LIVE_LIVE_H
-#define FEATURES_LIVE_LIVE_H
+#ifndef FEATURES_LIVE_ENGINE_H
+#define FEATURES_LIVE_ENGINE_H
 
 #include "features/live/card.h"
 #include "features/live/index.h"
 #include "features/live/timing.h"
 
-typedef struct live_features {
+typedef struct live_engine {
     object base;
     live_design design;
     event_log log;
@@ -21,40 +21,40 @@ typedef struct live_features {
     int64_t swept_from; /* the log's first row at the last thorough sweep */
     int64_t kept;       /* the number of events that have stayed */
     bool keeps_rows;    /* the log keeps what the index has folded, for a card */
-} live_features;
+} live_engine;
 
 /* `inputs` describes each of the features' inputs, in their order, and then the id, unless it is
  * one of them. All that is passed must last as long as the result, which is in the scope. */
-risq_status live_create(risq_context *context, const risq_features *features,
-                        const live_field *inputs, const char *id, const bool *are_categories,
-                        live_features **created);
+risq_status engine_create(risq_context *context, const risq_features *features,
+                          const live_field *inputs, const char *id, const bool *are_categories,
+                          live_engine **created);
 
 /* Adds the first events, whatever their times. After a failure it is of no use. */
-risq_status live_warm(risq_context *context, live_features *live, const risq_frame *history);
+risq_status engine_warm(risq_context *context, live_engine *engine, const risq_frame *history);
 
 /* Does now the work that the next event on the host would otherwise begin with. */
-risq_status live_prepare(risq_context *context, live_features *live);
+risq_status engine_prepare(risq_context *context, live_engine *engine);
 
 /* `features` gets a word for each, record by record. It is NULL for a batch that is not whole. */
-risq_status live_offer(risq_context *context, live_features *live, const arrivals *batch,
-                       int64_t *features);
+risq_status engine_offer(risq_context *context, live_engine *engine, const arrivals *batch,
+                         int64_t *features);
 
 /* On the current device, as compute_on_card. */
-risq_status live_offer_to_card(risq_context *context, live_features *live, card_job job,
-                               const risq_frame **features);
+risq_status engine_offer_to_card(risq_context *context, live_engine *engine, card_job job,
+                                 const risq_frame **features);
 
 /* Returns `status`. */
-risq_status live_conclude(live_features *live, const arrivals *batch, risq_status status);
+risq_status engine_conclude(live_engine *engine, const arrivals *batch, risq_status status);
 
-risq_status live_peek(risq_context *context, live_features *live, const arrivals *batch,
-                      int64_t *features);
+risq_status engine_peek(risq_context *context, live_engine *engine, const arrivals *batch,
+                        int64_t *features);
 
-risq_status live_report(risq_context *context, live_features *live, const arrivals *reports,
-                        bool *were_held);
+risq_status engine_report(risq_context *context, live_engine *engine, const arrivals *reports,
+                          bool *were_held);
 
 /* Whether the log has, and will go on having, every row that a window can reach. */
-bool live_can_use_card(const live_features *live);
+bool engine_can_use_card(const live_engine *engine);
 
-int64_t live_bytes(const live_features *live);
+int64_t engine_bytes(const live_engine *engine);
 
 #endif
