@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "features/live/reading.h"
 #include "features/live/track.h"
 
 static void drop_arrivals(void *self)

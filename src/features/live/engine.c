@@ -1,12 +1,9 @@
 #include "features/live/engine.h"
 
 #include "features/live/design.h"
-#include "features/live/repair.h"
+#include "features/live/memory_limit.h"
 
 enum { HISTORY_PIECE = 1 << 16 };
-
-/* A thorough sweep looks at no more than this many keys for each row that has left the log. */
-enum { SWEPT_KEYS_A_ROW = 64 };
 
 static void free_engine(void *self)
 {
@@ -52,12 +49,6 @@ bool engine_can_use_card(const live_engine *engine)
     return !engine->index.plan.is_unbounded || (engine->keeps_rows && engine->log.first == 0);
 }
 
-int64_t engine_bytes(const live_engine *engine)
-{
-    return engine->log.memory.bytes + engine->index.memory.bytes +
-           text_pool_bytes(engine->design.fields.texts);
-}
-
 /* The index settles rows only up to where it has read, unless none are kept or folded: then a row
  * beyond every window need never be read at all. */
 static void let_go(live_engine *engine)
@@ -84,45 +75,6 @@ static risq_status prepare_within(risq_context *context, live_engine *engine, in
 risq_status engine_prepare(risq_context *context, live_engine *engine)
 {
     return prepare_within(context, engine, INT64_MAX);
-}
-
-static risq_status fail_at_limit(risq_context *context, const live_engine *engine)
-{
-    const double mebibyte = 1 << 20;
-    return FAIL(context, RISQ_OUT_OF_MEMORY,
-                "the live state has reached its memory_limit of %.1f MiB, with %lld keys and %lld "
-                "events held. Raise the limit, send fewer events at once, or %s.",
-                (double)engine->memory_limit / mebibyte, (long long)index_keys(&engine->index),
-                (long long)(engine->log.end - engine->log.first),
-                engine->index.plan.is_unbounded
-                    ? "give windows a duration: over=all and numbers of rows keep every key"
-                    : "shorten the windows or the lateness");
-}
-
-/* Else a burst that reached the limit would stop time, and nothing would ever leave. */
-static bool makes_own_room(const live_engine *engine, const arrivals *batch)
-{
-    const event_log *log = &engine->log;
-    if (engine->index.plan.is_unbounded || log->end - log->first < batch->count)
-        return false;
-    timing after = timing_after(engine->times, arrival(batch, batch->count - 1)[TIME_FIELD]);
-    return log_record(log, log->first + batch->count - 1)[TIME_FIELD] <
-           horizon_of(after.floor, engine->index.plan.memory);
-}
-
-/* The usual sweep moves only with events, so it would never reach the idle keys that keep them out.
- */
-static risq_status check_room(risq_context *context, live_engine *engine, const arrivals *batch)
-{
-    int64_t room = engine->memory_limit -
-                   batch->count * engine->design.fields.logged * (int64_t)sizeof(int64_t);
-    if (engine_bytes(engine) <= room || makes_own_room(engine, batch))
-        return RISQ_OK;
-    if (engine->log.first - engine->swept_from > index_keys(&engine->index) / SWEPT_KEYS_A_ROW) {
-        TRY(index_sweep(context, &engine->index, true));
-        engine->swept_from = engine->log.first;
-    }
-    return engine_bytes(engine) <= room ? RISQ_OK : fail_at_limit(context, engine);
 }
 
 static risq_status admit(risq_context *context, live_engine *engine, const arrivals *batch)
@@ -248,46 +200,4 @@ risq_status engine_warm(risq_context *context, live_engine *engine, const risq_f
         warn(context, "the history has no column \"%.200s\", so no report can reach its events",
              list->fields[list->id].name);
     return RISQ_OK;
-}
-
-/* -1 if no window can see the event any more. */
-static int64_t reported_row(const live_engine *engine, const arrivals *reports, int64_t report)
-{
-    int64_t row = log_find_id(&engine->log, arrival(reports, report)[engine->design.fields.id]);
-    int64_t horizon = horizon_of(engine->times.floor, engine->index.plan.memory);
-    return row >= 0 && log_record(&engine->log, row)[TIME_FIELD] >= horizon ? row : -1;
-}
-
-/* Counts in `done` the reports that are in the log. */
-static risq_status apply_reports(risq_context *context, live_engine *engine,
-                                 const arrivals *reports, const int64_t *rows, int64_t *done)
-{
-    while (*done < reports->count) {
-        int64_t report = (*done)++, row = rows[report];
-        if (row < 0)
-            continue;
-        log_exchange(&engine->log, row, reports, report);
-        TRY(locate_arrival(context,
-                           index_check(context, &engine->index, log_record(&engine->log, row)),
-                           reports, report));
-    }
-    return repair_after_reports(context, &engine->index, rows, reports->count);
-}
-
-risq_status engine_report(risq_context *context, live_engine *engine, const arrivals *reports,
-                          bool *were_held)
-{
-    int64_t *rows, done = 0;
-    index_mend(&engine->index);
-    TRY(log_index_ids(context, &engine->log));
-    TRY(HOST_SCRATCH(context, rows, reports->count));
-    for (int64_t i = 0; i < reports->count; i++)
-        rows[i] = engine->design.fields.id == NO_FIELD ? -1 : reported_row(engine, reports, i);
-    risq_status status = apply_reports(context, engine, reports, rows, &done);
-    while (status != RISQ_OK && done-- > 0)
-        if (rows[done] >= 0)
-            log_exchange(&engine->log, rows[done], reports, done);
-    for (int64_t i = 0; i < reports->count && were_held && status == RISQ_OK; i++)
-        were_held[i] = rows[i] >= 0;
-    return status;
 }

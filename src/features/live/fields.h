@@ -1,4 +1,4 @@
-/* The fields of an event, and their values as words. An event's *record* is a word for each. */
+/* The fields of an event. Its *record* is a word for each. */
 #ifndef FEATURES_LIVE_FIELDS_H
 #define FEATURES_LIVE_FIELDS_H
 
@@ -43,14 +43,6 @@ static inline risq_value null_value(void)
 }
 
 bool value_is_null(const risq_value *value);
-
-/* The caller then holds the word. `size` is that of text. A message does not name the field. */
-risq_status read_value(risq_context *context, const field_list *list, int32_t field,
-                       const risq_value *value, int64_t size, int64_t *word);
-
-/* Every row of a host column, into words that are `stride` apart and start as 0. */
-risq_status read_column(risq_context *context, const field_list *list, int32_t field,
-                        const risq_column *column, int64_t *words, int64_t stride);
 
 /* Holds or drops the first `width` words of each of `count` records, which are `stride` apart. */
 void hold_records(const field_list *list, const int64_t *records, int64_t count, int32_t width,
