@@ -71,3 +71,10 @@ def test_idle_keys_make_way_at_the_limit():
     for next_day in range(10**8, 10**8 + 3):
         live.observe(events_of(next_day, k=[1], v=[1]))
     assert live.state.bytes < MEBIBYTE
+
+
+def test_an_event_that_is_peeked_at_does_not_close_the_gap_for_the_next():
+    live = small_scorer({"n": "count(over=1h)"}, {}).live(max_gap="10s")
+    live.observe({"t": "2025-01-01T00:00:00"})
+    with pytest.raises(risq.InputError, match=r"event 2.*max_gap"):
+        live.peek([{"t": "2025-01-01T00:00:09"}, {"t": "2025-01-01T00:00:18"}])

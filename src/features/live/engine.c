@@ -81,7 +81,7 @@ static risq_status admit(risq_context *context, live_engine *engine, const arriv
 {
     if (!has_windows(engine) || batch->count == 0)
         return RISQ_OK;
-    TRY(timing_admit(context, &engine->times, batch));
+    TRY(timing_admit(context, &engine->times, batch, true));
     TRY(check_room(context, engine, batch));
     return log_append(context, &engine->log, batch, 0, batch->count);
 }
@@ -167,7 +167,7 @@ risq_status engine_peek(risq_context *context, live_engine *engine, const arriva
 {
     TRY(engine_prepare(context, engine));
     if (has_windows(engine))
-        TRY(timing_admit(context, &engine->times, batch));
+        TRY(timing_admit(context, &engine->times, batch, false));
     for (int64_t i = 0; i < batch->count; i++)
         TRY(peek_at(context, engine, batch, i, features));
     return RISQ_OK;

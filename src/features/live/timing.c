@@ -83,7 +83,8 @@ static risq_status check_ahead(risq_context *context, const timing *times, int64
     return RISQ_OK;
 }
 
-risq_status timing_admit(risq_context *context, const timing *times, const arrivals *batch)
+risq_status timing_admit(risq_context *context, const timing *times, const arrivals *batch,
+                         bool will_join)
 {
     int64_t latest = times->latest;
     duration usual = MIN(times->max_ahead, times->max_gap);
@@ -96,7 +97,8 @@ risq_status timing_admit(risq_context *context, const timing *times, const arriv
                 locate(context, status, "field \"%.200s\"", batch->fields->fields[TIME_FIELD].name);
             TRY(locate_arrival(context, status, batch, i));
         }
-        latest = MAX(latest, time);
+        if (will_join)
+            latest = MAX(latest, time);
     }
     return RISQ_OK;
 }

@@ -19,8 +19,10 @@ typedef struct timing {
 risq_status timing_configure(risq_context *context, timing *times, const char *lateness,
                              const char *max_ahead, const char *max_gap);
 
-/* Refuses events that are too late or too far ahead. */
-risq_status timing_admit(risq_context *context, const timing *times, const arrivals *batch);
+/* Refuses events that are too late or too far ahead. Only those that `will_join` move the latest
+ * time on for the next. */
+risq_status timing_admit(risq_context *context, const timing *times, const arrivals *batch,
+                         bool will_join);
 
 /* As it will be after an event at `time`. */
 timing timing_after(timing times, int64_t time);
