@@ -55,7 +55,7 @@ typedef struct risq_live_options {
      * for no limit. */
     const char *max_gap;
     /* Bytes of host memory from which events are refused with RISQ_OUT_OF_MEMORY. 0, the default,
-     * is half of the machine's. */
+     * is half of the machine's. One call may pass it by about a quarter. */
     int64_t memory_limit;
 } risq_live_options;
 
