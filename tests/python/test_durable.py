@@ -449,3 +449,19 @@ def test_any_run_of_late_events_labels_swaps_and_crashes_equals_a_batch(tmp_path
         assert [answered[id] for id in fresh] == [expected[id] for id in fresh]
     assert engine.status().events == len(received) > 50
     engine.close()
+
+
+def test_a_folder_of_other_files_is_refused_and_an_empty_one_gets_private_files(tmp_path, model):
+    state = tmp_path / "state"
+    (state / "lost+found").mkdir(parents=True)
+    (state / "snapshot").write_text("mine")
+    with pytest.raises(StorageError, match='not empty: it holds "snapshot"'):
+        start(tmp_path, model)
+    assert (state / "snapshot").read_text() == "mine"
+    (state / "snapshot").unlink()
+    with pytest.raises(risq.Error, match="absent"):
+        start(tmp_path, model, history=tmp_path / "absent.csv")
+    with start(tmp_path, model) as engine:
+        engine._snapshots.wait()
+        modes = [path.stat().st_mode & 0o777 for path in state.iterdir() if path.is_file()]
+    assert modes == [0o600] * 5

@@ -5,18 +5,22 @@ import os
 import struct
 import threading
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, Self
+from typing import BinaryIO, Literal, NamedTuple, Self
 
 from risq._native import warn
 from risq.durable.errors import StorageError
-from risq.durable.log import Log
+from risq.durable.log import PRIVATE, Log
 from risq.errors import DamagedFileError
+from risq.files.errors import quoted
 from risq.live import Live
 
 _SNAPSHOT = "snapshot"
 _SIGNATURE = b"risqsnap"
 _VERSION = 1
 _HEADER = struct.Struct("<8sqqq")
+_LOCK = "lock"
+# What a new volume holds, and a start that ended before it made the log.
+_HARMLESS = {"lost+found", _LOCK}
 
 
 def lock(folder: Path) -> BinaryIO:
@@ -25,11 +29,17 @@ def lock(folder: Path) -> BinaryIO:
         if not folder.is_dir():
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             _sync_folder(folder.absolute().parent)
-        file = (folder / "lock").open("ab")
+        others = set(os.listdir(folder)) - _HARMLESS
+        file = None if others and not Log.exists(folder) else _open_private(folder / _LOCK, "ab")
     except FileExistsError:
         raise StorageError(f"{folder}: the state must be a folder, and this is a file.") from None
     except OSError as error:
         raise StorageError(f"{folder}: cannot hold the state: {error.strerror}.") from None
+    if file is None:
+        raise StorageError(
+            f"{folder}: not a state folder, and not empty: it holds {quoted(min(others))}. "
+            "Choose a new or empty folder."
+        )
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError as error:
@@ -40,6 +50,10 @@ def lock(folder: Path) -> BinaryIO:
             ) from None
         raise StorageError(f"{folder}: cannot be locked: {error.strerror}.") from None
     return file
+
+
+def _open_private(path: Path, mode: Literal["ab", "wb"]) -> BinaryIO:
+    return open(path, mode, opener=lambda name, flags: os.open(name, flags, PRIVATE))
 
 
 def _sync_folder(folder: Path) -> None:
@@ -97,7 +111,7 @@ class SnapshotFile:
     def _write(self, snapshot: Snapshot) -> None:
         try:
             try:
-                with self._draft.open("wb") as file:
+                with _open_private(self._draft, "wb") as file:
                     file.write(_HEADER.pack(_SIGNATURE, _VERSION, *snapshot[:2]))
                     file.write(snapshot.live)
                     file.flush()

@@ -13,6 +13,9 @@ from risq.durable.errors import StorageError
 from risq.durable.messages import Record
 from risq.errors import DamagedFileError, Error
 
+PRIVATE = 0o600
+"""The mode of each file in a state folder."""
+
 _NAME = "log.sqlite"
 _APPLICATION_ID = int.from_bytes(b"risq")
 _VERSION = 1
@@ -65,6 +68,10 @@ class Log:
         self.path = folder / _NAME
         if not writes and not self.exists(folder):
             raise StorageError(f"{folder}: not a state folder, since it has no {_NAME}.")
+        if writes:
+            # SQLite gives its other files this one's mode, and reports it if it cannot be made.
+            with contextlib.suppress(OSError):
+                self.path.touch(PRIVATE, exist_ok=False)
         address = f"{self.path.absolute().as_uri()}?mode={'rwc' if writes else 'ro'}"
         with self.explaining():
             self._database = sqlite3.connect(
