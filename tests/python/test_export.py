@@ -203,3 +203,16 @@ def test_a_key_sent_as_a_double_beyond_int64_is_exported_as_its_digits(tmp_path,
         send(engine, Score([events(1, 2)[0] | {"card": 1e19}]))
     export(tmp_path / "state", tmp_path / "log.parquet")
     assert pq.read_table(tmp_path / "log.parquet")["card"].to_pylist() == ["3", str(10**19)]
+
+
+def test_a_job_for_files_with_no_header_reads_a_csv_export(command, tmp_path):
+    names = ["id", "time", "card", "shop", "amount", "tip", "fraud"]
+    (tmp_path / "job.toml").write_text(JOB.format(f'id = "id"\n[input]\ncolumns = {names}'))
+    bare = pyarrow.csv.WriteOptions(include_header=False)
+    pyarrow.csv.write_csv(table(rows(0, 200)), "all.csv", bare)
+    command("train", "job.toml", "all.csv", "-o", "model.risq")
+    with start(tmp_path, "model.risq") as engine:
+        scores(engine, rows(0, 200))
+    command("export", "state", "-o", "log.csv")
+    command("train", "job.toml", "log.csv", "-o", "again.risq")
+    assert (tmp_path / "again.risq").read_bytes() == (tmp_path / "model.risq").read_bytes()

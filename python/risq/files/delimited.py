@@ -36,7 +36,7 @@ def read_delimited(
     skip, line = _first_line(path, options.skip or 0)
     delimiter = options.delimiter or _propose_delimiter(path, skip, line)
     first = _split(line, delimiter)
-    if options.columns and not set(first) <= set(options.columns):
+    if options.columns and not _is_header(set(first), set(options.columns)):
         names = _given_names(options.columns, len(first))
     elif not options.columns and _is_data(first):
         raise InputFileError("the first line holds numbers, not names.", NO_HEADER)
@@ -86,6 +86,11 @@ def _split(line: str, delimiter: str) -> list[str]:
     except csv.Error as error:
         raise InputFileError(f"the first line is not a header: {error}.") from None
     return [field.strip() for field in fields]
+
+
+def _is_header(fields: set[str], columns: set[str]) -> bool:
+    """Of some of the given columns, or of all and more, as an export has."""
+    return fields <= columns or fields >= columns
 
 
 def _is_data(fields: list[str]) -> bool:
