@@ -1,5 +1,6 @@
 """Thresholds and the live engine's options, which a scorer keeps as JSON in its notes."""
 
+import datetime
 import json
 import math
 import numbers
@@ -9,6 +10,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from risq.errors import InputError
+from risq.files.options import NANOSECONDS
 
 DECISION_NOTE = "decision"
 LIVE_NOTE = "live"
@@ -51,7 +53,22 @@ def checked_thresholds(given: Mapping[str, Any]) -> dict[str, float]:
     return thresholds
 
 
+def nanoseconds_in(duration: str) -> int:
+    """Of one that the engine has accepted."""
+    parts = re.findall(r"([\d.]+)([a-z]+)", duration)
+    return math.ceil(sum(Fraction(count) * NANOSECONDS[unit] for count, unit in parts))
+
+
+def as_duration(nanoseconds: int) -> str:
+    """In the largest unit that divides it."""
+    unit = next(unit for unit, size in reversed(NANOSECONDS.items()) if nanoseconds % size == 0)
+    return f"{nanoseconds // NANOSECONDS[unit]}{unit}" if nanoseconds else "0s"
+
+
 def _duration(name: str, value: object) -> str | None:
+    if isinstance(value, datetime.timedelta) and value.days >= 0:
+        microseconds = value // datetime.timedelta(microseconds=1)
+        return as_duration(microseconds * 1000 + getattr(value, "nanoseconds", 0))
     if name in LIMITS and (value is None or value == _NO_LIMIT):
         return None
     if isinstance(value, str) and len(value) < 64 and _DURATION.fullmatch(value):

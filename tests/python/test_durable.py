@@ -465,3 +465,30 @@ def test_a_folder_of_other_files_is_refused_and_an_empty_one_gets_private_files(
         engine._snapshots.wait()
         modes = [path.stat().st_mode & 0o777 for path in state.iterdir() if path.is_file()]
     assert modes == [0o600] * 5
+
+
+@pytest.mark.parametrize("stop", [crash, lambda engine: engine.close()], ids=["crash", "close"])
+def test_a_start_with_a_longer_lateness_takes_late_events_at_once(tmp_path, model, stop):
+    sent = events(0, 10) + events(30, 31)
+    engine = start(tmp_path, model)
+    scores(engine, sent)
+    stop(engine)
+    start(tmp_path, model).close()
+    with start(tmp_path, model, lateness="4h") as engine:
+        expected = batch_scores(model, sent + events(10, 20))[11:]
+        assert scores(engine, events(10, 20)) == expected
+
+
+@pytest.mark.parametrize("oldest", ["2024-12-01", "1700-01-01"])
+def test_events_that_a_model_without_windows_took_in_any_order_replay(tmp_path, model, oldest):
+    plain = train(tmp_path / "plain.risq", {"amount": "amount"})
+    sent = [*rows(0, 560)[::-1], rows(0, 1)[0] | {"id": -1, "time": oldest}]
+    with start(tmp_path, plain) as engine:
+        scores(engine, sent)
+        engine.finish_swap(engine.prepare_swap(model.read_bytes()))
+        answered = scores(engine, rows(560, 580))
+    with restart(tmp_path, None, has_snapshot=False) as engine:
+        answered += scores(engine, rows(580, 600))
+        with pytest.raises(risq.InputError, match="too late"):
+            scores(engine, [rows(590, 591)[0] | {"id": -2}])
+    assert answered == batch_scores(model, sent + rows(560, 600))[-40:]

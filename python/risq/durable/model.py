@@ -5,6 +5,7 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
+from risq._live_settings import nanoseconds_in
 from risq._native import create, lib, operation
 from risq.durable.messages import Record, Reply
 from risq.durable.outcomes import Outcomes
@@ -43,8 +44,13 @@ class Model:
         self.id, self.fields = empty.id, empty.fields
         self.options, self.thresholds = empty.options, empty.thresholds
 
-    def has_features_of(self, other: "Model") -> bool:
-        return self._empty.suits(other.scorer)
+    def can_take_over(self, live: Live) -> bool:
+        """Whether a replay would give no more. A shorter lateness has let go of events."""
+        ours, theirs = (nanoseconds_in(each["lateness"]) for each in (self.options, live.options))
+        return live.suits(self.scorer) and ours <= theirs
+
+    def can_follow(self, other: "Model") -> bool:
+        return self.can_take_over(other._empty)
 
     def configure(self, live: Live) -> None:
         live.configure(**self.options)

@@ -1,12 +1,11 @@
 """Builds a model's live state from the log: on a restart, after a failed commit, and for a swap."""
 
 import itertools
-import re
 from collections.abc import Iterable
-from decimal import Decimal
 
 import orjson
 
+from risq._live_settings import as_duration, nanoseconds_in
 from risq._native import warn
 from risq.durable.errors import split_place
 from risq.durable.folder import SnapshotFile
@@ -16,17 +15,19 @@ from risq.durable.messages import Record
 from risq.durable.model import Model
 from risq.errors import DamagedFileError, InputError, blaming
 from risq.files.errors import quoted
-from risq.files.options import NANOSECONDS
 from risq.live import Live
 
 # Small enough that the thread which serves requests never waits long for the interpreter.
 _STEP = 256
 _NO_MEMORY_LIMIT = 2**62
+# Lateness in nanoseconds. Each try keeps more events in memory, and there are at most nine.
+_FIRST_RETRY, _RETRY_FACTOR, _ANY_LATENESS = nanoseconds_in("1h"), 8, 2**64
 
 
 class Replay:
     """What was accepted once must be accepted again, whatever the clock and the options are now.
-    So limits are lifted, and the lateness is the longest that the log has known.
+    So limits are lifted, and the lateness is the longest that the log has known. A model with
+    no windows takes events in any order, so if one is late even so, it starts again with more.
 
     A field that the model reads and an event lacks is null, as it is in an export.
     """
@@ -42,15 +43,21 @@ class Replay:
     ) -> None:
         """A trial is of a model or a history not yet accepted, and keeps to the memory limit."""
         self.model = model
-        self.position = after
         self._nulls = {name: None for name, field in model.fields.items() if not field.optional}
+        self._lateness = _longest_lateness(log, model)
+        self._memory_limit = model.options["memory_limit"] if is_trial else _NO_MEMORY_LIMIT
+        self._begin(log, live, after)
+
+    def _begin(self, log: Log, live: Live | None, after: int) -> None:
+        model = self.model
+        self.position = after
         self.lacking: set[str] = set()
         self.unseen = set(self._nulls)
         options: Record = {
-            "lateness": _longest_lateness(log, model),
+            "lateness": as_duration(self._lateness),
             "max_ahead": None,
             "max_gap": None,
-            "memory_limit": model.options["memory_limit"] if is_trial else _NO_MEMORY_LIMIT,
+            "memory_limit": self._memory_limit,
         }
         if live is None:
             history = History(log)
@@ -70,10 +77,13 @@ class Replay:
         entries = log.requests(self.position, _STEP)
         for kind, run in itertools.groupby(entries, lambda entry: entry.kind):
             records = orjson.loads(f"[{','.join(entry.body for entry in run)}]")
-            if kind == "event":
-                self._observe(records)
-            else:
+            if kind != "event":
                 self._report(records)
+            elif not self._observe(records):
+                self._lateness = max(_FIRST_RETRY, self._lateness * _RETRY_FACTOR)
+                del self.live  # so that two are never in memory
+                self._begin(log, None, 0)
+                return True
         if entries:
             self.position = entries[-1].position
         if len(entries) < _STEP:  # the rest, up to `end`, were not requests
@@ -92,7 +102,8 @@ class Replay:
         with blaming("a logged label"):
             self.live.update_many([each for each in reports if not outcomes.isdisjoint(each)])
 
-    def _observe(self, events: list[Record]) -> None:
+    def _observe(self, events: list[Record]) -> bool:
+        """False if one is too late."""
         required = self._nulls.keys()
         for place, event in enumerate(events):
             if self.unseen:
@@ -104,20 +115,17 @@ class Replay:
             self.live.observe(events)
         except InputError as error:
             place, problem = split_place(error)
+            if " is too late: " in problem and self._lateness < _ANY_LATENESS:
+                return False
             raise InputError(
                 f"the logged event {quoted(events[place].get(self.model.id))}: {problem}"
             ) from None
+        return True
 
 
-def _longest_lateness(log: Log, model: Model) -> str:
+def _longest_lateness(log: Log, model: Model) -> int:
     known: Iterable[Record] = [model.options, *(each["live"] for each in log.records_of("options"))]
-    return max((str(options["lateness"]) for options in known), key=_nanoseconds)
-
-
-def _nanoseconds(duration: str) -> Decimal:
-    """Of one that the engine has accepted."""
-    parts = re.findall(r"([\d.]+)([a-z]+)", duration)
-    return sum((Decimal(count) * NANOSECONDS[unit] for count, unit in parts), Decimal())
+    return max(nanoseconds_in(options["lateness"]) for options in known)
 
 
 def from_snapshot(log: Log, file: SnapshotFile, model: Model) -> tuple[Live, int] | None:
@@ -130,7 +138,7 @@ def from_snapshot(log: Log, file: SnapshotFile, model: Model) -> tuple[Live, int
             raise DamagedFileError("it was taken before the history was added")
         live = Live.from_bytes(saved, device=model.scorer.device, n_jobs=model.scorer.n_jobs)
         del saved
-        if not live.suits(model.scorer):
+        if not model.can_take_over(live):
             return None
         return Replay(log, model, live, position).finish(log), position
     except (OSError, DamagedFileError, InputError) as error:

@@ -17,14 +17,14 @@ _TIME_OPTIONS = ("time_unit", "date_format")
 
 
 class Swap:
-    """A model that is ready to take over. If its features differ, making this replays the log."""
+    """A model that is ready to take over. If it needs another state, this replays the log."""
 
     def __init__(
         self, log: Log, predecessor: Model, successor: Model, is_cancelled: Callable[[], bool]
     ) -> None:
         self.predecessor, self.successor = predecessor, successor
         self.model = successor.checksum
-        self.is_rebuilt = not predecessor.has_features_of(successor)
+        self.is_rebuilt = not successor.can_follow(predecessor)
         self.warnings: list[str] = []
         self.snapshot: Snapshot | None = None
         self._replay: Replay | None = None
