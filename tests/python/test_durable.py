@@ -368,7 +368,6 @@ def test_a_field_that_older_events_lack_is_null_in_them(tmp_path, model):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"features": OTHER_FEATURES}, 'the logged event "7": .*"tip"'),
         ({"id": "card"}, 'its id is "card"'),
         ({}, 'time_unit = "s"'),
     ],
@@ -378,7 +377,7 @@ def test_a_model_that_cannot_read_the_log_is_refused(tmp_path, settings, message
     model = train(tmp_path / "model.risq", **in_seconds)
     new = train(tmp_path / "new.risq", **(settings and settings | in_seconds))
     with start(tmp_path, model) as engine:
-        scores(engine, [*rows(0, 7), rows(7, 8)[0] | {"tip": "none"}])
+        scores(engine, rows(0, 8))
         with pytest.raises(risq.InputError, match=message):
             engine.prepare_swap(new.read_bytes())
         with pytest.raises(risq.DamagedFileError):
@@ -492,3 +491,34 @@ def test_events_that_a_model_without_windows_took_in_any_order_replay(tmp_path, 
         with pytest.raises(risq.InputError, match="too late"):
             scores(engine, [rows(590, 591)[0] | {"id": -2}])
     assert answered == batch_scores(model, sent + rows(560, 600))[-40:]
+
+
+def test_values_that_only_a_new_model_reads_and_cannot_are_null(tmp_path, model):
+    new = train(tmp_path / "new.risq", OTHER_FEATURES)
+    tips = ["abc", [1], 2**53 + 1, 1e300, "n/a", "7"]
+    sent, meant = rows(0, 60), rows(0, 60)
+    for place, tip in enumerate(tips):
+        sent[place]["tip"], meant[place]["tip"] = tip, 7 if tip == "7" else None
+    with start(tmp_path, model) as engine:
+        scores(engine, sent[:20])
+        with pytest.warns(risq.InputWarning, match='4 of the logged values of "tip"'):
+            engine.finish_swap(engine.prepare_swap(new.read_bytes()))
+        answered = scores(engine, sent[20:40])
+    with restart(tmp_path, None, has_snapshot=False) as engine:
+        answered += scores(engine, sent[40:])
+    assert answered == batch_scores(new, meant)[20:]
+    with pytest.warns(risq.InputWarning, match='4 of the logged values of "tip"'):
+        export(tmp_path / "state", tmp_path / "log.parquet")
+    assert pq.read_table(tmp_path / "log.parquet")["tip"] == table(meant)["tip"]
+
+
+def test_a_bad_value_of_the_history_is_settled_by_the_new_job_s_null_values(tmp_path, model):
+    past = [row | {"tip": str(row["tip"]) if row["id"] else "abc"} for row in rows(0, 20)]
+    pyarrow.csv.write_csv(table(past), tmp_path / "past.csv")
+    start(tmp_path, model, history=tmp_path / "past.csv").close()
+    with pytest.raises(risq.InputError, match="null_values"):
+        start(tmp_path, train(tmp_path / "new.risq", OTHER_FEATURES))
+    new = train(tmp_path / "new.risq", OTHER_FEATURES, notes={"input": '{"null_values": ["abc"]}'})
+    with start(tmp_path, new) as engine:
+        expected = batch_scores(new, [rows(0, 1)[0] | {"tip": None}, *rows(1, 30)])
+        assert scores(engine, rows(20, 30)) == expected[20:]

@@ -94,7 +94,7 @@ def test_a_column_s_type_holds_every_value(tmp_path, model, monkeypatch):
         "a/b~\"'": ([{"a": [1]}, "x", None], ['{"a":[1]}', "x", None]),
         "Card": (["null", "", "NA"],) * 2,
         "card": ([17.0, "17", "017"], ["17", "17", "017"]),
-        "shop": ([1, 2.0, True], [1, 2, 1]),
+        "shop": ([1, 2.0, True], ["1", "2", "true"]),
         "nothing": ([None] * 3,) * 2,
     }
     sent = [
@@ -216,3 +216,22 @@ def test_a_job_for_files_with_no_header_reads_a_csv_export(command, tmp_path):
     command("export", "state", "-o", "log.csv")
     command("train", "job.toml", "log.csv", "-o", "again.risq")
     assert (tmp_path / "again.risq").read_bytes() == (tmp_path / "model.risq").read_bytes()
+
+
+def test_an_export_names_the_columns_that_the_job_would_newly_keep(command, tmp_path):
+    (tmp_path / "job.toml").write_text(JOB.format('id = "id"\nkeep_columns = true'))
+    pq.write_table(table(rows(0, 200)), "all.parquet")
+    command("train", "job.toml", "all.parquet", "-o", "model.risq")
+    with start(tmp_path, "model.risq") as engine:
+        scores(engine, events(0, 1))
+        assert "warning" not in command("export", "state", "-o", "log.csv").err
+        scores(engine, [events(1, 2)[0] | {"trace": "a1"}])
+    assert 'add the features ["trace"]' in command("export", "state", "-o", "log.csv").err
+
+
+@pytest.mark.parametrize("change", [{"shop": " s1"}, {"shop": "=s1"}, {"card": "NA"}])
+def test_a_csv_export_warns_of_a_key_that_it_would_change(command, tmp_path, model, change):
+    with start(tmp_path, model) as engine:
+        scores(engine, [*events(0, 1), events(1, 2)[0] | change])
+    assert f'"{min(change)}" has values' in command("export", "state", "-o", "log.csv").err
+    assert "warning" not in command("export", "state", "-o", "log.jsonl").err

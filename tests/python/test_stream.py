@@ -117,3 +117,17 @@ def test_a_slow_producer_is_answered_at_once_and_a_closed_pipe_ends_it(model, tm
 )
 def test_flags_of_the_other_mode_are_refused(command, model, arguments, message):
     assert message in command("score", model, *arguments, status=2).err
+
+
+def test_null_words_score_as_they_do_in_a_file_and_in_a_csv_export(
+    stream, command, model, flags, tmp_path
+):
+    changes = [{"card": ""}, {"shop": "N/A"}, {"amount": "NA"}, {"amount": "90.5"}, {"card": "3.0"}]
+    data = lines(event | changes[event["id"] % 5] for event in events(0, 100))
+    (tmp_path / "sent.jsonl").write_bytes(data)
+    live = [reply["score"] for reply in stream(data, *flags)[0]]
+    if flags:
+        command("export", "state", "-o", "log.csv")
+    for name in ["sent.jsonl", "log.csv"][: 1 + bool(flags)]:
+        command("score", model, name, "-o", "scores.parquet")
+        assert pq.read_table("scores.parquet")["score"].to_pylist() == live

@@ -97,10 +97,13 @@ def scoring_plan(scorer: risq.Scorer, *, needs_id: bool) -> Plan:
     def is_optional(name: str) -> bool:
         return scorer.is_outcome(name) or (name == scorer.id and not needs_id)
 
+    uses = uses_of(scorer.inputs, scorer.time)
+    if compared := {name for name, use in uses.items() if use & (Use.MATCHED | Use.TEXT)}:
+        for name, field in scorer.live(device="cpu").fields.items():
+            if name in compared and field.kind == "key":
+                uses[name] |= Use.WAS_KEY
     return lambda names: {
-        name: use
-        for name, use in uses_of(scorer.inputs, scorer.time).items()
-        if name in names or not is_optional(name)
+        name: use for name, use in uses.items() if name in names or not is_optional(name)
     }
 
 

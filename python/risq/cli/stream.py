@@ -170,9 +170,10 @@ class _Unlogged:
         try:
             if isinstance(request, Labels):
                 for report in request.reports:
-                    model.outcomes.check_report(report, model.id)
+                    model.outcomes.check_report(model.meaning.of(report), model.id)
                 return model.report(self.live, request.reports)
-            answers = self.live.answer(request.events, reasons=request.reasons)
+            events = list(map(model.meaning.of, request.events))
+            answers = self.live.answer(events, reasons=request.reasons)
             return list(map(model.reply, request.events, answers))
         except (risq.InputError, risq.OutOfMemoryError) as error:
             return error

@@ -6,7 +6,9 @@ It reads the log twice, in batches: to find each column's type, and then to writ
 import collections
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
+import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,11 +16,13 @@ from risq._native import FilePath, warn
 from risq.durable import columns
 from risq.durable.history import History
 from risq.durable.log import EventRow, Log
+from risq.durable.meaning import dropped_warnings
 from risq.durable.model import Model, Overrides
+from risq.durable.retraining import Review
 from risq.errors import InputError
 from risq.files.errors import first_line, quoted
 from risq.files.options import Use
-from risq.files.output import write_tables
+from risq.files.output import output_format, write_tables
 
 _BATCH_ROWS = 1 << 16
 _BATCH_CELLS = 1 << 21
@@ -41,7 +45,7 @@ def export(state: FilePath, output: FilePath) -> int:
     with Log(Path(state)) as log:
         rows = _Rows(log)
         try:
-            return write_tables(rows.tables(), Path(output))
+            return write_tables(_reviewed(rows, Path(output)), Path(output))
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
             raise InputError(
                 f"{output}: a column of the history cannot be written ({first_line(error)}). "
@@ -49,18 +53,30 @@ def export(state: FilePath, output: FilePath) -> int:
             ) from None
 
 
+def _reviewed(rows: "_Rows", output: Path) -> Iterator[pa.Table]:
+    review = Review(rows.model, output_format(output))
+    for table in rows.tables():
+        review.look_at(table)
+        yield table
+    for message in review.warnings():
+        warn(message)
+
+
 class _Rows:
     def __init__(self, log: Log) -> None:
         self._log = log
         self._end = log.last_position()
         latest = max(position for position in log.positions_of("model") if position <= self._end)
-        self._model = model = Model(log.body(latest), Overrides(device="cpu"))
+        self.model = model = Model(log.body(latest), Overrides(device="cpu"))
         self._history = History(log)
         self._stored = {field.name: field.type for field in self._history.schema}
         self._keys = {name for name, field in model.fields.items() if field.kind == "key"}
         self._keys.add(model.id)
         self._reported: set[str] = set()
+        self._dropped: collections.Counter[str] = collections.Counter()
         self._types = self._find_types()
+        for message in dropped_warnings(self._dropped):
+            warn(message)
         self._names = self._choose_names()
 
     def _batches(self, rows: int) -> Iterator[list[EventRow]]:
@@ -69,9 +85,17 @@ class _Rows:
             yield batch
             after = batch[-1][0]
 
+    def _meant(self, bodies: Sequence[Any]) -> list[str]:
+        """As a replay gives them to the engine."""
+        read, dropped = self.model.meaning.of_logged, self._dropped
+        return [
+            body if (meant := read(sent, dropped)) is sent else orjson.dumps(meant).decode()
+            for body, sent in zip(bodies, map(orjson.loads, bodies), strict=True)
+        ]
+
     def _find_types(self) -> dict[str, pa.DataType]:
         """Also of columns that were never sent, if training would ask for them."""
-        model = self._model
+        model = self.model
         forms: dict[str, set[str]] = collections.defaultdict(set)
         forms.update((name, set()) for name in [model.id, *self._stored])
         times = {name: self._time_type(name) for name in [*model.fields, *self._stored]}
@@ -96,22 +120,23 @@ class _Rows:
         self, bodies: Sequence[object], times: dict[str, pa.DataType]
     ) -> list[tuple[str, str]]:
         """Each field's name with each of its forms. It drops the `times` that prove not to be."""
+        bodies = self._meant(bodies)
         found = columns.forms_in(bodies)
         if names := list(times.keys() & dict(found).keys()):
             for name, values in columns.values_in(bodies, names).items():
                 try:
-                    columns.from_json(values, times[name], self._model.input, is_key=False)
+                    columns.from_json(values, times[name], self.model.input, is_key=False)
                 except InputError as error:
                     del times[name]
                     warn(f"{quoted(name)} is exported as text: {first_line(error)}.")
         return found
 
     def _time_type(self, name: str) -> pa.DataType | None:
-        field, stored = self._model.fields.get(name), self._stored.get(name, pa.null())
+        field, stored = self.model.fields.get(name), self._stored.get(name, pa.null())
         form = columns.form_of(stored)
         if form != columns.TIME and not (field and field.kind == "time"):
             return None
-        is_fine = name == self._model.scorer.time or getattr(stored, "unit", None) == "ns"
+        is_fine = name == self.model.scorer.time or getattr(stored, "unit", None) == "ns"
         return pa.timestamp("ns" if is_fine else "us", getattr(stored, "tz", None))
 
     def _type_of(self, name: str, forms: set[str], as_time: pa.DataType | None) -> pa.DataType:
@@ -121,7 +146,7 @@ class _Rows:
             return as_time
         if not forms:
             return stored
-        if Use(self._model.scorer.inputs.get(name, 0)) & (Use.CATEGORY | Use.TEXT):
+        if Use(self.model.scorer.inputs.get(name, 0)) & (Use.CATEGORY | Use.TEXT):
             return pa.large_string()
         is_key = name in self._keys
         if is_key and stored_form == "DOUBLE":
@@ -130,7 +155,7 @@ class _Rows:
 
     def _choose_names(self) -> list[str]:
         """A field gives way to a column of the answer, and an id must not become a feature."""
-        model = self._model
+        model = self.model
         taken = {*self._types, *_ANSWER.names}
         is_id_kept = model.scorer.keeps(model.id) and model.id not in model.scorer.inputs
         names = []
@@ -156,7 +181,7 @@ class _Rows:
             yield pa.table([*fields.values(), *answers], schema=schema)
         for batch in self._batches(max(1, min(_BATCH_ROWS, _BATCH_CELLS // len(schema)))):
             parts = list(zip(*batch, strict=True))
-            found = columns.values_in(parts[2], list(self._types))
+            found = columns.values_in(self._meant(parts[2]), list(self._types))
             fields = {name: self._converted(name, values) for name, values in found.items()}
             self._fill_outcomes(fields, pa.array(parts[0], pa.int64()))
             answers = [
@@ -174,19 +199,20 @@ class _Rows:
         kind = self._types[name]
         if values.text.null_count == len(values.text):
             return pa.nulls(len(values.text), kind)
-        return columns.from_json(values, kind, self._model.input, is_key=name in self._keys)
+        return columns.from_json(values, kind, self.model.input, is_key=name in self._keys)
 
     def _fill_outcomes(self, fields: dict[str, pa.ChunkedArray], positions: pa.Array) -> None:
         """The latest report, else the event's own value, else the job's default."""
         labels = self._log.labels(positions[0].as_py(), positions[-1].as_py(), self._end)
         if labels:
             targets, bodies = zip(*reversed(labels), strict=True)
-            for name, values in columns.values_in(bodies, list(self._reported)).items():
+            found = columns.values_in(self._meant(bodies), list(self._reported))
+            for name, values in found.items():
                 is_given = pc.is_valid(values.form)
                 latest = pc.index_in(positions, pc.filter(pa.array(targets), is_given))
                 reported = pc.take(pc.filter(self._converted(name, values), is_given), latest)
                 fields[name] = pc.if_else(pc.is_valid(latest), reported, fields[name])
-        for name, default in self._model.outcomes.defaults.items():
+        for name, default in self.model.outcomes.defaults.items():
             column = fields[name]
             is_unknown = pc.is_null(column, nan_is_null=True)
             fields[name] = pc.if_else(is_unknown, pa.scalar(default).cast(column.type), column)

@@ -1,5 +1,6 @@
 """--history: a table that is logged in bulk, with all its columns, ahead of any event."""
 
+import dataclasses
 import hashlib
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -156,16 +157,23 @@ class History:
         rows = sum(piece.num_rows for piece in pieces)
         columns = {name: pa.nulls(rows) for name in uses if name != model.id}
         stored = pa.concat_tables(pieces)
-        return pa.table(
-            columns | {name: self._converted(name, stored[name], uses[name]) for name in present}
-        )
+        for name in present:
+            columns[name] = self._converted(name, stored[name], uses[name], model)
+        return pa.table(columns)
 
     def lacks(self, names: Collection[str]) -> set[str]:
         return set(names).difference(self.schema.names) if self._ends else set()
 
-    def _converted(self, name: str, column: pa.ChunkedArray, use: Use) -> pa.ChunkedArray:
+    def _converted(
+        self, name: str, column: pa.ChunkedArray, use: Use, model: Model
+    ) -> pa.ChunkedArray:
         convert = convert_text if name in self._entry["text"] else convert_typed
+        options = InputOptions(**self._entry["input"])
+        words = [*(options.null_values or ()), *(model.input.null_values or ())]
         try:
-            return convert(name, column, use, InputOptions(**self._entry["input"]))
+            return convert(name, column, use, dataclasses.replace(options, null_values=words))
         except InputFileError as error:
-            raise InputError(f"the history's column {quoted(name)}, {error.problem}") from None
+            raise InputError(
+                f"the history's column {quoted(name)}, {error.problem} To take it as null, "
+                "train the model with that value in [input] null_values."
+            ) from None

@@ -7,6 +7,7 @@ from typing import Any
 
 from risq._live_settings import nanoseconds_in
 from risq._native import create, lib, operation
+from risq.durable.meaning import Meaning
 from risq.durable.messages import Record, Reply
 from risq.durable.outcomes import Outcomes
 from risq.errors import DamagedFileError, FileError, InputError
@@ -41,13 +42,16 @@ class Model:
         # With no events, it checks the options and fills in their defaults.
         self._empty = empty = self.scorer.live(**overrides.live_options)
         empty.thresholds = empty.thresholds | overrides.thresholds
+        self.meaning = Meaning(self.scorer, self.input)
         self.id, self.fields = empty.id, empty.fields
         self.options, self.thresholds = empty.options, empty.thresholds
 
     def can_take_over(self, live: Live) -> bool:
         """Whether a replay would give no more. A shorter lateness has let go of events."""
         ours, theirs = (nanoseconds_in(each["lateness"]) for each in (self.options, live.options))
-        return live.suits(self.scorer) and ours <= theirs
+        words = InputOptions.from_notes(live.scorer.notes).null_values
+        has_same_nulls = set(words or ()) == set(self.input.null_values or ())
+        return live.suits(self.scorer) and ours <= theirs and has_same_nulls
 
     def can_follow(self, other: "Model") -> bool:
         return self.can_take_over(other._empty)
@@ -68,7 +72,7 @@ class Model:
         return reply
 
     def report(self, live: Live, reports: list[Record]) -> Reply:
-        applied = live.update_many(reports)
+        applied = live.update_many(list(map(self.meaning.of, reports)))
         return [
             {"id": report[self.id], "applied": was_held}
             for report, was_held in zip(reports, applied, strict=True)

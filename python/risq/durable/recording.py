@@ -62,11 +62,11 @@ class Group:
     def _score(self, request: Score, ids: list[str | None]) -> Reply:
         if len(ids) == 1 and (text := ids[0]) is not None and text not in self._positions:
             # Most requests are one new event, and need none of a list's bookkeeping.
-            body = self._checked_body(event := request.events[0])
-            [answer] = self._live.answer(request.events, reasons=request.reasons)
+            meant, body = self._checked(event := request.events[0])
+            [answer] = self._live.answer([meant], reasons=request.reasons)
             return [self._note(text, body, 0, self._model.reply(event, answer))]
         fresh: dict[str, Record] = {}
-        bodies: list[str] = []
+        checked: list[tuple[Record, str]] = []
         replies: dict[str, Record] = {}
         texts: list[str] = []
         for event, text in zip(request.events, ids, strict=True):
@@ -78,24 +78,25 @@ class Group:
                 elif text in fresh:
                     self._require_same(event, fresh[text], text)
                 else:
-                    bodies.append(self._checked_body(event))
+                    checked.append(self._checked(event))
                     fresh[text] = event
             except (InputError, ConflictError) as error:
                 raise placed(error, "event", len(texts), len(ids)) from None
             texts.append(text)
         if fresh:
             try:
-                answers = self._live.answer(list(fresh.values()), reasons=request.reasons)
+                answers = self._live.answer([each[0] for each in checked], reasons=request.reasons)
             except InputError as error:
                 raise _renumbered(error, list(fresh), texts) from None
             for place, (text, event) in enumerate(fresh.items()):
                 reply = self._model.reply(event, answers[place])
-                replies[text] = self._note(text, bodies[place], place, reply)
+                replies[text] = self._note(text, checked[place][1], place, reply)
         return [replies[text] for text in texts]
 
-    def _checked_body(self, event: Record) -> str:
-        self._model.outcomes.check_event(event)
-        return encode_json(event).decode()
+    def _checked(self, event: Record) -> tuple[Record, str]:
+        """For the engine, and for the log."""
+        self._model.outcomes.check_event(meant := self._model.meaning.of(event))
+        return meant, encode_json(event).decode()
 
     def _note(self, text: str, body: str, place: int, reply: Record) -> Record:
         self.position = position = self.position + 1
@@ -149,7 +150,7 @@ class Group:
             try:
                 if text is None:
                     raise _id_error(require_object(report), model.id)
-                model.outcomes.check_report(report, model.id)
+                model.outcomes.check_report(model.meaning.of(report), model.id)
                 if text not in self._positions:
                     raise UnknownIdError(f"no event has the {model.id} {quoted(text)}.")
                 body, target = encode_json(report).decode(), self._positions[text]

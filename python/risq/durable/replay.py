@@ -1,5 +1,6 @@
 """Builds a model's live state from the log: on a restart, after a failed commit, and for a swap."""
 
+import collections
 import itertools
 from collections.abc import Iterable
 
@@ -29,7 +30,8 @@ class Replay:
     So limits are lifted, and the lateness is the longest that the log has known. A model with
     no windows takes events in any order, so if one is late even so, it starts again with more.
 
-    A field that the model reads and an event lacks is null, as it is in an export.
+    A field that the model reads and an event lacks is null, as it is in an export. So is a
+    value that it cannot read.
     """
 
     def __init__(
@@ -53,6 +55,7 @@ class Replay:
         self.position = after
         self.lacking: set[str] = set()
         self.unseen = set(self._nulls)
+        self.dropped: collections.Counter[str] = collections.Counter()
         options: Record = {
             "lateness": as_duration(self._lateness),
             "max_ahead": None,
@@ -77,6 +80,7 @@ class Replay:
         entries = log.requests(self.position, _STEP)
         for kind, run in itertools.groupby(entries, lambda entry: entry.kind):
             records = orjson.loads(f"[{','.join(entry.body for entry in run)}]")
+            records = [self.model.meaning.of_logged(each, self.dropped) for each in records]
             if kind != "event":
                 self._report(records)
             elif not self._observe(records):

@@ -6,6 +6,7 @@ from risq._native import warn
 from risq.durable.errors import StorageError
 from risq.durable.folder import Snapshot
 from risq.durable.log import Log
+from risq.durable.meaning import dropped_warnings
 from risq.durable.model import Model
 from risq.durable.replay import Replay
 from risq.errors import InputError, blaming
@@ -51,7 +52,9 @@ class Swap:
                 )
         for name in sorted(self._replay.lacking):
             self.warnings.append(f"some logged events lack {quoted(name)}, so it is null in them.")
-            warn(self.warnings[-1])
+        self.warnings += dropped_warnings(self._replay.dropped)
+        for message in self.warnings:
+            warn(message)
         self._replay = None
         return live
 

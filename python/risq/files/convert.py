@@ -1,6 +1,7 @@
 """Converts a whole column to what its use requires, or says which value stands in the way."""
 
 import contextlib
+import re
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,7 +13,7 @@ from risq.files.options import InputOptions, Use
 
 _NULLS = ("", "NULL", "null", r"\N", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT")
 # Among other words these may be meant: NA is Namibia.
-_NULLS_AMONG_NUMBERS = ("NA", "na", "None", "none", "Null", "NAN", "-nan")
+NULLS_AMONG_NUMBERS = ("NA", "na", "None", "none", "Null", "NAN", "-nan")
 
 _IDENTIFIER = r"0\d+|[+-]?\d{16,}|\+\d{7,}"  # zero-padded, too long for a double, or a telephone's
 _FRACTION = r"[+-]?\d*[.,]\d+"
@@ -21,14 +22,39 @@ _NUMERAL = numbers.NUMBER + r"|[+-]?[\d.]+,[\d,.]+"  # under either decimal mark
 _AMOUNT = r"[^\pL\d<>+]*\d[\d.,'\pZ\x{2019}]*[^\pL\d<>+]*|\D*\d[\d.,]*[.,]\d+\D*"
 
 
+def null_words(options: InputOptions) -> tuple[str, ...]:
+    """-999 and -999.0 are one word, since a writer may give either."""
+    given = options.null_values or ()
+    stems = [word.removesuffix(".0") for word in given]
+    wholes = [stem for stem in stems if re.fullmatch(numbers.PLAIN_INTEGER, stem)]
+    return (*_NULLS, *given, *wholes, *(f"{whole}.0" for whole in wholes))
+
+
+def convert_json(
+    name: str, text: pa.ChunkedArray, use: Use, options: InputOptions
+) -> pa.ChunkedArray:
+    """As convert_text, but no key depends on the other lines, which a live event cannot see."""
+    if use != Use.KEY and (Use.WAS_KEY not in use or Use.CATEGORY in use):
+        return convert_text(name, text, use, options)
+    words = _with_nulls(text, null_words(options))
+    if is_all_null(words):
+        return _without_values(words, use)
+    if Use.TEXT in use:
+        return words
+    if Use.MATCHED in use:
+        words = pc.replace_substring_regex(words, "^(?i:true)$", "1")
+        words = pc.replace_substring_regex(words, "^(?i:false)$", "0")
+    return _to_keys(words, words)
+
+
 def convert_text(
     name: str, text: pa.ChunkedArray, use: Use, options: InputOptions
 ) -> pa.ChunkedArray:
     """Converts a column of a text file."""
-    words = _with_nulls(text, (*_NULLS, *(options.null_values or ())))
+    words = _with_nulls(text, null_words(options))
     if use == Use.VERBATIM:
         return words
-    values = _with_nulls(words, _NULLS_AMONG_NUMBERS)
+    values = _with_nulls(words, NULLS_AMONG_NUMBERS)
     if Use.CATEGORY in use and not use & (Use.TIME | Use.NUMBER):
         return _to_categories(words)
     if is_all_null(values):
@@ -61,6 +87,8 @@ def convert_typed(
     elif Use.TIME in use and not (pa.types.is_timestamp(kind) or pa.types.is_date(kind)):
         return _numbers_to_times(name, column, options)
     elif use & (Use.TEXT | Use.VERBATIM | Use.CATEGORY) and pa.types.is_integer(kind):
+        return column.cast(pa.large_string())
+    elif use == Use.KEY and pa.types.is_boolean(kind):  # the keys that a text file has
         return column.cast(pa.large_string())
     return column
 

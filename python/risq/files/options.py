@@ -38,6 +38,7 @@ class Use(enum.IntFlag):
     CATEGORY = lib.RISQ_USE_CATEGORY
     VERBATIM = 1 << 16  # text, whatever it looks like
     KEPT = 1 << 17  # wanted only because a job keeps every column
+    WAS_KEY = 1 << 18  # compared with text or a column, and neither a number nor a time in training
 
 
 def uses_of(inputs: Mapping[str, int], time: str | None) -> dict[str, Use]:

@@ -77,8 +77,8 @@ def _columnar_writer(kind: Format, stream: pa.NativeFile, schema: pa.Schema) -> 
 def write_delimited(
     table: pa.Table, stream: pa.NativeFile, delimiter: str, *, has_header: bool = True
 ) -> None:
-    names = _defused(pa.chunked_array([table.column_names], pa.string())).to_pylist()
-    columns = [_defused(column) for column in _canonical(table).columns]
+    names = defused(pa.chunked_array([table.column_names], pa.string())).to_pylist()
+    columns = [defused(column) for column in _canonical(table).columns]
     if len(columns) == 1 and columns[0].null_count:  # readers skip an empty line, but not ""
         columns = [columns[0].cast(pa.large_string()).fill_null("")]
     needs_quotes = any(set(name) & set(f'{delimiter}"\r\n') for name in names)
@@ -99,7 +99,7 @@ def _canonical(table: pa.Table) -> pa.Table:
     return pa.table(columns, names=table.column_names).combine_chunks()
 
 
-def _defused(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def defused(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Puts an apostrophe before text that a spreadsheet would run as a formula."""
     if column.type not in (pa.string(), pa.large_string()):
         return column

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from risq.errors import FileError, OutOfMemoryError
 from risq.files.columnar import read_arrow, read_parquet
-from risq.files.convert import convert_text, convert_typed
+from risq.files.convert import convert_json, convert_text, convert_typed
 from risq.files.delimited import HAS_TITLE, NO_HEADER, read_delimited
 from risq.files.errors import Cure, InputFileError, first_line, quoted, suggestion
 from risq.files.json_lines import read_json_lines
@@ -136,7 +136,7 @@ def _convert(
 ) -> pa.Table:
     convert = convert_text if kind.is_text else convert_typed
     if kind is Format.JSON_LINES:  # whose numbers always have a decimal point
-        options = dataclasses.replace(options, decimal=None)
+        convert, options = convert_json, dataclasses.replace(options, decimal=None)
 
     def converted(name: str) -> pa.ChunkedArray | InputFileError:
         try:
