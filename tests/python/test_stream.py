@@ -7,7 +7,16 @@ import sys
 import pyarrow.parquet as pq
 import pytest
 
-from durable_data import batch_scores, events, model, rows, start, table, without  # noqa: F401
+from durable_data import (
+    batch_scores,
+    events,
+    model,  # noqa: F401
+    rows,
+    start,
+    table,
+    train,
+    without,
+)
 from risq.durable import MOST_BYTES, DurableLive
 
 # ruff: noqa: F811
@@ -99,7 +108,7 @@ def test_a_slow_producer_is_answered_at_once_and_a_closed_pipe_ends_it(model, tm
         child.stdout.close()
         child.stdin.write(lines(events(3, 4)))
         assert child.wait(30) == -signal.SIGPIPE
-        assert child.stderr.read() == b""
+        assert child.stderr.read().count(b"\n") == 1  # the warning of a cold start
     with start(tmp_path, model) as engine:
         assert engine.status().events == 4
 
@@ -131,3 +140,11 @@ def test_null_words_score_as_they_do_in_a_file_and_in_a_csv_export(
     for name in ["sent.jsonl", "log.csv"][: 1 + bool(flags)]:
         command("score", model, name, "-o", "scores.parquet")
         assert pq.read_table("scores.parquet")["score"].to_pylist() == live
+
+
+def test_only_windows_that_start_empty_give_a_warning(stream, command, flags):
+    assert "reach back 2d and there is no history" in stream(lines(events(0, 1)), *flags)[1]
+    if not flags:
+        pq.write_table(table(rows(0, 5)), "past.parquet")
+    assert not stream(b"", *flags or ("--history", "past.parquet"))[1]
+    assert not command("score", train("plain.risq", {"amount": "amount"}), "--stream").err

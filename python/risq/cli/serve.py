@@ -90,6 +90,7 @@ def serve(
         for number in (signal.SIGINT, signal.SIGTERM):
             stack.enter_context(_handling(number, lambda sent: server.handle_exit(sent, None)))
         stack.enter_context(contextlib.closing(engine))
+        engine.warn_if_cold()
         server.run([listener])
 
 

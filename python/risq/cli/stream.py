@@ -70,6 +70,7 @@ def score_stream(
                 **live_flags.options,
             )
             stack.callback(engine.close)
+            engine.warn_if_cold()
         stream = _Stream(engine.run, engine.live.id, reasons)
         for lines in _groups(sys.stdin.buffer):
             sys.stdout.buffer.write(stream.answer(lines))
@@ -149,7 +150,9 @@ class _Unlogged:
     def __init__(self, model: Model, history: str | None, input_flags: InputOptions) -> None:
         self._model = model
         table = None
-        if history is not None:
+        if history is None:
+            model.warn_of_cold_start()
+        else:
             plan = steps.scoring_plan(model.scorer, needs_id=False)
             table = read_table(
                 history,

@@ -165,6 +165,10 @@ class DurableLive:
             self._model.checksum, state.events, self._labels, state, self._failure is None
         )
 
+    def warn_if_cold(self) -> None:
+        if not self._log.has_events():
+            self._model.warn_of_cold_start()
+
     def status(self) -> Status:
         return self._status
 

@@ -5,6 +5,8 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from risq._live_settings import nanoseconds_in
 from risq._native import create, lib, operation
 from risq.durable.meaning import Meaning
@@ -59,6 +61,12 @@ class Model:
     def configure(self, live: Live) -> None:
         live.configure(**self.options)
         live.thresholds = self.thresholds
+
+    def warn_of_cold_start(self) -> None:
+        """A batch of one event with no history gives the warning, if there are windows."""
+        if (time := self.scorer.time) in self.fields:
+            nulls = {name: pa.nulls(1) for name in self.fields}
+            self.scorer.predict(pa.table(nulls | {time: pa.array([0], pa.timestamp("s"))}))
 
     def reply(self, event: Record, answer: Answer) -> Record:
         reply = {
