@@ -10,15 +10,20 @@ import re
 
 import pyarrow as pa
 
+from risq._convert import as_column, assemble, column_at, moved, names_of
+from risq._native import Handle, lib
 from risq.errors import InputError
 from risq.files import times
+from risq.files.convert import convert_typed
 from risq.files.errors import InputFileError, quoted
 from risq.files.numbers import NUMBER
-from risq.files.options import NANOSECONDS, InputOptions, spells_digits
+from risq.files.options import NANOSECONDS, InputOptions, Use, spells_digits
+from risq.frame import Column
 
 _EPOCH = datetime.datetime(1970, 1, 1)
 _ZONED_EPOCH = _EPOCH.replace(tzinfo=datetime.UTC)
 
+_TIME_TYPES = (lib.RISQ_DATE, lib.RISQ_TIME_S, lib.RISQ_TIME_MS, lib.RISQ_TIME_US, lib.RISQ_TIME_NS)
 _NUMBER = re.compile(NUMBER, re.ASCII)
 _ISO = re.compile(f"(?i:{times.ISO_LOCAL}|{times.ISO_ZONED})", re.ASCII)
 _SPACE_BEFORE_ZONE = re.compile(r"(?<=:\d\d)(\.\d+)? (?:UTC$|(?=[+-]))")
@@ -54,6 +59,25 @@ class TimeReader:
         self._patterns = times.with_clocks(self._format) if self._format else []
         if not all(map(_suits_python, self._patterns)):
             self._patterns = []
+
+    def read_columns(self, frame: Handle, names: list[str]) -> Handle:
+        """The frame with the named columns as times."""
+        if self.is_iso_only:
+            return frame
+        columns = {name: column_at(frame, place) for place, name in enumerate(names_of(frame))}
+        for name in columns.keys() & names:
+            if lib.risq_column_type(columns[name]) not in _TIME_TYPES:
+                columns[name] = self._read_column(name, columns[name])
+        return assemble(columns, list(columns.values()))
+
+    def _read_column(self, name: str, column: Handle) -> Handle:
+        what = f"column {quoted(name)}"
+        values = pa.chunked_array([Column._wrap(column).to_arrow()])
+        try:
+            instants = convert_typed(name, values, Use.TIME, self._options)
+        except InputFileError as error:
+            raise InputError(f"{what}, {error.problem}") from None
+        return moved(as_column(instants, what), lib.risq_column_device(column))
 
     def read_number(self, number: int | float | decimal.Decimal) -> int | str:
         if self._scale:

@@ -102,6 +102,18 @@ def _any_value(value: object) -> Value:
     raise InputError(f"expected a number, text, a time or null, not {type(value).__name__}.")
 
 
+def is_class_or_null(value: object) -> bool:
+    try:
+        kind, integer, real, text = _any_value(value)
+    except InputError:
+        return False
+    if kind == _REAL:
+        return real in (0, 1) or math.isnan(real)
+    return (
+        text == _NULL if kind == _TEXT else kind in (_INTEGER, lib.RISQ_BOOL) and integer in (0, 1)
+    )
+
+
 def _time_value(value: Any, reader: TimeReader) -> Value:
     kind = type(value)
     if kind is str and reader.is_iso_only and " " not in value:

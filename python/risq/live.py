@@ -3,12 +3,12 @@
 import math
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, Self, TypeAlias, overload
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, cast, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._convert import Needs, as_frame
+from risq._convert import Needs, as_frame, is_from
 from risq._live_settings import (
     DURATIONS,
     LIVE_NOTE,
@@ -18,7 +18,7 @@ from risq._live_settings import (
     from_note,
 )
 from risq._live_times import TimeReader
-from risq._live_values import Encoder
+from risq._live_values import Encoder, is_class_or_null
 from risq._model import feature_names
 from risq._native import (
     FilePath,
@@ -112,10 +112,16 @@ def _handle_of(scorer: object) -> Handle:
     return scorer._handle
 
 
+def _as_event(events: Any) -> Event | None:
+    if isinstance(events, Mapping):
+        return events
+    return dict(events.items()) if is_from(events, "pandas", "Series") else None
+
+
 def _as_events(events: object) -> Sequence[Event] | None:
     """None for what can only be a table."""
-    if isinstance(events, Mapping):
-        return (events,)
+    if (event := _as_event(events)) is not None:
+        return (event,)
     return events if isinstance(events, list | tuple) else None
 
 
@@ -143,8 +149,10 @@ class Live:
     ) -> Self:
         options = from_note(scorer.notes, LIVE_NOTE, checked_options) | checked_options(options)
         settings, _texts = _c_options(options)
+        frame = ffi.NULL
+        if history is not None:  # an empty state tells which fields are times
+            frame = cls._start(scorer, None, options, device, n_jobs)._frame_of(history)
         with operation(device, n_jobs):
-            frame = ffi.NULL if history is None else as_frame(history, _needs_of(scorer))
             handle = create(
                 "live", lib.risq_live_create, scorer._handle, frame, settings, main=True
             )
@@ -175,10 +183,12 @@ class Live:
             for field in listed(lib.risq_live_fields, self._handle)
         }
         names = list({self._id: None} | self._fields)
-        times = [name for name, field in self._fields.items() if field.kind == "time"]
-        reader = TimeReader(InputOptions.from_notes(scorer.notes))
+        self._times = times = [name for name, field in self._fields.items() if field.kind == "time"]
+        self._time_reader = reader = TimeReader(InputOptions.from_notes(scorer.notes))
         self._events = Encoder(names, times, reader, "event")
         self._outcomes = list(scorer._outcomes())
+        is_binary = scorer.label in self._outcomes and scorer._is_classifier()
+        self._binary_label = scorer.label if is_binary else None
         self._reports = Encoder(dict.fromkeys([self._id, *self._outcomes]), times, reader, "report")
         model = lib.risq_scorer_model(shared)
         self._feature_names = feature_names(model)
@@ -212,8 +222,8 @@ class Live:
     def score(self, events: object) -> Any: ...
     def score(self, events: object) -> Any:
         """Scores a dict, a list of them or a table, which then joins the history."""
-        if type(events) is dict or isinstance(events, Mapping):
-            return self._one_score(lib.risq_live_score, events)
+        if (event := events if type(events) is dict else _as_event(events)) is not None:
+            return self._one_score(lib.risq_live_score, event)
         if isinstance(events, list | tuple):
             return self._scores(lib.risq_live_score, events)
         return self._score_table(events, self._frame_of(events), ffi.NULL)
@@ -224,10 +234,10 @@ class Live:
     def peek(self, events: Sequence[Event]) -> NDArray[np.float64]: ...
     def peek(self, events: Event | Sequence[Event]) -> float | NDArray[np.float64]:
         """The score that each would get if it alone came next. The history is unchanged."""
-        if isinstance(events, Mapping):
-            return self._one_score(lib.risq_live_peek, events)
+        if (event := _as_event(events)) is not None:
+            return self._one_score(lib.risq_live_peek, event)
         _require_list(events, "what is peeked at, if not a dict,")
-        return self._scores(lib.risq_live_peek, events)
+        return self._scores(lib.risq_live_peek, cast("Sequence[Event]", events))
 
     def observe(self, events: object) -> None:
         """Adds a dict, a list of them or a table to the history, without scoring."""
@@ -312,7 +322,8 @@ class Live:
 
     def _frame_of(self, table: object) -> Handle:
         with operation(self.device, self.n_jobs):
-            return as_frame(table, _needs_of(self.scorer))
+            frame = as_frame(table, _needs_of(self.scorer))
+            return self._time_reader.read_columns(frame, self._times)
 
     def _score_table(self, table: object, frame: Handle, upcoming: Handle) -> Any:
         with self._lock, operation(self.device, self.n_jobs):
@@ -348,6 +359,18 @@ class Live:
     def update_many(self, reports: Sequence[Event]) -> list[bool]:
         """As `update`, for dicts that each have the id and some outcomes. All apply, or none."""
         _require_list(reports, "reports")
+        if (label := self._binary_label) is not None:
+            for place, report in enumerate(reports):
+                if isinstance(report, Mapping) and not is_class_or_null(report.get(label)):
+                    where = f"report {place + 1}: " if len(reports) > 1 else ""
+                    raise InputError(
+                        f"{where}field {quoted(label)} must be 0, 1 or None, "
+                        f"not {report[label]!r:.60}."
+                    )
+        return self._apply_reports(reports)
+
+    def _apply_reports(self, reports: Sequence[Event]) -> list[bool]:
+        """For a log, whose labels were checked by the model of their day."""
         were_held = ffi.new("bool[]", len(reports))
         with self._lock:
             self._run(lib.risq_live_update, self._reports, reports, were_held)

@@ -336,6 +336,11 @@ class Scorer:
         named = {decode(names[i]): 0 for names, count in lists for i in range(count)}
         return named | _inputs_of(create("scorer", lib.risq_scorer_create, settings))
 
+    def _is_classifier(self) -> bool:
+        options = self.model_options
+        is_forest = options.get("criterion") in ("gini", "entropy", "log_loss")
+        return is_forest or options.get("objective") == "binary:logistic"
+
     def _outcomes(self) -> dict[str, int]:
         return {name: use for name, use in self._named_columns().items() if self.is_outcome(name)}
 

@@ -80,7 +80,7 @@ class Model:
         return reply
 
     def report(self, live: Live, reports: list[Record]) -> Reply:
-        applied = live.update_many(list(map(self.meaning.of, reports)))
+        applied = live._apply_reports(list(map(self.meaning.of, reports)))
         return [
             {"id": report[self.id], "applied": was_held}
             for report, was_held in zip(reports, applied, strict=True)

@@ -23,7 +23,7 @@ class Outcomes:
             for each in defaults
         }
         self._label = scorer.label
-        self._is_binary = _is_classifier(scorer)
+        self._is_binary = scorer._is_classifier()
 
     def check_event(self, event: Record) -> None:
         for name in self.uses:
@@ -65,9 +65,3 @@ class Outcomes:
             is_time = default is None and isinstance(value, str) and _DATE.match(value)
             return None if is_number or is_time else "a number"
         return None if is_number or is_text else "a number, text"
-
-
-def _is_classifier(scorer: Scorer) -> bool:
-    options = scorer.model_options
-    is_forest = options.get("criterion") in ("gini", "entropy", "log_loss")
-    return is_forest or options.get("objective") == "binary:logistic"

@@ -104,7 +104,7 @@ class Replay:
         """Some may have been outcomes only for an earlier model."""
         outcomes = self.model.outcomes.uses.keys()
         with blaming("a logged label"):
-            self.live.update_many([each for each in reports if not outcomes.isdisjoint(each)])
+            self.live._apply_reports([each for each in reports if not outcomes.isdisjoint(each)])
 
     def _observe(self, events: list[Record]) -> bool:
         """False if one is too late."""
