@@ -5,6 +5,7 @@ import json
 import random
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import risq
@@ -108,3 +109,13 @@ def test_each_value_means_what_it_does_in_a_file_or_is_refused(tmp_path, null_va
         in_file = features_of(tmp_path / name, scorer, options)
         for event, live, batch in zip(accepted, seen, in_file, strict=True):
             assert live == batch, (name, event)
+
+
+def test_a_boolean_key_of_a_parquet_history_is_the_one_that_json_sends(tmp_path):
+    trained(tmp_path, InputOptions())
+    event = USUAL | {"key": True, "id": 1, "time": START.isoformat()}
+    pq.write_table(pa.Table.from_pylist([event | {"id": 0}]), tmp_path / "past.parquet")
+    with start(tmp_path, tmp_path / "model.risq", history=tmp_path / "past.parquet") as engine:
+        spy_on(engine.live, seen := [])
+        engine.run([Score([event])])
+    assert seen[0]["by_key"] == 2

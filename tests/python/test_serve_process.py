@@ -186,7 +186,7 @@ def test_a_stop_under_load_answers_all_that_it_logs(models, tmp_path, command, s
         for number in (signal.SIGPIPE, stop, stop):
             process.send_signal(number)
         assert process.wait(PATIENCE) == 0
-        assert process.stderr.read().count("\n") == 1
+        assert process.stderr.read().count("\n") == 2  # the cold start, and the state
     for each in sending:
         each.result()
     check_log(command, state, callers)
@@ -204,6 +204,7 @@ def test_a_hang_up_reloads_the_file_unless_it_is_bad(models, tmp_path):
         server_process(model, "--state", tmp_path / "state", *FLAGS) as process,
     ):
         sending = [pool.submit(caller.send, port_of(process))]
+        assert "there is no history" in process.stderr.readline()
         assert first in process.stderr.readline()
         for change, outcome in (
             (lambda: model.write_text("not a model"), f"Model {first} is still in use"),

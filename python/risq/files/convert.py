@@ -86,11 +86,15 @@ def convert_typed(
             return convert_text(name, column.cast(pa.large_string()), use, options)
     elif Use.TIME in use and not (pa.types.is_timestamp(kind) or pa.types.is_date(kind)):
         return _numbers_to_times(name, column, options)
-    elif use & (Use.TEXT | Use.VERBATIM | Use.CATEGORY) and pa.types.is_integer(kind):
-        return column.cast(pa.large_string())
-    elif use == Use.KEY and pa.types.is_boolean(kind):  # the keys that a text file has
+    elif _is_wanted_as_text(kind, use):
         return column.cast(pa.large_string())
     return column
+
+
+def _is_wanted_as_text(kind: pa.DataType, use: Use) -> bool:
+    if pa.types.is_boolean(kind):
+        return use == Use.KEY  # so that they are the keys that a text file has
+    return bool(use & (Use.TEXT | Use.VERBATIM | Use.CATEGORY) and pa.types.is_integer(kind))
 
 
 def _numbers_to_times(name: str, column: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray:
