@@ -67,7 +67,7 @@ C_FILES = $(shell git ls-files --cached --others --exclude-standard '*.[ch]' '*.
 # clang-tidy reads the C files and every header. Released clangs lag behind CUDA's headers, so the
 # .cu files are held to nvcc's warnings instead.
 lint: EXTRA = dev
-lint: MODULES += pytest pandas polars xgboost mypy ruff $(SERVE)
+lint: MODULES += pytest pandas polars xgboost mypy ruff xdist $(SERVE)
 lint:
 	$(compile)
 	clang-format --dry-run --Werror $(C_FILES)
