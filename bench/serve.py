@@ -2,7 +2,7 @@
 features, 100 trees and 1M events of history.
 
 The peer is an ordinary FastAPI route of the same server, which gets the same requests and does
-nothing. /score skips FastAPI's solving of arguments, so an empty route that does so too is also
+nothing. /score skips FastAPI's router, so an empty route that does so too is also
 reported. The state is kept under the current folder: run this on the disk that is to be measured.
 """
 
@@ -50,8 +50,8 @@ class WithEmptyRoute(app.Service):
         async def direct(request):
             return replies.Json({})
 
-        routes = self.router.routes
-        routes[:0] = [routes.pop(), app.DirectRoute("/empty-direct", direct, methods=["POST"])]
+        self.router.routes.insert(0, self.router.routes.pop())
+        self.shortcuts["/empty-direct"] = direct
 
 app.Service = WithEmptyRoute
 main()

@@ -1,13 +1,11 @@
 """The routes."""
 
 import contextlib
-import functools
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable
 from http import HTTPStatus
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
-from fastapi.routing import APIRoute
 from prometheus_client.exposition import choose_encoder
 from starlette.exceptions import HTTPException
 
@@ -18,18 +16,12 @@ from risq.service.gate import Gate
 from risq.service.groups import Groups
 from risq.service.metrics import Metrics
 from risq.service.reading import read_body, read_reasons, read_records
-from risq.service.replies import EarlyRefusal, Json, Refusal, RefusedError, refusal_for
+from risq.service.replies import REFUSED, EarlyRefusal, Json, Refusal, refusal_for
+from risq.service.shortcut import Endpoint, Shortcut
 from risq.service.swaps import Swaps
 
 MOST_MODEL_BYTES = 1 << 30
 _ROUTES = "POST /score, POST /labels, PUT /model, GET /health, GET /metrics and GET /openapi.json"
-
-
-class DirectRoute(APIRoute):
-    """For an endpoint from a Request to a Response, which needs no arguments solved for it."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        return self.endpoint
 
 
 class Service(FastAPI):
@@ -52,21 +44,19 @@ class Service(FastAPI):
         self._groups = Groups(engine, self._metrics)
         self.swaps = Swaps(engine, self._groups, self._metrics, say)
 
+        # They are also routes, for OpenAPI and for the refusal of other methods.
+        self.shortcuts: dict[str, Endpoint] = {"/score": self._score, "/labels": self._labels}
+        self.add_middleware(Shortcut, endpoints=self.shortcuts)
         self.add_middleware(Gate, token=token, host=host, metrics=self._metrics)
-        for kind in (RefusedError, risq.Error, MemoryError):
+        for kind in REFUSED:
             self.add_exception_handler(kind, _refuse)
         self.add_exception_handler(HTTPException, _refuse_route)
         self.add_exception_handler(Exception, _admit_fault)
-        post = functools.partial(
-            self.router.add_api_route, methods=["POST"], route_class_override=DirectRoute
-        )
-        post("/score", self._score, summary="Score events", openapi_extra=schema.SCORE)
-        post("/labels", self._labels, summary="Report outcomes", openapi_extra=schema.LABELS)
+        self.post("/score", summary="Score events", openapi_extra=schema.SCORE)(self._score)
+        self.post("/labels", summary="Report outcomes", openapi_extra=schema.LABELS)(self._labels)
         self.put("/model", summary="Swap the model", openapi_extra=schema.MODEL)(self._model)
         self.get("/health", summary="Check health", openapi_extra=schema.HEALTH)(self._health)
         self.get("/metrics", summary="Read metrics", response_class=Response)(self._read_metrics)
-        # Routes are tried in turn, and FastAPI's own came first.
-        self.router.routes.sort(key=lambda route: not isinstance(route, DirectRoute))
 
     def openapi(self) -> dict[str, Any]:
         """Never cached, since a swap may change the fields."""

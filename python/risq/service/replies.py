@@ -59,6 +59,9 @@ class RefusedError(Exception):
         self.refusal = refusal
 
 
+REFUSED = (RefusedError, errors.Error, MemoryError)
+
+
 def refusal_for(error: Exception) -> Refusal:
     """What is not the request's fault is a want of memory, of disk or of a device."""
     if isinstance(error, RefusedError):

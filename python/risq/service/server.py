@@ -15,6 +15,8 @@ _PATIENCE_SECONDS = 10
 """How long a stop waits for unfinished requests, such as a half-sent one or a rebuild."""
 _IDLE_SECONDS = 75
 """Longer than load balancers usually keep an idle connection, so that they are first to close."""
+_OBJECTS_A_COLLECTION = 50_000
+"""Requests that wait for a commit hold more than the usual threshold, and none of it is garbage."""
 
 
 class Server(uvicorn.Server):
@@ -45,6 +47,7 @@ class Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         gc.freeze()  # or each full collection would stall requests to walk every imported module
+        gc.set_threshold(_OBJECTS_A_COLLECTION)
         self._on_start()
 
     async def on_tick(self, counter: int) -> bool:
