@@ -103,8 +103,9 @@ RISQ_API const risq_live_options *risq_live_settings(const risq_live *live);
 
 RISQ_API void risq_live_measure(const risq_live *live, risq_live_state *state);
 
-/* Scores `count` events on the calling thread, and they join the history. `features` is NULL, or
- * gets a row for each event of what the model reads: NaN for null, and a category's number.
+/* Scores `count` events, which join the history. `features` is NULL, or gets a row for each event
+ * of what the model reads: NaN for null, and a category's number. It runs on the calling thread,
+ * except that the device "cuda" takes 10,000 events or more as it does a table.
  *
  * Method: each key has its rows in order of time, and each window exact totals that slide over
  * them. Cost: amortised O(1) a window; O(log rows) when a min or max leaves; for a late event, also

@@ -219,11 +219,11 @@ def _configure(context: Handle, device: str, threads: int) -> int:
     return int(lib.risq_context_configure(context, options))
 
 
-def host_context(n_jobs: int | None) -> Handle:
+def plain_context(device: str, n_jobs: int | None) -> Handle:
     """For calls too brief to afford `call`. It reports no progress and no warnings."""
     context = _new_context()
     options = with_defaults("context")
-    options.device = _text = encode("cpu", "device")
+    options.device = _text = encode(device, "device")
     options.threads = _thread_count(n_jobs)
     if status := lib.risq_context_configure(context, options):
         raise error_of(status, context)

@@ -30,10 +30,10 @@ from risq._native import (
     encode_path,
     error_of,
     ffi,
-    host_context,
     lib,
     listed,
     operation,
+    plain_context,
     receiving,
     saved_bytes,
     whole_number,
@@ -167,7 +167,7 @@ class Live:
     def _open(self, handle: Handle, device: str, n_jobs: int | None) -> None:
         self._handle, self.device, self.n_jobs = handle, device, n_jobs
         self._lock = threading.Lock()
-        self._context = host_context(n_jobs)
+        self._context = plain_context(device, n_jobs)
         self._score = ffi.new(_DOUBLES, 1)
         self._read_scorer()
 

@@ -15,6 +15,12 @@ struct session {
 
 risq_status parse_device(risq_context *context, const char *text, risq_device *device);
 
+/* Whether the `device` option is "cuda" or "cuda:N". */
+static inline bool asks_for_card(const risq_context *context)
+{
+    return context->requested == DEVICE_ANY_CARD || context->requested > RISQ_HOST;
+}
+
 /* Moves the call to the device that the options ask for, and records it as where the call ran.
  * `data` is where the input is. `cpu_seconds`, a rough cost on one core, guides "auto". */
 risq_status choose_device(risq_context *context, risq_device data, double cpu_seconds);

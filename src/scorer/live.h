@@ -52,6 +52,12 @@ risq_status live_assemble(risq_context *context, const risq_scorer *scorer,
 
 void forget_upcoming(risq_live *live);
 
+enum { LEAST_ROWS_FOR_CARD = 10000 };
+
+/* risq_live_score, for a context that asks for a card. */
+risq_status score_list_on_card(risq_context *context, risq_live *live, const risq_event *events,
+                               int64_t count, double *scores, double *features);
+
 /* In the scope. */
 risq_status live_model_create(risq_context *context, const risq_scorer *scorer, text_pool *texts,
                               const live_model **created);

@@ -1,4 +1,4 @@
-/* The calls that take events and reports as values. All of them run on the calling thread. */
+/* The calls that take events and reports as values. */
 #include "model/reasons.h"
 #include "scorer/live.h"
 
@@ -42,6 +42,8 @@ static risq_status answer(risq_context *context, risq_live *live, const risq_eve
     REQUIRE(context, live);
     if (count > 0)
         REQUIRE(context, scores);
+    if (joins && count >= LEAST_ROWS_FOR_CARD && asks_for_card(context))
+        return score_list_on_card(context, live, events, count, scores, features);
     int64_t width = live->engine->design.features->count;
     workspace space;
     TRY(find_workspace(context, live, count, &space));

@@ -1,7 +1,5 @@
-/* The calls that take events as a table, which a card can compute. */
+/* Scoring many events as a table, which a card can compute. */
 #include "scorer/live.h"
-
-enum { LEAST_ROWS_FOR_CARD = 10000 };
 
 typedef struct scoring {
     risq_context *context;
@@ -104,6 +102,24 @@ static risq_status compute(scoring *s, const risq_frame *upcoming, risq_device r
     if (s->wants_features)
         TRY(frame_move(context, s->features, results, &s->features));
     return use_device(context, RISQ_HOST);
+}
+
+risq_status score_list_on_card(risq_context *context, risq_live *live, const risq_event *events,
+                               int64_t count, double *scores, double *features)
+{
+    const live_design *design = &live->engine->design;
+    scoring s = {context, live, .wants_features = features != NULL};
+    forget_upcoming(live);
+    TRY(arrivals_for_events(context, &design->fields, count, design->fields.count, &s.batch));
+    TRY(read_events(context, events, s.batch));
+    TRY(choose_device(context, RISQ_HOST, INFINITY));
+    TRY(engine_conclude(live->engine, s.batch, compute(&s, NULL, RISQ_HOST)));
+    for (int64_t row = 0; row < count; row++) {
+        scores[row] = view_real(&s.scores->view, row);
+        for (int64_t i = 0; features && i < s.features->width; i++)
+            *features++ = view_real(&s.features->columns[i]->view, row);
+    }
+    return RISQ_OK;
 }
 
 static risq_status score_frame(risq_context *context, risq_live *live, const risq_frame *events,

@@ -145,6 +145,19 @@ static risq_status auto_takes_a_card_from_10000_events(risq_context *context, ri
     return send_new(context, t, SCORE_FRAME, 100);
 }
 
+static risq_status a_long_list_goes_to_the_card_that_is_asked_for(risq_context *context,
+                                                                  risq_context *caller)
+{
+    const risq_named_text spend = {"spend", "sum(amount, by=user, over=1h)"};
+    trial *t;
+    TRY(start_trial(context, caller, &spend, 1, NULL, &t));
+    TRY(send_new(context, t, SCORE, 100));
+    CHECK(state_of(t).card_bytes == 0);
+    TRY(send_new(context, t, SCORE, 10000));
+    CHECK((state_of(t).card_bytes > 0) == (context->device != RISQ_HOST));
+    return send_new(context, t, SCORE, 100);
+}
+
 int main(void)
 {
     const test tests[] = {
@@ -153,6 +166,7 @@ int main(void)
         TEST(the_fields_are_those_that_are_read),
         TEST(a_scorer_without_windows_holds_nothing),
         TEST(large_frames_see_reports_and_single_events),
+        TEST(a_long_list_goes_to_the_card_that_is_asked_for),
         TEST(auto_takes_a_card_from_10000_events),
     };
     return run_tests(tests, COUNT_OF(tests));

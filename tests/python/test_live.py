@@ -98,6 +98,13 @@ def test_a_history_is_any_table_in_any_order(scorer, payments, events, expected,
     assert_same_bits(live.score(events[3900:]), expected[3900:])
 
 
+def test_a_long_list_is_scored_on_the_device_that_was_named(scorer, device):
+    payments = pa.table(risq.datasets.simulate_payments(10_000))
+    live = scorer.live(device=device)
+    assert_same_bits(live.score(payments.to_pylist()), scorer.predict(payments))
+    assert (live.state.card_bytes > 0) == (device != "cpu")
+
+
 def test_batches_are_scored_in_turn_and_read_one_ahead(scorer, payments, expected, device):
     taken = []
 

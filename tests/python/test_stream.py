@@ -41,13 +41,13 @@ def flags(request):
     return request.param
 
 
-def test_events_and_labels_give_the_batch_scores(stream, model, flags, device, monkeypatch):
+def test_events_and_labels_give_the_batch_scores(stream, model, flags, monkeypatch):
     monkeypatch.setattr("risq.cli.stream._CHUNK", 1000)
     pq.write_table(table([event | {"fraud": 0} for event in events(0, 50)]), "past.parquet")
     sent = [{"label": {"id": row["id"], "fraud": row["fraud"]}} for row in rows(0, 50)]
     for row in rows(50, 100):
         sent += [without(row, "fraud"), {"label": {"id": row["id"], "fraud": row["fraud"]}}]
-    flags += ("--history", "past.parquet", "--reasons", 2, "--decline", 0.3, "--device", device)
+    flags += ("--history", "past.parquet", "--reasons", 2, "--decline", 0.3)
     replies, _ = stream(lines(sent), *flags)
     answers = replies[50::2]
     assert [each["score"] for each in answers] == batch_scores(model, rows(0, 100))[50:]
@@ -126,6 +126,10 @@ def test_a_slow_producer_is_answered_at_once_and_a_closed_pipe_ends_it(model, tm
 )
 def test_flags_of_the_other_mode_are_refused(command, model, arguments, message):
     assert message in command("score", model, *arguments, status=2).err
+
+
+def test_a_gpu_is_refused_since_it_would_not_be_used(command, model, cuda):
+    assert "on the CPU" in command("score", model, "--stream", "--device", "cuda", status=2).err
 
 
 def test_null_words_score_as_they_do_in_a_file_and_in_a_csv_export(

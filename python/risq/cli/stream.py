@@ -48,6 +48,11 @@ def score_stream(
 ) -> None:
     if sys.stdin is None or sys.stdout is None:
         raise risq.InputError("--stream needs standard input and output, and one is closed.")
+    if device.startswith("cuda"):
+        raise risq.InputError(
+            "--stream scores each line as it comes, which is done on the CPU. Leave out --device, "
+            "or score a file with it."
+        )
     if history is None and (given := input_flags.given()):
         raise risq.InputError(
             f"{as_flag(*given.popitem())} is for reading --history. "

@@ -22,7 +22,7 @@ risq_status engine_create(risq_context *context, const risq_features *features,
     engine->base.finalize = free_engine;
     engine->design = (live_design){features, .are_categories = are_categories};
     engine->times.latest = engine->times.floor = NO_TIME;
-    engine->keeps_rows = context->requested == DEVICE_ANY_CARD || context->requested > RISQ_HOST;
+    engine->keeps_rows = asks_for_card(context);
     if (engine
             ->keeps_rows) { /* a card that cannot be had is better known now than at the first table
                              */
