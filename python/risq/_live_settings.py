@@ -9,8 +9,8 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import Any, TypeAlias
 
+from risq._units import NANOSECONDS
 from risq.errors import InputError
-from risq.files.options import NANOSECONDS
 
 DECISION_NOTE = "decision"
 LIVE_NOTE = "live"

@@ -12,12 +12,13 @@ import pyarrow as pa
 
 from risq._convert import as_column, assemble, column_at, moved, names_of
 from risq._native import Handle, lib
+from risq._units import NANOSECONDS
 from risq.errors import InputError
 from risq.files import times
 from risq.files.convert import convert_typed
 from risq.files.errors import InputFileError, quoted
 from risq.files.numbers import NUMBER
-from risq.files.options import NANOSECONDS, InputOptions, Use, spells_digits
+from risq.files.options import InputOptions, Use, spells_digits
 from risq.frame import Column
 
 _EPOCH = datetime.datetime(1970, 1, 1)

@@ -14,9 +14,9 @@ import numpy as np
 from risq._convert import is_from
 from risq._live_times import TimeReader, nanoseconds_of
 from risq._native import Handle, encode, ffi, lib
+from risq._units import NANOSECONDS
 from risq.errors import InputError
 from risq.files.errors import quoted
-from risq.files.options import NANOSECONDS
 
 Value: TypeAlias = tuple[int, int, float, Handle]
 """A risq_value without its name."""

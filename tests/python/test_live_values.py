@@ -72,7 +72,18 @@ def test_a_whole_number_is_the_key_that_its_text_is(scorer):
 @pytest.mark.parametrize("field", ["t", "k", "v", "id"])
 @pytest.mark.parametrize(
     "value",
-    [[1], {"a": 1}, b"1", 2**64, -(2**63) - 1, 10**5000, "a\0b", "\ud800", np.timedelta64(1), 1j],
+    [
+        [1],
+        {"a": 1},
+        b"1",
+        2**64,
+        -(2**63) - 1,
+        10**5000,
+        "a\0b",
+        "\ud800",
+        np.timedelta64(1, "s"),
+        1j,
+    ],
     ids=lambda value: type(value).__name__,
 )
 def test_a_value_that_is_not_plain_is_refused_only_where_it_is_read(scorer, field, value):
@@ -148,7 +159,7 @@ def test_text_is_the_instant_that_a_file_gives(date_format, values, tmp_path):
     [
         ({}, 1743336000, "time_unit"),
         ({}, "30/03/2025", "30/03/2025"),
-        ({}, np.datetime64("NaT"), "null"),
+        ({}, np.datetime64("NaT", "s"), "null"),
         ({}, datetime(9999, 1, 1), ""),
         ({"time_unit": "s"}, 1743336000000, "too far from 1970 as a time in s"),
         ({"time_unit": "s"}, np.inf, "too far"),

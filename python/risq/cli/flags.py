@@ -10,8 +10,9 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 import typer
 
 from risq._live_settings import THRESHOLDS, Options, checked_options, checked_thresholds
+from risq._units import NANOSECONDS
 from risq.errors import InputError
-from risq.files.options import NANOSECONDS, InputOptions
+from risq.files.options import InputOptions
 
 JobFile = Annotated[Path, typer.Argument(metavar="JOB", help="A job file (TOML).")]
 Data = Annotated[

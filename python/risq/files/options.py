@@ -9,20 +9,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from risq._native import lib
+from risq._units import NANOSECONDS
 from risq.errors import InputError
 from risq.files.errors import InputFileError, quoted
 
 _NOTE = "input"
-
-NANOSECONDS = {
-    "ns": 1,
-    "us": 10**3,
-    "ms": 10**6,
-    "s": 10**9,
-    "m": 60 * 10**9,
-    "h": 3600 * 10**9,
-    "d": 86400 * 10**9,
-}
 
 
 class Use(enum.IntFlag):

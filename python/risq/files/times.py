@@ -7,11 +7,12 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from risq._units import NANOSECONDS
 from risq.files import sql
 from risq.files.errors import Cure, InputFileError, first_line, quoted
 from risq.files.fields import all_match, bad_value, first_false, first_value, matches
 from risq.files.numbers import NUMBER, number_error, with_decimal_point
-from risq.files.options import NANOSECONDS, InputOptions, spells_digits
+from risq.files.options import InputOptions, spells_digits
 
 _ISO_DATE = r"\d{4}-\d\d-\d\d"
 _ISO_CLOCK = r"[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?"

@@ -43,7 +43,7 @@ static risq_status make_room(risq_context *context, const event_log *log, log_mi
     buffer *records;
     int64_t rows = log->end - log->first;
     TRY(buffer_create(context, rows_bytes(log, rows + rows / 2), &records));
-    int64_t kept = is_here ? old->size - rows_bytes(log, log->first - mirror->first) : 0;
+    int64_t kept = is_here ? rows_bytes(log, mirror->end - log->first) : 0;
     if (kept > 0)
         TRY(copy_memory(context, records->memory, mirrored_record(log, mirror, log->first), kept));
     else
@@ -51,7 +51,7 @@ static risq_status make_room(risq_context *context, const event_log *log, log_mi
     TRY(adopt(context, scope_owner(context), old)); /* until the copy has run */
     release(old);
     retain(records);
-    *mirror = (log_mirror){records, log->first};
+    *mirror = (log_mirror){records, log->first, kept > 0 ? mirror->end : log->first};
     return RISQ_OK;
 }
 
@@ -74,6 +74,7 @@ static risq_status update_mirror(risq_context *context, const event_log *log, lo
     TRY(RUN(context, features, copy_records, .source = batch->uploaded->memory,
             .target = mirrored_record(log, mirror, end), .source_width = batch->width,
             .target_width = log->fields->logged, .count = batch->count * log->fields->logged));
+    mirror->end = log->end;
     note_mirrored(log, log->end);
     return RISQ_OK;
 }

@@ -9,6 +9,7 @@
 typedef struct log_mirror {
     buffer *records; /* NULL before the first batch */
     int64_t first;   /* the row that its memory starts with */
+    int64_t end;     /* of the rows that have been written */
 } log_mirror;
 
 /* What a card is asked for. */
