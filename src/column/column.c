@@ -59,6 +59,16 @@ risq_status column_wrap(risq_context *context, risq_type type, int64_t rows, buf
     return RISQ_OK;
 }
 
+risq_status column_in_matrix(risq_context *context, buffer *values, int64_t first, int64_t stride,
+                             risq_type type, int64_t rows, risq_column **column)
+{
+    TRY(column_wrap(context, type, rows, values, column));
+    (*column)->view.values = (char *)values->memory + (rows > 0 ? first * type_width(type) : 0);
+    (*column)->view.stride = stride;
+    (*column)->nan_is_null = type_is_real(type);
+    return RISQ_OK;
+}
+
 risq_status column_allocate(risq_context *context, risq_type type, int64_t rows,
                             risq_column **column)
 {

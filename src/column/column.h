@@ -54,6 +54,10 @@ risq_status column_of_entries(risq_context *context, const dictionary *entries,
 risq_status column_wrap(risq_context *context, risq_type type, int64_t rows, buffer *values,
                         risq_column **column);
 
+/* The same over items that are `stride` apart, from item `first` on. Floats get `nan_is_null`. */
+risq_status column_in_matrix(risq_context *context, buffer *values, int64_t first, int64_t stride,
+                             risq_type type, int64_t rows, risq_column **column);
+
 /* A second column over the same memory, for its maker to alter. */
 risq_status column_share(risq_context *context, const risq_column *column, risq_column **shared);
 

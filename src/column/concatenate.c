@@ -1,7 +1,6 @@
 /* Joining columns end to end, in a type that holds them all. */
-#include <stdio.h>
-
 #include "column/column.h"
+#include "core/numbers.h"
 
 static bool type_is_signed(risq_type type)
 {
@@ -37,11 +36,9 @@ static risq_status spell_integers(risq_context *context, const risq_column *inte
     for (int64_t row = 0; row < integers->rows; row++) {
         if (!view_is_valid(&integers->view, row))
             continue;
-        char text[24];
-        long long value = view_integer(&integers->view, row);
-        int size = integers->view.type == RISQ_UINT64
-                       ? snprintf(text, sizeof text, "%llu", (unsigned long long)value)
-                       : snprintf(text, sizeof text, "%lld", value);
+        char text[INTEGER_TEXT_SIZE];
+        int size = write_plain_integer((uint64_t)view_integer(&integers->view, row),
+                                       integers->view.type == RISQ_UINT64, text);
         TRY(dictionary_add(context, entries, text, size, &codes[row]));
     }
     TRY(UPLOAD(context, uploaded, codes, integers->rows));

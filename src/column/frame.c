@@ -58,10 +58,7 @@ risq_status frame_of_matrix(risq_context *context, risq_type type, int64_t rows,
     TRY(buffer_create(context, rows * width * type_width(type), &values));
     for (int64_t i = 0; i < width; i++) {
         risq_column *column;
-        TRY(column_wrap(context, type, rows, values, &column));
-        column->view.values = (char *)values->memory + (rows > 0 ? i * type_width(type) : 0);
-        column->view.stride = width;
-        column->nan_is_null = type_is_real(type);
+        TRY(column_in_matrix(context, values, i, width, type, rows, &column));
         TRY(frame_add_numbered(context, made, column));
     }
     *frame = made;

@@ -47,3 +47,8 @@ risq_status fail_unknown_name(risq_context *context, const char *noun, const sug
     return FAIL(context, RISQ_INVALID, "no %s \"%.200s\". Did you mean \"%.200s\"?", noun,
                 search->wrong, search->nearest);
 }
+
+bool texts_agree(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}

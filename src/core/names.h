@@ -1,4 +1,4 @@
-/* Suggesting a name for a misspelt one. */
+/* Comparing names, and suggesting one for a misspelt one. */
 #ifndef CORE_NAMES_H
 #define CORE_NAMES_H
 
@@ -15,5 +15,8 @@ void suggestion_offer(suggestion *search, const char *candidate);
 
 /* Fails with: no <noun> "wrong". Did you mean "nearest"? */
 risq_status fail_unknown_name(risq_context *context, const char *noun, const suggestion *search);
+
+/* Either may be NULL, which equals only itself. */
+bool texts_agree(const char *a, const char *b);
 
 #endif

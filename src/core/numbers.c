@@ -1,6 +1,7 @@
 #include "core/numbers.h"
 
 #include <locale.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static risq_status open_plain_locale(risq_context *context, locale_t *plain)
@@ -70,4 +71,10 @@ bool read_plain_integer(const char *bytes, int64_t size, bool is_unsigned, uint6
     bool is_plain = read_plain_whole(bytes, size, &value);
     *bits = (uint64_t)value;
     return is_plain && (is_unsigned ? value >= 0 : value <= INT64_MAX);
+}
+
+int write_plain_integer(uint64_t bits, bool is_unsigned, char text[INTEGER_TEXT_SIZE])
+{
+    return is_unsigned ? snprintf(text, INTEGER_TEXT_SIZE, "%llu", (unsigned long long)bits)
+                       : snprintf(text, INTEGER_TEXT_SIZE, "%lld", (long long)bits);
 }

@@ -10,6 +10,13 @@ risq_status parse_real(risq_context *context, const char *text, char **end, doub
 /* Whether the text is what "%lld", or "%llu", would write for some 64-bit integer, and which. */
 bool read_plain_integer(const char *bytes, int64_t size, bool is_unsigned, uint64_t *bits);
 
+/* The reverse. Returns the text's size. */
+enum { INTEGER_TEXT_SIZE = 24 };
+int write_plain_integer(uint64_t bits, bool is_unsigned, char text[INTEGER_TEXT_SIZE]);
+
+/* A float64 holds every whole number up to this. */
+#define MOST_EXACT (INT64_C(1) << 53)
+
 typedef struct real_list {
     double *values; /* on the host, in the scope */
     int32_t count;

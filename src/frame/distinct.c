@@ -1,12 +1,9 @@
 #include "frame/distinct.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "core/numbers.h"
 #include "primitives/primitives.h"
-
-enum { INTEGER_TEXT_SIZE = 24 };
 
 risq_status count_texts(risq_context *context, const risq_column *column,
                         const risq_column *weights, int32_t most, text_count **found,
@@ -42,9 +39,8 @@ int compare_bytes(const void *a, const void *b)
 
 static int spell_code(risq_type type, uint64_t code, char *text)
 {
-    return type == RISQ_UINT64
-               ? snprintf(text, INTEGER_TEXT_SIZE, "%llu", (unsigned long long)code)
-               : snprintf(text, INTEGER_TEXT_SIZE, "%lld", (long long)(code ^ SIGN_BIT));
+    return write_plain_integer(code ^ (type == RISQ_UINT64 ? 0 : SIGN_BIT), type == RISQ_UINT64,
+                               text);
 }
 
 /* The whole_code that a column of this type has for the text, if it can hold such a number. */

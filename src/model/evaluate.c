@@ -57,6 +57,14 @@ static risq_status compute_result(risq_context *context, const risq_model *model
     return RISQ_OK;
 }
 
+risq_status model_evaluate_numbers(risq_context *context, const risq_model *model,
+                                   const risq_frame *features, risq_output output, void *result)
+{
+    const risq_request request = {
+        .size = sizeof request, .output = output, .end_round = risq_model_rounds(model)};
+    return model->kind->methods->evaluate(context, model->fitted, features, &request, result);
+}
+
 risq_status model_predict(risq_context *context, const risq_model *model,
                           const risq_frame *features, const risq_column **predictions)
 {

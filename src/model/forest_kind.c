@@ -1,6 +1,7 @@
 /* Random forests as a kind of model. */
 #include <float.h>
 
+#include "core/names.h"
 #include "forest/lesson.h"
 #include "forest/random_forest.h"
 #include "model/forests.h"
@@ -62,17 +63,12 @@ static double fit_seconds(const void *settings, int64_t rows, int64_t width)
            ((double)width * CELL_SECONDS + STEP_SECONDS);
 }
 
-static bool is_same_text(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 /* These options are all that tells which rows the earlier trees drew. */
 static bool draws_alike(const risq_forest_options *a, const risq_forest_options *b)
 {
     return a->random_state == b->random_state && a->bootstrap == b->bootstrap &&
-           is_same_text(a->max_samples, b->max_samples) &&
-           is_same_text(a->class_weight, b->class_weight);
+           texts_agree(a->max_samples, b->max_samples) &&
+           texts_agree(a->class_weight, b->class_weight);
 }
 
 risq_status extend_random_forest(risq_context *context, const risq_forest_options *options,

@@ -69,6 +69,11 @@ risq_status model_fit(risq_context *context, const model_kind *kind, const void 
 risq_status model_predict(risq_context *context, const risq_model *model,
                           const risq_frame *features, const risq_column **predictions);
 
+/* An output of all the rounds, into `result`, for features that schema_read has nothing to do to:
+ * in the model's order, on the current device, and with categories as their numbers. */
+risq_status model_evaluate_numbers(risq_context *context, const risq_model *model,
+                                   const risq_frame *features, risq_output output, void *result);
+
 /* A rough cost of predicting on one core. */
 double model_predict_seconds(const risq_model *model, int64_t rows);
 

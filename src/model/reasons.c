@@ -4,15 +4,12 @@
 static risq_status explain(risq_context *context, const risq_model *model, const double *features,
                            int64_t count, double **values)
 {
-    const risq_request request = {.size = sizeof request,
-                                  .output = RISQ_OUTPUT_CONTRIBUTIONS,
-                                  .end_round = risq_model_rounds(model)};
     const risq_frame *rows;
     void *matrix;
     TRY(frame_of_matrix(context, RISQ_FLOAT64, count, model->width, &rows, &matrix));
     memcpy(matrix, features, (size_t)(count * model->width) * sizeof *features);
     TRY(HOST_SCRATCH(context, *values, count * (model->width + 1)));
-    return model->kind->methods->evaluate(context, model->fitted, rows, &request, *values);
+    return model_evaluate_numbers(context, model, rows, RISQ_OUTPUT_CONTRIBUTIONS, *values);
 }
 
 /* Keeps the best so far in order, by insertion. */

@@ -1,10 +1,8 @@
 #include "scorer/input_types.h"
 
+#include "core/numbers.h"
 #include "frame/distinct.h"
 #include "frame/group.h"
-
-/* A float64 holds every whole number up to this. */
-#define MOST_EXACT (UINT64_C(1) << 53)
 
 static bool is_the_time(const risq_scorer *scorer, int64_t input)
 {

@@ -1,6 +1,9 @@
 /* Making a live scorer, and changing its options and its model. */
 #include "scorer/live.h"
 
+#include "core/names.h"
+#include "scorer/outcomes.h"
+
 void risq_live_defaults(risq_live_options *options, size_t size)
 {
     write_sized(options, size, &(risq_live_options){.lateness = "0s", .max_ahead = "15m"},
@@ -79,19 +82,16 @@ static risq_status parse_model_features(risq_context *context, const risq_scorer
 
 static live_field describe_input(const risq_scorer *scorer, int64_t input)
 {
-    const risq_scorer_options *options = &scorer->plan->options;
     const char *name = scorer->inputs[input].name;
     bool is_outcome = find_outcome(scorer->plan, name) >= 0;
     live_field field = {
         name,        scorer->input_types[input], scorer->inputs[input].uses, is_outcome, is_outcome,
         null_value()};
-    for (int64_t i = 0; i < options->outcome_default_count; i++) {
-        const risq_outcome_default *given = &options->outcome_defaults[i];
-        if (strcmp(given->column, name) == 0)
-            field.fallback = (risq_value){.type = given->text ? RISQ_TEXT : RISQ_FLOAT64,
-                                          .real = given->number,
-                                          .text = given->text};
-    }
+    const risq_outcome_default *given = find_default(scorer->plan, name);
+    if (given)
+        field.fallback = (risq_value){.type = given->text ? RISQ_TEXT : RISQ_FLOAT64,
+                                      .real = given->number,
+                                      .text = given->text};
     return field;
 }
 
@@ -175,11 +175,6 @@ risq_status risq_live_configure(risq_context *context, risq_live *live,
                                 const risq_live_options *options)
 {
     return PUBLIC_CALL(context, configure(context, live, options));
-}
-
-static bool texts_agree(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
 static bool features_agree(const risq_scorer *a, const risq_scorer *b)

@@ -64,8 +64,8 @@ static risq_status offer_on_host(scoring *s)
     TRY(frame_create(context, rows, RISQ_HOST, &features));
     for (int64_t i = 0; i < width; i++) {
         risq_column *column;
-        TRY(column_of_words(context, words, i, width,
-                            design->are_categories[i] ? RISQ_INT64 : RISQ_FLOAT64, rows, &column));
+        TRY(column_in_matrix(context, words, i, width,
+                             design->are_categories[i] ? RISQ_INT64 : RISQ_FLOAT64, rows, &column));
         TRY(frame_add(context, features, design->features->names[i], column));
     }
     s->features = features;

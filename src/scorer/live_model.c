@@ -80,11 +80,10 @@ risq_status live_model_score_frame(risq_context *context, const live_model *mode
                               RISQ_FLOAT32, &column));
         TRY(frame_add(context, numbers, fitted->names[i], column ? column : words->columns[i]));
     }
-    const risq_request request = {.size = sizeof request, .end_round = risq_model_rounds(fitted)};
     risq_column *result;
     TRY(column_allocate(context, RISQ_FLOAT64, words->rows, &result));
     *features = numbers;
     *scores = result;
-    return fitted->kind->methods->evaluate(context, fitted->fitted, numbers, &request,
-                                           result->values->memory);
+    return model_evaluate_numbers(context, fitted, numbers, RISQ_OUTPUT_PREDICTION,
+                                  result->values->memory);
 }

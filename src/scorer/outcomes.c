@@ -67,11 +67,17 @@ bool defaults_would_apply(const recipe *plan, const risq_frame *events)
     return false;
 }
 
-risq_status apply_default(risq_context *context, const recipe *plan, const char *name,
-                          const risq_column **column)
+const risq_outcome_default *find_default(const recipe *plan, const char *name)
 {
     for (int64_t i = 0; i < plan->options.outcome_default_count; i++)
         if (strcmp(plan->options.outcome_defaults[i].column, name) == 0)
-            return fill_nulls(context, &plan->options.outcome_defaults[i], column);
-    return RISQ_OK;
+            return &plan->options.outcome_defaults[i];
+    return NULL;
+}
+
+risq_status apply_default(risq_context *context, const recipe *plan, const char *name,
+                          const risq_column **column)
+{
+    const risq_outcome_default *fallback = find_default(plan, name);
+    return fallback ? fill_nulls(context, fallback, column) : RISQ_OK;
 }

@@ -7,6 +7,9 @@
 /* Whether scoring these events could fill in anything. */
 bool defaults_would_apply(const recipe *plan, const risq_frame *events);
 
+/* NULL if the column has none. */
+const risq_outcome_default *find_default(const recipe *plan, const char *name);
+
 /* Replaces the column's nulls by its default, if it has one. */
 risq_status apply_default(risq_context *context, const recipe *plan, const char *name,
                           const risq_column **column);

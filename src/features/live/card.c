@@ -105,8 +105,8 @@ static risq_status frame_of_records(risq_context *context, const live_design *de
         risq_type type = list->types[field];
         bool is_held = field < width, is_time = field == TIME_FIELD && list->logged > 0;
         risq_column *column;
-        TRY(column_of_words(context, records, first * width + (is_held ? field : 0), width, type,
-                            rows, &column));
+        TRY(column_in_matrix(context, records, first * width + (is_held ? field : 0), width, type,
+                             rows, &column));
         if (is_held && !is_time && type != RISQ_FLOAT64)
             TRY(mark_nulls(context, column));
         TRY(frame_add(context, made, list->fields[field].name, column));

@@ -23,9 +23,8 @@ risq_status engine_create(risq_context *context, const risq_features *features,
     engine->design = (live_design){features, .are_categories = are_categories};
     engine->times.latest = engine->times.floor = NO_TIME;
     engine->keeps_rows = asks_for_card(context);
-    if (engine
-            ->keeps_rows) { /* a card that cannot be had is better known now than at the first table
-                             */
+    /* A card that cannot be had is better known now than at the first table. */
+    if (engine->keeps_rows) {
         TRY(use_device(context, MAX(context->requested, 0)));
         TRY(use_device(context, RISQ_HOST));
     }

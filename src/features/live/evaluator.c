@@ -1,15 +1,5 @@
 #include "features/live/evaluator.h"
 
-risq_status column_of_words(risq_context *context, buffer *memory, int64_t first, int64_t stride,
-                            risq_type type, int64_t rows, risq_column **column)
-{
-    TRY(column_wrap(context, type, rows, memory, column));
-    (*column)->view.values = (const int64_t *)memory->memory + (rows ? first : 0);
-    (*column)->view.stride = stride;
-    (*column)->nan_is_null = type == RISQ_FLOAT64;
-    return RISQ_OK;
-}
-
 int32_t feature_term(const live_design *design, const binding *bound, int32_t feature)
 {
     return design->are_categories[feature]
@@ -39,14 +29,14 @@ static risq_status bind_row(risq_context *context, const live_design *design, ev
     TRY(HOST_SCRATCH(context, row->valid, list->count));
     TRY(frame_create(context, 1, RISQ_HOST, &frame));
     for (int32_t field = 0; field < list->count; field++) {
-        TRY(column_of_words(context, record, field, 1, list->types[field], 1, &column));
+        TRY(column_in_matrix(context, record, field, 1, list->types[field], 1, &column));
         column->view.validity = &row->valid[field];
         TRY(frame_add(context, frame, list->fields[field].name, column));
     }
     TRY(bind_graph(context, parsed, frame, false, design->text_words, bound));
     for (int32_t number = 0; number < parsed->node_count; number++) {
         if (parsed->nodes[number].operation == DO_WINDOW) {
-            TRY(column_of_words(context, values, number, 1, RISQ_FLOAT64, 1, &column));
+            TRY(column_in_matrix(context, values, number, 1, RISQ_FLOAT64, 1, &column));
             TRY(supply_window(context, *bound, number, column));
         }
     }

@@ -36,9 +36,4 @@ void evaluator_run(const evaluator *row, int32_t stage);
 /* The term of a feature's word. */
 int32_t feature_term(const live_design *design, const binding *bound, int32_t feature);
 
-/* A column on the current device of words that are `stride` apart, from the `first` of `memory`.
- * It has no bitmap yet. */
-risq_status column_of_words(risq_context *context, buffer *memory, int64_t first, int64_t stride,
-                            risq_type type, int64_t rows, risq_column **column);
-
 #endif

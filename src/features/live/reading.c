@@ -4,12 +4,10 @@
 
 #include "column/column.h"
 #include "core/cpu.h"
+#include "core/numbers.h"
 #include "expr/calendar.h"
 
 enum { QUOTED_BYTES = 60, USUAL_GRAIN = 4096 };
-
-/* Whole numbers up to this are exact as reals. */
-#define MOST_EXACT (INT64_C(1) << 53)
 
 /* One value on its way to being a word. */
 typedef struct reading {
@@ -19,13 +17,6 @@ typedef struct reading {
     risq_value value;
     int64_t size;
 } reading;
-
-static int spell_integer(const risq_value *value, char *text, size_t room)
-{
-    return value->type == RISQ_UINT64
-               ? snprintf(text, room, "%llu", (unsigned long long)value->integer)
-               : snprintf(text, room, "%lld", (long long)value->integer);
-}
 
 static risq_status refuse(const reading *r, const char *reason)
 {
@@ -40,7 +31,7 @@ static risq_status refuse(const reading *r, const char *reason)
     else if (r->value.type == RISQ_BOOL)
         snprintf(text, sizeof text, r->value.integer ? "true" : "false");
     else
-        spell_integer(&r->value, text, sizeof text);
+        write_plain_integer((uint64_t)r->value.integer, r->value.type == RISQ_UINT64, text);
     return FAIL(r->context, RISQ_INVALID, "%s %s", text, reason);
 }
 
@@ -99,9 +90,9 @@ static risq_status read_identity(const reading *r, int64_t *word)
         *word = (int64_t)whole;
         return RISQ_OK;
     }
-    char text[24];
-    risq_value rare = {.type = whole < 0 ? RISQ_INT64 : RISQ_UINT64, .integer = (int64_t)whole};
-    return word_of_text(r->context, r->texts, text, spell_integer(&rare, text, sizeof text), word);
+    char text[INTEGER_TEXT_SIZE];
+    int size = write_plain_integer((uint64_t)whole, whole >= 0, text);
+    return word_of_text(r->context, r->texts, text, size, word);
 }
 
 static risq_status read_time(const reading *r, int64_t *word)
