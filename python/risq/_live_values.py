@@ -15,7 +15,7 @@ from risq._convert import is_from
 from risq._live_times import TimeReader, nanoseconds_of
 from risq._native import Handle, encode, ffi, lib
 from risq._units import NANOSECONDS
-from risq.errors import InputError
+from risq.errors import Error, InputError, placed
 from risq.files.errors import quoted
 
 Value: TypeAlias = tuple[int, int, float, Handle]
@@ -150,8 +150,8 @@ class Encoder:
         array = _new(_EVENTS, [(row, 0) for row in rows])
         return array, list(zip(array, rows, strict=True))
 
-    def _error(self, problem: str, place: int, count: int) -> InputError:
-        return InputError(f"{self._noun} {place + 1}: {problem}" if count > 1 else problem)
+    def _error(self, problem: str, place: int, count: int) -> Error:
+        return placed(InputError(problem), self._noun, place, count)
 
     def encode(self, events: Sequence[Mapping[str, Any]]) -> tuple[Handle, object]:
         """An array of at least as many risq_events, and what must outlive its use."""

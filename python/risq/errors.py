@@ -39,3 +39,8 @@ def blaming(what: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{what}: {error}") from None
+
+
+def placed(error: Error, noun: str, place: int, count: int) -> Error:
+    """Says which item of a list the error is about."""
+    return error if count == 1 else type(error)(f"{noun} {place + 1}: {error}")

@@ -39,7 +39,7 @@ from risq._native import (
     whole_number,
     with_defaults,
 )
-from risq.errors import InputError, OutOfMemoryError
+from risq.errors import InputError, OutOfMemoryError, placed
 from risq.files.errors import quoted, suggestion
 from risq.files.options import InputOptions
 from risq.frame import Column, array_like
@@ -321,8 +321,10 @@ class Live:
         return dict(zip(self._feature_names, values, strict=True))
 
     def _frame_of(self, table: object) -> Handle:
+        required, is_input = self.scorer._needs()
+        needs = Needs(required, lambda name: is_input(name) or name == self._id)
         with operation(self.device, self.n_jobs):
-            frame = as_frame(table, _needs_of(self.scorer))
+            frame = as_frame(table, needs)
             return self._time_reader.read_columns(frame, self._times)
 
     def _score_table(self, table: object, frame: Handle, upcoming: Handle) -> Any:
@@ -362,11 +364,8 @@ class Live:
         if (label := self._binary_label) is not None:
             for place, report in enumerate(reports):
                 if isinstance(report, Mapping) and not is_class_or_null(report.get(label)):
-                    where = f"report {place + 1}: " if len(reports) > 1 else ""
-                    raise InputError(
-                        f"{where}field {quoted(label)} must be 0, 1 or None, "
-                        f"not {report[label]!r:.60}."
-                    )
+                    why = f"field {quoted(label)} must be 0, 1 or None, not {report[label]!r:.60}."
+                    raise placed(InputError(why), "report", place, len(reports))
         return self._apply_reports(reports)
 
     def _apply_reports(self, reports: Sequence[Event]) -> list[bool]:
@@ -475,9 +474,3 @@ def _restored(data: bytes, device: str, n_jobs: int | None) -> Handle:
     buffer = ffi.from_buffer(data)
     with operation(device, n_jobs):
         return create("live", lib.risq_live_from_bytes, buffer, len(buffer))
-
-
-def _needs_of(scorer: Scorer) -> Needs:
-    """As for a batch, and the column that stands in for the id of a scorer with none."""
-    required, is_input = scorer._needs()
-    return Needs(required, lambda name: is_input(name) or name == (scorer.id or "id"))

@@ -17,11 +17,6 @@ class StorageError(FileError):
     """The log cannot be read or written. Nothing was acknowledged, so it may be sent again."""
 
 
-def placed(error: Error, noun: str, place: int, count: int) -> Error:
-    """Says which item of a list the error is about."""
-    return error if count == 1 else type(error)(f"{noun} {place + 1}: {error}")
-
-
 def split_place(error: Error) -> tuple[int, str]:
     """Which event of a list the engine refused, from 0, and why."""
     found = re.match(r"event (\d+): (.*)", str(error), re.DOTALL)

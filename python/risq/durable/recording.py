@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import orjson
 
-from risq.durable.errors import ConflictError, UnknownIdError, placed, split_place
+from risq.durable.errors import ConflictError, UnknownIdError, split_place
 from risq.durable.log import EventRow, LabelRow, Log, now
 from risq.durable.messages import Labels, Record, Reply, Request, Score
 from risq.durable.model import Model
 from risq.durable.strict_json import encode_json
-from risq.errors import Error, InputError, OutOfMemoryError
+from risq.errors import Error, InputError, OutOfMemoryError, placed
 from risq.files.errors import quoted
 from risq.live import Live
 
