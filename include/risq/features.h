@@ -19,7 +19,19 @@ typedef struct risq_features_options {
     size_t size;
     const char *time; /* the column that orders the events; may be NULL without windows */
     risq_type type;   /* of the output: RISQ_FLOAT64, or RISQ_FLOAT32 */
+    /* The time column of a source, by the source's name. One that is not listed has `time` too. */
+    const risq_named_text *source_times;
+    int64_t source_time_count;
+    /* Bytes of the device's memory that a transform may use besides its input. 0, the default, is
+     * what is free on a card, and no limit on the host. */
+    int64_t memory_limit;
 } risq_features_options;
+
+/* Another table, which windows read with from=name. */
+typedef struct risq_source {
+    const char *name;
+    const risq_frame *rows;
+} risq_source;
 
 /* How expressions use an input column, as flags. Readers of text files convert by them. */
 enum {
@@ -37,6 +49,14 @@ typedef struct risq_input {
     int32_t uses;
 } risq_input;
 
+/* What is read of one source. */
+typedef struct risq_source_inputs {
+    const char *name;
+    const char *time;
+    const risq_input *inputs; /* the time first */
+    int64_t input_count;
+} risq_source_inputs;
+
 RISQ_API void risq_features_defaults(risq_features_options *options, size_t size);
 
 /* Parses the expressions. An error names the feature and points at the place in its text. */
@@ -49,6 +69,10 @@ RISQ_API void risq_features_free(risq_features *features);
 /* The columns that the features read, borrowed from them. */
 RISQ_API const risq_input *risq_features_inputs(const risq_features *features, int64_t *count);
 
+/* The sources that they name, in the order in which they first do; also borrowed. */
+RISQ_API const risq_source_inputs *risq_features_sources(const risq_features *features,
+                                                         int64_t *count);
+
 /* Computes one column a feature, in the order of the events and on the device that they are on.
  * A feature whose value is text gives a text column.
  * The events need not be sorted. The result is the same on every device and thread count.
@@ -58,6 +82,14 @@ RISQ_API const risq_input *risq_features_inputs(const risq_features *features, i
  * Cost: O(rows) a feature, apart from the searches, which take O(log rows in the window). */
 RISQ_API risq_status risq_features_transform(risq_context *context, const risq_features *features,
                                              const risq_frame *events, risq_frame **result);
+
+/* The same for features that read sources, each of which must be given, on any device. Warns if
+ * the events run past the end of one. */
+RISQ_API risq_status risq_features_transform_with(risq_context *context,
+                                                  const risq_features *features,
+                                                  const risq_frame *events,
+                                                  const risq_source *sources, int64_t source_count,
+                                                  risq_frame **result);
 
 RISQ_END
 

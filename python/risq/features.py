@@ -1,6 +1,6 @@
 """Point-in-time features over a log of events."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from types import MappingProxyType
 from typing import Any
 
@@ -17,9 +17,10 @@ from risq._native import (
     lib,
     listed,
     operation,
+    whole_number,
     with_defaults,
 )
-from risq.errors import InputError
+from risq.errors import InputError, blaming
 from risq.frame import Frame
 
 
@@ -33,10 +34,29 @@ def _output_type(dtype: DTypeLike) -> int:
     raise InputError(f"dtype must be float64 or float32, not {dtype!r}")
 
 
-def parse_features(expressions: Mapping[str, str], time: str | None, dtype: DTypeLike) -> Handle:
+def _require_dict(given: object, what: str, meaning: str) -> None:
+    if not isinstance(given, Mapping):
+        raise InputError(f"{what} must be a dict from {meaning}")
+
+
+def parse_features(
+    expressions: Mapping[str, str],
+    time: str | None,
+    dtype: DTypeLike,
+    source_times: Mapping[str, str] = MappingProxyType({}),
+    memory_limit: int | None = None,
+) -> Handle:
     options = with_defaults("features")
     options.type = _output_type(dtype)
-    options.time = _kept_alive = ffi.NULL if time is None else encode(time, "time")
+    options.time = _kept_time = ffi.NULL if time is None else encode(time, "time")
+    times = [
+        (encode(name, "a source's name"), encode(column, f'the time of source "{name}"'))
+        for name, column in source_times.items()
+    ]
+    options.source_times = _kept_times = ffi.new("risq_named_text[]", times)
+    options.source_time_count = len(times)
+    if memory_limit is not None:
+        options.memory_limit = whole_number(memory_limit, "memory_limit")
     pairs = [
         (encode(name, "a feature's name"), encode(text, f'feature "{name}"'))
         for name, text in expressions.items()
@@ -44,11 +64,38 @@ def parse_features(expressions: Mapping[str, str], time: str | None, dtype: DTyp
     return create("features", lib.risq_features_create, pairs, len(pairs), options)
 
 
+def uses_by_source(described: list[Any]) -> dict[str, dict[str, int]]:
+    """From risq_source_inputs."""
+    return {
+        decode(source.name): {
+            decode(each.name): each.uses for each in source.inputs[0 : source.input_count]
+        }
+        for source in described
+    }
+
+
+def as_sources(
+    sources: Mapping[str, object] | None, inputs: Mapping[str, Collection[str]]
+) -> list[tuple[Handle, Handle]]:
+    """As risq_source structs, with only the columns that are read."""
+    if sources is None:
+        return []
+    _require_dict(sources, "sources", "names to tables")
+    converted = []
+    for name, table in sources.items():
+        encoded = encode(name, "a source's name")
+        with blaming(f'source "{name}"'):
+            converted.append((encoded, as_frame(table, Needs(inputs.get(name, ())))))
+    return converted
+
+
 class Features:
     """Named expressions, such as {"spend": "sum(amount, by=user, over=1d)"}.
 
     `time` is the column that orders the events. The expressions are parsed here, so a mistake in
-    one is reported before any data is read.
+    one is reported before any data is read. `source_times` names the time column of each table
+    that is read with from=, where that is not `time`. `memory_limit` is how many bytes of the
+    device a transform may use: by default, what is free on a GPU.
     """
 
     def __init__(
@@ -56,19 +103,29 @@ class Features:
         expressions: Mapping[str, str],
         *,
         time: str | None = None,
+        source_times: Mapping[str, str] | None = None,
         dtype: DTypeLike = "float64",
+        memory_limit: int | None = None,
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        if not isinstance(expressions, Mapping):
-            raise InputError("features must be a dict from names to expressions")
+        source_times = {} if source_times is None else source_times
+        _require_dict(expressions, "features", "names to expressions")
+        _require_dict(source_times, "source_times", "sources to columns")
         self._expressions = dict(expressions)
         self._time = time
+        self._source_times = dict(source_times)
         self._dtype = dtype
+        self._memory_limit = memory_limit
         self.device = device
         self.n_jobs = n_jobs
         with operation(device, n_jobs):
-            self._handle = parse_features(self._expressions, time, dtype)
+            self._parse()
+
+    def _parse(self) -> None:
+        self._handle = parse_features(
+            self._expressions, self._time, self._dtype, self._source_times, self._memory_limit
+        )
 
     @property
     def expressions(self) -> Mapping[str, str]:
@@ -85,12 +142,25 @@ class Features:
             decode(each.name): each.uses for each in listed(lib.risq_features_inputs, self._handle)
         }
 
-    def transform(self, events: object) -> Frame:
+    @property
+    def source_times(self) -> Mapping[str, str]:
+        return MappingProxyType(self._source_times)
+
+    @property
+    def sources(self) -> dict[str, dict[str, int]]:
+        """The tables that are read with from=, each with its own `inputs`."""
+        return uses_by_source(listed(lib.risq_features_sources, self._handle))
+
+    def _tables(self, events: object, sources: Mapping[str, object] | None) -> tuple[Any, ...]:
+        frame, others = as_frame(events, Needs(self.inputs)), as_sources(sources, self.sources)
+        return frame, others, len(others)
+
+    def transform(self, events: object, *, sources: Mapping[str, object] | None = None) -> Frame:
         """A column for each feature, in the order of the events and on the device they are on."""
         with operation(self.device, self.n_jobs) as usage:
-            frame = as_frame(events, Needs(self.inputs))
+            tables = self._tables(events, sources)
             result = Frame._wrap(
-                create("frame", lib.risq_features_transform, self._handle, frame, main=True)
+                create("frame", lib.risq_features_transform_with, self._handle, *tables, main=True)
             )
         result.computed_on = usage.device
         return result
@@ -100,7 +170,7 @@ class Features:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._handle = parse_features(self._expressions, self._time, self._dtype)
+        self._parse()
 
     def __repr__(self) -> str:
         return f"Features({self._expressions!r}, time={self._time!r})"

@@ -140,11 +140,14 @@ PORTABLE double finish_sum(moments *total, int shift, int limbs, int32_t divisor
     return negative ? -size : size;
 }
 
-/* (n * sum of squares - sum^2) / (n * (n - 1)), with an exact numerator. */
-PORTABLE double finish_variance(moments *total, int shift, int limbs)
+PORTABLE bool has_infinities(const moments *total)
 {
-    if (total->count < 2 || total->plus_infinities || total->minus_infinities)
-        return the_nan();
+    return total->plus_infinities || total->minus_infinities;
+}
+
+/* n * sum of squares - sum^2, which is exact until it is rounded. It leaves the sum's magnitude. */
+PORTABLE double scatter_of(moments *total, int shift, int limbs)
+{
     const int width = MIN(2 * limbs, MOST_LIMBS);
     uint64_t count = (uint64_t)total->count;
     uint64_t numerator[MOST_LIMBS];
@@ -153,7 +156,15 @@ PORTABLE double finish_variance(moments *total, int shift, int limbs)
     wide_multiply(numerator, width, &count, 1, total->squares, square_limbs(limbs));
     wide_multiply(sum_squared, width, total->sum, limbs, total->sum, limbs);
     wide_subtract(numerator, numerator, sum_squared, width);
-    return wide_to_real(numerator, width, 2 * (shift - 64)) / (double)(count * (count - 1));
+    return wide_to_real(numerator, width, 2 * (shift - 64));
+}
+
+PORTABLE double finish_variance(moments *total, int shift, int limbs)
+{
+    if (total->count < 2 || has_infinities(total))
+        return the_nan();
+    int64_t count = total->count;
+    return scatter_of(total, shift, limbs) / (double)(count * (count - 1));
 }
 
 PORTABLE bool needs_squares(window_function function)

@@ -70,25 +70,83 @@ static risq_status bind_choice(binder *b, int32_t *number)
     return RISQ_OK;
 }
 
+/* Whether a row of one node can equal a row of the other. */
+static risq_status check_match(binder *b, int32_t read, int32_t asking)
+{
+    const term *pair[2] = {&b->bound->terms[b->bound->term_of_node[read]],
+                           &b->bound->terms[b->bound->term_of_node[asking]]};
+    risq_type low = MIN(pair[0]->type, pair[1]->type);
+    risq_type high = MAX(pair[0]->type, pair[1]->type);
+    if (low == high || type_is_number(high) || (type_is_time(low) && type_is_time(high)) ||
+        (type_is_integer(low) && high == RISQ_TEXT) || pair[0]->operation == DO_NULL ||
+        pair[1]->operation == DO_NULL)
+        return RISQ_OK;
+    b->fault = &b->bound->graph->nodes[asking];
+    return FAIL(b->context, RISQ_INVALID,
+                "this is %s in the row that asks and %s in the rows that are read, so they can "
+                "never match. Give them one type.",
+                type_name(pair[1]->type), type_name(pair[0]->type));
+}
+
+static risq_status check_asker(binder *b, window_function function)
+{
+    const node *nodes = b->bound->graph->nodes;
+    const int32_t *operands = b->node->operands;
+    for (int32_t by = operands[WINDOW_KEYS], of = operands[WINDOW_OF]; of != NO_OPERAND;
+         by = nodes[by].operands[0], of = nodes[of].operands[0])
+        TRY(check_match(b, nodes[by].operands[1], nodes[of].operands[1]));
+    if (function == WINDOW_IS_NEW)
+        return check_match(b, operands[WINDOW_ARGUMENT], operands[WINDOW_SECOND]);
+    return function == WINDOW_RANK ? convert(b, WINDOW_SECOND, to_real) : RISQ_OK;
+}
+
 /* The conversions only check types. The window reads its operands' own terms, so that integers
  * are summed exactly. */
 static risq_status bind_window(binder *b, int32_t *number)
 {
     window_function function = graph_shape(b->bound->graph, b->node).function;
-    if (function != WINDOW_COUNT && function != WINDOW_DISTINCT)
+    int32_t argument = b->operands[WINDOW_ARGUMENT];
+    if (argument != NO_OPERAND &&
+        !IS_AMONG(function, 1 << WINDOW_COUNT | MATCHING_WINDOWS | PICKING_WINDOWS))
         TRY(convert(b, WINDOW_ARGUMENT, to_real));
     if (b->operands[WINDOW_WHERE] != NO_OPERAND)
         TRY(convert(b, WINDOW_WHERE, to_real));
-    return add_column_term(b->context, b->bound, NULL, number);
+    TRY(check_asker(b, function));
+    TRY(add_column_term(b->context, b->bound, NULL, number));
+    if (IS_AMONG(function, PICKING_WINDOWS)) {
+        term *terms = b->bound->terms;
+        terms[*number].type = terms[argument].type;
+        terms[*number].dictionary = terms[argument].dictionary;
+    }
+    return RISQ_OK;
+}
+
+static risq_status bind_seconds(binder *b, int32_t *number)
+{
+    *number = b->operands[0];
+    bool is_time = type_is_time(operand_type(b, 0));
+    TRY(convert(b, 0, to_real_or_seconds));
+    *number = is_time ? b->operands[0] : *number;
+    return RISQ_OK;
+}
+
+static risq_status bind_column(binder *b, int32_t *number)
+{
+    const graph *parsed = b->bound->graph;
+    const risq_column *column;
+    risq_status status = frame_require(b->context, b->frame, graph_name(parsed, b->node), &column);
+    if (b->node->table != EVENTS_TABLE)
+        status = locate(b->context, status, "source \"%.200s\"",
+                        graph_source_name(parsed, b->node->table));
+    TRY(status);
+    return add_column_term(b->context, b->bound, column, number);
 }
 
 static risq_status bind_leaf(binder *b, int32_t *number)
 {
-    const risq_column *column;
     switch (b->node->operation) {
     case DO_COLUMN:
-        TRY(frame_require(b->context, b->frame, graph_name(b->bound->graph, b->node), &column));
-        return add_column_term(b->context, b->bound, column, number);
+        return bind_column(b, number);
     case DO_TEXT:
         return add_text_term(b->context, b->bound, b->node, number);
     case DO_NULL:
@@ -132,6 +190,8 @@ static risq_status bind_node(binder *b, int32_t *number)
         return bind_choice(b, number);
     case DO_WINDOW:
         return bind_window(b, number);
+    case DO_SECONDS:
+        return bind_seconds(b, number);
     case DO_KEYS: /* its keys are evaluated one by one */
         *number = NO_OPERAND;
         return RISQ_OK;
@@ -140,12 +200,13 @@ static risq_status bind_node(binder *b, int32_t *number)
     }
 }
 
-static risq_status bind_nodes(risq_context *context, binding *bound, const risq_frame *frame)
+static risq_status bind_nodes(risq_context *context, binding *bound,
+                              const risq_frame *const *tables)
 {
     const graph *parsed = bound->graph;
     for (int32_t index = 0; index < parsed->node_count; index++) {
         const node *written = &parsed->nodes[index];
-        binder b = {context, bound, frame, .node = written, .fault = written};
+        binder b = {context, bound, tables[written->table], .node = written, .fault = written};
         for (int i = 0; i < MOST_OPERANDS; i++) {
             bool present = written->operands[i] != NO_OPERAND;
             b.operands[i] = present ? bound->term_of_node[written->operands[i]] : NO_OPERAND;
@@ -159,17 +220,20 @@ static risq_status bind_nodes(risq_context *context, binding *bound, const risq_
     return RISQ_OK;
 }
 
-risq_status bind_graph(risq_context *context, const graph *parsed, const risq_frame *frame,
-                       bool may_be_text, const int64_t *text_words, binding **bound)
+risq_status bind_tables(risq_context *context, const graph *parsed, const risq_frame *const *tables,
+                        bool may_be_text, const int64_t *text_words, binding **bound)
 {
     binding *made;
     TRY(NEW_OBJECT(context, made));
     made->graph = parsed;
-    made->rows = frame->rows;
+    made->rows = tables[EVENTS_TABLE]->rows;
     made->text_words = text_words;
     TRY(OWNED_ARRAY(context, made, made->term_of_node, parsed->node_count));
     TRY(OWNED_ARRAY(context, made, made->number_of_expression, parsed->expression_count));
-    TRY(bind_nodes(context, made, frame));
+    TRY(OWNED_ARRAY(context, made, made->tables, parsed->sources->count + 1));
+    for (int32_t table = 0; table <= parsed->sources->count; table++)
+        made->tables[table] = tables[table];
+    TRY(bind_nodes(context, made, tables));
     for (int32_t i = 0; i < parsed->expression_count; i++) {
         int32_t *number = &made->number_of_expression[i];
         *number = made->term_of_node[parsed->expressions[i].root];
@@ -179,6 +243,16 @@ risq_status bind_graph(risq_context *context, const graph *parsed, const risq_fr
     }
     *bound = made;
     return RISQ_OK;
+}
+
+risq_status bind_graph(risq_context *context, const graph *parsed, const risq_frame *frame,
+                       bool may_be_text, const int64_t *text_words, binding **bound)
+{
+    if (parsed->sources->count > 0)
+        return FAIL(context, RISQ_INVALID,
+                    "from=%.200s reads another table, and there is none here",
+                    graph_source_name(parsed, 1));
+    return bind_tables(context, parsed, &frame, may_be_text, text_words, bound);
 }
 
 risq_status bound_column(risq_context *context, binding *bound, const risq_column *column,

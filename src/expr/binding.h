@@ -25,7 +25,8 @@ typedef struct term {
 typedef struct binding {
     object base;
     const graph *graph;
-    int64_t rows;
+    int64_t rows;              /* of the events */
+    const risq_frame **tables; /* borrowed */
     term *terms;
     int32_t term_count;
     int32_t *term_of_node;
@@ -41,6 +42,10 @@ typedef struct binding {
 risq_status bind_graph(risq_context *context, const graph *parsed, const risq_frame *frame,
                        bool may_be_text, const int64_t *text_words, binding **bound);
 
+/* The same with a frame for each of the graph's tables. */
+risq_status bind_tables(risq_context *context, const graph *parsed, const risq_frame *const *tables,
+                        bool may_be_text, const int64_t *text_words, binding **bound);
+
 /* A column of the frame on the current device, moved only once for the whole binding. */
 risq_status bound_column(risq_context *context, binding *bound, const risq_column *column,
                          const risq_column **moved);
@@ -53,6 +58,10 @@ risq_status supply_window(risq_context *context, binding *bound, int32_t window,
 risq_status evaluate_term(risq_context *context, binding *bound, int32_t wanted,
                           const risq_column **column);
 
+/* The same for a node of any table. NO_OPERAND gives NULL. */
+risq_status evaluate_node(risq_context *context, binding *bound, int32_t number,
+                          const risq_column **column);
+
 /* A program, in the scope and on the host, that writes each of `count` terms to its output. */
 risq_status compile_terms(risq_context *context, binding *bound, const int32_t *terms,
                           const program_output *outputs, int32_t count, program *code);
@@ -60,5 +69,20 @@ risq_status compile_terms(risq_context *context, binding *bound, const int32_t *
 /* Every expression, in one pass, as columns of a float type, or of text, on the current device. */
 risq_status evaluate_expressions(risq_context *context, binding *bound, risq_type type,
                                  const risq_column **columns);
+
+/* Some of a graph's expressions, by their numbers. */
+typedef struct expression_list {
+    const int32_t *numbers; /* NULL for the first `count` */
+    int32_t count;
+} expression_list;
+
+static inline int32_t listed_expression(expression_list list, int32_t place)
+{
+    return list.numbers ? list.numbers[place] : place;
+}
+
+/* The same for those alone. `columns` is still by expression. */
+risq_status evaluate_listed(risq_context *context, binding *bound, expression_list wanted,
+                            risq_type type, const risq_column **columns);
 
 #endif

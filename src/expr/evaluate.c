@@ -18,6 +18,7 @@ typedef struct term_state {
 typedef struct compiler {
     risq_context *context;
     binding *bound;
+    int64_t rows;
     term_state *states;
     struct {
         int32_t term;
@@ -50,7 +51,7 @@ static int order_operands(const compiler *c, const term *whole, int32_t ordered[
 
 static risq_status start_compiler(risq_context *context, binding *bound, compiler *c)
 {
-    *c = (compiler){.context = context, .bound = bound};
+    *c = (compiler){.context = context, .bound = bound, .rows = bound->rows};
     TRY(HOST_SCRATCH(context, c->states, bound->term_count));
     TRY(HOST_SCRATCH(context, c->path, bound->term_count));
     TRY(HOST_SCRATCH(context, c->progress, bound->term_count));
@@ -175,7 +176,7 @@ static risq_status add_output(compiler *c, int32_t number, risq_type type,
 {
     risq_context *context = c->context;
     risq_column *made;
-    TRY(column_allocate(context, type, c->bound->rows, &made));
+    TRY(column_allocate(context, type, c->rows, &made));
     TRY(column_set_dictionary(context, made, c->bound->terms[number].dictionary));
     program_output output = {.values = made->values->memory, .type = type};
     if (!type_is_real(type)) {
@@ -198,35 +199,67 @@ static risq_status run(const compiler *c)
     TRY(UPLOAD(context, code.instructions, c->instructions, c->length));
     TRY(UPLOAD(context, code.inputs, c->inputs, c->input_count));
     TRY(UPLOAD(context, code.outputs, c->outputs, c->output_count));
-    return RUN(context, expr, interpret, .code = code, .count = c->bound->rows);
+    return RUN(context, expr, interpret, .code = code, .count = c->rows);
 }
 
-risq_status evaluate_term(risq_context *context, binding *bound, int32_t wanted,
-                          const risq_column **column)
+static risq_status evaluate_rows(risq_context *context, binding *bound, int32_t wanted,
+                                 int64_t rows, const risq_column **column)
 {
     const term *whole = &bound->terms[wanted];
     if (whole->operation == DO_COLUMN)
         return bound_column(context, bound, whole->column, column);
     compiler c;
     TRY(start_compiler(context, bound, &c));
+    c.rows = rows;
     TRY(add_output(&c, wanted, whole->type, column));
     return run(&c);
 }
 
-risq_status evaluate_expressions(risq_context *context, binding *bound, risq_type type,
-                                 const risq_column **columns)
+risq_status evaluate_term(risq_context *context, binding *bound, int32_t wanted,
+                          const risq_column **column)
+{
+    return evaluate_rows(context, bound, wanted, bound->rows, column);
+}
+
+risq_status evaluate_node(risq_context *context, binding *bound, int32_t number,
+                          const risq_column **column)
+{
+    *column = NULL;
+    if (number == NO_OPERAND)
+        return RISQ_OK;
+    return evaluate_rows(context, bound, bound->term_of_node[number],
+                         bound->tables[bound->graph->nodes[number].table]->rows, column);
+}
+
+/* Whether a node's column, once it is supplied, holds floats as a program would write them. */
+static bool is_computed_window(const graph *parsed, const node *root)
+{
+    return root->operation == DO_WINDOW &&
+           !IS_AMONG(graph_shape(parsed, root).function, PICKING_WINDOWS);
+}
+
+risq_status evaluate_listed(risq_context *context, binding *bound, expression_list wanted,
+                            risq_type type, const risq_column **columns)
 {
     const graph *parsed = bound->graph;
     compiler c;
     TRY(start_compiler(context, bound, &c));
-    for (int32_t i = 0; i < parsed->expression_count; i++) {
+    for (int32_t place = 0; place < wanted.count; place++) {
+        int32_t i = listed_expression(wanted, place);
         int32_t number = bound->number_of_expression[i];
         columns[i] = bound->terms[number].column;
-        bool is_window = parsed->nodes[parsed->expressions[i].root].operation == DO_WINDOW;
+        bool is_window = is_computed_window(parsed, &parsed->nodes[parsed->expressions[i].root]);
         if (bound->terms[number].type == RISQ_TEXT)
             TRY(add_output(&c, number, RISQ_TEXT, &columns[i]));
         else if (!is_window || !columns[i] || columns[i]->view.type != type)
             TRY(add_output(&c, number, type, &columns[i]));
     }
     return run(&c);
+}
+
+risq_status evaluate_expressions(risq_context *context, binding *bound, risq_type type,
+                                 const risq_column **columns)
+{
+    expression_list all = {NULL, bound->graph->expression_count};
+    return evaluate_listed(context, bound, all, type, columns);
 }

@@ -7,7 +7,8 @@ risq_status graph_create(risq_context *context, graph **created)
 {
     graph *made;
     TRY(NEW_OBJECT(context, made));
-    dictionary **parts[] = {&made->node_index, &made->names, &made->extents, &made->shapes};
+    dictionary **parts[] = {&made->node_index, &made->names, &made->extents, &made->shapes,
+                            &made->sources};
     for (int i = 0; i < COUNT_OF(parts); i++) {
         TRY(dictionary_create(context, parts[i]));
         TRY(adopt(context, made, *parts[i]));
@@ -26,10 +27,9 @@ risq_status graph_add(risq_context *context, graph *parsed, const node *wanted, 
     return RISQ_OK;
 }
 
-risq_status graph_add_shape(risq_context *context, graph *parsed, window_function function,
+risq_status graph_add_shape(risq_context *context, graph *parsed, window_shape shape,
                             const window_extent *extent, int32_t *number)
 {
-    window_shape shape = {.function = function};
     TRY(dictionary_add(context, parsed->extents, extent, sizeof *extent, &shape.extent));
     return dictionary_add(context, parsed->shapes, &shape, sizeof shape, number);
 }
@@ -38,6 +38,12 @@ const char *graph_name(const graph *parsed, const node *leaf)
 {
     int64_t size;
     return dictionary_entry(parsed->names, (int32_t)leaf->value, &size);
+}
+
+const char *graph_source_name(const graph *parsed, int32_t table)
+{
+    int64_t size;
+    return dictionary_entry(parsed->sources, table - 1, &size);
 }
 
 window_shape graph_shape(const graph *parsed, const node *window)

@@ -20,16 +20,25 @@ typedef struct window_extent {
 typedef struct window_shape {
     window_function function;
     int32_t extent; /* equal extents have one number */
+    int32_t source; /* the table that it reads */
+    int32_t steps;  /* of lag */
+    double level;   /* of a quantile */
 } window_shape;
 
-/* A window node's operands, each of which may be absent. */
-enum { WINDOW_ARGUMENT, WINDOW_KEYS, WINDOW_WHERE };
+/* A window node's operands, each of which may be absent. The first three are of the table that is
+ * read. WINDOW_SECOND is too in PAIRED_WINDOWS; in PROBING_WINDOWS it is the asking row's value.
+ * WINDOW_OF is the asking row's keys, if those are not WINDOW_KEYS. */
+enum { WINDOW_ARGUMENT, WINDOW_KEYS, WINDOW_WHERE, WINDOW_SECOND, WINDOW_OF };
+
+/* Tables are numbered: the events, and then the sources that `from=` names. */
+enum { EVENTS_TABLE = 0 };
 
 /* A node comes after its operands, so a loop over the nodes needs no recursion. */
 typedef struct node {
     operation operation;
     int32_t operands[MOST_OPERANDS];
     int64_t value;
+    int32_t table; /* whose rows it has a value for */
     /* Where it was first written. */
     int32_t expression;
     int32_t offset;
@@ -51,6 +60,8 @@ typedef struct graph {
     dictionary *names; /* of columns, and quoted texts, each with its zero byte */
     dictionary *extents;
     dictionary *shapes;
+    dictionary *sources; /* their names, each with its zero byte; code i is table i + 1 */
+    bool is_grouped;     /* aggregates are over a group's rows, and have no extent */
 } graph;
 
 risq_status graph_create(risq_context *context, graph **created);
@@ -61,11 +72,17 @@ risq_status graph_parse(risq_context *context, graph *parsed, const char *title,
 /* The number of the node equal to `wanted`, which is added if it is new. */
 risq_status graph_add(risq_context *context, graph *parsed, const node *wanted, int32_t *number);
 
-risq_status graph_add_shape(risq_context *context, graph *parsed, window_function function,
+risq_status graph_add_shape(risq_context *context, graph *parsed, window_shape shape,
                             const window_extent *extent, int32_t *number);
 
 /* Of a column node or a text node. */
 const char *graph_name(const graph *parsed, const node *leaf);
+
+/* Of any table but the events. */
+const char *graph_source_name(const graph *parsed, int32_t table);
+
+/* As it is written. */
+const char *window_name(window_function function);
 
 window_shape graph_shape(const graph *parsed, const node *window);
 window_extent graph_extent(const graph *parsed, int32_t extent);

@@ -51,8 +51,9 @@ typedef enum operation {
     DO_IS_NULL,
 
     /* Only in the graph. */
-    DO_WINDOW, /* `value` is the number of its window_shape */
-    DO_KEYS,   /* a list: the keys so far, or none, and one more */
+    DO_WINDOW,  /* `value` is the number of its window_shape */
+    DO_KEYS,    /* a list: the keys so far, or none, and one more */
+    DO_SECONDS, /* a time as its seconds since 1970, and a number as it is */
 
     /* Only in programs. */
     DO_INTEGER_ORDER,   /* a real -1, 0 or 1; bit i of `value`: operand i is unsigned */
@@ -72,9 +73,36 @@ typedef enum window_function {
     WINDOW_STD,
     WINDOW_MIN,
     WINDOW_MAX,
-    WINDOW_DISTINCT
+    WINDOW_DISTINCT,
+    WINDOW_CHANGES,
+    WINDOW_FIRST,
+    WINDOW_LAST,
+    WINDOW_LAG,
+    WINDOW_SINCE_LAST,
+    WINDOW_IS_NEW,
+    WINDOW_QUANTILE,
+    WINDOW_RANK,
+    WINDOW_SKEW,
+    WINDOW_COV,
+    WINDOW_CORR,
+    WINDOW_SLOPE
 } window_function;
 
-enum { MOST_OPERANDS = 3, NO_OPERAND = -1 };
+/* Sets of window functions, with bit f for function f. */
+enum {
+    /* They give one of their argument's values, in its type. */
+    PICKING_WINDOWS = 1 << WINDOW_FIRST | 1 << WINDOW_LAST | 1 << WINDOW_LAG,
+    /* They only ask which of their argument's values are equal. */
+    MATCHING_WINDOWS = 1 << WINDOW_DISTINCT | 1 << WINDOW_CHANGES | 1 << WINDOW_IS_NEW,
+    /* They set the asking row's own value against the window's. */
+    PROBING_WINDOWS = 1 << WINDOW_IS_NEW | 1 << WINDOW_RANK,
+    PAIRED_WINDOWS = 1 << WINDOW_COV | 1 << WINDOW_CORR | 1 << WINDOW_SLOPE,
+    /* They never see the asking row. */
+    BACKWARD_WINDOWS = 1 << WINDOW_LAG | 1 << WINDOW_SINCE_LAST | 1 << WINDOW_IS_NEW
+};
+
+#define IS_AMONG(function, set) (((set) >> (function)&1) != 0)
+
+enum { MOST_OPERANDS = 5, NO_OPERAND = -1 }; /* only a window has more than three */
 
 #endif

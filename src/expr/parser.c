@@ -58,6 +58,7 @@ risq_status add_node(parser *p, const char *place, operation what, const int32_t
 {
     node made = {.operation = what,
                  .value = value,
+                 .table = p->table,
                  .expression = p->graph->expression_count - 1,
                  .offset = (int32_t)(place - p->text)};
     for (int i = 0; i < MOST_OPERANDS; i++)

@@ -1,7 +1,9 @@
-/* What the two halves of the parser share: parser.c reads operators, and calls.c reads calls. */
+/* What the parts of the parser share: parser.c reads operators, calls.c reads calls, and
+ * window_calls.c those of windows. */
 #ifndef EXPR_PARSER_H
 #define EXPR_PARSER_H
 
+#include "core/names.h"
 #include "expr/graph.h"
 #include "expr/tokens.h"
 
@@ -13,6 +15,8 @@ typedef struct parser {
     const char *fault; /* where a message should point, if not at the next token */
     char *content;     /* room for any token's content */
     int level;
+    int32_t table;   /* whose columns names mean */
+    int32_t windows; /* read so far */
 } parser;
 
 /* `return PARSE_ERROR(p, place, "format", ...)` */
@@ -32,5 +36,9 @@ risq_status parse_expression(parser *p, int32_t *number);
 
 /* With the opening bracket next. */
 risq_status parse_call(parser *p, const token *name, int32_t *number);
+
+/* After the opening bracket. If `name` is no window's, it offers theirs to `search` and leaves
+ * `number` as NO_OPERAND. */
+risq_status parse_window_call(parser *p, const token *name, suggestion *search, int32_t *number);
 
 #endif

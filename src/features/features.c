@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "features/sources.h"
 #include "features/windows.h"
 
 void risq_features_defaults(risq_features_options *options, size_t size)
@@ -46,11 +47,14 @@ risq_status features_create(risq_context *context, const char *noun,
     if (count < 1 || count > RISQ_MOST_FEATURES)
         return FAIL(context, RISQ_INVALID, "there must be from 1 to %d features, not %lld",
                     RISQ_MOST_FEATURES, (long long)count);
+    if (chosen.memory_limit < 0)
+        return FAIL(context, RISQ_INVALID, "memory_limit must not be negative");
     REQUIRE(context, expressions);
     risq_features *made;
     dictionary *seen;
     TRY(NEW_OBJECT(context, made));
     made->type = chosen.type;
+    made->memory_limit = chosen.memory_limit;
     made->may_be_text = noun != NULL;
     TRY(owned_text(context, made, chosen.time, &made->time));
     TRY(OWNED_ARRAY(context, made, made->names, count));
@@ -59,6 +63,7 @@ risq_status features_create(risq_context *context, const char *noun,
     TRY(dictionary_create(context, &seen));
     for (int64_t i = 0; i < count; i++)
         TRY(add_feature(context, made, seen, noun, expressions[i].name, expressions[i].text));
+    TRY(describe_sources(context, made, chosen.source_times, chosen.source_time_count));
     *features = made;
     return list_inputs(context, made, NULL, made, &made->inputs, &made->input_count);
 }
@@ -80,12 +85,21 @@ risq_status features_run_windows(risq_context *context, const risq_features *fea
 risq_status features_compute(risq_context *context, const risq_features *features,
                              const risq_frame *events, const risq_frame **result)
 {
+    return features_compute_with(context, features, events, NULL, 0, result);
+}
+
+risq_status features_compute_with(risq_context *context, const risq_features *features,
+                                  const risq_frame *events, const risq_source *sources,
+                                  int64_t source_count, const risq_frame **result)
+{
+    const risq_frame **tables;
+    TRY(arrange_tables(context, features, events, sources, source_count, &tables));
     risq_frame *made;
     TRY(frame_create(context, events->rows, context->device, &made));
     scope_mark mark = scope_open(context);
     binding *bound;
     const risq_column **columns;
-    TRY(bind_graph(context, features->graph, events, features->may_be_text, NULL, &bound));
+    TRY(bind_tables(context, features->graph, tables, features->may_be_text, NULL, &bound));
     if (features->has_windows)
         TRY(features_run_windows(context, features, events, features->type, bound));
     TRY(HOST_SCRATCH(context, columns, features->count));
@@ -144,14 +158,21 @@ const risq_input *risq_features_inputs(const risq_features *features, int64_t *c
     return features->inputs;
 }
 
+const risq_source_inputs *risq_features_sources(const risq_features *features, int64_t *count)
+{
+    *count = features->source_count;
+    return features->sources;
+}
+
 static risq_status transform(risq_context *context, const risq_features *features,
-                             const risq_frame *events, risq_frame **result)
+                             const risq_frame *events, const risq_source *sources,
+                             int64_t source_count, risq_frame **result)
 {
     REQUIRE(context, features);
     REQUIRE(context, events);
     const risq_frame *computed;
     TRY(choose_device(context, events->device, features_cpu_seconds(features, events->rows)));
-    TRY(features_compute(context, features, events, &computed));
+    TRY(features_compute_with(context, features, events, sources, source_count, &computed));
     TRY(frame_move(context, computed, events->device, &computed));
     return hand_over(context, computed, result);
 }
@@ -159,5 +180,13 @@ static risq_status transform(risq_context *context, const risq_features *feature
 risq_status risq_features_transform(risq_context *context, const risq_features *features,
                                     const risq_frame *events, risq_frame **result)
 {
-    return PUBLIC_CALL(context, transform(context, features, events, result));
+    return PUBLIC_CALL(context, transform(context, features, events, NULL, 0, result));
+}
+
+risq_status risq_features_transform_with(risq_context *context, const risq_features *features,
+                                         const risq_frame *events, const risq_source *sources,
+                                         int64_t source_count, risq_frame **result)
+{
+    return PUBLIC_CALL(context,
+                       transform(context, features, events, sources, source_count, result));
 }

@@ -17,7 +17,16 @@ struct risq_features {
     bool may_be_text;
     risq_input *inputs; /* with the time only if there are windows */
     int64_t input_count;
+    risq_source_inputs *sources; /* table i + 1 of the graph is source i */
+    int64_t source_count;
+    int64_t memory_limit;
 };
+
+/* The name of a table's time column. */
+static inline const char *features_time(const risq_features *features, int32_t table)
+{
+    return table == EVENTS_TABLE ? features->time : features->sources[table - 1].time;
+}
 
 /* In the scope. Messages call an expression `noun "name"`, or just `name` if `noun` is NULL; only
  * with a noun may their values be text. */
@@ -29,6 +38,10 @@ risq_status features_create(risq_context *context, const char *noun,
  * when it is first needed. */
 risq_status features_compute(risq_context *context, const risq_features *features,
                              const risq_frame *events, const risq_frame **result);
+
+risq_status features_compute_with(risq_context *context, const risq_features *features,
+                                  const risq_frame *events, const risq_source *sources,
+                                  int64_t source_count, const risq_frame **result);
 
 /* The windows alone, as compute_windows supplies them to a binding of `events`. */
 risq_status features_run_windows(risq_context *context, const risq_features *features,
@@ -50,5 +63,10 @@ double features_longest_window(const risq_features *features);
 risq_status list_inputs(risq_context *context, const risq_features *features,
                         const int32_t *value_uses, void *owner, risq_input **inputs,
                         int64_t *count);
+
+/* The same for any table. */
+risq_status list_table_inputs(risq_context *context, const risq_features *features, int32_t table,
+                              const int32_t *value_uses, void *owner, risq_input **inputs,
+                              int64_t *count);
 
 #endif

@@ -4,12 +4,14 @@
 
 static int32_t use_of_comparand(const graph *parsed, const node *comparison, int operand)
 {
-    operation other = parsed->nodes[comparison->operands[!operand]].operation;
+    const node *facing = &parsed->nodes[comparison->operands[!operand]];
+    operation other = facing->operation;
     if (other == DO_TEXT)
         return RISQ_USE_TEXT;
     bool only_equality = comparison->operation == DO_EQUAL || comparison->operation == DO_NOT_EQUAL;
     bool may_be_anything =
-        other == DO_COLUMN || other == DO_IF || other == DO_COALESCE || other == DO_NULL;
+        other == DO_COLUMN || other == DO_IF || other == DO_COALESCE || other == DO_NULL ||
+        (other == DO_WINDOW && IS_AMONG(graph_shape(parsed, facing).function, PICKING_WINDOWS));
     return only_equality && may_be_anything ? RISQ_USE_MATCHED : RISQ_USE_NUMBER;
 }
 
@@ -27,17 +29,21 @@ static int32_t use_of_operand(const graph *parsed, const node *reader, int opera
         return 0;
     if (what == DO_KEYS)
         return RISQ_USE_KEY;
-    if (what != DO_WINDOW || operand != WINDOW_ARGUMENT)
+    if (what != DO_WINDOW || (operand != WINDOW_ARGUMENT && operand != WINDOW_SECOND))
         return RISQ_USE_NUMBER;
     window_function function = graph_shape(parsed, reader).function;
-    return function == WINDOW_DISTINCT ? RISQ_USE_KEY
-           : function == WINDOW_COUNT  ? 0
-                                       : RISQ_USE_NUMBER;
+    if (IS_AMONG(function, PICKING_WINDOWS))
+        return own;
+    return IS_AMONG(function, MATCHING_WINDOWS) ? RISQ_USE_KEY
+           : function == WINDOW_COUNT           ? 0
+                                                : RISQ_USE_NUMBER;
 }
 
-risq_status list_inputs(risq_context *context, const risq_features *features,
-                        const int32_t *value_uses, void *owner, risq_input **inputs, int64_t *count)
+risq_status list_table_inputs(risq_context *context, const risq_features *features, int32_t table,
+                              const int32_t *value_uses, void *owner, risq_input **inputs,
+                              int64_t *count)
 {
+    const char *time = features_time(features, table);
     const graph *parsed = features->graph;
     int32_t open_use = features->may_be_text ? RISQ_USE_FEATURE : RISQ_USE_NUMBER;
     int32_t *uses;
@@ -53,15 +59,21 @@ risq_status list_inputs(risq_context *context, const risq_features *features,
     TRY(OWNED_ARRAY(context, owner, *inputs, parsed->names->count + 1));
     *count = 0;
     if (features->has_windows)
-        (*inputs)[(*count)++] = (risq_input){features->time, RISQ_USE_TIME};
+        (*inputs)[(*count)++] = (risq_input){time, RISQ_USE_TIME};
     for (int32_t number = 0; number < parsed->node_count; number++) {
-        if (parsed->nodes[number].operation != DO_COLUMN)
+        if (parsed->nodes[number].operation != DO_COLUMN || parsed->nodes[number].table != table)
             continue;
         const char *name = graph_name(parsed, &parsed->nodes[number]);
-        if (features->has_windows && strcmp(name, features->time) == 0)
+        if (features->has_windows && strcmp(name, time) == 0)
             (*inputs)[0].uses |= uses[number];
         else
             (*inputs)[(*count)++] = (risq_input){name, uses[number]};
     }
     return RISQ_OK;
+}
+
+risq_status list_inputs(risq_context *context, const risq_features *features,
+                        const int32_t *value_uses, void *owner, risq_input **inputs, int64_t *count)
+{
+    return list_table_inputs(context, features, EVENTS_TABLE, value_uses, owner, inputs, count);
 }

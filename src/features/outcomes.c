@@ -8,15 +8,23 @@ static bool waits_long_enough(const graph *parsed, const node *window, duration 
     return extent.delay >= delay && !extent.with_self;
 }
 
-/* The outcome's column node that shows through this node, or NULL. A window's keys are those of
- * the row being scored, so no delay hides them. */
+/* A window's keys, and the value that is_new and rank ask about, are those of the row being scored,
+ * so no delay hides them. */
+static bool is_of_asker(const graph *parsed, const node *window, int operand)
+{
+    return operand == WINDOW_KEYS || operand == WINDOW_OF ||
+           (operand == WINDOW_SECOND &&
+            IS_AMONG(graph_shape(parsed, window).function, PROBING_WINDOWS));
+}
+
+/* The outcome's column node that shows through this node, or NULL. */
 static const node *leak_through(const graph *parsed, const node *reader, const node *const *leaks,
                                 duration delay)
 {
     bool hides = reader->operation == DO_WINDOW && waits_long_enough(parsed, reader, delay);
     for (int i = 0; i < MOST_OPERANDS; i++) {
         int32_t operand = reader->operands[i];
-        if (operand != NO_OPERAND && leaks[operand] && (!hides || i == WINDOW_KEYS))
+        if (operand != NO_OPERAND && leaks[operand] && (!hides || is_of_asker(parsed, reader, i)))
             return leaks[operand];
     }
     return NULL;
@@ -28,7 +36,7 @@ static risq_status refuse(risq_context *context, const char *title, const char *
     char text[DURATION_TEXT_SIZE];
     return FAIL(context, RISQ_INVALID,
                 "%s would leak the outcome \"%s\", which is not known when a row is scored. Read "
-                "it only inside a window with %s%s%s, and not as a key.",
+                "it only inside a window with %s%s%s, and not as a key or in is_new or rank.",
                 title, outcome, delay ? "delay=" : "self=false",
                 delay ? format_duration(delay, text) : "", delay ? " or more" : "");
 }
@@ -42,7 +50,8 @@ risq_status features_guard_outcomes(risq_context *context, const risq_features *
     for (int32_t number = 0; number < parsed->node_count; number++) {
         const node *each = &parsed->nodes[number];
         leaks[number] = leak_through(parsed, each, leaks, delay);
-        for (int64_t i = 0; i < count && each->operation == DO_COLUMN; i++)
+        bool may_be_outcome = each->operation == DO_COLUMN && each->table == EVENTS_TABLE;
+        for (int64_t i = 0; i < count && may_be_outcome; i++)
             if (strcmp(graph_name(parsed, each), outcomes[i]) == 0)
                 leaks[number] = each;
     }

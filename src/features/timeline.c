@@ -17,3 +17,13 @@ risq_status timeline_create(risq_context *context, const char *name, const risq_
                     name, (long long)line->survey.first_missing + 1);
     return RISQ_OK;
 }
+
+duration timeline_first(const timeline *line)
+{
+    return (int64_t)(line->survey.values.least ^ SIGN_BIT) * line->tick;
+}
+
+duration timeline_last(const timeline *line)
+{
+    return timeline_first(line) + line->survey.range * line->tick;
+}

@@ -15,4 +15,8 @@ typedef struct timeline {
 risq_status timeline_create(risq_context *context, const char *name, const risq_column *time,
                             timeline *line);
 
+/* Its least and greatest times, in nanoseconds since 1970. It must have rows. */
+duration timeline_first(const timeline *line);
+duration timeline_last(const timeline *line);
+
 #endif

@@ -36,14 +36,6 @@ typedef struct planner {
     int64_t total;
 } planner;
 
-static risq_status evaluate_node(planner *p, int32_t number, const risq_column **column)
-{
-    *column = NULL;
-    if (number == NO_OPERAND)
-        return RISQ_OK;
-    return evaluate_term(p->context, p->bound, p->bound->term_of_node[number], column);
-}
-
 static risq_status run_record(planner *p, const window_source *source, const argument *values,
                               const task *tasks, int count)
 {
@@ -91,7 +83,7 @@ static risq_status run_argument(planner *p, const window_source *source, const t
     }
     const risq_column *column;
     argument values;
-    TRY(evaluate_node(p, tasks->argument, &column));
+    TRY(evaluate_node(p->context, p->bound, tasks->argument, &column));
     TRY(point_at(context, argument_create(context, source, column, functions, &values), p->graph,
                  &p->graph->nodes[sums->node]));
     for (int64_t i = 0; i < count; i += RECORD_WINDOWS)
@@ -106,7 +98,7 @@ static risq_status run_source(planner *p, const partition *sorted, const task *t
     scope_mark mark = scope_open(context);
     const risq_column *condition;
     window_source source;
-    TRY(evaluate_node(p, tasks->where, &condition));
+    TRY(evaluate_node(p->context, p->bound, tasks->where, &condition));
     TRY(source_create(context, sorted, condition, &source));
     TRY(HOST_SCRATCH(context, p->spans, p->graph->extents->count));
     for (int64_t i = 0; i < count; i++) {
@@ -164,7 +156,8 @@ static risq_status sort_by_keys(planner *p, int32_t keys, partition *sorted)
     int64_t count = 0;
     for (; keys != NO_OPERAND; keys = p->graph->nodes[keys].operands[0]) {
         TRY(GROW_ARRAY(p->context, scope_owner(p->context), columns, count));
-        TRY(evaluate_node(p, p->graph->nodes[keys].operands[1], &columns[count++]));
+        TRY(evaluate_node(p->context, p->bound, p->graph->nodes[keys].operands[1],
+                          &columns[count++]));
     }
     return partition_create(p->context, p->line, p->by_time, columns, count, sorted);
 }

@@ -16,7 +16,7 @@ risq_status sort_pairs(risq_context *context, uint64_t *keys, int32_t *values, i
  * one spare item at its end. Sums wrap around. */
 risq_status prefix_sums(risq_context *context, int32_t *values, int64_t count);
 
-/* The same for wide integers of 1, 2, 3 or 5 limbs. */
+/* The same for wide integers of 1, 2, 3, 5 or 7 limbs. */
 risq_status wide_prefix_sums(risq_context *context, uint64_t *values, int64_t count, int limbs);
 
 typedef struct selection {

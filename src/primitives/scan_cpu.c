@@ -9,7 +9,7 @@ enum { LEAST_SHARE = 1 << 16 };
 typedef struct scan_pass {
     const scan_args *scan;
     int64_t share;
-    uint64_t (*totals)[MOST_LIMBS]; /* by share */
+    uint64_t (*totals)[MOST_SCANNED_LIMBS]; /* by share */
     bool rewrite;
 } scan_pass;
 
@@ -20,7 +20,7 @@ PORTABLE void sweep_wide(const scan_pass *pass, int64_t begin, int64_t end, uint
     size_t size = (size_t)limbs * sizeof *values;
     bool rewrite = pass->rewrite;
     for (int64_t i = begin; i < end; i++) {
-        uint64_t value[MOST_LIMBS];
+        uint64_t value[MOST_SCANNED_LIMBS];
         memcpy(value, values + i * limbs, size);
         if (rewrite)
             memcpy(values + i * limbs, total, size);
@@ -44,7 +44,7 @@ static void sweep(const void *args, int64_t begin, int64_t end, int thread)
 {
     (void)thread;
     const scan_pass *pass = args;
-    uint64_t total[MOST_LIMBS];
+    uint64_t total[MOST_SCANNED_LIMBS];
     memcpy(total, pass->totals[begin / pass->share], sizeof total);
     switch (pass->scan->limbs) {
     case 0:
@@ -59,8 +59,11 @@ static void sweep(const void *args, int64_t begin, int64_t end, int thread)
     case 3:
         sweep_wide(pass, begin, end, total, 3);
         break;
-    default:
+    case MOST_LIMBS:
         sweep_wide(pass, begin, end, total, MOST_LIMBS);
+        break;
+    default:
+        sweep_wide(pass, begin, end, total, MOST_SCANNED_LIMBS);
     }
     memcpy(pass->totals[begin / pass->share], total, sizeof total);
 }
@@ -77,12 +80,12 @@ risq_status scan_cpu(const executor *on, const scan_args *args)
     }
     memset(pass.totals, 0, *args->work.size);
     parallel_for(on, (shares - 1) * pass.share, pass.share, sweep, &pass);
-    uint64_t before[MOST_LIMBS] = {0};
+    uint64_t before[MOST_SCANNED_LIMBS] = {0};
     for (int64_t share = 0; share < shares; share++) {
-        uint64_t own[MOST_LIMBS];
+        uint64_t own[MOST_SCANNED_LIMBS];
         memcpy(own, pass.totals[share], sizeof own);
         memcpy(pass.totals[share], before, sizeof before);
-        wide_add(before, own, MOST_LIMBS);
+        wide_add(before, own, MOST_SCANNED_LIMBS);
     }
     pass.rewrite = true;
     parallel_for(on, args->count, pass.share, sweep, &pass);

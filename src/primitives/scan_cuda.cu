@@ -35,7 +35,9 @@ risq_status scan_cuda(const executor *on, const scan_args *args)
         return scan_as<wide<2>>(on, args);
     case 3:
         return scan_as<wide<3>>(on, args);
-    default:
+    case MOST_LIMBS:
         return scan_as<wide<MOST_LIMBS>>(on, args);
+    default:
+        return scan_as<wide<MOST_SCANNED_LIMBS>>(on, args);
     }
 }

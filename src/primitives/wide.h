@@ -5,7 +5,8 @@
 
 #include "core/exact_math.h"
 
-enum { MOST_LIMBS = 5 };
+enum { MOST_LIMBS = 5 };         /* for sums of squares */
+enum { MOST_SCANNED_LIMBS = 7 }; /* for sums of cubes */
 
 typedef unsigned __int128 uint128;
 
@@ -33,7 +34,7 @@ PORTABLE void wide_subtract(uint64_t *difference, const uint64_t *a, const uint6
 
 PORTABLE void wide_negate(uint64_t *value, int limbs)
 {
-    const uint64_t zero[MOST_LIMBS] = {0};
+    const uint64_t zero[MOST_SCANNED_LIMBS + 1] = {0};
     wide_subtract(value, zero, value, limbs);
 }
 
@@ -46,7 +47,16 @@ PORTABLE bool wide_take_sign(uint64_t *value, int limbs)
     return negative;
 }
 
-/* The low `limbs` of the product of two unsigned values. */
+/* The same signed value in more limbs. */
+PORTABLE void wide_extend(uint64_t *wider, int limbs, const uint64_t *value, int value_limbs)
+{
+    uint64_t sign = value[value_limbs - 1] >> 63 ? UINT64_MAX : 0;
+    UNROLL
+    for (int i = 0; i < limbs; i++)
+        wider[i] = i < value_limbs ? value[i] : sign;
+}
+
+/* The low `limbs` of the product of two unsigned values, or of signed ones that are no narrower. */
 PORTABLE void wide_multiply(uint64_t *product, int limbs, const uint64_t *a, int a_limbs,
                             const uint64_t *b, int b_limbs)
 {
@@ -107,7 +117,15 @@ PORTABLE double wide_to_real(const uint64_t *value, int limbs, int scale)
     return (double)(head.high | (head.low != 0)) * power_of_two(head.exponent + scale);
 }
 
-/* The same, divided by a positive `divisor` before the one rounding. */
+/* The same for a signed value, which is left as its magnitude. */
+PORTABLE double signed_wide_to_real(uint64_t *value, int limbs, int scale)
+{
+    bool negative = wide_take_sign(value, limbs);
+    double size = wide_to_real(value, limbs, scale);
+    return negative ? -size : size;
+}
+
+/* As wide_to_real, divided by a positive `divisor` before the one rounding. */
 PORTABLE double wide_divide_to_real(const uint64_t *value, int limbs, int scale, uint32_t divisor)
 {
     wide_head head = wide_normalize(value, limbs);

@@ -18,8 +18,8 @@ static risq_status period_of(risq_context *context, const risq_frame *table, con
 {
     timeline line;
     TRY(timeline_create(context, time, frame_find(table, time), &line));
-    found->first = (int64_t)(line.survey.values.least ^ SIGN_BIT) * line.tick;
-    found->last = found->first + line.survey.range * line.tick;
+    found->first = timeline_first(&line);
+    found->last = timeline_last(&line);
     found->has_zone = line.time->zone != NULL;
     return RISQ_OK;
 }

@@ -76,7 +76,8 @@ static risq_status parse_model_features(risq_context *context, const risq_scorer
         else
             TRY(quote_name(context, model->names[i], &expressions[i].text));
     }
-    risq_features_options settings = {sizeof settings, options->time, RISQ_FLOAT64};
+    risq_features_options settings = {
+        .size = sizeof settings, .time = options->time, .type = RISQ_FLOAT64};
     return features_create(context, "feature", expressions, model->width, &settings, features);
 }
 

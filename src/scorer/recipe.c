@@ -115,7 +115,7 @@ static risq_status choose_model(risq_context *context, recipe *plan)
 risq_status parse_single(risq_context *context, const char *title, const char *text,
                          const char *time, risq_type type, const risq_features **single)
 {
-    risq_features_options options = {sizeof options, time, type};
+    risq_features_options options = {.size = sizeof options, .time = time, .type = type};
     return features_create(context, NULL, &(risq_named_text){title, text}, 1, &options, single);
 }
 
@@ -160,7 +160,8 @@ static risq_status parse_features(risq_context *context, recipe *plan)
     int64_t count = plan->options.feature_count;
     if (count == 0)
         return RISQ_OK;
-    risq_features_options options = {sizeof options, plan->options.time, plan->kind->feature_type};
+    risq_features_options options = {
+        .size = sizeof options, .time = plan->options.time, .type = plan->kind->feature_type};
     TRY(features_create(context, "feature", plan->options.features, count, &options,
                         &plan->features));
     return adopt(context, plan, plan->features);

@@ -118,7 +118,8 @@ HELPER risq_status use_scorer(risq_context *context, trial *t, risq_scorer *scor
     risq_context *caller = t->host;
     const risq_scorer_options *job = risq_scorer_settings(scorer);
     const risq_model *model = risq_scorer_model(scorer);
-    const risq_features_options options = {sizeof options, "time", RISQ_FLOAT64};
+    const risq_features_options options = {
+        .size = sizeof options, .time = "time", .type = RISQ_FLOAT64};
     risq_named_text *columns;
     TRY(HOST_SCRATCH(context, columns, model->width));
     for (int64_t i = 0; i < model->width; i++)

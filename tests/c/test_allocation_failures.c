@@ -69,7 +69,7 @@ static risq_status sweep_frames_and_features(risq_context *context, job *j)
     const risq_named_text expressions[] = {
         {"spread", "std(amount, by=(card, device), over=7d, where=card != '7')"},
         {"hour", "hour(time)"}};
-    risq_features_options options = {sizeof options, "time", RISQ_FLOAT64};
+    risq_features_options options = {.size = sizeof options, .time = "time", .type = RISQ_FLOAT64};
     SWEEP(j->features, risq_features_create(caller, expressions, 2, &options, &j->features));
     SWEEP(j->computed, risq_features_transform(caller, j->features, j->table, &j->computed));
     return RISQ_OK;

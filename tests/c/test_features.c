@@ -49,7 +49,7 @@ static risq_status compute(risq_context *context, const event_log *events,
 {
     const risq_features *features;
     const risq_frame *frame;
-    risq_features_options options = {sizeof options, "t", RISQ_FLOAT64};
+    risq_features_options options = {.size = sizeof options, .time = "t", .type = RISQ_FLOAT64};
     risq_named_text *named;
     TRY(HOST_SCRATCH(context, named, count));
     for (int i = 0; i < count; i++)
@@ -132,7 +132,7 @@ static risq_status guard(risq_context *context, const char *text, const char *de
     const char *const outcomes[] = {"other", "fraud"};
     const risq_features *features;
     duration delay;
-    risq_features_options options = {sizeof options, "t", RISQ_FLOAT64};
+    risq_features_options options = {.size = sizeof options, .time = "t", .type = RISQ_FLOAT64};
     TRY(parse_duration(context, delay_text, &delay));
     TRY(features_create(context, "feature", &(risq_named_text){"f", text}, 1, &options, &features));
     return features_guard_outcomes(context, features, outcomes, COUNT_OF(outcomes), delay);

@@ -1,0 +1,25 @@
+/* The other tables that a set of features reads with from=. */
+#ifndef FEATURES_SOURCES_H
+#define FEATURES_SOURCES_H
+
+#include "features/features.h"
+#include "features/timeline.h"
+
+/* Fills in the sources of features that have been parsed. */
+risq_status describe_sources(risq_context *context, risq_features *features,
+                             const risq_named_text *times, int64_t count);
+
+/* The graph's table for the source of this name, or an error that suggests one. */
+risq_status find_source_table(risq_context *context, const risq_features *features,
+                              const char *name, int32_t *table);
+
+/* A frame for each of the graph's tables, in the scope. Refuses a source that is missing, unknown
+ * or repeated. */
+risq_status arrange_tables(risq_context *context, const risq_features *features,
+                           const risq_frame *events, const risq_source *sources, int64_t count,
+                           const risq_frame ***tables);
+
+/* Warns of a source that ends before the events' windows do. `lines` is by table. */
+void review_sources(risq_context *context, const risq_features *features, const timeline *lines);
+
+#endif
