@@ -6,9 +6,9 @@
 #include "features/live/track.h"
 
 /* Slides every view to the row at `at`. `own` is its arguments, or NULL if `where` rejects it. */
-void slide_views(const live_source *source, track *rows, stamp at, const int64_t *own);
+void slide_views(const live_ledger *ledger, track *rows, stamp at, const int64_t *own);
 
 /* After that, writes each window's value to `values`, by node. */
-void finish_windows(const live_source *source, track *rows, const int64_t *own, int64_t *values);
+void finish_windows(const live_ledger *ledger, track *rows, const int64_t *own, int64_t *values);
 
 #endif

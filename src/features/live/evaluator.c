@@ -76,12 +76,12 @@ static risq_status compile_stage(risq_context *context, const live_design *desig
                                  const live_plan *plan, const evaluator *row, int32_t stage)
 {
     output_list list = {.bound = bound};
-    for (int32_t s = 0; s < plan->source_count; s++) {
-        const live_source *source = &plan->sources[s];
-        if (source->stage == stage) {
-            TRY(add_operands(context, &list, row, source->keys, source->key_count));
-            TRY(add_operands(context, &list, row, &source->where, 1));
-            TRY(add_operands(context, &list, row, source->arguments, source->argument_count));
+    for (int32_t s = 0; s < plan->ledger_count; s++) {
+        const live_ledger *ledger = &plan->ledgers[s];
+        if (ledger->stage == stage) {
+            TRY(add_operands(context, &list, row, ledger->keys, ledger->key_count));
+            TRY(add_operands(context, &list, row, &ledger->where, 1));
+            TRY(add_operands(context, &list, row, ledger->arguments, ledger->argument_count));
         }
     }
     for (int32_t i = 0; stage == plan->stage_count && i < design->features->count; i++)

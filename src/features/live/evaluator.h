@@ -1,5 +1,5 @@
 /* The interpreter, set up to run on one record: a program for each stage, which computes the keys,
- * conditions and arguments of its sources, and a last one for the features. */
+ * conditions and arguments of its ledgers, and a last one for the features. */
 #ifndef FEATURES_LIVE_EVALUATOR_H
 #define FEATURES_LIVE_EVALUATOR_H
 

@@ -15,9 +15,9 @@ static inline int64_t tree_words(int64_t capacity)
 }
 
 /* After the entries [first, end) have changed. */
-void refresh_trees(const live_source *source, track *rows, int32_t first, int32_t end);
+void refresh_trees(const live_ledger *ledger, track *rows, int32_t first, int32_t end);
 
 /* Lifted, as in aggregate/extremes.h. */
-uint64_t tree_extreme(const live_source *source, const track *rows, int32_t tree, span window);
+uint64_t tree_extreme(const live_ledger *ledger, const track *rows, int32_t tree, span window);
 
 #endif

@@ -10,33 +10,33 @@ risq_status index_start(risq_context *context, const live_design *design, const 
 {
     *index = (live_index){.log = log, .floor = INT64_MIN};
     TRY(evaluator_create(context, design, &index->plan, &index->row));
-    TRY(HOST_SCRATCH(context, index->sources, index->plan.source_count));
-    for (int32_t s = 0; s < index->plan.source_count; s++) {
-        track_kind kind = {&index->plan.sources[s], &index->memory, design->fields.texts};
-        TRY(source_start(context, kind, &index->sources[s]));
+    TRY(HOST_SCRATCH(context, index->ledgers, index->plan.ledger_count));
+    for (int32_t s = 0; s < index->plan.ledger_count; s++) {
+        track_kind kind = {&index->plan.ledgers[s], &index->memory, design->fields.texts};
+        TRY(ledger_start(context, kind, &index->ledgers[s]));
     }
     return RISQ_OK;
 }
 
 void index_free(live_index *index)
 {
-    for (int32_t s = 0; index->sources && s < index->plan.source_count; s++)
-        if (index->sources[s].kind.source)
-            source_free(&index->sources[s]);
+    for (int32_t s = 0; index->ledgers && s < index->plan.ledger_count; s++)
+        if (index->ledgers[s].kind.ledger)
+            ledger_free(&index->ledgers[s]);
 }
 
 int64_t index_keys(const live_index *index)
 {
     int64_t keys = 0;
-    for (int32_t s = 0; s < index->plan.source_count; s++)
-        keys += index->sources[s].tracks.count;
+    for (int32_t s = 0; s < index->plan.ledger_count; s++)
+        keys += index->ledgers[s].tracks.count;
     return keys;
 }
 
-static risq_status check_source(risq_context *context, const live_index *index,
-                                const source_state *state)
+static risq_status check_ledger(risq_context *context, const live_index *index,
+                                const ledger_state *state)
 {
-    int32_t window = source_find_too_large(state);
+    int32_t window = ledger_find_too_large(state);
     if (window == NO_OPERAND)
         return RISQ_OK;
     const graph *parsed = index->plan.graph;
@@ -50,8 +50,8 @@ risq_status index_check(risq_context *context, live_index *index, const int64_t 
 {
     evaluator_load(&index->row, record, index->log->fields->logged);
     index_evaluate(index, (stamp){0, 0}, 0);
-    for (int32_t s = 0; s < index->plan.source_count && index->plan.sources[s].stage == 0; s++)
-        TRY(check_source(context, index, &index->sources[s]));
+    for (int32_t s = 0; s < index->plan.ledger_count && index->plan.ledgers[s].stage == 0; s++)
+        TRY(check_ledger(context, index, &index->ledgers[s]));
     return RISQ_OK;
 }
 
@@ -67,15 +67,15 @@ static void evaluate(live_index *index, stamp at, int32_t last_stage, asking wan
     int32_t s = 0;
     for (int32_t stage = 0; stage <= last_stage; stage++) {
         evaluator_run(&index->row, stage);
-        for (; s < plan->source_count && plan->sources[s].stage == stage; s++) {
-            source_state *state = &index->sources[s];
-            source_read(state, index->row.values);
+        for (; s < plan->ledger_count && plan->ledgers[s].stage == stage; s++) {
+            ledger_state *state = &index->ledgers[s];
+            ledger_read(state, index->row.values);
             if (wanted == ASK_READ && stage == last_stage)
                 continue;
-            if (wanted == ASK_ALL || plan->sources[s].is_read)
-                source_ask(state, at, index->row.values);
+            if (wanted == ASK_ALL || plan->ledgers[s].is_read)
+                ledger_ask(state, at, index->row.values);
             else if (wanted == ASK_SLIDING && at.time >= state->horizon)
-                source_ask(state, at, NULL);
+                ledger_ask(state, at, NULL);
         }
     }
 }
@@ -93,8 +93,8 @@ risq_status index_peek(risq_context *context, live_index *index, const int64_t *
     evaluator_load(&index->row, record, width);
     evaluate(index, at, plan->stage_count - !wants_features,
              wants_features ? ASK_ALL : ASK_SLIDING);
-    for (int32_t s = 0; s < plan->source_count; s++)
-        TRY(check_source(context, index, &index->sources[s]));
+    for (int32_t s = 0; s < plan->ledger_count; s++)
+        TRY(check_ledger(context, index, &index->ledgers[s]));
     return RISQ_OK;
 }
 
@@ -103,8 +103,8 @@ risq_status index_take(risq_context *context, live_index *index)
     stamp at = {index->row.record[TIME_FIELD], index->end++};
     index->unswept++;
     index->is_spoiled = true;
-    for (int32_t s = 0; s < index->plan.source_count; s++)
-        TRY(source_insert(context, &index->sources[s], at));
+    for (int32_t s = 0; s < index->plan.ledger_count; s++)
+        TRY(ledger_insert(context, &index->ledgers[s], at));
     if (index->plan.stage_count > 1)
         TRY(repair_after_insert(context, index, at));
     index->is_spoiled = false;
@@ -127,24 +127,24 @@ risq_status index_catch_up(risq_context *context, live_index *index, int64_t mos
                  slides_last ? ASK_READ : ASK_SLIDING);
         TRY(index_take(context, index));
     }
-    for (int32_t s = 0; s < index->plan.source_count && slides_last; s++)
-        source_slide_to_ends(&index->sources[s]);
+    for (int32_t s = 0; s < index->plan.ledger_count && slides_last; s++)
+        ledger_slide_to_ends(&index->ledgers[s]);
     return RISQ_OK;
 }
 
 void index_advance(live_index *index, int64_t floor)
 {
     index->floor = floor;
-    for (int32_t s = 0; s < index->plan.source_count; s++)
-        index->sources[s].horizon = horizon_of(floor, index->plan.sources[s].memory);
+    for (int32_t s = 0; s < index->plan.ledger_count; s++)
+        index->ledgers[s].horizon = horizon_of(floor, index->plan.ledgers[s].memory);
 }
 
 risq_status index_sweep(risq_context *context, live_index *index, bool is_thorough)
 {
     int64_t places = is_thorough ? INT64_MAX : SWEPT_PLACES * index->unswept;
-    for (int32_t s = 0; s < index->plan.source_count; s++) {
-        source_state *state = &index->sources[s];
-        TRY(source_sweep(context, state, state->horizon > INT64_MIN ? places : 0));
+    for (int32_t s = 0; s < index->plan.ledger_count; s++) {
+        ledger_state *state = &index->ledgers[s];
+        TRY(ledger_sweep(context, state, state->horizon > INT64_MIN ? places : 0));
     }
     index->unswept = 0;
     return RISQ_OK;
@@ -154,8 +154,8 @@ void index_mend(live_index *index)
 {
     if (!index->is_spoiled)
         return;
-    for (int32_t s = 0; s < index->plan.source_count; s++)
-        source_rewind(&index->sources[s]);
+    for (int32_t s = 0; s < index->plan.ledger_count; s++)
+        ledger_rewind(&index->ledgers[s]);
     index->end = index->log->first;
     index->is_spoiled = false;
 }

@@ -1,4 +1,4 @@
-/* The state of every key: the log's rows, up to some row, sorted into each source's tracks.
+/* The state of every key: the log's rows, up to some row, sorted into each ledger's tracks.
  *
  * A change that fails half done leaves it *spoiled*. All that is not settled is then taken out, and
  * read again from the log. */
@@ -6,15 +6,15 @@
 #define FEATURES_LIVE_INDEX_H
 
 #include "features/live/evaluator.h"
+#include "features/live/ledgers.h"
 #include "features/live/log.h"
-#include "features/live/sources.h"
 
 typedef struct live_index {
     const event_log *log;
     live_plan plan;
     evaluator row;
     heap memory;
-    source_state *sources;
+    ledger_state *ledgers;
     int64_t end;     /* the next row of the log to take */
     int64_t floor;   /* that the horizons go by; no row from `end` on that matters is before it */
     int64_t unswept; /* rows taken since the last sweep */
@@ -27,7 +27,7 @@ risq_status index_start(risq_context *context, const live_design *design, const 
                         live_index *index);
 void index_free(live_index *index);
 
-/* Summed over the sources. */
+/* Summed over the ledgers. */
 int64_t index_keys(const live_index *index);
 
 /* These two refuse a record with a value that no sum can hold. The first looks only at what needs

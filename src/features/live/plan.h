@@ -1,11 +1,11 @@
 /* What the live engine keeps for a set of features, and for how long.
  *
  *     stage       windows that read only those of earlier stages
- *       source      a `by` and a `where`: each key has a track of the rows that it keeps
+ *       ledger      a `by` and a `where`: each key has a track of the rows that it keeps
  *         view        an extent: a span of the track, which slides
  *           total       one aggregate of one argument over that span
  *
- * The *floor* is the earliest time that an event may still have. A source needs its rows whole for
+ * The *floor* is the earliest time that an event may still have. A ledger needs its rows whole for
  * its `memory` before that. Older ones are *settled*: dropped, or folded into the totals of
  * over=all, or kept as one of the last few that a number of rows can reach. */
 #ifndef FEATURES_LIVE_PLAN_H
@@ -64,7 +64,7 @@ typedef struct live_window {
     int32_t total; /* NO_TOTAL when it counts rows */
 } live_window;
 
-typedef struct live_source {
+typedef struct live_ledger {
     int32_t stage;
     int32_t key_list; /* a node */
     operand where;    /* its node may be NO_OPERAND */
@@ -89,17 +89,17 @@ typedef struct live_source {
     bool is_unbounded; /* it has over=all or a number of rows, so its keys never go */
 
     /* A late fact changes the windows of its key's later rows. If a later stage reads those, the
-     * rows are computed again. `roll` is the source that lists them: the same `by`, no `where`. */
+     * rows are computed again. `roll` is the ledger that lists them: the same `by`, no `where`. */
     bool is_read;
     int32_t roll;
     duration least_delay; /* of a roll: rows nearer than this after the fact cannot see it */
     bool has_moving_keys; /* its `by` reads a window or an outcome */
-} live_source;
+} live_ledger;
 
 typedef struct live_plan {
     const graph *graph;
-    live_source *sources; /* by stage */
-    int32_t source_count;
+    live_ledger *ledgers; /* by stage */
+    int32_t ledger_count;
     int32_t stage_count;
     duration memory; /* the longest */
     bool is_unbounded;

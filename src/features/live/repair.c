@@ -1,5 +1,5 @@
-/* A row is *stale* if what a source holds for it may no longer be what it would compute. Stage by
- * stage, each stale row is computed again. Where a source changes and a later stage reads its
+/* A row is *stale* if what a ledger holds for it may no longer be what it would compute. Stage by
+ * stage, each stale row is computed again. Where a ledger changes and a later stage reads its
  * windows, the later rows of that key become stale too. Without windows of windows, only the
  * reported rows are ever stale. */
 #include "features/live/repair.h"
@@ -21,13 +21,13 @@ static risq_status add_stale(repair *r, stamp at)
 }
 
 /* A pass goes in order of time, so the first change under a key lists all that the others would. */
-static risq_status list_later_rows(repair *r, const live_source *changed, const int64_t *key,
+static risq_status list_later_rows(repair *r, const live_ledger *changed, const int64_t *key,
                                    stamp at)
 {
     if (!changed->is_read)
         return RISQ_OK;
-    const live_source *roll = &r->index->plan.sources[changed->roll];
-    track *rows = source_track(&r->index->sources[changed->roll], key);
+    const live_ledger *roll = &r->index->plan.ledgers[changed->roll];
+    track *rows = ledger_track(&r->index->ledgers[changed->roll], key);
     if (!rows || rows->pass == r->index->passes || at.time + roll->least_delay > INT64_MAX)
         return RISQ_OK;
     rows->pass = r->index->passes;
@@ -42,27 +42,27 @@ static bool words_agree(const int64_t *a, const int64_t *b, int32_t count)
     return memcmp(a, b, (size_t)count * sizeof *a) == 0;
 }
 
-static risq_status reconcile(repair *r, source_state *state, stamp at)
+static risq_status reconcile(repair *r, ledger_state *state, stamp at)
 {
-    const live_source *source = state->kind.source;
+    const live_ledger *ledger = state->kind.ledger;
     track *rows;
     int32_t position = 0;
-    const int64_t *old_key = source_locate(state, at, &rows, &position);
+    const int64_t *old_key = ledger_locate(state, at, &rows, &position);
     bool belongs = state->has_key && state->is_kept;
-    if (old_key && belongs && words_agree(old_key, state->key, source->key_count)) {
-        if (words_agree(entry_at(source, rows, position)->arguments, state->arguments,
-                        source->argument_count))
+    if (old_key && belongs && words_agree(old_key, state->key, ledger->key_count)) {
+        if (words_agree(entry_at(ledger, rows, position)->arguments, state->arguments,
+                        ledger->argument_count))
             return RISQ_OK;
         TRY(track_make_room(r->context, &state->kind, rows, 1));
-        track_replace(&state->kind, rows, track_find(source, rows, at), state->arguments);
-        return list_later_rows(r, source, state->key, at);
+        track_replace(&state->kind, rows, track_find(ledger, rows, at), state->arguments);
+        return list_later_rows(r, ledger, state->key, at);
     }
     if (old_key) {
         track_erase(&state->kind, rows, position);
-        TRY(list_later_rows(r, source, old_key, at));
+        TRY(list_later_rows(r, ledger, old_key, at));
     }
-    TRY(source_insert(r->context, state, at));
-    return belongs ? list_later_rows(r, source, state->key, at) : RISQ_OK;
+    TRY(ledger_insert(r->context, state, at));
+    return belongs ? list_later_rows(r, ledger, state->key, at) : RISQ_OK;
 }
 
 static void sort_stale(repair *r)
@@ -88,9 +88,9 @@ static risq_status run_pass(repair *r, int32_t stage)
             continue;
         evaluator_load(&index->row, log_record(log, at.row), log->fields->logged);
         index_evaluate(index, at, stage);
-        for (int32_t s = 0; s < index->plan.source_count; s++)
-            if (index->plan.sources[s].stage == stage && at.time >= index->sources[s].horizon)
-                TRY(reconcile(r, &index->sources[s], at));
+        for (int32_t s = 0; s < index->plan.ledger_count; s++)
+            if (index->plan.ledgers[s].stage == stage && at.time >= index->ledgers[s].horizon)
+                TRY(reconcile(r, &index->ledgers[s], at));
     }
     return RISQ_OK;
 }
@@ -108,10 +108,10 @@ risq_status repair_after_insert(risq_context *context, live_index *index, stamp 
     scope_mark mark = scope_open(context);
     repair r = {.context = context, .index = index};
     index->passes++;
-    for (int32_t s = 0; s < index->plan.source_count; s++) {
-        const source_state *state = &index->sources[s];
+    for (int32_t s = 0; s < index->plan.ledger_count; s++) {
+        const ledger_state *state = &index->ledgers[s];
         if (state->has_key && state->is_kept)
-            TRY(list_later_rows(&r, state->kind.source, state->key, at));
+            TRY(list_later_rows(&r, state->kind.ledger, state->key, at));
     }
     return run_passes(&r, 1, mark);
 }

@@ -4,7 +4,7 @@
 
 #include "features/live/index.h"
 
-/* The row that the sources have last read has just been inserted. */
+/* The row that the ledgers have last read has just been inserted. */
 risq_status repair_after_insert(risq_context *context, live_index *index, stamp at);
 
 /* These rows have changed in the log. Any that is -1, or not taken yet, is passed over. */

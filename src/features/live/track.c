@@ -15,81 +15,81 @@ int compare_stamps(const void *left, const void *right)
     return is_before(b, a) - is_before(a, b);
 }
 
-static int64_t track_bytes(const live_source *source)
+static int64_t track_bytes(const live_ledger *ledger)
 {
-    return (int64_t)(sizeof(track) + sizeof(int64_t) * (source->view_count + source->total_words) +
-                     sizeof(word_table) * source->set_count);
+    return (int64_t)(sizeof(track) + sizeof(int64_t) * (ledger->view_count + ledger->total_words) +
+                     sizeof(word_table) * ledger->set_count);
 }
 
-static int64_t storage_bytes(const live_source *source, int64_t capacity)
+static int64_t storage_bytes(const live_ledger *ledger, int64_t capacity)
 {
-    return (capacity * entry_words(source) + source->tree_count * tree_words(capacity)) *
+    return (capacity * entry_words(ledger) + ledger->tree_count * tree_words(capacity)) *
            (int64_t)sizeof(int64_t);
 }
 
-static risq_type type_of_set(const live_source *source, int32_t set)
+static risq_type type_of_set(const live_ledger *ledger, int32_t set)
 {
-    return source->arguments[source->sets[set].argument].type;
+    return ledger->arguments[ledger->sets[set].argument].type;
 }
 
 risq_status track_create(risq_context *context, const track_kind *kind, track **created)
 {
-    const live_source *source = kind->source;
-    TRY(heap_allocate(context, kind->memory, track_bytes(source), created));
-    for (int32_t set = 0; set < source->set_count; set++)
-        *set_of(source, *created, set) =
-            (word_table){.key_width = 1, .width = SET_COUNTS + source->sets[set].users};
+    const live_ledger *ledger = kind->ledger;
+    TRY(heap_allocate(context, kind->memory, track_bytes(ledger), created));
+    for (int32_t set = 0; set < ledger->set_count; set++)
+        *set_of(ledger, *created, set) =
+            (word_table){.key_width = 1, .width = SET_COUNTS + ledger->sets[set].users};
     return RISQ_OK;
 }
 
 static void drop_arguments(const track_kind *kind, const entry *held)
 {
-    for (int32_t i = 0; i < kind->source->argument_count; i++)
-        drop_word(kind->texts, held->arguments[i], kind->source->arguments[i].type);
+    for (int32_t i = 0; i < kind->ledger->argument_count; i++)
+        drop_word(kind->texts, held->arguments[i], kind->ledger->arguments[i].type);
 }
 
 void track_free(const track_kind *kind, track *rows)
 {
-    const live_source *source = kind->source;
+    const live_ledger *ledger = kind->ledger;
     bool has_texts = kind->texts->slot_count > 0;
     for (int32_t position = rows->head; position < rows->end && has_texts; position++)
-        drop_arguments(kind, entry_at(source, rows, position));
-    for (int32_t set = 0; set < source->set_count; set++) {
-        word_table *values = set_of(source, rows, set);
+        drop_arguments(kind, entry_at(ledger, rows, position));
+    for (int32_t set = 0; set < ledger->set_count; set++) {
+        word_table *values = set_of(ledger, rows, set);
         for (int64_t place = 0; place < values->capacity && has_texts; place++)
             if (table_at(values, place))
-                drop_word(kind->texts, *table_at(values, place), type_of_set(source, set));
+                drop_word(kind->texts, *table_at(values, place), type_of_set(ledger, set));
         table_free(kind->memory, values);
     }
-    heap_free(kind->memory, rows->storage, storage_bytes(source, rows->capacity));
-    heap_free(kind->memory, rows, track_bytes(source));
+    heap_free(kind->memory, rows->storage, storage_bytes(ledger, rows->capacity));
+    heap_free(kind->memory, rows, track_bytes(ledger));
 }
 
-void track_prefetch(const live_source *source, track *rows, const int64_t *arguments)
+void track_prefetch(const live_ledger *ledger, track *rows, const int64_t *arguments)
 {
-    for (int64_t at = 0; at < track_bytes(source); at += CACHE_LINE)
+    for (int64_t at = 0; at < track_bytes(ledger); at += CACHE_LINE)
         prefetch((const char *)rows + at);
     if (rows->head == rows->end)
         return;
-    prefetch(entry_at(source, rows, rows->head));
-    prefetch(entry_at(source, rows, rows->end - 1));
-    prefetch(entry_at(source, rows, rows->end));
-    for (int32_t view = 0; view < source->view_count; view++)
-        prefetch(entry_at(source, rows, span_of(rows, view)->start));
-    for (int32_t set = 0; set < source->set_count; set++) {
-        int64_t key = word_as_key(arguments[source->sets[set].argument], type_of_set(source, set));
-        table_prefetch(set_of(source, rows, set), &key);
+    prefetch(entry_at(ledger, rows, rows->head));
+    prefetch(entry_at(ledger, rows, rows->end - 1));
+    prefetch(entry_at(ledger, rows, rows->end));
+    for (int32_t view = 0; view < ledger->view_count; view++)
+        prefetch(entry_at(ledger, rows, span_of(rows, view)->start));
+    for (int32_t set = 0; set < ledger->set_count; set++) {
+        int64_t key = word_as_key(arguments[ledger->sets[set].argument], type_of_set(ledger, set));
+        table_prefetch(set_of(ledger, rows, set), &key);
     }
 }
 
-int32_t track_find(const live_source *source, const track *rows, stamp at)
+int32_t track_find(const live_ledger *ledger, const track *rows, stamp at)
 {
     int32_t first = rows->head, last = rows->end;
-    if (first == last || is_before(entry_at(source, rows, last - 1)->at, at))
+    if (first == last || is_before(entry_at(ledger, rows, last - 1)->at, at))
         return last;
     while (first < last) {
         int32_t middle = first + (last - first) / 2;
-        if (is_before(entry_at(source, rows, middle)->at, at))
+        if (is_before(entry_at(ledger, rows, middle)->at, at))
             first = middle + 1;
         else
             last = middle;
@@ -100,21 +100,21 @@ int32_t track_find(const live_source *source, const track *rows, stamp at)
 static risq_status move_entries(risq_context *context, const track_kind *kind, track *rows,
                                 int64_t capacity)
 {
-    const live_source *source = kind->source;
+    const live_ledger *ledger = kind->ledger;
     int64_t *storage = NULL;
     int32_t head = rows->head, count = rows->end - head;
     if (capacity > 0)
-        TRY(heap_allocate(context, kind->memory, storage_bytes(source, capacity), &storage));
+        TRY(heap_allocate(context, kind->memory, storage_bytes(ledger, capacity), &storage));
     if (storage && count > 0)
-        memcpy(storage, entry_at(source, rows, head),
-               (size_t)(count * entry_words(source)) * sizeof *storage);
-    heap_free(kind->memory, rows->storage, storage_bytes(source, rows->capacity));
+        memcpy(storage, entry_at(ledger, rows, head),
+               (size_t)(count * entry_words(ledger)) * sizeof *storage);
+    heap_free(kind->memory, rows->storage, storage_bytes(ledger, rows->capacity));
     *rows = (track){storage, 0, count, (int32_t)capacity, rows->folded, rows->pass};
-    for (int32_t view = 0; view < source->view_count; view++) {
+    for (int32_t view = 0; view < ledger->view_count; view++) {
         span_of(rows, view)->start -= head;
         span_of(rows, view)->end -= head;
     }
-    refresh_trees(source, rows, 0, count);
+    refresh_trees(ledger, rows, 0, count);
     return RISQ_OK;
 }
 
@@ -127,97 +127,97 @@ risq_status track_make_room(risq_context *context, const track_kind *kind, track
     bool is_wasteful = rows->capacity > 4 * count + (more ? ROOM_WORTH_RETURNING : 0);
     if (rows->end + more > rows->capacity || is_wasteful)
         TRY(move_entries(context, kind, rows, MIN(count + more * (count / 2 + 1), INT32_MAX)));
-    for (int32_t set = 0; set < kind->source->set_count; set++) {
-        TRY(table_trim(context, kind->memory, set_of(kind->source, rows, set)));
-        TRY(table_make_room(context, kind->memory, set_of(kind->source, rows, set), more));
+    for (int32_t set = 0; set < kind->ledger->set_count; set++) {
+        TRY(table_trim(context, kind->memory, set_of(kind->ledger, rows, set)));
+        TRY(table_make_room(context, kind->memory, set_of(kind->ledger, rows, set), more));
     }
     return RISQ_OK;
 }
 
 /* Adds the entries [first, end) to a view's totals, or with `step` -1 removes them. */
-PORTABLE void step_entries(const live_source *source, track *rows, int32_t view, int32_t first,
+PORTABLE void step_entries(const live_ledger *ledger, track *rows, int32_t view, int32_t first,
                            int32_t end, int step)
 {
-    for (int32_t i = 0; i < source->total_count && first < end; i++) {
-        const live_total *total = &source->totals[i];
+    for (int32_t i = 0; i < ledger->total_count && first < end; i++) {
+        const live_total *total = &ledger->totals[i];
         if (total->view != view)
             continue;
-        risq_type type = source->arguments[total->argument].type;
+        risq_type type = ledger->arguments[total->argument].type;
         const word_table *set =
-            total->kind == TOTAL_DISTINCT ? set_of(source, rows, total->shared) : NULL;
+            total->kind == TOTAL_DISTINCT ? set_of(ledger, rows, total->shared) : NULL;
         for (int32_t position = first; position < end; position++) {
-            int64_t word = entry_at(source, rows, position)->arguments[total->argument];
+            int64_t word = entry_at(ledger, rows, position)->arguments[total->argument];
             if (!word_is_null(word, type))
-                step_total(total, total_of(source, rows, total), set, word, type, step);
+                step_total(total, total_of(ledger, rows, total), set, word, type, step);
         }
     }
 }
 
-static void add_entries(const live_source *source, track *rows, int32_t view, int32_t first,
+static void add_entries(const live_ledger *ledger, track *rows, int32_t view, int32_t first,
                         int32_t end)
 {
-    step_entries(source, rows, view, first, end, +1);
+    step_entries(ledger, rows, view, first, end, +1);
 }
 
-static void remove_entries(const live_source *source, track *rows, int32_t view, int32_t first,
+static void remove_entries(const live_ledger *ledger, track *rows, int32_t view, int32_t first,
                            int32_t end)
 {
-    step_entries(source, rows, view, first, end, -1);
+    step_entries(ledger, rows, view, first, end, -1);
 }
 
-void track_slide(const live_source *source, track *rows, int32_t view, span target)
+void track_slide(const live_ledger *ledger, track *rows, int32_t view, span target)
 {
     span was = *span_of(rows, view);
-    remove_entries(source, rows, view, was.start, MIN(was.end, target.start));
-    remove_entries(source, rows, view, MAX(was.start, target.end), was.end);
-    add_entries(source, rows, view, target.start, MIN(target.end, was.start));
-    add_entries(source, rows, view, MAX(target.start, was.end), target.end);
+    remove_entries(ledger, rows, view, was.start, MIN(was.end, target.start));
+    remove_entries(ledger, rows, view, MAX(was.start, target.end), was.end);
+    add_entries(ledger, rows, view, target.start, MIN(target.end, was.start));
+    add_entries(ledger, rows, view, MAX(target.start, was.end), target.end);
     *span_of(rows, view) = target;
 }
 
 int64_t *track_add_value(const track_kind *kind, track *rows, int32_t set, int64_t key)
 {
-    word_table *values = set_of(kind->source, rows, set);
+    word_table *values = set_of(kind->ledger, rows, set);
     int64_t count = values->count;
     int64_t *record = table_add(values, &key);
     if (values->count > count)
-        hold_word(kind->texts, key, type_of_set(kind->source, set));
+        hold_word(kind->texts, key, type_of_set(kind->ledger, set));
     return record;
 }
 
-static int64_t key_in_set(const live_source *source, int32_t set, const entry *held)
+static int64_t key_in_set(const live_ledger *ledger, int32_t set, const entry *held)
 {
-    return word_as_key(held->arguments[source->sets[set].argument], type_of_set(source, set));
+    return word_as_key(held->arguments[ledger->sets[set].argument], type_of_set(ledger, set));
 }
 
 /* Gives an entry its arguments, and counts them in the sets and in the views that it is in. */
 static void enter(const track_kind *kind, track *rows, int32_t position, const int64_t *arguments)
 {
-    const live_source *source = kind->source;
-    entry *held = entry_at(source, rows, position);
-    for (int32_t i = 0; i < source->argument_count; i++) {
+    const live_ledger *ledger = kind->ledger;
+    entry *held = entry_at(ledger, rows, position);
+    for (int32_t i = 0; i < ledger->argument_count; i++) {
         held->arguments[i] = arguments[i];
-        hold_word(kind->texts, arguments[i], source->arguments[i].type);
+        hold_word(kind->texts, arguments[i], ledger->arguments[i].type);
     }
-    for (int32_t set = 0; set < source->set_count; set++)
-        if (key_in_set(source, set, held) != NULL_WORD)
-            track_add_value(kind, rows, set, key_in_set(source, set, held))[SET_ROWS]++;
-    for (int32_t view = 0; view < source->view_count; view++)
+    for (int32_t set = 0; set < ledger->set_count; set++)
+        if (key_in_set(ledger, set, held) != NULL_WORD)
+            track_add_value(kind, rows, set, key_in_set(ledger, set, held))[SET_ROWS]++;
+    for (int32_t view = 0; view < ledger->view_count; view++)
         if (position >= span_of(rows, view)->start && position < span_of(rows, view)->end)
-            add_entries(source, rows, view, position, position + 1);
+            add_entries(ledger, rows, view, position, position + 1);
 }
 
 /* The reverse. A value that has been folded stays in its set. */
 static void leave(const track_kind *kind, track *rows, int32_t position)
 {
-    const live_source *source = kind->source;
-    const entry *held = entry_at(source, rows, position);
-    for (int32_t view = 0; view < source->view_count; view++)
+    const live_ledger *ledger = kind->ledger;
+    const entry *held = entry_at(ledger, rows, position);
+    for (int32_t view = 0; view < ledger->view_count; view++)
         if (position >= span_of(rows, view)->start && position < span_of(rows, view)->end)
-            remove_entries(source, rows, view, position, position + 1);
-    for (int32_t set = 0; set < source->set_count; set++) {
-        word_table *values = set_of(source, rows, set);
-        int64_t key = key_in_set(source, set, held);
+            remove_entries(ledger, rows, view, position, position + 1);
+    for (int32_t set = 0; set < ledger->set_count; set++) {
+        word_table *values = set_of(ledger, rows, set);
+        int64_t key = key_in_set(ledger, set, held);
         if (key == NULL_WORD)
             continue;
         int64_t *record = table_find(values, &key);
@@ -226,21 +226,21 @@ static void leave(const track_kind *kind, track *rows, int32_t position)
             uses += record[column];
         if (uses == 0) {
             table_remove(values, record);
-            drop_word(kind->texts, key, type_of_set(source, set));
+            drop_word(kind->texts, key, type_of_set(ledger, set));
         }
     }
     drop_arguments(kind, held);
 }
 
 /* Opens a gap at `position`, or with `step` -1 closes one. */
-static void shift_entries(const live_source *source, track *rows, int32_t position, int step)
+static void shift_entries(const live_ledger *ledger, track *rows, int32_t position, int step)
 {
     int32_t from = position + (step < 0);
     if (from < rows->end)
-        memmove(entry_at(source, rows, from + step), entry_at(source, rows, from),
-                (size_t)((rows->end - from) * entry_words(source)) * sizeof(int64_t));
+        memmove(entry_at(ledger, rows, from + step), entry_at(ledger, rows, from),
+                (size_t)((rows->end - from) * entry_words(ledger)) * sizeof(int64_t));
     rows->end += step;
-    for (int32_t view = 0; view < source->view_count; view++) {
+    for (int32_t view = 0; view < ledger->view_count; view++) {
         span *each = span_of(rows, view);
         each->start += position < each->start ? step : 0;
         each->end += position < each->end ? step : 0;
@@ -249,38 +249,38 @@ static void shift_entries(const live_source *source, track *rows, int32_t positi
 
 void track_insert(const track_kind *kind, track *rows, stamp at, const int64_t *arguments)
 {
-    int32_t position = track_find(kind->source, rows, at);
-    shift_entries(kind->source, rows, position, +1);
-    entry_at(kind->source, rows, position)->at = at;
+    int32_t position = track_find(kind->ledger, rows, at);
+    shift_entries(kind->ledger, rows, position, +1);
+    entry_at(kind->ledger, rows, position)->at = at;
     enter(kind, rows, position, arguments);
-    refresh_trees(kind->source, rows, position, rows->end);
+    refresh_trees(kind->ledger, rows, position, rows->end);
 }
 
 void track_replace(const track_kind *kind, track *rows, int32_t position, const int64_t *arguments)
 {
     leave(kind, rows, position);
     enter(kind, rows, position, arguments);
-    refresh_trees(kind->source, rows, position, position + 1);
+    refresh_trees(kind->ledger, rows, position, position + 1);
 }
 
 void track_erase(const track_kind *kind, track *rows, int32_t position)
 {
     leave(kind, rows, position);
-    shift_entries(kind->source, rows, position, -1);
-    refresh_trees(kind->source, rows, position, rows->end);
+    shift_entries(kind->ledger, rows, position, -1);
+    refresh_trees(kind->ledger, rows, position, rows->end);
 }
 
 /* Leaves the entries before `head` in the totals of a view of over=all, for good. */
-static void fold(const live_source *source, track *rows, int32_t view, int32_t head)
+static void fold(const live_ledger *ledger, track *rows, int32_t view, int32_t head)
 {
     span *covered = span_of(rows, view);
-    track_slide(source, rows, view, (span){rows->head, MAX(covered->end, head)});
+    track_slide(ledger, rows, view, (span){rows->head, MAX(covered->end, head)});
     covered->start = head;
-    for (int32_t i = 0; i < source->total_count; i++) {
-        const live_total *total = &source->totals[i];
+    for (int32_t i = 0; i < ledger->total_count; i++) {
+        const live_total *total = &ledger->totals[i];
         if (total->view == view && (total->kind == TOTAL_LEAST || total->kind == TOTAL_GREATEST)) {
-            running_extreme *state = total_of(source, rows, total);
-            uint64_t extreme = tree_extreme(source, rows, total->shared, (span){rows->head, head});
+            running_extreme *state = total_of(ledger, rows, total);
+            uint64_t extreme = tree_extreme(ledger, rows, total->shared, (span){rows->head, head});
             state->folded = combine_extremes(state->folded, extreme);
         }
     }
@@ -288,21 +288,21 @@ static void fold(const live_source *source, track *rows, int32_t view, int32_t h
 
 void track_settle(const track_kind *kind, track *rows, int64_t horizon)
 {
-    const live_source *source = kind->source;
+    const live_ledger *ledger = kind->ledger;
     int32_t head = rows->head;
-    while (source->most_rows < rows->end - head &&
-           entry_at(source, rows, head + (int32_t)source->most_rows)->at.time < horizon)
+    while (ledger->most_rows < rows->end - head &&
+           entry_at(ledger, rows, head + (int32_t)ledger->most_rows)->at.time < horizon)
         head++;
     if (head == rows->head)
         return;
     bool folds = false;
-    for (int32_t view = 0; view < source->view_count; view++) {
+    for (int32_t view = 0; view < ledger->view_count; view++) {
         span was = *span_of(rows, view);
-        folds |= source->views[view].is_all;
-        if (source->views[view].is_all)
-            fold(source, rows, view, head);
+        folds |= ledger->views[view].is_all;
+        if (ledger->views[view].is_all)
+            fold(ledger, rows, view, head);
         else if (was.start < head)
-            track_slide(source, rows, view, (span){head, MAX(was.end, head)});
+            track_slide(ledger, rows, view, (span){head, MAX(was.end, head)});
     }
     rows->folded += folds ? head - rows->head : 0;
     while (rows->head < head)

@@ -1,4 +1,4 @@
-/* One key of one source: its rows in order, and for each view a span of them with its totals.
+/* One key of one ledger: its rows in order, and for each view a span of them with its totals.
  *
  * A span is only a cache. Asking for a row's windows slides it there from wherever it was, forward
  * or back, and the totals are exact, so the way that it came leaves no trace. Only making room can
@@ -33,21 +33,21 @@ typedef struct track {
     int64_t words[]; /* the spans, the totals and the sets */
 } track;
 
-/* What the tracks of a source share. */
+/* What the tracks of a ledger share. */
 typedef struct track_kind {
-    const live_source *source;
+    const live_ledger *ledger;
     heap *memory;
     text_pool *texts;
 } track_kind;
 
-static inline int64_t entry_words(const live_source *source)
+static inline int64_t entry_words(const live_ledger *ledger)
 {
-    return (int64_t)(sizeof(entry) / sizeof(int64_t)) + source->argument_count;
+    return (int64_t)(sizeof(entry) / sizeof(int64_t)) + ledger->argument_count;
 }
 
-static inline entry *entry_at(const live_source *source, const track *rows, int32_t position)
+static inline entry *entry_at(const live_ledger *ledger, const track *rows, int32_t position)
 {
-    return (entry *)(rows->storage + position * entry_words(source));
+    return (entry *)(rows->storage + position * entry_words(ledger));
 }
 
 static inline span *span_of(track *rows, int32_t view)
@@ -55,14 +55,14 @@ static inline span *span_of(track *rows, int32_t view)
     return (span *)&rows->words[view];
 }
 
-static inline void *total_of(const live_source *source, track *rows, const live_total *total)
+static inline void *total_of(const live_ledger *ledger, track *rows, const live_total *total)
 {
-    return &rows->words[source->view_count + total->offset];
+    return &rows->words[ledger->view_count + total->offset];
 }
 
-static inline word_table *set_of(const live_source *source, track *rows, int32_t set)
+static inline word_table *set_of(const live_ledger *ledger, track *rows, int32_t set)
 {
-    return (word_table *)&rows->words[source->view_count + source->total_words] + set;
+    return (word_table *)&rows->words[ledger->view_count + ledger->total_words] + set;
 }
 
 risq_status track_create(risq_context *context, const track_kind *kind, track **created);
@@ -70,10 +70,10 @@ void track_free(const track_kind *kind, track *rows);
 
 /* Asks at once for the memory that a row with these arguments will touch, which is scattered and
  * seldom in the cache. */
-void track_prefetch(const live_source *source, track *rows, const int64_t *arguments);
+void track_prefetch(const live_ledger *ledger, track *rows, const int64_t *arguments);
 
 /* The first position whose entry is not before `at`. */
-int32_t track_find(const live_source *source, const track *rows, stamp at);
+int32_t track_find(const live_ledger *ledger, const track *rows, stamp at);
 
 /* For `more` entries, 0 or 1. It also gives back room that has long been unused. Positions move. */
 risq_status track_make_room(risq_context *context, const track_kind *kind, track *rows, int more);
@@ -87,7 +87,7 @@ void track_erase(const track_kind *kind, track *rows, int32_t position);
 /* Settles the rows before `horizon`. */
 void track_settle(const track_kind *kind, track *rows, int64_t horizon);
 
-void track_slide(const live_source *source, track *rows, int32_t view, span target);
+void track_slide(const live_ledger *ledger, track *rows, int32_t view, span target);
 
 /* The record of a value, which must have room, in one of the sets. */
 int64_t *track_add_value(const track_kind *kind, track *rows, int32_t set, int64_t key);

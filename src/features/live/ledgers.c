@@ -1,4 +1,4 @@
-#include "features/live/sources.h"
+#include "features/live/ledgers.h"
 
 #include "features/live/answers.h"
 
@@ -9,24 +9,24 @@ enum { PLACED_ROW, PLACED_TIME, PLACED_KEY };
 /* The latest time of a key that stays, once the sweep has settled all its rows. */
 #define AT_REST INT64_MAX
 
-risq_status source_start(risq_context *context, track_kind kind, source_state *state)
+risq_status ledger_start(risq_context *context, track_kind kind, ledger_state *state)
 {
-    int32_t width = MAX(kind.source->key_count, 1); /* with no `by`, the key is 0 */
-    *state = (source_state){kind,
+    int32_t width = MAX(kind.ledger->key_count, 1); /* with no `by`, the key is 0 */
+    *state = (ledger_state){kind,
                             {.key_width = width, .width = width + TRACK_WIDTH},
                             {.key_width = 1, .width = PLACED_KEY + width},
                             .horizon = INT64_MIN};
     TRY(HOST_SCRATCH(context, state->key, width));
-    TRY(HOST_SCRATCH(context, state->arguments, kind.source->argument_count));
+    TRY(HOST_SCRATCH(context, state->arguments, kind.ledger->argument_count));
     return track_create(context, &kind, &state->empty);
 }
 
-static int64_t *value_of(const source_state *state, int64_t *record)
+static int64_t *value_of(const ledger_state *state, int64_t *record)
 {
     return record + state->tracks.key_width;
 }
 
-static track *track_of(const source_state *state, int64_t *record)
+static track *track_of(const ledger_state *state, int64_t *record)
 {
     track *rows = NULL;
     if (record)
@@ -34,49 +34,49 @@ static track *track_of(const source_state *state, int64_t *record)
     return rows;
 }
 
-track *source_track(const source_state *state, const int64_t *key)
+track *ledger_track(const ledger_state *state, const int64_t *key)
 {
     return track_of(state, table_find(&state->tracks, key));
 }
 
-track *source_track_at(const source_state *state, int64_t place, const int64_t **key)
+track *ledger_track_at(const ledger_state *state, int64_t place, const int64_t **key)
 {
     int64_t *record = table_at(&state->tracks, place);
     *key = record;
     return track_of(state, record);
 }
 
-void source_free(source_state *state)
+void ledger_free(ledger_state *state)
 {
     const int64_t *key;
     for (int64_t place = 0; place < state->tracks.capacity; place++)
         if (table_at(&state->tracks, place))
-            track_free(&state->kind, source_track_at(state, place, &key));
+            track_free(&state->kind, ledger_track_at(state, place, &key));
     if (state->empty)
         track_free(&state->kind, state->empty);
     table_free(state->kind.memory, &state->tracks);
     table_free(state->kind.memory, &state->placed);
 }
 
-void source_read(source_state *state, const int64_t *values)
+void ledger_read(ledger_state *state, const int64_t *values)
 {
-    const live_source *source = state->kind.source;
+    const live_ledger *ledger = state->kind.ledger;
     state->has_key = true;
-    for (int32_t i = 0; i < source->key_count; i++) {
-        state->key[i] = word_as_key(values[source->keys[i].node], source->keys[i].type);
+    for (int32_t i = 0; i < ledger->key_count; i++) {
+        state->key[i] = word_as_key(values[ledger->keys[i].node], ledger->keys[i].type);
         state->has_key &= state->key[i] != NULL_WORD;
     }
-    for (int32_t i = 0; i < source->argument_count; i++)
-        state->arguments[i] = values[source->arguments[i].node];
-    state->is_kept = source->where.node == NO_OPERAND ||
-                     fabs(word_as_real(values[source->where.node], source->where.type)) > 0;
+    for (int32_t i = 0; i < ledger->argument_count; i++)
+        state->arguments[i] = values[ledger->arguments[i].node];
+    state->is_kept = ledger->where.node == NO_OPERAND ||
+                     fabs(word_as_real(values[ledger->where.node], ledger->where.type)) > 0;
 }
 
-int32_t source_find_too_large(const source_state *state)
+int32_t ledger_find_too_large(const ledger_state *state)
 {
-    const live_source *source = state->kind.source;
-    for (int32_t i = 0; i < source->argument_count && state->is_kept; i++) {
-        const operand *argument = &source->arguments[i];
+    const live_ledger *ledger = state->kind.ledger;
+    for (int32_t i = 0; i < ledger->argument_count && state->is_kept; i++) {
+        const operand *argument = &ledger->arguments[i];
         if (argument->summed_by != NO_OPERAND &&
             fixed_of_word(state->arguments[i], argument->type).kind == VALUE_TOO_LARGE)
             return argument->summed_by;
@@ -84,55 +84,55 @@ int32_t source_find_too_large(const source_state *state)
     return NO_OPERAND;
 }
 
-void source_ask(source_state *state, stamp at, int64_t *values)
+void ledger_ask(ledger_state *state, stamp at, int64_t *values)
 {
-    const live_source *source = state->kind.source;
+    const live_ledger *ledger = state->kind.ledger;
     const int64_t *own = state->is_kept ? state->arguments : NULL;
-    track *rows = state->has_key ? source_track(state, state->key) : NULL;
+    track *rows = state->has_key ? ledger_track(state, state->key) : NULL;
     if (rows) {
-        track_prefetch(source, rows, state->arguments);
-        slide_views(source, rows, at, own);
+        track_prefetch(ledger, rows, state->arguments);
+        slide_views(ledger, rows, at, own);
     }
     if (values && state->has_key)
-        finish_windows(source, rows ? rows : state->empty, own, values);
-    for (int32_t i = 0; i < source->window_count && values && !state->has_key; i++)
-        values[source->windows[i].node] = null_word(RISQ_FLOAT64);
+        finish_windows(ledger, rows ? rows : state->empty, own, values);
+    for (int32_t i = 0; i < ledger->window_count && values && !state->has_key; i++)
+        values[ledger->windows[i].node] = null_word(RISQ_FLOAT64);
 }
 
-void source_slide_to_ends(const source_state *state)
+void ledger_slide_to_ends(const ledger_state *state)
 {
-    const live_source *source = state->kind.source;
+    const live_ledger *ledger = state->kind.ledger;
     for (int64_t place = 0; place < state->tracks.capacity; place++) {
         track *rows = track_of(state, table_at(&state->tracks, place));
         if (rows && rows->end > rows->head)
-            slide_views(source, rows, entry_at(source, rows, rows->end - 1)->at, NULL);
+            slide_views(ledger, rows, entry_at(ledger, rows, rows->end - 1)->at, NULL);
     }
 }
 
-static risq_status add_key(risq_context *context, source_state *state, int64_t **record)
+static risq_status add_key(risq_context *context, ledger_state *state, int64_t **record)
 {
-    const live_source *source = state->kind.source;
+    const live_ledger *ledger = state->kind.ledger;
     track *rows;
     TRY(table_make_room(context, state->kind.memory, &state->tracks, 1));
     TRY(track_create(context, &state->kind, &rows));
     *record = table_add(&state->tracks, state->key);
     value_of(state, *record)[TRACK_LATEST] = AT_REST;
     memcpy(&value_of(state, *record)[TRACK_ADDRESS], &rows, sizeof rows);
-    for (int32_t i = 0; i < source->key_count; i++)
-        hold_word(state->kind.texts, state->key[i], source->keys[i].type);
+    for (int32_t i = 0; i < ledger->key_count; i++)
+        hold_word(state->kind.texts, state->key[i], ledger->keys[i].type);
     return RISQ_OK;
 }
 
-static void remove_key(source_state *state, int64_t *record)
+static void remove_key(ledger_state *state, int64_t *record)
 {
-    const live_source *source = state->kind.source;
+    const live_ledger *ledger = state->kind.ledger;
     track_free(&state->kind, track_of(state, record));
-    for (int32_t i = 0; i < source->key_count; i++)
-        drop_word(state->kind.texts, record[i], source->keys[i].type);
+    for (int32_t i = 0; i < ledger->key_count; i++)
+        drop_word(state->kind.texts, record[i], ledger->keys[i].type);
     table_remove(&state->tracks, record);
 }
 
-risq_status source_open(risq_context *context, source_state *state, int64_t time, track **rows)
+risq_status ledger_open(risq_context *context, ledger_state *state, int64_t time, track **rows)
 {
     int64_t *record = table_find(&state->tracks, state->key);
     if (!record)
@@ -140,18 +140,18 @@ risq_status source_open(risq_context *context, source_state *state, int64_t time
     int64_t *latest = &value_of(state, record)[TRACK_LATEST];
     *latest = *latest == AT_REST ? time : MAX(*latest, time);
     *rows = track_of(state, record);
-    track_prefetch(state->kind.source, *rows, state->arguments);
+    track_prefetch(state->kind.ledger, *rows, state->arguments);
     track_settle(&state->kind, *rows, state->horizon);
     return track_make_room(context, &state->kind, *rows, 1);
 }
 
-risq_status source_insert(risq_context *context, source_state *state, stamp at)
+risq_status ledger_insert(risq_context *context, ledger_state *state, stamp at)
 {
     if (!state->has_key || !state->is_kept || at.time < state->horizon)
         return RISQ_OK;
     track *rows;
-    TRY(source_open(context, state, at.time, &rows));
-    if (state->kind.source->has_moving_keys) {
+    TRY(ledger_open(context, state, at.time, &rows));
+    if (state->kind.ledger->has_moving_keys) {
         TRY(table_make_room(context, state->kind.memory, &state->placed, 1));
         int64_t *record = table_add(&state->placed, &at.row);
         record[PLACED_TIME] = at.time;
@@ -161,19 +161,19 @@ risq_status source_insert(risq_context *context, source_state *state, stamp at)
     return RISQ_OK;
 }
 
-const int64_t *source_locate(const source_state *state, stamp at, track **rows, int32_t *position)
+const int64_t *ledger_locate(const ledger_state *state, stamp at, track **rows, int32_t *position)
 {
-    const live_source *source = state->kind.source;
+    const live_ledger *ledger = state->kind.ledger;
     const int64_t *key = state->has_key ? state->key : NULL;
-    if (source->has_moving_keys) {
+    if (ledger->has_moving_keys) {
         const int64_t *record = table_find(&state->placed, &at.row);
         key = record ? record + PLACED_KEY : NULL;
     }
-    *rows = key ? source_track(state, key) : NULL;
+    *rows = key ? ledger_track(state, key) : NULL;
     if (!*rows)
         return NULL;
-    *position = track_find(source, *rows, at);
-    return *position < (*rows)->end && entry_at(source, *rows, *position)->at.row == at.row ? key
+    *position = track_find(ledger, *rows, at);
+    return *position < (*rows)->end && entry_at(ledger, *rows, *position)->at.row == at.row ? key
                                                                                             : NULL;
 }
 
@@ -184,7 +184,7 @@ static int64_t *record_at_hand(const word_table *table, int64_t *hand)
 }
 
 /* After a removal the hand stays, since another record may have moved in. */
-risq_status source_sweep(risq_context *context, source_state *state, int64_t places)
+risq_status ledger_sweep(risq_context *context, ledger_state *state, int64_t places)
 {
     for (int64_t left = MIN(places, state->placed.capacity); left > 0;) {
         int64_t *record = record_at_hand(&state->placed, &state->hands[1]);
@@ -197,7 +197,7 @@ risq_status source_sweep(risq_context *context, source_state *state, int64_t pla
         int64_t *record = record_at_hand(&state->tracks, &state->hands[0]);
         if (!record || value_of(state, record)[TRACK_LATEST] >= state->horizon) {
             state->hands[0]++, left--;
-        } else if (!state->kind.source->is_unbounded) {
+        } else if (!state->kind.ledger->is_unbounded) {
             remove_key(state, record);
         } else {
             track_settle(&state->kind, track_of(state, record), state->horizon);
@@ -210,18 +210,18 @@ risq_status source_sweep(risq_context *context, source_state *state, int64_t pla
 }
 
 /* Returns whether anything is left that the log could not give back. */
-static bool rewind_track(const source_state *state, track *rows)
+static bool rewind_track(const ledger_state *state, track *rows)
 {
-    const live_source *source = state->kind.source;
-    if (!source->is_unbounded)
+    const live_ledger *ledger = state->kind.ledger;
+    if (!ledger->is_unbounded)
         return false;
     while (rows->end > rows->head &&
-           entry_at(source, rows, rows->end - 1)->at.time >= state->horizon)
+           entry_at(ledger, rows, rows->end - 1)->at.time >= state->horizon)
         track_erase(&state->kind, rows, rows->end - 1);
     return rows->end > rows->head || rows->folded > 0;
 }
 
-void source_rewind(source_state *state)
+void ledger_rewind(ledger_state *state)
 {
     for (int64_t place = 0; place < state->tracks.capacity; place++) {
         int64_t *record;

@@ -1,11 +1,11 @@
-/* A source's tracks, by key, and what one row does to them. The row is the evaluator's, which has
- * run the source's stage. */
-#ifndef FEATURES_LIVE_SOURCES_H
-#define FEATURES_LIVE_SOURCES_H
+/* A ledger's tracks, by key, and what one row does to them. The row is the evaluator's, which has
+ * run the ledger's stage. */
+#ifndef FEATURES_LIVE_LEDGERS_H
+#define FEATURES_LIVE_LEDGERS_H
 
 #include "features/live/track.h"
 
-typedef struct source_state {
+typedef struct ledger_state {
     track_kind kind;
     word_table tracks; /* a key, the latest time in its track, and the track's address */
     word_table placed; /* with moving keys: a row, its time, and the key that it is under */
@@ -17,43 +17,43 @@ typedef struct source_state {
     int64_t *arguments;
     bool has_key;
     bool is_kept;
-} source_state;
+} ledger_state;
 
 /* Its scratch is in the scope. */
-risq_status source_start(risq_context *context, track_kind kind, source_state *state);
-void source_free(source_state *state);
+risq_status ledger_start(risq_context *context, track_kind kind, ledger_state *state);
+void ledger_free(ledger_state *state);
 
 /* Takes the row's key, condition and arguments from the evaluator's `values`. */
-void source_read(source_state *state, const int64_t *values);
+void ledger_read(ledger_state *state, const int64_t *values);
 
 /* The node of a window whose sum cannot hold the row, or NO_OPERAND. */
-int32_t source_find_too_large(const source_state *state);
+int32_t ledger_find_too_large(const ledger_state *state);
 
 /* Slides the views of the row's key to it, and unless `values` is NULL writes its windows there. */
-void source_ask(source_state *state, stamp at, int64_t *values);
+void ledger_ask(ledger_state *state, stamp at, int64_t *values);
 
 /* Slides the views of every key to its latest row. */
-void source_slide_to_ends(const source_state *state);
+void ledger_slide_to_ends(const ledger_state *state);
 
 /* NULL if the key has none. */
-track *source_track(const source_state *state, const int64_t *key);
+track *ledger_track(const ledger_state *state, const int64_t *key);
 
 /* The track at a place below the table's capacity, or NULL, and its key. */
-track *source_track_at(const source_state *state, int64_t place, const int64_t **key);
+track *ledger_track_at(const ledger_state *state, int64_t place, const int64_t **key);
 
 /* The track of the key last read, which is made if need be, with room for an entry. */
-risq_status source_open(risq_context *context, source_state *state, int64_t time, track **rows);
+risq_status ledger_open(risq_context *context, ledger_state *state, int64_t time, track **rows);
 
 /* Adds the row, if it has a key, is kept and is not settled. */
-risq_status source_insert(risq_context *context, source_state *state, stamp at);
+risq_status ledger_insert(risq_context *context, ledger_state *state, stamp at);
 
 /* The key that the row is under now, until the next change, or NULL; and where. */
-const int64_t *source_locate(const source_state *state, stamp at, track **rows, int32_t *position);
+const int64_t *ledger_locate(const ledger_state *state, stamp at, track **rows, int32_t *position);
 
 /* Looks at about `places` places of its tables, and lets go of what has become idle. */
-risq_status source_sweep(risq_context *context, source_state *state, int64_t places);
+risq_status ledger_sweep(risq_context *context, ledger_state *state, int64_t places);
 
 /* Takes out every row that is not settled, and the keys that then have nothing. */
-void source_rewind(source_state *state);
+void ledger_rewind(ledger_state *state);
 
 #endif
