@@ -108,6 +108,15 @@ risq_status column_set_validity(risq_context *context, risq_column *column, buff
     return adopt(context, column, bitmap);
 }
 
+risq_status column_share_validity(risq_context *context, risq_column *column,
+                                  const risq_column *model)
+{
+    column->validity = model->validity;
+    column->view.validity = model->view.validity;
+    column->view.first_bit = model->view.first_bit;
+    return adopt(context, column, model->validity);
+}
+
 risq_status column_set_dictionary(risq_context *context, risq_column *column,
                                   const dictionary *entries)
 {

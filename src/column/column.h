@@ -67,6 +67,10 @@ risq_status column_set_validity(risq_context *context, risq_column *column, buff
 risq_status column_set_dictionary(risq_context *context, risq_column *column,
                                   const dictionary *entries);
 
+/* Gives `column` the bitmap of `model`, if that has one. Both are on one device. */
+risq_status column_share_validity(risq_context *context, risq_column *column,
+                                  const risq_column *model);
+
 /* The same from a byte a row on the current device, 0 for null. */
 risq_status column_set_flags(risq_context *context, risq_column *column, const uint8_t *valid);
 

@@ -20,22 +20,6 @@ risq_status column_places(risq_context *context, const risq_column *integers, co
     return RISQ_OK;
 }
 
-risq_status frame_take(risq_context *context, const risq_frame *frame, const int32_t *rows,
-                       int64_t count, const risq_frame **taken)
-{
-    if (frame->sparse)
-        return sparse_take(context, frame, rows, count, taken);
-    risq_frame *made;
-    TRY(frame_create(context, count, frame->device, &made));
-    for (int64_t i = 0; i < frame->width; i++) {
-        const risq_column *column;
-        TRY(column_take(context, frame->columns[i], rows, count, &column));
-        TRY(frame_add(context, made, frame->names[i], column));
-    }
-    *taken = made;
-    return RISQ_OK;
-}
-
 risq_status frame_slice(risq_context *context, const risq_frame *frame, int64_t begin,
                         int64_t count, const risq_frame **slice)
 {

@@ -59,7 +59,8 @@ risq_status frame_move(risq_context *context, const risq_frame *frame, risq_devi
 risq_status frame_slice(risq_context *context, const risq_frame *frame, int64_t begin,
                         int64_t count, const risq_frame **slice);
 
-/* As column_take. A sparse frame needs `rows`. */
+/* As column_take, for all columns at once. Row -1 of a dense frame is null in every column. A
+ * sparse frame needs `rows`. Waits for the device. */
 risq_status frame_take(risq_context *context, const risq_frame *frame, const int32_t *rows,
                        int64_t count, const risq_frame **taken);
 

@@ -1,8 +1,9 @@
-/* The ops that copy and convert columns. All are independent per row, or per byte of a bitmap. */
+/* The ops that copy and convert columns. */
 #ifndef COLUMN_OPS_H
 #define COLUMN_OPS_H
 
 #include "column/sparse_math.h"
+#include "column/take_math.h"
 #include "column/view.h"
 #include "core/backend.h"
 #include "core/reduction.h"
@@ -21,16 +22,9 @@ typedef struct copy_values_args {
 PORTABLE void copy_values_row(const copy_values_args *args, int64_t row)
 {
     int64_t from = args->rows ? args->rows[row] : row;
-    int64_t at = from * args->source.stride;
-    const void *values = args->source.values;
-    if (args->width == 8)
-        ((uint64_t *)args->target)[row] = from < 0 ? 0 : ((const uint64_t *)values)[at];
-    else if (args->width == 4)
-        ((uint32_t *)args->target)[row] = from < 0 ? 0 : ((const uint32_t *)values)[at];
-    else if (args->width == 2)
-        ((uint16_t *)args->target)[row] = from < 0 ? 0 : ((const uint16_t *)values)[at];
-    else
-        ((uint8_t *)args->target)[row] = from < 0 ? 0 : ((const uint8_t *)values)[at];
+    uint64_t bits =
+        from < 0 ? 0 : load_item(args->source.values, from * args->source.stride, args->width);
+    store_item(args->target, row, args->width, bits);
 }
 
 /* What a bitmap says of each row. */
@@ -180,7 +174,8 @@ PORTABLE void widen_halves_row(const widen_halves_args *args, int64_t row)
     OP(copy_values) OP(pack_bitmap) OP(unpack_bitmap) OP(write_reals) OP(widen_integers) \
     OP(translate_codes) OP(count_clear_bits) OP(widen_halves) OP(read_places) \
     OP(survey_sparse) OP(list_cells) OP(flag_new_cells) OP(merge_cells) OP(measure_rows) \
-    OP(list_entries) OP(fill_floats) OP(scatter_entries)
+    OP(list_entries) OP(fill_floats) OP(scatter_entries) OP(survey_rows) OP(take_fields) \
+    OP(pack_rows) OP(take_packed_rows)
 // clang-format on
 DECLARE_OPS(column, COLUMN_OPS)
 

@@ -33,6 +33,28 @@ PORTABLE bool type_is_number(risq_type type)
     return type <= RISQ_FLOAT64;
 }
 
+/* The bits of item `at` in an array of items of 1, 2, 4 or 8 bytes. */
+PORTABLE uint64_t load_item(const void *items, int64_t at, int width)
+{
+    if (width == 8)
+        return ((const uint64_t *)items)[at];
+    if (width == 4)
+        return ((const uint32_t *)items)[at];
+    return width == 2 ? ((const uint16_t *)items)[at] : ((const uint8_t *)items)[at];
+}
+
+PORTABLE void store_item(void *items, int64_t at, int width, uint64_t bits)
+{
+    if (width == 8)
+        ((uint64_t *)items)[at] = bits;
+    else if (width == 4)
+        ((uint32_t *)items)[at] = (uint32_t)bits;
+    else if (width == 2)
+        ((uint16_t *)items)[at] = (uint16_t)bits;
+    else
+        ((uint8_t *)items)[at] = (uint8_t)bits;
+}
+
 /* By the bitmap alone. The value under a null is arbitrary. */
 PORTABLE bool view_is_valid(const column_view *view, int64_t row)
 {

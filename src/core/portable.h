@@ -114,6 +114,15 @@ PORTABLE int bit_length(uint64_t value)
 #endif
 }
 
+PORTABLE int count_set_bits(uint32_t value)
+{
+#ifdef __CUDA_ARCH__
+    return __popc(value);
+#else
+    return __builtin_popcount(value);
+#endif
+}
+
 enum { CACHE_LINE = 64 }; /* bytes, on the host */
 
 /* A hint for the CPU. The GPU hides the wait behind its other threads. */

@@ -116,12 +116,13 @@ risq_status distinct_values(risq_context *context, const risq_column *column,
     selection groups;
     TRY(SCRATCH(context, codes, count));
     TRY(SCRATCH(context, order, count));
-    TRY(ZEROED_SCRATCH(context, starts, count + 1));
+    TRY(SCRATCH(context, starts, count + 1));
     TRY(RUN(context, frame, encode_wholes, .values = column->view, .least = least,
             .stand_in = (int32_t)(lanes[WHOLES_PRESENT_ROW] - 1), .codes = codes, .rows = order,
             .count = count));
     TRY(sort_pairs(context, codes, order, count, bit_length(lanes[WHOLES_MOST] - least)));
-    TRY(RUN(context, frame, mark_groups, .codes = codes, .starts = starts, .count = count));
+    TRY(RUN(context, frame, mark_groups, .word = {.width = sizeof *codes}, .codes = codes,
+            .starts = starts, .count = count));
     TRY(select_rows(context, starts, count, &groups));
     TRY(SCRATCH(context, firsts, groups.count));
     TRY(GATHER(context, firsts, order, groups.rows, groups.count));

@@ -15,7 +15,8 @@ typedef struct key_survey {
 
 risq_status survey_key(risq_context *context, const risq_column *key, key_survey *found);
 
-/* Sorts `count` row numbers stably by one part of a key, and leaves their codes in `codes`. */
+/* Sorts `count` row numbers stably by a key with no missing values, and leaves their codes in
+ * `codes`. */
 risq_status sort_by_part(risq_context *context, const key_part *part, int32_t *order,
                          uint64_t *codes, int64_t count);
 
@@ -29,8 +30,21 @@ typedef struct grouping {
     uint8_t *missing; /* 1 where any key is missing; NULL if none is */
 } grouping;
 
-/* Sorts `order`, a permutation of the `count` rows, stably by the keys. With no keys, all rows are
- * one group. */
+/* Missing values come last in either direction. */
+typedef struct sort_key {
+    const risq_column *column;
+    bool is_descending;
+} sort_key;
+
+/* The `count` rows in `initial` (NULL: the first `count`), sorted stably by the keys, in the scope.
+ * `groups` may be NULL. With no keys, all rows are one group. */
+risq_status arrange_rows(risq_context *context, const sort_key *keys, int64_t key_count,
+                         const int32_t *initial, int64_t count, int32_t **order, grouping *groups);
+
+/* A text column as int32 that order as its bytes do. Any other column stays as it is. */
+risq_status rank_texts(risq_context *context, const risq_column *column, const risq_column **ranks);
+
+/* As arrange_rows, ascending, and in place. */
 risq_status group_rows(risq_context *context, const risq_column *const *keys, int64_t key_count,
                        int32_t *order, int64_t count, grouping *groups);
 

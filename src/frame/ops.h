@@ -6,6 +6,7 @@
 #include "column/view.h"
 #include "core/backend.h"
 #include "core/reduction.h"
+#include "frame/select_math.h"
 
 RISQ_BEGIN
 
@@ -38,45 +39,98 @@ PORTABLE void survey_key_row(const survey_key_args *args, int64_t row, uint64_t 
     lanes[KEY_DESCENDS] |= row > 0 && key_code(&args->key, row - 1) > code;
 }
 
-/* One sort's worth of a key: its values less the least of them, or whether it is missing. */
+/* A key's values less the least of them. */
 typedef struct key_part {
     column_view key;
     uint64_t least;
     int bits;
-    bool is_missing_flag;
 } key_part;
 
-typedef struct encode_key_args {
-    key_part part;
-    const int32_t *order;
-    uint64_t *codes;
-    int64_t count;
-} encode_key_args;
+/* Some bits of the word that rows are sorted by. Missing values come after all others. */
+typedef struct key_digit {
+    column_view key;
+    uint64_t least;
+    uint64_t range;   /* of the values' digits */
+    int ignored_bits; /* low bits of the key's codes that tell no two values apart */
+    int bits;
+    int place; /* of its lowest bit in the word */
+    bool is_descending;
+    bool is_flag;     /* only says whether the value is missing, which the next digit cannot */
+    bool has_missing; /* whose digit is range + 1. Without this, it is 0. */
+} key_digit;
 
-PORTABLE void encode_key_row(const encode_key_args *args, int64_t place)
+enum { MOST_KEY_DIGITS = 4 };
+
+typedef struct key_word {
+    key_digit digits[MOST_KEY_DIGITS];
+    int digit_count;
+    int bits;
+    int width; /* bytes */
+} key_word;
+
+PORTABLE uint64_t digit_of_row(const key_digit *digit, int64_t row)
 {
-    const key_part *part = &args->part;
-    int64_t row = args->order[place];
-    bool missing = view_is_missing(&part->key, row);
-    if (part->is_missing_flag || missing)
-        args->codes[place] = part->is_missing_flag && missing;
-    else
-        args->codes[place] = key_code(&part->key, row) - part->least;
+    if (view_is_missing(&digit->key, row))
+        return digit->has_missing ? digit->range + 1 : 0;
+    if (digit->is_flag)
+        return 0;
+    uint64_t value = (key_code(&digit->key, row) >> digit->ignored_bits) - digit->least;
+    return digit->is_descending ? digit->range - value : value;
+}
+
+typedef struct encode_word_args {
+    key_word word;
+    const int32_t *order; /* NULL for the input's */
+    void *codes;
+    int32_t *rows; /* gets the order too, unless it is NULL */
+    int64_t count;
+} encode_word_args;
+
+PORTABLE void encode_word_row(const encode_word_args *args, int64_t place)
+{
+    const key_word *word = &args->word;
+    int64_t row = args->order ? args->order[place] : place;
+    uint64_t code = 0;
+    UNROLL
+    for (int i = 0; i < MOST_KEY_DIGITS; i++)
+        if (i < word->digit_count)
+            code |= digit_of_row(&word->digits[i], row) << word->digits[i].place;
+    store_item(args->codes, place, word->width, code);
+    if (args->rows)
+        args->rows[place] = (int32_t)row;
 }
 
 typedef struct mark_groups_args {
-    const uint64_t *codes;
+    key_word word; /* its digits are read only for `missing` */
+    const void *codes;
     int32_t *starts;
-    uint8_t *missing; /* NULL unless the codes are missing flags */
+    uint8_t *missing; /* may be NULL */
+    bool adds;        /* to the marks of other words */
     int64_t count;
 } mark_groups_args;
 
+PORTABLE bool has_missing_digit(const key_word *word, uint64_t code)
+{
+    bool found = false;
+    UNROLL
+    for (int i = 0; i < MOST_KEY_DIGITS; i++) {
+        const key_digit *digit = &word->digits[i];
+        if (i < word->digit_count && digit->has_missing)
+            found |= (code >> digit->place & UINT64_MAX >> (64 - digit->bits)) > digit->range;
+    }
+    return found;
+}
+
 PORTABLE void mark_groups_row(const mark_groups_args *args, int64_t place)
 {
-    if (place == 0 || args->codes[place] != args->codes[place - 1])
-        args->starts[place] = 1;
-    if (args->missing && args->codes[place])
-        args->missing[place] = 1;
+    int width = args->word.width;
+    uint64_t code = load_item(args->codes, place, width);
+    bool starts = place == 0 || code != load_item(args->codes, place - 1, width);
+    if (starts || !args->adds)
+        args->starts[place] = starts;
+    if (args->missing)
+        args->missing[place] =
+            has_missing_digit(&args->word, code) || (args->adds && args->missing[place]);
 }
 
 /* As key_code, but a float has the code of the int64 that it equals. False if there is none, or the
@@ -184,8 +238,8 @@ PORTABLE void look_up_values_row(const look_up_values_args *args, int64_t row)
 
 // clang-format off
 #define FRAME_OPS(OP) \
-    OP(survey_key) OP(encode_key) OP(mark_groups) OP(survey_wholes) OP(encode_wholes) \
-    OP(tally_texts) OP(look_up_values)
+    OP(survey_key) OP(encode_word) OP(mark_groups) OP(survey_wholes) OP(encode_wholes) \
+    OP(tally_texts) OP(look_up_values) OP(mark_true)
 // clang-format on
 DECLARE_OPS(frame, FRAME_OPS)
 

@@ -13,13 +13,15 @@ typedef struct workspace {
     size_t *size;
 } workspace;
 
+/* The pairs start on side 0. The op writes the side that they end on to `*final_side`, on the
+ * host. */
 typedef struct radix_sort_args {
-    uint64_t *keys;
-    int32_t *values;
-    uint64_t *spare_keys;
-    int32_t *spare_values;
-    int64_t count;
+    void *keys[2];
+    int32_t *values[2];
+    int width; /* of a key: 4 or 8 bytes */
     int bits;
+    int64_t count;
+    int *final_side;
     workspace work;
 } radix_sort_args;
 
@@ -69,7 +71,19 @@ PORTABLE void list_selected_row(const list_selected_args *args, int64_t row)
         args->rows[args->ranks[row]] = (int32_t)row;
 }
 
-#define PRIMITIVES_OPS(OP) OP(radix_sort) OP(scan) OP(enumerate) OP(gather) OP(list_selected)
+enum { MARKS_IN_WORD = 32 };
+
+typedef struct list_marked_args {
+    const uint32_t *marks;
+    const int32_t *marks_before; /* each word */
+    int32_t *rows;
+    int64_t count; /* words */
+} list_marked_args;
+
+// clang-format off
+#define PRIMITIVES_OPS(OP) \
+    OP(radix_sort) OP(scan) OP(enumerate) OP(gather) OP(list_selected) OP(list_marked)
+// clang-format on
 DECLARE_OPS(primitives, PRIMITIVES_OPS)
 
 RISQ_END

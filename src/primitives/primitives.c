@@ -17,19 +17,37 @@ risq_status enumerate_rows(risq_context *context, int32_t *rows, int64_t count)
     return RUN(context, primitives, enumerate, .rows = rows, .count = count);
 }
 
+risq_status sort_between(risq_context *context, pair_arrays *pairs, pair_arrays *spare, int width,
+                         int64_t count, int bits)
+{
+    if (count < 2 || bits == 0)
+        return RISQ_OK;
+    scope_mark mark = scope_open(context);
+    const pair_arrays sides[2] = {*pairs, *spare};
+    int side = 0;
+    RUN_WITH_WORKSPACE(context, radix_sort, .keys = {pairs->keys, spare->keys},
+                       .values = {pairs->values, spare->values}, .width = width, .bits = bits,
+                       .count = count, .final_side = &side);
+    *pairs = sides[side];
+    *spare = sides[!side];
+    scope_close(context, mark);
+    return RISQ_OK;
+}
+
 risq_status sort_pairs(risq_context *context, uint64_t *keys, int32_t *values, int64_t count,
                        int bits)
 {
     if (count < 2 || bits == 0)
         return RISQ_OK;
     scope_mark mark = scope_open(context);
-    uint64_t *spare_keys;
-    int32_t *spare_values;
-    TRY(SCRATCH(context, spare_keys, count));
-    TRY(SCRATCH(context, spare_values, count));
-    RUN_WITH_WORKSPACE(context, radix_sort, .keys = keys, .values = values,
-                       .spare_keys = spare_keys, .spare_values = spare_values, .count = count,
-                       .bits = bits);
+    pair_arrays pairs = {keys, values}, spare;
+    TRY(scratch_allocate(context, count, sizeof *keys, &spare.keys));
+    TRY(SCRATCH(context, spare.values, count));
+    TRY(sort_between(context, &pairs, &spare, sizeof *keys, count, bits));
+    if (pairs.values != values) {
+        TRY(copy_memory(context, keys, pairs.keys, count * (int64_t)sizeof *keys));
+        TRY(copy_memory(context, values, pairs.values, count * (int64_t)sizeof *values));
+    }
     scope_close(context, mark);
     return RISQ_OK;
 }
@@ -54,13 +72,19 @@ risq_status wide_prefix_sums(risq_context *context, uint64_t *values, int64_t co
     return scan_items(context, values, count, limbs);
 }
 
-risq_status select_rows(risq_context *context, int32_t *flags, int64_t count, selection *chosen)
+static risq_status make_room_for_chosen(risq_context *context, int32_t *tallies, int64_t count,
+                                        selection *chosen)
 {
     int32_t total;
-    TRY(prefix_sums(context, flags, count));
-    TRY(DOWNLOAD(context, &total, flags + count, 1));
-    TRY(SCRATCH(context, chosen->rows, total));
+    TRY(prefix_sums(context, tallies, count));
+    TRY(DOWNLOAD(context, &total, tallies + count, 1));
     chosen->count = total;
+    return SCRATCH(context, chosen->rows, total);
+}
+
+risq_status select_rows(risq_context *context, int32_t *flags, int64_t count, selection *chosen)
+{
+    TRY(make_room_for_chosen(context, flags, count, chosen));
     return RUN(context, primitives, list_selected, .ranks = flags, .rows = chosen->rows,
                .count = count);
 }
@@ -69,6 +93,14 @@ risq_status list_flagged(risq_context *context, int32_t *flags, int64_t count, i
 {
     TRY(prefix_sums(context, flags, count));
     return RUN(context, primitives, list_selected, .ranks = flags, .rows = rows, .count = count);
+}
+
+risq_status select_marked(risq_context *context, const uint32_t *marks, int32_t *tallies,
+                          int64_t words, selection *chosen)
+{
+    TRY(make_room_for_chosen(context, tallies, words, chosen));
+    return RUN(context, primitives, list_marked, .marks = marks, .marks_before = tallies,
+               .rows = chosen->rows, .count = words);
 }
 
 risq_status gather_items(risq_context *context, void *target, const void *source, int width,

@@ -12,6 +12,16 @@ risq_status enumerate_rows(risq_context *context, int32_t *rows, int64_t count);
 risq_status sort_pairs(risq_context *context, uint64_t *keys, int32_t *values, int64_t count,
                        int bits);
 
+typedef struct pair_arrays {
+    void *keys;
+    int32_t *values;
+} pair_arrays;
+
+/* The same for keys of `width` bytes, 4 or 8, with no copy at the end: `pairs` and `spare` change
+ * places if the result is in the second. */
+risq_status sort_between(risq_context *context, pair_arrays *pairs, pair_arrays *spare, int width,
+                         int64_t count, int bits);
+
 /* Turns `count` values into the `count + 1` sums of those before each place, so the array needs
  * one spare item at its end. Sums wrap around. */
 risq_status prefix_sums(risq_context *context, int32_t *values, int64_t count);
@@ -30,6 +40,11 @@ risq_status select_rows(risq_context *context, int32_t *flags, int64_t count, se
 
 /* The same into `rows`, which has room for them all. It does not wait. */
 risq_status list_flagged(risq_context *context, int32_t *flags, int64_t count, int32_t *rows);
+
+/* As select_rows, for a bit a row. `tallies` has the number of marks in each word, and a spare
+ * item. */
+risq_status select_marked(risq_context *context, const uint32_t *marks, int32_t *tallies,
+                          int64_t words, selection *chosen);
 
 /* target[i] = source[rows[i]], for items of 4 or 8 bytes. */
 #define GATHER(context, target, source, rows, count) \

@@ -1,0 +1,62 @@
+/* A piece of the rows is taken from one column after another, so the list of them stays in cache
+ * and each loop has one width. */
+#include "column/ops.h"
+#include "core/cpu.h"
+
+enum { PREFETCH_DISTANCE = 32 };
+
+PORTABLE void take_field(const take_fields_args *args, taken_field field, int width, int64_t begin,
+                         int64_t end)
+{
+    const int32_t *rows = args->rows;
+    for (int64_t place = begin; place < end; place++) {
+        int64_t row = rows ? rows[place] : place;
+        if (rows && place + PREFETCH_DISTANCE < end) {
+            int64_t later = MAX(rows[place + PREFETCH_DISTANCE], 0);
+            prefetch((const char *)field.source + later * field.stride * width);
+        }
+        store_item(field.target, place, width,
+                   row < 0 ? 0 : load_item(field.source, row * field.stride, width));
+    }
+}
+
+static void take_fields_range(const void *arguments, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    const take_fields_args *args = arguments;
+    for (int i = 0; i < args->field_count; i++) {
+        taken_field field = args->fields[i];
+        if (field.width == 8)
+            take_field(args, field, 8, begin, end);
+        else if (field.width == 4)
+            take_field(args, field, 4, begin, end);
+        else if (field.width == 2)
+            take_field(args, field, 2, begin, end);
+        else
+            take_field(args, field, 1, begin, end);
+    }
+}
+
+risq_status take_fields_cpu(const executor *on, const take_fields_args *args)
+{
+    parallel_for(on, args->count, ROW_GRAIN, take_fields_range, args);
+    return RISQ_OK;
+}
+
+PORTABLE void pack_rows_row(const pack_rows_args *args, int64_t row)
+{
+    pack_fields(args, row, args->packed + row * args->words);
+}
+
+PORTABLE void take_packed_rows_row(const take_packed_rows_args *args, int64_t place)
+{
+    int64_t row = args->rows[place];
+    int64_t later = MAX(args->rows[MIN(place + PREFETCH_DISTANCE, args->count - 1)], 0);
+    prefetch(args->packed + later * args->words);
+    prefetch(args->packed + (later + 1) * args->words - 1);
+    unpack_fields(args, row < 0 ? NULL : args->packed + row * args->words, place);
+}
+
+CPU_REDUCE_OP(survey_rows, fold_sum)
+CPU_ROW_OP(pack_rows)
+CPU_ROW_OP(take_packed_rows)

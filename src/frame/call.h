@@ -1,0 +1,16 @@
+/* How a public operation on a frame starts and ends. */
+#ifndef FRAME_CALL_H
+#define FRAME_CALL_H
+
+#include "column/frame.h"
+
+/* Refuses NULL and a sparse frame, chooses the device, and replaces `*frame` by its copy there.
+ * `seconds_a_row`, on one core, guides "auto". `home` gets the device that it came from. */
+risq_status start_frame_call(risq_context *context, const risq_frame **frame, double seconds_a_row,
+                             risq_device *home);
+
+/* Gives the caller `made`, on the device `home`. */
+risq_status finish_frame_call(risq_context *context, const risq_frame *made, risq_device home,
+                              risq_frame **result);
+
+#endif

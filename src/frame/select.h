@@ -1,0 +1,16 @@
+/* Choosing rows. Columns and frames are on the current device. */
+#ifndef FRAME_SELECT_H
+#define FRAME_SELECT_H
+
+#include "column/frame.h"
+#include "primitives/primitives.h"
+
+/* Those of the first `count` rows that are true, as view_is_true has it. Waits for the device. */
+risq_status list_true_rows(risq_context *context, const column_view *condition, int64_t count,
+                           selection *chosen);
+
+/* Those rows of a dense frame. */
+risq_status frame_where(risq_context *context, const risq_frame *frame,
+                        const column_view *condition, const risq_frame **kept);
+
+#endif
