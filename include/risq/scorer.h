@@ -69,9 +69,15 @@ typedef struct risq_scorer_options {
     const risq_named_text *notes;
     int64_t note_count;
 
-    /* Columns of whole numbers to take as text, which as a feature is categorical. */
+    /* Columns of whole numbers, of the events or of a source, to take as text, which as a feature
+     * is categorical. */
     const char *const *categories;
     int64_t category_count;
+
+    /* As in risq_features_options. Only features may read a source: a label or a split that has
+     * from= is refused. */
+    const risq_named_text *source_times;
+    int64_t source_time_count;
 } risq_scorer_options;
 
 /* What fitting found. Set `size` before the call. */
@@ -117,7 +123,20 @@ RISQ_API risq_status risq_scorer_predict(risq_context *context, const risq_score
                                          const risq_frame *events, const risq_frame *history,
                                          risq_column **scores);
 
-/* These three are borrowed from the scorer. Its model is NULL until it is fitted. */
+/* The same two for features that read other tables with from=. Each of risq_scorer_sources must be
+ * given once, whole: a source has no history of its own. The columns that are read go to the device
+ * once. Both warn if the events run past the end of a source, and scoring also if long windows
+ * start with none of its rows before them. */
+RISQ_API risq_status risq_scorer_fit_with(risq_context *context, const risq_scorer *scorer,
+                                          const risq_frame *events, const risq_source *sources,
+                                          int64_t source_count, risq_scorer **fitted,
+                                          risq_report *report, risq_column **scores);
+RISQ_API risq_status risq_scorer_predict_with(risq_context *context, const risq_scorer *scorer,
+                                              const risq_frame *events, const risq_frame *history,
+                                              const risq_source *sources, int64_t source_count,
+                                              risq_column **scores);
+
+/* These four are borrowed from the scorer. Its model is NULL until it is fitted. */
 RISQ_API const risq_scorer_options *risq_scorer_settings(const risq_scorer *scorer);
 RISQ_API const risq_model *risq_scorer_model(const risq_scorer *scorer);
 
@@ -125,6 +144,9 @@ RISQ_API const risq_model *risq_scorer_model(const risq_scorer *scorer);
  * 0 where any type will do. For a fitted one, the id and the columns that scoring reads,
  * kept ones included. */
 RISQ_API const risq_input *risq_scorer_inputs(const risq_scorer *scorer, int64_t *count);
+
+/* The sources that the features read, and the columns of each. */
+RISQ_API const risq_source_inputs *risq_scorer_sources(const risq_scorer *scorer, int64_t *count);
 
 /* Whether fitting would make a column of this name a feature as it is. */
 RISQ_API bool risq_scorer_keeps(const risq_scorer *scorer, const char *column);

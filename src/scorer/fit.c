@@ -4,12 +4,15 @@
 #include "scorer/input_types.h"
 #include "scorer/outcomes.h"
 #include "scorer/scorer.h"
+#include "scorer/sources.h"
 #include "scorer/split.h"
 
 typedef struct fitting {
     risq_context *context;
     const recipe *plan;
     const risq_frame *events; /* only the columns that are read, on the current device */
+    risq_source *sources;     /* likewise, one for each of the features' */
+    int64_t source_count;
     int64_t kept_count;
     risq_examples all; /* a row for each event */
     row_split sets;
@@ -58,13 +61,20 @@ static risq_status spell_categories(fitting *f)
     return RISQ_OK;
 }
 
-static double estimate_seconds(const fitting *f)
+static risq_status upload(fitting *f, const risq_scorer *unfitted)
 {
+    risq_context *context = f->context;
     const recipe *plan = f->plan;
+    risq_device data = f->events->device;
     int64_t rows = f->events->rows;
-    return (plan->features ? features_cpu_seconds(plan->features, rows) : 0) +
-           plan->kind->fit_seconds(plan->options.model_options, rows,
-                                   plan->options.feature_count + f->kept_count);
+    double seconds = plan->kind->fit_seconds(plan->options.model_options, rows,
+                                             plan->options.feature_count + f->kept_count);
+    weigh_sources(unfitted, f->sources, &data, &rows);
+    seconds += plan->features ? features_cpu_seconds(plan->features, rows) : 0;
+    TRY(choose_device(context, data, seconds));
+    TRY(frame_move(context, f->events, context->device, &f->events));
+    TRY(spell_categories(f));
+    return upload_sources(context, unfitted, f->sources);
 }
 
 static risq_status label_and_split(fitting *f)
@@ -89,7 +99,8 @@ static risq_status compute_features(fitting *f)
     const risq_frame *computed = NULL;
     risq_frame *kept;
     if (f->plan->features)
-        TRY(features_compute(context, f->plan->features, f->events, &computed));
+        TRY(features_compute_with(context, f->plan->features, f->events, f->sources,
+                                  f->source_count, &computed));
     TRY(frame_create(context, f->events->rows, context->device, &kept));
     for (int64_t i = 0; i < f->kept_count; i++)
         TRY(frame_add(context, kept, f->events->names[i], f->events->columns[i]));
@@ -150,19 +161,27 @@ static risq_status test(const fitting *f, risq_report *report)
 /* Fitting took null outcomes as they were, and scoring gives them their defaults. */
 static risq_status score_all(fitting *f, const risq_scorer *fitted)
 {
-    if (defaults_would_apply(f->plan, f->events))
-        return score_events(f->context, fitted, f->events, NULL, &f->scores);
-    return model_predict(f->context, f->model, f->all.features, &f->scores);
+    risq_context *context = f->context;
+    if (!defaults_would_apply(f->plan, f->events))
+        return model_predict(context, f->model, f->all.features, &f->scores);
+    /* Computing the features again would only repeat their warnings. */
+    risq_context_options usual = context->options;
+    context->options.warning = NULL;
+    risq_status status = score_events(context, fitted, f->events, NULL, f->sources, &f->scores);
+    context->options = usual;
+    return status;
 }
 
 static risq_status fit(risq_context *context, const risq_scorer *scorer, const risq_frame *events,
-                       risq_scorer **fitted, risq_report *report, risq_column **scores)
+                       const risq_source *sources, int64_t source_count, risq_scorer **fitted,
+                       risq_report *report, risq_column **scores)
 {
     REQUIRE(context, scorer);
     REQUIRE(context, events);
     REQUIRE(context, fitted);
     TRY(require_dense(context, events));
-    fitting f = {context, scorer->plan, .all.size = sizeof f.all};
+    fitting f = {context, scorer->plan, .source_count = scorer->source_count,
+                 .all.size = sizeof f.all};
     risq_scorer *unfitted, *made;
     risq_report found;
     TRY(read_sized(context, report, &found, sizeof found));
@@ -170,9 +189,8 @@ static risq_status fit(risq_context *context, const risq_scorer *scorer, const r
         return FAIL(context, RISQ_INVALID, "there are no events to learn from");
     TRY(scorer_assemble(context, f.plan, NULL, &unfitted));
     TRY(pick_columns(&f, unfitted, events));
-    TRY(choose_device(context, events->device, estimate_seconds(&f)));
-    TRY(frame_move(context, f.events, context->device, &f.events));
-    TRY(spell_categories(&f));
+    TRY(pick_sources(context, unfitted, sources, source_count, &f.sources));
+    TRY(upload(&f, unfitted));
     TRY(label_and_split(&f));
     TRY(compute_features(&f));
     TRY(train(&f));
@@ -195,5 +213,14 @@ risq_status risq_scorer_fit(risq_context *context, const risq_scorer *scorer,
                             const risq_frame *events, risq_scorer **fitted, risq_report *report,
                             risq_column **scores)
 {
-    return PUBLIC_CALL(context, fit(context, scorer, events, fitted, report, scores));
+    return risq_scorer_fit_with(context, scorer, events, NULL, 0, fitted, report, scores);
+}
+
+risq_status risq_scorer_fit_with(risq_context *context, const risq_scorer *scorer,
+                                 const risq_frame *events, const risq_source *sources,
+                                 int64_t source_count, risq_scorer **fitted, risq_report *report,
+                                 risq_column **scores)
+{
+    return PUBLIC_CALL(context,
+                       fit(context, scorer, events, sources, source_count, fitted, report, scores));
 }

@@ -24,24 +24,76 @@ static risq_status period_of(risq_context *context, const risq_frame *table, con
     return RISQ_OK;
 }
 
+/* How far back any one window reaches into a table, in seconds: 0 if none reads it, and infinity
+ * with over=all or a number of rows. */
+static double longest_window(const risq_features *features, int32_t table)
+{
+    const graph *parsed = features->graph;
+    double longest = 0;
+    for (int32_t number = 0; number < parsed->node_count; number++) {
+        if (parsed->nodes[number].operation != DO_WINDOW)
+            continue;
+        window_shape shape = graph_shape(parsed, &parsed->nodes[number]);
+        window_extent extent = graph_extent(parsed, shape.extent);
+        double seconds = extent.length ? duration_seconds(extent.delay + extent.length) : INFINITY;
+        longest = shape.source == table ? MAX(longest, seconds) : longest;
+    }
+    return longest;
+}
+
+bool sees_history(const risq_features *features)
+{
+    return longest_window(features, EVENTS_TABLE) > 0;
+}
+
+static bool is_long(double longest, const period *scored)
+{
+    return longest > LONG_WINDOW * duration_seconds(scored->last - scored->first);
+}
+
+static const char *describe_reach(double longest, char text[DURATION_TEXT_SIZE])
+{
+    return longest < 0x1p62 ? format_duration((duration)ceil(longest) * NANOSECONDS, text)
+                            : "without limit";
+}
+
+/* The engine itself warns of a source that has no rows. */
+static risq_status review_start(risq_context *context, const risq_features *features, int32_t table,
+                                const risq_source *source, const period *scored)
+{
+    double longest = longest_window(features, table);
+    if (source->rows->rows == 0 || !is_long(longest, scored))
+        return RISQ_OK;
+    period covered;
+    char length[DURATION_TEXT_SIZE];
+    TRY(period_of(context, source->rows, features_time(features, table), &covered));
+    if (covered.first >= scored->first)
+        warn(context,
+             "windows reach back %s into the source \"%.200s\", which has no row before the first "
+             "event to be scored. Give it its earlier rows too.",
+             describe_reach(longest, length), source->name);
+    return RISQ_OK;
+}
+
 static void warn_of_cold_start(risq_context *context, double longest, const char *reason)
 {
     char length[DURATION_TEXT_SIZE];
     warn(context,
          "windows reach back %s and %s, so the first events are scored as if nothing came before "
          "them. Pass the events just before these as history.",
-         longest < 0x1p62 ? format_duration((duration)ceil(longest) * NANOSECONDS, length)
-                          : "without limit",
-         reason);
+         describe_reach(longest, length), reason);
 }
 
 risq_status review_history(risq_context *context, const risq_features *features,
-                           const risq_frame *events, const risq_frame *history)
+                           const risq_frame *events, const risq_frame *history,
+                           const risq_source *sources)
 {
-    double longest = features_longest_window(features);
+    double longest = longest_window(features, EVENTS_TABLE);
     period scored, earlier;
     TRY(period_of(context, events, features->time, &scored));
-    bool needs_history = longest > LONG_WINDOW * duration_seconds(scored.last - scored.first);
+    for (int32_t i = 0; i < features->source_count; i++)
+        TRY(review_start(context, features, i + 1, &sources[i], &scored));
+    bool needs_history = is_long(longest, &scored);
     if (!history) {
         if (needs_history)
             warn_of_cold_start(context, longest, "there is no history");

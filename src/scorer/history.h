@@ -4,9 +4,14 @@
 
 #include "features/features.h"
 
-/* Warns of a history that is absent, stale, overlapping or on another clock. Both tables are on the
- * current device and have rows, except that `history` may be NULL. */
+/* Whether any window reads the events. Those over a source have no use for a history. */
+bool sees_history(const risq_features *features);
+
+/* Warns of a history that is absent, stale, overlapping or on another clock, and of a source that
+ * starts too late. All tables are on the current device. The events have rows, and so has `history`
+ * unless it is NULL. There is a source for each of the features'. */
 risq_status review_history(risq_context *context, const risq_features *features,
-                           const risq_frame *events, const risq_frame *history);
+                           const risq_frame *events, const risq_frame *history,
+                           const risq_source *sources);
 
 #endif

@@ -2,14 +2,15 @@
  * the model sees only the events' rows. */
 #include "scorer/history.h"
 #include "scorer/outcomes.h"
-#include "scorer/scorer.h"
+#include "scorer/sources.h"
 
 typedef struct scoring {
     risq_context *context;
     const risq_scorer *scorer;
     const risq_features *features; /* may be NULL */
     const risq_frame *events;
-    const risq_frame *history; /* NULL if there is none, or no window to see it */
+    const risq_frame *history;  /* NULL if there is none, or no window to see it */
+    const risq_source *sources; /* one for each of the scorer's */
 } scoring;
 
 /* Integers that will join the other table's text become text now, while they are on the host, where
@@ -76,7 +77,8 @@ static risq_status compute_features(const scoring *s, const risq_frame **compute
         TRY(spell_category(context, &s->scorer->inputs[i], &column));
         TRY(frame_add(context, log, s->features->inputs[i].name, column));
     }
-    risq_status status = features_compute(context, s->features, log, computed);
+    risq_status status = features_compute_with(context, s->features, log, s->sources,
+                                               s->scorer->source_count, computed);
     if (s->history)
         return locate(context, status, "in the %lld rows of history followed by the events",
                       (long long)earlier);
@@ -97,30 +99,36 @@ static risq_status pick_kept(const scoring *s, const risq_frame **kept)
     return RISQ_OK;
 }
 
-static risq_status upload(scoring *s)
+static risq_status upload(scoring *s, const risq_source *sources, int64_t source_count)
 {
     risq_context *context = s->context;
     const risq_model *model = s->scorer->model;
     risq_device data = s->events->device;
     int64_t rows = s->events->rows;
     double seconds = model_predict_seconds(model, rows);
+    risq_source *picked;
     TRY(pick_inputs(s, false));
+    TRY(pick_sources(context, s->scorer, sources, source_count, &picked));
+    s->sources = picked;
     if (s->history) {
         TRY(locate(context, pick_inputs(s, true), "history"));
         data = data == RISQ_HOST ? s->history->device : data;
         rows += s->history->rows;
     }
+    weigh_sources(s->scorer, picked, &data, &rows);
     seconds += s->features ? features_cpu_seconds(s->features, rows) : 0;
     TRY(choose_device(context, data, seconds));
     if (s->history)
         TRY(frame_move(context, s->history, context->device, &s->history));
+    TRY(upload_sources(context, s->scorer, picked));
     return frame_move(context, s->events, context->device, &s->events);
 }
 
 risq_status score_events(risq_context *context, const risq_scorer *scorer, const risq_frame *events,
-                         const risq_frame *history, const risq_column **scores)
+                         const risq_frame *history, const risq_source *sources,
+                         const risq_column **scores)
 {
-    scoring s = {context, scorer, scorer->plan->features, events, history};
+    scoring s = {context, scorer, scorer->plan->features, events, history, sources};
     const risq_frame *computed = NULL, *kept, *features;
     TRY(pick_kept(&s, &kept));
     if (s.features)
@@ -132,20 +140,20 @@ risq_status score_events(risq_context *context, const risq_scorer *scorer, const
 
 static risq_status predict(risq_context *context, const risq_scorer *scorer,
                            const risq_frame *events, const risq_frame *history,
-                           risq_column **scores)
+                           const risq_source *sources, int64_t source_count, risq_column **scores)
 {
     TRY(require_fitted(context, scorer));
     REQUIRE(context, events);
     TRY(require_dense(context, events));
-    scoring s = {context, scorer, scorer->plan->features, events, NULL};
+    scoring s = {context, scorer, scorer->plan->features, .events = events};
     bool has_windows = s.features && s.features->has_windows;
-    if (has_windows && history && history->rows > 0)
+    if (has_windows && sees_history(s.features) && history && history->rows > 0)
         s.history = history;
     const risq_column *result;
-    TRY(upload(&s));
-    TRY(score_events(context, scorer, s.events, s.history, &result));
+    TRY(upload(&s, sources, source_count));
+    TRY(score_events(context, scorer, s.events, s.history, s.sources, &result));
     if (has_windows && events->rows > 0)
-        TRY(review_history(context, s.features, s.events, s.history));
+        TRY(review_history(context, s.features, s.events, s.history, s.sources));
     TRY(column_move(context, result, events->device, &result));
     return hand_over(context, result, scores);
 }
@@ -154,5 +162,14 @@ risq_status risq_scorer_predict(risq_context *context, const risq_scorer *scorer
                                 const risq_frame *events, const risq_frame *history,
                                 risq_column **scores)
 {
-    return PUBLIC_CALL(context, predict(context, scorer, events, history, scores));
+    return risq_scorer_predict_with(context, scorer, events, history, NULL, 0, scores);
+}
+
+risq_status risq_scorer_predict_with(risq_context *context, const risq_scorer *scorer,
+                                     const risq_frame *events, const risq_frame *history,
+                                     const risq_source *sources, int64_t source_count,
+                                     risq_column **scores)
+{
+    return PUBLIC_CALL(context,
+                       predict(context, scorer, events, history, sources, source_count, scores));
 }

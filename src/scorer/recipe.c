@@ -63,6 +63,8 @@ static risq_status own_options(risq_context *context, recipe *plan)
     TRY(OWN_LIST(context, plan, options->outcome_columns, options->outcome_column_count));
     TRY(OWN_LIST(context, plan, options->outcome_defaults, options->outcome_default_count));
     TRY(OWN_LIST(context, plan, options->categories, options->category_count));
+    TRY(OWN_LIST(context, plan, options->source_times, options->source_time_count));
+    TRY(own_pairs(context, plan, options->source_times, options->source_time_count));
     TRY(own_names(context, plan, options->categories, options->category_count));
     TRY(own_pairs(context, plan, options->features, options->feature_count));
     TRY(own_pairs(context, plan, options->notes, options->note_count));
@@ -158,13 +160,31 @@ static risq_status parse_label(risq_context *context, recipe *plan)
 static risq_status parse_features(risq_context *context, recipe *plan)
 {
     int64_t count = plan->options.feature_count;
+    if (count == 0 && plan->options.source_time_count > 0)
+        return FAIL(context, RISQ_INVALID, "there are no features to read the source \"%.200s\"",
+                    plan->options.source_times[0].name);
     if (count == 0)
         return RISQ_OK;
-    risq_features_options options = {
-        .size = sizeof options, .time = plan->options.time, .type = plan->kind->feature_type};
+    risq_features_options options = {.size = sizeof options,
+                                     .time = plan->options.time,
+                                     .type = plan->kind->feature_type,
+                                     .source_times = plan->options.source_times,
+                                     .source_time_count = plan->options.source_time_count};
     TRY(features_create(context, "feature", plan->options.features, count, &options,
                         &plan->features));
     return adopt(context, plan, plan->features);
+}
+
+/* The leak guard knows only the events' columns, so a label that came from a source could be read
+ * there by a feature, unnoticed. `single` may be NULL. */
+static risq_status refuse_sources(risq_context *context, const risq_features *single)
+{
+    if (single && single->source_count > 0)
+        return FAIL(context, RISQ_INVALID,
+                    "%s reads from=%.200s, and only features may read a source. Join what it needs "
+                    "to the events first.",
+                    single->names[0], single->sources[0].name);
+    return RISQ_OK;
 }
 
 static int32_t find_unkept(const recipe *plan, const char *column)
@@ -274,6 +294,9 @@ risq_status recipe_create(risq_context *context, const risq_scorer_options *opti
     TRY(parse_features(context, plan));
     TRY(add_single(context, plan, "train_where", plan->options.train_where, &plan->train_where));
     TRY(add_single(context, plan, "test_where", plan->options.test_where, &plan->test_where));
+    TRY(refuse_sources(context, plan->label));
+    TRY(refuse_sources(context, plan->train_where));
+    TRY(refuse_sources(context, plan->test_where));
     TRY(list_unkept(context, plan));
     TRY(check_outcomes(context, plan));
     *created = plan;

@@ -102,6 +102,9 @@ static risq_status put_options(risq_context *context, archive *stored,
     if (options->category_count > 0)
         TRY(archive_put_texts(context, stored, "categories", options->categories,
                               options->category_count));
+    if (options->source_time_count > 0)
+        TRY(put_pairs(context, stored, "source_times", options->source_times,
+                      options->source_time_count));
     TRY(archive_put(context, stored, "keep_columns", ARCHIVE_BYTES, &options->keep_columns, 1));
     TRY(archive_put(context, stored, "hold_out", ARCHIVE_BYTES, &options->hold_out, 1));
     TRY(archive_put(context, stored, "seed", ARCHIVE_INT64, &options->random_state, 1));
@@ -134,6 +137,9 @@ static risq_status get_options(risq_context *context, const archive *stored,
         TRY(archive_get_texts(context, stored, "categories", &options->categories,
                               &options->category_count));
     }
+    if (archive_has(stored, "source_times"))
+        TRY(get_pairs(context, stored, "source_times", &options->source_times,
+                      &options->source_time_count));
     TRY(get_flag(context, stored, "keep_columns", &options->keep_columns));
     TRY(get_flag(context, stored, "hold_out", &options->hold_out));
     TRY(archive_get_one(context, stored, "seed", ARCHIVE_INT64, &options->random_state));

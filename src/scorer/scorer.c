@@ -34,9 +34,40 @@ static risq_status add_inputs_of(input_list *list, const risq_features *features
     return RISQ_OK;
 }
 
+/* `value_uses` is as for list_inputs. */
+static risq_status list_sources(risq_context *context, risq_scorer *scorer,
+                                const int32_t *value_uses)
+{
+    const risq_features *features = scorer->plan->features;
+    scorer->source_count = features ? features->source_count : 0;
+    TRY(OWNED_ARRAY(context, scorer, scorer->sources, scorer->source_count));
+    for (int32_t i = 0; features && i < features->source_count; i++) {
+        risq_source_inputs *source = &scorer->sources[i];
+        risq_input *inputs;
+        *source = features->sources[i];
+        TRY(list_table_inputs(context, features, i + 1, value_uses, scorer, &inputs,
+                              &source->input_count));
+        for (int64_t j = 0; j < source->input_count; j++)
+            if (declares_category(scorer->plan, inputs[j].name))
+                inputs[j].uses |= RISQ_USE_CATEGORY;
+        source->inputs = inputs;
+    }
+    return RISQ_OK;
+}
+
+static bool some_source_has(const risq_scorer *scorer, const char *column)
+{
+    for (int64_t i = 0; i < scorer->source_count; i++)
+        for (int64_t j = 0; j < scorer->sources[i].input_count; j++)
+            if (strcmp(scorer->sources[i].inputs[j].name, column) == 0)
+                return true;
+    return false;
+}
+
 static risq_status list_fitting_inputs(input_list *list, const recipe *plan)
 {
     const risq_scorer_options *options = &plan->options;
+    TRY(list_sources(list->context, list->scorer, NULL));
     TRY(add_inputs_of(list, plan->features));
     TRY(add_inputs_of(list, plan->label));
     TRY(add_inputs_of(list, plan->train_where));
@@ -52,7 +83,8 @@ static risq_status list_fitting_inputs(input_list *list, const recipe *plan)
     for (int64_t i = 0; i < options->ignore_count; i++)
         TRY(add_input(list, options->ignore[i], 0));
     for (int64_t i = 0; i < options->category_count; i++)
-        TRY(add_input(list, options->categories[i], 0));
+        if (!some_source_has(list->scorer, options->categories[i]))
+            TRY(add_input(list, options->categories[i], 0));
     return RISQ_OK;
 }
 
@@ -66,6 +98,7 @@ static risq_status list_scoring_inputs(input_list *list, const recipe *plan,
     TRY(HOST_SCRATCH(context, uses, model->width));
     for (int64_t i = 0; i < model->width; i++)
         uses[i] = model->schema->categories[i].numbers ? RISQ_USE_CATEGORY : RISQ_USE_NUMBER;
+    TRY(list_sources(context, list->scorer, uses));
     if (plan->features)
         TRY(list_inputs(context, plan->features, uses, scope_owner(context), &inputs, &count));
     for (int64_t i = 0; i < count; i++)
@@ -188,6 +221,12 @@ const risq_input *risq_scorer_inputs(const risq_scorer *scorer, int64_t *count)
 {
     *count = scorer->input_count;
     return scorer->inputs;
+}
+
+const risq_source_inputs *risq_scorer_sources(const risq_scorer *scorer, int64_t *count)
+{
+    *count = scorer->source_count;
+    return scorer->sources;
 }
 
 bool risq_scorer_keeps(const risq_scorer *scorer, const char *column)

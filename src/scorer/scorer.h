@@ -13,6 +13,9 @@ struct risq_scorer {
     int64_t input_count;
     int64_t read_count;     /* the inputs after these are not computed on, so never uploaded */
     risq_type *input_types; /* one an input, as in risq_field; NULL until fitted */
+    /* The features' own, in their order, but with `uses` that know which values are categories. */
+    risq_source_inputs *sources;
+    int64_t source_count;
 };
 
 /* In the scope. `model` may be NULL. */
@@ -36,8 +39,10 @@ risq_status spell_category(risq_context *context, const risq_input *input,
 risq_status join_features(risq_context *context, const recipe *plan, const risq_frame *computed,
                           int64_t first, const risq_frame *kept, const risq_frame **features);
 
-/* Scores events that are on the current device. `history` may be NULL. */
+/* Scores events that are on the current device. `history` may be NULL. `sources` are as
+ * upload_sources leaves them. */
 risq_status score_events(risq_context *context, const risq_scorer *scorer, const risq_frame *events,
-                         const risq_frame *history, const risq_column **scores);
+                         const risq_frame *history, const risq_source *sources,
+                         const risq_column **scores);
 
 #endif
