@@ -1,6 +1,9 @@
 #include "features/live/answers.h"
 
-#include "features/live/extreme_tree.h"
+#include "aggregate/order.h"
+#include "features/live/span_tree.h"
+
+enum { BOTH_IN_NANOSECONDS = 3 }; /* for time_difference */
 
 /* As first_within, but it walks from `guess`, since the totals must pass those rows anyway. */
 static int32_t walk_to_age(const live_ledger *ledger, const track *rows, int32_t guess,
@@ -32,57 +35,222 @@ void slide_views(const live_ledger *ledger, track *rows, stamp at, const int64_t
     }
 }
 
-static double extreme_value(const live_ledger *ledger, track *rows, const live_total *total,
-                            uint64_t own)
+/* One window of one row. */
+typedef struct question {
+    const live_ledger *ledger;
+    track *rows;
+    const live_window *window;
+    const live_total *total; /* NULL if it has none */
+    span covered;
+    const int64_t *own; /* NULL unless the row is in its own window */
+    risq_type type;     /* of the argument */
+    int64_t own_word;   /* null without `own` */
+    int64_t probe;
+} question;
+
+static void *state_of(const question *q)
 {
-    running_extreme *state = total_of(ledger, rows, total);
+    return total_of(q->ledger, q->rows, q->total);
+}
+
+static int64_t word_at(const question *q, int32_t position)
+{
+    return entry_at(q->ledger, q->rows, position)->arguments[q->window->argument];
+}
+
+static bool has_own_value(const question *q)
+{
+    return !word_is_null(q->own_word, q->type);
+}
+
+static double count_value(const question *q)
+{
+    if (q->total)
+        return (double)(*(const int64_t *)state_of(q) + has_own_value(q));
+    int64_t folded = q->ledger->views[q->window->view].is_all ? q->rows->folded : 0;
+    return (double)(folded + q->covered.end - q->covered.start + (q->own != NULL));
+}
+
+static double moments_value(const question *q)
+{
+    window_function function = q->window->shape.function;
+    moments sums = *(const moments *)state_of(q);
+    step_moments(&sums, fixed_of_word(q->own_word, q->type), needs_squares(function), +1);
+    return finish_moments(&sums, function, 0, WIDEST_SUM);
+}
+
+static double skew_value(const question *q)
+{
+    skew_moments sums = *(const skew_moments *)state_of(q);
+    step_skew(&sums, fixed_of_word(q->own_word, q->type), +1);
+    return finish_skew(&sums, 0);
+}
+
+static double pair_value(const question *q)
+{
+    pair_moments sums = *(const pair_moments *)state_of(q);
+    if (q->own)
+        step_sums(q->ledger, q->total, &sums, q->own, +1);
+    return finish_pair(&sums, q->window->shape.function, (const int[]){0, 0});
+}
+
+static double extreme_value(const question *q)
+{
+    running_extreme *state = state_of(q);
     if (state->extreme == UNKNOWN_EXTREME)
         state->extreme = combine_extremes(
-            state->folded, tree_extreme(ledger, rows, total->shared, *span_of(rows, total->view)));
-    return finish_extreme(combine_extremes(state->extreme, own), total->kind == TOTAL_LEAST);
+            state->folded, tree_extreme(q->ledger, q->rows, q->total->shared, q->covered));
+    uint64_t own = lift_word(q->own_word, q->type, q->total->kind);
+    return finish_extreme(combine_extremes(state->extreme, own), q->total->kind == TOTAL_LEAST);
 }
 
-static bool is_unseen(const live_ledger *ledger, track *rows, const live_total *total, int64_t key)
+/* False for null. */
+static bool is_unseen(const question *q, int64_t word)
 {
-    const int64_t *record = table_find(set_of(ledger, rows, total->shared), &key);
-    return !record || record[total->column] == 0;
+    int64_t key = word_as_key(word, q->type);
+    if (key == NULL_WORD)
+        return false;
+    const int64_t *record = table_find(set_of(q->ledger, q->rows, q->total->shared), &key);
+    return !record || record[SET_COUNTS + q->total->user] == 0;
 }
 
-static double window_value(const live_ledger *ledger, track *rows, const live_window *window,
-                           const int64_t *own)
+static value_runs runs_of(const question *q)
 {
-    if (window->total == NO_TOTAL) {
-        span covered = *span_of(rows, window->view);
-        int64_t folded = ledger->views[window->view].is_all ? rows->folded : 0;
-        return (double)(folded + covered.end - covered.start + (own != NULL));
-    }
-    const live_total *total = &ledger->totals[window->total];
-    const void *state = total_of(ledger, rows, total);
-    risq_type type = ledger->arguments[total->argument].type;
-    int64_t word = own ? own[total->argument] : null_word(type);
-    bool counts = !word_is_null(word, type);
-    switch (total->kind) {
-    case TOTAL_COUNT:
-        return (double)(*(const int64_t *)state + counts);
-    case TOTAL_DISTINCT:
-        counts = counts && is_unseen(ledger, rows, total, word_as_key(word, type));
-        return (double)(*(const int64_t *)state + counts);
-    case TOTAL_MOMENTS: {
-        moments sums = *(const moments *)state;
-        step_moments(&sums, fixed_of_word(word, type), needs_squares(window->function), +1);
-        return finish_moments(&sums, window->function, 0, WIDEST_SUM);
-    }
+    value_runs held = tree_runs(q->ledger, q->rows, q->total->shared, q->covered);
+    return join_runs(join_runs(*(const value_runs *)state_of(q), held, q->type),
+                     runs_of_word(q->own_word, q->type), q->type);
+}
+
+static double changes_value(const question *q)
+{
+    int64_t runs = runs_of(q).count;
+    return (double)MAX(runs - 1, 0);
+}
+
+/* These two mostly find their value at the window's edge, with no need of the tree. */
+static int64_t first_word(const question *q)
+{
+    const value_runs *folded = state_of(q);
+    if (folded->count > 0)
+        return folded->first;
+    if (q->covered.start < q->covered.end && !word_is_null(word_at(q, q->covered.start), q->type))
+        return word_at(q, q->covered.start);
+    value_runs all = runs_of(q);
+    return all.count ? all.first : null_word(q->type);
+}
+
+static int64_t last_word(const question *q)
+{
+    if (has_own_value(q))
+        return q->own_word;
+    if (q->covered.start < q->covered.end && !word_is_null(word_at(q, q->covered.end - 1), q->type))
+        return word_at(q, q->covered.end - 1);
+    value_runs all = runs_of(q);
+    return all.count ? all.last : null_word(q->type);
+}
+
+static int64_t lag_word(const question *q)
+{
+    int32_t position = q->covered.end - q->window->shape.steps;
+    return position < q->covered.start ? null_word(q->type) : word_at(q, position);
+}
+
+static double seconds_since_last(const question *q, int64_t now)
+{
+    if (q->covered.start == q->covered.end)
+        return the_nan();
+    return time_difference(now, entry_at(q->ledger, q->rows, q->covered.end - 1)->at.time,
+                           BOTH_IN_NANOSECONDS);
+}
+
+/* The value with `before` others before it, if the row's own comes after `own_place` others. */
+static double ordered_value(const question *q, int64_t before, int64_t own_place)
+{
+    const value_tree *values = order_of(q->ledger, q->rows, q->total->shared);
+    if (before == own_place)
+        return real_of_ordered(order_of_word(q->own_word, q->type));
+    return real_of_ordered(
+        values_select(values, q->total->user, before - (before > own_place)).value);
+}
+
+static double quantile_value(const question *q)
+{
+    const value_tree *values = order_of(q->ledger, q->rows, q->total->shared);
+    int64_t others = values_size(values, q->total->user), own_place = others;
+    if (has_own_value(q))
+        own_place = values_find(values, q->total->user, order_of_word(q->own_word, q->type)).below;
+    else if (others == 0)
+        return the_nan();
+    quantile_place place = place_quantile(q->window->shape.level, others + has_own_value(q));
+    double lower = ordered_value(q, place.below, own_place);
+    double upper = place.fraction == 0 ? lower : ordered_value(q, place.below + 1, own_place);
+    return finish_quantile(lower, upper, place.fraction);
+}
+
+static double rank_value(const question *q)
+{
+    const value_tree *values = order_of(q->ledger, q->rows, q->total->shared);
+    risq_type type = q->window->probe.type;
+    if (word_is_null(q->probe, type) ||
+        (values_size(values, q->total->user) == 0 && !has_own_value(q)))
+        return the_nan();
+    value_place place = values_find(values, q->total->user, order_of_word(q->probe, type));
+    return finish_rank(place.below, place.equal);
+}
+
+static double real_answer(const question *q, int64_t now)
+{
+    window_function function = q->window->shape.function;
+    switch (function) {
+    case WINDOW_COUNT:
+        return count_value(q);
+    case WINDOW_MIN:
+    case WINDOW_MAX:
+        return extreme_value(q);
+    case WINDOW_DISTINCT:
+        return (double)(*(const int64_t *)state_of(q) + is_unseen(q, q->own_word));
+    case WINDOW_IS_NEW:
+        return word_is_null(q->probe, q->type) ? the_nan() : is_unseen(q, q->probe);
+    case WINDOW_CHANGES:
+        return changes_value(q);
+    case WINDOW_SINCE_LAST:
+        return seconds_since_last(q, now);
+    case WINDOW_QUANTILE:
+        return quantile_value(q);
+    case WINDOW_RANK:
+        return rank_value(q);
+    case WINDOW_SKEW:
+        return skew_value(q);
     default:
-        return extreme_value(ledger, rows, total, lift_word(word, type, total->kind));
+        return IS_AMONG(function, PAIRED_WINDOWS) ? pair_value(q) : moments_value(q);
     }
 }
 
-void finish_windows(const live_ledger *ledger, track *rows, const int64_t *own, int64_t *values)
+static int64_t answer(const question *q, int64_t now)
+{
+    window_function function = q->window->shape.function;
+    if (!IS_AMONG(function, PICKING_WINDOWS))
+        return word_of_real(real_answer(q, now));
+    return function == WINDOW_FIRST  ? first_word(q)
+           : function == WINDOW_LAST ? last_word(q)
+                                     : lag_word(q);
+}
+
+void finish_windows(const live_ledger *ledger, track *rows, int64_t now, const int64_t *own,
+                    int64_t *values)
 {
     for (int32_t i = 0; i < ledger->window_count; i++) {
         const live_window *window = &ledger->windows[i];
-        bool with_self = ledger->views[window->view].limits.with_self;
-        values[window->node] =
-            word_of_real(window_value(ledger, rows, window, with_self ? own : NULL));
+        question q = {ledger, rows, window, .covered = *span_of(rows, window->view),
+                      .own = ledger->views[window->view].limits.with_self ? own : NULL};
+        if (window->total != NO_TOTAL)
+            q.total = &ledger->totals[window->total];
+        if (window->argument != NO_OPERAND) {
+            q.type = ledger->arguments[window->argument].type;
+            q.own_word = q.own ? q.own[window->argument] : null_word(q.type);
+        }
+        if (window->probe.node != NO_OPERAND)
+            q.probe = operand_word(&window->probe, values);
+        values[window->node] = answer(&q, now);
     }
 }

@@ -5,10 +5,13 @@
 
 #include "features/live/track.h"
 
-/* Slides every view to the row at `at`. `own` is its arguments, or NULL if `where` rejects it. */
+/* Slides every view to the row at `at`. `own` is its arguments, or NULL if it is not one of this
+ * track's rows. */
 void slide_views(const live_ledger *ledger, track *rows, stamp at, const int64_t *own);
 
-/* After that, writes each window's value to `values`, by node. */
-void finish_windows(const live_ledger *ledger, track *rows, const int64_t *own, int64_t *values);
+/* After that, writes each window's word to `values`, by node. Text is held only by the track and
+ * the row. */
+void finish_windows(const live_ledger *ledger, track *rows, int64_t now, const int64_t *own,
+                    int64_t *values);
 
 #endif

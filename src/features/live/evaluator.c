@@ -15,6 +15,20 @@ static risq_status zeroed_words(risq_context *context, int64_t count, buffer **m
     return fill_memory(context, *words, 0, (*memory)->size);
 }
 
+static risq_status bind_window(risq_context *context, evaluator *row, buffer *values,
+                               binding *bound, int32_t number)
+{
+    risq_type type = bound->terms[bound->term_of_node[number]].type;
+    risq_column *column;
+    TRY(column_in_matrix(context, values, number, 1, type, 1, &column));
+    if (type != RISQ_FLOAT64) {
+        column->view.validity = &row->valid_values[number];
+        TRY(GROW_ARRAY(context, scope_owner(context), row->picks, row->pick_count));
+        row->picks[row->pick_count++] = number;
+    }
+    return supply_window(context, bound, number, column);
+}
+
 /* To a frame of one row whose columns are the record's words, with the windows in `values`. */
 static risq_status bind_row(risq_context *context, const live_design *design, evaluator *row,
                             binding **bound)
@@ -34,12 +48,10 @@ static risq_status bind_row(risq_context *context, const live_design *design, ev
         TRY(frame_add(context, frame, list->fields[field].name, column));
     }
     TRY(bind_graph(context, parsed, frame, false, design->text_words, bound));
-    for (int32_t number = 0; number < parsed->node_count; number++) {
-        if (parsed->nodes[number].operation == DO_WINDOW) {
-            TRY(column_in_matrix(context, values, number, 1, RISQ_FLOAT64, 1, &column));
-            TRY(supply_window(context, *bound, number, column));
-        }
-    }
+    TRY(HOST_SCRATCH(context, row->valid_values, parsed->node_count));
+    for (int32_t number = 0; number < parsed->node_count; number++)
+        if (parsed->nodes[number].operation == DO_WINDOW)
+            TRY(bind_window(context, row, values, *bound, number));
     return RISQ_OK;
 }
 
@@ -72,17 +84,25 @@ static risq_status add_operands(risq_context *context, output_list *list, const 
     return RISQ_OK;
 }
 
+static risq_status add_ledger(risq_context *context, output_list *list, const evaluator *row,
+                              const live_ledger *ledger)
+{
+    TRY(add_operands(context, list, row, ledger->keys, ledger->key_count));
+    TRY(add_operands(context, list, row, ledger->asked, ledger->asked ? ledger->key_count : 0));
+    TRY(add_operands(context, list, row, &ledger->where, 1));
+    for (int32_t i = 0; i < ledger->window_count; i++)
+        TRY(add_operands(context, list, row, &ledger->windows[i].probe, 1));
+    return add_operands(context, list, row, ledger->arguments, ledger->argument_count);
+}
+
 static risq_status compile_stage(risq_context *context, const live_design *design, binding *bound,
                                  const live_plan *plan, const evaluator *row, int32_t stage)
 {
     output_list list = {.bound = bound};
     for (int32_t s = 0; s < plan->ledger_count; s++) {
         const live_ledger *ledger = &plan->ledgers[s];
-        if (ledger->stage == stage) {
-            TRY(add_operands(context, &list, row, ledger->keys, ledger->key_count));
-            TRY(add_operands(context, &list, row, &ledger->where, 1));
-            TRY(add_operands(context, &list, row, ledger->arguments, ledger->argument_count));
-        }
+        if (ledger->stage == stage)
+            TRY(add_ledger(context, &list, row, ledger));
     }
     for (int32_t i = 0; stage == plan->stage_count && i < design->features->count; i++)
         TRY(add_output(context, &list, feature_term(design, bound, i), &row->features[i]));
@@ -131,5 +151,7 @@ void evaluator_load(const evaluator *row, const int64_t *record, int32_t width)
 
 void evaluator_run(const evaluator *row, int32_t stage)
 {
+    for (int32_t i = 0; i < row->pick_count; i++)
+        row->valid_values[row->picks[i]] = row->values[row->picks[i]] != NULL_WORD;
     run_program(&row->programs[stage], 0);
 }

@@ -18,8 +18,11 @@ typedef struct live_design {
 typedef struct evaluator {
     const field_list *fields;
     int64_t *record;
-    uint8_t *valid;    /* a bitmap of one bit for each field */
-    int64_t *values;   /* by node: windows, and what the stages' programs write */
+    uint8_t *valid;        /* a bitmap of one bit for each field */
+    int64_t *values;       /* by node: windows, and what the stages' programs write */
+    uint8_t *valid_values; /* as `valid`, by node */
+    int32_t *picks;        /* the windows whose words are not reals, and so need those bitmaps */
+    int32_t pick_count;
     int64_t *features; /* what the last program writes */
     program *programs;
 } evaluator;

@@ -17,6 +17,9 @@ risq_status ledger_start(risq_context *context, track_kind kind, ledger_state *s
                             {.key_width = 1, .width = PLACED_KEY + width},
                             .horizon = INT64_MIN};
     TRY(HOST_SCRATCH(context, state->key, width));
+    state->asked = state->key;
+    if (kind.ledger->asked)
+        TRY(HOST_SCRATCH(context, state->asked, width));
     TRY(HOST_SCRATCH(context, state->arguments, kind.ledger->argument_count));
     return track_create(context, &kind, &state->empty);
 }
@@ -58,16 +61,26 @@ void ledger_free(ledger_state *state)
     table_free(state->kind.memory, &state->placed);
 }
 
+/* False if any part is null. */
+static bool read_key(const operand *parts, int32_t count, const int64_t *values, int64_t *key)
+{
+    bool is_whole = true;
+    for (int32_t i = 0; i < count; i++) {
+        key[i] = word_as_key(operand_word(&parts[i], values), parts[i].type);
+        is_whole &= key[i] != NULL_WORD;
+    }
+    return is_whole;
+}
+
 void ledger_read(ledger_state *state, const int64_t *values)
 {
     const live_ledger *ledger = state->kind.ledger;
-    state->has_key = true;
-    for (int32_t i = 0; i < ledger->key_count; i++) {
-        state->key[i] = word_as_key(values[ledger->keys[i].node], ledger->keys[i].type);
-        state->has_key &= state->key[i] != NULL_WORD;
-    }
+    state->has_key = read_key(ledger->keys, ledger->key_count, values, state->key);
+    state->has_asked = ledger->asked
+                           ? read_key(ledger->asked, ledger->key_count, values, state->asked)
+                           : state->has_key;
     for (int32_t i = 0; i < ledger->argument_count; i++)
-        state->arguments[i] = values[ledger->arguments[i].node];
+        state->arguments[i] = operand_word(&ledger->arguments[i], values);
     state->is_kept = ledger->where.node == NO_OPERAND ||
                      fabs(word_as_real(values[ledger->where.node], ledger->where.type)) > 0;
 }
@@ -87,16 +100,17 @@ int32_t ledger_find_too_large(const ledger_state *state)
 void ledger_ask(ledger_state *state, stamp at, int64_t *values)
 {
     const live_ledger *ledger = state->kind.ledger;
-    const int64_t *own = state->is_kept ? state->arguments : NULL;
-    track *rows = state->has_key ? ledger_track(state, state->key) : NULL;
+    bool asks_own_key = !ledger->asked || words_agree(state->key, state->asked, ledger->key_count);
+    const int64_t *own = state->is_kept && asks_own_key ? state->arguments : NULL;
+    track *rows = state->has_asked ? ledger_track(state, state->asked) : NULL;
     if (rows) {
         track_prefetch(ledger, rows, state->arguments);
         slide_views(ledger, rows, at, own);
     }
-    if (values && state->has_key)
-        finish_windows(ledger, rows ? rows : state->empty, own, values);
-    for (int32_t i = 0; i < ledger->window_count && values && !state->has_key; i++)
-        values[ledger->windows[i].node] = null_word(RISQ_FLOAT64);
+    if (values && state->has_asked)
+        finish_windows(ledger, rows ? rows : state->empty, at.time, own, values);
+    for (int32_t i = 0; i < ledger->window_count && values && !state->has_asked; i++)
+        values[ledger->windows[i].node] = null_word(ledger->windows[i].type);
 }
 
 void ledger_slide_to_ends(const ledger_state *state)

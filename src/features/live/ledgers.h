@@ -14,8 +14,10 @@ typedef struct ledger_state {
     int64_t hands[2];  /* where the sweep is in each table */
     /* Of the row last read. */
     int64_t *key;
+    int64_t *asked; /* `key` itself, unless the ledger has an `of` */
     int64_t *arguments;
     bool has_key;
+    bool has_asked;
     bool is_kept;
 } ledger_state;
 
@@ -23,17 +25,23 @@ typedef struct ledger_state {
 risq_status ledger_start(risq_context *context, track_kind kind, ledger_state *state);
 void ledger_free(ledger_state *state);
 
-/* Takes the row's key, condition and arguments from the evaluator's `values`. */
+/* Takes the row's keys, condition and arguments from the evaluator's `values`. */
 void ledger_read(ledger_state *state, const int64_t *values);
 
 /* The node of a window whose sum cannot hold the row, or NO_OPERAND. */
 int32_t ledger_find_too_large(const ledger_state *state);
 
-/* Slides the views of the row's key to it, and unless `values` is NULL writes its windows there. */
+/* Slides the views of the key that the row asks for to it, and unless `values` is NULL writes its
+ * windows there. */
 void ledger_ask(ledger_state *state, stamp at, int64_t *values);
 
 /* Slides the views of every key to its latest row. */
 void ledger_slide_to_ends(const ledger_state *state);
+
+static inline bool words_agree(const int64_t *a, const int64_t *b, int32_t count)
+{
+    return memcmp(a, b, (size_t)count * sizeof *a) == 0;
+}
 
 /* NULL if the key has none. */
 track *ledger_track(const ledger_state *state, const int64_t *key);

@@ -49,51 +49,95 @@ static void trace_nodes(planner *p, const bool *is_outcome)
     }
 }
 
-static operand operand_of(const planner *p, int32_t number)
+static risq_type type_of(const planner *p, int32_t number)
 {
-    if (number == NO_OPERAND)
-        return (operand){NO_OPERAND, RISQ_FLOAT64, NO_OPERAND};
-    return (operand){number, p->bound->terms[p->bound->term_of_node[number]].type, NO_OPERAND};
+    return number == NO_OPERAND ? RISQ_FLOAT64
+                                : p->bound->terms[p->bound->term_of_node[number]].type;
 }
 
-/* This and the next few find what they are asked for, or add it. */
-static risq_status ledger_for(planner *p, int32_t stage, int32_t keys, int32_t where,
-                              int32_t *found)
+/* In the type in which the values of `read` are matched with those of `asking`. */
+static operand matched_operand(const planner *p, int32_t number, int32_t read, int32_t asking)
 {
-    live_plan *plan = p->plan;
-    for (*found = 0; *found < plan->ledger_count; ++*found) {
-        const live_ledger *each = &plan->ledgers[*found];
-        if (each->stage == stage && each->key_list == keys && each->where.node == where)
-            return RISQ_OK;
+    return (operand){number, matching_type(type_of(p, read), type_of(p, asking)),
+                     type_of(p, number), NO_OPERAND};
+}
+
+static operand operand_of(const planner *p, int32_t number)
+{
+    return matched_operand(p, number, number, number);
+}
+
+/* The rows that a window reads, by their keys, and the keys that are asked for. */
+static risq_status describe_ledger(planner *p, int32_t stage, const node *window, live_ledger *made)
+{
+    const node *nodes = p->graph->nodes;
+    int32_t keys = window->operands[WINDOW_KEYS], asked = window->operands[WINDOW_OF], count = 0;
+    *made = (live_ledger){stage, keys, asked, operand_of(p, window->operands[WINDOW_WHERE])};
+    for (asked = asked == NO_OPERAND ? keys : asked; keys != NO_OPERAND;
+         keys = nodes[keys].operands[0], asked = nodes[asked].operands[0]) {
+        int32_t read = nodes[keys].operands[1], asking = nodes[asked].operands[1];
+        APPEND(p, made->keys, made->key_count, matched_operand(p, read, read, asking));
+        if (made->asked_list != NO_OPERAND)
+            APPEND(p, made->asked, count, matched_operand(p, asking, read, asking));
     }
-    live_ledger made = {stage, keys, operand_of(p, where), .least_delay = FOREVER,
-                        .has_moving_keys =
-                            keys != NO_OPERAND && (p->stages[keys] > 0 || p->is_revised[keys])};
-    for (; keys != NO_OPERAND; keys = p->graph->nodes[keys].operands[0])
-        APPEND(p, made.keys, made.key_count, operand_of(p, p->graph->nodes[keys].operands[1]));
-    APPEND(p, plan->ledgers, plan->ledger_count, made);
     return RISQ_OK;
 }
 
-static risq_status view_for(planner *p, live_ledger *ledger, int32_t number, int32_t *found)
+static live_ledger describe_roll(const planner *p, const live_ledger *ledger)
 {
-    for (*found = 0; *found < ledger->view_count; ++*found)
-        if (ledger->views[*found].extent == number)
+    return (live_ledger){ledger->stage,
+                         ledger->asked ? ledger->asked_list : ledger->key_list,
+                         NO_OPERAND,
+                         operand_of(p, NO_OPERAND),
+                         ledger->asked ? ledger->asked : ledger->keys,
+                         .key_count = ledger->key_count};
+}
+
+static bool ledgers_agree(const live_ledger *a, const live_ledger *b)
+{
+    bool agree = a->stage == b->stage && a->key_list == b->key_list &&
+                 a->asked_list == b->asked_list && a->where.node == b->where.node;
+    for (int32_t i = 0; agree && i < a->key_count; i++)
+        agree = a->keys[i].type == b->keys[i].type;
+    return agree;
+}
+
+/* This and the next few find what they are asked for, or add it. */
+static risq_status ledger_for(planner *p, live_ledger wanted, int32_t *found)
+{
+    live_plan *plan = p->plan;
+    for (*found = 0; *found < plan->ledger_count; ++*found)
+        if (ledgers_agree(&plan->ledgers[*found], &wanted))
             return RISQ_OK;
-    window_extent extent = graph_extent(p->graph, number);
-    live_view made = {number, reach_of(&extent, 1), !extent.length && !extent.rows};
+    int32_t keys = wanted.key_list;
+    wanted.least_delay = FOREVER;
+    wanted.has_moving_keys = keys != NO_OPERAND && (p->stages[keys] > 0 || p->is_revised[keys]);
+    APPEND(p, plan->ledgers, plan->ledger_count, wanted);
+    return RISQ_OK;
+}
+
+static risq_status view_for(planner *p, live_ledger *ledger, window_shape shape, int32_t *found)
+{
+    window_extent extent = graph_extent(p->graph, shape.extent);
+    if (shape.function == WINDOW_SINCE_LAST && !extent.length)
+        extent.rows = 1;
+    for (*found = 0; *found < ledger->view_count; ++*found)
+        if (memcmp(&ledger->views[*found].extent, &extent, sizeof extent) == 0)
+            return RISQ_OK;
+    live_view made = {extent, reach_of(&extent, 1), !extent.length && !extent.rows};
     ledger->most_rows = MAX(ledger->most_rows, extent.rows);
     ledger->is_unbounded |= !extent.length;
     APPEND(p, ledger->views, ledger->view_count, made);
     return RISQ_OK;
 }
 
-static risq_status argument_for(planner *p, live_ledger *ledger, int32_t number, int32_t *found)
+static risq_status argument_for(planner *p, live_ledger *ledger, operand wanted, int32_t *found)
 {
     for (*found = 0; *found < ledger->argument_count; ++*found)
-        if (ledger->arguments[*found].node == number)
+        if (ledger->arguments[*found].node == wanted.node &&
+            ledger->arguments[*found].type == wanted.type)
             return RISQ_OK;
-    APPEND(p, ledger->arguments, ledger->argument_count, operand_of(p, number));
+    APPEND(p, ledger->arguments, ledger->argument_count, wanted);
     return RISQ_OK;
 }
 
@@ -103,8 +147,18 @@ static risq_status join_part(planner *p, shared_part **parts, int32_t *count, li
                                       (*parts)[total->shared].argument != total->argument))
         total->shared++;
     if (total->shared == *count)
-        APPEND(p, *parts, *count, ((shared_part){total->kind, total->argument, 0}));
-    total->column = SET_COUNTS + (*parts)[total->shared].users++;
+        APPEND(p, *parts, *count, ((shared_part){total->kind, total->argument}));
+    total->user = (*parts)[total->shared].users++;
+    return RISQ_OK;
+}
+
+static risq_status join_tree(planner *p, live_ledger *ledger, live_total *total)
+{
+    TRY(join_part(p, &ledger->trees, &ledger->tree_count, total));
+    if (total->user == 0) {
+        ledger->trees[total->shared].offset = ledger->tree_words;
+        ledger->tree_words += total->kind == TOTAL_RUNS ? total_words(TOTAL_RUNS) : 1;
+    }
     return RISQ_OK;
 }
 
@@ -113,35 +167,58 @@ static risq_status total_for(planner *p, live_ledger *ledger, live_total wanted,
     for (*found = 0; *found < ledger->total_count; ++*found) {
         live_total *each = &ledger->totals[*found];
         if (each->kind == wanted.kind && each->view == wanted.view &&
-            each->argument == wanted.argument) {
+            each->argument == wanted.argument && each->second == wanted.second) {
             each->has_squares |= wanted.has_squares;
             return RISQ_OK;
         }
     }
     if (wanted.kind == TOTAL_DISTINCT)
         TRY(join_part(p, &ledger->sets, &ledger->set_count, &wanted));
-    else if (wanted.kind == TOTAL_LEAST || wanted.kind == TOTAL_GREATEST)
-        TRY(join_part(p, &ledger->trees, &ledger->tree_count, &wanted));
+    else if (wanted.kind == TOTAL_ORDER)
+        TRY(join_part(p, &ledger->orders, &ledger->order_count, &wanted));
+    else if (is_extreme(wanted.kind) || wanted.kind == TOTAL_RUNS)
+        TRY(join_tree(p, ledger, &wanted));
     wanted.offset = ledger->total_words;
     ledger->total_words += total_words(wanted.kind);
     APPEND(p, ledger->totals, ledger->total_count, wanted);
     return RISQ_OK;
 }
 
+static risq_status add_total(planner *p, live_ledger *ledger, live_window *window, int32_t second)
+{
+    window_function function = window->shape.function;
+    live_total total = {total_kind_of(function), window->view, window->argument, window->argument,
+                        .has_squares = needs_squares(function)};
+    if (total.kind == TOTAL_PAIR)
+        TRY(argument_for(p, ledger, operand_of(p, second), &total.second));
+    if (is_summed(total.kind))
+        ledger->arguments[total.argument].summed_by = ledger->arguments[total.second].summed_by =
+            window->node;
+    return total_for(p, ledger, total, &window->total);
+}
+
 static risq_status add_window(planner *p, live_ledger *ledger, int32_t number)
 {
     const node *written = &p->graph->nodes[number];
     window_shape shape = graph_shape(p->graph, written);
-    live_window window = {number, shape.function, .total = NO_TOTAL};
-    TRY(view_for(p, ledger, shape.extent, &window.view));
-    if (written->operands[WINDOW_ARGUMENT] != NO_OPERAND) {
-        live_total total = {total_kind_of(shape.function), window.view,
-                            .has_squares = needs_squares(shape.function)};
-        TRY(argument_for(p, ledger, written->operands[WINDOW_ARGUMENT], &total.argument));
-        TRY(total_for(p, ledger, total, &window.total));
-        if (total.kind == TOTAL_MOMENTS)
-            ledger->arguments[total.argument].summed_by = number;
+    int32_t value = written->operands[WINDOW_ARGUMENT], second = written->operands[WINDOW_SECOND];
+    live_window window = {
+        number,
+        shape,
+        type_of(p, number),
+        .argument = NO_OPERAND,
+        .total = NO_TOTAL,
+        .probe = operand_of(p, IS_AMONG(shape.function, PROBING_WINDOWS) ? second : NO_OPERAND)};
+    operand argument = operand_of(p, value);
+    if (shape.function == WINDOW_IS_NEW) {
+        argument = matched_operand(p, value, value, second);
+        window.probe = matched_operand(p, second, value, second);
     }
+    TRY(view_for(p, ledger, shape, &window.view));
+    if (value != NO_OPERAND)
+        TRY(argument_for(p, ledger, argument, &window.argument));
+    if (value != NO_OPERAND && shape.function != WINDOW_LAG)
+        TRY(add_total(p, ledger, &window, second));
     ledger->is_read |= p->is_read[number];
     APPEND(p, ledger->windows, ledger->window_count, window);
     return RISQ_OK;
@@ -153,12 +230,14 @@ static risq_status add_stage(planner *p, int32_t stage)
         const node *each = &p->graph->nodes[number];
         if (each->operation != DO_WINDOW || p->stages[number] != stage + 1)
             continue;
-        int32_t ledger, roll, keys = each->operands[WINDOW_KEYS];
-        TRY(ledger_for(p, stage, keys, each->operands[WINDOW_WHERE], &ledger));
+        live_ledger wanted;
+        int32_t ledger, roll;
+        TRY(describe_ledger(p, stage, each, &wanted));
+        TRY(ledger_for(p, wanted, &ledger));
         TRY(add_window(p, &p->plan->ledgers[ledger], number));
         if (!p->is_read[number])
             continue;
-        TRY(ledger_for(p, stage, keys, NO_OPERAND, &roll));
+        TRY(ledger_for(p, describe_roll(p, &wanted), &roll));
         duration delay = graph_extent(p->graph, graph_shape(p->graph, each).extent).delay;
         p->plan->ledgers[ledger].roll = roll;
         p->plan->ledgers[roll].least_delay = MIN(p->plan->ledgers[roll].least_delay, delay);
@@ -172,7 +251,7 @@ static void set_memory(const planner *p, live_ledger *ledger)
 {
     for (int32_t i = 0; i < ledger->window_count; i++) {
         const live_window *window = &ledger->windows[i];
-        window_extent extent = graph_extent(p->graph, ledger->views[window->view].extent);
+        window_extent extent = ledger->views[window->view].extent;
         duration need = p->needs[window->node];
         duration memory = need + MIN(extent.delay, FOREVER) + MIN(extent.length, FOREVER);
         if (memory > FOREVER || (!extent.length && p->is_revised[window->node]))
@@ -202,6 +281,8 @@ static void pass_needs_down(const planner *p, int32_t stage)
         require(p, ledger->where.node, ledger->memory);
         for (int32_t i = 0; i < ledger->argument_count; i++)
             require(p, ledger->arguments[i].node, ledger->memory);
+        for (int32_t i = 0; i < ledger->window_count; i++)
+            require(p, ledger->windows[i].probe.node, p->needs[ledger->windows[i].node]);
         p->plan->memory = MAX(p->plan->memory, ledger->memory);
         p->plan->is_unbounded |= ledger->is_unbounded;
     }

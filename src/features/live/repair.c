@@ -37,11 +37,6 @@ static risq_status list_later_rows(repair *r, const live_ledger *changed, const 
     return RISQ_OK;
 }
 
-static bool words_agree(const int64_t *a, const int64_t *b, int32_t count)
-{
-    return memcmp(a, b, (size_t)count * sizeof *a) == 0;
-}
-
 static risq_status reconcile(repair *r, ledger_state *state, stamp at)
 {
     const live_ledger *ledger = state->kind.ledger;

@@ -1,54 +1,8 @@
 #include "features/live/settled.h"
 
-risq_status restore_word(risq_context *context, const saved_texts *texts, int64_t saved,
-                         risq_type type, int64_t *word)
-{
-    if (word_is_text(saved, type)) {
-        int64_t slot = saved - FIRST_TEXT_WORD;
-        if (slot >= texts->count || texts->words[slot] == NULL_WORD)
-            return FAIL(context, RISQ_INVALID, "it refers to a text that it does not have");
-        saved = texts->words[slot];
-    }
-    *word = saved;
-    return RISQ_OK;
-}
+#include "features/live/saved_totals.h"
 
-/* With no `words`, it only counts. */
-typedef struct writer {
-    int64_t *words;
-    int64_t count;
-} writer;
-
-static void write_words(writer *out, const void *words, int64_t count)
-{
-    if (out->words)
-        memcpy(out->words + out->count, words, (size_t)count * sizeof(int64_t));
-    out->count += count;
-}
-
-static void write_word(writer *out, int64_t word)
-{
-    write_words(out, &word, 1);
-}
-
-/* Its view covers no entry, so it holds only what has been folded. */
-static void write_total(writer *out, const live_ledger *ledger, track *rows,
-                        const live_total *total)
-{
-    const void *state = total_of(ledger, rows, total);
-    if (total->kind == TOTAL_LEAST || total->kind == TOTAL_GREATEST)
-        write_words(out, &((const running_extreme *)state)->folded, 1);
-    else
-        write_words(out, state, total_words(total->kind));
-    if (total->kind != TOTAL_DISTINCT)
-        return;
-    const word_table *values = set_of(ledger, rows, total->shared);
-    for (int64_t place = 0; place < values->capacity; place++)
-        if (table_at(values, place) && table_at(values, place)[total->column] > 0)
-            write_word(out, table_at(values, place)[SET_VALUE]);
-}
-
-static void write_track(writer *out, const ledger_state *state, track *rows)
+static void write_track(word_writer *out, const ledger_state *state, track *rows)
 {
     const live_ledger *ledger = state->kind.ledger;
     int32_t count = track_find(ledger, rows, (stamp){state->horizon, 0}) - rows->head;
@@ -73,7 +27,7 @@ static bool has_settled(const ledger_state *state)
     return state->kind.ledger->is_unbounded && state->kind.ledger->memory < FOREVER;
 }
 
-static void write_ledgers(writer *out, live_index *index)
+static void write_ledgers(word_writer *out, live_index *index)
 {
     for (int32_t s = 0; s < index->plan.ledger_count; s++) {
         const ledger_state *state = &index->ledgers[s];
@@ -94,96 +48,14 @@ static void write_ledgers(writer *out, live_index *index)
 
 risq_status put_settled(risq_context *context, live_index *index, archive *stored)
 {
-    writer counted = {0}, out = {0};
+    word_writer counted = {0}, out = {0};
     write_ledgers(&counted, index);
     TRY(archive_reserve(context, stored, "settled", ARCHIVE_INT64, &out.words, counted.count));
     write_ledgers(&out, index);
     return RISQ_OK;
 }
 
-typedef struct reader {
-    risq_context *context;
-    const saved_texts *texts;
-    const int64_t *words;
-    int64_t left;
-} reader;
-
-static risq_status fail_impossible(const reader *in)
-{
-    return FAIL(in->context, RISQ_INVALID, "the state of its keys is impossible");
-}
-
-static risq_status read_words(reader *in, void *words, int64_t count)
-{
-    if (in->left < count)
-        return fail_impossible(in);
-    memcpy(words, in->words, (size_t)count * sizeof(int64_t));
-    in->words += count;
-    in->left -= count;
-    return RISQ_OK;
-}
-
-static risq_status read_count(reader *in, int64_t most, int64_t *count)
-{
-    TRY(read_words(in, count, 1));
-    return *count >= 0 && *count <= most ? RISQ_OK : fail_impossible(in);
-}
-
-static risq_status read_typed(reader *in, risq_type type, int64_t *word)
-{
-    TRY(read_words(in, word, 1));
-    return restore_word(in->context, in->texts, *word, type, word);
-}
-
-static risq_status read_key(reader *in, risq_type type, int64_t *key)
-{
-    TRY(read_typed(in, type, key));
-    return *key == NULL_WORD ? fail_impossible(in) : RISQ_OK;
-}
-
-static risq_status read_values(reader *in, const track_kind *kind, track *rows,
-                               const live_total *total, int64_t count)
-{
-    word_table *values = set_of(kind->ledger, rows, total->shared);
-    TRY(table_make_room(in->context, kind->memory, values, MIN(count, in->left)));
-    for (int64_t i = 0; i < count; i++) {
-        int64_t key;
-        TRY(read_key(in, kind->ledger->arguments[total->argument].type, &key));
-        if (track_add_value(kind, rows, total->shared, key)[total->column]++ > 0)
-            return fail_impossible(in);
-    }
-    return RISQ_OK;
-}
-
-static bool is_within(int32_t count, int32_t most)
-{
-    return count >= 0 && count <= most;
-}
-
-static risq_status read_total(reader *in, const track_kind *kind, track *rows,
-                              const live_total *total)
-{
-    void *state = total_of(kind->ledger, rows, total);
-    if (total->kind == TOTAL_COUNT || total->kind == TOTAL_DISTINCT) {
-        TRY(read_count(in, rows->folded, state));
-        return total->kind == TOTAL_COUNT ? RISQ_OK
-                                          : read_values(in, kind, rows, total, *(int64_t *)state);
-    }
-    if (total->kind == TOTAL_MOMENTS) {
-        const moments *sums = state;
-        TRY(read_words(in, state, total_words(total->kind)));
-        bool adds_up = is_within(sums->count, rows->folded) &&
-                       is_within(sums->plus_infinities, sums->count) &&
-                       is_within(sums->minus_infinities, sums->count);
-        return adds_up ? RISQ_OK : fail_impossible(in);
-    }
-    running_extreme *running = state;
-    TRY(read_words(in, &running->folded, 1));
-    running->extreme = running->folded;
-    return RISQ_OK;
-}
-
-static risq_status read_entries(reader *in, ledger_state *state, track *rows, int64_t end_row)
+static risq_status read_entries(word_reader *in, ledger_state *state, track *rows, int64_t end_row)
 {
     const live_ledger *ledger = state->kind.ledger;
     int64_t count;
@@ -201,7 +73,7 @@ static risq_status read_entries(reader *in, ledger_state *state, track *rows, in
     return RISQ_OK;
 }
 
-static risq_status read_track(reader *in, ledger_state *state, int64_t end_row)
+static risq_status read_track(word_reader *in, ledger_state *state, int64_t end_row)
 {
     const live_ledger *ledger = state->kind.ledger;
     track *rows;
@@ -224,7 +96,7 @@ static risq_status read_track(reader *in, ledger_state *state, int64_t end_row)
 risq_status get_settled(risq_context *context, const archive *stored, const saved_texts *texts,
                         live_index *index)
 {
-    reader in = {context, texts, .left = ANY_COUNT};
+    word_reader in = {context, texts, .left = ANY_COUNT};
     TRY(archive_get(context, stored, "settled", ARCHIVE_INT64, &in.words, &in.left));
     for (int32_t s = 0; s < index->plan.ledger_count; s++) {
         ledger_state *state = &index->ledgers[s];

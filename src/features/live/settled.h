@@ -5,15 +5,7 @@
 
 #include "core/archive.h"
 #include "features/live/index.h"
-
-/* By the slot that a text had when it was saved, its word now; NULL_WORD for a free slot. */
-typedef struct saved_texts {
-    int64_t *words;
-    int64_t count;
-} saved_texts;
-
-risq_status restore_word(risq_context *context, const saved_texts *texts, int64_t saved,
-                         risq_type type, int64_t *word);
+#include "features/live/saved_words.h"
 
 risq_status put_settled(risq_context *context, live_index *index, archive *stored);
 

@@ -1,6 +1,6 @@
 #include "features/live/track.h"
 
-#include "features/live/extreme_tree.h"
+#include "features/live/span_tree.h"
 
 enum { ROOM_WORTH_RETURNING = 16 };
 
@@ -18,12 +18,13 @@ int compare_stamps(const void *left, const void *right)
 static int64_t track_bytes(const live_ledger *ledger)
 {
     return (int64_t)(sizeof(track) + sizeof(int64_t) * (ledger->view_count + ledger->total_words) +
-                     sizeof(word_table) * ledger->set_count);
+                     sizeof(word_table) * ledger->set_count +
+                     sizeof(value_tree) * ledger->order_count);
 }
 
 static int64_t storage_bytes(const live_ledger *ledger, int64_t capacity)
 {
-    return (capacity * entry_words(ledger) + ledger->tree_count * tree_words(capacity)) *
+    return (capacity * entry_words(ledger) + ledger->tree_words * tree_nodes(capacity)) *
            (int64_t)sizeof(int64_t);
 }
 
@@ -39,6 +40,8 @@ risq_status track_create(risq_context *context, const track_kind *kind, track **
     for (int32_t set = 0; set < ledger->set_count; set++)
         *set_of(ledger, *created, set) =
             (word_table){.key_width = 1, .width = SET_COUNTS + ledger->sets[set].users};
+    for (int32_t order = 0; order < ledger->order_count; order++)
+        order_of(ledger, *created, order)->users = ledger->orders[order].users;
     return RISQ_OK;
 }
 
@@ -46,6 +49,12 @@ static void drop_arguments(const track_kind *kind, const entry *held)
 {
     for (int32_t i = 0; i < kind->ledger->argument_count; i++)
         drop_word(kind->texts, held->arguments[i], kind->ledger->arguments[i].type);
+}
+
+static void drop_runs(const track_kind *kind, const live_total *total, value_runs runs)
+{
+    drop_word(kind->texts, runs.first, kind->ledger->arguments[total->argument].type);
+    drop_word(kind->texts, runs.last, kind->ledger->arguments[total->argument].type);
 }
 
 void track_free(const track_kind *kind, track *rows)
@@ -61,6 +70,12 @@ void track_free(const track_kind *kind, track *rows)
                 drop_word(kind->texts, *table_at(values, place), type_of_set(ledger, set));
         table_free(kind->memory, values);
     }
+    for (int32_t order = 0; order < ledger->order_count; order++)
+        values_free(kind->memory, order_of(ledger, rows, order));
+    for (int32_t i = 0; i < ledger->total_count && has_texts; i++)
+        if (ledger->totals[i].kind == TOTAL_RUNS)
+            drop_runs(kind, &ledger->totals[i],
+                      *(value_runs *)total_of(ledger, rows, &ledger->totals[i]));
     heap_free(kind->memory, rows->storage, storage_bytes(ledger, rows->capacity));
     heap_free(kind->memory, rows, track_bytes(ledger));
 }
@@ -131,24 +146,53 @@ risq_status track_make_room(risq_context *context, const track_kind *kind, track
         TRY(table_trim(context, kind->memory, set_of(kind->ledger, rows, set)));
         TRY(table_make_room(context, kind->memory, set_of(kind->ledger, rows, set), more));
     }
+    for (int32_t order = 0; order < kind->ledger->order_count; order++)
+        TRY(values_make_room(context, kind->memory, order_of(kind->ledger, rows, order), more));
     return RISQ_OK;
 }
 
-/* Adds the entries [first, end) to a view's totals, or with `step` -1 removes them. */
+/* Adds a row whose argument is not null to a total, or with `step` -1 removes it. */
+PORTABLE void step_total(const live_ledger *ledger, track *rows, const live_total *total,
+                         const int64_t *arguments, risq_type type, int step)
+{
+    void *state = total_of(ledger, rows, total);
+    int64_t word = arguments[total->argument];
+    if (total->kind == TOTAL_COUNT) {
+        *(int64_t *)state += step;
+    } else if (is_summed(total->kind)) {
+        step_sums(ledger, total, state, arguments, step);
+    } else if (total->kind == TOTAL_DISTINCT) {
+        int64_t key = word_as_key(word, type);
+        int64_t *count =
+            &table_find(set_of(ledger, rows, total->shared), &key)[SET_COUNTS + total->user];
+        *(int64_t *)state += (*count + step > 0) - (*count > 0);
+        *count += step;
+    } else if (total->kind == TOTAL_ORDER) {
+        values_count(order_of(ledger, rows, total->shared), total->user, order_of_word(word, type),
+                     step);
+    } else {
+        uint64_t *extreme = &((running_extreme *)state)->extreme;
+        uint64_t lifted = lift_word(word, type, total->kind);
+        if (step > 0)
+            *extreme = combine_extremes(*extreme, lifted);
+        else if (lifted == *extreme)
+            *extreme = UNKNOWN_EXTREME;
+    }
+}
+
+/* The same for the entries [first, end) and a view's totals. Runs come from their tree alone. */
 PORTABLE void step_entries(const live_ledger *ledger, track *rows, int32_t view, int32_t first,
                            int32_t end, int step)
 {
     for (int32_t i = 0; i < ledger->total_count && first < end; i++) {
         const live_total *total = &ledger->totals[i];
-        if (total->view != view)
+        if (total->view != view || total->kind == TOTAL_RUNS)
             continue;
         risq_type type = ledger->arguments[total->argument].type;
-        const word_table *set =
-            total->kind == TOTAL_DISTINCT ? set_of(ledger, rows, total->shared) : NULL;
         for (int32_t position = first; position < end; position++) {
-            int64_t word = entry_at(ledger, rows, position)->arguments[total->argument];
-            if (!word_is_null(word, type))
-                step_total(total, total_of(ledger, rows, total), set, word, type, step);
+            const int64_t *arguments = entry_at(ledger, rows, position)->arguments;
+            if (!word_is_null(arguments[total->argument], type))
+                step_total(ledger, rows, total, arguments, type, step);
         }
     }
 }
@@ -190,7 +234,19 @@ static int64_t key_in_set(const live_ledger *ledger, int32_t set, const entry *h
     return word_as_key(held->arguments[ledger->sets[set].argument], type_of_set(ledger, set));
 }
 
-/* Gives an entry its arguments, and counts them in the sets and in the views that it is in. */
+static void note_in_orders(const live_ledger *ledger, track *rows, const entry *held,
+                           void note(value_tree *tree, uint64_t value))
+{
+    for (int32_t order = 0; order < ledger->order_count; order++) {
+        int32_t argument = ledger->orders[order].argument;
+        risq_type type = ledger->arguments[argument].type;
+        if (!word_is_null(held->arguments[argument], type))
+            note(order_of(ledger, rows, order), order_of_word(held->arguments[argument], type));
+    }
+}
+
+/* Gives an entry its arguments, and counts them in the sets, the orders and the views that it is
+ * in. */
 static void enter(const track_kind *kind, track *rows, int32_t position, const int64_t *arguments)
 {
     const live_ledger *ledger = kind->ledger;
@@ -202,12 +258,13 @@ static void enter(const track_kind *kind, track *rows, int32_t position, const i
     for (int32_t set = 0; set < ledger->set_count; set++)
         if (key_in_set(ledger, set, held) != NULL_WORD)
             track_add_value(kind, rows, set, key_in_set(ledger, set, held))[SET_ROWS]++;
+    note_in_orders(ledger, rows, held, values_hold);
     for (int32_t view = 0; view < ledger->view_count; view++)
         if (position >= span_of(rows, view)->start && position < span_of(rows, view)->end)
             add_entries(ledger, rows, view, position, position + 1);
 }
 
-/* The reverse. A value that has been folded stays in its set. */
+/* The reverse. A value that has been folded stays in its set or its order. */
 static void leave(const track_kind *kind, track *rows, int32_t position)
 {
     const live_ledger *ledger = kind->ledger;
@@ -229,6 +286,7 @@ static void leave(const track_kind *kind, track *rows, int32_t position)
             drop_word(kind->texts, key, type_of_set(ledger, set));
         }
     }
+    note_in_orders(ledger, rows, held, values_drop);
     drop_arguments(kind, held);
 }
 
@@ -270,18 +328,31 @@ void track_erase(const track_kind *kind, track *rows, int32_t position)
     refresh_trees(kind->ledger, rows, position, rows->end);
 }
 
-/* Leaves the entries before `head` in the totals of a view of over=all, for good. */
-static void fold(const live_ledger *ledger, track *rows, int32_t view, int32_t head)
+void track_fold_runs(const track_kind *kind, track *rows, const live_total *total, value_runs later)
 {
-    span *covered = span_of(rows, view);
+    risq_type type = kind->ledger->arguments[total->argument].type;
+    value_runs *folded = total_of(kind->ledger, rows, total), was = *folded;
+    *folded = join_runs(was, later, type);
+    hold_word(kind->texts, folded->first, type);
+    hold_word(kind->texts, folded->last, type);
+    drop_runs(kind, total, was);
+}
+
+/* Leaves the entries before `head` in the totals of a view of over=all, for good. */
+static void fold(const track_kind *kind, track *rows, int32_t view, int32_t head)
+{
+    const live_ledger *ledger = kind->ledger;
+    span *covered = span_of(rows, view), settled = {rows->head, head};
     track_slide(ledger, rows, view, (span){rows->head, MAX(covered->end, head)});
     covered->start = head;
     for (int32_t i = 0; i < ledger->total_count; i++) {
         const live_total *total = &ledger->totals[i];
-        if (total->view == view && (total->kind == TOTAL_LEAST || total->kind == TOTAL_GREATEST)) {
+        if (total->view == view && is_extreme(total->kind)) {
             running_extreme *state = total_of(ledger, rows, total);
-            uint64_t extreme = tree_extreme(ledger, rows, total->shared, (span){rows->head, head});
-            state->folded = combine_extremes(state->folded, extreme);
+            state->folded =
+                combine_extremes(state->folded, tree_extreme(ledger, rows, total->shared, settled));
+        } else if (total->view == view && total->kind == TOTAL_RUNS) {
+            track_fold_runs(kind, rows, total, tree_runs(ledger, rows, total->shared, settled));
         }
     }
 }
@@ -300,7 +371,7 @@ void track_settle(const track_kind *kind, track *rows, int64_t horizon)
         span was = *span_of(rows, view);
         folds |= ledger->views[view].is_all;
         if (ledger->views[view].is_all)
-            fold(ledger, rows, view, head);
+            fold(kind, rows, view, head);
         else if (was.start < head)
             track_slide(ledger, rows, view, (span){head, MAX(was.end, head)});
     }

@@ -8,6 +8,7 @@
 
 #include "features/live/texts.h"
 #include "features/live/totals.h"
+#include "features/live/value_tree.h"
 
 /* A row's place in the order of events. */
 typedef struct stamp {
@@ -30,7 +31,7 @@ typedef struct track {
     int32_t capacity;
     int32_t folded;  /* rows that are only in the totals of over=all */
     int64_t pass;    /* the latest repair that listed its rows */
-    int64_t words[]; /* the spans, the totals and the sets */
+    int64_t words[]; /* the spans, the totals, the sets and the orders */
 } track;
 
 /* What the tracks of a ledger share. */
@@ -65,6 +66,11 @@ static inline word_table *set_of(const live_ledger *ledger, track *rows, int32_t
     return (word_table *)&rows->words[ledger->view_count + ledger->total_words] + set;
 }
 
+static inline value_tree *order_of(const live_ledger *ledger, track *rows, int32_t order)
+{
+    return (value_tree *)set_of(ledger, rows, ledger->set_count) + order;
+}
+
 risq_status track_create(risq_context *context, const track_kind *kind, track **created);
 void track_free(const track_kind *kind, track *rows);
 
@@ -91,5 +97,9 @@ void track_slide(const live_ledger *ledger, track *rows, int32_t view, span targ
 
 /* The record of a value, which must have room, in one of the sets. */
 int64_t *track_add_value(const track_kind *kind, track *rows, int32_t set, int64_t key);
+
+/* Adds runs of rows that come after those that a total of over=all has folded so far. */
+void track_fold_runs(const track_kind *kind, track *rows, const live_total *total,
+                     value_runs later);
 
 #endif

@@ -55,4 +55,27 @@ PORTABLE double word_as_real(int64_t word, risq_type type)
     return word == NULL_WORD ? the_nan() : view_real(&view, 0);
 }
 
+/* The type in which words that are read are matched with those of a row that asks. */
+PORTABLE risq_type matching_type(risq_type read, risq_type asking)
+{
+    return read == RISQ_FLOAT64 ? RISQ_FLOAT64 : asking;
+}
+
+/* The word of a matching_type that == finds equal to this one, or null if there is none. */
+PORTABLE int64_t matching_word(int64_t word, risq_type type, risq_type wanted)
+{
+    const int64_t finer = 1000;
+    if (wanted == type)
+        return word;
+    if (wanted == RISQ_FLOAT64)
+        return word_of_real(word_as_real(word, type));
+    if (word == NULL_WORD)
+        return NULL_WORD;
+    if (wanted == RISQ_TIME_US)
+        return word % finer == 0 ? word / finer : NULL_WORD;
+    if (wanted == RISQ_TIME_NS)
+        return word >= -INT64_MAX / finer && word <= INT64_MAX / finer ? word * finer : NULL_WORD;
+    return word >= 0 ? word : NULL_WORD; /* between signed and unsigned */
+}
+
 #endif

@@ -1,15 +1,16 @@
-/* The min or max of any span of a track in O(log rows), for when the known one has left.
+/* What cannot be removed from a total, for any span of a track in O(log rows): its min or max, and
+ * its runs of equal values.
  *
  * Each whole block of entries is a leaf of a binary tree: with n blocks, block b is node n + b and
  * node i covers nodes 2i and 2i + 1. Appending touches the tree once a block. */
-#ifndef FEATURES_LIVE_EXTREME_TREE_H
-#define FEATURES_LIVE_EXTREME_TREE_H
+#ifndef FEATURES_LIVE_SPAN_TREE_H
+#define FEATURES_LIVE_SPAN_TREE_H
 
 #include "features/live/track.h"
 
 enum { TREE_BLOCK = 16 };
 
-static inline int64_t tree_words(int64_t capacity)
+static inline int64_t tree_nodes(int64_t capacity)
 {
     return 2 * (capacity / TREE_BLOCK);
 }
@@ -19,5 +20,8 @@ void refresh_trees(const live_ledger *ledger, track *rows, int32_t first, int32_
 
 /* Lifted, as in aggregate/extremes.h. */
 uint64_t tree_extreme(const live_ledger *ledger, const track *rows, int32_t tree, span window);
+
+/* Its words are held only by the entries. */
+value_runs tree_runs(const live_ledger *ledger, const track *rows, int32_t tree, span window);
 
 #endif
