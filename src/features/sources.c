@@ -54,9 +54,9 @@ risq_status describe_sources(risq_context *context, risq_features *features,
     return RISQ_OK;
 }
 
-risq_status arrange_tables(risq_context *context, const risq_features *features,
-                           const risq_frame *events, const risq_source *sources, int64_t count,
-                           const risq_frame ***tables)
+risq_status place_tables(risq_context *context, const risq_features *features,
+                         const risq_frame *events, const risq_source *sources, int64_t count,
+                         const risq_frame ***tables)
 {
     TRY(HOST_SCRATCH(context, *tables, features->source_count + 1));
     (*tables)[EVENTS_TABLE] = events;
@@ -71,6 +71,14 @@ risq_status arrange_tables(risq_context *context, const risq_features *features,
                         sources[i].name);
         (*tables)[table] = sources[i].rows;
     }
+    return RISQ_OK;
+}
+
+risq_status arrange_tables(risq_context *context, const risq_features *features,
+                           const risq_frame *events, const risq_source *sources, int64_t count,
+                           const risq_frame ***tables)
+{
+    TRY(place_tables(context, features, events, sources, count, tables));
     for (int64_t i = 0; i < features->source_count; i++)
         if (!(*tables)[i + 1])
             return FAIL(context, RISQ_INVALID,

@@ -13,8 +13,13 @@ risq_status describe_sources(risq_context *context, risq_features *features,
 risq_status find_source_table(risq_context *context, const risq_features *features,
                               const char *name, int32_t *table);
 
-/* A frame for each of the graph's tables, in the scope. Refuses a source that is missing, unknown
+/* A frame for each of the graph's tables, or NULL, in the scope. Refuses a source that is unknown
  * or repeated. */
+risq_status place_tables(risq_context *context, const risq_features *features,
+                         const risq_frame *events, const risq_source *sources, int64_t count,
+                         const risq_frame ***tables);
+
+/* The same, and also refuses one that is missing. */
 risq_status arrange_tables(risq_context *context, const risq_features *features,
                            const risq_frame *events, const risq_source *sources, int64_t count,
                            const risq_frame ***tables);
