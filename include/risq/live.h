@@ -1,8 +1,9 @@
 /* Live scoring: a fitted scorer, and the part of the history that its windows can still see.
  *
- * An answer has the bits that risq_scorer_predict gives that event over the events and reports
- * received so far. The events of one call are received together, and join the history all or not at
- * all: a call that fails changes nothing. docs/live.md has the rules and the costs.
+ * An answer has the bits that risq_scorer_predict gives that event over the events, reports and
+ * rows of sources received so far. The events of one call are received together, and join the
+ * history all or not at all: a call that fails changes nothing. docs/live.md has the rules and the
+ * costs.
  *
  * Unlike other handles, a risq_live changes, so only one thread may use it at a time. */
 #ifndef RISQ_LIVE_H
@@ -64,10 +65,12 @@ typedef struct risq_live_state {
     size_t size;
     int64_t events;      /* that have ever joined the history */
     int64_t held_events; /* of those, the ones that are still held whole */
-    int64_t keys;        /* that have state, counted once for each distinct `by` and `where` */
-    int64_t bytes;       /* on the host, which is what memory_limit limits */
+    int64_t keys;  /* that have state, counted once for each distinct `by`, `where` and `of` */
+    int64_t bytes; /* on the host, which is what memory_limit limits */
     int64_t card_bytes;
     int64_t latest_time; /* nanoseconds since 1970; INT64_MIN before the first event */
+    int64_t source_rows; /* as the first two, for the rows of all sources */
+    int64_t held_source_rows;
 } risq_live_state;
 
 RISQ_API void risq_live_defaults(risq_live_options *options, size_t size);
@@ -79,6 +82,13 @@ RISQ_API void risq_live_defaults(risq_live_options *options, size_t size);
 RISQ_API risq_status risq_live_create(risq_context *context, const risq_scorer *scorer,
                                       const risq_frame *history, const risq_live_options *options,
                                       risq_live **live);
+
+/* The same with the first rows of the sources that from= names. One that is left out starts empty.
+ */
+RISQ_API risq_status risq_live_create_with(risq_context *context, const risq_scorer *scorer,
+                                           const risq_frame *history, const risq_source *sources,
+                                           int64_t source_count, const risq_live_options *options,
+                                           risq_live **live);
 
 RISQ_API void risq_live_free(risq_live *live);
 
@@ -97,6 +107,9 @@ RISQ_API risq_status risq_live_swap(risq_context *context, risq_live *live,
  * none. */
 RISQ_API const risq_scorer *risq_live_scorer(const risq_live *live);
 RISQ_API const risq_field *risq_live_fields(const risq_live *live, int64_t *count);
+/* Those of a source's rows, or NULL if the features read no such source. */
+RISQ_API const risq_field *risq_live_source_fields(const risq_live *live, const char *source,
+                                                   int64_t *count);
 RISQ_API const char *risq_live_id(const risq_live *live);
 /* Borrowed, until the next risq_live_configure: the options as they were given. */
 RISQ_API const risq_live_options *risq_live_settings(const risq_live *live);
@@ -108,8 +121,9 @@ RISQ_API void risq_live_measure(const risq_live *live, risq_live_state *state);
  * except that the device "cuda" takes 10,000 events or more as it does a table.
  *
  * Method: each key has its rows in order of time, and each window exact totals that slide over
- * them. Cost: amortised O(1) a window; O(log rows) when a min or max leaves; for a late event, also
- * O(its key's later rows). */
+ * them. Cost: amortised O(1) a window; O(log rows) for changes, quantiles and ranks, when a min or
+ * max leaves, and when first or last meets a null; for a late event, also O(its key's later rows).
+ */
 RISQ_API risq_status risq_live_score(risq_context *context, risq_live *live,
                                      const risq_event *events, int64_t count, double *scores,
                                      double *features);
@@ -140,6 +154,17 @@ RISQ_API risq_status risq_live_score_frame(risq_context *context, risq_live *liv
 
 RISQ_API risq_status risq_live_observe_frame(risq_context *context, risq_live *live,
                                              const risq_frame *events);
+
+/* Adds rows to a source. Each needs every one of risq_live_source_fields.
+ *
+ * They do not move time on, so a source may run ahead of the events, as far as max_ahead allows. A
+ * row may also be of any age, unless a window with over=all or a number of rows depends on its
+ * source: then it is late when an event of that time would be. */
+RISQ_API risq_status risq_live_observe_source(risq_context *context, risq_live *live,
+                                              const char *source, const risq_event *rows,
+                                              int64_t count);
+RISQ_API risq_status risq_live_observe_source_frame(risq_context *context, risq_live *live,
+                                                    const char *source, const risq_frame *rows);
 
 /* For each of `count` rows of `features` as risq_live_score writes them, the `most` features that
  * raise its score most, greatest first: their places, and their SHAP values in units of the margin.

@@ -195,7 +195,7 @@ static risq_status fit(risq_context *context, const risq_scorer *scorer, const r
     TRY(compute_features(&f));
     TRY(train(&f));
     TRY(scorer_assemble(context, f.plan, f.model, &made));
-    TRY(learn_input_types(context, made, f.events));
+    TRY(learn_input_types(context, made, f.events, f.sources));
     if (report)
         TRY(test(&f, &found));
     if (scores) {

@@ -4,16 +4,50 @@
 #include "frame/distinct.h"
 #include "frame/group.h"
 
-static bool is_the_time(const risq_scorer *scorer, int64_t input)
+/* One table's inputs that are computed on, and their types. */
+typedef struct typed_table {
+    const char *time; /* may be NULL */
+    const risq_input *inputs;
+    risq_type *types;
+    int64_t count;
+} typed_table;
+
+risq_type *source_input_types(const risq_scorer *scorer, int64_t source)
 {
-    const char *time = scorer->plan->options.time;
-    return time && strcmp(scorer->inputs[input].name, time) == 0;
+    risq_type *types = scorer->input_types + scorer->input_count;
+    for (int64_t i = 0; i < source; i++)
+        types += scorer->sources[i].input_count;
+    return types;
 }
 
-static risq_type usual_type(const risq_scorer *scorer, int64_t input)
+static typed_table table_of(const risq_scorer *scorer, int64_t table)
 {
-    int32_t uses = scorer->inputs[input].uses;
-    if (is_the_time(scorer, input))
+    if (table == EVENTS_TABLE)
+        return (typed_table){scorer->plan->options.time, scorer->inputs, scorer->input_types,
+                             scorer->read_count};
+    const risq_source_inputs *source = &scorer->sources[table - 1];
+    return (typed_table){source->time, source->inputs, source_input_types(scorer, table - 1),
+                         source->input_count};
+}
+
+/* Its count if there is none. */
+static int64_t find_input(const typed_table *table, const char *name)
+{
+    int64_t input = 0;
+    while (input < table->count && strcmp(table->inputs[input].name, name) != 0)
+        input++;
+    return input;
+}
+
+static bool is_the_time(const typed_table *table, int64_t input)
+{
+    return table->time && strcmp(table->inputs[input].name, table->time) == 0;
+}
+
+static risq_type usual_type(const typed_table *table, int64_t input)
+{
+    int32_t uses = table->inputs[input].uses;
+    if (is_the_time(table, input))
         return RISQ_TIME_NS;
     if (uses & RISQ_USE_TIME)
         return RISQ_TIME_US;
@@ -22,11 +56,22 @@ static risq_type usual_type(const risq_scorer *scorer, int64_t input)
     return uses == 0 ? RISQ_BOOL : RISQ_TEXT;
 }
 
+static int64_t count_all_inputs(const risq_scorer *scorer)
+{
+    int64_t count = scorer->input_count;
+    for (int64_t i = 0; i < scorer->source_count; i++)
+        count += scorer->sources[i].input_count;
+    return count;
+}
+
 risq_status assume_input_types(risq_context *context, risq_scorer *scorer)
 {
-    TRY(OWNED_ARRAY(context, scorer, scorer->input_types, scorer->input_count));
-    for (int64_t i = 0; i < scorer->input_count; i++)
-        scorer->input_types[i] = usual_type(scorer, i);
+    TRY(OWNED_ARRAY(context, scorer, scorer->input_types, count_all_inputs(scorer)));
+    for (int64_t number = 0; number <= scorer->source_count; number++) {
+        const typed_table table = table_of(scorer, number);
+        for (int64_t i = 0; i < table.count; i++)
+            table.types[i] = usual_type(&table, i);
+    }
     return RISQ_OK;
 }
 
@@ -63,23 +108,24 @@ static risq_status identity_type(risq_context *context, const risq_column *colum
     return RISQ_OK;
 }
 
-static risq_status learn_type(risq_context *context, risq_scorer *scorer, int64_t input,
+static risq_status learn_type(risq_context *context, const typed_table *table, int64_t input,
                               const risq_column *column)
 {
-    risq_type stored = column->view.type, *type = &scorer->input_types[input];
+    risq_type stored = column->view.type, *type = &table->types[input];
     if (type_is_number(stored))
-        return scorer->inputs[input].uses & RISQ_USE_NUMBER ? quantity_type(context, column, type)
-                                                            : identity_type(context, column, type);
+        return table->inputs[input].uses & RISQ_USE_NUMBER ? quantity_type(context, column, type)
+                                                           : identity_type(context, column, type);
     if (stored == RISQ_TEXT)
         *type = RISQ_TEXT;
     else
-        *type = stored == RISQ_TIME_NS || is_the_time(scorer, input) ? RISQ_TIME_NS : RISQ_TIME_US;
+        *type = stored == RISQ_TIME_NS || is_the_time(table, input) ? RISQ_TIME_NS : RISQ_TIME_US;
     return RISQ_OK;
 }
 
-static bool passes_values_on(const node *each)
+static bool picks(const graph *parsed, const node *each)
 {
-    return each->operation == DO_IF || each->operation == DO_COALESCE;
+    return each->operation == DO_WINDOW &&
+           IS_AMONG(graph_shape(parsed, each).function, PICKING_WINDOWS);
 }
 
 static int32_t group_of(int32_t *leaders, int32_t number)
@@ -89,20 +135,44 @@ static int32_t group_of(int32_t *leaders, int32_t number)
     return number;
 }
 
-/* Groups the nodes whose values meet unconverted: in if, coalesce or a test of equality. */
+/* Only a node whose values are some column's own joins a group. */
+static void join_group(const graph *parsed, int32_t *leaders, int32_t number, int32_t leader)
+{
+    const node *each = &parsed->nodes[number];
+    if (each->operation == DO_COLUMN || each->operation == DO_IF ||
+        each->operation == DO_COALESCE || picks(parsed, each))
+        leaders[group_of(leaders, number)] = group_of(leaders, leader);
+}
+
+static void group_window(const graph *parsed, int32_t *leaders, int32_t number)
+{
+    const node *nodes = parsed->nodes, *window = &nodes[number];
+    const int32_t *operands = window->operands;
+    for (int32_t by = operands[WINDOW_KEYS], of = operands[WINDOW_OF]; of != NO_OPERAND;
+         by = nodes[by].operands[0], of = nodes[of].operands[0]) {
+        join_group(parsed, leaders, nodes[by].operands[1], of);
+        join_group(parsed, leaders, nodes[of].operands[1], of);
+    }
+    bool matches = graph_shape(parsed, window).function == WINDOW_IS_NEW;
+    if (matches || picks(parsed, window))
+        join_group(parsed, leaders, operands[WINDOW_ARGUMENT], number);
+    if (matches)
+        join_group(parsed, leaders, operands[WINDOW_SECOND], number);
+}
+
+/* Groups the nodes whose values meet unconverted: in if, coalesce, a test of equality or a window's
+ * matching, also by way of first, last or lag. */
 static void group_nodes(const graph *parsed, int32_t *leaders)
 {
     for (int32_t number = 0; number < parsed->node_count; number++) {
         const node *each = &parsed->nodes[number];
-        bool matches = each->operation == DO_EQUAL || each->operation == DO_NOT_EQUAL;
+        operation what = each->operation;
         leaders[number] = number;
-        if (!matches && !passes_values_on(each))
-            continue;
-        for (int first = each->operation == DO_IF, i = first; i < first + 2; i++) {
-            const node *operand = &parsed->nodes[each->operands[i]];
-            if (operand->operation == DO_COLUMN || passes_values_on(operand))
-                leaders[group_of(leaders, each->operands[i])] = number;
-        }
+        if (what == DO_WINDOW)
+            group_window(parsed, leaders, number);
+        else if (what == DO_EQUAL || what == DO_NOT_EQUAL || what == DO_IF || what == DO_COALESCE)
+            for (int first = what == DO_IF, i = first; i < first + 2; i++)
+                join_group(parsed, leaders, each->operands[i], number);
     }
 }
 
@@ -135,7 +205,7 @@ static void conform(const member *input, group_types group)
 }
 
 static risq_status conform_types(risq_context *context, risq_scorer *scorer,
-                                 const risq_frame *events)
+                                 const risq_frame *const *frames)
 {
     const graph *parsed = scorer->plan->features->graph;
     int32_t *leaders, count = 0;
@@ -143,7 +213,7 @@ static risq_status conform_types(risq_context *context, risq_scorer *scorer,
     group_types *groups;
     TRY(HOST_SCRATCH(context, leaders, parsed->node_count));
     TRY(HOST_SCRATCH(context, groups, parsed->node_count));
-    TRY(HOST_SCRATCH(context, members, scorer->read_count));
+    TRY(HOST_SCRATCH(context, members, count_all_inputs(scorer)));
     group_nodes(parsed, leaders);
     for (int32_t number = 0; number < parsed->node_count; number++) {
         if (parsed->nodes[number].operation != DO_COLUMN || leaders[number] == number)
@@ -151,14 +221,13 @@ static risq_status conform_types(risq_context *context, risq_scorer *scorer,
         const char *name = graph_name(parsed, &parsed->nodes[number]);
         const risq_column *column;
         risq_type needed;
-        int64_t input = 0;
-        while (strcmp(scorer->inputs[input].name, name) != 0)
-            input++;
-        TRY(frame_require(context, events, name, &column));
+        const typed_table table = table_of(scorer, parsed->nodes[number].table);
+        TRY(frame_require(context, frames[parsed->nodes[number].table], name, &column));
         if (column->is_untyped)
             continue;
         TRY(quantity_type(context, column, &needed));
-        member found = {group_of(leaders, number), column->view.type, &scorer->input_types[input]};
+        member found = {group_of(leaders, number), column->view.type,
+                        &table.types[find_input(&table, name)]};
         groups[found.group].held |= 1U << *found.type;
         groups[found.group].needed |= 1U << needed;
         members[count++] = found;
@@ -168,33 +237,47 @@ static risq_status conform_types(risq_context *context, risq_scorer *scorer,
     return RISQ_OK;
 }
 
-risq_status learn_input_types(risq_context *context, risq_scorer *scorer, const risq_frame *events)
+risq_status learn_input_types(risq_context *context, risq_scorer *scorer, const risq_frame *events,
+                              const risq_source *sources)
 {
-    for (int64_t i = 0; i < scorer->read_count; i++) {
-        const risq_column *column;
-        TRY(frame_require(context, events, scorer->inputs[i].name, &column));
-        if (scorer->inputs[i].uses != 0 && !column->is_untyped)
-            TRY(learn_type(context, scorer, i, column));
+    const risq_frame **frames;
+    TRY(HOST_SCRATCH(context, frames, scorer->source_count + 1));
+    for (int64_t number = 0; number <= scorer->source_count; number++) {
+        const typed_table table = table_of(scorer, number);
+        frames[number] = number == EVENTS_TABLE ? events : sources[number - 1].rows;
+        for (int64_t i = 0; i < table.count; i++) {
+            const risq_column *column;
+            TRY(frame_require(context, frames[number], table.inputs[i].name, &column));
+            if (table.inputs[i].uses != 0 && !column->is_untyped)
+                TRY(learn_type(context, &table, i, column));
+        }
     }
-    return scorer->plan->features ? conform_types(context, scorer, events) : RISQ_OK;
+    return scorer->plan->features ? conform_types(context, scorer, frames) : RISQ_OK;
 }
 
 risq_status put_input_types(risq_context *context, const risq_scorer *scorer, archive *stored)
 {
     const char **names;
-    int32_t *types;
+    int32_t *types, *tables;
     int64_t count = 0;
-    TRY(HOST_SCRATCH(context, names, scorer->input_count));
-    TRY(HOST_SCRATCH(context, types, scorer->input_count));
-    for (int64_t i = 0; i < scorer->input_count; i++) {
-        if (scorer->input_types[i] != usual_type(scorer, i)) {
-            names[count] = scorer->inputs[i].name;
-            types[count++] = (int32_t)scorer->input_types[i];
+    TRY(HOST_SCRATCH(context, names, count_all_inputs(scorer)));
+    TRY(HOST_SCRATCH(context, types, count_all_inputs(scorer)));
+    TRY(HOST_SCRATCH(context, tables, count_all_inputs(scorer)));
+    for (int32_t number = 0; number <= scorer->source_count; number++) {
+        const typed_table table = table_of(scorer, number);
+        for (int64_t i = 0; i < table.count; i++) {
+            if (table.types[i] != usual_type(&table, i)) {
+                names[count] = table.inputs[i].name;
+                tables[count] = number;
+                types[count++] = (int32_t)table.types[i];
+            }
         }
     }
     if (count == 0)
         return RISQ_OK;
     TRY(archive_put_texts(context, stored, "typed_inputs", names, count));
+    if (scorer->source_count > 0)
+        TRY(archive_put(context, stored, "input_tables", ARCHIVE_INT32, tables, count));
     return archive_put(context, stored, "input_types", ARCHIVE_INT32, types, count);
 }
 
@@ -209,15 +292,21 @@ risq_status get_input_types(risq_context *context, const archive *stored, risq_s
     if (!archive_has(stored, "typed_inputs"))
         return RISQ_OK;
     const char *const *names;
-    const int32_t *types;
+    const int32_t *types, *tables = NULL;
     int64_t count = ANY_COUNT;
     TRY(archive_get_texts(context, stored, "typed_inputs", &names, &count));
     TRY(archive_get(context, stored, "input_types", ARCHIVE_INT32, &types, &count));
+    if (scorer->source_count > 0)
+        TRY(archive_get(context, stored, "input_tables", ARCHIVE_INT32, &tables, &count));
     /* They were saved in the inputs' order. */
     int64_t done = 0;
-    for (int64_t i = 0; i < scorer->read_count && done < count; i++)
-        if (strcmp(names[done], scorer->inputs[i].name) == 0 && can_be_learnt(types[done]))
-            scorer->input_types[i] = (risq_type)types[done++];
+    for (int32_t number = 0; number <= scorer->source_count; number++) {
+        const typed_table table = table_of(scorer, number);
+        for (int64_t i = 0; i < table.count && done < count; i++)
+            if ((!tables || tables[done] == number) &&
+                strcmp(names[done], table.inputs[i].name) == 0 && can_be_learnt(types[done]))
+                table.types[i] = (risq_type)types[done++];
+    }
     if (done < count)
         return FAIL(context, RISQ_INVALID, "its input \"%.200s\" is unknown, or has no such type",
                     names[done]);

@@ -9,9 +9,13 @@
 /* Sets them by use alone. */
 risq_status assume_input_types(risq_context *context, risq_scorer *scorer);
 
-/* Corrects them by the training events, which are on the current device. It goes by values and not
- * by widths, so that CSV and Parquet give the same. */
-risq_status learn_input_types(risq_context *context, risq_scorer *scorer, const risq_frame *events);
+/* Corrects them by the training events and sources, which are on the current device. It goes by
+ * values and not by widths, so that CSV and Parquet give the same. */
+risq_status learn_input_types(risq_context *context, risq_scorer *scorer, const risq_frame *events,
+                              const risq_source *sources);
+
+/* One for each of the source's inputs. They lie after the events'. */
+risq_type *source_input_types(const risq_scorer *scorer, int64_t source);
 
 risq_status put_input_types(risq_context *context, const risq_scorer *scorer, archive *stored);
 risq_status get_input_types(risq_context *context, const archive *stored, risq_scorer *scorer);

@@ -2,6 +2,7 @@
 #include "scorer/live.h"
 
 #include "core/names.h"
+#include "scorer/input_types.h"
 #include "scorer/outcomes.h"
 
 void risq_live_defaults(risq_live_options *options, size_t size)
@@ -76,8 +77,9 @@ static risq_status parse_model_features(risq_context *context, const risq_scorer
         else
             TRY(quote_name(context, model->names[i], &expressions[i].text));
     }
-    risq_features_options settings = {
-        .size = sizeof settings, .time = options->time, .type = RISQ_FLOAT64};
+    risq_features_options settings = {sizeof settings, options->time, RISQ_FLOAT64,
+                                      .source_times = options->source_times,
+                                      .source_time_count = options->source_time_count};
     return features_create(context, "feature", expressions, model->width, &settings, features);
 }
 
@@ -106,16 +108,13 @@ static bool is_category(const risq_scorer *scorer, int64_t feature)
     return scorer->model->schema->categories[feature].numbers != NULL;
 }
 
-/* The scorer's inputs are the features', in their order. The names are copied, so that the first
- * model need not outlast a swap. */
-static risq_status start_engine(risq_context *context, risq_live *live, const risq_scorer *scorer)
+/* In these two, the scorer's inputs are the features', in their order. The names are the features',
+ * so that the first model need not outlast a swap. */
+static risq_status describe_events(risq_context *context, risq_live *live,
+                                   const risq_scorer *scorer, const live_field **described)
 {
-    const risq_features *features;
+    const risq_features *features = live->features;
     live_field *inputs;
-    bool *are_categories;
-    TRY(parse_model_features(context, scorer, &features));
-    TRY(adopt(context, live, features));
-    TRY(owned_text(context, live, id_of(scorer), &live->id));
     TRY(HOST_SCRATCH(context, inputs, features->input_count + 1));
     for (int64_t i = 0; i < features->input_count; i++) {
         inputs[i] = describe_input(scorer, i);
@@ -124,11 +123,54 @@ static risq_status start_engine(risq_context *context, risq_live *live, const ri
     }
     inputs[features->input_count] =
         (live_field){live->id, RISQ_TEXT, RISQ_USE_KEY, false, true, null_value()};
+    *described = inputs;
+    return RISQ_OK;
+}
+
+static risq_status describe_source(risq_context *context, const risq_live *live,
+                                   const risq_scorer *scorer, int64_t source,
+                                   const live_field **described)
+{
+    const risq_source_inputs *read = &live->features->sources[source];
+    const risq_type *types = source_input_types(scorer, source);
+    live_field *inputs;
+    TRY(HOST_SCRATCH(context, inputs, read->input_count));
+    for (int64_t i = 0; i < read->input_count; i++)
+        inputs[i] = (live_field){read->inputs[i].name, types[i],
+                                 scorer->sources[source].inputs[i].uses, .fallback = null_value()};
+    *described = inputs;
+    return RISQ_OK;
+}
+
+static risq_status start_engine(risq_context *context, risq_live *live, const risq_scorer *scorer)
+{
+    const risq_features *features;
+    const live_field **inputs;
+    bool *are_categories;
+    TRY(parse_model_features(context, scorer, &features));
+    TRY(adopt(context, live, features));
+    live->features = features;
+    TRY(owned_text(context, live, id_of(scorer), &live->id));
+    TRY(HOST_SCRATCH(context, inputs, features->source_count + 1));
+    TRY(describe_events(context, live, scorer, &inputs[EVENTS_TABLE]));
+    for (int64_t i = 0; i < features->source_count; i++)
+        TRY(describe_source(context, live, scorer, i, &inputs[i + 1]));
     TRY(OWNED_ARRAY(context, live, are_categories, features->count));
     for (int64_t i = 0; i < features->count; i++)
         are_categories[i] = is_category(scorer, i);
     TRY(engine_create(context, features, inputs, live->id, are_categories, &live->engine));
     return adopt(context, live, live->engine);
+}
+
+static risq_status publish_fields(risq_context *context, risq_live *live, const field_list *list,
+                                  public_fields *made)
+{
+    TRY(OWNED_ARRAY(context, live, made->fields, list->count));
+    for (const live_field *field = list->fields; field < list->fields + list->count; field++)
+        if (field->name)
+            made->fields[made->count++] =
+                (risq_field){field->name, field->kind, field->is_optional};
+    return RISQ_OK;
 }
 
 risq_status live_assemble(risq_context *context, const risq_scorer *scorer,
@@ -139,24 +181,22 @@ risq_status live_assemble(risq_context *context, const risq_scorer *scorer,
     TRY(NEW_OBJECT(context, live));
     live->base.finalize = release_parts;
     TRY(start_engine(context, live, scorer));
-    const field_list *list = &live->engine->design.fields;
-    TRY(OWNED_ARRAY(context, live, live->fields, list->count));
-    for (int32_t i = 0; i < list->count; i++)
-        live->fields[i] =
-            (risq_field){list->fields[i].name, list->fields[i].kind, list->fields[i].is_optional};
+    const live_design *design = &live->engine->design;
+    TRY(OWNED_ARRAY(context, live, live->fields, design->table_count));
+    for (int32_t table = 0; table < design->table_count; table++)
+        TRY(publish_fields(context, live, &design->tables[table], &live->fields[table]));
     *made = live;
     TRY(configure(context, live, options));
     return use_scorer(context, live, scorer);
 }
 
 static risq_status create(risq_context *context, const risq_scorer *scorer,
-                          const risq_frame *history, const risq_live_options *options,
-                          risq_live **live)
+                          const risq_frame *history, const risq_source *sources,
+                          int64_t source_count, const risq_live_options *options, risq_live **live)
 {
     risq_live *made;
     TRY(live_assemble(context, scorer, options, &made));
-    if (history)
-        TRY(locate(context, engine_warm(context, made->engine, history), "history"));
+    TRY(live_warm(context, made, history, sources, source_count));
     return hand_over(context, made, live);
 }
 
@@ -164,7 +204,16 @@ risq_status risq_live_create(risq_context *context, const risq_scorer *scorer,
                              const risq_frame *history, const risq_live_options *options,
                              risq_live **live)
 {
-    return PUBLIC_CALL(context, create(context, scorer, history, options, live));
+    return PUBLIC_CALL(context, create(context, scorer, history, NULL, 0, options, live));
+}
+
+risq_status risq_live_create_with(risq_context *context, const risq_scorer *scorer,
+                                  const risq_frame *history, const risq_source *sources,
+                                  int64_t source_count, const risq_live_options *options,
+                                  risq_live **live)
+{
+    return PUBLIC_CALL(context,
+                       create(context, scorer, history, sources, source_count, options, live));
 }
 
 void risq_live_free(risq_live *live)
@@ -199,6 +248,13 @@ static bool fields_agree(live_field a, live_field b)
                                          : bits_of(a.fallback.real) == bits_of(b.fallback.real));
 }
 
+static bool sources_agree(const risq_scorer *a, const risq_scorer *b, int64_t source)
+{
+    return texts_agree(a->sources[source].time, b->sources[source].time) &&
+           memcmp(source_input_types(a, source), source_input_types(b, source),
+                  (size_t)a->sources[source].input_count * sizeof(risq_type)) == 0;
+}
+
 bool risq_live_suits(const risq_live *live, const risq_scorer *scorer)
 {
     const risq_scorer *current = live->model->scorer;
@@ -206,6 +262,9 @@ bool risq_live_suits(const risq_live *live, const risq_scorer *scorer)
         return false;
     for (int64_t i = 0; i < current->read_count; i++)
         if (!fields_agree(describe_input(current, i), describe_input(scorer, i)))
+            return false;
+    for (int64_t i = 0; i < current->source_count; i++)
+        if (!sources_agree(current, scorer, i))
             return false;
     return true;
 }
@@ -238,8 +297,20 @@ const risq_live_options *risq_live_settings(const risq_live *live)
 
 const risq_field *risq_live_fields(const risq_live *live, int64_t *count)
 {
-    *count = live->engine->design.fields.count;
-    return live->fields;
+    *count = live->fields[EVENTS_TABLE].count;
+    return live->fields[EVENTS_TABLE].fields;
+}
+
+const risq_field *risq_live_source_fields(const risq_live *live, const char *source, int64_t *count)
+{
+    *count = 0;
+    for (int64_t i = 0; i < live->features->source_count; i++) {
+        if (texts_agree(live->features->sources[i].name, source)) {
+            *count = live->fields[i + 1].count;
+            return live->fields[i + 1].fields;
+        }
+    }
+    return NULL;
 }
 
 const char *risq_live_id(const risq_live *live)
@@ -251,12 +322,14 @@ void risq_live_measure(const risq_live *live, risq_live_state *state)
 {
     const live_engine *engine = live->engine;
     risq_live_state found = {
-        .events = engine->kept,
-        .held_events = engine->log.end - engine->log.first,
+        .events = engine->kept - engine->source_rows,
+        .held_events = engine->log.end - engine->log.first - engine->log.source_rows,
         .keys = index_keys(&engine->index),
         .bytes = engine_bytes(engine),
         .card_bytes = engine->mirror.records ? engine->mirror.records->size : 0,
         .latest_time = engine->times.latest,
+        .source_rows = engine->source_rows,
+        .held_source_rows = engine->log.source_rows,
     };
     write_sized(state, state->size, &found, sizeof found);
 }

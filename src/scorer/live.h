@@ -33,11 +33,17 @@ typedef struct workspace {
     double *features; /* of one event */
 } workspace;
 
+typedef struct public_fields {
+    risq_field *fields;
+    int64_t count;
+} public_fields;
+
 /* It releases the last four itself, since they are replaced. */
 struct risq_live {
     object base;
     live_engine *engine;
-    risq_field *fields;
+    const risq_features *features; /* as they were written */
+    public_fields *fields;         /* by table */
     const char *id;
     workspace single; /* kept, so that one event allocates nothing */
     const live_model *model;
@@ -51,6 +57,16 @@ risq_status live_assemble(risq_context *context, const risq_scorer *scorer,
                           const risq_live_options *options, risq_live **made);
 
 void forget_upcoming(risq_live *live);
+
+/* For reading events. */
+static inline const field_list *event_fields(const risq_live *live)
+{
+    return &live->engine->design.tables[EVENTS_TABLE];
+}
+
+/* Gives a new engine its history. `events` may be NULL. */
+risq_status live_warm(risq_context *context, risq_live *live, const risq_frame *events,
+                      const risq_source *sources, int64_t source_count);
 
 enum { LEAST_ROWS_FOR_CARD = 10000 };
 

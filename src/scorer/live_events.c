@@ -5,7 +5,8 @@
 static risq_status create_workspace(risq_context *context, const live_design *design, int64_t count,
                                     workspace *made)
 {
-    TRY(arrivals_for_events(context, &design->fields, count, design->fields.count, &made->batch));
+    TRY(arrivals_for_events(context, &design->tables[EVENTS_TABLE], count, design->fields.count,
+                            &made->batch));
     TRY(OWNED_ARRAY(context, made->batch, made->words, count * design->features->count));
     return OWNED_ARRAY(context, made->batch, made->features, design->features->count);
 }
@@ -69,24 +70,6 @@ risq_status risq_live_peek(risq_context *context, risq_live *live, const risq_ev
     return PUBLIC_CALL(context, answer(context, live, events, count, false, scores, features));
 }
 
-static risq_status observe(risq_context *context, risq_live *live, const risq_event *events,
-                           int64_t count)
-{
-    REQUIRE(context, live);
-    live_engine *engine = live->engine;
-    arrivals *batch;
-    TRY(arrivals_for_events(context, &engine->design.fields, count, engine->design.fields.logged,
-                            &batch));
-    TRY(read_events(context, events, batch));
-    return engine_conclude(engine, batch, engine_offer(context, engine, batch, NULL));
-}
-
-risq_status risq_live_observe(risq_context *context, risq_live *live, const risq_event *events,
-                              int64_t count)
-{
-    return PUBLIC_CALL(context, observe(context, live, events, count));
-}
-
 static risq_status check_report(risq_context *context, const risq_live *live,
                                 const risq_event *report)
 {
@@ -120,7 +103,7 @@ static risq_status update(risq_context *context, risq_live *live, const risq_eve
     if (count > 0)
         REQUIRE(context, reports);
     arrivals *batch;
-    TRY(read_reports(context, &live->engine->design.fields, reports, count, &batch));
+    TRY(read_reports(context, event_fields(live), reports, count, &batch));
     for (int64_t i = 0; i < count; i++)
         TRY(locate_arrival(context, check_report(context, live, &reports[i]), batch, i));
     return engine_report(context, live->engine, batch, were_held);

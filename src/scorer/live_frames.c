@@ -13,7 +13,7 @@ typedef struct scoring {
 static risq_status read_whole(risq_context *context, const risq_live *live,
                               const risq_frame *events, arrivals **batch)
 {
-    const field_list *fields = &live->engine->design.fields;
+    const field_list *fields = event_fields(live);
     return read_table(context, fields, events, fields->count, false, batch);
 }
 
@@ -107,10 +107,10 @@ static risq_status compute(scoring *s, const risq_frame *upcoming, risq_device r
 risq_status score_list_on_card(risq_context *context, risq_live *live, const risq_event *events,
                                int64_t count, double *scores, double *features)
 {
-    const live_design *design = &live->engine->design;
     scoring s = {context, live, .wants_features = features != NULL};
     forget_upcoming(live);
-    TRY(arrivals_for_events(context, &design->fields, count, design->fields.count, &s.batch));
+    TRY(arrivals_for_events(context, event_fields(live), count, event_fields(live)->count,
+                            &s.batch));
     TRY(read_events(context, events, s.batch));
     TRY(choose_device(context, RISQ_HOST, INFINITY));
     TRY(engine_conclude(live->engine, s.batch, compute(&s, NULL, RISQ_HOST)));
@@ -143,21 +143,4 @@ risq_status risq_live_score_frame(risq_context *context, risq_live *live, const 
                                   risq_frame **features)
 {
     return PUBLIC_CALL(context, score_frame(context, live, events, upcoming, scores, features));
-}
-
-static risq_status observe_frame(risq_context *context, risq_live *live, const risq_frame *events)
-{
-    REQUIRE(context, live);
-    REQUIRE(context, events);
-    live_engine *engine = live->engine;
-    arrivals *batch;
-    TRY(read_table(context, &engine->design.fields, events, engine->design.fields.logged, false,
-                   &batch));
-    return engine_conclude(engine, batch, engine_offer(context, engine, batch, NULL));
-}
-
-risq_status risq_live_observe_frame(risq_context *context, risq_live *live,
-                                    const risq_frame *events)
-{
-    return PUBLIC_CALL(context, observe_frame(context, live, events));
 }

@@ -122,7 +122,8 @@ risq_status arrivals_for_events(risq_context *context, const field_list *fields,
                                 int32_t width, arrivals **created)
 {
     TRY(arrivals_create(context, fields, count, width, created));
-    (*created)->noun = count > 1 ? "event" : NULL;
+    if (count > 1)
+        (*created)->noun = fields->table == EVENTS_TABLE ? "event" : "row";
     return OWNED_ARRAY(context, *created, (*created)->is_given, width);
 }
 
@@ -167,7 +168,7 @@ static risq_status read_field(risq_context *context, const arrivals *batch, int3
     const risq_value null = null_value();
     const risq_column *column;
     bool may_lack = wanted->is_optional && !(is_history && wanted->is_outcome);
-    if (may_lack && !frame_find(table, wanted->name)) {
+    if (!wanted->name || (may_lack && !frame_find(table, wanted->name))) {
         for (int64_t row = 0; row < batch->count; row++)
             TRY(read_named(context, list, field, &null, &arrival(batch, row)[field]));
         return RISQ_OK;

@@ -1,9 +1,10 @@
-/* The events of one call as records. Reading them checks every value and changes no state, and
- * needs no device, so it can go on while a card is busy. */
+/* The events of one call, or its rows of one source, as records. Reading them checks every value
+ * and changes no state, and needs no device, so it can go on while a card is busy. */
 #ifndef FEATURES_LIVE_ARRIVALS_H
 #define FEATURES_LIVE_ARRIVALS_H
 
 #include "column/frame.h"
+#include "expr/graph.h"
 #include "features/live/fields.h"
 
 /* It holds its words, so it must not outlive its fields. */
@@ -36,6 +37,11 @@ risq_status read_table(risq_context *context, const field_list *fields, const ri
 /* Only the id and the outcomes, in the order given. */
 risq_status read_reports(risq_context *context, const field_list *fields, const risq_event *reports,
                          int64_t count, arrivals **read);
+
+static inline bool are_events(const arrivals *batch)
+{
+    return batch->fields->table == EVENTS_TABLE;
+}
 
 static inline int64_t *arrival(const arrivals *batch, int64_t record)
 {

@@ -4,9 +4,9 @@
 
 #include "features/live/evaluator.h"
 
-/* Gives a design that has its features its fields and its quoted texts, in the scope. `inputs` are
- * as for engine_create. */
-risq_status complete_design(risq_context *context, const live_field *inputs, const char *id,
-                            live_design *design);
+/* Gives a design that has its categories the rest, in the scope. `inputs` are as for
+ * engine_create. */
+risq_status complete_design(risq_context *context, const risq_features *written,
+                            const live_field *const *inputs, const char *id, live_design *design);
 
 #endif

@@ -14,13 +14,13 @@ static void free_engine(void *self)
 }
 
 risq_status engine_create(risq_context *context, const risq_features *features,
-                          const live_field *inputs, const char *id, const bool *are_categories,
-                          live_engine **created)
+                          const live_field *const *inputs, const char *id,
+                          const bool *are_categories, live_engine **created)
 {
     live_engine *engine;
     TRY(NEW_OBJECT(context, engine));
     engine->base.finalize = free_engine;
-    engine->design = (live_design){features, .are_categories = are_categories};
+    engine->design = (live_design){.are_categories = are_categories};
     engine->times.latest = engine->times.floor = NO_TIME;
     engine->keeps_rows = asks_for_card(context);
     /* A card that cannot be had is better known now than at the first table. */
@@ -30,7 +30,7 @@ risq_status engine_create(risq_context *context, const risq_features *features,
     }
     log_start(&engine->log, &engine->design.fields, 0);
     scope_mark mark = scope_open(context);
-    risq_status status = complete_design(context, inputs, id, &engine->design);
+    risq_status status = complete_design(context, features, inputs, id, &engine->design);
     if (status == RISQ_OK)
         status = index_start(context, &engine->design, &engine->log, &engine->index);
     scope_hand_to(context, mark, engine);
@@ -80,7 +80,8 @@ static risq_status admit(risq_context *context, live_engine *engine, const arriv
 {
     if (!has_windows(engine) || batch->count == 0)
         return RISQ_OK;
-    TRY(timing_admit(context, &engine->times, batch, true));
+    TRY(are_events(batch) ? timing_admit(context, &engine->times, batch, true)
+                          : timing_admit_source(context, &engine->times, batch));
     TRY(check_room(context, engine, batch));
     return log_append(context, &engine->log, batch, 0, batch->count);
 }
@@ -143,16 +144,18 @@ risq_status engine_offer_to_card(risq_context *context, live_engine *engine, car
 static void keep(live_engine *engine, const arrivals *batch, int64_t first, int64_t count)
 {
     engine->kept += count;
-    if (has_windows(engine) && count > 0) {
+    if (!are_events(batch))
+        engine->source_rows += count;
+    else if (has_windows(engine) && count > 0)
         engine->times = timing_after(engine->times, arrival(batch, first + count - 1)[TIME_FIELD]);
-        let_go(engine);
-    }
 }
 
 risq_status engine_conclude(live_engine *engine, const arrivals *batch, risq_status status)
 {
     if (status == RISQ_OK) {
         keep(engine, batch, 0, batch->count);
+        if (has_windows(engine) && batch->count > 0)
+            let_go(engine);
     } else if (has_windows(engine)) {
         engine->index.is_spoiled |= engine->index.end > engine->kept;
         log_truncate(&engine->log, engine->kept);
@@ -172,31 +175,75 @@ risq_status engine_peek(risq_context *context, live_engine *engine, const arriva
     return RISQ_OK;
 }
 
-/* In pieces, so that what no window reaches goes as it comes. */
-risq_status engine_warm(risq_context *context, live_engine *engine, const risq_frame *history)
+risq_status engine_read_history(risq_context *context, live_engine *engine, int32_t table,
+                                const risq_frame *history, arrivals **read)
 {
-    arrivals *batch;
-    if (!has_windows(engine) || history->rows == 0) {
-        engine->kept += history->rows;
+    const field_list *list = &engine->design.tables[table];
+    if (!has_windows(engine) || history->rows == 0)
+        return arrivals_create(context, list, history->rows, list->logged, read);
+    TRY(read_table(context, list, history, list->logged, true, read));
+    if (table == EVENTS_TABLE && list->id != NO_FIELD &&
+        !frame_find(history, list->fields[list->id].name))
+        warn(context, "the history has no column \"%.200s\", so no report can reach its events",
+             list->fields[list->id].name);
+    return check_all(context, engine, *read);
+}
+
+/* The histories of all tables, on their way into the log in one order of time. */
+typedef struct merge {
+    arrivals *const *histories;
+    int64_t *taken; /* of each */
+    int32_t count;
+} merge;
+
+static duration next_time(const merge *m, int32_t table)
+{
+    const arrivals *history = m->histories[table];
+    return history && m->taken[table] < history->count
+               ? arrival(history, m->taken[table])[TIME_FIELD]
+               : FOREVER;
+}
+
+/* Logs up to `*left` rows of the table that is next, for as long as it is. */
+static risq_status log_next_run(risq_context *context, live_engine *engine, const merge *m,
+                                int64_t *left)
+{
+    int32_t table = 0;
+    duration until = FOREVER - 1;
+    for (int32_t other = 1; other < m->count; other++) {
+        until = MIN(until, MAX(next_time(m, table), next_time(m, other)));
+        table = next_time(m, other) < next_time(m, table) ? other : table;
+    }
+    int64_t first = m->taken[table];
+    for (; *left > 0 && next_time(m, table) <= until; --*left)
+        m->taken[table]++;
+    TRY(log_append(context, &engine->log, m->histories[table], first, m->taken[table] - first));
+    keep(engine, m->histories[table], first, m->taken[table] - first);
+    return RISQ_OK;
+}
+
+/* In pieces, so that what no window reaches goes as it comes. */
+risq_status engine_warm(risq_context *context, live_engine *engine, arrivals *const *histories)
+{
+    merge m = {histories, .count = engine->design.table_count};
+    int64_t rows = 0;
+    for (int32_t table = 0; table < m.count; table++)
+        rows += histories[table] ? histories[table]->count : 0;
+    if (!has_windows(engine)) {
+        engine->kept = rows;
         return RISQ_OK;
     }
-    TRY(read_table(context, &engine->design.fields, history, engine->design.fields.logged, true,
-                   &batch));
-    TRY(check_all(context, engine, batch));
-    for (int64_t first = 0; first < batch->count; first += HISTORY_PIECE) {
-        int64_t count = MIN(HISTORY_PIECE, batch->count - first);
-        TRY(report_progress(context, "history", first, batch->count));
-        TRY(log_append(context, &engine->log, batch, first, count));
-        keep(engine, batch, first, count);
-        if (engine->index.plan.is_unbounded || first + count == batch->count)
+    TRY(HOST_SCRATCH(context, m.taken, m.count));
+    while (engine->kept < rows) {
+        TRY(report_progress(context, "history", engine->kept, rows));
+        for (int64_t left = MIN(HISTORY_PIECE, rows - engine->kept); left > 0;)
+            TRY(log_next_run(context, engine, &m, &left));
+        let_go(engine);
+        if (engine->index.plan.is_unbounded || engine->kept == rows)
             TRY(prepare_within(context, engine, engine->memory_limit));
         if (engine_bytes(engine) > engine->memory_limit)
             return fail_at_limit(context, engine);
     }
     warn_if_ahead(context, &engine->times);
-    const field_list *list = &engine->design.fields;
-    if (list->id != NO_FIELD && !frame_find(history, list->fields[list->id].name))
-        warn(context, "the history has no column \"%.200s\", so no report can reach its events",
-             list->fields[list->id].name);
     return RISQ_OK;
 }

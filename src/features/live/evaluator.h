@@ -9,8 +9,10 @@
 
 /* What is computed, from what. */
 typedef struct live_design {
-    const risq_features *features;
+    const risq_features *features; /* lowered */
     field_list fields;
+    field_list *tables;
+    int32_t table_count;
     const bool *are_categories; /* by feature: its word is of text, and not a real */
     const int64_t *text_words;  /* for bind_graph */
 } live_design;

@@ -46,6 +46,15 @@ static risq_status widen_ring(risq_context *context, event_log *log, int64_t chu
     return RISQ_OK;
 }
 
+static int64_t count_source_rows(const event_log *log, const int64_t *records, int64_t count)
+{
+    const field_list *list = log->fields;
+    int64_t found = 0;
+    for (int64_t row = 0; row < count && list->table_field != NO_FIELD; row++)
+        found += records[row * list->logged + list->table_field] != word_of_real(EVENTS_TABLE);
+    return found;
+}
+
 static risq_status append_run(risq_context *context, event_log *log, const arrivals *batch,
                               int64_t first, int64_t count)
 {
@@ -59,6 +68,7 @@ static risq_status append_run(risq_context *context, event_log *log, const arriv
         memcpy(records + i * width, arrival(batch, first + i),
                (size_t)(step * width) * sizeof *records);
     hold_records(log->fields, records, count, width, width);
+    log->source_rows += count_source_rows(log, records, count);
     log->end += count;
     return RISQ_OK;
 }
@@ -79,9 +89,10 @@ risq_status log_append(risq_context *context, event_log *log, const arrivals *ba
     return status;
 }
 
-static void drop_rows(const event_log *log, int64_t row, int64_t count)
+static void drop_rows(event_log *log, int64_t row, int64_t count)
 {
     int32_t width = log->fields->logged;
+    log->source_rows -= count_source_rows(log, log_record(log, row), count);
     drop_records(log->fields, log_record(log, row), count, width, width);
 }
 

@@ -1,6 +1,6 @@
-/* The events that a window may still reach, as records of the logged fields, in order of arrival.
- * Rows are numbered from the first event ever. The state of each key, and the copy on a card, are
- * derived from the log and may lag behind it.
+/* The events and the rows of sources that a window may still reach, as records of the logged
+ * fields, in order of arrival. Rows are numbered from the first ever. The state of each key, and
+ * the copy on a card, are derived from the log and may lag behind it.
  *
  * It is kept in chunks, so that growing never moves it. */
 #ifndef FEATURES_LIVE_LOG_H
@@ -20,7 +20,8 @@ typedef struct event_log {
     heap memory;
     int64_t first;
     int64_t end;
-    log_chunk **chunks; /* a ring, with a power of two of places */
+    int64_t source_rows; /* among those */
+    log_chunk **chunks;  /* a ring, with a power of two of places */
     int64_t chunk_places;
     word_table ids; /* from an id to its latest row below `ids_end` */
     int64_t ids_end;

@@ -26,7 +26,8 @@ risq_status fail_at_limit(risq_context *context, const live_engine *engine)
 static bool makes_own_room(const live_engine *engine, const arrivals *batch)
 {
     const event_log *log = &engine->log;
-    if (engine->index.plan.is_unbounded || log->end - log->first < batch->count)
+    if (engine->index.plan.is_unbounded || !are_events(batch) ||
+        log->end - log->first < batch->count)
         return false;
     timing after = timing_after(engine->times, arrival(batch, batch->count - 1)[TIME_FIELD]);
     return log_record(log, log->first + batch->count - 1)[TIME_FIELD] <

@@ -72,7 +72,8 @@ static risq_status describe_ledger(planner *p, int32_t stage, const node *window
 {
     const node *nodes = p->graph->nodes;
     int32_t keys = window->operands[WINDOW_KEYS], asked = window->operands[WINDOW_OF], count = 0;
-    *made = (live_ledger){stage, keys, asked, operand_of(p, window->operands[WINDOW_WHERE])};
+    *made =
+        (live_ledger){stage, keys, asked, .where = operand_of(p, window->operands[WINDOW_WHERE])};
     for (asked = asked == NO_OPERAND ? keys : asked; keys != NO_OPERAND;
          keys = nodes[keys].operands[0], asked = nodes[asked].operands[0]) {
         int32_t read = nodes[keys].operands[1], asking = nodes[asked].operands[1];
@@ -147,7 +148,7 @@ static risq_status join_part(planner *p, shared_part **parts, int32_t *count, li
                                       (*parts)[total->shared].argument != total->argument))
         total->shared++;
     if (total->shared == *count)
-        APPEND(p, *parts, *count, ((shared_part){total->kind, total->argument}));
+        APPEND(p, *parts, *count, ((shared_part){total->kind, .argument = total->argument}));
     total->user = (*parts)[total->shared].users++;
     return RISQ_OK;
 }

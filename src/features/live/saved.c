@@ -105,12 +105,25 @@ static risq_status get_log(risq_context *context, const archive *stored, const s
     return RISQ_OK;
 }
 
+static risq_status get_source_rows(risq_context *context, const archive *stored,
+                                   live_engine *engine)
+{
+    if (engine->design.table_count > 1)
+        TRY(archive_get_one(context, stored, "source_rows", ARCHIVE_INT64, &engine->source_rows));
+    int64_t least = engine->log.source_rows;
+    if (engine->source_rows < least || engine->source_rows > least + engine->log.first)
+        return FAIL(context, RISQ_INVALID, "its rows of sources do not match their count");
+    return RISQ_OK;
+}
+
 risq_status engine_put(risq_context *context, live_engine *engine, archive *stored)
 {
     index_mend(&engine->index);
     int64_t marks[MARK_COUNT] = {engine->kept, engine->times.latest, engine->times.floor,
                                  engine->index.floor};
     TRY(archive_put(context, stored, "marks", ARCHIVE_INT64, marks, MARK_COUNT));
+    if (engine->design.table_count > 1)
+        TRY(archive_put(context, stored, "source_rows", ARCHIVE_INT64, &engine->source_rows, 1));
     TRY(put_settled(context, &engine->index, stored));
     TRY(put_texts(context, engine->design.fields.texts, stored));
     return put_log(context, &engine->log, stored);
@@ -131,6 +144,7 @@ risq_status engine_get(risq_context *context, const archive *stored, live_engine
     index_advance(&engine->index, marks[MARK_SETTLED_FLOOR]);
     TRY(get_texts(context, stored, pool, &texts));
     TRY(get_log(context, stored, &texts, engine));
+    TRY(get_source_rows(context, stored, engine));
     TRY(get_settled(context, stored, &texts, &engine->index));
     for (int64_t slot = 0; slot < texts.count; slot++)
         drop_word(pool, texts.words[slot], RISQ_INT64);

@@ -103,6 +103,15 @@ risq_status timing_admit(risq_context *context, const timing *times, const arriv
     return RISQ_OK;
 }
 
+risq_status timing_admit_source(risq_context *context, const timing *times, const arrivals *batch)
+{
+    timing allowed = *times;
+    allowed.max_gap = FOREVER;
+    if (!batch->fields->is_ever_folded)
+        allowed.floor = NO_TIME;
+    return timing_admit(context, &allowed, batch, true);
+}
+
 timing timing_after(timing times, int64_t time)
 {
     times.latest = MAX(times.latest, time);

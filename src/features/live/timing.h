@@ -24,6 +24,10 @@ risq_status timing_configure(risq_context *context, timing *times, const char *l
 risq_status timing_admit(risq_context *context, const timing *times, const arrivals *batch,
                          bool will_join);
 
+/* The same for the rows of a source. They move no time on, so no gap matters. Only a window that
+ * folds rows for good cannot take one of any age. */
+risq_status timing_admit_source(risq_context *context, const timing *times, const arrivals *batch);
+
 /* As it will be after an event at `time`. */
 timing timing_after(timing times, int64_t time);
 

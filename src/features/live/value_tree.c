@@ -212,7 +212,7 @@ int64_t values_size(const value_tree *tree, int32_t user)
 
 value_place values_find(const value_tree *tree, int32_t user, uint64_t value)
 {
-    value_place place = {value};
+    value_place place = {.value = value};
     for (int32_t number = tree->root; number != NONE;) {
         const value_node *at = node_at(tree, number);
         if (value == at->value) {
