@@ -7,6 +7,7 @@
 #include "risq/features.h"
 #include "risq/forest.h"
 #include "risq/frame.h"
+#include "risq/frame_operations.h"
 #include "risq/interchange.h"
 #include "risq/live.h"
 #include "risq/metrics.h"

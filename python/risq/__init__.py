@@ -17,7 +17,7 @@ from risq.errors import (
     OutOfMemoryError,
 )
 from risq.features import Features
-from risq.frame import Column, Frame
+from risq.frame import Column, Frame, concat
 from risq.loading import load, load_xgboost
 from risq.scorer import Report, Scorer
 
@@ -50,6 +50,7 @@ __all__ = [
     "Usage",
     "__version__",
     "callback",
+    "concat",
     "datasets",
     "last_usage",
     "load",

@@ -151,6 +151,20 @@ def as_column(data: object, what: str) -> Handle:
     return column_at(frame, 0)
 
 
+def is_constant(data: object) -> bool:
+    if hasattr(data, "ndim"):
+        return bool(data.ndim == 0)
+    is_array = isinstance(data, Iterable) or speaks_arrow(data) or hasattr(data, "__dlpack__")
+    return isinstance(data, str | bytes) or not is_array
+
+
+def as_constant(value: Any, what: str) -> Handle:
+    """A column of one row."""
+    if not is_constant(value):
+        raise InputError(f"{what} must be a single value, not {type(value).__name__}")
+    return as_column(value.reshape(1) if hasattr(value, "reshape") else [value], what)
+
+
 def moved(column: Handle, device: int) -> Handle:
     alone = assemble(["x0"], [column])
     return column_at(create("frame", lib.risq_frame_move, alone, device=device_name(device)), 0)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from risq._capsules import DLPACK_CPU, DLPACK_CUDA, export_arrow, export_dlpack
-from risq._convert import Owner, names_of
-from risq._native import Handle, create, device_name, lib, operation
+from risq._convert import Owner, columns_of, names_of
+from risq._native import Handle, create, decode, device_name, lib, operation
 from risq.errors import InputError
 
 
@@ -88,14 +88,23 @@ class FrameBase(Data):
         return names_of(self._handle)
 
     @property
+    def types(self) -> dict[str, str]:
+        """Each column's type, by its name."""
+        kinds = map(lib.risq_column_type, columns_of(self._handle))
+        return dict(zip(self.columns, map(decode, map(lib.risq_type_name, kinds)), strict=True))
+
+    @property
     def shape(self) -> tuple[int, int]:
         return len(self), self._ask("width")
 
     def _derive(self, function: Any, *arguments: object) -> Self:
         """The frame that `function(context, this frame, *arguments, &result)` makes, computed
         where this one is."""
+        return self._make(function, self._handle, *arguments)
+
+    def _make(self, function: Any, *arguments: object) -> Self:
         with operation(self.device, self._n_jobs) as usage:
-            made = self._wrap(create("frame", function, self._handle, *arguments, main=True))
+            made = self._wrap(create("frame", function, *arguments, main=True))
         made.computed_on, made._n_jobs = usage.device, self._n_jobs
         return made
 

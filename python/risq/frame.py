@@ -1,17 +1,19 @@
 """Tables of typed, nullable columns, on the host or on a GPU."""
 
+import importlib
 import sys
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._convert import as_frame, assemble
-from risq._data import Data, FrameBase
-from risq._native import create, decode, encode, lib, operation
-
-_COLUMNS_IN_REPR = 20
+from risq._convert import as_column, as_constant, as_frame, assemble, is_constant
+from risq._data import Data
+from risq._native import FilePath, create, decode, encode, lib, operation
+from risq._rows import RowOperations
+from risq.errors import InputError
 
 
 class Column(Data):
@@ -50,25 +52,90 @@ class Column(Data):
         return f"<risq.Column: {len(self):,} rows of {self.type} on {self.device}>"
 
 
-class Frame(FrameBase):
-    """Named columns of one length on one device. A frame never changes.
+class Frame(RowOperations):
+    """Named columns of one length on one device.
+
+    Its methods return new frames, computed where it is. Assigning or deleting a column changes
+    this object alone, and never a column or a frame that was made from it.
 
     `data` is a dict of columns, a pandas, Polars or Arrow table, or a NumPy, CuPy or PyTorch
     array. Its memory is shared where possible, so leave it unchanged while the frame is in use.
     With `device="auto"` the data stays where it is.
     """
 
-    def __init__(self, data: object, *, device: str = "auto", n_jobs: int | None = None) -> None:
+    def __init__(
+        self, data: object = None, *, device: str = "auto", n_jobs: int | None = None
+    ) -> None:
         with operation(device, n_jobs):
-            self._handle = create("frame", lib.risq_frame_move, as_frame(data), main=True)
+            given = as_frame({} if data is None else data)
+            self._handle = create("frame", lib.risq_frame_move, given, main=True)
         self._n_jobs = n_jobs
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.columns)
 
-    def __getitem__(self, name: str) -> Column:
-        encoded = encode(name, "a column's name")
-        return Column._wrap(create("column", lib.risq_frame_get, self._handle, encoded))
+    @overload
+    def __getitem__(self, key: str) -> Column: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def __getitem__(self, key: slice | Iterable[Any]) -> Self: ...
+
+    def __getitem__(self, key: Any) -> Column | Self:
+        """A column by its name; a frame by a list of names, a slice of rows or a mask."""
+        if isinstance(key, str):
+            name = encode(key, "a column's name")
+            return Column._wrap(create("column", lib.risq_frame_get, self._handle, name))
+        if isinstance(key, slice):
+            return self._slice(key)
+        if isinstance(key, list | tuple) and (not key or isinstance(key[0], str)):
+            return self._pick(key)
+        if is_constant(key) and not isinstance(key, bool):
+            raise InputError(
+                f"a frame takes a name, a list of names, a slice or a mask, not {key!r:.80}"
+            )
+        return self.filter(key)
+
+    def __setitem__(self, name: str, values: object) -> None:
+        """A single value goes in every row. An array's memory is shared if it is on this device."""
+        encoded, what = encode(name, "a column's name"), f'column "{name}"'
+        if is_constant(values):
+            made = self._derive(lib.risq_frame_with_constant, encoded, as_constant(values, what))
+        else:
+            made = self._derive(lib.risq_frame_with_column, encoded, as_column(values, what))
+        self._handle = made._handle
+
+    def __delitem__(self, name: str) -> None:
+        self._handle = self.drop(name)._handle
+
+    def __copy__(self) -> Self:
+        return self[:]
+
+    def _plain_table(self) -> Any:
+        import pyarrow as pa
+
+        table = pa.table(self)
+        fields = [
+            field.with_type(pa.large_string()) if pa.types.is_dictionary(field.type) else field
+            for field in table.schema
+        ]
+        return table.cast(pa.schema(fields))
+
+    def to_pandas(self) -> Any:
+        """On the host. As pandas has it, integers with nulls become float64."""
+        return self._plain_table().to_pandas(date_as_object=False)
+
+    def to_polars(self) -> Any:
+        """On the host."""
+        return importlib.import_module("polars").from_arrow(self._plain_table())
+
+    def write(self, path: FilePath) -> None:
+        """In the format that the name ends in: .parquet, .arrow, .csv, .tsv or .jsonl."""
+        import pyarrow as pa
+
+        from risq.files import output
+
+        output.check_writable(Path(path), [])
+        output.write_table(pa.table(self), Path(path))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickles the values and not the device."""
@@ -77,11 +144,23 @@ class Frame(FrameBase):
         return Frame, (pa.table(self),)
 
     def __repr__(self) -> str:
-        rows, width = self.shape
-        lines = [f"  {name}: {self[name].type}" for name in self.columns[:_COLUMNS_IN_REPR]]
-        if width > _COLUMNS_IN_REPR:
-            lines.append(f"  and {width - _COLUMNS_IN_REPR:,} more")
-        return "\n".join([f"risq.Frame: {rows:,} rows, {width:,} columns on {self.device}", *lines])
+        from risq._printing import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from risq._printing import as_html
+
+        return as_html(self)
+
+
+def concat(frames: Iterable[object]) -> Frame:
+    """One table after another, on the first one's device. Columns are matched by name."""
+    if not isinstance(frames, Iterable) or isinstance(frames, str) or hasattr(frames, "shape"):
+        raise InputError("concat takes a list of tables")
+    parts = [each if isinstance(each, Frame) else Frame(each) for each in frames] or [Frame()]
+    first = next((part for part in parts if part.shape[1]), parts[0])
+    return first._make(lib.risq_frame_concat, [part._handle for part in parts], len(parts))
 
 
 def array_like(given: object, result: Column | Frame, *, is_shared: bool = False) -> Any:

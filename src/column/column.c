@@ -148,6 +148,25 @@ risq_status bitmap_create(risq_context *context, const column_view *source, bit_
                .bitmap = (*bitmap)->memory, .bits = count, .count = (*bitmap)->size);
 }
 
+bool column_may_be_missing(const risq_column *column)
+{
+    return column->view.validity || type_is_real(column->view.type);
+}
+
+risq_status column_count_missing(risq_context *context, const risq_column *column,
+                                 bit_meaning meaning, int64_t *missing)
+{
+    scope_mark mark = scope_open(context);
+    buffer *bitmap;
+    uint64_t lanes[REDUCTION_LANES];
+    TRY(bitmap_create(context, &column->view, meaning, NULL, column->rows, &bitmap));
+    REDUCE(context, lanes, column, count_clear_bits, .bitmap = bitmap->memory, .bits = column->rows,
+           .count = bitmap->size);
+    *missing = (int64_t)lanes[0];
+    scope_close(context, mark);
+    return RISQ_OK;
+}
+
 risq_status column_take(risq_context *context, const risq_column *column, const int32_t *rows,
                         int64_t count, const risq_column **taken)
 {

@@ -81,6 +81,13 @@ risq_status column_inherit(risq_context *context, risq_column *column, const ris
 risq_status bitmap_create(risq_context *context, const column_view *source, bit_meaning meaning,
                           const int32_t *rows, int64_t count, buffer **bitmap);
 
+/* Whether some row could be null or NaN, going by the type and the bitmap alone. */
+bool column_may_be_missing(const risq_column *column);
+
+/* How many rows of a column on the current device lack that meaning. Waits for the device. */
+risq_status column_count_missing(risq_context *context, const risq_column *column,
+                                 bit_meaning meaning, int64_t *missing);
+
 /* The column on `device`: itself if it is there. Leaves the current device as it was. */
 risq_status column_move(risq_context *context, const risq_column *column, risq_device device,
                         const risq_column **moved);

@@ -20,6 +20,22 @@ risq_status column_places(risq_context *context, const risq_column *integers, co
     return RISQ_OK;
 }
 
+risq_status frame_overlay(risq_context *context, const risq_frame *frame, const risq_frame *changes,
+                          const risq_frame **changed)
+{
+    risq_frame *made;
+    TRY(frame_create(context, frame->rows, frame->device, &made));
+    for (int64_t i = 0; i < frame->width; i++) {
+        const risq_column *other = frame_find(changes, frame->names[i]);
+        TRY(frame_add(context, made, frame->names[i], other ? other : frame->columns[i]));
+    }
+    for (int64_t i = 0; i < changes->width; i++)
+        if (!frame_find(frame, changes->names[i]))
+            TRY(frame_add(context, made, changes->names[i], changes->columns[i]));
+    *changed = made;
+    return RISQ_OK;
+}
+
 risq_status frame_slice(risq_context *context, const risq_frame *frame, int64_t begin,
                         int64_t count, const risq_frame **slice)
 {

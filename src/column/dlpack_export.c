@@ -102,6 +102,36 @@ static risq_status copy_to_matrix(risq_context *context, const risq_frame *frame
     return RISQ_OK;
 }
 
+/* A bitmap that marks no nulls, as a filter or a slice can leave, must not turn integers into
+ * floats or force a copy. */
+static risq_status drop_idle_bitmaps(risq_context *context, const risq_frame **frame)
+{
+    const risq_frame *given = *frame;
+    bool has_bitmap = false;
+    for (int64_t i = 0; i < given->width; i++) {
+        int64_t nulls = 0;
+        if (!given->columns[i]->view.validity)
+            continue;
+        has_bitmap = true;
+        TRY(use_device(context, given->device));
+        TRY(column_count_missing(context, given->columns[i], BIT_IS_VALID, &nulls));
+        if (nulls > 0)
+            return RISQ_OK;
+    }
+    if (!has_bitmap)
+        return RISQ_OK;
+    risq_frame *made;
+    TRY(frame_create(context, given->rows, given->device, &made));
+    for (int64_t i = 0; i < given->width; i++) {
+        risq_column *bare;
+        TRY(column_share(context, given->columns[i], &bare));
+        TRY(column_share_validity(context, bare, &(risq_column){0}));
+        TRY(frame_add(context, made, given->names[i], bare));
+    }
+    *frame = made;
+    return RISQ_OK;
+}
+
 static risq_status find_matrix(risq_context *context, const risq_frame *frame, int32_t flags,
                                matrix *found, bool *is_copy)
 {
@@ -125,6 +155,7 @@ static risq_status export_tensor(risq_context *context, const risq_frame *frame,
     matrix found;
     bool is_copy;
     managed_tensor *made;
+    TRY(drop_idle_bitmaps(context, &frame));
     TRY(find_matrix(context, frame, flags, &found, &is_copy));
     TRY(tensor_create(context, &made));
     TRY(lend_buffer(context, made, found.holder));

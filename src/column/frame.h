@@ -30,6 +30,11 @@ risq_status frame_add_numbered(risq_context *context, risq_frame *frame, const r
 risq_status frame_of_matrix(risq_context *context, risq_type type, int64_t rows, int64_t width,
                             const risq_frame **frame, void **memory);
 
+/* The columns of `frame` and then those of `changes`, each of which replaces one of its name in
+ * place. Both are dense. */
+risq_status frame_overlay(risq_context *context, const risq_frame *frame, const risq_frame *changes,
+                          const risq_frame **changed);
+
 /* The views of some columns of a dense frame (NULL: the first `count`), on the current device. */
 risq_status upload_views(risq_context *context, const risq_frame *frame, const int32_t *columns,
                          int64_t count, const column_view **uploaded);

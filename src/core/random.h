@@ -16,7 +16,8 @@ typedef enum random_purpose {
     RANDOM_FEATURE_SAMPLE = 4,
     RANDOM_ROW_SAMPLE = 5,
     RANDOM_BOOTSTRAP = 6,
-    RANDOM_ISOLATION = 7
+    RANDOM_ISOLATION = 7,
+    RANDOM_FRAME_SAMPLE = 8
 } random_purpose;
 
 typedef struct random_words {

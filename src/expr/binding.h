@@ -62,6 +62,11 @@ risq_status evaluate_term(risq_context *context, binding *bound, int32_t wanted,
 risq_status evaluate_node(risq_context *context, binding *bound, int32_t number,
                           const risq_column **column);
 
+/* In one pass, each expression whose column is still NULL, as its item of `types`: its term's own
+ * type, or bool for an int64. */
+risq_status evaluate_typed(risq_context *context, binding *bound, const risq_type *types,
+                           const risq_column **columns);
+
 /* A program, in the scope and on the host, that writes each of `count` terms to its output. */
 risq_status compile_terms(risq_context *context, binding *bound, const int32_t *terms,
                           const program_output *outputs, int32_t count, program *code);

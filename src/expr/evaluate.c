@@ -231,6 +231,19 @@ risq_status evaluate_node(risq_context *context, binding *bound, int32_t number,
                          bound->tables[bound->graph->nodes[number].table]->rows, column);
 }
 
+risq_status evaluate_typed(risq_context *context, binding *bound, const risq_type *types,
+                           const risq_column **columns)
+{
+    const graph *parsed = bound->graph;
+    compiler c;
+    TRY(start_compiler(context, bound, &c));
+    for (int32_t i = 0; i < parsed->expression_count; i++)
+        if (!columns[i])
+            TRY(add_output(&c, bound->term_of_node[parsed->expressions[i].root], types[i],
+                           &columns[i]));
+    return run(&c);
+}
+
 /* Whether a node's column, once it is supplied, holds floats as a program would write them. */
 static bool is_computed_window(const graph *parsed, const node *root)
 {

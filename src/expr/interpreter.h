@@ -22,7 +22,7 @@ typedef struct instruction {
 typedef struct program_output {
     void *values;
     uint32_t *validity; /* all ones at first; NULL for reals */
-    risq_type type;     /* a float, text, or a type of 8 bytes */
+    risq_type type;     /* a float, text, bool, or a type of 8 bytes */
     uint64_t null_bits; /* what the last of these holds for null */
 } program_output;
 
@@ -78,6 +78,8 @@ PORTABLE void store_cell(const program_output *output, int64_t row, cell value)
         ((float *)output->values)[row] = narrow_real(real);
     else if (output->type == RISQ_TEXT)
         ((uint32_t *)output->values)[row] = value.is_null ? 0 : (uint32_t)value.bits;
+    else if (output->type == RISQ_BOOL)
+        ((uint8_t *)output->values)[row] = !value.is_null && value.bits;
     else
         ((uint64_t *)output->values)[row] = value.is_null ? output->null_bits : value.bits;
     if (output->validity && value.is_null)

@@ -1,11 +1,12 @@
-/* The ops behind group.h and distinct.h. A key column is sorted by a 64-bit code that orders as its
- * values do. */
+/* The ops behind group.h and distinct.h, and the list of this folder's others. A key column is
+ * sorted by a 64-bit code that orders as its values do. */
 #ifndef FRAME_OPS_H
 #define FRAME_OPS_H
 
 #include "column/view.h"
 #include "core/backend.h"
 #include "core/reduction.h"
+#include "frame/cast_math.h"
 #include "frame/select_math.h"
 
 RISQ_BEGIN
@@ -239,7 +240,9 @@ PORTABLE void look_up_values_row(const look_up_values_args *args, int64_t row)
 // clang-format off
 #define FRAME_OPS(OP) \
     OP(survey_key) OP(encode_word) OP(mark_groups) OP(survey_wholes) OP(encode_wholes) \
-    OP(tally_texts) OP(look_up_values) OP(mark_true)
+    OP(tally_texts) OP(look_up_values) OP(mark_true) OP(unflag_missing) \
+    OP(flag_group_ends) OP(flag_low_draws) OP(draw_keys) OP(draw_rows) OP(convert_values) \
+    OP(number_groups) OP(fill_missing)
 // clang-format on
 DECLARE_OPS(frame, FRAME_OPS)
 

@@ -9,5 +9,13 @@ CPU_ROW_OP(encode_wholes)
 CPU_ROW_OP(tally_texts)
 CPU_ROW_OP(look_up_values)
 CPU_ROW_OP(mark_true)
+CPU_ROW_OP(unflag_missing)
+CPU_ROW_OP(flag_group_ends)
+CPU_ROW_OP(flag_low_draws)
+CPU_ROW_OP(draw_keys)
+CPU_ROW_OP(draw_rows)
+CPU_ROW_OP(number_groups)
+CPU_ROW_OP(fill_missing)
+CPU_REDUCE_OP(convert_values, fold_max)
 
 DEFINE_CPU_OPS(frame, FRAME_OPS);

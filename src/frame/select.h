@@ -9,8 +9,10 @@
 risq_status list_true_rows(risq_context *context, const column_view *condition, int64_t count,
                            selection *chosen);
 
-/* Those rows of a dense frame. */
-risq_status frame_where(risq_context *context, const risq_frame *frame,
-                        const column_view *condition, const risq_frame **kept);
+/* A byte a row, as a condition. */
+static inline column_view view_of_flags(const uint8_t *flags)
+{
+    return (column_view){.values = flags, .stride = 1, .type = RISQ_BOOL};
+}
 
 #endif

@@ -3,6 +3,7 @@
 #define FRAME_SELECT_MATH_H
 
 #include "column/view.h"
+#include "core/random.h"
 
 /* A bit for each row that is true, 32 to a word, and the number of them in each word. */
 typedef struct mark_true_args {
@@ -27,16 +28,93 @@ PORTABLE void mark_true_row(const mark_true_args *args, int64_t word)
     int64_t first = word * 32, count = MIN(args->rows - first, 32);
     uint32_t marks = 0;
     if (count == 32 && condition->type == RISQ_BOOL && condition->stride == 1 &&
-        !condition->validity && (uintptr_t)condition->values % 8 == 0) {
+        condition->first_bit == 0 && (uintptr_t)condition->values % 8 == 0) {
         UNROLL
-        for (int i = 0; i < 4; i++)
-            marks |= marks_of_bytes(load_item(condition->values, word * 4 + i, 8)) << 8 * i;
+        for (int i = 0; i < 4; i++) {
+            uint32_t valid = condition->validity ? condition->validity[word * 4 + i] : 0xFF;
+            marks |= (marks_of_bytes(load_item(condition->values, word * 4 + i, 8)) & valid)
+                     << 8 * i;
+        }
     } else {
         for (int i = 0; i < count; i++)
             marks |= (uint32_t)view_is_true(condition, first + i) << i;
     }
     args->marks[word] = marks;
     args->tallies[word] = count_set_bits(marks);
+}
+
+/* Clears the flag of each row that is missing. */
+typedef struct unflag_missing_args {
+    column_view values;
+    uint8_t *flags;
+    int64_t count;
+} unflag_missing_args;
+
+PORTABLE void unflag_missing_row(const unflag_missing_args *args, int64_t row)
+{
+    if (view_is_missing(&args->values, row))
+        args->flags[row] = 0;
+}
+
+/* Sets the flag of each group's first or last row. */
+typedef struct flag_group_ends_args {
+    const int32_t *order;
+    const int32_t *starts;
+    bool flags_last;
+    uint8_t *flags;
+    int64_t count;
+} flag_group_ends_args;
+
+PORTABLE void flag_group_ends_row(const flag_group_ends_args *args, int64_t place)
+{
+    int64_t start = place + args->flags_last;
+    if (start == args->count || args->starts[start])
+        args->flags[args->order[place]] = 1;
+}
+
+/* A sample without replacement is the rows with the lowest draws, in their order. */
+PORTABLE uint64_t sample_draw(uint64_t seed, int64_t row, bool replaces)
+{
+    random_words words = random_draw(seed, RANDOM_FRAME_SAMPLE, (uint64_t)row, replaces);
+    return (uint64_t)words.word[0] << 32 | words.word[1];
+}
+
+typedef struct flag_low_draws_args {
+    uint64_t seed;
+    uint64_t most;
+    uint8_t *flags;
+    int64_t count;
+} flag_low_draws_args;
+
+PORTABLE void flag_low_draws_row(const flag_low_draws_args *args, int64_t row)
+{
+    args->flags[row] = sample_draw(args->seed, row, false) <= args->most;
+}
+
+typedef struct draw_keys_args {
+    uint64_t seed;
+    const int32_t *rows;
+    uint64_t *keys;
+    int64_t count;
+} draw_keys_args;
+
+PORTABLE void draw_keys_row(const draw_keys_args *args, int64_t place)
+{
+    args->keys[place] = sample_draw(args->seed, args->rows[place], false);
+}
+
+/* With replacement. */
+typedef struct draw_rows_args {
+    uint64_t seed;
+    uint64_t population;
+    int32_t *rows;
+    int64_t count;
+} draw_rows_args;
+
+PORTABLE void draw_rows_row(const draw_rows_args *args, int64_t place)
+{
+    unsigned __int128 draw = sample_draw(args->seed, place, true);
+    args->rows[place] = (int32_t)(draw * args->population >> 64);
 }
 
 #endif

@@ -299,7 +299,7 @@ def test_bad_data_is_explained(data, message):
 def test_a_frame_describes_itself_and_pickles():
     frame = pickle.loads(pickle.dumps(risq.Frame({"amount": [1.5, None], "user": ["a", "b"]})))
     assert (len(frame), frame.shape, "user" in frame) == (2, (2, 2), True)
-    assert repr(frame) == "risq.Frame: 2 rows, 2 columns on cpu\n  amount: float64\n  user: text"
+    assert frame.types == {"amount": "float64", "user": "text"}
     with pytest.raises(risq.InputError, match='Did you mean "amount"'):
         frame["amuont"]
 
