@@ -42,7 +42,7 @@ def _type_name(given: DTypeLike) -> str:
     if isinstance(given, str):
         return given
     try:
-        dtype = np.dtype(given)
+        dtype: np.dtype[Any] = np.dtype(given)
     except TypeError:
         raise InputError(f'{given!r:.80} is not a type. Name one, such as "int32".') from None
     if dtype.kind == "M":
@@ -95,7 +95,9 @@ class RowOperations(FrameBase):
 
     def cast(self, types: Mapping[str, DTypeLike] | DTypeLike) -> Self:
         """To one type, or by a dict from names to types. A value that does not fit is an error."""
-        each = types if isinstance(types, Mapping) else dict.fromkeys(self.columns, types)
+        each: Mapping[str, Any] = (
+            types if isinstance(types, Mapping) else dict.fromkeys(self.columns, types)
+        )
         pairs = [_pair(name, _type_name(given)) for name, given in each.items()]
         return self._derive(lib.risq_frame_cast, pairs, len(pairs))
 

@@ -75,7 +75,7 @@ class Frame(RowOperations):
         return iter(self.columns)
 
     @overload
-    def __getitem__(self, key: str) -> Column: ...  # type: ignore[overload-overlap]
+    def __getitem__(self, key: str) -> Column: ...
 
     @overload
     def __getitem__(self, key: slice | Iterable[Any]) -> Self: ...

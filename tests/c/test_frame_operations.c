@@ -29,8 +29,8 @@ static double number_at(const risq_frame *table, int column, int64_t row)
 static risq_status filters_keep_the_rows_that_a_loop_keeps(risq_context *context,
                                                            risq_context *caller)
 {
-    const risq_frame *table;
-    risq_frame *kept[3];
+    const risq_frame *table = NULL;
+    risq_frame *kept[3] = {NULL};
     int32_t rows[3][ROWS], counts[3] = {0};
     TRY(make_table(context, &table));
     SWEEP(kept[0], risq_frame_filter(caller, table, "x1 < x2 or x3", &kept[0]));
@@ -52,8 +52,8 @@ static risq_status filters_keep_the_rows_that_a_loop_keeps(risq_context *context
 static risq_status sorting_and_dropping_duplicates_agree_with_all_pairs(risq_context *context,
                                                                         risq_context *caller)
 {
-    const risq_frame *table;
-    risq_frame *sorted, *firsts, *lasts;
+    const risq_frame *table = NULL;
+    risq_frame *sorted = NULL, *firsts = NULL, *lasts = NULL;
     TRY(make_table(context, &table));
     const risq_sort_key keys[] = {{"x0", true}, {"x1 + 1", false}};
     SWEEP(sorted, risq_frame_sort(caller, table, keys, 2, &sorted));
@@ -81,8 +81,8 @@ static risq_status sorting_and_dropping_duplicates_agree_with_all_pairs(risq_con
 static risq_status casting_and_filling_change_only_what_they_must(risq_context *context,
                                                                   risq_context *caller)
 {
-    const risq_frame *table;
-    risq_frame *texts, *back, *values, *filled;
+    const risq_frame *table = NULL;
+    risq_frame *texts = NULL, *back = NULL, *values = NULL, *one = NULL, *filled = NULL;
     TRY(make_table(context, &table));
     risq_named_text to_text[COUNT_OF(recipes)], to_own[COUNT_OF(recipes)];
     for (int i = 0; i < COUNT_OF(recipes); i++) {
@@ -93,9 +93,8 @@ static risq_status casting_and_filling_change_only_what_they_must(risq_context *
     SWEEP(back, risq_frame_cast(caller, texts, to_own, COUNT_OF(recipes), &back));
     const risq_named_text fills[] = {{"x0", "'none'"}, {"x1", "99"}, {"x2", "99.0"}};
     SWEEP(values, risq_frame_select(caller, table, fills, COUNT_OF(fills), NULL, &values));
-    SWEEP(filled, risq_frame_slice(caller, values, 7, 1, &filled));
-    values = filled;
-    SWEEP(filled, risq_frame_fill_null(caller, table, values, &filled));
+    SWEEP(one, risq_frame_slice(caller, values, 7, 1, &one));
+    SWEEP(filled, risq_frame_fill_null(caller, table, one, &filled));
     for (int i = 0; i < COUNT_OF(recipes); i++) {
         CHECK(back->columns[i]->view.type == recipes[i].type);
         for (int64_t row = 0; row < ROWS; row++) {
@@ -112,10 +111,10 @@ static risq_status casting_and_filling_change_only_what_they_must(risq_context *
 
 static risq_status samples_are_the_same_everywhere(risq_context *context, risq_context *caller)
 {
-    const risq_frame *table;
+    const risq_frame *table = NULL;
     TRY(make_table(context, &table));
     for (int i = 0; i < 4; i++) {
-        risq_frame *drawn;
+        risq_frame *drawn = NULL;
         SWEEP(drawn, risq_frame_sample(caller, table, i < 2 ? 20 : ROWS, i % 2, 5, &drawn));
         record_for_parity(drawn->columns[4]->view.values, drawn->rows * 8);
     }
@@ -125,8 +124,8 @@ static risq_status samples_are_the_same_everywhere(risq_context *context, risq_c
 static risq_status frames_are_put_together_across_devices(risq_context *context,
                                                           risq_context *caller)
 {
-    const risq_frame *table, *there;
-    risq_frame *one, *whole, *grown;
+    const risq_frame *table = NULL, *there = NULL;
+    risq_frame *one = NULL, *whole = NULL, *wider = NULL, *grown = NULL;
     int32_t rows[ROWS + 1];
     TRY(make_table(context, &table));
     TRY(frame_move(context, table, context->device, &there));
@@ -137,8 +136,9 @@ static risq_status frames_are_put_together_across_devices(risq_context *context,
     TRY(check_rows_are(context, whole, table, rows, ROWS + 1));
 
     const risq_named_text added[] = {{"rich", "sum(x2, over=2) > 0"}, {"x0", NULL}};
-    SWEEP(whole, risq_frame_with_column(caller, there, "copy", table->columns[2], &whole));
-    SWEEP(grown, risq_frame_with_constant(caller, whole, "x1", one->columns[4], &grown));
+    SWEEP(wider, risq_frame_with_column(caller, there, "copy", table->columns[2], &wider));
+    SWEEP(grown, risq_frame_with_constant(caller, wider, "x1", one->columns[4], &grown));
+    whole = NULL;
     SWEEP(whole, risq_frame_with_columns(caller, grown, added, 2, "x1", &whole));
     CHECK(whole->device == context->device && whole->columns[0] == there->columns[0]);
     TRY(frame_move(context, whole, RISQ_HOST, &there));
@@ -154,8 +154,8 @@ static risq_status frames_are_put_together_across_devices(risq_context *context,
 
 static risq_status bad_arguments_are_refused(risq_context *context, risq_context *caller)
 {
-    const risq_frame *table;
-    risq_frame *made;
+    const risq_frame *table = NULL;
+    risq_frame *made = NULL;
     TRY(make_table(context, &table));
     CHECK_FAILS(risq_frame_filter(caller, NULL, "1", &made), RISQ_INVALID, "frame must not be");
     CHECK_FAILS(risq_frame_filter(caller, table, NULL, &made), RISQ_INVALID, "condition must not");
