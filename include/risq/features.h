@@ -4,6 +4,7 @@
 #define RISQ_FEATURES_H
 
 #include "risq/frame.h"
+#include "risq/saved.h"
 
 RISQ_BEGIN
 
@@ -77,9 +78,14 @@ RISQ_API const risq_source_inputs *risq_features_sources(const risq_features *fe
  * A feature whose value is text gives a text column.
  * The events need not be sorted. The result is the same on every device and thread count.
  *
+ * If the work would not fit in the device's memory, it is cut into pieces of a few features each.
+ * If the result would not fit on the events' card either, it is on the host, with a warning.
+ *
  * Method: one stable sort a key, window bounds by search, sums by differences of exact integer
- * prefix sums, extremes from a range table, distinct counts from +1/-1 marks.
- * Cost: O(rows) a feature, apart from the searches, which take O(log rows in the window). */
+ * prefix sums, extremes from a range table, distinct counts from +1/-1 marks, quantiles and ranks
+ * from a wavelet matrix.
+ * Cost: O(rows) a feature, apart from the searches, which take O(log rows in the window) a row, and
+ * quantiles and ranks, which take O(log distinct values). */
 RISQ_API risq_status risq_features_transform(risq_context *context, const risq_features *features,
                                              const risq_frame *events, risq_frame **result);
 
@@ -90,6 +96,13 @@ RISQ_API risq_status risq_features_transform_with(risq_context *context,
                                                   const risq_frame *events,
                                                   const risq_source *sources, int64_t source_count,
                                                   risq_frame **result);
+
+/* Describes, as text for people to read, what that call would share between the features and how
+ * much memory it would need. It computes nothing. With `events` NULL it is for a million rows in
+ * each table, and for no device. */
+RISQ_API risq_status risq_features_explain(risq_context *context, const risq_features *features,
+                                           const risq_frame *events, const risq_source *sources,
+                                           int64_t source_count, risq_bytes **text);
 
 RISQ_END
 

@@ -17,6 +17,7 @@ from risq._native import (
     lib,
     listed,
     operation,
+    saved_bytes,
     whole_number,
     with_defaults,
 )
@@ -164,6 +165,17 @@ class Features:
             )
         result.computed_on = usage.device
         return result
+
+    def explain(self, events: object = None, *, sources: Mapping[str, object] | None = None) -> str:
+        """The plan of `transform`, and the memory that it needs. Nothing is computed.
+
+        Without events, the memory is for a million rows.
+        """
+        if events is None and sources is not None:
+            raise InputError("explain needs the events as well as their sources")
+        with operation(self.device, self.n_jobs):
+            tables = (ffi.NULL, ffi.NULL, 0) if events is None else self._tables(events, sources)
+            return saved_bytes(lib.risq_features_explain, self._handle, *tables).decode()
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_handle"}

@@ -86,6 +86,7 @@ typedef struct backend {
     risq_status (*await_event)(const executor *on, void *event);
 
     /* The rest may be NULL. */
+    risq_status (*measure_free)(const executor *on, int64_t *size); /* that could be allocated */
     void (*before_op)(const executor *on);
     risq_status (*after_op)(const executor *on, const char *name);
 

@@ -151,6 +151,20 @@ static risq_status release_memory(const executor *on)
     return RISQ_OK;
 }
 
+static risq_status measure_free(const executor *on, int64_t *size)
+{
+    cudaMemPool_t pool = connection_of(on)->pool;
+    size_t available;
+    size_t total;
+    uint64_t reserved;
+    uint64_t used;
+    CUDA_TRY(on, cudaMemGetInfo(&available, &total));
+    CUDA_TRY(on, cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &reserved));
+    CUDA_TRY(on, cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used));
+    *size = (int64_t)(available + reserved - used);
+    return RISQ_OK;
+}
+
 static risq_status out_of_device_memory(const executor *on, int64_t size)
 {
     size_t available;
@@ -277,6 +291,7 @@ static const backend cuda_backend = {
     .fill = fill,
     .wait = wait,
     .await_event = await_event,
+    .measure_free = measure_free,
     .after_op = check_launches,
     .begin_recording = begin_recording,
     .end_recording = end_recording,

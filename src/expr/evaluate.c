@@ -227,8 +227,14 @@ risq_status evaluate_node(risq_context *context, binding *bound, int32_t number,
     *column = NULL;
     if (number == NO_OPERAND)
         return RISQ_OK;
-    return evaluate_rows(context, bound, bound->term_of_node[number],
-                         bound->tables[bound->graph->nodes[number].table]->rows, column);
+    int32_t wanted = bound->term_of_node[number];
+    int64_t rows = bound->tables[bound->graph->nodes[number].table]->rows;
+    if (bound->terms[wanted].operation != DO_NULL)
+        return evaluate_rows(context, bound, wanted, rows, column);
+    risq_column *nulls;
+    TRY(column_of_nulls(context, rows, &nulls));
+    *column = nulls;
+    return RISQ_OK;
 }
 
 risq_status evaluate_typed(risq_context *context, binding *bound, const risq_type *types,

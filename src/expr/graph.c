@@ -62,6 +62,14 @@ window_extent graph_extent(const graph *parsed, int32_t extent)
     return found;
 }
 
+int count_keys(const graph *parsed, int32_t keys)
+{
+    int count = 0;
+    for (; keys != NO_OPERAND; keys = parsed->nodes[keys].operands[0])
+        count++;
+    return count;
+}
+
 static bool continues_letter(char byte)
 {
     return (byte & 0xC0) == 0x80;

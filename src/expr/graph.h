@@ -42,6 +42,9 @@ typedef struct node {
     /* Where it was first written. */
     int32_t expression;
     int32_t offset;
+    /* All of its text, if it has been a whole expression, argument or option. Not terminated. */
+    int32_t spelling_size;
+    const char *spelling;
 } node;
 
 typedef struct expression {
@@ -83,6 +86,9 @@ const char *graph_source_name(const graph *parsed, int32_t table);
 
 /* As it is written. */
 const char *window_name(window_function function);
+
+/* In a list of DO_KEYS, which may be NO_OPERAND. */
+int count_keys(const graph *parsed, int32_t keys);
 
 window_shape graph_shape(const graph *parsed, const node *window);
 window_extent graph_extent(const graph *parsed, int32_t extent);

@@ -35,7 +35,8 @@ static const infix *infix_of(const token *next)
 
 risq_status advance(parser *p)
 {
-    return read_token(p->context, p->next.end, &p->next);
+    p->read_end = p->next.end;
+    return read_token(p->context, p->read_end, &p->next);
 }
 
 static risq_status fail_expecting(parser *p, const char *wanted)
@@ -165,7 +166,14 @@ static risq_status parse_above(parser *p, int precedence, int32_t *number)
 
 risq_status parse_expression(parser *p, int32_t *number)
 {
-    return parse_nested(p, OR, number);
+    const char *begin = p->next.begin;
+    TRY(parse_nested(p, OR, number));
+    node *whole = &p->graph->nodes[*number];
+    if (!whole->spelling) {
+        whole->spelling = begin;
+        whole->spelling_size = (int32_t)(p->read_end - begin);
+    }
+    return RISQ_OK;
 }
 
 static risq_status parse_whole(parser *p, int32_t *root)
@@ -187,11 +195,11 @@ risq_status graph_parse(risq_context *context, graph *parsed, const char *title,
     TRY(owned_text(context, parsed, text, &added->text));
 
     scope_mark mark = scope_open(context);
-    parser p = {.context = context, .graph = parsed, .text = text};
+    parser p = {.context = context, .graph = parsed, .text = added->text};
     TRY(HOST_SCRATCH(context, p.content, (int64_t)size + 1));
     risq_status status = parse_whole(&p, &added->root);
     scope_close(context, mark);
     node place = {.expression = parsed->expression_count - 1,
-                  .offset = (int32_t)((p.fault ? p.fault : p.next.begin) - text)};
+                  .offset = (int32_t)((p.fault ? p.fault : p.next.begin) - p.text)};
     return point_at(context, status, parsed, &place);
 }

@@ -12,6 +12,7 @@ typedef struct parser {
     graph *graph;
     const char *text;
     token next;
+    const char *read_end; /* of the token before it */
     const char *fault; /* where a message should point, if not at the next token */
     char *content;     /* room for any token's content */
     int level;

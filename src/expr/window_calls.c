@@ -327,14 +327,6 @@ static risq_status parse_for_asker(parser *p, const window_call *call, const pas
     return RISQ_OK;
 }
 
-static int count_keys(const graph *parsed, int32_t keys)
-{
-    int count = 0;
-    for (; keys != NO_OPERAND; keys = parsed->nodes[keys].operands[0])
-        count++;
-    return count;
-}
-
 /* Fills in what the asking row brings: its keys and its own value. */
 static risq_status settle_asker(parser *p, window_call *call)
 {

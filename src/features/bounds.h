@@ -1,11 +1,9 @@
 /* Finding each row's window.
  *
- * A *place* is a row's position once the rows are sorted by key, time and input order. The
- * *source* is the places that `where` keeps. A window is a span of the source, and both of its
- * ends only ever move forward from one place to the next.
- *
- * Every place is a query, and a query need not be in the source: it only has to know how much of
- * the source lies before it. Rows that merely ask can therefore be sorted in among another table's.
+ * Rows are sorted by key, time and input order. A *place* is where a row that asks then stands, and
+ * a *position* is where a row that may be read does. Without of= and from= these are the same rows,
+ * and the same numbers. The *source* is the positions that `where` keeps, numbered again. A window
+ * is a span of the source, and both of its ends only ever move forward from one place to the next.
  */
 #ifndef FEATURES_BOUNDS_H
 #define FEATURES_BOUNDS_H
@@ -17,19 +15,60 @@ typedef struct __attribute__((aligned(8))) span {
     int32_t end;
 } span;
 
-typedef struct gather_times_args {
-    column_view time;
-    const int32_t *order;
+typedef struct placing {
+    /* By place. */
+    int32_t *rows;
     int64_t *times;
-    int32_t *places; /* the inverse of `order` */
-    int64_t count;
-} gather_times_args;
+    int32_t *key_starts; /* the first position with its key */
+    uint8_t *missing_key; /* NULL if no row lacks its key */
+    /* Also by place, and NULL if places are positions: how many positions come before the row, and
+     * whether the next is the row itself. */
+    int32_t *positions;
+    uint8_t *has_self;
 
-PORTABLE void gather_times_row(const gather_times_args *args, int64_t place)
+    int32_t *places; /* by row */
+
+    /* By position. */
+    int32_t *read_rows;
+    int64_t *read_times;
+    int32_t *first_askers; /* a place before which none can see it; NULL if places are positions */
+} placing;
+
+PORTABLE int64_t own_position(const placing *layout, int64_t place)
 {
-    int32_t row = args->order[place];
-    args->times[place] = view_integer(&args->time, row);
-    args->places[row] = (int32_t)place;
+    return layout->positions ? layout->positions[place] : place;
+}
+
+PORTABLE bool reads_itself(const placing *layout, int64_t place)
+{
+    return !layout->has_self || layout->has_self[place];
+}
+
+/* Sorted entries, cut into runs of equal keys. */
+typedef struct key_runs {
+    const int32_t *before; /* by entry: how many runs start before it */
+    const int32_t *starts;
+} key_runs;
+
+PORTABLE int32_t run_of(key_runs runs, int64_t at)
+{
+    return runs.before[at + 1] - 1;
+}
+
+typedef struct place_rows_args {
+    column_view time;
+    key_runs runs;
+    placing layout; /* which has its rows */
+    int64_t count;
+} place_rows_args;
+
+PORTABLE void place_rows_row(const place_rows_args *args, int64_t place)
+{
+    const placing *layout = &args->layout;
+    int32_t row = layout->rows[place];
+    layout->times[place] = view_integer(&args->time, row);
+    layout->key_starts[place] = args->runs.starts[run_of(args->runs, place)];
+    layout->places[row] = (int32_t)place;
 }
 
 typedef struct flag_matches_args {
@@ -39,9 +78,9 @@ typedef struct flag_matches_args {
     int64_t count;
 } flag_matches_args;
 
-PORTABLE void flag_matches_row(const flag_matches_args *args, int64_t place)
+PORTABLE void flag_matches_row(const flag_matches_args *args, int64_t position)
 {
-    args->flags[place] = view_is_true(&args->condition, args->order[place]);
+    args->flags[position] = view_is_true(&args->condition, args->order[position]);
 }
 
 /* `time` is not after `now`. */
@@ -82,33 +121,39 @@ typedef struct reach {
 } reach;
 
 typedef struct find_spans_args {
-    const int64_t *times;
-    const int32_t *groups_before; /* by place: how many groups start before it */
-    const int32_t *group_starts;
-    const int32_t *kept_before; /* by place: its position in the source; NULL with no `where` */
+    placing layout;
+    const int32_t *kept_before; /* by position: its number in the source; NULL with no `where` */
     reach limits;
     span *spans;
     int64_t count;
 } find_spans_args;
 
-PORTABLE void find_spans_row(const find_spans_args *args, int64_t place)
+/* From positions to the source. */
+PORTABLE span span_in_source(const find_spans_args *args, int64_t start, int64_t end)
 {
-    const reach *limits = &args->limits;
-    int64_t now = args->times[place];
-    int64_t start = args->group_starts[args->groups_before[place + 1] - 1];
-    int64_t end = place + limits->with_self;
-    if (limits->is_delayed)
-        end = first_within(args->times, start, place, now, limits->most_recent);
-    if (limits->oldest != UINT64_MAX)
-        start = first_within(args->times, start, MIN(end, place), now, limits->oldest);
     if (args->kept_before) {
         start = args->kept_before[start];
         end = args->kept_before[end];
     }
-    if (limits->rows)
-        start = MAX(start, end - limits->rows);
+    if (args->limits.rows)
+        start = MAX(start, end - args->limits.rows);
     span found = {(int32_t)start, (int32_t)end};
-    args->spans[place] = found;
+    return found;
+}
+
+PORTABLE void find_spans_row(const find_spans_args *args, int64_t place)
+{
+    const reach *limits = &args->limits;
+    const placing *layout = &args->layout;
+    int64_t now = layout->times[place];
+    int64_t own = own_position(layout, place);
+    int64_t start = layout->key_starts[place];
+    int64_t end = own + (limits->with_self && reads_itself(layout, place));
+    if (limits->is_delayed)
+        end = first_within(layout->read_times, start, own, now, limits->most_recent);
+    if (limits->oldest != UINT64_MAX)
+        start = first_within(layout->read_times, start, MIN(end, own), now, limits->oldest);
+    args->spans[place] = span_in_source(args, start, end);
 }
 
 #endif

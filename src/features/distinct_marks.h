@@ -51,7 +51,8 @@ PORTABLE int64_t first_beyond(const span *spans, bool by_end, int64_t first, int
 typedef struct mark_distinct_args {
     const span *spans;
     const int32_t *previous;
-    const int32_t *source_places; /* NULL with no `where` */
+    const int32_t *positions;    /* NULL with no `where` */
+    const int32_t *first_askers; /* see placing */
     int32_t *marks;               /* by place, with one more at the end */
     int64_t places;
     int64_t count;
@@ -62,8 +63,9 @@ PORTABLE void mark_distinct_row(const mark_distinct_args *args, int64_t at)
     int32_t previous = args->previous[at];
     if (previous == NEVER_COUNTS)
         return;
-    int64_t own_place = args->source_places ? args->source_places[at] : at;
-    int64_t enters = first_beyond(args->spans, true, own_place, args->places, at);
+    int64_t position = args->positions ? args->positions[at] : at;
+    int64_t first = args->first_askers ? args->first_askers[position] : position;
+    int64_t enters = first_beyond(args->spans, true, first, args->places, at);
     int64_t counts = first_beyond(args->spans, false, enters, args->places, previous);
     int64_t leaves = first_beyond(args->spans, false, counts, args->places, at);
     if (counts < leaves) {

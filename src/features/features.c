@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "features/sources.h"
-#include "features/windows.h"
 
 void risq_features_defaults(risq_features_options *options, size_t size)
 {
@@ -68,59 +67,6 @@ risq_status features_create(risq_context *context, const char *noun,
     return list_inputs(context, made, NULL, made, &made->inputs, &made->input_count);
 }
 
-risq_status features_run_windows(risq_context *context, const risq_features *features,
-                                 const risq_frame *events, risq_type type, binding *bound)
-{
-    scope_mark mark = scope_open(context);
-    const risq_column *time;
-    timeline line;
-    TRY(locate(context, frame_require(context, events, features->time, &time), "time"));
-    TRY(bound_column(context, bound, time, &time));
-    TRY(timeline_create(context, features->time, time, &line));
-    TRY(compute_windows(context, bound, &line, type));
-    scope_close(context, mark);
-    return RISQ_OK;
-}
-
-risq_status features_compute(risq_context *context, const risq_features *features,
-                             const risq_frame *events, const risq_frame **result)
-{
-    return features_compute_with(context, features, events, NULL, 0, result);
-}
-
-risq_status features_compute_with(risq_context *context, const risq_features *features,
-                                  const risq_frame *events, const risq_source *sources,
-                                  int64_t source_count, const risq_frame **result)
-{
-    const risq_frame **tables;
-    TRY(arrange_tables(context, features, events, sources, source_count, &tables));
-    risq_frame *made;
-    TRY(frame_create(context, events->rows, context->device, &made));
-    scope_mark mark = scope_open(context);
-    binding *bound;
-    const risq_column **columns;
-    TRY(bind_tables(context, features->graph, tables, features->may_be_text, NULL, &bound));
-    if (features->has_windows)
-        TRY(features_run_windows(context, features, events, features->type, bound));
-    TRY(HOST_SCRATCH(context, columns, features->count));
-    TRY(evaluate_expressions(context, bound, features->type, columns));
-    for (int64_t i = 0; i < features->count; i++)
-        TRY(frame_add(context, made, features->names[i], columns[i]));
-    scope_close(context, mark);
-    *result = made;
-    return RISQ_OK;
-}
-
-double features_cpu_seconds(const risq_features *features, int64_t rows)
-{
-    const double window_seconds = 30e-9;
-    const double node_seconds = 2e-9;
-    double seconds = 0;
-    for (int32_t i = 0; i < features->graph->node_count; i++)
-        seconds += features->graph->nodes[i].operation == DO_WINDOW ? window_seconds : node_seconds;
-    return seconds * (double)rows;
-}
-
 double features_longest_window(const risq_features *features)
 {
     double longest = 0;
@@ -164,29 +110,3 @@ const risq_source_inputs *risq_features_sources(const risq_features *features, i
     return features->sources;
 }
 
-static risq_status transform(risq_context *context, const risq_features *features,
-                             const risq_frame *events, const risq_source *sources,
-                             int64_t source_count, risq_frame **result)
-{
-    REQUIRE(context, features);
-    REQUIRE(context, events);
-    const risq_frame *computed;
-    TRY(choose_device(context, events->device, features_cpu_seconds(features, events->rows)));
-    TRY(features_compute_with(context, features, events, sources, source_count, &computed));
-    TRY(frame_move(context, computed, events->device, &computed));
-    return hand_over(context, computed, result);
-}
-
-risq_status risq_features_transform(risq_context *context, const risq_features *features,
-                                    const risq_frame *events, risq_frame **result)
-{
-    return PUBLIC_CALL(context, transform(context, features, events, NULL, 0, result));
-}
-
-risq_status risq_features_transform_with(risq_context *context, const risq_features *features,
-                                         const risq_frame *events, const risq_source *sources,
-                                         int64_t source_count, risq_frame **result)
-{
-    return PUBLIC_CALL(context,
-                       transform(context, features, events, sources, source_count, result));
-}

@@ -50,6 +50,11 @@ risq_status features_run_windows(risq_context *context, const risq_features *fea
 /* For choose_device. */
 double features_cpu_seconds(const risq_features *features, int64_t rows);
 
+/* The start of a public call: checks its tables, arranges them, and chooses its device. */
+risq_status start_transform(risq_context *context, const risq_features *features,
+                            const risq_frame *events, const risq_source *sources,
+                            int64_t source_count, const risq_frame ***tables);
+
 /* Refuses features that could see one of the `outcomes` before `delay` has passed. */
 risq_status features_guard_outcomes(risq_context *context, const risq_features *features,
                                     const char *const *outcomes, int64_t count, duration delay);

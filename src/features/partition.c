@@ -3,42 +3,131 @@
 #include "features/ops.h"
 #include "primitives/primitives.h"
 
-risq_status partition_create(risq_context *context, const timeline *line, const int32_t *by_time,
-                             const risq_column *const *keys, int64_t key_count, partition *sorted)
+static risq_status allocate_places(risq_context *context, int64_t count, placing *layout)
 {
-    int64_t count = line->time->rows;
-    *sorted = (partition){.count = count, .tick = line->tick};
-    TRY(SCRATCH(context, sorted->order, count));
-    TRY(copy_memory(context, sorted->order, by_time, count * (int64_t)sizeof(int32_t)));
+    TRY(SCRATCH(context, layout->times, count));
+    TRY(SCRATCH(context, layout->key_starts, count));
+    return SCRATCH(context, layout->places, count);
+}
+
+risq_status find_runs(risq_context *context, int32_t *starts, int64_t count, key_runs *runs,
+                      int64_t *run_count)
+{
+    selection chosen;
+    TRY(select_rows(context, starts, count, &chosen));
+    *runs = (key_runs){starts, chosen.rows};
+    if (run_count)
+        *run_count = chosen.count;
+    return RISQ_OK;
+}
+
+risq_status partition_create(risq_context *context, const keyed_table *table, partition *sorted)
+{
+    int64_t count = table->line->time->rows;
+    *sorted = (partition){.places = count, .positions = count, .tick = table->line->tick};
+    placing *layout = &sorted->layout;
     grouping groups;
-    selection starts;
-    TRY(group_rows(context, keys, key_count, sorted->order, count, &groups));
-    TRY(select_rows(context, groups.starts, count, &starts));
-    sorted->groups_before = groups.starts;
-    sorted->group_starts = starts.rows;
-    sorted->missing_key = groups.missing;
-    TRY(SCRATCH(context, sorted->places, count));
-    TRY(SCRATCH(context, sorted->times, count));
-    return RUN(context, features, gather_times, .time = line->time->view, .order = sorted->order,
-               .times = sorted->times, .places = sorted->places, .count = count);
+    key_runs runs;
+    TRY(allocate_places(context, count, layout));
+    TRY(arrange_rows(context, table->keys, table->key_count, table->by_time, count, &layout->rows, &groups));
+    TRY(find_runs(context, groups.starts, count, &runs, NULL));
+    layout->missing_key = groups.missing;
+    layout->read_rows = layout->rows;
+    layout->read_times = layout->times;
+    return RUN(context, features, place_rows, .time = table->line->time->view, .runs = runs,
+               .layout = *layout, .count = count);
+}
+
+/* The entries of merge.h in order of time. */
+static risq_status order_entries(risq_context *context, const keyed_table *read,
+                                 const keyed_table *asking, timeline *line, int32_t **order)
+{
+    const risq_column *times[2] = {read->line->time, asking->line->time};
+    const risq_column *both;
+    TRY(locate(context, column_concatenate(context, times, 2, &both), "the time column"));
+    TRY(timeline_create(context, "", both, line));
+    if (read->line != asking->line)
+        return order_rows(context, &line->survey, both->rows, order);
+    TRY(SCRATCH(context, *order, both->rows));
+    return RUN(context, features, pair_entries, .by_time = read->by_time, .order = *order,
+               .count = times[0]->rows);
+}
+
+static risq_status group_entries(risq_context *context, const keyed_table *read,
+                                 const keyed_table *asking, int32_t **order, int64_t count,
+                                 grouping *groups)
+{
+    sort_key *keys;
+    TRY(HOST_SCRATCH(context, keys, read->key_count));
+    for (int64_t i = 0; i < read->key_count; i++) {
+        const risq_column *sides[2] = {read->keys[i].column, asking->keys[i].column};
+        TRY(locate(context, column_concatenate(context, sides, 2, &keys[i].column), "its key"));
+    }
+    return arrange_rows(context, keys, read->key_count, *order, count, order, groups);
+}
+
+static risq_status allocate_merged(risq_context *context, partition *sorted)
+{
+    placing *layout = &sorted->layout;
+    TRY(allocate_places(context, sorted->places, layout));
+    TRY(SCRATCH(context, layout->rows, sorted->places));
+    TRY(SCRATCH(context, layout->missing_key, sorted->places));
+    TRY(SCRATCH(context, layout->positions, sorted->places));
+    TRY(SCRATCH(context, layout->has_self, sorted->places));
+    TRY(SCRATCH(context, layout->read_rows, sorted->positions));
+    TRY(SCRATCH(context, layout->read_times, sorted->positions));
+    return SCRATCH(context, layout->first_askers, sorted->positions);
+}
+
+risq_status partition_merge(risq_context *context, const keyed_table *read,
+                            const keyed_table *asking, partition *sorted)
+{
+    *sorted = (partition){.places = asking->line->time->rows, .positions = read->line->time->rows};
+    int64_t count = sorted->places + sorted->positions;
+    if (count > MOST_ROWS)
+        return FAIL(context, RISQ_INVALID,
+                    "with of= or from=, the rows that ask and the rows that are read may be 2^31 - "
+                    "1 together, and these are %lld",
+                    (long long)count);
+    TRY(allocate_merged(context, sorted));
+    scope_mark mark = scope_open(context);
+    timeline line;
+    grouping groups;
+    key_runs runs;
+    int32_t *order;
+    int32_t *read_before;
+    TRY(order_entries(context, read, asking, &line, &order));
+    sorted->tick = line.tick;
+    TRY(group_entries(context, read, asking, &order, count, &groups));
+    TRY(find_runs(context, groups.starts, count, &runs, NULL));
+    TRY(SCRATCH(context, read_before, count + 1));
+    TRY(RUN(context, features, flag_read_entries, .order = order, .positions = sorted->positions,
+            .flags = read_before, .count = count));
+    TRY(prefix_sums(context, read_before, count));
+    TRY(RUN(context, features, part_entries, .time = line.time->view, .order = order, .runs = runs,
+            .missing = groups.missing, .read_before = read_before, .positions = sorted->positions,
+            .is_one_table = read->line == asking->line, .layout = sorted->layout, .count = count));
+    scope_close(context, mark);
+    return RISQ_OK;
 }
 
 risq_status source_create(risq_context *context, const partition *sorted,
                           const risq_column *condition, window_source *source)
 {
-    *source = (window_source){.sorted = sorted, .count = sorted->count, .rows = sorted->order};
+    const int32_t *order = sorted->layout.read_rows;
+    *source = (window_source){.sorted = sorted, .count = sorted->positions, .rows = order};
     if (!condition)
         return RISQ_OK;
     int32_t *flags;
     int32_t *rows;
     selection kept;
-    TRY(SCRATCH(context, flags, sorted->count + 1));
-    TRY(RUN(context, features, flag_matches, .condition = condition->view, .order = sorted->order,
-            .flags = flags, .count = sorted->count));
-    TRY(select_rows(context, flags, sorted->count, &kept));
+    TRY(SCRATCH(context, flags, sorted->positions + 1));
+    TRY(RUN(context, features, flag_matches, .condition = condition->view, .order = order,
+            .flags = flags, .count = sorted->positions));
+    TRY(select_rows(context, flags, sorted->positions, &kept));
     TRY(SCRATCH(context, rows, kept.count));
     *source = (window_source){sorted, kept.count, rows, kept.rows, flags};
-    return GATHER(context, rows, sorted->order, kept.rows, kept.count);
+    return GATHER(context, rows, order, kept.rows, kept.count);
 }
 
 /* The greatest whole number of ticks that is less than `length`. */
@@ -65,8 +154,7 @@ risq_status find_spans(risq_context *context, const window_source *source,
                        const window_extent *extent, span *spans)
 {
     const partition *sorted = source->sorted;
-    return RUN(context, features, find_spans, .times = sorted->times,
-               .groups_before = sorted->groups_before, .group_starts = sorted->group_starts,
+    return RUN(context, features, find_spans, .layout = sorted->layout,
                .kept_before = source->kept_before, .limits = reach_of(extent, sorted->tick),
-               .spans = spans, .count = sorted->count);
+               .spans = spans, .count = sorted->places);
 }

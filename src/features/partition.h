@@ -8,27 +8,37 @@
 #include "features/timeline.h"
 
 typedef struct partition {
-    int64_t count;
+    int64_t places;
+    int64_t positions;
     duration tick;
-    int32_t *order;  /* the row at each place */
-    int32_t *places; /* the place of each row */
-    int64_t *times;
-    const int32_t *groups_before;
-    const int32_t *group_starts;
-    const uint8_t *missing_key; /* NULL if no row lacks its key */
+    placing layout;
 } partition;
 
 typedef struct window_source {
     const partition *sorted;
     int64_t count;
-    const int32_t *rows;   /* the input row at each position */
-    const int32_t *places; /* these two are NULL with no `where` */
+    const int32_t *rows;      /* the input row of each */
+    const int32_t *positions; /* these two are NULL with no `where` */
     const int32_t *kept_before;
 } window_source;
 
-/* `by_time` is the rows in order of time. */
-risq_status partition_create(risq_context *context, const timeline *line, const int32_t *by_time,
-                             const risq_column *const *keys, int64_t key_count, partition *sorted);
+/* A table as one side of a window sees it. */
+typedef struct keyed_table {
+    const timeline *line;
+    const int32_t *by_time; /* its rows in order of time; NULL if they are */
+    sort_key *keys;
+    int64_t key_count;
+} keyed_table;
+
+/* From a grouping's `starts`, which it uses up. `run_count` may be NULL. */
+risq_status find_runs(risq_context *context, int32_t *starts, int64_t count, key_runs *runs,
+                      int64_t *run_count);
+
+risq_status partition_create(risq_context *context, const keyed_table *table, partition *sorted);
+
+/* For of= and from=. The two are the same table if they have the same timeline. */
+risq_status partition_merge(risq_context *context, const keyed_table *read,
+                            const keyed_table *asking, partition *sorted);
 
 /* `condition` may be NULL. */
 risq_status source_create(risq_context *context, const partition *sorted,

@@ -12,6 +12,8 @@
 
 enum { RECORD_WINDOWS = 8 };
 
+enum { FINISHED_IN_RECORDS = (1 << (WINDOW_DISTINCT + 1)) - 1 }; /* the functions up to that */
+
 /* Records are whole pairs, which the GPU moves in one access. */
 typedef struct __attribute__((aligned(16))) value_pair {
     double values[2];
@@ -27,23 +29,30 @@ typedef struct argument_tables {
 typedef struct window_query {
     window_function function;
     const span *spans;
+    argument_tables tables;
     const int32_t *distinct_before; /* the prefix sums of its marks */
+    /* By place. A window whose arithmetic is long has an op of its own, which leaves its values
+     * here, so that the common ones' kernel needs few registers. */
+    const double *answers;
 } window_query;
 
 PORTABLE double moment_value(const sum_table *table, window_function function, span window,
                              int limbs)
 {
     moments total;
-    span_moments(&total, table, window, limbs);
+    span_tallies(&total, table, window);
+    span_total(total.sum, table->sums, window, limbs);
     if (needs_squares(function))
         span_total(total.squares, table->squares, window, square_limbs(limbs));
     return finish_moments(&total, function, table->format.shift, limbs);
 }
 
-PORTABLE double window_value(const argument_tables *tables, const window_query *query,
-                             int64_t place)
+PORTABLE double window_value(const window_query *query, int64_t place)
 {
     window_function function = query->function;
+    const argument_tables *tables = &query->tables;
+    if (query->answers)
+        return query->answers[place];
     if (function == WINDOW_DISTINCT)
         return query->distinct_before[place + 1];
     span window = query->spans[place];
@@ -62,7 +71,6 @@ PORTABLE double window_value(const argument_tables *tables, const window_query *
 }
 
 typedef struct write_records_args {
-    argument_tables tables;
     window_query queries[RECORD_WINDOWS];
     int windows;
     const uint8_t *missing_key; /* may be NULL */
@@ -77,7 +85,7 @@ PORTABLE void write_records_row(const write_records_args *args, int64_t place)
     value_pair pair = {{0, 0}};
     for (int i = 0; i < args->windows; i++) {
         pair.values[1] =
-            has_key ? window_value(&args->tables, &args->queries[i], place) : the_nan();
+            has_key ? window_value(&args->queries[i], place) : the_nan();
         if (i % 2 == 0)
             pair.values[0] = pair.values[1];
         if (i % 2 == 1 || i + 1 == args->windows)
@@ -89,7 +97,7 @@ typedef struct spread_records_args {
     const value_pair *records;
     const int32_t *places;
     void *columns[RECORD_WINDOWS];
-    bool is_float32[RECORD_WINDOWS];
+    risq_type types[RECORD_WINDOWS]; /* a float, or int32 for rows, with -1 for none */
     int windows;
     int64_t count;
 } spread_records_args;
@@ -108,10 +116,14 @@ PORTABLE void spread_records_row(const spread_records_args *args, int64_t row)
     UNROLL
     for (int i = 0; i < RECORD_WINDOWS; i++) {
         double value = fetched[i / 2].values[i % 2];
-        if (i < args->windows && args->is_float32[i])
-            ((float *)args->columns[i])[row] = narrow_real(value);
-        else if (i < args->windows)
+        if (i >= args->windows)
+            continue;
+        if (args->types[i] == RISQ_FLOAT64)
             ((double *)args->columns[i])[row] = value;
+        else if (args->types[i] == RISQ_FLOAT32)
+            ((float *)args->columns[i])[row] = narrow_real(value);
+        else
+            ((int32_t *)args->columns[i])[row] = is_nan(value) ? -1 : (int32_t)value;
     }
 }
 

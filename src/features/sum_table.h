@@ -10,6 +10,7 @@
 /* An array is NULL if no window needs it, or, for the tallies, if it would be all zeros. */
 typedef struct sum_table {
     moment_format format;
+    int bits; /* that the magnitudes have, less the format's shift */
     int32_t *missing;
     int32_t *plus_infinities;
     int32_t *minus_infinities;
@@ -98,13 +99,11 @@ PORTABLE void span_total(uint64_t *total, const uint64_t *before, span window, i
                   before + (int64_t)window.start * limbs, limbs);
 }
 
-/* Without the squares. */
-PORTABLE void span_moments(moments *total, const sum_table *table, span window, int limbs)
+PORTABLE void span_tallies(moments *total, const sum_table *table, span window)
 {
     total->count = span_count(table, window);
     total->plus_infinities = tally(table->plus_infinities, window);
     total->minus_infinities = tally(table->minus_infinities, window);
-    span_total(total->sum, table->sums, window, limbs);
 }
 
 #endif

@@ -1,7 +1,6 @@
 #include "features/tables.h"
 
 #include "features/ops.h"
-#include "frame/group.h"
 #include "primitives/primitives.h"
 
 /* Looks at the values to see how wide the sums must be, and which tallies are not all zeros. */
@@ -28,6 +27,7 @@ static risq_status allocate_sum_table(risq_context *context, const window_source
     }
     int high = (int)found[VALUES_HIGH_BIT];
     table->format = choose_moment_format(high ? (int)~found[VALUES_NOT_LOW_BIT] : 0, high, count);
+    table->bits = high - table->format.shift;
     TRY(SCRATCH(context, table->sums, (count + 1) * table->format.limbs));
     if (functions & NEED_SQUARES)
         TRY(SCRATCH(context, table->squares, (count + 1) * square_limbs(table->format.limbs)));
@@ -51,7 +51,52 @@ static risq_status fill_sum_table(risq_context *context, const risq_column *valu
     return RISQ_OK;
 }
 
-static risq_status build_extreme_table(risq_context *context, const risq_column *values,
+risq_status build_sum_table(risq_context *context, const window_source *source,
+                            const risq_column *values, unsigned functions, sum_table *table)
+{
+    TRY(allocate_sum_table(context, source, values, functions, table));
+    return fill_sum_table(context, values, table);
+}
+
+/* The fewest limbs that can be scanned and hold any sum of `count` signed values of so many bits. */
+static int limbs_for(int bits, int64_t count)
+{
+    int limbs = (bits + bit_length((uint64_t)count)) / 64 + 1;
+    return limbs <= 3 ? limbs : limbs | 1;
+}
+
+risq_status build_cube_table(risq_context *context, const risq_column *values,
+                             const sum_table *sums, product_table *table)
+{
+    int64_t count = values->rows;
+    *table = (product_table){.sides = {*sums}, .limbs = limbs_for(3 * sums->bits, count)};
+    TRY(SCRATCH(context, table->products, (count + 1) * table->limbs));
+    TRY(RUN(context, features, lift_cubes, .values = values->view, .table = *table, .count = count));
+    return wide_prefix_sums(context, table->products, count, table->limbs);
+}
+
+risq_status build_pair_table(risq_context *context, const window_source *source,
+                             const risq_column *const values[2], product_table *table)
+{
+    int64_t count = source->count;
+    risq_column *masked[2];
+    uint8_t *has_both;
+    TRY(SCRATCH(context, has_both, count));
+    TRY(RUN(context, features, flag_pairs, .values = {values[0]->view, values[1]->view},
+            .flags = has_both, .count = count));
+    for (int i = 0; i < 2; i++) {
+        TRY(column_share(context, values[i], &masked[i]));
+        TRY(column_set_flags(context, masked[i], has_both));
+        TRY(build_sum_table(context, source, masked[i], PAIRED_WINDOWS, &table->sides[i]));
+    }
+    table->limbs = limbs_for(table->sides[0].bits + table->sides[1].bits, count);
+    TRY(SCRATCH(context, table->products, (count + 1) * table->limbs));
+    TRY(RUN(context, features, lift_products, .values = {masked[0]->view, masked[1]->view},
+            .table = *table, .count = count));
+    return wide_prefix_sums(context, table->products, count, table->limbs);
+}
+
+risq_status build_extreme_table(risq_context *context, const risq_column *values,
                                        bool is_min, extreme_table *table)
 {
     int64_t count = values->rows;
@@ -73,54 +118,20 @@ static risq_status build_extreme_table(risq_context *context, const risq_column 
     return RISQ_OK;
 }
 
-static risq_status link_repeats(risq_context *context, const risq_column *values,
-                                int32_t **previous)
+risq_status build_sequence_table(risq_context *context, const risq_column *values,
+                                 unsigned functions, sequence_table *table)
 {
-    int64_t count = values->rows;
-    TRY(SCRATCH(context, *previous, count));
-    scope_mark mark = scope_open(context);
-    int32_t *order;
-    grouping groups;
-    TRY(SCRATCH(context, order, count));
-    TRY(enumerate_rows(context, order, count));
-    TRY(group_rows(context, &values, 1, order, count, &groups));
-    TRY(RUN(context, features, link_repeats, .order = order, .starts = groups.starts,
-            .missing = groups.missing, .previous = *previous, .count = count));
-    scope_close(context, mark);
-    return RISQ_OK;
-}
-
-risq_status argument_create(risq_context *context, const window_source *source,
-                            const risq_column *column, unsigned functions, argument *built)
-{
-    *built = (argument){0};
-    if (!column)
+    int32_t *flags;
+    selection present;
+    TRY(SCRATCH(context, flags, values->rows + 1));
+    TRY(RUN(context, features, flag_values, .values = values->view, .flags = flags,
+            .count = values->rows));
+    TRY(select_rows(context, flags, values->rows, &present));
+    *table = (sequence_table){.present_before = flags, .present = present.rows};
+    if (!IS_AMONG(WINDOW_CHANGES, functions))
         return RISQ_OK;
-    argument_tables *tables = &built->tables;
-    const risq_column *values;
-    TRY(column_take(context, column, source->rows, source->count, &values));
-    if (functions & NEED_SUM_TABLE) {
-        TRY(allocate_sum_table(context, source, values, functions, &tables->sums));
-        TRY(fill_sum_table(context, values, &tables->sums));
-    }
-    if (functions & 1 << WINDOW_MIN)
-        TRY(build_extreme_table(context, values, true, &tables->least));
-    if (functions & 1 << WINDOW_MAX)
-        TRY(build_extreme_table(context, values, false, &tables->greatest));
-    if (functions & 1 << WINDOW_DISTINCT)
-        TRY(link_repeats(context, values, &built->previous));
-    return RISQ_OK;
-}
-
-risq_status count_distinct(risq_context *context, const window_source *source,
-                           const argument *values, const span *spans, const int32_t **before)
-{
-    int64_t places = source->sorted->count;
-    int32_t *marks;
-    TRY(ZEROED_SCRATCH(context, marks, places + 1));
-    TRY(RUN(context, features, mark_distinct, .spans = spans, .previous = values->previous,
-            .source_places = source->places, .marks = marks, .places = places,
-            .count = source->count));
-    *before = marks;
-    return prefix_sums(context, marks, places);
+    TRY(SCRATCH(context, table->changes_before, present.count + 1));
+    TRY(RUN(context, features, flag_changes, .values = values->view, .table = *table,
+            .count = present.count));
+    return prefix_sums(context, table->changes_before, present.count);
 }

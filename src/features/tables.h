@@ -1,29 +1,36 @@
-/* Building what windows over one argument are answered from. Everything is in the scope. */
+/* Building the tables that come from a source's values in the order in which they stand. They are
+ * in the scope. `functions` has bit f set for each window_function f that will be asked. */
 #ifndef FEATURES_TABLES_H
 #define FEATURES_TABLES_H
 
+#include "features/extreme_table.h"
 #include "features/partition.h"
-#include "features/records.h"
+#include "features/product_table.h"
+#include "features/sequence_table.h"
 
-/* Sets of window functions. */
+/* The window functions that need each table. */
 enum {
-    NEED_SQUARES = 1 << WINDOW_VAR | 1 << WINDOW_STD,
+    NEED_SQUARES = 1 << WINDOW_VAR | 1 << WINDOW_STD | 1 << WINDOW_SKEW | PAIRED_WINDOWS,
     NEED_SUMS = NEED_SQUARES | 1 << WINDOW_SUM | 1 << WINDOW_MEAN,
-    NEED_SUM_TABLE = NEED_SUMS | 1 << WINDOW_COUNT
+    NEED_ORDER = 1 << WINDOW_QUANTILE | 1 << WINDOW_RANK,
+    NEED_SUM_TABLE = NEED_SUMS | NEED_ORDER | 1 << WINDOW_COUNT,
+    NEED_SEQUENCE = 1 << WINDOW_CHANGES | 1 << WINDOW_FIRST | 1 << WINDOW_LAST,
+    NEED_REPEATS = 1 << WINDOW_DISTINCT | 1 << WINDOW_IS_NEW
 };
 
-typedef struct argument {
-    argument_tables tables;
-    int32_t *previous; /* for distinct: see link_repeats */
-} argument;
+risq_status build_sum_table(risq_context *context, const window_source *source,
+                            const risq_column *values, unsigned functions, sum_table *table);
 
-/* `functions` has bit f set for each window_function f that will be asked. `column` is in input
- * order, and NULL when rows are counted. */
-risq_status argument_create(risq_context *context, const window_source *source,
-                            const risq_column *column, unsigned functions, argument *built);
+risq_status build_cube_table(risq_context *context, const risq_column *values,
+                             const sum_table *sums, product_table *table);
 
-/* The prefix sums of the marks of distinct_marks.h. */
-risq_status count_distinct(risq_context *context, const window_source *source,
-                           const argument *values, const span *spans, const int32_t **before);
+risq_status build_pair_table(risq_context *context, const window_source *source,
+                             const risq_column *const values[2], product_table *table);
+
+risq_status build_extreme_table(risq_context *context, const risq_column *values, bool is_min,
+                                extreme_table *table);
+
+risq_status build_sequence_table(risq_context *context, const risq_column *values,
+                                 unsigned functions, sequence_table *table);
 
 #endif

@@ -1,202 +1,208 @@
-/* The order of work. Windows are nested by what they can share:
- *
- *     key         one sort
- *       where       one source, and one set of spans for each extent
- *         argument    one gather, and its tables
- *           record      up to eight windows, finished and moved together
- *
- * A window that reads another waits for it, under the same sort if it has the same key. */
+/* Follows a schedule, with a function for each level of its nesting. */
 #include "features/windows.h"
 
-#include <stdlib.h>
-
+#include "features/argument.h"
 #include "features/ops.h"
-#include "features/tables.h"
 
-typedef struct task {
-    int32_t node;
-    int32_t where;    /* a node */
-    int32_t argument; /* a node */
-    window_shape shape;
-} task;
-
-typedef struct planner {
+typedef struct runner {
     risq_context *context;
     binding *bound;
-    const graph *graph;
-    const timeline *line;
-    int32_t *by_time;
+    const timeline *lines;
+    int32_t **by_time; /* by table */
     risq_type type;
-    /* By node. */
-    bool *is_read;
-    bool *is_known;
-    task *ready;
-    span **spans; /* by extent, for the current source */
+    span **spans;        /* by extent, for the current source */
+    value_pair *records; /* for the current sort */
     int64_t done;
     int64_t total;
-} planner;
+} runner;
 
-static risq_status run_record(planner *p, const window_source *source, const argument *values,
-                              const task *tasks, int count)
+/* The arguments of a batch, whose tasks follow one another. */
+typedef struct batch_arguments {
+    argument each[MOST_BATCHED];
+    const task *ends[MOST_BATCHED];
+} batch_arguments;
+
+static const argument *argument_of(const batch_arguments *arguments, const task *each)
 {
-    risq_context *context = p->context;
-    const partition *sorted = source->sorted;
-    write_records_args write = {.tables = values->tables,
-                                .windows = count,
-                                .missing_key = sorted->missing_key,
-                                .count = sorted->count};
-    spread_records_args spread = {
-        .places = sorted->places, .windows = count, .count = sorted->count};
-    scope_mark mark = scope_open(context);
-    for (int i = 0; i < count; i++) {
-        window_query *query = &write.queries[i];
-        *query = (window_query){tasks[i].shape.function, p->spans[tasks[i].shape.extent], NULL};
-        if (query->function == WINDOW_DISTINCT)
-            TRY(count_distinct(context, source, values, query->spans, &query->distinct_before));
-        risq_column *result;
-        risq_type type = p->is_read[tasks[i].node] ? RISQ_FLOAT64 : p->type;
-        TRY(column_allocate(context, type, sorted->count, &result));
-        TRY(supply_window(context, p->bound, tasks[i].node, result));
-        spread.columns[i] = result->values->memory;
-        spread.is_float32[i] = type == RISQ_FLOAT32;
-        p->is_known[tasks[i].node] = true;
-    }
-    TRY(SCRATCH(context, write.records, sorted->count * ((count + 1) / 2)));
-    spread.records = write.records;
-    TRY(RUN_WITH(context, features, write_records, &write));
-    TRY(RUN_WITH(context, features, spread_records, &spread));
-    scope_close(context, mark);
-    p->done += count;
-    return report_progress(context, "windows", p->done, p->total);
+    int i = 0;
+    while (each >= arguments->ends[i])
+        i++;
+    return &arguments->each[i];
 }
 
-static risq_status run_argument(planner *p, const window_source *source, const task *tasks,
-                                int64_t count)
+/* Replaces rows, with -1 for none, by their values. */
+static risq_status pick_rows(risq_context *context, const risq_column *values,
+                             const risq_column **rows)
 {
-    risq_context *context = p->context;
-    scope_mark mark = scope_open(context);
-    unsigned functions = 0;
-    const task *sums = tasks; /* only sums can refuse a value */
-    for (int64_t i = 0; i < count; i++) {
-        functions |= 1U << tasks[i].shape.function;
-        sums = NEED_SUMS >> sums->shape.function & 1 ? sums : &tasks[i];
-    }
-    const risq_column *column;
-    argument values;
-    TRY(evaluate_node(p->context, p->bound, tasks->argument, &column));
-    TRY(point_at(context, argument_create(context, source, column, functions, &values), p->graph,
-                 &p->graph->nodes[sums->node]));
-    for (int64_t i = 0; i < count; i += RECORD_WINDOWS)
-        TRY(run_record(p, source, &values, tasks + i, (int)MIN(count - i, RECORD_WINDOWS)));
-    scope_close(context, mark);
+    risq_frame *alone;
+    const risq_frame *picked;
+    TRY(frame_create(context, values->rows, context->device, &alone));
+    TRY(frame_add(context, alone, "value", values));
+    TRY(frame_take(context, alone, (*rows)->view.values, (*rows)->rows, &picked));
+    *rows = picked->columns[0];
     return RISQ_OK;
 }
 
-static risq_status run_source(planner *p, const partition *sorted, const task *tasks, int64_t count)
+static risq_status supply(runner *r, const task *each, const argument *values,
+                          const risq_column *result)
 {
-    risq_context *context = p->context;
+    if (IS_AMONG(each->shape.function, PICKING_WINDOWS))
+        TRY(pick_rows(r->context, values->column, &result));
+    return supply_window(r->context, r->bound, each->fields[TASK_NODE], result);
+}
+
+static risq_status run_record(runner *r, const partition *sorted, const batch_arguments *arguments,
+                              const task *tasks, int count)
+{
+    risq_context *context = r->context;
+    write_records_args write = {.windows = count,
+                                .missing_key = sorted->layout.missing_key,
+                                .records = r->records,
+                                .count = sorted->places};
+    spread_records_args spread = {.records = r->records,
+                                  .places = sorted->layout.places,
+                                  .windows = count,
+                                  .count = sorted->places};
+    risq_column *results[RECORD_WINDOWS];
+    scope_mark mark = scope_open(context);
+    for (int i = 0; i < count; i++) {
+        const window_shape *shape = &tasks[i].shape;
+        TRY(prepare_query(context, argument_of(arguments, &tasks[i]), shape,
+                          r->spans[shape->extent], &write.queries[i]));
+        spread.types[i] = IS_AMONG(shape->function, PICKING_WINDOWS) ? RISQ_INT32
+                          : tasks[i].is_read                         ? RISQ_FLOAT64
+                                                                     : r->type;
+        TRY(column_allocate(context, spread.types[i], sorted->places, &results[i]));
+        spread.columns[i] = results[i]->values->memory;
+    }
+    TRY(RUN_WITH(context, features, write_records, &write));
+    TRY(RUN_WITH(context, features, spread_records, &spread));
+    for (int i = 0; i < count; i++)
+        TRY(supply(r, &tasks[i], argument_of(arguments, &tasks[i]), results[i]));
+    scope_close(context, mark);
+    r->done += count;
+    return report_progress(context, "windows", r->done, r->total);
+}
+
+/* The first with one of these functions, or else the first. */
+static const task *first_among(task_run tasks, unsigned functions)
+{
+    for (int64_t i = 0; i < tasks.count; i++)
+        if (IS_AMONG(tasks.first[i].shape.function, functions))
+            return &tasks.first[i];
+    return tasks.first;
+}
+
+static risq_status start_argument(runner *r, const window_source *source, task_run tasks,
+                                  argument *values)
+{
+    risq_context *context = r->context;
+    const int32_t *fields = tasks.first->fields;
+    *values = (argument){.source = source, .functions = functions_of(tasks)};
+    TRY(evaluate_node(context, r->bound, fields[TASK_ARGUMENT], &values->column));
+    TRY(evaluate_node(context, r->bound, fields[TASK_PAIRED], &values->paired));
+    if (values->functions & PROBING_WINDOWS) {
+        int32_t probe = first_among(tasks, PROBING_WINDOWS)->window->operands[WINDOW_SECOND];
+        values->probe = values->column;
+        if (probe != fields[TASK_ARGUMENT])
+            TRY(evaluate_node(context, r->bound, probe, &values->probe));
+    }
+    return point_at(context, build_argument(context, values), r->bound->graph,
+                    first_among(tasks, NEED_SUMS)->window);
+}
+
+static risq_status run_batch(runner *r, const window_source *source, task_run tasks)
+{
+    scope_mark mark = scope_open(r->context);
+    batch_arguments arguments = {0};
+    task_run rest = tasks, same;
+    for (int i = 0; cut_run(&rest, TASK_PAIRED, &same); i++) {
+        TRY(start_argument(r, source, same, &arguments.each[i]));
+        arguments.ends[i] = rest.first;
+    }
+    for (int64_t i = 0; i < tasks.count; i += RECORD_WINDOWS)
+        TRY(run_record(r, source->sorted, &arguments, tasks.first + i,
+                       (int)MIN(tasks.count - i, RECORD_WINDOWS)));
+    scope_close(r->context, mark);
+    return RISQ_OK;
+}
+
+static risq_status run_source(runner *r, const partition *sorted, task_run tasks)
+{
+    risq_context *context = r->context;
+    const graph *parsed = r->bound->graph;
     scope_mark mark = scope_open(context);
     const risq_column *condition;
     window_source source;
-    TRY(evaluate_node(p->context, p->bound, tasks->where, &condition));
+    TRY(evaluate_node(context, r->bound, tasks.first->fields[TASK_WHERE], &condition));
     TRY(source_create(context, sorted, condition, &source));
-    TRY(HOST_SCRATCH(context, p->spans, p->graph->extents->count));
-    for (int64_t i = 0; i < count; i++) {
-        int32_t number = tasks[i].shape.extent;
-        if (!p->spans[number]) {
-            window_extent extent = graph_extent(p->graph, number);
-            TRY(SCRATCH(context, p->spans[number], sorted->count));
-            TRY(find_spans(context, &source, &extent, p->spans[number]));
+    TRY(HOST_SCRATCH(context, r->spans, parsed->extents->count));
+    for (int64_t i = 0; i < tasks.count; i++) {
+        int32_t number = tasks.first[i].shape.extent;
+        if (!r->spans[number]) {
+            window_extent extent = graph_extent(parsed, number);
+            TRY(SCRATCH(context, r->spans[number], sorted->places));
+            TRY(find_spans(context, &source, &extent, r->spans[number]));
         }
     }
-    for (int64_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && tasks[end].argument == tasks[first].argument)
-            end++;
-        TRY(run_argument(p, &source, tasks + first, end - first));
-    }
+    for (task_run batch; cut_batch(&tasks, &batch);)
+        TRY(run_batch(r, &source, batch));
     scope_close(context, mark);
     return RISQ_OK;
 }
 
-static int compare_tasks(const void *left, const void *right)
+static risq_status key_table(runner *r, int32_t table, int32_t keys, keyed_table *keyed)
 {
-    const task *a = left;
-    const task *b = right;
-    if (a->where != b->where)
-        return a->where - b->where;
-    if (a->argument != b->argument)
-        return a->argument - b->argument;
-    return a->shape.extent != b->shape.extent ? a->shape.extent - b->shape.extent
-                                              : a->node - b->node;
-}
-
-/* Brings `is_known` up to date, and lists the windows by these keys that can be computed now. */
-static int64_t list_ready(planner *p, int32_t keys)
-{
-    int64_t count = 0;
-    for (int32_t number = 0; number < p->graph->node_count; number++) {
-        const node *each = &p->graph->nodes[number];
-        bool can_start = !p->is_known[number];
-        for (int i = 0; i < MOST_OPERANDS; i++)
-            can_start &= each->operands[i] == NO_OPERAND || p->is_known[each->operands[i]];
-        if (can_start && each->operation != DO_WINDOW)
-            p->is_known[number] = true;
-        else if (can_start && each->operands[WINDOW_KEYS] == keys)
-            p->ready[count++] =
-                (task){number, each->operands[WINDOW_WHERE], each->operands[WINDOW_ARGUMENT],
-                       graph_shape(p->graph, each)};
+    const node *nodes = r->bound->graph->nodes;
+    *keyed = (keyed_table){.line = &r->lines[table], .by_time = r->by_time[table]};
+    for (; keys != NO_OPERAND; keys = nodes[keys].operands[0]) {
+        TRY(GROW_ARRAY(r->context, scope_owner(r->context), keyed->keys, keyed->key_count));
+        sort_key *key = &keyed->keys[keyed->key_count++];
+        *key = (sort_key){0};
+        TRY(evaluate_node(r->context, r->bound, nodes[keys].operands[1], &key->column));
     }
-    qsort(p->ready, (size_t)count, sizeof *p->ready, compare_tasks);
-    return count;
-}
-
-static risq_status sort_by_keys(planner *p, int32_t keys, partition *sorted)
-{
-    const risq_column **columns = NULL;
-    int64_t count = 0;
-    for (; keys != NO_OPERAND; keys = p->graph->nodes[keys].operands[0]) {
-        TRY(GROW_ARRAY(p->context, scope_owner(p->context), columns, count));
-        TRY(evaluate_node(p->context, p->bound, p->graph->nodes[keys].operands[1],
-                          &columns[count++]));
-    }
-    return partition_create(p->context, p->line, p->by_time, columns, count, sorted);
-}
-
-static risq_status run_keys(planner *p, int32_t keys)
-{
-    scope_mark mark = scope_open(p->context);
-    partition sorted;
-    TRY(sort_by_keys(p, keys, &sorted));
-    for (int64_t count; (count = list_ready(p, keys)) > 0;) {
-        for (int64_t first = 0, end = 0; first < count; first = end) {
-            while (end < count && p->ready[end].where == p->ready[first].where)
-                end++;
-            TRY(run_source(p, &sorted, p->ready + first, end - first));
-        }
-    }
-    scope_close(p->context, mark);
     return RISQ_OK;
 }
 
-risq_status compute_windows(risq_context *context, binding *bound, const timeline *line,
-                            risq_type type)
+static risq_status sort_for(runner *r, const task *each, partition *sorted)
 {
-    const graph *parsed = bound->graph;
-    planner p = {.context = context, .bound = bound, .graph = parsed, .line = line, .type = type};
-    TRY(order_rows(context, &line->survey, bound->rows, &p.by_time));
-    TRY(HOST_SCRATCH(context, p.is_read, parsed->node_count));
-    TRY(HOST_SCRATCH(context, p.is_known, parsed->node_count));
-    TRY(HOST_SCRATCH(context, p.ready, parsed->node_count));
-    for (int32_t number = 0; number < parsed->node_count; number++) {
-        const node *each = &parsed->nodes[number];
-        p.total += each->operation == DO_WINDOW;
-        for (int i = 0; i < MOST_OPERANDS; i++)
-            if (each->operands[i] != NO_OPERAND)
-                p.is_read[each->operands[i]] = true;
+    const node *window = each->window;
+    keyed_table read, asking;
+    TRY(key_table(r, each->shape.source, window->operands[WINDOW_KEYS], &read));
+    if (!is_merged(each))
+        return partition_create(r->context, &read, sorted);
+    TRY(key_table(r, window->table, window->operands[WINDOW_OF], &asking));
+    return point_at(r->context, partition_merge(r->context, &read, &asking, sorted),
+                    r->bound->graph, window);
+}
+
+static risq_status run_sort(runner *r, task_run tasks)
+{
+    scope_mark mark = scope_open(r->context);
+    partition sorted;
+    TRY(sort_for(r, tasks.first, &sorted));
+    TRY(SCRATCH(r->context, r->records,
+                sorted.places * ((MIN(tasks.count, RECORD_WINDOWS) + 1) / 2)));
+    for (task_run same; cut_run(&tasks, TASK_WHERE, &same);)
+        TRY(run_source(r, &sorted, same));
+    scope_close(r->context, mark);
+    return RISQ_OK;
+}
+
+risq_status compute_windows(risq_context *context, binding *bound, const schedule *order,
+                            const timeline *lines, risq_type type)
+{
+    task_run tasks = order->tasks;
+    runner r = {.context = context, .bound = bound, .lines = lines, .type = type};
+    r.total = tasks.count;
+    TRY(HOST_SCRATCH(context, r.by_time, bound->graph->sources->count + 1));
+    for (int64_t i = 0; i < tasks.count; i++) {
+        int32_t table = tasks.first[i].shape.source;
+        if (!r.by_time[table] && table == tasks.first[i].window->table && lines[table].survey.descends)
+            TRY(order_rows(context, &lines[table].survey, lines[table].time->rows,
+                           &r.by_time[table]));
     }
-    /* The first window that is left can always start, since its operands come before it. */
-    for (int32_t number = 0; number < parsed->node_count; number++)
-        if (parsed->nodes[number].operation == DO_WINDOW && !p.is_known[number])
-            TRY(run_keys(&p, parsed->nodes[number].operands[WINDOW_KEYS]));
+    for (task_run same; cut_run(&tasks, TASK_SORT, &same);)
+        TRY(run_sort(&r, same));
     return RISQ_OK;
 }

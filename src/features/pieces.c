@@ -1,0 +1,156 @@
+#include "features/pieces.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Less than this is not worth asking a card about. */
+static const int64_t SURELY_FREE = INT64_C(64) << 20;
+
+typedef struct cutter {
+    risq_context *context;
+    const risq_features *features;
+    table_size *tables;
+    int32_t *order; /* the features, with those that share work together */
+    int64_t budget;
+    piece_plan *plan;
+} cutter;
+
+const char *format_bytes(int64_t bytes, char text[BYTES_TEXT_SIZE])
+{
+    const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};
+    int unit = 0;
+    while (unit + 1 < COUNT_OF(units) && bytes >> 10 * (unit + 2))
+        unit++;
+    long long tenths = ceiling_division(bytes * 10, INT64_C(1) << 10 * (unit + 1));
+    snprintf(text, BYTES_TEXT_SIZE, "%lld.%lld %s", tenths / 10, tenths % 10, units[unit]);
+    return text;
+}
+
+static int compare_words(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+/* By the last task that each needs. */
+static risq_status order_features(cutter *c)
+{
+    const graph *parsed = c->features->graph;
+    task_run tasks = c->plan->whole.tasks;
+    int32_t *last_tasks; /* by node, from 1 */
+    int64_t *words;
+    TRY(HOST_SCRATCH(c->context, last_tasks, parsed->node_count));
+    TRY(HOST_SCRATCH(c->context, words, parsed->expression_count));
+    TRY(HOST_SCRATCH(c->context, c->order, parsed->expression_count));
+    for (int32_t i = 0; i < tasks.count; i++)
+        last_tasks[tasks.first[i].fields[TASK_NODE]] = i + 1;
+    for (int32_t number = 0; number < parsed->node_count; number++) {
+        const int32_t *operands = parsed->nodes[number].operands;
+        for (int i = 0; i < MOST_OPERANDS; i++)
+            if (operands[i] != NO_OPERAND)
+                last_tasks[number] = MAX(last_tasks[number], last_tasks[operands[i]]);
+    }
+    for (int32_t i = 0; i < parsed->expression_count; i++)
+        words[i] = (int64_t)last_tasks[parsed->expressions[i].root] << 32 | i;
+    qsort(words, (size_t)parsed->expression_count, sizeof *words, compare_words);
+    for (int32_t i = 0; i < parsed->expression_count; i++)
+        c->order[i] = (int32_t)words[i];
+    return RISQ_OK;
+}
+
+/* Output that stays on the device is all there by the end. */
+static risq_status measure_piece(const cutter *c, expression_list piece, int64_t *bytes)
+{
+    scope_mark mark = scope_open(c->context);
+    schedule order;
+    TRY(schedule_windows(c->context, c->features->graph, piece, &order));
+    footprint need = measure_schedule(&order, c->tables, piece.count, c->features->type);
+    if (c->plan->home == c->context->device)
+        need.output = c->plan->need.output;
+    *bytes = footprint_total(need);
+    scope_close(c->context, mark);
+    return RISQ_OK;
+}
+
+/* As many of `piece` as fit, and at least one. It doubles, and then bisects. */
+static risq_status shorten_to_fit(const cutter *c, expression_list *piece, int64_t *bytes)
+{
+    int32_t too_many = piece->count + 1;
+    piece->count = 1;
+    TRY(measure_piece(c, *piece, bytes));
+    while (piece->count + 1 < too_many && *bytes <= c->budget) {
+        expression_list longer = {piece->numbers, MIN(2 * piece->count, (piece->count + too_many) / 2)};
+        int64_t needed;
+        TRY(measure_piece(c, longer, &needed));
+        if (needed > c->budget) {
+            too_many = longer.count;
+        } else {
+            *piece = longer;
+            *bytes = needed;
+        }
+    }
+    return RISQ_OK;
+}
+
+/* If the output alone is over the budget, cutting cannot help, and there is one piece. */
+static risq_status cut_pieces(cutter *c)
+{
+    piece_plan *plan = c->plan;
+    int32_t total = c->features->graph->expression_count;
+    plan->count = 0;
+    plan->peak = 0;
+    for (int32_t first = 0; first < total; first += plan->pieces[plan->count++].count) {
+        expression_list *piece = &plan->pieces[plan->count];
+        int64_t bytes;
+        *piece = (expression_list){c->order + first, total - first};
+        TRY(shorten_to_fit(c, piece, &bytes));
+        plan->peak = MAX(plan->peak, bytes);
+        if (bytes > c->budget && plan->home == c->context->device &&
+            plan->need.output > c->budget)
+            piece->count = total - first;
+    }
+    return RISQ_OK;
+}
+
+static risq_status find_budget(cutter *c)
+{
+    risq_context *context = c->context;
+    c->budget = INT64_MAX;
+    if (context->backend->measure_free && c->plan->peak > SURELY_FREE)
+        TRY(context->backend->measure_free(&context->on, &c->budget));
+    if (c->features->memory_limit)
+        c->budget = MIN(c->budget, c->features->memory_limit);
+    return RISQ_OK;
+}
+
+risq_status plan_pieces(risq_context *context, const risq_features *features,
+                        const risq_frame *const *tables, risq_device home, bool may_leave,
+                        piece_plan *plan)
+{
+    cutter c = {.context = context, .features = features, .plan = plan};
+    *plan = (piece_plan){.count = 1, .home = home};
+    TRY(HOST_SCRATCH(context, c.tables, features->source_count + 1));
+    for (int64_t i = 0; i <= features->source_count; i++)
+        c.tables[i] = (table_size){tables[i]->rows, tables[i]->device != context->device};
+    TRY(HOST_SCRATCH(context, plan->pieces, features->count));
+    plan->pieces[0].count = features->graph->expression_count;
+    TRY(schedule_windows(context, features->graph, plan->pieces[0], &plan->whole));
+    plan->need = measure_schedule(&plan->whole, c.tables, features->count, features->type);
+    plan->peak = footprint_total(plan->need);
+    TRY(find_budget(&c));
+    if (plan->peak <= c.budget)
+        return RISQ_OK;
+    TRY(order_features(&c));
+    TRY(cut_pieces(&c));
+    if (plan->peak > c.budget && may_leave && home == context->device && home != RISQ_HOST) {
+        plan->home = RISQ_HOST;
+        TRY(cut_pieces(&c));
+    }
+    /* The figures are upper bounds, so a card that seems too small is still tried. */
+    char needed[BYTES_TEXT_SIZE];
+    if (features->memory_limit && plan->peak > features->memory_limit)
+        return FAIL(context, RISQ_INVALID,
+                    "even in pieces, the features may need %s, which is over memory_limit. Raise "
+                    "it, or use fewer rows.",
+                    format_bytes(plan->peak, needed));
+    return RISQ_OK;
+}
