@@ -1,10 +1,8 @@
-"""Windows against worked cases, and against a brute-force reference in exact fractions."""
+"""Windows against worked cases. test_window_properties.py has random logs."""
 
 import math
-import random
 from datetime import date, datetime
 from decimal import Decimal
-from fractions import Fraction
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -27,6 +25,7 @@ def compute(expressions, columns, device, **options):
 
 
 TIED = {"t": [0, 10, 10, 60], "v": [1, 2, 4, 8]}
+TRANSFERS = {"payer": list("abcc"), "payee": list("bcca"), "v": [1, 2, 8, 4]}
 BERLIN = [datetime(2025, 3, day, 12, tzinfo=ZoneInfo("Europe/Berlin")) for day in (29, 30)]
 RECODED = pa.chunked_array(
     [pa.array(part).dictionary_encode() for part in (["a", "b"], ["b", "a"])]
@@ -47,6 +46,35 @@ RECODED = pa.chunked_array(
         (TIED, "sum(sum(v, over=2), over=2)", [1, 4, 9, 18]),
         (TIED, "count(by=count(over=60s), over=all)", [1, 1, 1, 2]),
         (TIED, "count(over=10500ms)", [1, 2, 3, 1]),
+        (TIED, "since_last(over=all)", [None, 10, 0, 50]),
+        (TIED, "since_last(over=50s)", [None, 10, 0, None]),
+        (TIED, "since_last(over=all, where=v == 1)", [None, 10, 10, 60]),
+        (TIED, "t - first(t, over=60s)", [0, 10, 10, 50]),
+        (TIED, "lag(v)", [None, 1, 2, 4]),
+        (TIED, "lag(v, 2, over=55s)", [None, None, 1, 2]),
+        (TIED, "median(v, over=all)", [1, 1.5, 2, 3]),
+        (TIED, "quantile(v, 0.25, over=3)", [1, 1.25, 1.5, 3]),
+        (TIED, "slope(v, t, over=2)", [None, 0.1, None, 0.08]),
+        ({"v": [1, None, 3]}, "lag(v)", [None, 1, None]),
+        ({"v": [1, None, 3]}, "last(v, over=all, self=false)", [None, 1, 1]),
+        ({"v": [5, 5, 1, 9]}, "rank(v, over=all)", [1, 1.5, 1, 4]),
+        ({"v": [5, 5, 1, 9]}, "rank(v, over=all, self=false)", [None, 1.5, 1, 4]),
+        ({"v": [-inf, inf, inf]}, "median(v, over=2)", [-inf, None, inf]),
+        ({"v": [1e9 + 0.1] * 3, "w": [1, 2, 4]}, "corr(v, w, over=all)", [None] * 3),
+        ({"v": [1e9 + 0.1] * 3, "w": [1, 2, 4]}, "cov(v, w, over=all)", [None, 0, 0]),
+        ({"v": [1e9 + 1, 1e9 + 2, 1e9 + 3]}, "skew(v, over=all)", [None, None, 0]),
+        ({"d": list("abaac")}, "changes(d, over=3)", [0, 1, 2, 1, 1]),
+        ({"d": list("abaac")}, "is_new(d, over=all)", [1, 1, 0, 0, 1]),
+        ({"d": ["a", None, "a"]}, "is_new(d, over=1)", [1, None, 1]),
+        ({"d": list("abaac")}, "lag(d)", [None, "a", "b", "a", "a"]),
+        ({"d": list("abaac")}, "last(d, over=all, self=false) != d", [None, 1, 1, 0, 1]),
+        ({"d": list("abaac")}, "count(by=lag(d), over=all)", [None, 1, 1, 2, 3]),
+        ({"k": [2**53, 2**53 + 1, 2**53 + 1]}, "lag(k) == k", [None, 0, 1]),
+        ({"k": [None, None]}, "first(k, over=all)", [None, None]),
+        (TRANSFERS, "sum(v, by=payee, of=payer, over=1h)", [0, 1, 10, 10]),
+        (TRANSFERS, "sum(v, by=payee, of=payer, over=1h, self=false)", [0, 1, 2, 10]),
+        (TRANSFERS, "count(by=(payer, payee), of=(payee, payer), over=all)", [0, 0, 1, 0]),
+        ({"k": ["7", "007"], "n": [7, 7]}, "count(by=k, of=n, over=all)", [1, 1]),
         ({"t": [30, 0, 20], "v": [1, 2, 4]}, "sum(v, over=25s)", [5, 2, 6]),
         ({"t": [0, 100, 101], "v": [1e15, 0.25, 0.5]}, "sum(v, over=10s)", [1e15, 0.25, 0.75]),
         ({"v": [1, inf, 2, 3]}, "sum(v, over=2)", [1, inf, inf, 5]),
@@ -115,6 +143,14 @@ def test_times_at_both_ends_of_their_type_do_not_overflow(device):
         ({"t": [0, None, None]}, "count(over=1d)", 'time column "t" is null in row 2'),
         ({"t": pa.array([1, 2])}, "count(over=1d)", "int64, not dates or times"),
         ({"t": [5, 0], "v": [1.0, -(2.0**63)]}, "sum(v, over=1)", "row 2 is too large"),
+        (
+            {"v": ["a"], "w": [0.5]},
+            "count(by=v, of=w, over=1)",
+            "float64 in the row that asks and text",
+        ),
+        ({"v": ["a"]}, "median(v, over=1)", "a number is needed here"),
+        ({"v": ["a"]}, "corr(t, v, over=1)", "a number is needed here"),
+        ({"v": [1, 1e19]}, "cov(t, v, over=1)", "row 2 is too large"),
         ({"v": ["a"]}, "sum(v, over=1)", 'a number is needed here, and this is text \\("a"\\)'),
     ],
 )
@@ -131,90 +167,26 @@ def test_float32_output_is_the_rounded_float64_output(device):
     np.testing.assert_array_equal(narrow, wide.astype(np.float32))
 
 
-def is_missing(value):
-    return value is None or value != value
-
-
-def aggregate(function, values):
-    values = [value for value in values if not is_missing(value)]
-    count = len(values)
-    if function in ("count", "distinct"):
-        return count if function == "count" else len(set(values))
-    if function in ("min", "max"):
-        return float({"min": min, "max": max}[function](values)) if values else None
-    if infinities := {value for value in values if math.isinf(value)}:
-        return infinities.pop() if len(infinities) == 1 and function in ("sum", "mean") else None
-    units = [round(Fraction(value) * 2**64) for value in values]
-    if function == "sum":
-        return sum(units) / 2**64
-    if function == "mean":
-        return sum(units) / (count * 2**64) if count else None
-    if count < 2:
-        return None
-    numerator = count * sum(unit * unit for unit in units) - sum(units) ** 2
-    variance = numerator / 2**128 / (count * (count - 1))
-    return variance if function == "var" else math.sqrt(variance)
-
-
-def rows_in_window(log, row, keys, over, delay, with_self, where):
-    time = log["t"]
-    seen = [
-        other
-        for other in sorted(range(len(time)), key=time.__getitem__)
-        if all(log[key][other] == log[key][row] for key in keys)
-        and (time[other], other) <= ((time[row] - delay, inf) if delay else (time[row], row))
-        and (with_self or other != row)
-        and (not where or log["w"][other])
-    ]
-    if over.endswith("s"):
-        return [other for other in seen if time[other] > time[row] - delay - int(over[:-1])]
-    return seen if over == "all" else seen[-int(over) :]
-
-
-# Each kind of value leads the engine to another width of sums.
-VALUE_MAKERS = [
-    lambda rng: rng.randrange(-5, 6),
-    lambda rng: round(rng.lognormvariate(3, 1), 2),
-    lambda rng: rng.uniform(-1, 1) * 2.0 ** rng.randrange(-80, 63),
-    lambda rng: rng.choice([None, nan, -0.0, 0.0, rng.gauss(0, 1), rng.gauss(1e9, 1)]),
-    lambda rng: rng.choices([inf, -inf, None, rng.random()], [1, 1, 2, 30])[0],
-    lambda rng: rng.randrange(-(2**63) + 1, 2**63),
-]
-FUNCTIONS = ["count", "sum", "mean", "var", "std", "min", "max", "distinct"]
-
-
-@pytest.mark.parametrize("seed", range(24))
-def test_random_logs_match_brute_force(device, seed):
-    rng = random.Random(seed)
-    rows = range(rng.choice([3, 40, 150]))
-    log = {
-        "t": [rng.randrange(-40, 60) for _ in rows],
-        "a": [rng.choice(["x", "x", "x", "y", None]) for _ in rows],
-        "b": [rng.choice([-1, 2**40, 2**40]) for _ in rows],
-        "v": [VALUE_MAKERS[seed % len(VALUE_MAKERS)](rng) for _ in rows],
-        "w": [rng.choice([True, True, False, None]) for _ in rows],
-    }
-    if seed % 4 == 0:
-        log["t"].sort()
-    expressions, expected = [], []
-    for _ in range(6):
-        keys = rng.choice([(), ("a",), ("b",), ("a", "b")])
-        over = rng.choice(["1s", "7s", "60s", "1", "5", "70", "all"])
-        delay, with_self, where = rng.choice([0, 0, 1, 9]), rng.random() < 0.6, rng.random() < 0.4
-        options = f"over={over}, delay={delay}s, self={str(with_self).lower()}"
-        options += f", by=({', '.join(keys)})" * bool(keys) + ", where=w" * where
-        windows = [
-            None
-            if any(log[key][row] is None for key in keys)
-            else [
-                log["v"][i] for i in rows_in_window(log, row, keys, over, delay, with_self, where)
-            ]
-            for row in rows
-        ]
-        expressions += [f"{name}(v, {options})" for name in FUNCTIONS] + [f"count({options})"]
-        expected += [[None if w is None else aggregate(f, w) for w in windows] for f in FUNCTIONS]
-        expected.append([None if w is None else len(w) for w in windows])
-    found = compute(expressions, log, device)
-    assert dict(zip(expressions, found, strict=True)) == dict(
-        zip(expressions, expected, strict=True)
-    )
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [
+        ("quantile(v, over=1)", "quantile needs a level"),
+        ("quantile(v, 90, over=1)", "a level from 0 to 1"),
+        ("lag(v, 0)", "a number of rows from 1"),
+        ("lag(v, -1)", "a number of rows from 1"),
+        ("lag(v, 3, over=2)", "fewer rows than lag goes back"),
+        ("corr(v, over=1)", "corr needs two values"),
+        ("median(v, 0.5, over=1)", "takes one value"),
+        ("since_last(v, over=1)", "takes no value"),
+        ("is_new(v, over=1, self=true)", "is_new never sees the row itself"),
+        ("count(from=s, over=1, self=true)", "from= never sees the row itself"),
+        ("count(from='s', over=1)", "the name of a source"),
+        ("count(of=v, over=1)", "of needs a by"),
+        ("count(by=(a, b), of=v, over=1)", "as many keys"),
+        ("count(from=s, by=lag(v), over=1)", "needs an of="),
+        ("rank(lag(v), from=s, over=1)", "cannot hold a window"),
+    ],
+)
+def test_a_misspelt_window_is_explained(expression, message):
+    with pytest.raises(risq.InputError, match=message):
+        risq.Features({"f": expression}, time="t")
