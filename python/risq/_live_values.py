@@ -6,6 +6,7 @@ This runs for every field of every live event, so the usual types are tested fir
 import datetime
 import decimal
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -26,6 +27,8 @@ _MISSING: Value = (_TEXT, 0, 0.0, _NULL)
 _KEPT_EVENTS = 16
 _LEAST, _MOST = -(2**63), 2**63 - 1
 _EPOCH_DAY = datetime.date(1970, 1, 1).toordinal()
+_TICKS = {lib.RISQ_TIME_NS: 1, lib.RISQ_TIME_US: 1000}
+_is_usual_time = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:[\d:.Z+-]*)?").fullmatch
 
 _new = ffi.new
 _CHARACTERS, _VALUES, _EVENTS = map(ffi.typeof, ("char[]", "risq_value[]", "risq_event[]"))
@@ -116,10 +119,10 @@ def is_class_or_null(value: object) -> bool:
 
 def _time_value(value: Any, reader: TimeReader) -> Value:
     kind = type(value)
-    if kind is str and reader.is_iso_only and " " not in value:
+    if kind is str and reader.is_iso_only and _is_usual_time(value):
         return _text(value)
     if kind is datetime.datetime:
-        return _instant(nanoseconds_of(value))
+        return _instant(reader.read_datetime(value))
     if isinstance(value, str):
         return _instant(reader.read_text(value))
     plain = (_REAL, 0, value, _NULL) if kind is float else _any_value(value)
@@ -127,6 +130,8 @@ def _time_value(value: Any, reader: TimeReader) -> Value:
         return _instant(reader.read_number(int(value)))
     if plain[0] == _REAL and not math.isnan(plain[2]):
         return _instant(reader.read_number(value))
+    if plain[0] in _TICKS and getattr(value, "tzinfo", None) is None:
+        return _instant(reader.read_local(plain[1] * _TICKS[plain[0]]))
     return plain
 
 

@@ -58,3 +58,30 @@ def command(capsys, monkeypatch, tmp_path):
 
     yield command
     pa.set_cpu_count(threads)  # --threads changes it
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Saves text, bytes or an Arrow table under a name, and reads it back as an Arrow table."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    def read(content, name="data.csv", **options):
+        path = tmp_path / name
+        if isinstance(content, pa.Table):
+            path = path.with_suffix(".parquet")
+            pq.write_table(content, path)
+        else:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return pa.table(risq.read(path, **options))
+
+    return read
+
+
+@pytest.fixture
+def column(read):
+    def column(fields, **options):
+        text = "n|x\n" + "".join(f"1|{field}\n" for field in fields)
+        return read(text, **options)["x"]
+
+    return column

@@ -70,11 +70,11 @@ def test_the_features_command_passes_text_through(command, loans):
     assert list(written) == list(loans["country"].fillna("").replace("=FR", "'=FR"))
 
 
-@pytest.mark.parametrize("form", ["${}", "{},5", "{} %", "1 00{}", "EUR {}.50", "({})"])
+@pytest.mark.parametrize("form", ["{}.5 kg", "1,00{}", "~{}", "1 0{}"])
 def test_amounts_that_cannot_be_read_do_not_become_categories(command, form):
     table = pd.DataFrame({"amount": [form.format(row % 7) for row in range(30)], "loss": 1})
     table.to_csv("loans.csv", index=False)
-    cure = "--decimal" if form in ("{},5", "1 00{}") else 'categories = ["amount"]'
+    cure = "--decimal" if form == "1,00{}" else 'categories = ["amount"]'
     assert cure in train(command, MODEL_TABLE, status=2).err
     train(command, 'categories = ["amount"]\n' + MODEL_TABLE)
 

@@ -190,7 +190,7 @@ def test_input_flags_are_saved_in_the_model_and_can_be_overridden(command, refus
     ]
     save_csv("odd.csv", changed, delimiter=";")
     train = "train", "job.toml", "odd.csv", "-o", "odd.risq"
-    assert "pass --decimal ," in refusal(*train, "--time-unit", "h")
+    assert "pass --decimal ," in refusal(*train, "--time-unit", "h", "--decimal", ".")
     assert "pass --time-unit" in refusal(*train, "--decimal", ",")
     command(*train, "--decimal", ",", "--time-unit", "h")
     expected = command("score", model, "events.csv").out
@@ -250,7 +250,7 @@ def test_a_bad_value_is_refused_with_its_row(refusal, device, change, message):
 
 def test_an_unreadable_column_of_a_plain_table_is_refused_with_the_way_to_leave_it_out(refusal):
     Path("job.toml").write_text('label = "y"')
-    Path("t.csv").write_text("pay,y\n$5,1\n")
+    Path("t.csv").write_text("pay,y\n5.5 kg,1\n")
     assert "`ignore`" in refusal("train", "job.toml", "t.csv", "-o", "m.risq")
 
 
@@ -368,7 +368,7 @@ def test_a_column_named_0_is_kept_when_there_is_no_label(command):
 
 def test_every_column_that_cannot_be_read_is_named_at_once(command):
     Path("job.toml").write_text('label = "y"')
-    Path("data.csv").write_text("y,pay,rate\n0,$5,1%\n1,$6,2%\n")
+    Path("data.csv").write_text("y,pay,rate\n0,$5,1%\n1,€6,2\n")
     error = command("train", "job.toml", "data.csv", "-o", "m.risq", status=2).err
     assert '"pay"' in error
     assert '"rate"' in error

@@ -8,7 +8,6 @@ from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.feather
-import pyarrow.parquet as pq
 import pytest
 
 import risq
@@ -17,31 +16,6 @@ from risq.files.output import write_table
 
 SAMPLE = 'user,amount,city\n007,10.75,"Köln, DE"\n12,,Oslo\n'
 SAMPLE_VALUES = {"user": ["007", "12"], "amount": [10.75, None], "city": ["Köln, DE", "Oslo"]}
-
-
-@pytest.fixture
-def read(tmp_path):
-    """Saves text, bytes or an Arrow table under a name, and reads it back as an Arrow table."""
-
-    def read(content, name="data.csv", **options):
-        path = tmp_path / name
-        if isinstance(content, pa.Table):
-            path = path.with_suffix(".parquet")
-            pq.write_table(content, path)
-        else:
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return pa.table(risq.read(path, **options))
-
-    return read
-
-
-@pytest.fixture
-def column(read):
-    def column(fields, **options):
-        text = "n|x\n" + "".join(f"1|{field}\n" for field in fields)
-        return read(text, **options)["x"]
-
-    return column
 
 
 def nanoseconds(column):
@@ -161,7 +135,7 @@ TIME = {"types": {"x": "time"}}
     ("fields", "options", "message"),
     [
         (["1", "2", "abc"], {}, 'row 3: "abc" is not a number.*null_values.*types='),
-        (["1", "1.234,56"], {}, 'row 2: "1.234,56" is not a number.*decimal=","'),
+        (["1.5", "1.234,56"], {}, 'row 2: "1.234,56" is not a number.*decimal=","'),
         (["1,234"], {}, 'decimal=",".*decimal="."'),
         (["1,5", "2.5"], {"decimal": ","}, 'row 2: "2.5" is not a number'),
         (["1", "0x10"], {"types": {"x": "number"}}, 'row 2: "0x10"'),
@@ -173,7 +147,7 @@ TIME = {"types": {"x": "time"}}
         (["1706745600000"], TIME | {"time_unit": "s"}, 'row 1.*time_unit="ms"'),
         (["1.5", "1706745600000.5"], TIME | {"time_unit": "s"}, "row 2.*too far"),
         (["2024-01-01", "2024-02-30", "2024-03-01"], {}, 'row 2: "2024-02-30" is not a valid'),
-        (["2024-01-01 10:00", "2024-01-01 10:00Z"], {}, "row 2.*without a zone"),
+        (["2024-01-01 10:00", "2024-01-01 10:00Z"], {}, "row 1.*without a zone.*time_zone="),
     ],
 )
 def test_a_doubtful_value_is_named_with_its_cure(column, fields, options, message):
@@ -201,7 +175,6 @@ def test_a_numeric_time_in_parquet_needs_a_unit(read):
         ("a,b\n1,2\n3,4,\n6,7\n", "a.csv", "line 3 has more fields"),
         ("a;b\n1;2\n3", "a.csv", "line 3 has 1 of 2 fields.*cut short"),
         ('a,b\n1,2\n3,"4\n5,6\n', "a.csv", "line 3 has a quote"),
-        ("a,b\r\n1,2\n3,4\r\n", "a.csv", "mixes line endings"),
         ("6,2,4.5\n1,2,3\n", "a.csv", "numbers, not names.*columns="),
         ("a,b,a\n1,2,3\n", "a.csv", '2 columns are named "a"'),
         (b"a,b\n1,\xe9\n", "a.csv", "not UTF-8.*encoding="),
@@ -302,22 +275,6 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         draft.write_text("half")
         raise KeyboardInterrupt
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
-
-
-@pytest.mark.parametrize(
-    ("name", "options", "rows", "last_column_type"),
-    [
-        ("credit/hmeq.csv", {}, 5_960, pa.float64()),
-        ("credit/lending_club_2016q1.csv.gz", {}, 9_857, None),
-        ("events/berka/account.asc", {"date_format": "%y%m%d"}, 4_500, pa.date32()),
-        ("events/berka/trans_first_rows.asc.gz", {"date_format": "%y%m%d"}, 49_102, pa.int64()),
-        ("events/CDNOW_master.txt", {"delimiter": " "}, 69_659, pa.float64()),
-    ],
-)
-def test_published_files_read_whole(shared, name, options, rows, last_column_type):
-    table = pa.table(risq.read(shared / "data" / name, **options))
-    assert table.num_rows == rows
-    assert last_column_type in (None, table.schema.types[-1])
 
 
 def test_a_date_format_with_minutes_for_months_is_refused():

@@ -73,6 +73,7 @@ def spy_on(live, seen):
     live.answer = answer_with_features
 
 
+@pytest.mark.filterwarnings("ignore:.*count as two values")
 @pytest.mark.parametrize("null_values", [None, ["?", "-999"]])
 @pytest.mark.parametrize("numeric", [False, True], ids=["any", "numeric"])
 def test_each_value_means_what_it_does_in_a_file_or_is_refused(tmp_path, null_values, numeric):

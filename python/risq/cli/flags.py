@@ -44,10 +44,14 @@ _INPUT_HELP = {
     "delimiter": r"One character, or \t. A space stands for any run of spaces.",
     "skip": "Lines before the header.",
     "encoding": "Of a text file that is not UTF-8, such as cp1252.",
-    "decimal": "The decimal mark, . or , (thousands may then be grouped).",
+    "decimal": "The decimal mark, . or , where the values leave it open.",
     "date_format": "A strptime pattern, such as %d/%m/%Y.",
-    "time_unit": f"What numeric times count from 1970: {', '.join(NANOSECONDS)}.",
+    "time_unit": f"What numeric times count from 1970: {', '.join(NANOSECONDS)}. "
+    "Or excel, for a spreadsheet's serial days.",
     "null_values": "More words for a missing value: ?,unknown.",
+    "footer": "The text that starts the lines after the table, or '' if there are none.",
+    "time_zone": "Of times that have none, such as Europe/Berlin. They are converted to UTC.",
+    "clock_change": "For a time that the zone's clocks repeat or skip: earlier or later.",
 }
 _LISTS = ("columns", "null_values")
 _LIVE_HELP = {

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from risq._live_times import TimeReader
 from risq.errors import InputError
 from risq.files import sql
-from risq.files.fields import matches
+from risq.files.date_forms import ISO_LOCAL, ISO_ZONED
+from risq.files.fields import all_match, matches
 from risq.files.json_lines import pointers_to
 from risq.files.options import InputOptions
 
@@ -118,10 +119,11 @@ def from_history(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
 def _to_times(text: pa.ChunkedArray, kind: pa.DataType, options: InputOptions) -> pa.ChunkedArray:
     """Unlike those of a file, each may be in another form, so they go through the live reader."""
     try:
-        if options.time_unit is None and options.date_format is None:
+        reader = TimeReader(options)
+        if reader.is_iso_only and all_match(text, f"(?i:{ISO_LOCAL}|{ISO_ZONED})"):
             return _from_iso(text, kind)
         distinct = text.drop_null().unique()
-        read = list(map(TimeReader(options).read_text, distinct.to_pylist()))
+        read = list(map(reader.read_text, distinct.to_pylist()))
         scale = 1 if kind.unit == "ns" else 1000
         counted = pa.array(
             [each // scale if isinstance(each, int) else None for each in read], kind

@@ -16,7 +16,7 @@ from risq.durable.messages import Record
 from risq.errors import InputError
 from risq.files.convert import NULLS_AMONG_NUMBERS, null_words
 from risq.files.errors import quoted
-from risq.files.numbers import NUMBER, PLAIN_INTEGER
+from risq.files.numbers import NUMBER, PLAIN_INTEGER, plain_number
 from risq.files.options import InputOptions, Use
 from risq.live import Kind
 from risq.scorer import Scorer
@@ -32,6 +32,7 @@ class _Rule(NamedTuple):
     kind: Kind
     use: Use
     nulls: frozenset[str]
+    decimal: str | None = None
 
 
 def _spelled(value: float | str) -> str:
@@ -44,15 +45,16 @@ def _spelled(value: float | str) -> str:
     return re.sub(r"e\+?(-?)0*", r"e\1", repr(value)) if isinstance(value, float) else str(value)
 
 
-def _as_number(text: str, use: Use) -> Any:
+def _as_number(sent: str, rule: _Rule) -> Any:
     """Text that will not do is left for the engine to refuse."""
-    if not _NUMBER.fullmatch(text):
-        return text if Use.KEY in use else _TRUTHS.get(text.lower(), text)
+    is_plain = rule.decimal != "," and _NUMBER.fullmatch(sent)
+    if (text := sent if is_plain else plain_number(sent, rule.decimal)) is None:
+        return sent if Use.KEY in rule.use else _TRUTHS.get(sent.lower(), sent)
     number = float(text)
     if abs(number) < 2**63 and _INTEGER.fullmatch(text):
         return int(text)
-    is_changed = Use.KEY in use and _spelled(number) != text
-    return number if math.isfinite(number) and not is_changed else text
+    is_changed = Use.KEY in rule.use and _spelled(number) != text
+    return number if math.isfinite(number) and not is_changed else sent
 
 
 def _as_key(value: Any, text: str, use: Use) -> Any:
@@ -76,7 +78,7 @@ def _meant(value: Any, rule: _Rule) -> Any:
     if rule.kind == "key":
         return _as_key(value, text, rule.use)
     if isinstance(value, str) and rule.kind in ("number", "integer"):
-        return _as_number(value, rule.use)
+        return _as_number(value, rule)
     return value
 
 
@@ -101,7 +103,7 @@ class Meaning:
             use = Use(uses.get(name, 0))
             is_word = field.kind in ("key", "any") or (use == Use.KEY and name != self._time)
             nulls = words if is_word else words.union(NULLS_AMONG_NUMBERS)
-            self._rules[name] = _Rule(field.kind, use, nulls)
+            self._rules[name] = _Rule(field.kind, use, nulls, options.decimal)
         self._rules.pop(self._judge.id, None)
         numeric = any(_NUMBER.fullmatch(word) or word in _TRUTHS for word in words)
         self._steps = [

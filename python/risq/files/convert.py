@@ -1,21 +1,22 @@
 """Converts a whole column to what its use requires, or says which value stands in the way."""
 
-import contextlib
+import dataclasses
 import re
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from risq.files import numbers, times
-from risq.files.errors import Cure, InputFileError, quoted
-from risq.files.fields import all_match, bad_value, first_false, first_value, is_all_null, matches
-from risq.files.options import InputOptions, Use
+from risq.files import amounts, counts, numbers, times
+from risq.files.errors import Cure, InputFileError, UnsettledError, quoted
+from risq.files.fields import all_match, bad_value, first_true, first_value, is_all_null, matches
+from risq.files.options import EXCEL, InputOptions, Use
 
 _NULLS = ("", "NULL", "null", r"\N", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT")
 # Among other words these may be meant: NA is Namibia.
 NULLS_AMONG_NUMBERS = ("NA", "na", "None", "none", "Null", "NAN", "-nan")
 
 _IDENTIFIER = r"0\d+|[+-]?\d{16,}|\+\d{7,}"  # zero-padded, too long for a double, or a telephone's
+_CODE = r"\d+-\d{5,}|[A-Z]+\d{5,}|\d{5,}[A-DF-Z][A-Z\d]*"  # an invoice's or an account's
 _FRACTION = r"[+-]?\d*[.,]\d+"
 _NUMERAL = numbers.NUMBER + r"|[+-]?[\d.]+,[\d,.]+"  # under either decimal mark
 # A quantity with something around it: $12, 5 %, (3), 1 200, EUR 9.50. "65+" and "<25" are bands.
@@ -31,11 +32,12 @@ def null_words(options: InputOptions) -> tuple[str, ...]:
 
 
 def convert_json(
-    name: str, text: pa.ChunkedArray, use: Use, options: InputOptions
+    name: str, values: pa.ChunkedArray, use: Use, options: InputOptions
 ) -> pa.ChunkedArray:
     """As convert_text, but no key depends on the other lines, which a live event cannot see."""
+    text = pc.struct_field(values, "text")
     if use != Use.KEY and (Use.WAS_KEY not in use or Use.CATEGORY in use):
-        return convert_text(name, text, use, options)
+        return _convert_json_text(name, text, pc.struct_field(values, "is_string"), use, options)
     words = _with_nulls(text, null_words(options))
     if is_all_null(words):
         return _without_values(words, use)
@@ -45,6 +47,20 @@ def convert_json(
         words = pc.replace_substring_regex(words, "^(?i:true)$", "1")
         words = pc.replace_substring_regex(words, "^(?i:false)$", "0")
     return _to_keys(words, words)
+
+
+def _convert_json_text(
+    name: str, text: pa.ChunkedArray, is_string: pa.ChunkedArray, use: Use, options: InputOptions
+) -> pa.ChunkedArray:
+    """The decimal mark is that of strings. JSON's own numbers always have a point."""
+    if options.decimal == "," and Use.TIME not in use and pc.any(is_string).as_py():
+        respelled = pc.if_else(is_string, text, pc.replace_substring(text, ".", ","))
+        converted = convert_text(name, respelled, use, options)
+        if converted.type != text.type:
+            return converted
+    elif options.decimal == ",":
+        options = dataclasses.replace(options, decimal=".")
+    return convert_text(name, text, use, options)
 
 
 def convert_text(
@@ -69,8 +85,7 @@ def convert_text(
     if Use.FEATURE in use:
         return _to_feature(name, words, values, use, options)
     if Use.MATCHED in use and _first_identifier(values) is None:
-        with contextlib.suppress(InputFileError):
-            return _to_quantities(values, options)
+        return _to_matched(words, values, options)
     if use & (Use.KEY | Use.MATCHED):
         return _to_keys(words, values)
     return _infer(name, words, values, options)
@@ -88,7 +103,7 @@ def convert_typed(
         return _numbers_to_times(name, column, options)
     elif _is_wanted_as_text(kind, use):
         return column.cast(pa.large_string())
-    return column
+    return column if use == Use.KEY else times.in_zone(column, options)
 
 
 def _is_wanted_as_text(kind: pa.DataType, use: Use) -> bool:
@@ -98,12 +113,12 @@ def _is_wanted_as_text(kind: pa.DataType, use: Use) -> bool:
 
 
 def _numbers_to_times(name: str, column: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray:
-    if pa.types.is_integer(column.type) and options.time_unit is not None:
-        return times.from_epoch_integers(column, options.time_unit)
+    if pa.types.is_integer(column.type) and options.time_unit and options.time_unit != EXCEL:
+        return counts.from_integers(column, options.time_unit)
     if pa.types.is_nested(column.type) or pa.types.is_temporal(column.type):
         raise InputFileError(f"of type {column.type}, does not hold dates or times.")
     # A float's shortest text is what a CSV of the same table holds, so the two agree.
-    options = InputOptions(date_format=options.date_format, time_unit=options.time_unit)
+    options = dataclasses.replace(options, decimal=None, null_values=None)
     return convert_text(name, column.cast(pa.large_string()), Use.TIME, options)
 
 
@@ -137,13 +152,26 @@ def _to_quantities(values: pa.ChunkedArray, options: InputOptions, *cures: Cure)
     raise numbers.number_error(values, options.decimal, *cures)
 
 
+def _to_matched(
+    words: pa.ChunkedArray, values: pa.ChunkedArray, options: InputOptions
+) -> pa.ChunkedArray:
+    try:
+        return _to_quantities(values, options)
+    except UnsettledError:
+        raise
+    except InputFileError:
+        return _to_keys(words, values)
+
+
 def _require_plain_keys(values: pa.ChunkedArray, use: Use) -> None:
     if Use.KEY in use and (row := _first_identifier(values)) is not None:
         raise bad_value(values, row, "is used as a key and as a number, which would change it.")
 
 
 def _are_mostly_amounts(values: pa.ChunkedArray) -> bool:
-    return bool(pc.mean(matches(values, f"{_NUMERAL}|{_AMOUNT}")).as_py() > 1 / 2)
+    return bool(
+        pc.mean(matches(values, f"{_NUMERAL}|{_AMOUNT}|{amounts.DECORATED}")).as_py() > 1 / 2
+    )
 
 
 def _to_feature(
@@ -180,7 +208,7 @@ def _to_keys(words: pa.ChunkedArray, values: pa.ChunkedArray) -> pa.ChunkedArray
 
 def _first_identifier(values: pa.ChunkedArray) -> int | None:
     """A row whose digits a number would not preserve, in a column with no fractions."""
-    row = first_false(pc.invert(matches(values, _IDENTIFIER)))
+    row = first_true(matches(values, _IDENTIFIER))
     if row is None or numbers.to_integers(values) is not None:
         return None
     return None if pc.any(matches(values, _FRACTION)).as_py() else row
@@ -190,12 +218,44 @@ def _infer(
     name: str, words: pa.ChunkedArray, values: pa.ChunkedArray, options: InputOptions
 ) -> pa.ChunkedArray:
     """For a column whose use is not known."""
+    if "date" in name.casefold() and all_match(values, times.COMPACT_DATE):
+        return times.to_times(values, InputOptions(date_format="%Y%m%d"))
     if (integers := numbers.to_integers(values)) is not None:
         return integers
     if _are_times(values, options) or numbers.to_booleans(values) is not None:
         return _to_quantities(values, options)
     if _first_identifier(values) is not None:
         return _to_keys(words, values)
-    if pc.mean(matches(values, _NUMERAL)).as_py() > 1 / 2:
-        return _to_quantities(values, options, Cure("To keep it as text", "types", {name: "text"}))
-    return words
+    if not _are_mostly_numerals(values, options):
+        return words
+    as_text = Cure("To keep it as text", "types", {name: "text"})
+    try:
+        quantities = _to_quantities(values, options, as_text)
+    except InputFileError:
+        if (
+            pc.any(matches(values, _CODE)).as_py()
+            and not pc.any(matches(values, _FRACTION)).as_py()
+        ):
+            return words
+        raise
+    if (row := _first_code(values, quantities)) is not None:
+        as_number = Cure("If it is a number", "types", {name: "number"})
+        problem = "could be a code, which as a number would equal another row's."
+        raise bad_value(values, row, problem, as_number, as_text)
+    return quantities
+
+
+def _are_mostly_numerals(values: pa.ChunkedArray, options: InputOptions) -> bool:
+    """Digits in threes, with no other number beside them, may be a telephone's or an address."""
+    if pc.mean(matches(values, f"{_NUMERAL}|{amounts.DECORATED}|{amounts.SPACED}")).as_py() > 1 / 2:
+        return options.decimal is not None or not all_match(values, r"\d{3}(?: \d{3})+")
+    return options.decimal is not None and numbers.to_numbers(values, options.decimal) is not None
+
+
+def _first_code(values: pa.ChunkedArray, quantities: pa.ChunkedArray) -> int | None:
+    """A row such as 1E5, in a column of digits that the conversion merged with others."""
+    if not all_match(values, r"\d+(?:[eE]\d+)?"):
+        return None
+    if pc.count_distinct(values).as_py() == pc.count_distinct(quantities).as_py():
+        return None
+    return first_true(pc.match_substring(values, "e", ignore_case=True))

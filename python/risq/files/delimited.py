@@ -1,8 +1,7 @@
-"""CSV and its relatives, with every field as text. DuckDB proposes the delimiter and no more."""
+"""CSV and its relatives, with every field as text."""
 
-import csv
-import itertools
 import re
+import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -13,145 +12,111 @@ import pyarrow.compute as pc
 from risq.files import sql
 from risq.files.errors import Cure, InputFileError, quoted
 from risq.files.fields import first_false
-from risq.files.numbers import NUMBER
+from risq.files.footers import totals_label
+from risq.files.header import HAS_TITLE, Layout, find_layout
 from risq.files.options import InputOptions
-from risq.files.paths import usual_delimiter
-from risq.files.text import encoding_error, open_text
+from risq.files.text import encoding_error
+from risq.files.tidying import write_table_part
 
-_DELIMITERS = ",;\t|"
-_DIALECT = f"""{sql.FILE_ARGUMENTS}, skip = $skip, header = false,
-    quote = '"', escape = '"', comment = ''"""
 # DuckDB forgives one extra field if it spells null, so null is given a spelling that no field has.
 _STRICT = """auto_detect = false, strict_mode = true, null_padding = false, nullstr = chr(10),
     allow_quoted_nulls = false, delim = $delimiter, columns = $columns"""
 
-HAS_TITLE = Cure("If lines come before the header", "skip", 1)
-NO_HEADER = Cure("If the file has no header", "columns", ["first", "second", "..."])
-
 
 def read_delimited(
-    path: Path, options: InputOptions, choose: Callable[[list[str]], list[str]]
+    path: Path,
+    options: InputOptions,
+    choose: Callable[[list[str]], list[str]],
+    warn: Callable[[str], None],
 ) -> pa.Table:
     """The columns that `choose` picks from the file's names, without their padding."""
-    skip, line = _first_line(path, options.skip or 0)
-    delimiter = options.delimiter or _propose_delimiter(path, skip, line)
-    first = _split(line, delimiter)
-    if options.columns and not _is_header(set(first), set(options.columns)):
-        names = _given_names(options.columns, len(first))
-    elif not options.columns and _is_data(first):
-        raise InputFileError("the first line holds numbers, not names.", NO_HEADER)
-    else:
-        names, skip = first, skip + 1
-    positions = {name: position for position, name in enumerate(names)}
-    chosen = choose([name for name in names if name])
-    read = _read_aligned if delimiter == " " else _read_separated
-    fields = read(path, skip, delimiter, len(names), [positions[name] for name in chosen])
-    return pa.table([pc.utf8_trim_whitespace(field) for field in fields], names=chosen)
+    layout = find_layout(path, options)
+    places = {name: place for place, name in enumerate(layout.names)}
+    chosen = choose([name for name in layout.names if name])
+    wanted = sorted({0, *(places[name] for name in chosen)})  # totals are labelled in the first
+    fields, footer = _read_table(path, layout, wanted, options.footer)
+    fields = [pc.utf8_trim_whitespace(field[int(layout.has_header) :]) for field in fields]
+    if options.footer != "" and (label := totals_label(fields)) is not None:
+        fields, footer = [field[:-1] for field in fields], [label]
+    if footer and options.footer is None:
+        warn(f"the last row, {quoted(footer[0])}, is a footer and is left out.")
+    columns = dict(zip(wanted, fields, strict=True))
+    return pa.table([columns[places[name]] for name in chosen], names=chosen)
 
 
-def _first_line(path: Path, skip: int) -> tuple[int, str]:
-    """The first line with content, and the number of lines before it."""
-    with open_text(path) as text:
-        for number, line in itertools.islice(enumerate(text), skip, None):
-            if "\0" in line:
-                raise encoding_error(None)
-            if line.strip(_DELIMITERS + " \n"):
-                return number, line.rstrip("\n")
-    raise InputFileError(
-        f"the file has nothing after line {skip}." if skip else "the file is empty."
-    )
-
-
-def _propose_delimiter(path: Path, skip: int, line: str) -> str:
-    """Only a delimiter in the first line will do: one bad row makes DuckDB propose any other."""
-    present = [delimiter for delimiter in _DELIMITERS if delimiter in line]
-    if len(present) <= 1:
-        return present[0] if present else usual_delimiter(path)
-    statement = f"""SELECT Delimiter FROM sniff_csv({_DIALECT},
-        all_varchar = true, ignore_errors = true, strict_mode = false)"""
-    proposal = str(sql.query(statement, sql.file_values(path) | {"skip": skip})[0][0].as_py())
-    if proposal not in present:
-        raise InputFileError(
-            "the first line holds more than one possible delimiter.",
-            *(Cure(f"If it is {quoted(other)}", "delimiter", other) for other in present),
-        )
-    return proposal
-
-
-def _split(line: str, delimiter: str) -> list[str]:
-    if delimiter == " ":
-        return line.split()
-    try:
-        fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    except csv.Error as error:
-        raise InputFileError(f"the first line is not a header: {error}.") from None
-    return [field.strip() for field in fields]
-
-
-def _is_header(fields: set[str], columns: set[str]) -> bool:
-    """Of some of the given columns, or of all and more, as an export has."""
-    return fields <= columns or fields >= columns
-
-
-def _is_data(fields: list[str]) -> bool:
-    """pandas names columns 0, 1, 2 when they have no names."""
-    is_counting = fields == [str(place) for place in range(len(fields))]
-    return not is_counting and all(re.fullmatch(NUMBER, field) for field in fields if field)
-
-
-def _given_names(columns: Sequence[str], width: int) -> list[str]:
-    if len(columns) != width:
-        raise InputFileError(
-            f"columns gives {len(columns)} names, but the first line has {width} fields.", HAS_TITLE
-        )
-    return list(columns)
+def _read_table(
+    path: Path, layout: Layout, places: Sequence[int], footer: str | None
+) -> tuple[list[pa.ChunkedArray], list[str]]:
+    """Its fields, header included, and the footer's lines. A clean file is read in place."""
+    if not (layout.skip or footer or layout.is_aligned):
+        try:
+            return _read_separated(path, layout.delimiter, len(layout.names), places), []
+        except duckdb.InvalidInputException:
+            pass  # if the fault is in the table itself, the copy has it too
+    with tempfile.TemporaryDirectory(prefix="risq-") as folder:
+        copy = Path(folder, "table.csv")
+        left_out = write_table_part(path, copy, layout, footer)
+        try:
+            if layout.is_aligned:
+                return _read_aligned(copy, layout, places), left_out
+            return _read_separated(copy, layout.delimiter, len(layout.names), places), left_out
+        except duckdb.InvalidInputException as error:
+            raise _explain(str(error), layout) from None
 
 
 def _read_separated(
-    path: Path, skip: int, delimiter: str, width: int, positions: Sequence[int]
+    path: Path, delimiter: str, width: int, places: Sequence[int]
 ) -> list[pa.ChunkedArray]:
-    columns = {f"c{position}": "VARCHAR" for position in range(width)}
+    columns = {f"c{place}": "VARCHAR" for place in range(width)}
     # Spreadsheets write an empty row as a line of delimiters. With one column, "" is a null.
-    has_content = f"concat({', '.join(columns)}) <> ''" if width > 1 else "true"
-    statement = f"""SELECT {", ".join(f"c{position}" for position in positions)}
-        FROM read_csv({_DIALECT}, {_STRICT}) WHERE {has_content}"""
-    values = sql.file_values(path) | {"skip": skip, "delimiter": delimiter, "columns": columns}
-    try:
-        return list(sql.query(statement, values).columns)
-    except duckdb.InvalidInputException as error:
-        raise _explain(str(error), width) from None
+    # A first field that sorts after the space settles most rows at once.
+    has_content = f"c0 >= '!' OR ltrim(concat({', '.join(columns)})) <> ''"
+    has_content += " OR c0 = ''" if width == 1 else ""
+    statement = f"""SELECT {", ".join(f"c{place}" for place in places)}
+        FROM read_csv({sql.CSV_ARGUMENTS}, {_STRICT})
+        WHERE {has_content}"""
+    values = sql.file_values(path) | {"delimiter": delimiter, "columns": columns}
+    return list(sql.query(statement, values).columns)
 
 
-def _read_aligned(
-    path: Path, skip: int, delimiter: str, width: int, positions: Sequence[int]
-) -> list[pa.ChunkedArray]:
+def _read_aligned(path: Path, layout: Layout, places: Sequence[int]) -> list[pa.ChunkedArray]:
     """Fields between runs of spaces. Lines are read whole, under a delimiter that text lacks."""
-    lines = pc.utf8_trim(_read_separated(path, skip, "\x1f", 1, [0])[0], delimiter)
-    fields = pc.utf8_split_whitespace(lines.filter(pc.not_equal(lines, "")))
+    lines = pc.utf8_trim_whitespace(_read_separated(path, "\x1f", 1, [0])[0])
+    lines = lines.filter(pc.not_equal(lines, ""))
+    fields = pc.utf8_split_whitespace(lines)
     counts = pc.list_value_length(fields)
-    if (row := first_false(pc.equal(counts, width))) is not None:
-        raise _ragged(f"row {row + 1}", counts[row].as_py(), width)
-    return [pc.list_element(fields, position) for position in positions]
+    if (row := first_false(pc.equal(counts, len(layout.names)))) is not None:
+        place = f"row {row + 1 - layout.has_header}"
+        raise _ragged(place, lines[row].as_py(), counts[row].as_py(), layout)
+    return [pc.list_element(fields, place) for place in places]
 
 
-def _ragged(place: str, found: int, width: int) -> InputFileError:
+def _ragged(place: str, line: str, found: int, layout: Layout) -> InputFileError:
+    width = len(layout.names)
     if found > width:
         return InputFileError(
             f"{place} has more fields than the {width} of the first line. "
             "Put quotes around a field that holds the delimiter.",
             HAS_TITLE,
         )
+    start = re.match(r"[^\d,;\t|]{0,20}", line.strip('" '))
     return InputFileError(
-        f"{place} has {found} of {width} fields. If it is the last, the file may be cut short."
+        f"{place} has {found} of {width} fields. If it is the last, the file may be cut short.",
+        *(
+            [Cure("If a footer starts there", "footer", start[0].strip())]
+            if start and start[0]
+            else []
+        ),
     )
 
 
-def _explain(message: str, width: int) -> InputFileError:
+def _explain(message: str, layout: Layout) -> InputFileError:
     """DuckDB's own message runs to a page and advises options that would lose rows."""
-    line = re.search(r"Error on Line: (\d+)", message)
-    place = f"line {line[1]}" if line else "a line"
+    number = re.search(r"Error on Line: (\d+)", message)
+    place = f"line {int(number[1]) + layout.skip}" if number else "a line"
     if counts := re.search(r"^Expected Number of Columns: \d+ Found: (\d+)", message, re.MULTILINE):
-        return _ragged(place, int(counts[1]), width)
+        line = re.search(r"^Original Line: \n*(.*)", message, re.MULTILINE)
+        return _ragged(place, line[1] if line else "", int(counts[1]), layout)
     if "unterminated quote" in message:
         return InputFileError(
             f"{place} has a quote that is not closed, or not doubled inside a quoted field. "
@@ -161,7 +126,4 @@ def _explain(message: str, width: int) -> InputFileError:
         return encoding_error(None)
     if "Maximum line size" in message:
         return InputFileError(f"{place} is longer than 2 MB, or has a quote that is not closed.")
-    return InputFileError(
-        f"{place} is not valid CSV: it has a stray quote, or the file mixes line endings.",
-        Cure("To even out line endings", "encoding", "utf-8"),
-    )
+    return InputFileError(f"{place} is not valid CSV: it has a stray quote.")

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from risq.files.errors import Cure, InputFileError, quoted
 
-_GLANCE = 64  # rows; most columns that fail a test fail it at once
+GLANCE = 64  # rows; most columns that fail a test fail it at once
 
 
 def matches(text: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
@@ -13,12 +13,16 @@ def matches(text: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
 
 
 def all_match(text: pa.ChunkedArray, pattern: str) -> bool:
-    return all(first_false(matches(part, pattern)) is None for part in (text[:_GLANCE], text))
+    return all(first_false(matches(part, pattern)) is None for part in (text[:GLANCE], text))
 
 
 def first_false(passed: pa.ChunkedArray) -> int | None:
     row: int = pc.index(passed, False).as_py()
     return row if row >= 0 else None
+
+
+def first_true(found: pa.ChunkedArray) -> int | None:
+    return first_false(pc.invert(found))
 
 
 def first_value(column: pa.ChunkedArray) -> int:
@@ -32,3 +36,7 @@ def is_all_null(column: pa.ChunkedArray) -> bool:
 
 def bad_value(column: pa.ChunkedArray, row: int, problem: str, *cures: Cure) -> InputFileError:
     return InputFileError(f"row {row + 1}: {quoted(column[row])} {problem}", *cures)
+
+
+def first_failure(text: pa.ChunkedArray, converted: pa.ChunkedArray) -> int | None:
+    return first_false(pc.or_(pc.is_null(text), pc.is_valid(converted)))

@@ -26,9 +26,23 @@ def read_json_lines(path: Path, choose: Callable[[list[str]], list[str]]) -> pa.
         )
     chosen = choose(pc.unique(pc.list_flatten(lines["keys"])).to_pylist())
     fields = sql.map_column(
-        "json_extract_string(item, $pointers)", lines["json"], pointers=pointers_to(chosen)
+        "json_extract(item, $pointers)::VARCHAR[]", lines["json"], pointers=pointers_to(chosen)
     )
-    return pa.table({name: pc.list_element(fields, place) for place, name in enumerate(chosen)})
+    return pa.table(
+        {name: _values(pc.list_element(fields, place)) for place, name in enumerate(chosen)}
+    )
+
+
+def _values(json: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Each one's text, and whether it was in quotes."""
+    is_string = pc.starts_with(json, '"')
+    text = pc.if_else(pc.equal(json, "null"), None, json)
+    if pc.any(is_string).as_py():
+        if pc.any(pc.match_substring_regex(json, r"\\")).as_py():
+            text = sql.map_column("json_extract_string(item, '$')", json)
+        else:
+            text = pc.ascii_trim(text, '"')
+    return pc.make_struct(text, is_string, field_names=["text", "is_string"])
 
 
 def pointers_to(names: list[str]) -> list[str]:

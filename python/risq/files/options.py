@@ -12,8 +12,11 @@ from risq._native import lib
 from risq._units import NANOSECONDS
 from risq.errors import InputError
 from risq.files.errors import InputFileError, quoted
+from risq.files.zone_names import zone_named
 
 _NOTE = "input"
+EXCEL = "excel"
+TIME_UNITS = (*NANOSECONDS, EXCEL)
 
 
 class Use(enum.IntFlag):
@@ -30,6 +33,7 @@ class Use(enum.IntFlag):
     VERBATIM = 1 << 16  # text, whatever it looks like
     KEPT = 1 << 17  # wanted only because a job keeps every column
     WAS_KEY = 1 << 18  # compared with text or a column, and neither a number nor a time in training
+    OPTIONAL = 1 << 19  # read only if the file has it
 
 
 def uses_of(inputs: Mapping[str, int], time: str | None) -> dict[str, Use]:
@@ -51,6 +55,9 @@ class InputOptions:
     date_format: str | None = None
     time_unit: str | None = None
     null_values: Sequence[str] | None = None
+    footer: str | None = None
+    time_zone: str | None = None
+    clock_change: str | None = None
 
     def __post_init__(self) -> None:
         if self.delimiter == r"\t":  # a real tab is hard to type in a shell
@@ -118,6 +125,12 @@ _RULES: dict[str, tuple[Any, str]] = {
         _is_date_format,
         'a pattern such as "%d/%m/%Y %H:%M", where %m is the month and %M the minute',
     ),
-    "time_unit": (lambda value: value in tuple(NANOSECONDS), f"one of {', '.join(NANOSECONDS)}"),
+    "time_unit": (lambda value: value in TIME_UNITS, f"one of {', '.join(TIME_UNITS)}"),
     "null_values": (_is_text_list, "a list of words"),
+    "footer": (lambda value: isinstance(value, str), "the text that starts the footer"),
+    "time_zone": (
+        lambda value: isinstance(value, str) and zone_named(value) is not None,
+        'a name in this system\'s time zone database, such as "Europe/Berlin", or "+05:30"',
+    ),
+    "clock_change": (lambda value: value in ("earlier", "later"), '"earlier" or "later"'),
 }

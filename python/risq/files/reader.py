@@ -24,6 +24,9 @@ def read(
     date_format: str | None = None,
     time_unit: str | None = None,
     null_values: Sequence[str] | None = None,
+    footer: str | None = None,
+    time_zone: str | None = None,
+    clock_change: Literal["earlier", "later"] | None = None,
     types: Mapping[str, Literal["key", "number", "time", "text"]] | None = None,
 ) -> Frame:
     """Reads Parquet, Arrow, CSV, TSV or JSON Lines into a frame on the host.
@@ -35,10 +38,14 @@ def read(
     delimiter : One character. A space stands for any run of spaces.
     skip : The number of lines before the header.
     encoding : Of a text file that is not UTF-8.
-    decimal : The decimal mark, "." or ",". Giving it also allows grouped thousands.
+    decimal : The decimal mark, "." or ",", where the values leave it open.
     date_format : A strptime pattern, such as "%d/%m/%Y".
     time_unit : What times that are numbers count from 1970: ns, us, ms, s, m, h or d.
+        Or "excel", for a spreadsheet's serial days.
     null_values : More words that stand for a missing value.
+    footer : The text that starts the lines after the table, or "" if the last row is no footer.
+    time_zone : Of times that have none, such as "Europe/Berlin". They are converted to UTC.
+    clock_change : Which instant to take for a time that the zone's clocks repeat or skip.
     types : What some columns hold, where their values leave it open.
 
     Raises
@@ -54,6 +61,9 @@ def read(
         date_format=date_format,
         time_unit=time_unit,
         null_values=null_values,
+        footer=footer,
+        time_zone=time_zone,
+        clock_change=clock_change,
     )
     declared = {name: _use(name, kind) for name, kind in (types or {}).items()}
 

@@ -34,6 +34,7 @@ def map_column(expression: str, column: pa.ChunkedArray, **values: Any) -> pa.Ch
 
 # Goes with file_values. Left alone, DuckDB would add a column for a folder named like a=b.
 FILE_ARGUMENTS = "$path, compression = $compression, hive_partitioning = false"
+CSV_ARGUMENTS = f"""{FILE_ARGUMENTS}, header = false, quote = '"', escape = '"', comment = ''"""
 
 
 def file_values(path: Path) -> dict[str, Any]:

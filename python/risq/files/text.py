@@ -1,9 +1,11 @@
-"""Bytes to text."""
+"""Bytes to text, and text as names are compared."""
 
 import contextlib
 import gzip
+import re
 import shutil
 import tempfile
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
@@ -37,3 +39,9 @@ def encoding_error(encoding: str | None) -> InputFileError:
         Cure("If a Windows program saved it", "encoding", "cp1252"),
         Cure('If it was saved as "Unicode text"', "encoding", "utf-16"),
     )
+
+
+def folded(name: str) -> str:
+    """Equal for names that differ only in letter case, spacing or Unicode form."""
+    visible = re.sub("[\u200b-\u200f\u2060\ufeff]", "", name)
+    return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())

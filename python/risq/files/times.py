@@ -1,111 +1,116 @@
-"""Text and numbers to dates and times."""
+"""Text to dates and times."""
 
 import datetime
-import re
+from typing import NamedTuple
 
 import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from risq._units import NANOSECONDS
-from risq.files import sql
-from risq.files.errors import Cure, InputFileError, first_line, quoted
-from risq.files.fields import all_match, bad_value, first_false, first_value, matches
-from risq.files.numbers import NUMBER, number_error, with_decimal_point
-from risq.files.options import InputOptions, spells_digits
-
-_ISO_DATE = r"\d{4}-\d\d-\d\d"
-_ISO_CLOCK = r"[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?"
-ISO_LOCAL = f"{_ISO_DATE}(?:{_ISO_CLOCK})?"
-ISO_ZONED = rf"{_ISO_DATE}{_ISO_CLOCK}(?:Z| UTC| ?[+-]\d\d(?::?\d\d)?)"
-
-# Forms that are tried without being asked for: those with a year of four digits.
-_DAY_OR_MONTH_FIRST = [f"{a}{s}{b}{s}%Y" for s in "/.-" for a, b in (("%d", "%m"), ("%m", "%d"))]
-_YEAR_FIRST = [f"%Y{s}%m{s}%d" for s in "/.-"]
-_NAMED_MONTH = ["%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"]
-_CLOCKS = ["", " %H:%M:%S", " %H:%M", " %H:%M:%S.%f", " %I:%M:%S %p", " %I:%M %p"]
-_SPELLED_OUT = (
-    r"(?:(?:\d\d?[/.-]\d\d?[/.-]|\d\d?[ -][A-Za-z]{3,9}[ -]|[A-Za-z]{3,9} \d\d?, )\d{4}"
-    r"|\d{4}[/.-]\d\d?[/.-]\d\d?)(?: .*)?"
+from risq.files import counts, sql, zones
+from risq.files import date_forms as forms
+from risq.files.errors import Cure, InputFileError, UnsettledError, first_line, quoted
+from risq.files.fields import (
+    GLANCE,
+    all_match,
+    bad_value,
+    first_failure,
+    first_false,
+    first_true,
+    first_value,
+    matches,
 )
+from risq.files.numbers import NUMBER
+from risq.files.options import EXCEL, InputOptions, spells_digits
 
-LAST_SECOND = 253_402_300_799  # of the year 9999
-FIRST_YEAR = 1000  # %Y would take the 24 of 1/2/24 for the year 24
+COMPACT_DATE = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
+_COMPACT_FORMATS = {
+    COMPACT_DATE: "%Y%m%d",
+    COMPACT_DATE + r"(?:[01]\d|2[0-3])[0-5]\d[0-5]\d": "%Y%m%d%H%M%S",
+}
+_NUMERAL = rf"{NUMBER}|\d+,\d+"
+_ORDERS = {"d": "day", "m": "month", "y": "year"}
+
+
+class _Reading(NamedTuple):
+    """Times as the clock showed them, null where the text did not fit, and their zones' names."""
+
+    local: pa.ChunkedArray
+    zones: pa.ChunkedArray | None = None
 
 
 def looks_like_times(text: pa.ChunkedArray) -> bool:
-    return all_match(text, f"{ISO_LOCAL}|{ISO_ZONED}|{_SPELLED_OUT}")
+    if not all_match(forms.TIDY.of_column(text[:GLANCE]), forms.LIKE_A_TIME):
+        return False
+    if all_match(text, f"{forms.ISO_LOCAL}|{forms.ISO_ZONED}"):
+        return True
+    return all_match(forms.TIDY.of_column(text), forms.LIKE_A_TIME)
 
 
 def fits_format(text: pa.ChunkedArray, date_format: str | None) -> bool:
     """Whether the first value does."""
     if date_format is None:
         return False
-    return not _parse(text.slice(first_value(text), 1), date_format).null_count
+    return not _parse(text.slice(first_value(text), 1), date_format).local.null_count
 
 
 def to_times(text: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray:
     """Converts a column that has at least one value, in the way that its first value calls for."""
     row = first_value(text)
     first = text.slice(row, 1)
-    is_number = all_match(with_decimal_point(first, options.decimal), NUMBER)
+    is_number = all_match(first, _NUMERAL)
     if is_number and options.time_unit is not None:
-        return _from_epoch_text(text, options.time_unit, options.decimal)
-    if options.date_format is not None:
-        if fits_format(text, options.date_format) or not all_match(first, f"{_ISO_DATE}.*"):
-            return _from_format(text, options.date_format)
-    elif is_number:
-        raise _numeric_time_error(text, row)
-    if all_match(first, f"{ISO_LOCAL}|{ISO_ZONED}"):
-        return _from_iso(text, is_zoned=all_match(first, ISO_ZONED))
-    return _from_unnamed_format(text, row)
+        times = counts.from_text(text, options.time_unit, options.decimal)
+        return in_zone(times, options) if options.time_unit == EXCEL else times
+    tidy = forms.TIDY.of_column(first)[0].as_py()
+    formats = forms.formats_for(tidy)
+    if options.date_format and (len(formats) != 1 or fits_format(text, options.date_format)):
+        return _from_format(text, options.date_format, options)
+    if is_number:
+        raise _digits_error(text, row, options)
+    if (times := _from_iso(text, options)) is not None:
+        return times
+    if not formats:
+        cure = Cure("To give its format (here day/month/year)", "date_format", "%d/%m/%y %H:%M")
+        raise bad_value(text, row, "is not a date or time in a known form.", cure)
+    return _from_one_of(text, formats, options)
 
 
-def from_epoch_integers(counts: pa.ChunkedArray, unit: str) -> pa.ChunkedArray:
-    tick = unit if NANOSECONDS[unit] <= NANOSECONDS["s"] else "s"
-    limit = min(LAST_SECOND * NANOSECONDS["s"] // NANOSECONDS[unit], 2**63 - 1)
-    magnitudes = pc.abs(counts.cast(pa.float64(), safe=False))
-    if (row := first_false(pc.less(magnitudes, float(limit)))) is not None:
-        raise _range_error(counts, row, unit)
-    ticks = pc.multiply(counts.cast(pa.int64()), NANOSECONDS[unit] // NANOSECONDS[tick])
-    return ticks.cast(pa.timestamp(tick))
+def in_zone(times: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray:
+    """Timestamps with no zone are in the option's, if there is one."""
+    if options.time_zone is None or not pa.types.is_timestamp(times.type) or times.type.tz:
+        return times
+    return zones.to_utc(times, None, times, options)
 
 
-def _from_epoch_text(text: pa.ChunkedArray, unit: str, decimal: str | None) -> pa.ChunkedArray:
-    """Decimal arithmetic, since a double holds today's seconds only to 0.2 microseconds."""
-    plain = with_decimal_point(text, decimal)
-    if all_match(plain, r"-?\d{1,18}"):
-        return from_epoch_integers(plain.cast(pa.int64()), unit)
-    if not all_match(plain, NUMBER):
-        raise number_error(text, decimal)
-    ticks = sql.map_column(
-        "TRY((item::DECIMAL(38, 12) * $scale::DECIMAL(14, 0))::BIGINT)",
-        plain,
-        scale=NANOSECONDS[unit],
-    )
-    if (row := _first_failure(text, ticks)) is not None:
-        raise _range_error(text, row, unit)
-    return ticks.cast(pa.timestamp("ns"))
+def _from_iso(text: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray | None:
+    """None unless all are in ISO 8601, but for their zones."""
+    if all_match(text, forms.ISO_DATE):
+        return _cast(text, pa.date32(), text)
+    if all_match(text, forms.ISO_ZONED):
+        plain = pc.replace_substring(text, " UTC", "Z")
+        return _cast_clocks(pc.replace_substring_regex(plain, " ([+-])", r"\1"), "UTC", text)
+    local, names = text, None
+    if not all_match(local, forms.ISO_LOCAL):
+        local, names = _split_zones(text)
+        if not all_match(local, forms.ISO_LOCAL):
+            return None
+    return _placed(_Reading(_cast_clocks(local, None, text), names), text, options)
 
 
-def _from_iso(text: pa.ChunkedArray, *, is_zoned: bool) -> pa.ChunkedArray:
-    if (row := first_false(matches(text, ISO_ZONED if is_zoned else ISO_LOCAL))) is not None:
-        zone = "with a zone" if is_zoned else "without a zone"
-        raise bad_value(text, row, f"is not an ISO time {zone}, as the rows before it are.")
-    if all_match(text, _ISO_DATE):
-        target = pa.date32()
-    else:
-        unit = "ns" if pc.any(matches(text, r".*\.\d{7}.*")).as_py() else "us"
-        target = pa.timestamp(unit, "UTC" if is_zoned else None)
-    plain = text
-    if is_zoned:
-        plain = pc.replace_substring_regex(
-            pc.replace_substring(text, " UTC", "Z"), " ([+-])", r"\1"
-        )
+def _cast_clocks(
+    text: pa.ChunkedArray, zone: str | None, shown: pa.ChunkedArray
+) -> pa.ChunkedArray:
+    has_room = pc.max(pc.binary_length(text)).as_py() > len("2025-03-01 14:30:00.123456")
+    is_fine = has_room and pc.any(matches(text, r".*\.\d{7}.*")).as_py()
+    return _cast(text, pa.timestamp("ns" if is_fine else "us", zone), shown)
+
+
+def _cast(text: pa.ChunkedArray, target: pa.DataType, shown: pa.ChunkedArray) -> pa.ChunkedArray:
     try:
-        return plain.cast(target)
+        return text.cast(target)
     except pa.ArrowInvalid:
-        raise bad_value(text, _first_uncastable(plain, target), "is not a valid time.") from None
+        raise bad_value(shown, _first_uncastable(text, target), "is not a valid time.") from None
 
 
 def _first_uncastable(text: pa.ChunkedArray, target: pa.DataType) -> int:
@@ -121,81 +126,128 @@ def _first_uncastable(text: pa.ChunkedArray, target: pa.DataType) -> int:
     return low
 
 
-def _from_format(text: pa.ChunkedArray, date_format: str) -> pa.ChunkedArray:
-    times = _parse(text, date_format)
-    if (row := _first_failure(text, times)) is not None:
+def _from_format(text: pa.ChunkedArray, date_format: str, options: InputOptions) -> pa.ChunkedArray:
+    reading = _parse(text, date_format)
+    if (row := first_failure(text, reading.local)) is not None:
         raise bad_value(text, row, f"does not fit the date format {quoted(date_format)}.")
-    return times
+    return _finished(reading, text, date_format, options)
 
 
-def _from_unnamed_format(text: pa.ChunkedArray, row: int) -> pa.ChunkedArray:
+def _from_one_of(
+    text: pa.ChunkedArray, formats: list[str], options: InputOptions
+) -> pa.ChunkedArray:
     """Takes a format only if no other that fits the whole column reads it differently."""
-    formats = []
-    if all_match(text.slice(row, 1), _SPELLED_OUT):
-        candidates = _DAY_OR_MONTH_FIRST + _YEAR_FIRST + _NAMED_MONTH
-        formats = [candidate for candidate in candidates if fits_format(text, candidate)]
-    if not formats:
-        cure = Cure("To give its format (here day/month/year)", "date_format", "%d/%m/%y %H:%M")
-        raise bad_value(text, row, "is not a date or time in a known form.", cure)
-    readings = [_parse(text, candidate) for candidate in formats]
-    whole = [times for times in readings if times.null_count == text.null_count]
+    readings = {each: _parse(text, each) for each in formats if fits_format(text, each)}
+    whole = [each for each in readings if readings[each].local.null_count == text.null_count]
+    if not readings:
+        raise bad_value(text, first_value(text), "is not a valid time.")
     if not whole:
-        row = max(_first_failure(text, times) or 0 for times in readings)
-        raise bad_value(text, row, "is not a date in the form of the rows before it.")
-    if (differing := first_false(pc.equal(whole[0], whole[-1]))) is not None:
-        raise bad_value(
-            text,
-            differing,
-            "could have the day or the month first, and no row settles it.",
-            Cure("For day first", "date_format", formats[0]),
-            Cure("For month first", "date_format", formats[-1]),
-        )
-    return whole[0]
+        last = max(first_failure(text, reading.local) or 0 for reading in readings.values())
+        raise bad_value(text, last, "is not a date in the form of the rows before it.")
+    local = readings[whole[0]].local
+    cures = [Cure(f"For {_ORDERS[each[1].lower()]} first", "date_format", each) for each in whole]
+    for other in whole[1:]:
+        if (row := first_false(pc.equal(local, readings[other].local))) is not None:
+            parts = " or the ".join(_ORDERS[each[1]] for each in whole)
+            problem = f"could have the {parts} first, and no row settles it."
+            raise bad_value(text, row, problem, *cures)
+    if "%y" in whole[0]:
+        _require_clear_century(local, text, whole[0])
+    times = _finished(readings[whole[0]], text, whole[0], options)
+    if len(formats) == 1 or len(whole) > 1:
+        return times
+    raise _unsettled(text, "needs a format that says which part is the day.", cures[0], times)
 
 
-def with_clocks(date_format: str) -> list[str]:
-    """A format with no clock allows the usual ones."""
-    has_clock = re.search("%-?[HIMcXTz]", date_format)
-    return [date_format + clock for clock in ([""] if has_clock else _CLOCKS)]
+def _require_clear_century(local: pa.ChunkedArray, text: pa.ChunkedArray, date_format: str) -> None:
+    if (row := first_true(pc.greater_equal(pc.year(local), forms.DOUBTFUL_YEAR))) is not None:
+        problem = "could be in either century. Save the file with years of four digits."
+        cure = Cure("If 00 to 68 all stand for 2000 to 2068", "date_format", date_format)
+        raise bad_value(text, row, problem, cure)
+
+
+def _digits_error(text: pa.ChunkedArray, row: int, options: InputOptions) -> InputFileError:
+    """Counts from 1970 do not all spell dates of these two centuries by chance."""
+    for pattern, date_format in _COMPACT_FORMATS.items():
+        if all_match(text, pattern):
+            cure = Cure("If its digits spell a date", "date_format", date_format)
+            times = _from_format(text, date_format, options)
+            return _unsettled(text, "is a number, and a time needs a format.", cure, times)
+    return counts.unit_error(text, row)
+
+
+def _unsettled(
+    text: pa.ChunkedArray, problem: str, cure: Cure, times: pa.ChunkedArray
+) -> UnsettledError:
+    error = UnsettledError(bad_value(text, first_value(text), problem).problem, cure)
+    error.reading = times
+    return error
 
 
 def width_of(date_format: str) -> int:
     return len(datetime.date(2000, 1, 1).strftime(date_format))
 
 
-def _parse(text: pa.ChunkedArray, date_format: str) -> pa.ChunkedArray:
-    """Null where a value does not fit."""
-    formats = with_clocks(date_format)
-    has_clock = len(formats) == 1
+def _parse(text: pa.ChunkedArray, date_format: str) -> _Reading:
     if spells_digits(date_format):
         # 050101 stored as a number has lost its zero, and would be read as 1 October 2050.
         text = pc.utf8_lpad(text, width_of(date_format), "0")
+    times = _strptime(text, date_format)
+    if times.null_count == text.null_count or times.type.tz:
+        return _Reading(times)
+    local, names = _split_zones(pc.if_else(pc.is_null(times), text, None))
+    return _Reading(pc.coalesce(times, _strptime(local, date_format)), names)
+
+
+def _strptime(text: pa.ChunkedArray, date_format: str) -> pa.ChunkedArray:
+    """DuckDB reads the words "epoch" and "infinity" under any format."""
+    expression = "CASE WHEN regexp_matches(item, '[0-9]') THEN try_strptime(item, $formats) END"
     try:
-        times = sql.map_column("try_strptime(item, $formats)", text, formats=formats)
+        times = sql.map_column(expression, text, formats=forms.with_clocks(date_format))
     except duckdb.InvalidInputException as error:
         raise InputFileError(f"date_format {quoted(date_format)}: {first_line(error)}.") from None
-    times = pc.if_else(pc.greater_equal(pc.year(times), FIRST_YEAR), times, None)
-    return times if has_clock or not all_match(text, "[^:]*") else times.cast(pa.date32())
+    return pc.if_else(pc.greater_equal(pc.year(times), forms.FIRST_YEAR), times, None)
 
 
-def _first_failure(text: pa.ChunkedArray, converted: pa.ChunkedArray) -> int | None:
-    return first_false(pc.or_(pc.is_null(text), pc.is_valid(converted)))
+def _split_zones(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray | None]:
+    """Tidy times without their zones, and those, with "" for none. None if no row has one."""
+    tidy = forms.TIDY.of_column(text)
+    if not pc.any(pc.match_substring_regex(tidy, forms.WITH_ZONE)).as_py():
+        return tidy, None
+    parts = pc.extract_regex(tidy, forms.WITH_ZONE)
+    local, names = (pc.struct_field(parts, name) for name in ("local", "zone"))
+    return pc.coalesce(local, tidy), names.fill_null("")
 
 
-def _numeric_time_error(text: pa.ChunkedArray, row: int) -> InputFileError:
-    digits = len(text[row].as_py().partition(".")[0])
-    unit = {13: "ms", 16: "us", 19: "ns"}.get(digits, "s")
-    date_format = {6: "%y%m%d", 14: "%Y%m%d%H%M%S"}.get(digits, "%Y%m%d")
-    return bad_value(
-        text,
-        row,
-        "is a number, and a time needs a unit or a format.",
-        Cure(f"If it counts from 1970 (in {', '.join(NANOSECONDS)})", "time_unit", unit),
-        Cure("If its digits spell a date", "date_format", date_format),
-    )
+def _finished(
+    reading: _Reading, text: pa.ChunkedArray, date_format: str, options: InputOptions
+) -> pa.ChunkedArray:
+    if len(forms.with_clocks(date_format)) == 1:
+        is_local = not reading.local.type.tz
+        return _in_zones(reading, text, options) if is_local else reading.local
+    if not pc.any(_have_clocks(text)).as_py():
+        return reading.local.cast(pa.date32())
+    return _placed(reading, text, options)
 
 
-def _range_error(column: pa.ChunkedArray, row: int, unit: str) -> InputFileError:
-    finer = "ms" if NANOSECONDS[unit] > NANOSECONDS["ms"] else "us" if unit == "ms" else "ns"
-    cure = Cure("If it counts a smaller unit", "time_unit", finer)
-    return bad_value(column, row, f"is too far from 1970 as a time in {unit}.", cure)
+def _have_clocks(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.match_substring_regex(text, forms.HAS_CLOCK)
+
+
+def _placed(reading: _Reading, text: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray:
+    """A date alone is in no zone, so that it means the same whatever the other rows hold."""
+    if options.time_zone and (row := first_false(_have_clocks(text))) is not None:
+        problem = "has no time of day for time_zone to apply to, unlike other rows. Add 00:00."
+        raise bad_value(text, row, problem)
+    return _in_zones(reading, text, options)
+
+
+def _in_zones(reading: _Reading, text: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray:
+    if options.time_zone is None:
+        if reading.zones is None:
+            return reading.local
+        lacks_zone = pc.and_(pc.equal(reading.zones, ""), pc.is_valid(text))
+        if (row := first_true(lacks_zone)) is not None:
+            cure = Cure("To give the zone of such times", "time_zone", "UTC")
+            raise bad_value(text, row, "is a time without a zone, and other rows have one.", cure)
+    return zones.to_utc(reading.local, reading.zones, text, options)
