@@ -42,6 +42,11 @@ def test_a_layout_that_leaves_no_doubt_needs_no_option(read, content):
     assert read(content, "data.txt").to_pydict() == VALUES
 
 
+def test_many_lines_above_the_header_are_left_out_with_a_warning(read):
+    with pytest.warns(risq.InputWarning, match="header is line 4"):
+        assert read("Account,17\nOpening,5.5\nClosing,40\n" + CLEAN).to_pydict() == VALUES
+
+
 def test_no_mix_of_line_ends_and_empty_rows_loses_a_row(read):
     generator = random.Random(0)
     for _ in range(20):
@@ -100,6 +105,9 @@ def test_the_footer_option_drops_lines_only_where_they_are(read):
         (CLEAN + ",34.5,9\n", 'may hold totals.*footer=""'),
         ("Title\n\n" + CLEAN + "Printed 2024-01-15\n", 'line 7 has 1 of 3.*footer="Printed"'),
         ("Title\n" + CLEAN + "dan,1,2,3\n", "line 6 has more fields"),
+        (CLEAN + "\nOther\nd,e\n1,2\n", "line 6 has 1 of 3"),
+        ("pay, EUR;n\n1,5;2\n3,5;4\n", 'more than one possible delimiter.*delimiter=";"'),
+        ("pay\n1,5\n2,5\n", 'one column.*delimiter=";"'),
         ("a,b\nx,y,NA\nx,z,3\nx,y,4\n", "line 2 has more fields"),
         ("ann,10.5,x\nbob,3,y\n", "numbers, not names.*columns=.*skip=0"),
         ("user,amount\n,EUR\nann,1\nbob,2\n", 'row 1: "EUR".*gives units'),
@@ -119,6 +127,12 @@ def test_names_match_whatever_their_case_spaces_and_unicode_form(tmp_path, name,
     write_table(pa.table({"сумма".upper(): [3], "CAFE\u0301": [2], amount: [1]}), tmp_path / name)
     table = read_table(str(tmp_path / name), InputOptions(), lambda _: WANTED)
     assert table.to_pydict() == {"amount": [1], "café": [2], "сумма": [3]}
+
+
+def test_a_key_that_only_some_json_lines_spell_otherwise_gets_a_warning(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"n": 1}\n{"N": 2}\n')
+    with pytest.warns(risq.InputWarning, match='some lines have "N"'):
+        read_table(str(tmp_path / "a.jsonl"), InputOptions(), lambda _: {"n": Use.NUMBER})
 
 
 def test_an_exact_name_wins_and_other_near_names_are_refused(tmp_path):

@@ -203,6 +203,8 @@ def test_a_zones_name_settles_a_repeated_hour_and_a_date_is_in_no_zone(column):
         (["1", "2", "#DIV/0!"], {}, "row 3.*null_values="),
         (["1E5", "100000"], {}, 'row 1: "1E5" could be a code.*"number".*"text"'),
         (["13/02/24"], {}, 'day or the year first.*"%d/%m/%y".*"%y/%m/%d"'),
+        (["12/34/56"], {}, 'not a valid time.*"text"'),
+        (["0000-01-01 00:00"], BERLIN, "year 0 is too far"),
         (["01-Jan-55"], {}, "either century"),
         (["45335"], TIME, 'time_unit="excel"'),
         (["12"], TIME | {"time_unit": "excel"}, "not a spreadsheet's serial"),

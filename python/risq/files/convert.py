@@ -1,5 +1,6 @@
 """Converts a whole column to what its use requires, or says which value stands in the way."""
 
+import contextlib
 import dataclasses
 import re
 
@@ -17,8 +18,9 @@ NULLS_AMONG_NUMBERS = ("NA", "na", "None", "none", "Null", "NAN", "-nan")
 
 _IDENTIFIER = r"0\d+|[+-]?\d{16,}|\+\d{7,}"  # zero-padded, too long for a double, or a telephone's
 _CODE = r"\d+-\d{5,}|[A-Z]+\d{5,}|\d{5,}[A-DF-Z][A-Z\d]*"  # an invoice's or an account's
+_DATE_NAME = "(?<![A-Za-z])(?i:date)|Date"
 _FRACTION = r"[+-]?\d*[.,]\d+"
-_NUMERAL = numbers.NUMBER + r"|[+-]?[\d.]+,[\d,.]+"  # under either decimal mark
+_NUMERAL = numbers.NUMBER + r"|[+-]?[\d.]+,[\d,.]+|-?\d{1,3}(?:\.\d{3}){2}"  # either mark
 # A quantity with something around it: $12, 5 %, (3), 1 200, EUR 9.50. "65+" and "<25" are bands.
 _AMOUNT = r"[^\pL\d<>+]*\d[\d.,'\pZ\x{2019}]*[^\pL\d<>+]*|\D*\d[\d.,]*[.,]\d+\D*"
 
@@ -181,10 +183,13 @@ def _to_feature(
     try:
         quantities = _to_quantities(values, options)
     except InputFileError as error:
-        if _are_times(values, options):
-            raise
-        if _are_mostly_amounts(values) or _are_mostly_amounts(pa.chunked_array([values.unique()])):
-            if any(cure.option == "decimal" for cure in error.cures):
+        are_times = _are_times(values, options)
+        if (
+            are_times
+            or _are_mostly_amounts(values)
+            or _are_mostly_amounts(pa.chunked_array([values.unique()]))
+        ):
+            if any(cure.option != "null_values" for cure in error.cures):
                 raise
             advice = f" If it holds codes, put categories = [{quoted(name)}] in the job."
             raise InputFileError(error.problem + advice, *error.cures) from None
@@ -218,17 +223,21 @@ def _infer(
     name: str, words: pa.ChunkedArray, values: pa.ChunkedArray, options: InputOptions
 ) -> pa.ChunkedArray:
     """For a column whose use is not known."""
-    if "date" in name.casefold() and all_match(values, times.COMPACT_DATE):
-        return times.to_times(values, InputOptions(date_format="%Y%m%d"))
+    if re.search(_DATE_NAME, name) and all_match(values, times.COMPACT_DATE):
+        with contextlib.suppress(InputFileError):
+            return times.to_times(values, InputOptions(date_format="%Y%m%d"))
     if (integers := numbers.to_integers(values)) is not None:
         return integers
+    as_text = Cure("To keep it as text", "types", {name: "text"})
     if _are_times(values, options) or numbers.to_booleans(values) is not None:
-        return _to_quantities(values, options)
+        try:
+            return _to_quantities(values, options)
+        except InputFileError as error:
+            raise error if error.cures else InputFileError(error.problem, as_text) from None
     if _first_identifier(values) is not None:
         return _to_keys(words, values)
     if not _are_mostly_numerals(values, options):
         return words
-    as_text = Cure("To keep it as text", "types", {name: "text"})
     try:
         quantities = _to_quantities(values, options, as_text)
     except InputFileError:

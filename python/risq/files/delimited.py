@@ -21,6 +21,7 @@ from risq.files.tidying import write_table_part
 # DuckDB forgives one extra field if it spells null, so null is given a spelling that no field has.
 _STRICT = """auto_detect = false, strict_mode = true, null_padding = false, nullstr = chr(10),
     allow_quoted_nulls = false, delim = $delimiter, columns = $columns"""
+_FEW_TITLES = 2  # more may be a small table of their own
 
 
 def read_delimited(
@@ -38,6 +39,8 @@ def read_delimited(
     fields = [pc.utf8_trim_whitespace(field[int(layout.has_header) :]) for field in fields]
     if options.footer != "" and (label := totals_label(fields)) is not None:
         fields, footer = [field[:-1] for field in fields], [label]
+    if layout.titles > _FEW_TITLES:
+        warn(f"the header is line {layout.skip + 1}, and the lines above it are left out.")
     if footer and options.footer is None:
         warn(f"the last row, {quoted(footer[0])}, is a footer and is left out.")
     columns = dict(zip(wanted, fields, strict=True))
@@ -94,10 +97,12 @@ def _read_aligned(path: Path, layout: Layout, places: Sequence[int]) -> list[pa.
 def _ragged(place: str, line: str, found: int, layout: Layout) -> InputFileError:
     width = len(layout.names)
     if found > width:
+        one_column = Cure("If there is one column, with commas in it", "delimiter", ";")
         return InputFileError(
             f"{place} has more fields than the {width} of the first line. "
             "Put quotes around a field that holds the delimiter.",
             HAS_TITLE,
+            *([one_column] if width == 1 else []),
         )
     start = re.match(r"[^\d,;\t|]{0,20}", line.strip('" '))
     return InputFileError(

@@ -35,6 +35,7 @@ class Layout(NamedTuple):
     names: list[str]
     has_header: bool
     is_aligned: bool  # with runs of spaces
+    titles: int  # lines with content that were found above it, and not skipped by the option
 
 
 class _Line(NamedTuple):
@@ -49,8 +50,8 @@ def find_layout(path: Path, options: InputOptions) -> Layout:
         if not lines:
             raise InputFileError("the file is empty.")
     found = _below_titles(lines, given, path, options) if options.skip is None else None
-    if found is not None:
-        lines, given = lines[found[0] :], found[1]
+    titles, given = found or (0, given)
+    lines = lines[titles:]
     delimiter = given or _delimiter(lines, path, options)
     if not (rows := _rows(lines, delimiter)):
         raise InputFileError("the first line is not a header: it has a field that is too long.")
@@ -64,7 +65,7 @@ def find_layout(path: Path, options: InputOptions) -> Layout:
             Cure("If it is the header", "skip", lines[0].number),
         )
     is_aligned = delimiter == " " and '"' not in lines[0].text
-    return Layout(lines[0].number, delimiter, names, has_header, is_aligned)
+    return Layout(lines[0].number, delimiter, names, has_header, is_aligned, titles)
 
 
 def _first_lines(path: Path, skip: int) -> list[_Line]:
@@ -123,19 +124,25 @@ def _is_spaced(lines: Sequence[_Line], path: Path, options: InputOptions) -> boo
 
 def _delimiter(lines: Sequence[_Line], path: Path, options: InputOptions) -> str:
     present = _candidates(lines, path, options)
-    fitting = [each for each in present if _is_even(_rows(lines, each))] or present
+    even = [each for each in present if _is_even(_rows(lines, each))]
+    fitting = even or present
     if len(fitting) <= 1:
         return fitting[0] if fitting else usual_delimiter(path)
-    statement = f"""SELECT Delimiter FROM sniff_csv({sql.CSV_ARGUMENTS}, skip = $skip,
-        all_varchar = true, ignore_errors = true, strict_mode = false)"""
-    with contextlib.suppress(duckdb.InvalidInputException):
-        values = sql.file_values(path) | {"skip": lines[0].number}
-        if (proposal := str(sql.query(statement, values)[0][0].as_py())) in fitting:
-            return proposal
+    if not even and (proposal := _proposal(path, lines[0].number)) in present:
+        return proposal
     raise InputFileError(
         "the first line holds more than one possible delimiter.",
         *(Cure(f"If it is {quoted(other)}", "delimiter", other) for other in fitting),
     )
+
+
+def _proposal(path: Path, skip: int) -> str:
+    statement = f"""SELECT Delimiter FROM sniff_csv({sql.CSV_ARGUMENTS}, skip = $skip,
+        all_varchar = true, ignore_errors = true, strict_mode = false)"""
+    try:
+        return str(sql.query(statement, sql.file_values(path) | {"skip": skip})[0][0].as_py())
+    except duckdb.InvalidInputException:
+        return ""
 
 
 def _below_titles(
@@ -175,13 +182,18 @@ def _heads_values(rows: list[list[str]], options: InputOptions) -> bool:
 
 
 def _is_title(line: _Line, delimiter: str, width: int) -> bool:
-    """A line that is one field short may be a header over rows with a label in front."""
-    if delimiter == " " and '"' not in line.text:
-        return len(line.text.split()) != width
+    """Or a setting, such as "Exported,2024-01-15".
+
+    A line that is one field short may be a header over rows with a label in front.
+    """
     fields = next(iter(_rows([line], delimiter)), [])
     filled = [field for field in fields if field]
-    is_setting = len(filled) == 2 < width and (filled[0].endswith(":") or _is_value(filled[1]))
-    return len(filled) <= max(1, width // 2) or is_setting or len(fields) not in (width, width - 1)
+    if delimiter == " " and '"' not in line.text:
+        return len(fields) != width and sum(map(_is_value, fields)) <= max(1, len(fields) // 2)
+    if len(filled) > 1 and any(map(_is_value, filled)):
+        return len(filled) == 2 < width and not _is_value(filled[0])
+    is_sparse = len(filled) <= max(1, width // 2) or (len(filled) == 2 and filled[0].endswith(":"))
+    return is_sparse or len(fields) not in (width, width - 1)
 
 
 def _is_value(field: str) -> bool:

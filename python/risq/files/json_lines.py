@@ -11,10 +11,12 @@ import pyarrow.compute as pc
 from risq.files import sql
 from risq.files.errors import InputFileError, first_line, quoted
 from risq.files.fields import first_false
-from risq.files.text import encoding_error
+from risq.files.text import encoding_error, folded
 
 
-def read_json_lines(path: Path, choose: Callable[[list[str]], list[str]]) -> pa.Table:
+def read_json_lines(
+    path: Path, choose: Callable[[list[str]], list[str]], warn: Callable[[str], None]
+) -> pa.Table:
     """The columns that `choose` picks from the keys of all the lines."""
     lines = _read_lines(path)
     if not lines.num_rows:
@@ -24,7 +26,12 @@ def read_json_lines(path: Path, choose: Callable[[list[str]], list[str]]) -> pa.
             f"row {row + 1}: {quoted(lines['json'][row])} is not an object with distinct keys. "
             "JSON Lines has one object a line."
         )
-    chosen = choose(pc.unique(pc.list_flatten(lines["keys"])).to_pylist())
+    keys = pc.unique(pc.list_flatten(lines["keys"])).to_pylist()
+    chosen = choose(keys)
+    read = {folded(name): name for name in chosen}
+    for key in sorted(set(keys).difference(chosen)):
+        if (name := read.get(folded(key))) is not None:
+            warn(f"only {quoted(name)} is read, but some lines have {quoted(key)}.")
     fields = sql.map_column(
         "json_extract(item, $pointers)::VARCHAR[]", lines["json"], pointers=pointers_to(chosen)
     )

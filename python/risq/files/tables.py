@@ -66,6 +66,9 @@ def read_settled(source: str, options: InputOptions, plan: Plan) -> tuple[pa.Tab
 def _read_file(
     path: Path, options: InputOptions, choose: Callable[[list[str]], list[str]]
 ) -> pa.Table:
+    def warn_of(doubt: str) -> None:
+        warn(f"{path}: {doubt}")
+
     try:
         kind = input_format(path)
         if not path.stat().st_size:
@@ -74,8 +77,8 @@ def _read_file(
             return (read_parquet if kind is Format.PARQUET else read_arrow)(path, choose)
         with as_utf8(path, options.encoding) as text:
             if kind is Format.JSON_LINES:
-                return read_json_lines(text, choose)
-            return read_delimited(text, options, choose, lambda doubt: warn(f"{path}: {doubt}"))
+                return read_json_lines(text, choose, warn_of)
+            return read_delimited(text, options, choose, warn_of)
     except InputFileError as error:
         raise error.within(path) from None
     except UnicodeError:

@@ -60,6 +60,10 @@ def to_utc(
     Arrow's own conversion has no summer time after 2037, so zoneinfo is asked: once for each day,
     and on a day when the clocks change, for each minute.
     """
+    years = pc.year(local)
+    is_known = pc.and_(pc.greater_equal(years, 1), pc.less_equal(years, datetime.MAXYEAR))
+    if (row := first_false(is_known)) is not None:
+        raise InputFileError(f"row {row + 1}: the year {years[row]} is too far for a time zone.")
     if names is None:
         names = pa.chunked_array([pa.repeat("", len(local))])
     offsets = _offsets(pc.floor_temporal(local, unit="day"), names, _LAST_MINUTE, options)
