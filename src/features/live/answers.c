@@ -71,12 +71,20 @@ static double count_value(const question *q)
     return (double)(folded + q->covered.end - q->covered.start + (q->own != NULL));
 }
 
-static double moments_value(const question *q)
+/* Sum, mean, var and std of one total are mostly written side by side, and share this. */
+typedef struct whole_moments {
+    const live_total *total;
+    moments sums; /* with the row's own value */
+} whole_moments;
+
+static double moments_value(const question *q, whole_moments *last)
 {
-    window_function function = q->window->shape.function;
-    moments sums = *(const moments *)state_of(q);
-    step_moments(&sums, fixed_of_word(q->own_word, q->type), needs_squares(function), +1);
-    return finish_moments(&sums, function, 0, WIDEST_SUM);
+    if (last->total != q->total) {
+        *last = (whole_moments){q->total, *(const moments *)state_of(q)};
+        step_moments(&last->sums, fixed_of_word(q->own_word, q->type), q->total->has_squares, +1);
+    }
+    moments sums = last->sums;
+    return finish_moments(&sums, q->window->shape.function, 0, WIDEST_SUM);
 }
 
 static double skew_value(const question *q)
@@ -198,7 +206,7 @@ static double rank_value(const question *q)
     return finish_rank(place.below, place.equal);
 }
 
-static double real_answer(const question *q, int64_t now)
+static double real_answer(const question *q, int64_t now, whole_moments *last)
 {
     window_function function = q->window->shape.function;
     switch (function) {
@@ -222,15 +230,15 @@ static double real_answer(const question *q, int64_t now)
     case WINDOW_SKEW:
         return skew_value(q);
     default:
-        return IS_AMONG(function, PAIRED_WINDOWS) ? pair_value(q) : moments_value(q);
+        return IS_AMONG(function, PAIRED_WINDOWS) ? pair_value(q) : moments_value(q, last);
     }
 }
 
-static int64_t answer(const question *q, int64_t now)
+static int64_t answer(const question *q, int64_t now, whole_moments *last)
 {
     window_function function = q->window->shape.function;
     if (!IS_AMONG(function, PICKING_WINDOWS))
-        return word_of_real(real_answer(q, now));
+        return word_of_real(real_answer(q, now, last));
     return function == WINDOW_FIRST  ? first_word(q)
            : function == WINDOW_LAST ? last_word(q)
                                      : lag_word(q);
@@ -239,6 +247,7 @@ static int64_t answer(const question *q, int64_t now)
 void finish_windows(const live_ledger *ledger, track *rows, int64_t now, const int64_t *own,
                     int64_t *values)
 {
+    whole_moments last = {0};
     for (int32_t i = 0; i < ledger->window_count; i++) {
         const live_window *window = &ledger->windows[i];
         question q = {ledger, rows, window, .covered = *span_of(rows, window->view),
@@ -251,6 +260,6 @@ void finish_windows(const live_ledger *ledger, track *rows, int64_t now, const i
         }
         if (window->probe.node != NO_OPERAND)
             q.probe = operand_word(&window->probe, values);
-        values[window->node] = answer(&q, now);
+        values[window->node] = answer(&q, now, &last);
     }
 }

@@ -95,8 +95,21 @@ static risq_status add_ledger(risq_context *context, output_list *list, const ev
     return add_operands(context, list, row, ledger->arguments, ledger->argument_count);
 }
 
+static risq_status add_feature(risq_context *context, output_list *list, const live_design *design,
+                               evaluator *row, int32_t feature)
+{
+    const graph *parsed = list->bound->graph;
+    int32_t root = parsed->expressions[feature].root,
+            wanted = feature_term(design, list->bound, feature);
+    if (parsed->nodes[root].operation != DO_WINDOW || wanted != list->bound->term_of_node[root])
+        return add_output(context, list, wanted, &row->features[feature]);
+    TRY(GROW_ARRAY(context, scope_owner(context), row->copies, row->copy_count));
+    row->copies[row->copy_count++] = (copied_window){root, feature};
+    return RISQ_OK;
+}
+
 static risq_status compile_stage(risq_context *context, const live_design *design, binding *bound,
-                                 const live_plan *plan, const evaluator *row, int32_t stage)
+                                 const live_plan *plan, evaluator *row, int32_t stage)
 {
     output_list list = {.bound = bound};
     for (int32_t s = 0; s < plan->ledger_count; s++) {
@@ -105,7 +118,7 @@ static risq_status compile_stage(risq_context *context, const live_design *desig
             TRY(add_ledger(context, &list, row, ledger));
     }
     for (int32_t i = 0; stage == plan->stage_count && i < design->features->count; i++)
-        TRY(add_output(context, &list, feature_term(design, bound, i), &row->features[i]));
+        TRY(add_feature(context, &list, design, row, i));
     return compile_terms(context, bound, list.terms, list.outputs, list.count,
                          &row->programs[stage]);
 }
@@ -135,6 +148,7 @@ risq_status evaluator_create(risq_context *context, const live_design *design, l
     TRY(find_outcomes(context, design, &is_outcome));
     TRY(plan_live(context, bound, is_outcome, plan));
     TRY(zeroed_words(context, design->features->count, &features, &made->features));
+    made->last_stage = plan->stage_count;
     TRY(HOST_SCRATCH(context, made->programs, plan->stage_count + 1));
     for (int32_t stage = 0; stage <= plan->stage_count; stage++)
         TRY(compile_stage(context, design, bound, plan, made, stage));
@@ -154,4 +168,6 @@ void evaluator_run(const evaluator *row, int32_t stage)
     for (int32_t i = 0; i < row->pick_count; i++)
         row->valid_values[row->picks[i]] = row->values[row->picks[i]] != NULL_WORD;
     run_program(&row->programs[stage], 0);
+    for (int32_t i = 0; i < row->copy_count && stage == row->last_stage; i++)
+        row->features[row->copies[i].feature] = row->values[row->copies[i].node];
 }

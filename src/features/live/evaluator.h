@@ -17,6 +17,12 @@ typedef struct live_design {
     const int64_t *text_words;  /* for bind_graph */
 } live_design;
 
+/* A feature that is a window's word as it is, which most are, needs no instructions. */
+typedef struct copied_window {
+    int32_t node;
+    int32_t feature;
+} copied_window;
+
 typedef struct evaluator {
     const field_list *fields;
     int64_t *record;
@@ -27,6 +33,9 @@ typedef struct evaluator {
     int32_t pick_count;
     int64_t *features; /* what the last program writes */
     program *programs;
+    copied_window *copies;
+    int32_t copy_count;
+    int32_t last_stage;
 } evaluator;
 
 /* Plans the design too, since both come from binding it. Everything is in the scope. */

@@ -51,18 +51,23 @@ static digest join(const span_tree *tree, digest earlier, digest later)
     return (digest){.extreme = combine_extremes(earlier.extreme, later.extreme)};
 }
 
+static int64_t word_at(const span_tree *tree, int32_t position)
+{
+    return entry_at(tree->ledger, tree->rows, position)->arguments[tree->argument];
+}
+
 static digest scan(const span_tree *tree, int32_t first, int32_t end)
 {
-    digest found = {0};
-    for (int32_t position = first; position < end; position++) {
-        int64_t word = entry_at(tree->ledger, tree->rows, position)->arguments[tree->argument];
-        if (tree->kind == TOTAL_RUNS)
-            found.runs = join_runs(found.runs, runs_of_word(word, tree->type), tree->type);
-        else
-            found.extreme =
-                combine_extremes(found.extreme, lift_word(word, tree->type, tree->kind));
+    if (tree->kind == TOTAL_RUNS) {
+        value_runs runs = {0};
+        for (int32_t at = first; at < end; at++)
+            runs = join_runs(runs, runs_of_word(word_at(tree, at), tree->type), tree->type);
+        return (digest){.runs = runs};
     }
-    return found;
+    uint64_t extreme = 0;
+    for (int32_t at = first; at < end; at++)
+        extreme = combine_extremes(extreme, lift_word(word_at(tree, at), tree->type, tree->kind));
+    return (digest){.extreme = extreme};
 }
 
 void refresh_trees(const live_ledger *ledger, track *rows, int32_t first, int32_t end)

@@ -185,14 +185,14 @@ PORTABLE void step_entries(const live_ledger *ledger, track *rows, int32_t view,
                            int32_t end, int step)
 {
     for (int32_t i = 0; i < ledger->total_count && first < end; i++) {
-        const live_total *total = &ledger->totals[i];
-        if (total->view != view || total->kind == TOTAL_RUNS)
+        if (ledger->totals[i].view != view || ledger->totals[i].kind == TOTAL_RUNS)
             continue;
-        risq_type type = ledger->arguments[total->argument].type;
+        const live_total total = ledger->totals[i]; /* a copy, which no store can change */
+        risq_type type = ledger->arguments[total.argument].type;
         for (int32_t position = first; position < end; position++) {
             const int64_t *arguments = entry_at(ledger, rows, position)->arguments;
-            if (!word_is_null(arguments[total->argument], type))
-                step_total(ledger, rows, total, arguments, type, step);
+            if (!word_is_null(arguments[total.argument], type))
+                step_total(ledger, rows, &total, arguments, type, step);
         }
     }
 }
