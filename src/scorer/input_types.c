@@ -135,12 +135,17 @@ static int32_t group_of(int32_t *leaders, int32_t number)
     return number;
 }
 
-/* Only a node whose values are some column's own joins a group. */
-static void join_group(const graph *parsed, int32_t *leaders, int32_t number, int32_t leader)
+/* Whether a node's values may be some column's own. */
+static bool passes_values_on(const graph *parsed, int32_t number)
 {
     const node *each = &parsed->nodes[number];
-    if (each->operation == DO_COLUMN || each->operation == DO_IF ||
-        each->operation == DO_COALESCE || picks(parsed, each))
+    return each->operation == DO_COLUMN || each->operation == DO_IF ||
+           each->operation == DO_COALESCE || picks(parsed, each);
+}
+
+static void join_group(const graph *parsed, int32_t *leaders, int32_t number, int32_t leader)
+{
+    if (passes_values_on(parsed, number))
         leaders[group_of(leaders, number)] = group_of(leaders, leader);
 }
 
@@ -204,6 +209,18 @@ static void conform(const member *input, group_types group)
     *input->type = is_unsigned ? RISQ_UINT64 : RISQ_INT64;
 }
 
+/* A key that is matched with a computed one meets numbers, though it is not used as one. */
+static void note_computed_keys(const graph *parsed, const node *window, int32_t *leaders,
+                               group_types *groups)
+{
+    const node *nodes = parsed->nodes;
+    for (int32_t by = window->operands[WINDOW_KEYS], of = window->operands[WINDOW_OF];
+         of != NO_OPERAND; by = nodes[by].operands[0], of = nodes[of].operands[0])
+        if (!passes_values_on(parsed, nodes[by].operands[1]) ||
+            !passes_values_on(parsed, nodes[of].operands[1]))
+            groups[group_of(leaders, of)].held |= 1U << RISQ_FLOAT64;
+}
+
 static risq_status conform_types(risq_context *context, risq_scorer *scorer,
                                  const risq_frame *const *frames)
 {
@@ -216,6 +233,8 @@ static risq_status conform_types(risq_context *context, risq_scorer *scorer,
     TRY(HOST_SCRATCH(context, members, count_all_inputs(scorer)));
     group_nodes(parsed, leaders);
     for (int32_t number = 0; number < parsed->node_count; number++) {
+        if (parsed->nodes[number].operation == DO_WINDOW)
+            note_computed_keys(parsed, &parsed->nodes[number], leaders, groups);
         if (parsed->nodes[number].operation != DO_COLUMN || leaders[number] == number)
             continue;
         const char *name = graph_name(parsed, &parsed->nodes[number]);

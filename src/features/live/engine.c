@@ -222,6 +222,16 @@ static risq_status log_next_run(risq_context *context, live_engine *engine, cons
     return RISQ_OK;
 }
 
+/* Up to the history's last event, a source's rows can move time on too, since that event will. */
+static void pass_time(live_engine *engine, const arrivals *events)
+{
+    int64_t reached = log_record(&engine->log, engine->log.end - 1)[TIME_FIELD];
+    if (events && events->count > 0)
+        engine->times = timing_after(engine->times,
+                                     MIN(reached, arrival(events, events->count - 1)[TIME_FIELD]));
+    let_go(engine);
+}
+
 /* In pieces, so that what no window reaches goes as it comes. */
 risq_status engine_warm(risq_context *context, live_engine *engine, arrivals *const *histories)
 {
@@ -238,7 +248,7 @@ risq_status engine_warm(risq_context *context, live_engine *engine, arrivals *co
         TRY(report_progress(context, "history", engine->kept, rows));
         for (int64_t left = MIN(HISTORY_PIECE, rows - engine->kept); left > 0;)
             TRY(log_next_run(context, engine, &m, &left));
-        let_go(engine);
+        pass_time(engine, histories[EVENTS_TABLE]);
         if (engine->index.plan.is_unbounded || engine->kept == rows)
             TRY(prepare_within(context, engine, engine->memory_limit));
         if (engine_bytes(engine) > engine->memory_limit)
