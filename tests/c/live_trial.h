@@ -6,7 +6,17 @@
 #include "live_payments.h"
 #include "model/model.h"
 
-enum { TRAINING_ROWS = 100, MOST_LOGGED = 12000 };
+enum { TRAINING_ROWS = 100, MOST_LOGGED = 12000, MOST_IN_A_SOURCE = 2000 };
+
+/* The rows of sources are payments with no outcomes. The time of the first is also its "seen". */
+typedef enum trial_source { LOGINS, VISITS, SOURCES } trial_source;
+
+HELPER const risq_named_text source_times[SOURCES] = {{"logins", "seen"}, {"visits", "time"}};
+
+typedef struct source_log {
+    payment *rows; /* as a trial's `log` */
+    int64_t count;
+} source_log;
 
 typedef struct trial {
     object base;
@@ -18,6 +28,7 @@ typedef struct trial {
     risq_live *live;
     payment *log; /* what has joined, in order of arrival; and then room for the next call's */
     int64_t count;
+    source_log sources[SOURCES];
     int64_t latest;
     int64_t failure;  /* the allocation that is to fail in each live call, or 0 */
     bool was_stopped; /* the last call, by that failure */
@@ -61,7 +72,54 @@ HELPER risq_status new_trial(risq_context *context, risq_context *caller, uint64
     t->from = (source){seed, .users = 4, .time_step = SECOND};
     t->latest = START;
     CHECK(!risq_context_create(&t->host) && !risq_context_configure(t->host, &options));
+    for (int i = 0; i < SOURCES; i++)
+        TRY(OWNED_ARRAY(context, t, t->sources[i].rows, MOST_IN_A_SOURCE));
     return OWNED_ARRAY(context, t, t->log, MOST_LOGGED);
+}
+
+HELPER bool reads_source(const risq_named_text *features, int64_t count, trial_source which)
+{
+    bool is_read = false;
+    for (int64_t i = 0; i < count; i++)
+        is_read |= strstr(features[i].text, source_times[which].name) != NULL;
+    return is_read;
+}
+
+/* On the host, in the scope. With `from`, the types of its columns vary. */
+HELPER risq_status source_frame(risq_context *context, const trial *t, source *from,
+                                const source_log *log, const risq_frame **frame)
+{
+    risq_frame *made;
+    const risq_frame *plain;
+    risq_column *levels;
+    TRY(as_frame(context, t->host, from, log->rows, log->count, FRAUD, &plain));
+    TRY(as_column(context, t->host, log->rows, log->count, LEVEL, RISQ_TEXT, &levels));
+    TRY(frame_create(context, log->count, RISQ_HOST, &made));
+    for (int field = 0; field < FRAUD; field++)
+        TRY(frame_add(context, made, plain->names[field],
+                      field == LEVEL && !from ? levels : plain->columns[field]));
+    *frame = made;
+    return frame_add(context, made, source_times[LOGINS].text, plain->columns[TIME]);
+}
+
+typedef struct source_list {
+    risq_source each[SOURCES];
+    int64_t count;
+} source_list;
+
+/* Those of `logs` that the job reads. */
+HELPER risq_status list_sources(risq_context *context, const trial *t,
+                                const risq_scorer_options *job, const source_log *logs,
+                                source_list *list)
+{
+    list->count = 0;
+    for (int i = 0; i < SOURCES; i++) {
+        if (reads_source(job->features, job->feature_count, i)) {
+            list->each[list->count].name = source_times[i].name;
+            TRY(source_frame(context, t, NULL, &logs[i], &list->each[list->count++].rows));
+        }
+    }
+    return RISQ_OK;
 }
 
 /* With no model; `features` must outlive it. */
@@ -79,6 +137,8 @@ HELPER risq_scorer_options live_job(const risq_named_text *features, int64_t cou
     job.label = "fraud";
     job.time = "time";
     job.id = "id";
+    job.source_times = source_times;
+    job.source_time_count = reads_source(features, count, LOGINS);
     return job;
 }
 
@@ -108,8 +168,15 @@ HELPER risq_status train(risq_context *context, trial *t, risq_scorer_options jo
             payments[row].fields[field] = draw_outcome(&from, field);
     }
     TRY(as_frame(context, caller, NULL, payments, TRAINING_ROWS, FIELDS, &frame));
-    CHECK_OK(fit_scorer(context, caller, &job, frame, scorer, NULL));
-    return RISQ_OK;
+    const source_log logs[SOURCES] = {{payments, TRAINING_ROWS}, {payments, TRAINING_ROWS}};
+    source_list sources;
+    risq_scorer *unfitted;
+    TRY(list_sources(context, t, &job, logs, &sources));
+    CHECK_OK(risq_scorer_create(caller, &job, &unfitted));
+    TRY(keep(context, unfitted));
+    CHECK_OK(risq_scorer_fit_with(caller, unfitted, frame, sources.each, sources.count, scorer,
+                                  NULL, NULL));
+    return keep(context, *scorer);
 }
 
 /* The scorer's features, and its kept columns as features too. */
@@ -118,8 +185,9 @@ HELPER risq_status use_scorer(risq_context *context, trial *t, risq_scorer *scor
     risq_context *caller = t->host;
     const risq_scorer_options *job = risq_scorer_settings(scorer);
     const risq_model *model = risq_scorer_model(scorer);
-    const risq_features_options options = {
-        .size = sizeof options, .time = "time", .type = RISQ_FLOAT64};
+    const risq_features_options options = {sizeof options, "time", RISQ_FLOAT64,
+                                           .source_times = job->source_times,
+                                           .source_time_count = job->source_time_count};
     risq_named_text *columns;
     TRY(HOST_SCRATCH(context, columns, model->width));
     for (int64_t i = 0; i < model->width; i++)
@@ -217,9 +285,12 @@ HELPER risq_status check_answers(risq_context *context, const trial *t, int64_t 
     const risq_model *model = risq_scorer_model(t->scorer);
     const risq_frame *log;
     risq_frame *computed;
-    const double *expected;
+    risq_column *expected;
+    source_list sources;
+    TRY(list_sources(context, t, risq_scorer_settings(t->scorer), t->sources, &sources));
     TRY(completed_log(context, t, t->count + count, &log));
-    CHECK_OK(risq_features_transform(caller, t->columns, log, &computed));
+    CHECK_OK(risq_features_transform_with(caller, t->columns, log, sources.each, sources.count,
+                                          &computed));
     TRY(keep(context, computed));
     for (int64_t at = 0; features && at < count * model->width; at++) {
         int64_t row = t->count + at / model->width, i = at % model->width;
@@ -228,8 +299,10 @@ HELPER risq_status check_answers(risq_context *context, const trial *t, int64_t 
             return FAIL(context, RISQ_INVALID, "row %lld: %s is %.17g live and %.17g in a batch",
                         (long long)row, model->names[i], features[at], value);
     }
-    CHECK_OK(score(context, caller, t->scorer, log, NULL, &expected));
-    CHECK(same_scores(scores, expected + t->count, count));
+    CHECK_OK(risq_scorer_predict_with(caller, t->scorer, log, NULL, sources.each, sources.count,
+                                      &expected));
+    TRY(keep(context, expected));
+    CHECK(same_scores(scores, (const double *)expected->view.values + t->count, count));
     return RISQ_OK;
 }
 
@@ -336,6 +409,63 @@ HELPER risq_status send_new(risq_context *context, trial *t, call_kind kind, int
 {
     draw_in_order(t, count);
     return send(context, t, kind, count);
+}
+
+/* Where the rows of a source's next call go. */
+HELPER payment *next_rows(const trial *t, trial_source which)
+{
+    return t->sources[which].rows + t->sources[which].count;
+}
+
+/* As as_events, with "seen" too. */
+HELPER risq_status as_source_rows(risq_context *context, source *from, payment *payments,
+                                  int64_t count, risq_event **rows)
+{
+    TRY(as_events(context, from, payments, count, rows));
+    for (int64_t row = 0; row < count; row++) {
+        risq_event *each = &(*rows)[row];
+        risq_value *values;
+        TRY(HOST_SCRATCH(context, values, each->count + 1));
+        memcpy(values, each->values, (size_t)each->count * sizeof *values);
+        values[each->count++] = (risq_value){source_times[LOGINS].text, RISQ_TIME_NS,
+                                             .integer = time_of(&payments[row])};
+        each->values = values;
+    }
+    return RISQ_OK;
+}
+
+/* Leaves any message in the trial's caller. */
+HELPER risq_status offer_rows(risq_context *context, trial *t, trial_source which, call_kind kind,
+                              int64_t count, risq_status *status)
+{
+    const char *name = source_times[which].name;
+    const risq_frame *frame;
+    risq_event *rows;
+    if (kind == OBSERVE_FRAME)
+        TRY(source_frame(context, t, &t->from, &(source_log){next_rows(t, which), count}, &frame));
+    else
+        TRY(as_source_rows(context, &t->from, next_rows(t, which), count, &rows));
+    fail_allocation(t->failure);
+    *status = kind == OBSERVE_FRAME
+                  ? risq_live_observe_source_frame(t->caller, t->live, name, frame)
+                  : risq_live_observe_source(t->caller, t->live, name, rows, count);
+    t->was_stopped = fail_allocation(0) && *status != RISQ_OK;
+    t->sources[which].count += *status == RISQ_OK ? count : 0;
+    return RISQ_OK;
+}
+
+/* Gives the engine a source's next `count` rows. */
+HELPER risq_status send_rows(risq_context *context, trial *t, trial_source which, call_kind kind,
+                             int64_t count)
+{
+    risq_context *caller = t->caller;
+    risq_status outcome;
+    TRY(offer_rows(context, t, which, kind, count, &outcome));
+    if (t->was_stopped)
+        CHECK_FAILS(outcome, RISQ_OUT_OF_MEMORY, "memory");
+    else
+        CHECK_OK(outcome);
+    return RISQ_OK;
 }
 
 typedef struct report {

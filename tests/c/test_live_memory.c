@@ -53,6 +53,8 @@ static risq_status ever_new_keys_leave_durations_state_flat(risq_context *contex
         {"shops", "distinct(shop, over=5m)"},
         {"peak", "max(count(by=shop, over=1m), by=(user, shop), over=5m)"},
         {"risk", "mean(fraud, by=shop, over=5m, delay=1m)"},
+        {"usual", "median(amount, over=5m)"},
+        {"moves", "changes(lag(shop, by=shop, of=user, over=1m), over=5m)"},
     };
     const risq_live_options options = with_lateness("1m");
     for (int frame_period = 1; frame_period <= 2; frame_period++) {
@@ -73,6 +75,10 @@ static risq_status fixed_keys_leave_endless_windows_state_flat(risq_context *con
         {"least", "min(amount, by=user, over=all, delay=1m)"},
         {"shops", "distinct(shop, by=user, over=all)"},
         {"recent", "max(sum(amount, by=shop, over=all), by=user, over=20)"},
+        {"shop", "first(shop, by=user, over=all)"},
+        {"rate", "rank(rate, by=user, over=all)"},
+        {"pause", "since_last(by=shop, of=user, over=all)"},
+        {"trend", "slope(amount, time, by=user, over=all)"},
     };
     trial *t;
     if (context->device != RISQ_HOST)
@@ -88,6 +94,13 @@ static risq_status send_late(risq_context *context, trial *t, int kind)
     for (int row = 0; row < 3; row++)
         next_payments(t)[row] = draw_payment(&t->from, t->latest + (row == 1 ? -5 : 9) * SECOND);
     return send(context, t, (call_kind)kind, 3);
+}
+
+static risq_status send_logins(risq_context *context, trial *t, int kind)
+{
+    for (int row = 0; row < 3; row++)
+        next_rows(t, LOGINS)[row] = draw_payment(&t->from, t->latest + (row * 9 - 9) * SECOND);
+    return send_rows(context, t, LOGINS, (call_kind)kind, 3);
 }
 
 static risq_status send_verdicts(risq_context *context, trial *t, int count)
@@ -106,11 +119,14 @@ static risq_status start_again(risq_context *context, trial *t, int from_snapsho
     risq_context *caller = t->caller;
     const risq_live_options options = with_lateness("30s");
     const risq_frame *history;
+    source_list sources;
     risq_live *started;
     if (from_snapshot)
         return restore(context, t, caller);
     TRY(as_frame(context, t->host, NULL, t->log, t->count, FIELDS, &history));
-    ATTEMPT(t, risq_live_create(caller, t->scorer, history, &options, &started));
+    TRY(list_sources(context, t, risq_scorer_settings(t->scorer), t->sources, &sources));
+    ATTEMPT(t, risq_live_create_with(caller, t->scorer, history, sources.each, sources.count,
+                                     &options, &started));
     risq_live_free(t->live);
     t->live = started;
     return RISQ_OK;
@@ -146,6 +162,7 @@ static risq_status every_allocation_of_a_live_call_can_fail(risq_context *contex
         {"verdicts", "distinct(verdict, by=user, over=1m, self=false)"},
         {"peak", "max(sum(fraud, by=shop, over=1m, self=false), by=user, over=5)"},
         {"country", "country"},
+        {"usual", "median(count(from=logins, by=user, over=1m), by=user, over=1m)"},
     };
     const risq_live_options options = with_lateness("30s");
     trial *t;
@@ -153,6 +170,8 @@ static risq_status every_allocation_of_a_live_call_can_fail(risq_context *contex
     t->from.key_life = 40;
     for (int kind = SCORE; kind <= OBSERVE_FRAME; kind++)
         TRY(locate(context, sweep(context, t, send_late, kind), "call of kind %d", kind));
+    TRY(sweep(context, t, send_logins, OBSERVE));
+    TRY(sweep(context, t, send_logins, OBSERVE_FRAME));
     TRY(sweep(context, t, send_verdicts, 4));
     TRY(sweep(context, t, swap_again, 0));
     TRY(sweep(context, t, start_again, true));

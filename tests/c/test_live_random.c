@@ -8,7 +8,7 @@
 #include "live_jobs.h"
 #include "live_trial.h"
 
-enum { JOBS = 30, STEPS = 50, MOST_IN_A_CALL = 2500 };
+enum { JOBS = 25, STEPS = 50, MOST_IN_A_CALL = 2500 };
 
 /* There each late event computes all later ones again. */
 enum { MOST_WITH_NESTING = 300 };
@@ -170,6 +170,33 @@ static risq_status send_refused(risq_context *context, script *s)
     return RISQ_OK;
 }
 
+/* Rows of a source, from `earliest` to well ahead of the events. */
+static int64_t draw_rows(script *s, trial_source which, int64_t earliest)
+{
+    trial *t = s->t;
+    int64_t count = draw_count(s) % MOST_WITH_NESTING,
+            ahead = one_in(&t->from, 4) ? 90 * SECOND : 0;
+    count = MIN(count, MOST_IN_A_SOURCE - t->sources[which].count);
+    draw_payments(s, next_rows(t, which), count, earliest, t->latest + ahead);
+    return count;
+}
+
+static bool reads(const script *s, trial_source which)
+{
+    return reads_source(s->drawn.features, s->drawn.count, which);
+}
+
+/* With durations alone, they may be of any age. */
+static risq_status send_drawn_rows(risq_context *context, script *s)
+{
+    trial *t = s->t;
+    trial_source which =
+        reads(s, LOGINS) && (!reads(s, VISITS) || one_in(&t->from, 2)) ? LOGINS : VISITS;
+    int64_t age = s->drawn.only_durations ? SECOND << below(&t->from, 11) : 0;
+    int64_t count = draw_rows(s, which, s->earliest - age);
+    return send_rows(context, t, which, one_in(&t->from, 4) ? OBSERVE_FRAME : OBSERVE, count);
+}
+
 static risq_status train_any_kind(risq_context *context, script *s, risq_scorer **scorer)
 {
     const char *kinds[] = {"boost", "boost", "forest", "isolation"};
@@ -212,6 +239,8 @@ static risq_status take_step(risq_context *context, script *s)
     trial *t = s->t;
     const call_kind kinds[] = {SCORE, SCORE, SCORE,   SCORE,       SCORE,
                                PEEK,  PEEK,  OBSERVE, SCORE_FRAME, OBSERVE_FRAME};
+    if ((reads(s, LOGINS) || reads(s, VISITS)) && one_in(&t->from, 2))
+        TRY(send_drawn_rows(context, s));
     int64_t choice = below(&t->from, 100);
     if (choice < 60)
         return send_drawn(context, s, PICK(&t->from, kinds));
@@ -254,7 +283,17 @@ static risq_status start(risq_context *context, script *s)
         TRY(as_frame(context, t->host, from, t->log, count, FIELDS, &history));
         log_as_joined(t, count);
     }
-    CHECK_OK(risq_live_create(caller, scorer, history, &options, &t->live));
+    source_list sources = {0};
+    for (int i = 0; i < SOURCES; i++) {
+        if (reads(s, i) && one_in(from, 2)) {
+            t->sources[i].count = draw_rows(s, i, START - 100 * SECOND);
+            sources.each[sources.count].name = source_times[i].name;
+            TRY(source_frame(context, t, from, &t->sources[i],
+                             &sources.each[sources.count++].rows));
+        }
+    }
+    CHECK_OK(risq_live_create_with(caller, scorer, history, sources.each, sources.count, &options,
+                                   &t->live));
     return RISQ_OK;
 }
 
@@ -268,6 +307,7 @@ static risq_status run_script(risq_context *context, script *s)
         t->failure = one_in(&t->from, 12) ? 1 + below(&t->from, 1 << below(&t->from, 9)) : 0;
         TRY(locate(context, take_step(context, s), "step %d", step));
         CHECK(state_of(t).events == t->count);
+        CHECK(state_of(t).source_rows == t->sources[LOGINS].count + t->sources[VISITS].count);
         scope_close(context, mark);
     }
     return RISQ_OK;

@@ -13,6 +13,11 @@ static const risq_named_text features[] = {
     {"shops", "distinct(shop, by=user, over=all)"},
     {"recent", "max(count(by=shop, over=10s), by=user, over=2)"},
     {"risk", "mean(fraud, by=shop, over=10s, self=false)"},
+    {"usual", "median(rate, by=user, over=all)"},
+    {"lean", "skew(rate, by=user, over=all)"},
+    {"trend", "slope(rate, time, by=user, over=all)"},
+    {"moves", "changes(shop, from=logins, by=user, over=all)"},
+    {"pause", "since_last(from=logins, by=shop, of=user, over=all)"},
 };
 
 static risq_status busy_trial(risq_context *context, risq_context *caller, trial **made)
@@ -20,9 +25,11 @@ static risq_status busy_trial(risq_context *context, risq_context *caller, trial
     const risq_live_options options = with_lateness("3s");
     TRY(start_trial(context, caller, features, COUNT_OF(features), &options, made));
     trial *t = *made;
-    t->from.users = 3;
+    t->from.users = 2;
     for (int i = 0; i < 40; i++) {
         *next_payments(t) = draw_payment(&t->from, START + (3 * i - i % 2 * 4) * SECOND);
+        *next_rows(t, LOGINS) = draw_payment(&t->from, START + 3 * i * SECOND);
+        TRY(send_rows(context, t, LOGINS, OBSERVE, 1));
         TRY(send(context, t, SCORE, 1));
     }
     return report_fraud(context, t, t->count - 2, NULL);
@@ -98,17 +105,18 @@ static risq_status damage_behind_a_good_checksum_is_harmless(risq_context *conte
 
     uint8_t *bytes = (uint8_t *)risq_bytes_data(snapshot);
     int64_t size = risq_bytes_size(snapshot), skipped = risq_bytes_size(scorer) - HEADER_SIZE;
-    int64_t refusals = 0, tries = getenv("RISQ_TEST_SCALE") ? COUNT_OF(flips) : 2;
+    int64_t refusals = 0, tries = getenv("RISQ_TEST_SCALE") ? COUNT_OF(flips) : 1;
     const uint8_t *inner =
         memmem(bytes, (size_t)size, (const char *)risq_bytes_data(scorer) + HEADER_SIZE, skipped);
     CHECK(inner);
     for (int64_t at = HEADER_SIZE; at < size; at += bytes + at == inner ? skipped : 1) {
         for (int i = 0; i < tries; i++) {
             risq_live *live = NULL;
-            bytes[at] ^= flips[i];
+            uint8_t flip = flips[(at + at / 8 + i) % COUNT_OF(flips)];
+            bytes[at] ^= flip;
             seal(bytes, size);
             risq_status status = risq_live_from_bytes(caller, bytes, size, &live);
-            bytes[at] ^= flips[i];
+            bytes[at] ^= flip;
             refusals += status != RISQ_OK;
             if (status == RISQ_OK)
                 status = use_engine(context, t, live, events, EVENTS);

@@ -118,11 +118,30 @@ static risq_status an_isolation_forest_of_version_0_1_gives_its_scores(risq_cont
     return RISQ_OK;
 }
 
+enum { EVENTS = 3, MOST_FEATURES = 8 };
+
+/* Scores events that are `pause` seconds apart. A recorded answer is the features and the score. */
+static risq_status check_recorded(risq_context *context, risq_context *caller, risq_live *live,
+                                  const char *const shops[EVENTS], int64_t pause,
+                                  const double *recorded, int64_t width)
+{
+    for (int i = 0; i < EVENTS; i++) {
+        const risq_value values[] = {{"time", RISQ_TIME_S, .integer = 1735689713 + i * pause},
+                                     {"user", RISQ_INT64, .integer = i % 2 - 1},
+                                     {"shop", RISQ_TEXT, .text = shops[i]},
+                                     {"amount", RISQ_FLOAT64, .real = 25}};
+        double found[MOST_FEATURES + 1];
+        CHECK_OK(risq_live_score(caller, live, &(risq_event){values, 4}, 1, found + width, found));
+        CHECK(same_scores(found, recorded + i * (width + 1), width + 1));
+    }
+    return RISQ_OK;
+}
+
 /* It has whole events, keys' last rows and totals of each kind. The answers were a batch's. */
 static risq_status a_snapshot_of_version_0_1_gives_its_answers(risq_context *context,
                                                                risq_context *caller)
 {
-    enum { EVENTS = 3, FEATURES = 5 };
+    enum { FEATURES = 5 };
     const char *shops[EVENTS] = {"0", "00", "the corner shop, no. 1"};
     const double recorded[EVENTS][FEATURES + 1] = {
         {0x1.a846a4d48507ap+5, -9.48, 3, 2, 0, 0x1.32d979e3678ccp-1},
@@ -134,17 +153,29 @@ static risq_status a_snapshot_of_version_0_1_gives_its_answers(risq_context *con
     CHECK_OK(risq_live_load(caller, SAVED_FOLDER "/live-0.1.risq", &live));
     TRY(keep(context, live));
     CHECK_OK(risq_live_update(caller, live, &(risq_event){fraud, 2}, 1, NULL));
-    for (int i = 0; i < EVENTS; i++) {
-        const risq_value values[] = {{"time", RISQ_TIME_S, .integer = 1735689713 + i},
-                                     {"user", RISQ_INT64, .integer = i % 2 - 1},
-                                     {"shop", RISQ_TEXT, .text = shops[i]},
-                                     {"amount", RISQ_FLOAT64, .real = 25}};
-        double found[FEATURES + 1];
-        CHECK_OK(
-            risq_live_score(caller, live, &(risq_event){values, 4}, 1, found + FEATURES, found));
-        CHECK(same_scores(found, recorded[i], FEATURES + 1));
-    }
-    return RISQ_OK;
+    return check_recorded(context, caller, live, shops, 1, (const double *)recorded, FEATURES);
+}
+
+/* Its features are quantile, skew, slope, is_new, changes, first, since_last and lag, some with of=
+ * or from=, and all with rows that have been settled. The answers were a batch's. */
+static risq_status a_snapshot_with_a_source_of_version_0_1_gives_its_answers(risq_context *context,
+                                                                             risq_context *caller)
+{
+    const char *shops[EVENTS] = {"0", "new", "the corner shop, no. 1"};
+    const double recorded[EVENTS][MOST_FEATURES + 1] = {
+        {0x1.0875c28f5c29p+6, 0x1.3984d4e10a4b2p+0, -0x1.95480e8f4452cp-2, 0, 15, 1, the_nan(), 1,
+         0x1.b180bd51c0a1p-2},
+        {0x1.398f5c28f5c29p+7, the_nan(), the_nan(), 0, 17, 0, 3, 2, 0x1.1304d3d48f52ep-1},
+        {0x1.6c51eb851eb86p+5, 0x1.4d2710e7483aap+0, -0x1.83800f12bb279p-2, 0, 17, 0, the_nan(), 2,
+         0x1.4a96a3af265a6p-2}};
+    const risq_value login[] = {{"seen", RISQ_TIME_S, .integer = 1735689712},
+                                {"user", RISQ_INT64, .integer = 0},
+                                {"shop", RISQ_TEXT, .text = "new"}};
+    risq_live *live;
+    CHECK_OK(risq_live_load(caller, SAVED_FOLDER "/live-sources-0.1.risq", &live));
+    TRY(keep(context, live));
+    CHECK_OK(risq_live_observe_source(caller, live, "logins", &(risq_event){login, 3}, 1));
+    return check_recorded(context, caller, live, shops, 4, (const double *)recorded, MOST_FEATURES);
 }
 
 int main(void)
@@ -156,6 +187,7 @@ int main(void)
         TEST(a_forest_of_version_0_1_gives_its_shares),
         TEST(an_isolation_forest_of_version_0_1_gives_its_scores),
         TEST(a_snapshot_of_version_0_1_gives_its_answers),
+        TEST(a_snapshot_with_a_source_of_version_0_1_gives_its_answers),
     };
     return run_tests(tests, COUNT_OF(tests));
 }
