@@ -9,12 +9,13 @@ import itertools
 import math
 import re
 import tomllib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
 from risq._live_settings import OPTIONS, THRESHOLDS, Options, checked_options, checked_thresholds
 from risq._native import lib
+from risq._source_options import SourceOptions
 from risq.errors import InputError
 from risq.files.errors import InputFileError, quoted, suggestion
 from risq.files.options import InputOptions
@@ -38,6 +39,8 @@ class Job:
     ignore: list[str]
     categories: list[str]
     input: InputOptions
+    sources: dict[str, SourceOptions]
+    source_times: dict[str, str]
     outcome_delay: str | None
     outcome_columns: list[str]
     outcome_defaults: dict[str, float | str]
@@ -82,8 +85,10 @@ _JOB_KEYS = {
     "keep_columns": _Kind("true or false", (bool,)),
     **dict.fromkeys(("ignore", "categories"), _NAMES),
     **dict.fromkeys(("input", "outcomes", "lists", "features", "split", "model"), _TABLE),
-    **dict.fromkeys(("decision", "live"), _TABLE),
+    **dict.fromkeys(("sources", "decision", "live"), _TABLE),
 }
+_SOURCE = _Kind("a table, such as [sources.logins]", (dict,))
+_SOURCE_KEYS = dict.fromkeys(("time", "id"), _TEXT)
 _OUTCOME_KEYS = {
     "delay": _Kind('a duration in quotes, such as "7d"', (str,)),
     "columns": _NAMES,
@@ -130,6 +135,7 @@ def parse_job(text: str) -> Job:
     if train_where is None and "test" in split:  # the rest would include the test's future
         known = f"{name_in_expression(job['time'])} + {outcomes.get('delay', '0s')}"
         train_where = f"{known} < '{_instant(split['test'][0]).isoformat()}'"
+    sources = _section(job, "sources", _SOURCE)
     return Job(
         features=_expand(_section(job, "features", _TEXT), _section(job, "lists", _ITEMS)),
         time=job.get("time"),
@@ -139,7 +145,9 @@ def parse_job(text: str) -> Job:
         keep_columns=job.get("keep_columns", False),
         ignore=job.get("ignore", []),
         categories=job.get("categories", []),
-        input=_input_options(job.get("input", {})),
+        input=_input_options(job.get("input", {}), "[input]"),
+        sources={name: _source_options(name, table) for name, table in sources.items()},
+        source_times={name: table["time"] for name, table in sources.items() if "time" in table},
         outcome_delay=outcomes.get("delay"),
         outcome_columns=outcomes.get("columns", []),
         outcome_defaults=outcomes.get("defaults", {}),
@@ -194,12 +202,24 @@ def _settings(
         raise InputFileError(f"[{name}] {error}.") from None
 
 
-def _input_options(table: dict[str, Any]) -> InputOptions:
-    _require_known(table, "[input] ", [field.name for field in dataclasses.fields(InputOptions)])
+def _input_options(
+    table: dict[str, Any], section: str, others: Collection[str] = ()
+) -> InputOptions:
+    """`others` are the section's keys that are not input options."""
+    names = [field.name for field in dataclasses.fields(InputOptions)]
+    _require_known(table, f"{section} ", [*others, *names])
     try:
-        return InputOptions(**table)
+        return InputOptions(**{key: value for key, value in table.items() if key not in others})
     except InputFileError as error:
-        raise error.within("[input]", " ") from None
+        raise error.within(section, " ") from None
+
+
+def _source_options(name: str, table: dict[str, Any]) -> SourceOptions:
+    section = f"[sources.{name}]"
+    own = _checked(
+        {key: table[key] for key in _SOURCE_KEYS if key in table}, f"{section} ", _SOURCE_KEYS
+    )
+    return SourceOptions(_input_options(table, section, _SOURCE_KEYS), own.get("id"))
 
 
 def _expand(templates: dict[str, str], lists: dict[str, list[Any]]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Scoring events as they arrive, with the bits of a batch run. docs/live.md has the rules."""
 
+import functools
 import math
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -39,11 +40,13 @@ from risq._native import (
     whole_number,
     with_defaults,
 )
-from risq.errors import InputError, OutOfMemoryError, placed
+from risq._source_options import require_source, source_from_notes
+from risq.errors import InputError, OutOfMemoryError, blaming, placed
+from risq.features import as_sources
 from risq.files.errors import quoted, suggestion
 from risq.files.options import InputOptions
 from risq.frame import Column, array_like
-from risq.scorer import Scorer
+from risq.scorer import Scorer, Sources
 
 Event: TypeAlias = Mapping[str, Any]
 Kind: TypeAlias = Literal["number", "integer", "time", "key", "any"]
@@ -93,6 +96,34 @@ class State(NamedTuple):
     card_bytes: int
     latest_time: int | None
     """Nanoseconds since 1970, or None before the first event."""
+    source_rows: int
+    held_source_rows: int
+
+
+def _read_fields(fields: Iterable[Handle]) -> dict[str, Field]:
+    return {decode(each.name): Field(_KINDS[each.type], each.is_optional) for each in fields}
+
+
+def _times_among(fields: Mapping[str, Field]) -> list[str]:
+    return [name for name, field in fields.items() if field.kind == "time"]
+
+
+class _Source:
+    """What it takes to hand one source's rows to the engine."""
+
+    def __init__(self, live: Handle, name: str, notes: Mapping[str, str]) -> None:
+        self.name = encode(name, "a source's name")
+        self.fields = _read_fields(listed(lib.risq_live_source_fields, live, self.name))
+        self._times = _times_among(self.fields)
+        self._reader = TimeReader(source_from_notes(notes, name).input)
+        self.encoder = Encoder(self.fields, self._times, self._reader, "row")
+
+    def read_times(self, frame: Handle) -> Handle:
+        with blaming(f"source {quoted(decode(self.name))}"):
+            return self._reader.read_columns(frame, self._times)
+
+    def observe(self, context: Handle, live: Handle, rows: Handle, count: int) -> int:
+        return int(lib.risq_live_observe_source(context, live, self.name, rows, count))
 
 
 def _c_options(options: Options) -> tuple[Handle, list[Handle]]:
@@ -145,17 +176,30 @@ class Live:
 
     @classmethod
     def _start(
-        cls, scorer: Scorer, history: object, options: Options, device: str, n_jobs: int | None
+        cls,
+        scorer: Scorer,
+        history: object,
+        sources: Sources,
+        options: Options,
+        device: str,
+        n_jobs: int | None,
     ) -> Self:
         options = from_note(scorer.notes, LIVE_NOTE, checked_options) | checked_options(options)
         settings, _texts = _c_options(options)
-        frame = ffi.NULL
-        if history is not None:  # an empty state tells which fields are times
-            frame = cls._start(scorer, None, options, device, n_jobs)._frame_of(history)
+
+        @functools.cache
+        def empty() -> Live:
+            """It tells which fields are times."""
+            return cls._start(scorer, None, None, options, device, n_jobs)
+
+        frame = ffi.NULL if history is None else empty()._frame_of(history)
         with operation(device, n_jobs):
-            handle = create(
-                "live", lib.risq_live_create, scorer._handle, frame, settings, main=True
-            )
+            tables = [
+                (name, empty()._source(decode(name)).read_times(rows))
+                for name, rows in as_sources(sources, scorer.sources)
+            ]
+            arguments = (scorer._handle, frame, tables, len(tables), settings)
+            handle = create("live", lib.risq_live_create_with, *arguments, main=True)
         return cls._around(handle, device, n_jobs)
 
     @classmethod
@@ -178,12 +222,10 @@ class Live:
         scorer = self.scorer
         self.thresholds = scorer.thresholds
         self._id = decode(lib.risq_live_id(self._handle))
-        self._fields = {
-            decode(field.name): Field(_KINDS[field.type], field.is_optional)
-            for field in listed(lib.risq_live_fields, self._handle)
-        }
+        self._fields = _read_fields(listed(lib.risq_live_fields, self._handle))
+        self._sources = {name: _Source(self._handle, name, scorer.notes) for name in scorer.sources}
         names = list({self._id: None} | self._fields)
-        self._times = times = [name for name, field in self._fields.items() if field.kind == "time"]
+        self._times = times = _times_among(self._fields)
         self._time_reader = reader = TimeReader(InputOptions.from_notes(scorer.notes))
         self._events = Encoder(names, times, reader, "event")
         self._outcomes = list(scorer._outcomes())
@@ -239,8 +281,14 @@ class Live:
         _require_list(events, "what is peeked at, if not a dict,")
         return self._scores(lib.risq_live_peek, cast("Sequence[Event]", events))
 
-    def observe(self, events: object) -> None:
-        """Adds a dict, a list of them or a table to the history, without scoring."""
+    def observe(self, events: object, *, source: str | None = None) -> None:
+        """Adds a dict, a list of them or a table to the history, without scoring.
+
+        With `source`, they are rows of the table that windows read with from= that name.
+        """
+        if source is not None:
+            self._observe_source(events, source)
+            return
         if (rows := _as_events(events)) is not None:
             with self._lock:
                 self._run(lib.risq_live_observe, self._events, rows)
@@ -248,6 +296,22 @@ class Live:
         frame = self._frame_of(events)
         with self._lock, operation(self.device, self.n_jobs):
             call(lib.risq_live_observe_frame, self._handle, frame, main=True)
+
+    def _source(self, name: str) -> _Source:
+        require_source(name, self._sources)
+        return self._sources[name]
+
+    def _observe_source(self, given: object, name: str) -> None:
+        with self._lock:
+            source = self._source(name)
+            if (rows := _as_events(given)) is not None:
+                self._run(source.observe, source.encoder, rows)
+                return
+            with operation(self.device, self.n_jobs):
+                frame = source.read_times(as_frame(given, Needs(source.fields)))
+                call(
+                    lib.risq_live_observe_source_frame, self._handle, source.name, frame, main=True
+                )
 
     def answer(
         self,
@@ -386,6 +450,8 @@ class Live:
         # Whatever could refuse its notes does so before anything has changed.
         scorer._require_reachable(scorer.thresholds)
         InputOptions.from_notes(scorer.notes)
+        for name in scorer.sources:
+            source_from_notes(scorer.notes, name)
         with self._lock, operation(self.device, self.n_jobs):
             call(lib.risq_live_swap, self._handle, handle)
             self._read_scorer()
@@ -434,13 +500,18 @@ class Live:
         return dict(self._fields)
 
     @property
+    def sources(self) -> dict[str, dict[str, Field]]:
+        """The fields of each source's rows."""
+        return {name: dict(source.fields) for name, source in self._sources.items()}
+
+    @property
     def state(self) -> State:
         state = ffi.new("risq_live_state *", [ffi.sizeof("risq_live_state")])
         with self._lock:
             lib.risq_live_measure(self._handle, state)
         latest = None if state.latest_time == _NO_TIME else state.latest_time
         sizes = (state.events, state.held_events, state.keys, state.bytes, state.card_bytes)
-        return State(*sizes, latest)
+        return State(*sizes, latest, state.source_rows, state.held_source_rows)
 
     def save(self, path: FilePath) -> None:
         """Writes a snapshot for risq.load: the scorer, the options and the history."""

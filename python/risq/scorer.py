@@ -4,7 +4,7 @@ import dataclasses
 import math
 import numbers
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from risq._convert import Needs, as_frame
 from risq._live_settings import DECISION_NOTE, as_note, checked_thresholds, from_note
@@ -28,12 +28,15 @@ from risq._native import (
 from risq._options import read_options, write_options
 from risq._spelling import spelled
 from risq.errors import InputError
-from risq.features import Features
+from risq.features import Features, as_sources, uses_by_source
 from risq.frame import Column, array_like
 
 if TYPE_CHECKING:
     from risq.estimator import Estimator
     from risq.live import Live
+
+Sources: TypeAlias = Mapping[str, object] | None
+"""The tables that features read with from=, by name."""
 
 _PROBABILITIES = ("binary:logistic", "reg:logistic")
 
@@ -125,6 +128,15 @@ def _first_chosen(name: str, default: Any, *parts: object) -> Any:
     return next((value for value in chosen if value != default), default)
 
 
+def _merged_times(ours: Mapping[str, str], theirs: Mapping[str, str]) -> dict[str, str]:
+    for name, time in ours.items():
+        if theirs.get(name, time) != time:
+            raise InputError(
+                f'the time of source "{name}" is "{time}" here but "{theirs[name]}" in the features'
+            )
+    return {**theirs, **ours}
+
+
 class Scorer:
     """Computes features, fits a model to them and scores events, with the data on one device.
 
@@ -144,6 +156,7 @@ class Scorer:
         *,
         label: str,
         time: str | None = None,
+        source_times: Mapping[str, str] | None = None,
         id: str | None = None,
         weight: str | None = None,
         keep_columns: bool = False,
@@ -163,15 +176,19 @@ class Scorer:
     ) -> None:
         self.device: str = device or _first_chosen("device", "auto", model, features)
         self.n_jobs = _first_chosen("n_jobs", None, model, features) if n_jobs is None else n_jobs
+        if not isinstance(source_times, Mapping | None):
+            raise InputError("source_times must be a dict from sources to columns")
         if isinstance(features, Features):
             if time and features.time and time != features.time:
                 raise InputError(f'time is "{time}" here but "{features.time}" in the features')
+            source_times = _merged_times(source_times or {}, features.source_times)
             time, features = time or features.time, features.expressions
         if not isinstance(features, Mapping | None):
             raise InputError("features must be a risq.Features, or a dict of expressions")
 
         settings = _Settings()
         settings.set_named_texts("features", features or {})
+        settings.set_named_texts("source_times", source_times or {})
         settings.set_texts(label=label, time=time, id=id, weight=weight)
         settings.options.keep_columns = bool(keep_columns)
         settings.set_names("ignore", ignore)
@@ -202,24 +219,26 @@ class Scorer:
         made._handle, made.device, made.n_jobs = handle, device, n_jobs
         return made
 
-    def _fit(self, events: object, scores: Handle) -> None:
+    def _fit(self, events: object, sources: Sources, scores: Handle) -> None:
         with operation(self.device, self.n_jobs) as usage:
             fresh = create("scorer", lib.risq_scorer_create, self._settings)
             frame = as_frame(events, Needs(_inputs_of(fresh), self.keeps))
+            others = as_sources(sources, self.sources)
             report = ffi.new("risq_report *", [ffi.sizeof("risq_report")])
             with receiving("scorer") as (place, fitted):
-                call(lib.risq_scorer_fit, fresh, frame, place, report, scores, main=True)
+                arguments = (fresh, frame, others, len(others), place, report, scores)
+                call(lib.risq_scorer_fit_with, *arguments, main=True)
         self._handle, self.report_, self.device_ = fitted[0], _read_report(report), usage.device
 
-    def fit(self, events: object) -> Self:
+    def fit(self, events: object, *, sources: Sources = None) -> Self:
         """Sets `report_`, and `device_` to where it ran."""
-        self._fit(events, ffi.NULL)
+        self._fit(events, sources, ffi.NULL)
         return self
 
-    def fit_predict(self, events: object) -> Any:
+    def fit_predict(self, events: object, *, sources: Sources = None) -> Any:
         """As fit and then predict, usually without computing the features twice."""
         with receiving("column") as (place, scores):
-            self._fit(events, place)
+            self._fit(events, sources, place)
         return array_like(events, Column._wrap(scores[0]))
 
     def _needs(self) -> Needs:
@@ -227,7 +246,7 @@ class Scorer:
         required = [name for name in inputs if name != self.id and not self.is_outcome(name)]
         return Needs(required, inputs.__contains__)
 
-    def predict(self, events: object, *, history: object = None) -> Any:
+    def predict(self, events: object, *, history: object = None, sources: Sources = None) -> Any:
         """A score for each event. Windows also see `history`, as if its rows came first."""
         needs = self._needs()
         with operation(self.device, self.n_jobs):
@@ -235,18 +254,23 @@ class Scorer:
                 as_frame(events, needs),
                 ffi.NULL if history is None else as_frame(history, needs),
             )
-            scores = create("column", lib.risq_scorer_predict, self._handle, *frames, main=True)
+            others = as_sources(sources, self.sources)
+            arguments = (self._handle, *frames, others, len(others))
+            scores = create("column", lib.risq_scorer_predict_with, *arguments, main=True)
             return array_like(events, Column._wrap(scores))
 
     def live(
         self,
         history: object = None,
         *,
+        sources: Sources = None,
         device: str | None = None,
         n_jobs: int | None = None,
         **options: object,
     ) -> "Live":
         """Starts scoring events as they arrive, after those of the table `history`.
+
+        A source that `sources` leaves out starts empty.
 
         The options are lateness, max_ahead, max_gap and memory_limit (docs/live.md). Those that
         are not given are the job's, as `device` and `n_jobs` are this scorer's.
@@ -254,7 +278,7 @@ class Scorer:
         from risq.live import Live
 
         n_jobs = self.n_jobs if n_jobs is None else n_jobs
-        return Live._start(self, history, options, device or self.device, n_jobs)
+        return Live._start(self, history, sources, options, device or self.device, n_jobs)
 
     def save(self, path: FilePath) -> None:
         """Writes a file for risq.load. It holds no code and does not depend on the device."""
@@ -316,6 +340,17 @@ class Scorer:
         that scoring reads.
         """
         return _inputs_of(self._handle)
+
+    @property
+    def sources(self) -> dict[str, dict[str, int]]:
+        """The tables that are read with from=, each with its own `inputs`."""
+        return uses_by_source(listed(lib.risq_scorer_sources, self._handle))
+
+    @property
+    def source_times(self) -> dict[str, str]:
+        """The time column of every source."""
+        described = listed(lib.risq_scorer_sources, self._handle)
+        return {decode(each.name): decode(each.time) for each in described}
 
     def keeps(self, column: str) -> bool:
         """Whether fitting would take a column of this name as a feature, as it is."""

@@ -91,6 +91,14 @@ def start(folder, model, **options):
     return DurableLive.open(folder / "state", model, **{"device": "cpu"} | options)
 
 
+def restart(folder, model, has_snapshot, **options):
+    if has_snapshot:
+        return start(folder, model, **options)
+    (folder / "state/snapshot").unlink()
+    with pytest.warns(risq.InputWarning, match="Replaying the whole log"):
+        return start(folder, model, **options)
+
+
 def send(engine, request):
     [result] = engine.run([request])
     if isinstance(result, Exception):

@@ -18,6 +18,7 @@ from durable_data import (
     crash,
     events,
     model,  # noqa: F401
+    restart,
     rows,
     scores,
     send,
@@ -47,14 +48,6 @@ def replay_with_labels(engine, first, last):
         requests += [Labels([{"id": row["id"], "fraud": 1}])] * row["fraud"]
         answered.append(engine.run(requests)[0][0]["score"])
     return answered
-
-
-def restart(folder, model, has_snapshot, **options):
-    if has_snapshot:
-        return start(folder, model, **options)
-    (folder / "state/snapshot").unlink()
-    with pytest.warns(risq.InputWarning, match="Replaying the whole log"):
-        return start(folder, model, **options)
 
 
 @pytest.mark.parametrize("stop", [crash, lambda engine: engine.close()], ids=["crash", "close"])
@@ -215,7 +208,7 @@ def test_a_second_engine_on_the_folder_is_refused(tmp_path, model):
 
 @pytest.mark.parametrize(
     ("statement", "message"),
-    [("user_version = 2", "newer risq"), ("application_id = 1", "not a log"), (None, "not a log")],
+    [("user_version = 3", "newer risq"), ("application_id = 1", "not a log"), (None, "not a log")],
 )
 def test_a_later_or_foreign_log_is_refused_and_left_alone(tmp_path, model, statement, message):
     start(tmp_path, model).close()

@@ -17,13 +17,15 @@ from risq.cli.flags import (
     History,
     JobFile,
     LiveFlags,
+    Sources,
     TableOutput,
     Threads,
     one_history,
+    source_paths,
     with_input_flags,
     with_live_flags,
 )
-from risq.cli.terminal import progress_bar, say
+from risq.cli.terminal import printable, progress_bar, say
 from risq.errors import blaming
 from risq.files.errors import quoted
 from risq.files.options import InputOptions, Use
@@ -38,6 +40,16 @@ def _load_job(path: Path, input_flags: InputOptions) -> Job:
     return dataclasses.replace(job, input=job.input.overridden_by(input_flags))
 
 
+def _features_of(job: Job, kept: dict[str, str], device: str, threads: int | None) -> risq.Features:
+    return risq.Features(
+        job.features | kept,
+        time=job.time,
+        source_times=job.source_times,
+        device=device,
+        n_jobs=threads,
+    )
+
+
 def _report_written(table: pa.Table, output: Path | None, device: str) -> None:
     if output is not None:
         say(f"{output}: {table.num_rows:,} rows, {table.num_columns:,} columns, from {device}")
@@ -48,12 +60,19 @@ def features(
     job_file: JobFile,
     data: Data,
     output: TableOutput = None,
+    source: Sources = None,
+    explain: Annotated[
+        bool,
+        typer.Option("--explain", help="Print the plan and the memory that it needs, instead."),
+    ] = False,
     device: Device = "auto",
     threads: Threads = None,
     *,
     input_flags: InputOptions,
 ) -> None:
     """Compute a job's features for every row."""
+    if explain and output is not None:
+        raise risq.InputError("--explain writes nothing. Leave out --output.")
     job = _load_job(job_file, input_flags)
     steps.prepare_machine(device, threads)
     with blaming(job_file):
@@ -64,23 +83,26 @@ def features(
         )
         if job.id in job.features:
             raise risq.InputError(f"a feature has the name of the id, {quoted(job.id)}.")
-        inputs = risq.Features(job.features, time=job.time).inputs if job.features else {}
+        inputs = _features_of(job, {}, device, threads).inputs if job.features else {}
         if job.id is not None:
             inputs[job.id] = inputs.get(job.id, Use.ANY) | Use.KEY
-    steps.check_table_output(output, job_file, data)
+    steps.check_sources(scorer, paths := source_paths(source))
+    steps.check_table_output(output, job_file, data, *paths.values())
 
     with progress_bar() as show:
         show("reading")
         events = read_table(data, job.input, steps.fitting_plan(scorer, inputs, job))
+        sources = steps.read_sources(scorer, paths, is_fitted=False)
         kept = {
             name: name_in_expression(name) for name in events.column_names if scorer.keeps(name)
         }
         with blaming(data):
-            engine = risq.Features(
-                job.features | kept, time=job.time, device=device, n_jobs=threads
-            )
-            frame = engine.transform(events)
-    result = _with_id(pa.table(frame), events, job.id)
+            engine = _features_of(job, kept, device, threads)
+            outcome = (engine.explain if explain else engine.transform)(events, sources=sources)
+    if explain:
+        print(printable(str(outcome)), flush=True)
+        return
+    result = _with_id(pa.table(outcome), events, job.id)
     steps.emit(result, output)
     _report_written(result, output, risq.last_usage().device)
 
@@ -90,6 +112,7 @@ def train(
     job_file: JobFile,
     data: Data,
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
+    source: Sources = None,
     as_json: AsJson = False,
     device: Device = "auto",
     threads: Threads = None,
@@ -101,15 +124,17 @@ def train(
     steps.prepare_machine(device, threads)
     with blaming(job_file):
         scorer = steps.scorer_for(job, device, threads)
-    steps.check_output(output, job_file, data)
+    steps.check_sources(scorer, paths := source_paths(source))
+    steps.check_output(output, job_file, data, *paths.values())
 
     with progress_bar() as show:
         show("reading")
         started = time.perf_counter()
         events = read_table(data, job.input, steps.fitting_plan(scorer, scorer.inputs, job))
+        sources = steps.read_sources(scorer, paths, is_fitted=False)
         read = time.perf_counter()
         with blaming(data):
-            scorer.fit(events)
+            scorer.fit(events, sources=sources)
         seconds = {"read": read - started, "train": time.perf_counter() - read}
     scorer.save(output)
     steps.print_results(scorer, events.num_rows, seconds, as_json=as_json)
@@ -125,6 +150,7 @@ def score(
     ] = None,
     output: TableOutput = None,
     history: History = None,
+    source: Sources = None,
     stream: Annotated[
         bool, typer.Option("--stream", help="Answer each JSON line of standard input as it comes.")
     ] = False,
@@ -142,7 +168,7 @@ def score(
     live_flags: LiveFlags,
 ) -> None:
     """Give every row a score, or with --stream every event as it arrives."""
-    past = one_history(history)
+    past, paths = one_history(history), source_paths(source)
     steps.prepare_machine(device, threads)
     if stream:
         from risq.cli.stream import score_stream
@@ -152,20 +178,23 @@ def score(
                 "--stream reads standard input and writes standard output. "
                 "Leave out DATA and --output, and use < and > for files."
             )
-        score_stream(model, past, state, reasons or 0, device, threads, input_flags, live_flags)
+        score_stream(
+            model, past, paths, state, reasons or 0, device, threads, input_flags, live_flags
+        )
         return
     given = [name for name, value in (("state", state), ("reasons", reasons)) if value is not None]
     if given := [*given, *live_flags.options, *live_flags.thresholds]:
         raise risq.InputError(f"--{given[0].replace('_', '-')} works only with --stream.")
     if data is None:
         raise risq.InputError("give the DATA to score, or --stream to read standard input.")
-    _score_table(model, data, past, output, device, threads, input_flags)
+    _score_table(model, data, past, paths, output, device, threads, input_flags)
 
 
 def _score_table(
     model: Path,
     data: str,
     past: str | None,
+    paths: dict[str, str],
     output: Path | None,
     device: str,
     threads: int | None,
@@ -178,7 +207,8 @@ def _score_table(
         if scorer.id == _SCORE:
             raise risq.InputError(f'its id is named "{_SCORE}", as the scores are.')
         options = InputOptions.from_notes(scorer.notes).overridden_by(input_flags)
-    steps.check_table_output(output, model, data, past)
+    steps.check_sources(scorer, paths)
+    steps.check_table_output(output, model, data, past, *paths.values())
 
     with progress_bar() as show:
         show("reading")
@@ -186,8 +216,9 @@ def _score_table(
         earlier = None
         if past is not None:
             earlier = read_table(past, options, steps.scoring_plan(scorer, needs_id=False))
+        sources = steps.read_sources(scorer, paths, is_fitted=True)
         with blaming(data if past is None else f"{data} with history {past}"):
-            scores = scorer.predict(events, history=earlier)
+            scores = scorer.predict(events, history=earlier, sources=sources)
     result = _with_id(pa.table({_SCORE: scores}), events, scorer.id)
     steps.emit(result, output)
     _report_written(result, output, risq.last_usage().device)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from risq.cli import steps
+from risq.cli.flags import source_paths
 from risq.cli.terminal import say
 
 
@@ -15,9 +16,16 @@ def export(
         Path,
         typer.Option("--output", "-o", help="A .parquet, .arrow, .csv, .tsv or .jsonl file."),
     ],
+    source: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=FILE", help="Write this source's rows too, to that file."),
+    ] = None,
 ) -> None:
     """Write a live log as training data, also while a server runs."""
-    from risq import durable
+    from risq.durable.exporting import export_tables
 
-    steps.check_table_output(output)
-    say(f"{output}: {durable.export(state, output):,} events")
+    outputs = {None: output} | {name: Path(path) for name, path in source_paths(source).items()}
+    for path in outputs.values():
+        steps.check_table_output(path)
+    for name, count in export_tables(state, outputs).items():
+        say(f"{outputs[name]}: {count:,} {'events' if name is None else 'rows'}")

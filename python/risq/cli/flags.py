@@ -12,6 +12,7 @@ import typer
 from risq._live_settings import THRESHOLDS, Options, checked_options, checked_thresholds
 from risq._units import NANOSECONDS
 from risq.errors import InputError
+from risq.files.errors import quoted
 from risq.files.options import InputOptions
 
 JobFile = Annotated[Path, typer.Argument(metavar="JOB", help="A job file (TOML).")]
@@ -32,6 +33,14 @@ TableOutput = Annotated[
 History = Annotated[
     list[str] | None,
     typer.Option(metavar="DATA", help="Earlier events, which windows see but get no score."),
+]
+Sources = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--source",
+        metavar="NAME=PATH",
+        help="A table that windows read with from=NAME. Give it once for each.",
+    ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
 Device = Annotated[str, typer.Option(help="cpu, cuda, cuda:N or auto. cuda never falls back.")]
@@ -128,6 +137,23 @@ def one_history(given: list[str] | None) -> str | None:
     if given and len(given) > 1:
         raise InputError("give --history once. It may be a folder or a quoted glob.")
     return given[0] if given else None
+
+
+def source_paths(given: list[str] | None) -> dict[str, str]:
+    paths: dict[str, str] = {}
+    for flag in given or ():
+        name, _, path = flag.partition("=")
+        if not name or not path:
+            raise InputError(
+                f"--source takes NAME=PATH, such as logins=logins.csv, not {quoted(flag)}."
+            )
+        if name in paths:
+            raise InputError(
+                f"the source {quoted(name)} is given twice. To read several files, give a folder "
+                "or a quoted glob."
+            )
+        paths[name] = path
+    return paths
 
 
 def as_flag(option: str, value: object) -> str:

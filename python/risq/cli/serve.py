@@ -16,8 +16,10 @@ from risq.cli.flags import (
     Device,
     History,
     LiveFlags,
+    Sources,
     Threads,
     one_history,
+    source_paths,
     with_input_flags,
     with_live_flags,
 )
@@ -36,6 +38,7 @@ def serve(
         Path, typer.Option(metavar="DIR", help="The folder of the log. A restart carries on there.")
     ],
     history: History = None,
+    source: Sources = None,
     host: Annotated[
         str, typer.Option(help="The address to listen on. Any but a loopback one needs a token.")
     ] = "127.0.0.1",
@@ -53,7 +56,7 @@ def serve(
     """Score events over HTTP, and log each before its answer is sent."""
     if not all(map(find_spec, _EXTRA)):
         raise risq.InputError("serving needs more packages. Run: pip install 'risq[serve]'")
-    past = one_history(history)
+    past, paths = one_history(history), source_paths(source)
     token = read_token(token_file)
     hang_ups: list[object] = []
     with contextlib.ExitStack() as stack:
@@ -70,6 +73,7 @@ def serve(
                 state,
                 model,
                 history=past,
+                sources=paths,
                 input_options=input_flags,
                 device=device,
                 n_jobs=threads,

@@ -11,11 +11,14 @@ import pyarrow as pa
 
 import risq
 from risq._live_settings import LIVE_NOTE, as_note
+from risq._source_options import reading_source, require_source, source_from_notes, sources_as_notes
 from risq.cli.terminal import print_table
+from risq.errors import blaming
+from risq.files.errors import quoted
 from risq.files.options import Use, uses_of
 from risq.files.output import check_writable, output_format, write_delimited, write_table
 from risq.files.paths import find_files
-from risq.files.tables import Plan
+from risq.files.tables import Plan, read_table
 from risq.job import Job
 
 _METRIC_TITLES = {
@@ -49,11 +52,12 @@ def check_table_output(output: Path | None, *sources: Path | str | None) -> None
 def scorer_for(job: Job, device: str, threads: int | None) -> risq.Scorer:
     if job.label is None:
         raise risq.InputError('the job needs a label, such as label = "fraud".')
-    return risq.Scorer(
+    scorer = risq.Scorer(
         job.features,
         job.model,
         label=job.label,
         time=job.time,
+        source_times=job.source_times,
         id=job.id,
         weight=job.weight,
         keep_columns=job.keep_columns,
@@ -67,10 +71,54 @@ def scorer_for(job: Job, device: str, threads: int | None) -> risq.Scorer:
         hold_out=True,
         random_state=job.seed,
         thresholds=job.thresholds,
-        notes=job.input.as_notes() | as_note(LIVE_NOTE, job.live),
+        notes=job.input.as_notes() | sources_as_notes(job.sources) | as_note(LIVE_NOTE, job.live),
         device=device,
         n_jobs=threads,
     )
+    for name in job.sources:
+        with blaming(f"[sources.{name}]"):
+            require_source(name, scorer.sources)
+    return scorer
+
+
+def check_sources(scorer: risq.Scorer, paths: Mapping[str, str], *, needs_all: bool = True) -> None:
+    for name, path in paths.items():
+        with blaming("--source"):
+            require_source(name, scorer.sources)
+        with reading_source(name):
+            find_files(path)
+    for name in scorer.sources if needs_all else ():
+        if name not in paths:
+            raise risq.InputError(
+                f"the features read the source {quoted(name)}. Pass --source {name}=PATH."
+            )
+
+
+def read_sources(
+    scorer: risq.Scorer, paths: Mapping[str, str], *, is_fitted: bool
+) -> dict[str, pa.Table]:
+    tables = {}
+    for name, path in paths.items():
+        uses = uses_of(scorer.sources[name], scorer.source_times[name])
+        if is_fitted:
+            _mark_keys(uses, scorer, name)
+        with reading_source(name):
+            options = source_from_notes(scorer.notes, name).input
+            tables[name] = read_table(path, options, _fixed_plan(uses))
+    return tables
+
+
+def _fixed_plan(uses: Mapping[str, Use]) -> Plan:
+    return lambda _names: uses
+
+
+def _mark_keys(uses: dict[str, Use], scorer: risq.Scorer, source: str | None) -> None:
+    """A column that is only compared is read as it was in training."""
+    if compared := {name for name, use in uses.items() if use & (Use.MATCHED | Use.TEXT)}:
+        live = scorer.live(device="cpu")
+        for name, field in (live.fields if source is None else live.sources[source]).items():
+            if name in compared and field.kind == "key":
+                uses[name] |= Use.WAS_KEY
 
 
 def fitting_plan(scorer: risq.Scorer, inputs: Mapping[str, int], job: Job) -> Plan:
@@ -78,7 +126,9 @@ def fitting_plan(scorer: risq.Scorer, inputs: Mapping[str, int], job: Job) -> Pl
 
     Other columns that the job names are asked for only if absent, so that a misspelling shows.
     """
-    named = [*job.ignore, *job.categories, *([] if job.time is None else [job.time])]
+    in_sources = {name for columns in scorer.sources.values() for name in columns}
+    categories = [name for name in job.categories if name not in in_sources]
+    named = [*job.ignore, *categories, *([] if job.time is None else [job.time])]
 
     def plan(names: list[str]) -> dict[str, Use]:
         uses = {name: Use.FEATURE | Use.KEPT for name in names if scorer.keeps(name)}
@@ -98,10 +148,7 @@ def scoring_plan(scorer: risq.Scorer, *, needs_id: bool) -> Plan:
         return scorer.is_outcome(name) or (name == scorer.id and not needs_id)
 
     uses = uses_of(scorer.inputs, scorer.time)
-    if compared := {name for name, use in uses.items() if use & (Use.MATCHED | Use.TEXT)}:
-        for name, field in scorer.live(device="cpu").fields.items():
-            if name in compared and field.kind == "key":
-                uses[name] |= Use.WAS_KEY
+    _mark_keys(uses, scorer, None)
     return lambda names: {
         name: use for name, use in uses.items() if name in names or not is_optional(name)
     }

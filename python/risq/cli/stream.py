@@ -15,6 +15,7 @@ from risq.durable import (
     MOST_BYTES,
     DurableLive,
     Labels,
+    Observe,
     Reply,
     Request,
     Score,
@@ -29,7 +30,7 @@ from risq.files.options import InputOptions, Use
 from risq.files.tables import read_table
 
 _CHUNK = 1 << 18
-_LABEL = "label"
+_LABEL, _SOURCE, _ROW = "label", "source", "row"
 _BLANK = b" \t\r"
 _BYTE_ORDER_MARK = "\ufeff".encode()
 
@@ -39,6 +40,7 @@ _Run = Callable[[Sequence[Request]], list[Reply | risq.Error]]
 def score_stream(
     model: Path,
     history: str | None,
+    sources: dict[str, str],
     state: Path | None,
     reasons: int,
     device: str,
@@ -62,12 +64,13 @@ def score_stream(
         engine: DurableLive | _Unlogged
         if state is None:
             overrides = Overrides(device, threads, live_flags.thresholds, live_flags.options)
-            engine = _Unlogged(read_model(model, overrides), history, input_flags)
+            engine = _Unlogged(read_model(model, overrides), history, sources, input_flags)
         else:
             engine = DurableLive.open(
                 state,
                 model,
                 history=history,
+                sources=sources,
                 input_options=input_flags,
                 device=device,
                 n_jobs=threads,
@@ -76,7 +79,7 @@ def score_stream(
             )
             stack.callback(engine.close)
             engine.warn_if_cold()
-        stream = _Stream(engine.run, engine.live.id, reasons)
+        stream = _Stream(engine.run, engine.model, reasons)
         for lines in _groups(sys.stdin.buffer):
             sys.stdout.buffer.write(stream.answer(lines))
             sys.stdout.buffer.flush()
@@ -106,8 +109,8 @@ def _groups(source: Any) -> Iterator[list[bytes]]:
 
 
 class _Stream:
-    def __init__(self, run: _Run, id_field: str, reasons: int) -> None:
-        self._run, self._id, self._reasons = run, id_field, reasons
+    def __init__(self, run: _Run, model: Model, reasons: int) -> None:
+        self._run, self._model, self._reasons = run, model, reasons
         self._line = self.answered = self.refused = 0
         self.first_refusal = ""
 
@@ -140,24 +143,28 @@ class _Stream:
             return error
         if len(record) == 1 and isinstance(record.get(_LABEL), dict):
             return Labels([record[_LABEL]])
+        if record.keys() == {_SOURCE, _ROW} and isinstance(record[_ROW], dict):
+            return Observe([record[_ROW]], str(record[_SOURCE]))
         return Score([record], self._reasons)
 
     def _refusal(self, number: int, request: Request | risq.Error, error: risq.Error) -> Record:
         self.refused += 1
         self.first_refusal = self.first_refusal or f"line {number}: {error}"
-        given = request[0][0].get(self._id) if isinstance(request, tuple) else None
+        given = self._model.ids_in(request)[0] if isinstance(request, tuple) else None
         return {"line": number, "id": given, "error": str(error)}
 
 
 class _Unlogged:
     """Without --state no id is remembered, so memory stays flat, and a repeat counts again."""
 
-    def __init__(self, model: Model, history: str | None, input_flags: InputOptions) -> None:
-        self._model = model
+    def __init__(
+        self, model: Model, history: str | None, paths: dict[str, str], input_flags: InputOptions
+    ) -> None:
+        self.model = model
+        steps.check_sources(model.scorer, paths, needs_all=False)
+        model.warn_of_cold_start(lambda name: name in paths if name else history is not None)
         table = None
-        if history is None:
-            model.warn_of_cold_start()
-        else:
+        if history is not None:
             plan = steps.scoring_plan(model.scorer, needs_id=False)
             table = read_table(
                 history,
@@ -166,20 +173,25 @@ class _Unlogged:
                     {name: Use.KEY for name in names if name == model.id} | {**plan(names)}
                 ),
             )
+        sources = steps.read_sources(model.scorer, paths, is_fitted=True)
         with blaming(history or "the model"):
-            self.live = model.scorer.live(table, **model.options)
+            self.live = model.scorer.live(table, sources=sources, **model.options)
         model.configure(self.live)
 
     def run(self, requests: Sequence[Request]) -> list[Reply | risq.Error]:
         return [self._reply(request) for request in requests]
 
     def _reply(self, request: Request) -> Reply | risq.Error:
-        model = self._model
+        model = self.model
         try:
             if isinstance(request, Labels):
                 for report in request.reports:
                     model.outcomes.check_report(model.meaning.of(report), model.id)
                 return model.report(self.live, request.reports)
+            if isinstance(request, Observe):
+                feed = model.source(request.source)
+                self.live.observe(list(map(feed.meaning.of, request.rows)), source=feed.source)
+                return [feed.receipt(row, is_repeat=False) for row in request.rows]
             events = list(map(model.meaning.of, request.events))
             answers = self.live.answer(events, reasons=request.reasons)
             return list(map(model.reply, request.events, answers))

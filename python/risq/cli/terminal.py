@@ -14,9 +14,13 @@ from risq._progress import bar
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def say(message: str) -> None:
+def printable(message: str) -> str:
     """Messages quote users' files, which must not be able to steer the terminal."""
-    print(_CONTROL_CHARACTERS.sub(lambda found: repr(found[0])[1:-1], message), file=sys.stderr)
+    return _CONTROL_CHARACTERS.sub(lambda found: repr(found[0])[1:-1], message)
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr)
 
 
 def print_table(rows: Mapping[str, str]) -> None:

@@ -3,7 +3,7 @@
 from risq.durable.engine import DurableLive, Status
 from risq.durable.errors import ConflictError, StorageError, UnknownIdError
 from risq.durable.exporting import export
-from risq.durable.messages import Labels, Reply, Request, Score
+from risq.durable.messages import Labels, Observe, Reply, Request, Score
 from risq.durable.strict_json import MOST_BYTES, decode_json
 from risq.durable.swapping import Swap
 
@@ -12,6 +12,7 @@ __all__ = [
     "ConflictError",
     "DurableLive",
     "Labels",
+    "Observe",
     "Reply",
     "Request",
     "Score",

@@ -1,17 +1,19 @@
 """The live engine and its log, kept in step."""
 
+import collections
 import contextlib
 import dataclasses
 import os
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from risq._native import FilePath, warn
+from risq._source_options import reading_source
 from risq.durable import folder
 from risq.durable.errors import StorageError
-from risq.durable.history import add_history
+from risq.durable.history import History, add_history
 from risq.durable.log import Log
 from risq.durable.messages import Reply, Request
 from risq.durable.model import Model, Overrides, checksum_of, read_model
@@ -29,13 +31,23 @@ _LEAST_ROOM = 256 << 10
 
 
 class Status(NamedTuple):
-    """As of the last commit. `events` counts the history's too."""
+    """As of the last commit. `events` and `source_rows` count the histories' too."""
 
     model: str
     events: int
     labels: int
     state: State
     is_writable: bool
+    source_rows: Mapping[str, int]
+
+
+def _count_source_rows(log: Log, model: Model) -> collections.Counter[str]:
+    return collections.Counter(
+        {
+            name: History(log, feed).rows + log.count_sent(name)
+            for name, feed in model.sources.items()
+        }
+    )
 
 
 class DurableLive:
@@ -51,12 +63,14 @@ class DurableLive:
         self._snapshots = folder.SnapshotFile(state)
         self._snapshot_position: int | None = None
         self._position = self._labels = 0
+        self._source_rows: collections.Counter[str] = collections.Counter()
         self._group: Group | None = None
         self._model_file: str | None = None
         # Whether `live` is exactly what the log holds. Any interruption leaves it false.
         self._is_in_step = False
         self._failure: str | None = None
         self._room = _LEAST_ROOM
+        self._sources_warned_of: set[str] = set()
         self._has_warned_of_ids = self._is_closed = False
         with contextlib.ExitStack() as stack:
             stack.enter_context(folder.lock(state))
@@ -72,6 +86,7 @@ class DurableLive:
         model: FilePath | None,
         *,
         history: FilePath | None = None,
+        sources: Mapping[str, FilePath] | None = None,
         input_options: InputOptions | None = None,
         device: str = "auto",
         n_jobs: int | None = None,
@@ -81,6 +96,7 @@ class DurableLive:
         """Starts a log in the folder `state`, or carries on with the one there.
 
         `model` is swapped in unless it is the very file that the previous start was given.
+        `sources` has the histories of any of its sources.
         """
         overrides = Overrides(device, n_jobs, dict(thresholds or {}), live_options)
         given = None if model is None else read_model(Path(model), overrides)
@@ -89,14 +105,19 @@ class DurableLive:
         engine = cls(Path(state), overrides)
         try:
             with engine._log.explaining():
-                source = None if history is None else os.fspath(history)
-                engine._start(given, source, input_options or InputOptions())
+                engine._start(given, history, sources or {}, input_options or InputOptions())
         except BaseException:
             engine._resources.close()
             raise
         return engine
 
-    def _start(self, given: Model | None, history: str | None, options: InputOptions) -> None:
+    def _start(
+        self,
+        given: Model | None,
+        history: FilePath | None,
+        sources: Mapping[str, FilePath],
+        options: InputOptions,
+    ) -> None:
         """All that a start adds is one transaction, so one that fails leaves no trace."""
         log = self._log
         log.begin()
@@ -110,17 +131,38 @@ class DurableLive:
             log.add("model", model.saved)
         if logged[-1:] != [self._describe(model)]:
             log.add("options", self._describe(model))
-        if history is not None and add_history(log, history, options, model):
+        fresh = self._add_histories(history, sources, options)
+        if current is not None and model.saved != current:
+            previous = Model(current, dataclasses.replace(self._overrides, thresholds={}))
+            self._load_for_swap(previous, fresh)
+        elif fresh:
             self.live = Replay(log, model, is_trial=True).finish(log)
-        elif current is not None and model.saved != current:
-            self._load_for_swap(Model(current, dataclasses.replace(self._overrides, thresholds={})))
         else:
             self._load()
         log.commit()
-        self._labels = log.count_labels()
+        self._count()
         self._settle(log.last_position())
         if self._snapshot_position != self._position:
             self._take_snapshot()
+
+    def _add_histories(
+        self, history: FilePath | None, sources: Mapping[str, FilePath], options: InputOptions
+    ) -> list[str | None]:
+        """Gives the tables whose history was new."""
+        log, model = self._log, self._model
+        feeds = {name: model.source(name) for name in sources}
+        fresh: list[str | None] = []
+        if history is not None and add_history(log, os.fspath(history), options, model.events):
+            fresh.append(None)
+        for name, feed in feeds.items():
+            with reading_source(name):
+                if add_history(log, os.fspath(sources[name]), InputOptions(), feed):
+                    fresh.append(name)
+        return fresh
+
+    def _count(self) -> None:
+        self._labels = self._log.count_labels()
+        self._source_rows = _count_source_rows(self._log, self._model)
 
     def _choose_model(self, given: Model | None, current: bytes | None) -> Model:
         if current is None:
@@ -151,8 +193,8 @@ class DurableLive:
         else:
             self.live, self._snapshot_position = found
 
-    def _load_for_swap(self, previous: Model) -> None:
-        swap = Swap(self._log, previous, self._model, lambda: False)
+    def _load_for_swap(self, previous: Model, fresh: list[str | None]) -> None:
+        swap = Swap(self._log, previous, self._model, lambda: False, fresh)
         if (rebuilt := swap.finish(self._log)) is None:
             self._load()
         else:
@@ -161,13 +203,17 @@ class DurableLive:
     def _settle(self, position: int) -> None:
         self._position, self._is_in_step = position, True
         state = self.live.state
+        rows = {name: self._source_rows[name] for name in self._model.sources}
         self._status = Status(
-            self._model.checksum, state.events, self._labels, state, self._failure is None
+            self._model.checksum, state.events, self._labels, state, self._failure is None, rows
         )
 
+    @property
+    def model(self) -> Model:
+        return self._model
+
     def warn_if_cold(self) -> None:
-        if not self._log.has_events():
-            self._model.warn_of_cold_start()
+        self._model.warn_of_cold_start(self._log.has_rows)
 
     def status(self) -> Status:
         return self._status
@@ -200,7 +246,15 @@ class DurableLive:
                 f'events with no "{self._model.id}" are given one. '
                 "If such an event is sent twice, it counts twice."
             )
+        if group.source_counts:
+            self._warn_of_no_id(group.source_counts)
         return replies
+
+    def _warn_of_no_id(self, sources: Iterable[str]) -> None:
+        for name in sources:
+            if self._model.sources[name].id is None and name not in self._sources_warned_of:
+                self._sources_warned_of.add(name)
+                warn(f"the job's [sources.{name}] has no id, so a row sent twice counts twice.")
 
     def commit(self) -> None:
         """The half of `run` that waits for the disk. After a failure, it tries to recover."""
@@ -216,6 +270,8 @@ class DurableLive:
                 raise failure from None
             self._group = None
             self._labels += len(group.labels)
+            if group.source_counts:
+                self._source_rows += group.source_counts
             self._settle(group.position)
             if self._is_snapshot_due():
                 self._take_snapshot()
@@ -241,7 +297,7 @@ class DurableLive:
         self._log.roll_back()
         if not self._is_in_step:
             self._load()
-            self._labels = self._log.count_labels()
+            self._count()
             self._settle(self._log.last_position())
 
     def _recover(self) -> None:
@@ -284,6 +340,8 @@ class DurableLive:
             if swap.predecessor is not self._model:
                 swap = Swap(self._log, self._model, model, lambda: False)
             rebuilt = swap.finish(self._log)
+            if model.sources.keys() != self._model.sources.keys():
+                self._source_rows |= _count_source_rows(self._log, model)
         try:
             self._log.add("model", model.saved)
             self._log.add("options", self._describe(model))

@@ -18,6 +18,7 @@ class StorageError(FileError):
 
 
 def split_place(error: Error) -> tuple[int, str]:
-    """Which event of a list the engine refused, from 0, and why."""
-    found = re.match(r"event (\d+): (.*)", str(error), re.DOTALL)
-    return (int(found[1]) - 1, found[2]) if found else (0, str(error))
+    """Which event or row of a list the engine refused, from 0, and why."""
+    message = re.sub(r'^source ".*?": ', "", str(error))
+    found = re.match(r"(?:event|row) (\d+): (.*)", message, re.DOTALL)
+    return (int(found[1]) - 1, found[2]) if found else (0, message)

@@ -1,10 +1,11 @@
-"""The log as training data: a row for each event, with its outcomes as they are now known.
+"""The log as training data: a row for each event, with its outcomes as they are now known,
+and a table for each source.
 
 It reads the log twice, in batches: to find each column's type, and then to write.
 """
 
 import collections
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,11 @@ import pyarrow.compute as pc
 
 from risq._native import FilePath, warn
 from risq.durable import columns
+from risq.durable.feed import Feed
 from risq.durable.history import History
 from risq.durable.log import EventRow, Log
 from risq.durable.meaning import dropped_warnings
-from risq.durable.model import Model, Overrides
+from risq.durable.model import logged_feed
 from risq.durable.retraining import Review
 from risq.errors import InputError
 from risq.files.errors import first_line, quoted
@@ -40,21 +42,45 @@ _ANSWER = pa.schema(
 _ANSWER_PLACES = (1, 4, 5, 6, 7)  # in an EventRow
 
 
-def export(state: FilePath, output: FilePath) -> int:
-    """Writes what the log holds as this starts, and returns the number of rows."""
+def export(
+    state: FilePath, output: FilePath, *, sources: Mapping[str, FilePath] | None = None
+) -> int:
+    """Writes the events that the log holds as this starts, and returns their number.
+
+    The rows that each of `sources` has at that moment go to its file.
+    """
+    return export_tables(state, dict([(None, output), *(sources or {}).items()]))[None]
+
+
+def export_tables(state: FilePath, outputs: Mapping[str | None, FilePath]) -> dict[str | None, int]:
+    """None stands for the events. Returns each table's number of rows."""
+    paths = {name: Path(path) for name, path in outputs.items()}
+    if len({path.resolve() for path in paths.values()}) < len(paths):
+        raise InputError("two tables would be written to one file. Give each its own.")
     with Log(Path(state)) as log:
-        rows = _Rows(log)
-        try:
-            return write_tables(_reviewed(rows, Path(output)), Path(output))
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-            raise InputError(
-                f"{output}: a column of the history cannot be written ({first_line(error)}). "
-                "Parquet holds every type."
-            ) from None
+        end = log.last_position()
+        tables = {name: _Rows(log, _feed_of(log, name, end), end) for name in paths}
+        return {name: _write(rows, paths[name]) for name, rows in tables.items()}
+
+
+def _feed_of(log: Log, source: str | None, end: int) -> Feed:
+    if (feed := logged_feed(log, source, end)) is None:
+        raise InputError(f"{log.folder}: no model in the log reads a source {quoted(source)}.")
+    return feed
+
+
+def _write(rows: "_Rows", output: Path) -> int:
+    try:
+        return write_tables(_reviewed(rows, output), output)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+        raise InputError(
+            f"{output}: a column of the history cannot be written ({first_line(error)}). "
+            "Parquet holds every type."
+        ) from None
 
 
 def _reviewed(rows: "_Rows", output: Path) -> Iterator[pa.Table]:
-    review = Review(rows.model, output_format(output))
+    review = Review(rows.feed, output_format(output))
     for table in rows.tables():
         review.look_at(table)
         yield table
@@ -63,31 +89,34 @@ def _reviewed(rows: "_Rows", output: Path) -> Iterator[pa.Table]:
 
 
 class _Rows:
-    def __init__(self, log: Log) -> None:
-        self._log = log
-        self._end = log.last_position()
-        latest = max(position for position in log.positions_of("model") if position <= self._end)
-        self.model = model = Model(log.body(latest), Overrides(device="cpu"))
-        self._history = History(log)
+    def __init__(self, log: Log, feed: Feed, end: int) -> None:
+        self._log, self.feed, self._end = log, feed, end
+        self._history = History(log, feed)
+        # A source's rows get no answer, only the time that they were received.
+        self._answer = _ANSWER if feed.source is None else pa.schema([_ANSWER[0]])
         self._stored = {field.name: field.type for field in self._history.schema}
-        self._keys = {name for name, field in model.fields.items() if field.kind == "key"}
-        self._keys.add(model.id)
+        self._keys = {name for name, field in feed.fields.items() if field.kind == "key"}
+        self._ids = [] if feed.id is None else [feed.id]
+        self._keys.update(self._ids)
         self._reported: set[str] = set()
         self._dropped: collections.Counter[str] = collections.Counter()
         self._types = self._find_types()
-        for message in dropped_warnings(self._dropped):
+        for message in dropped_warnings(self._dropped, feed.source):
             warn(message)
         self._names = self._choose_names()
 
     def _batches(self, rows: int) -> Iterator[list[EventRow]]:
         after = 0
-        while batch := self._log.events(after, self._end, rows):
+        while batch := self._log.events(after, self._end, rows, self.feed.source):
             yield batch
             after = batch[-1][0]
 
+    def _labels(self, first: int, last: int) -> list[tuple[int, str]]:
+        return self._log.labels(first, last, self._end) if self.feed.source is None else []
+
     def _meant(self, bodies: Sequence[Any]) -> list[str]:
         """As a replay gives them to the engine."""
-        read, dropped = self.model.meaning.of_logged, self._dropped
+        read, dropped = self.feed.meaning.of_logged, self._dropped
         return [
             body if (meant := read(sent, dropped)) is sent else orjson.dumps(meant).decode()
             for body, sent in zip(bodies, map(orjson.loads, bodies), strict=True)
@@ -95,25 +124,26 @@ class _Rows:
 
     def _find_types(self) -> dict[str, pa.DataType]:
         """Also of columns that were never sent, if training would ask for them."""
-        model = self.model
+        feed = self.feed
         forms: dict[str, set[str]] = collections.defaultdict(set)
-        forms.update((name, set()) for name in [model.id, *self._stored])
-        times = {name: self._time_type(name) for name in [*model.fields, *self._stored]}
+        forms.update((name, set()) for name in [*self._ids, *self._stored])
+        times = {name: self._time_type(name) for name in [*feed.fields, *self._stored]}
         times = {name: kind for name, kind in times.items() if kind is not None}
         for batch in self._batches(_BATCH_ROWS):
             for name, form in self._survey([row[2] for row in batch], times):
                 forms[name].add(form)
         for first in range(0, self._end + 1, _BATCH_ROWS):
-            labels = self._log.labels(first, first + _BATCH_ROWS - 1, self._end)
+            labels = self._labels(first, first + _BATCH_ROWS - 1)
             for name, form in self._survey([body for _, body in labels], times) if labels else ():
-                if name != model.id:
+                if name != feed.id:
                     forms[name].add(form)
                     self._reported.add(name)
-        for name, default in model.outcomes.defaults.items():
+        for name, default in feed.outcomes.defaults.items():
             forms[name].add(columns.form_of_default(default))
+        named = feed.scorer._named_columns() if feed.source is None else {}
         return {
             name: self._type_of(name, forms[name] - {"NULL"}, times.get(name))
-            for name in dict.fromkeys([*forms, *model.fields, *model.scorer._named_columns()])
+            for name in dict.fromkeys([*forms, *feed.fields, *named])
         }
 
     def _survey(
@@ -125,18 +155,18 @@ class _Rows:
         if names := list(times.keys() & dict(found).keys()):
             for name, values in columns.values_in(bodies, names).items():
                 try:
-                    columns.from_json(values, times[name], self.model.input, is_key=False)
+                    columns.from_json(values, times[name], self.feed.input, is_key=False)
                 except InputError as error:
                     del times[name]
                     warn(f"{quoted(name)} is exported as text: {first_line(error)}.")
         return found
 
     def _time_type(self, name: str) -> pa.DataType | None:
-        field, stored = self.model.fields.get(name), self._stored.get(name, pa.null())
+        field, stored = self.feed.fields.get(name), self._stored.get(name, pa.null())
         form = columns.form_of(stored)
         if form != columns.TIME and not (field and field.kind == "time"):
             return None
-        is_fine = name == self.model.scorer.time or getattr(stored, "unit", None) == "ns"
+        is_fine = name == self.feed.time or getattr(stored, "unit", None) == "ns"
         return pa.timestamp("ns" if is_fine else "us", getattr(stored, "tz", None))
 
     def _type_of(self, name: str, forms: set[str], as_time: pa.DataType | None) -> pa.DataType:
@@ -146,7 +176,7 @@ class _Rows:
             return as_time
         if not forms:
             return stored
-        if Use(self.model.scorer.inputs.get(name, 0)) & (Use.CATEGORY | Use.TEXT):
+        if Use(self.feed.inputs.get(name, 0)) & (Use.CATEGORY | Use.TEXT):
             return pa.large_string()
         is_key = name in self._keys
         if is_key and stored_form == "DOUBLE":
@@ -155,21 +185,23 @@ class _Rows:
 
     def _choose_names(self) -> list[str]:
         """A field gives way to a column of the answer, and an id must not become a feature."""
-        model = self.model
-        taken = {*self._types, *_ANSWER.names}
-        is_id_kept = model.scorer.keeps(model.id) and model.id not in model.scorer.inputs
+        feed = self.feed
+        taken = {*self._types, *self._answer.names}
+        is_id_kept = any(feed.keeps(name) and name not in feed.inputs for name in self._ids)
         names = []
         for name in self._types:
-            if name in _ANSWER.names or (name == model.id and is_id_kept):
+            if name in self._answer.names or (name == feed.id and is_id_kept):
                 while name in taken:
                     name = _PREFIX + name
                 taken.add(name)
             names.append(name)
-        return names + list(_ANSWER.names)
+        return names + list(self._answer.names)
 
     def tables(self) -> Iterator[pa.Table]:
         """The first has no rows, so that an empty log has its columns too."""
-        schema = pa.schema(zip(self._names, [*self._types.values(), *_ANSWER.types], strict=True))
+        schema = pa.schema(
+            zip(self._names, [*self._types.values(), *self._answer.types], strict=True)
+        )
         yield schema.empty_table()
         for first, piece in self._history.pieces():
             count = piece.num_rows
@@ -177,7 +209,7 @@ class _Rows:
                 name: self._history_column(piece, name, kind) for name, kind in self._types.items()
             }
             self._fill_outcomes(fields, pa.arange(first, first + count))
-            answers = [pa.nulls(count, kind) for kind in _ANSWER.types]
+            answers = [pa.nulls(count, kind) for kind in self._answer.types]
             yield pa.table([*fields.values(), *answers], schema=schema)
         for batch in self._batches(max(1, min(_BATCH_ROWS, _BATCH_CELLS // len(schema)))):
             parts = list(zip(*batch, strict=True))
@@ -186,7 +218,7 @@ class _Rows:
             self._fill_outcomes(fields, pa.array(parts[0], pa.int64()))
             answers = [
                 pa.array(parts[place], kind)
-                for place, kind in zip(_ANSWER_PLACES, _ANSWER.types, strict=True)
+                for place, kind in zip(_ANSWER_PLACES, self._answer.types, strict=False)
             ]
             yield pa.table([*fields.values(), *answers], schema=schema)
 
@@ -199,11 +231,11 @@ class _Rows:
         kind = self._types[name]
         if values.text.null_count == len(values.text):
             return pa.nulls(len(values.text), kind)
-        return columns.from_json(values, kind, self.model.input, is_key=name in self._keys)
+        return columns.from_json(values, kind, self.feed.input, is_key=name in self._keys)
 
     def _fill_outcomes(self, fields: dict[str, pa.ChunkedArray], positions: pa.Array) -> None:
         """The latest report, else the event's own value, else the job's default."""
-        labels = self._log.labels(positions[0].as_py(), positions[-1].as_py(), self._end)
+        labels = self._labels(positions[0].as_py(), positions[-1].as_py())
         if labels:
             targets, bodies = zip(*reversed(labels), strict=True)
             found = columns.values_in(self._meant(bodies), list(self._reported))
@@ -212,7 +244,7 @@ class _Rows:
                 latest = pc.index_in(positions, pc.filter(pa.array(targets), is_given))
                 reported = pc.take(pc.filter(self._converted(name, values), is_given), latest)
                 fields[name] = pc.if_else(pc.is_valid(latest), reported, fields[name])
-        for name, default in self.model.outcomes.defaults.items():
+        for name, default in self.feed.outcomes.defaults.items():
             column = fields[name]
             is_unknown = pc.is_null(column, nan_is_null=True)
             fields[name] = pc.if_else(is_unknown, pa.scalar(default).cast(column.type), column)

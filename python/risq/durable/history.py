@@ -1,4 +1,5 @@
-"""--history: a table that is logged in bulk, with all its columns, ahead of any event."""
+"""--history and --source: a table that is logged in bulk, with all its columns, ahead of any row
+that is sent."""
 
 import dataclasses
 import hashlib
@@ -10,12 +11,12 @@ import pyarrow.compute as pc
 
 from risq._native import warn
 from risq.durable.columns import from_history
-from risq.durable.log import Log
-from risq.durable.model import Model
+from risq.durable.feed import Feed
+from risq.durable.log import Log, id_key, kind_for
 from risq.errors import FileError, InputError
 from risq.files.convert import convert_text, convert_typed
 from risq.files.errors import InputFileError, first_line, quoted
-from risq.files.options import InputOptions, Use, uses_of
+from risq.files.options import InputOptions, Use
 from risq.files.paths import find_files, input_format
 from risq.files.tables import read_table
 
@@ -23,40 +24,53 @@ _PIECE_ROWS = 1 << 16
 _PIECE_BYTES = 64 << 20
 
 
-def add_history(log: Log, source: str, options: InputOptions, model: Model) -> bool:
+def add_history(log: Log, path: str, options: InputOptions, feed: Feed) -> bool:
     """False if the log already has these very files. `options` override the model's."""
-    fingerprint = _fingerprint(source)
-    for logged in log.records_of("history"):
-        if logged["sha256"] == fingerprint:
-            return False
-        raise InputError(
-            f"{source} is not the history that {log.folder} started from, which was "
-            f"{logged['source']} as it was then. Leave out --history, since the log holds the "
-            "first one, or start a new state folder."
-        )
-    if log.has_events():
-        raise InputError(
-            f"{log.folder} already has events, and a history must come before them. "
-            "Leave out --history, or start a new state folder."
-        )
-    options = model.input.overridden_by(options)
-    table, text_columns = _read(source, options, model)
-    described = {"source": source.encode(errors="replace").decode(), "sha256": fingerprint}
-    log.add("history", described | {"input": options.given(), "text": text_columns})
+    fingerprint = _fingerprint(path)
+    if not _is_new(log, path, fingerprint, feed.source):
+        return False
+    options = feed.input.overridden_by(options)
+    table, text_columns = _read(path, options, feed)
+    described = {"source": path.encode(errors="replace").decode(), "sha256": fingerprint}
+    entry = described | {"input": options.given(), "text": text_columns}
+    log.add(kind_for("history", feed.source), entry)
     start = log.last_position()
     rows = max(1, min(_PIECE_ROWS, _PIECE_BYTES * table.num_rows // max(table.nbytes, 1)))
     for first in range(0, table.num_rows, rows):
         piece = table.slice(first, rows)
-        log.add("rows", _packed(piece), start + first + piece.num_rows)
-    if model.id in table.column_names:
-        time = table[model.scorer.time] if model.scorer.time in table.column_names else None
-        _add_ids(log, _id_texts(table[model.id], source), time, start + 1, source)
+        log.add(kind_for("rows", feed.source), _packed(piece), start + first + piece.num_rows)
+    if feed.id in table.column_names:
+        time = table[feed.time] if feed.time in table.column_names else None
+        _add_ids(log, _id_texts(table[feed.id], path), time, start + 1, path, feed.source)
     return True
 
 
-def _fingerprint(source: str) -> str:
+def _is_new(log: Log, path: str, fingerprint: str, source: str | None) -> bool:
+    flag = "--history" if source is None else f"--source {source}"
+    for logged in log.records_of(kind_for("history", source)):
+        if logged["sha256"] == fingerprint:
+            return False
+        raise InputError(
+            f"{path} is not the {_title(source)} that {log.folder} started from, which was "
+            f"{logged['source']} as it was then. Leave out {flag}, since the log holds the "
+            "first one, or start a new state folder."
+        )
+    if log.has_rows(source):
+        rows = "events" if source is None else f"rows of {quoted(source)}"
+        raise InputError(
+            f"{log.folder} already has {rows}, and a history must come before them. "
+            f"Leave out {flag}, or start a new state folder."
+        )
+    return True
+
+
+def _title(source: str | None) -> str:
+    return "history" if source is None else f"{source} history"
+
+
+def _fingerprint(pattern: str) -> str:
     whole = hashlib.sha256()
-    for path in find_files(source):
+    for path in find_files(pattern):
         try:
             with path.open("rb") as file:
                 whole.update(hashlib.file_digest(file, "sha256").digest())
@@ -65,18 +79,14 @@ def _fingerprint(source: str) -> str:
     return whole.hexdigest()
 
 
-def _uses(model: Model) -> dict[str, Use]:
-    return {model.id: Use.KEY} | uses_of(model.scorer.inputs, model.scorer.time)
-
-
-def _read(source: str, options: InputOptions, model: Model) -> tuple[pa.Table, list[str]]:
+def _read(path: str, options: InputOptions, feed: Feed) -> tuple[pa.Table, list[str]]:
     """Columns of a text file that the model does not read stay text, for a later one to convert."""
-    is_text = input_format(find_files(source)[0]).is_text
-    uses = {name: use for name, use in model.outcomes.uses.items() if use} | _uses(model)
-    required = {name: uses[name] for name in model.scorer.inputs if name != model.id}
+    is_text = input_format(find_files(path)[0]).is_text
+    uses = {name: use for name, use in feed.outcomes.uses.items() if use} | feed.uses
+    required = {name: uses[name] for name in feed.needed}
     unread = Use.VERBATIM if is_text else Use.ANY
     table = read_table(
-        source, options, lambda names: {name: uses.get(name, unread) for name in names} | required
+        path, options, lambda names: {name: uses.get(name, unread) for name in names} | required
     )
     return table, [name for name in table.column_names if is_text and name not in uses]
 
@@ -97,7 +107,7 @@ def _plain(kind: pa.DataType) -> pa.DataType:
     return pa.large_string() if kind in (pa.string(), pa.string_view()) else kind
 
 
-def _id_texts(ids: pa.ChunkedArray, source: str) -> pa.Array:
+def _id_texts(ids: pa.ChunkedArray, path: str) -> pa.Array:
     """To the engine, 17.0 is 17 and NaN is null."""
     has_point = pa.types.is_floating(ids.type) or getattr(ids.type, "scale", 0) > 0
     try:
@@ -105,12 +115,17 @@ def _id_texts(ids: pa.ChunkedArray, source: str) -> pa.Array:
         return whole.cast(pa.large_string()).combine_chunks()
     except pa.ArrowException as error:
         raise InputError(
-            f"{source}: the ids must be text or whole numbers ({first_line(error)})."
+            f"{path}: the ids must be text or whole numbers ({first_line(error)})."
         ) from None
 
 
 def _add_ids(
-    log: Log, texts: pa.Array, time: pa.ChunkedArray | None, first: int, source: str
+    log: Log,
+    texts: pa.Array,
+    time: pa.ChunkedArray | None,
+    first: int,
+    path: str,
+    source: str | None,
 ) -> None:
     """In the index's own order, which is several times faster.
 
@@ -122,9 +137,11 @@ def _add_ids(
     texts, positions = texts.take(order), pc.add(order.cast(pa.int64()), first)
     if (row := pc.index(pc.equal(texts[1:], texts[:-1]), True).as_py()) >= 0:
         warn(
-            f"{source}: more than one row has the id {quoted(texts[row])}. "
-            "Each counts as an event, and a label reaches only the latest."
+            f"{path}: more than one row has the id {quoted(texts[row])}. Each counts"
+            + (" as an event, and a label reaches only the latest." if source is None else ".")
         )
+    if source is not None:
+        texts = pc.utf8_replace_slice(texts, 0, 0, id_key("", source))
     for start in range(0, len(texts), _PIECE_ROWS):
         part = slice(start, start + _PIECE_ROWS)
         log.add_ids(zip(texts[part].to_pylist(), positions[part].to_pylist(), strict=True))
@@ -133,13 +150,21 @@ def _add_ids(
 class History:
     """The logged one, which has no columns and no pieces if there is none."""
 
-    def __init__(self, log: Log) -> None:
-        self._log = log
-        self._ends = log.positions_of("rows")
-        self._entry: dict[str, Any] = next(iter(log.records_of("history")), {})
+    def __init__(self, log: Log, feed: Feed) -> None:
+        self._log, self._feed = log, feed
+        self._ends = log.positions_of(kind_for("rows", feed.source))
+        self._entry: dict[str, Any] = next(
+            iter(log.records_of(kind_for("history", feed.source))), {}
+        )
         self.schema = pa.schema([])
         if self._ends:
             self.schema = pa.ipc.open_stream(log.body(self._ends[0])).schema
+
+    @property
+    def rows(self) -> int:
+        """Each took a position after the entry that describes them."""
+        starts = self._log.positions_of(kind_for("history", self._feed.source))
+        return self._ends[-1] - starts[0] if self._ends else 0
 
     def pieces(self) -> Iterator[tuple[int, pa.Table]]:
         """Each with the position of its first row."""
@@ -147,33 +172,32 @@ class History:
             piece = pa.ipc.open_stream(self._log.body(end)).read_all()
             yield end - piece.num_rows + 1, piece
 
-    def table_for(self, model: Model) -> pa.Table | None:
+    def table(self) -> pa.Table | None:
         """What the model reads, with nulls for a column that the history lacks."""
         if not self._ends:
             return None
-        uses = _uses(model)
+        uses = self._feed.uses
         present = [name for name in uses if name in self.schema.names]
         pieces = [piece.select(present) for _, piece in self.pieces()]
         rows = sum(piece.num_rows for piece in pieces)
-        columns = {name: pa.nulls(rows) for name in uses if name != model.id}
+        columns = {name: pa.nulls(rows) for name in self._feed.needed}
         stored = pa.concat_tables(pieces)
         for name in present:
-            columns[name] = self._converted(name, stored[name], uses[name], model)
+            columns[name] = self._converted(name, stored[name], uses[name])
         return pa.table(columns)
 
     def lacks(self, names: Collection[str]) -> set[str]:
         return set(names).difference(self.schema.names) if self._ends else set()
 
-    def _converted(
-        self, name: str, column: pa.ChunkedArray, use: Use, model: Model
-    ) -> pa.ChunkedArray:
+    def _converted(self, name: str, column: pa.ChunkedArray, use: Use) -> pa.ChunkedArray:
+        source = self._feed.source
         convert = convert_text if name in self._entry["text"] else convert_typed
         options = InputOptions(**self._entry["input"])
-        words = [*(options.null_values or ()), *(model.input.null_values or ())]
+        words = [*(options.null_values or ()), *(self._feed.input.null_values or ())]
         try:
             return convert(name, column, use, dataclasses.replace(options, null_values=words))
         except InputFileError as error:
             raise InputError(
-                f"the history's column {quoted(name)}, {error.problem} To take it as null, "
-                "train the model with that value in [input] null_values."
+                f"the {_title(source)}'s column {quoted(name)}, {error.problem} To take it as "
+                f"null, train the model with that value in {self._feed.section} null_values."
             ) from None

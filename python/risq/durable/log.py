@@ -1,6 +1,7 @@
 """The log: one SQLite file, whose entries are only ever added. docs/formats.md has the layout."""
 
 import contextlib
+import itertools
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,10 +19,8 @@ PRIVATE = 0o600
 
 _NAME = "log.sqlite"
 _APPLICATION_ID = int.from_bytes(b"risq")
-_VERSION = 1
-_SCHEMA = (
+_FIRST_SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {_VERSION}",
     """CREATE TABLE entries (
         position INTEGER PRIMARY KEY, kind TEXT NOT NULL, received INTEGER NOT NULL, body NOT NULL,
         target INTEGER, place INTEGER, score REAL, decision TEXT, model TEXT, reasons TEXT)""",
@@ -30,6 +29,11 @@ _SCHEMA = (
     "CREATE TABLE ids (id TEXT PRIMARY KEY, position INTEGER NOT NULL) WITHOUT ROWID",
     "CREATE TABLE probe (filler BLOB)",
 )
+# SQLite uses a partial index only for a query that repeats its condition.
+_OF_A_SOURCE = "kind GLOB 'event:*'"
+_UPGRADES = (_FIRST_SCHEMA, (f"CREATE INDEX sources ON entries (kind) WHERE {_OF_A_SOURCE}",))
+"""What makes each version of the one before it. A log with nothing in it is version 0."""
+_VERSION = len(_UPGRADES)
 _WRITER_SETTINGS = (
     "journal_mode = WAL",
     "synchronous = FULL",
@@ -47,6 +51,8 @@ EventRow = tuple[int, int, str, int, float, str | None, str, str | None]
 """position, received, body, place, score, decision, model, reasons. To write null, "" is faster."""
 LabelRow = tuple[int, int, str, int, int]
 """position, received, body, place, target"""
+SourceRow = tuple[int, int, str, int, str]
+"""position, received, body, place, kind"""
 
 
 class Entry(NamedTuple):
@@ -54,6 +60,24 @@ class Entry(NamedTuple):
     kind: str
     place: int | None
     body: Any
+
+
+def kind_for(kind: str, source: str | None) -> str:
+    """A source has the kinds "history", "rows" and "event" too, followed by its name."""
+    return kind if source is None else f"{kind}:{source}"
+
+
+def source_of(kind: str) -> str | None:
+    return kind.partition(":")[2] or None
+
+
+def id_key(text: str, source: str | None) -> str:
+    """An id that is sent is printable, so those of different tables cannot meet."""
+    return text if source is None else f"{source}\x1f{text}"
+
+
+def _is_kind(source: str | None) -> str:
+    return "kind = ?" if source is None else f"kind = ? AND {_OF_A_SOURCE}"
 
 
 def now() -> int:
@@ -78,8 +102,8 @@ class Log:
                 address, uri=True, isolation_level=None, check_same_thread=False
             )
             try:
-                self.is_new = self._check_format()
-                if self.is_new and not writes:
+                self._version = self._check_format()
+                if not self._version and not writes:
                     raise StorageError(f"{folder}: the log is empty. No start has finished yet.")
                 for setting in _WRITER_SETTINGS if writes else ():
                     self._database.execute(f"PRAGMA {setting}")
@@ -118,18 +142,18 @@ class Log:
         rows = self._database.execute(statement, values).fetchall()
         return rows[0][0] if rows else None
 
-    def _check_format(self) -> bool:
-        """Whether nothing has been committed yet."""
+    def _check_format(self) -> int:
+        """Gives the version."""
         owner, version = self._value("PRAGMA application_id"), self._value("PRAGMA user_version")
         if not owner and not self._value("SELECT count(*) FROM sqlite_master"):
-            return True
-        if owner != _APPLICATION_ID:
+            return 0
+        if owner != _APPLICATION_ID or version < 1:
             raise DamagedFileError(f"{self.path}: an SQLite file, but not a log of risq's.")
         if version > _VERSION:
             raise DamagedFileError(
                 f"{self.path}: written by a newer risq (version {version}). Upgrade risq."
             )
-        return False
+        return int(version)
 
     def last_position(self) -> int:
         return int(self._value("SELECT max(position) FROM entries") or 0)
@@ -141,12 +165,28 @@ class Log:
     def count_labels(self) -> int:
         return int(self._value("SELECT count(*) FROM entries WHERE target IS NOT NULL"))
 
-    def has_events(self) -> bool:
-        """Counting the history's."""
-        return bool(self.positions_of("rows") or self.requests(0, 1))
+    def count_sent(self, source: str) -> int:
+        statement = f"SELECT count(*) FROM entries WHERE {_is_kind(source)}"
+        return int(self._value(statement, kind_for("event", source)))
+
+    def has_rows(self, source: str | None) -> bool:
+        """Of a source, or else events. Those of its history count."""
+        return self.last_row(source) > 0
+
+    def last_row(self, source: str | None) -> int:
+        """The position of the latest of those, or 0."""
+        statement = f"SELECT position FROM entries WHERE {_is_kind(source)} ORDER BY 1 DESC LIMIT 1"
+        sent = self._value(statement, kind_for("event", source))
+        return int(sent or max(self.positions_of(kind_for("rows", source)), default=0))
+
+    def last_piece(self) -> int:
+        """The position of the latest rows of any history, or 0."""
+        statement = """SELECT max(position) FROM entries INDEXED BY setup
+            WHERE place IS NULL AND kind GLOB 'rows*'"""
+        return int(self._value(statement) or 0)
 
     def positions_of(self, kind: str) -> list[int]:
-        """For any kind but events and labels."""
+        """For any kind but those of requests."""
         statement = "SELECT position FROM entries WHERE place IS NULL AND kind = ? ORDER BY 1"
         return [row[0] for row in self._database.execute(statement, (kind,))]
 
@@ -166,18 +206,20 @@ class Log:
             found.update(self._database.execute(statement, part))
         return found
 
-    def event(self, position: int) -> EventRow | None:
-        """None for an event of the history."""
-        rows = self.events(position - 1, position, 1)
+    def event(self, position: int, source: str | None = None) -> EventRow | None:
+        """None for one of the history."""
+        rows = self.events(position - 1, position, 1, source)
         return rows[0] if rows else None
 
-    def events(self, after: int, last: int, most: int) -> list[EventRow]:
-        statement = """SELECT position, received, body, place, score, decision, model, reasons
-            FROM entries WHERE position > ? AND position <= ? AND kind = 'event'
+    def events(self, after: int, last: int, most: int, source: str | None = None) -> list[EventRow]:
+        """Or the rows that were sent to a source, which have no answers."""
+        statement = f"""SELECT position, received, body, place, score, decision, model, reasons
+            FROM entries WHERE position > ? AND position <= ? AND {_is_kind(source)}
             ORDER BY position LIMIT ?"""
+        values = (after, last, kind_for("event", source), most)
         events: list[EventRow] = []
         size = 0
-        with contextlib.closing(self._database.execute(statement, (after, last, most))) as rows:
+        with contextlib.closing(self._database.execute(statement, values)) as rows:
             for row in rows:
                 events.append(row)
                 if (size := size + len(row[2])) > _MOST_BYTES_READ:
@@ -185,7 +227,7 @@ class Log:
         return events
 
     def requests(self, after: int, about: int) -> list[Entry]:
-        """The next events and labels, up to the end of a request."""
+        """The next events, labels and rows of sources, up to the end of a request."""
         statement = """SELECT position, kind, place, body FROM entries
             WHERE position > ? AND place IS NOT NULL ORDER BY position"""
         entries: list[Entry] = []
@@ -210,9 +252,11 @@ class Log:
         if self._database.in_transaction:
             return
         self._database.execute("BEGIN IMMEDIATE")
-        for statement in _SCHEMA if self.is_new else ():
-            self._database.execute(statement)
-        self.is_new = False
+        if self._version < _VERSION:
+            for statement in itertools.chain(*_UPGRADES[self._version :]):
+                self._database.execute(statement)
+            self._database.execute(f"PRAGMA user_version = {_VERSION}")
+            self._version = _VERSION
 
     def commit(self) -> None:
         if self._database.in_transaction:
@@ -240,6 +284,13 @@ class Log:
         self.begin()
         statement = """INSERT INTO entries (position, kind, received, body, place, target)
             VALUES (?, 'label', ?, ?, ?, ?)"""
+        self._database.executemany(statement, rows)
+
+    def add_source_rows(self, rows: Iterable[SourceRow]) -> None:
+        self.begin()
+        statement = (
+            "INSERT INTO entries (position, received, body, place, kind) VALUES (?, ?, ?, ?, ?)"
+        )
         self._database.executemany(statement, rows)
 
     def add_ids(self, pairs: Iterable[tuple[str, int]]) -> None:

@@ -18,7 +18,7 @@ from risq.files.convert import NULLS_AMONG_NUMBERS, null_words
 from risq.files.errors import quoted
 from risq.files.numbers import NUMBER, PLAIN_INTEGER, plain_number
 from risq.files.options import InputOptions, Use
-from risq.live import Kind
+from risq.live import Kind, Live
 from risq.scorer import Scorer
 
 _NUMBER = re.compile(NUMBER, re.ASCII)
@@ -26,6 +26,7 @@ _INTEGER = re.compile(PLAIN_INTEGER, re.ASCII)
 _TRUTHS = {"true": True, "false": False}
 _EXACT = 2.0**53
 _ANY_TIME = datetime.datetime(2000, 1, 1)
+_ROWS_A_JUDGE = 4096
 
 
 class _Rule(NamedTuple):
@@ -90,29 +91,41 @@ def _usual_types(rule: _Rule, has_numeric_nulls: bool) -> frozenset[type]:
 
 
 class Meaning:
-    def __init__(self, scorer: Scorer, options: InputOptions) -> None:
-        # With no events and no limits, it refuses only what a value itself is to blame for.
-        self._judge = scorer.live(device="cpu", memory_limit=0, **dict.fromkeys(LIMITS))
-        fields = self._judge.fields
-        self._time = scorer.time
+    """Of the events, or of one source's rows."""
+
+    def __init__(self, scorer: Scorer, options: InputOptions, source: str | None) -> None:
+        self._scorer, self._source = scorer, source
+        self._judge = self._new_judge()
+        if source is None:
+            fields, uses, self._time = self._judge.fields, scorer.inputs, scorer.time
+            outcomes, id_field = list(scorer._outcomes()), self._judge.id
+        else:
+            fields, uses = self._judge.sources[source], scorer.sources[source]
+            self._time, outcomes, id_field = scorer.source_times[source], [], None
         self._blank = dict.fromkeys(fields)
         words = frozenset(null_words(options))
-        uses = scorer.inputs
-        self._rules = {name: _Rule("any", Use.ANY, words) for name in scorer._outcomes()}
+        self._rules = {name: _Rule("any", Use.ANY, words) for name in outcomes}
         for name, field in fields.items():
             use = Use(uses.get(name, 0))
             is_word = field.kind in ("key", "any") or (use == Use.KEY and name != self._time)
             nulls = words if is_word else words.union(NULLS_AMONG_NUMBERS)
             self._rules[name] = _Rule(field.kind, use, nulls, options.decimal)
-        self._rules.pop(self._judge.id, None)
+        if id_field is not None:
+            self._rules.pop(id_field, None)
         numeric = any(_NUMBER.fullmatch(word) or word in _TRUTHS for word in words)
         self._steps = [
             (name, _usual_types(rule, numeric), rule.nulls, _is_text_plain(rule))
             for name, rule in self._rules.items()
         ]
         self._judged = [
-            (name, fields[name].kind) for name in fields if name not in (self._time, self._judge.id)
+            (name, fields[name].kind) for name in fields if name not in (self._time, id_field)
         ]
+
+    def _new_judge(self) -> Live:
+        """With no events and no limits, it refuses only what a value itself is to blame for."""
+        self._rows_judged = 0
+        limits: dict[str, Any] = dict.fromkeys(LIMITS)
+        return self._scorer.live(device="cpu", memory_limit=0, **limits)
 
     def of(self, record: Record) -> Record:
         """The record itself unless some value differs. This runs for every live event."""
@@ -143,12 +156,22 @@ class Meaning:
         return meant | dict.fromkeys(bad)
 
     def _takes(self, record: Record) -> bool:
-        event = self._blank | record
+        event = self._blank | record | ({self._time: _ANY_TIME} if self._time else {})
         try:
-            self._judge.peek(event | {self._time: _ANY_TIME} if self._time else event)
+            if self._source is None:
+                self._judge.peek(event)
+            else:
+                self._judge_row(event)
         except InputError:
             return False
         return True
+
+    def _judge_row(self, row: Record) -> None:
+        """A source's row cannot be peeked at, so the judge keeps it, until it is replaced."""
+        if self._rows_judged >= _ROWS_A_JUDGE:
+            self._judge = self._new_judge()
+        self._rows_judged += 1
+        self._judge.observe(row, source=self._source)
 
 
 def _is_text_plain(rule: _Rule) -> bool:
@@ -165,9 +188,10 @@ def _is_sound(value: Any, kind: Kind) -> bool:
     return value is None or (type(value) is bool and kind == "number")
 
 
-def dropped_warnings(dropped: collections.Counter[str]) -> list[str]:
+def dropped_warnings(dropped: collections.Counter[str], source: str | None) -> list[str]:
+    place = "" if source is None else f" in the source {quoted(source)}"
     return [
-        f"the model cannot read {count:,} of the logged values of {quoted(name)}, "
+        f"the model cannot read {count:,} of the logged values of {quoted(name)}{place}, "
         "so they are taken as null. The log keeps them as they were sent."
         for name, count in sorted(dropped.items())
     ]

@@ -18,5 +18,12 @@ class Labels(NamedTuple):
     reports: list[Record]
 
 
-Request = Score | Labels
+class Observe(NamedTuple):
+    """Rows of a source that are received together."""
+
+    rows: list[Record]
+    source: str
+
+
+Request = Score | Labels | Observe
 Reply = list[Record]

@@ -2,18 +2,20 @@
 
 import dataclasses
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from risq._live_settings import nanoseconds_in
-from risq._native import create, lib, operation
-from risq.durable.meaning import Meaning
-from risq.durable.messages import Record, Reply
-from risq.durable.outcomes import Outcomes
+from risq._native import create, lib, operation, warn
+from risq._source_options import require_source
+from risq.durable.feed import Feed, input_of
+from risq.durable.log import Log
+from risq.durable.messages import Observe, Record, Reply, Request
 from risq.errors import DamagedFileError, FileError, InputError
-from risq.files.options import InputOptions
+from risq.files.errors import quoted
 from risq.live import Answer, Live
 from risq.scorer import Scorer
 
@@ -39,20 +41,34 @@ class Model:
         with operation(overrides.device, overrides.n_jobs):
             handle = create("scorer", lib.risq_scorer_from_bytes, saved, len(saved))
         self.scorer = Scorer._around(handle, overrides.device, overrides.n_jobs)
-        self.input = InputOptions.from_notes(self.scorer.notes)
-        self.outcomes = Outcomes(self.scorer)
         # With no events, it checks the options and fills in their defaults.
         self._empty = empty = self.scorer.live(**overrides.live_options)
         empty.thresholds = empty.thresholds | overrides.thresholds
-        self.meaning = Meaning(self.scorer, self.input)
+        self.events = Feed(empty, None)
+        self.sources = {name: Feed(empty, name) for name in empty.sources}
+        self.feeds = {feed.source: feed for feed in (self.events, *self.sources.values())}
+        self.input, self.meaning = self.events.input, self.events.meaning
+        self.outcomes = self.events.outcomes
         self.id, self.fields = empty.id, empty.fields
         self.options, self.thresholds = empty.options, empty.thresholds
+
+    def source(self, name: str) -> Feed:
+        require_source(name, self.sources)
+        return self.sources[name]
+
+    def ids_in(self, request: Request) -> list[Any]:
+        """As they were sent, with None for a record that has none."""
+        feed = self.sources.get(request.source) if isinstance(request, Observe) else self.events
+        name = None if feed is None else feed.id
+        return [each.get(name) if name and isinstance(each, dict) else None for each in request[0]]
 
     def can_take_over(self, live: Live) -> bool:
         """Whether a replay would give no more. A shorter lateness has let go of events."""
         ours, theirs = (nanoseconds_in(each["lateness"]) for each in (self.options, live.options))
-        words = InputOptions.from_notes(live.scorer.notes).null_values
-        has_same_nulls = set(words or ()) == set(self.input.null_values or ())
+        has_same_nulls = all(
+            set(input_of(live.scorer, name).null_values or ()) == set(feed.input.null_values or ())
+            for name, feed in self.feeds.items()
+        )
         return live.suits(self.scorer) and ours <= theirs and has_same_nulls
 
     def can_follow(self, other: "Model") -> bool:
@@ -62,11 +78,20 @@ class Model:
         live.configure(**self.options)
         live.thresholds = self.thresholds
 
-    def warn_of_cold_start(self) -> None:
-        """A batch of one event with no history gives the warning, if there are windows."""
-        if (time := self.scorer.time) in self.fields:
-            nulls = {name: pa.nulls(1) for name in self.fields}
-            self.scorer.predict(pa.table(nulls | {time: pa.array([0], pa.timestamp("s"))}))
+    def warn_of_cold_start(self, has_rows: Callable[[str | None], bool]) -> None:
+        """A batch of one event with no history gives the events' warning, if they need one.
+
+        Each source then has a row before it and one after, so that none is warned of.
+        """
+        if not has_rows(None) and self.scorer.time in self.fields:
+            sources = {name: _null_rows(feed, [-1, 1]) for name, feed in self.sources.items()}
+            self.scorer.predict(_null_rows(self.events, [0]), sources=sources)
+        for name in self.sources:
+            if not has_rows(name):
+                warn(
+                    f"the source {quoted(name)} starts with no rows, so its windows are empty at "
+                    f"first. Pass its latest rows as --source {name}=PATH."
+                )
 
     def reply(self, event: Record, answer: Answer) -> Record:
         reply = {
@@ -85,6 +110,21 @@ class Model:
             {"id": report[self.id], "applied": was_held}
             for report, was_held in zip(reports, applied, strict=True)
         ]
+
+
+def _null_rows(feed: Feed, seconds: list[int]) -> pa.Table:
+    nulls = {name: pa.nulls(len(seconds)) for name in feed.fields}
+    return pa.table(nulls | {feed.time: pa.array(seconds, pa.timestamp("s"))})
+
+
+def logged_feed(log: Log, source: str | None, end: int) -> Feed | None:
+    """A table as the latest model up to `end` to read it did. Later ones may have dropped it."""
+    for position in reversed(log.positions_of("model")):
+        if position <= end:
+            feeds = Model(log.body(position), Overrides(device="cpu")).feeds
+            if source in feeds:
+                return feeds[source]
+    return None
 
 
 def read_model(path: Path, overrides: Overrides) -> Model:

@@ -14,13 +14,16 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Outcomes:
-    def __init__(self, scorer: Scorer) -> None:
+    def __init__(self, scorer: Scorer, source: str | None) -> None:
+        """A source has none."""
         settings = scorer._settings
-        self.uses = {name: Use(flags) for name, flags in scorer._outcomes().items()}
+        outcomes = scorer._outcomes() if source is None else {}
+        self.uses = {name: Use(flags) for name, flags in outcomes.items()}
         defaults = [settings.outcome_defaults[i] for i in range(settings.outcome_default_count)]
         self.defaults: dict[str, float | str] = {
             decode(each.column): decode(each.text) if each.text else each.number
             for each in defaults
+            if source is None
         }
         self._label = scorer.label
         self._is_binary = scorer._is_classifier()

@@ -1,13 +1,15 @@
 """One group of requests: each is checked, looked up by id, applied and written down."""
 
+import collections
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import orjson
 
 from risq.durable.errors import ConflictError, UnknownIdError, split_place
-from risq.durable.log import EventRow, LabelRow, Log, now
-from risq.durable.messages import Labels, Record, Reply, Request, Score
+from risq.durable.feed import Feed
+from risq.durable.log import EventRow, LabelRow, Log, SourceRow, id_key, kind_for, now
+from risq.durable.messages import Labels, Observe, Record, Reply, Request, Score
 from risq.durable.model import Model
 from risq.durable.strict_json import encode_json
 from risq.errors import Error, InputError, OutOfMemoryError, placed
@@ -31,33 +33,49 @@ class Group:
         self._new_ids: list[tuple[str, int]] = []
         self.events: dict[int, EventRow] = {}
         self.labels: list[LabelRow] = []
+        self._source_rows: dict[int, SourceRow] = {}
+        self.source_counts: collections.Counter[str] = collections.Counter()
         self.has_made_ids = False
 
     def apply(self, requests: Sequence[Request]) -> list[Reply | Error]:
-        name = self._model.id
-        ids = [[_id_text(record, name) for record in request[0]] for request in requests]
+        ids = list(map(self._id_keys, requests))
         self._positions = self._log.find([text for each in ids for text in each if text])
         replies: list[Reply | Error] = []
         for request, each in zip(requests, ids, strict=True):
             try:
                 if isinstance(request, Score):
                     replies.append(self._score(request, each))
-                else:
+                elif isinstance(request, Labels):
                     replies.append(self._label(request, each))
+                else:
+                    replies.append(self._observe(request, each))
             except (InputError, ConflictError, UnknownIdError, OutOfMemoryError) as error:
                 replies.append(error)
         return replies
 
+    def _id_keys(self, request: Request) -> list[str | None]:
+        """As the log has them."""
+        if not isinstance(request, Observe):
+            name = self._model.id
+            return [_id_text(record, name) for record in request[0]]
+        feed = self._model.sources.get(request.source)
+        texts = (_id_text(row, feed.id) if feed and feed.id else None for row in request.rows)
+        return [text and id_key(text, request.source) for text in texts]
+
     def write(self) -> None:
         if self.events:
             self._log.add_events(self.events.values())
+        if self._source_rows:
+            self._log.add_source_rows(self._source_rows.values())
+        if self._new_ids:
             self._log.add_ids(self._new_ids)
         if self.labels:
             self._log.add_labels(self.labels)
 
     @property
     def size(self) -> int:
-        return sum(len(row[2]) for rows in (self.events.values(), self.labels) for row in rows)
+        kinds = (self.events.values(), self.labels, self._source_rows.values())
+        return sum(len(row[2]) for rows in kinds for row in rows)
 
     def _score(self, request: Score, ids: list[str | None]) -> Reply:
         if len(ids) == 1 and (text := ids[0]) is not None and text not in self._positions:
@@ -87,7 +105,9 @@ class Group:
             try:
                 answers = self._live.answer([each[0] for each in checked], reasons=request.reasons)
             except InputError as error:
-                raise _renumbered(error, list(fresh), texts) from None
+                raise _renumbered(
+                    error, "event", lambda seen: texts.index(list(fresh)[seen]), len(texts)
+                ) from None
             for place, (text, event) in enumerate(fresh.items()):
                 reply = self._model.reply(event, answers[place])
                 replies[text] = self._note(text, checked[place][1], place, reply)
@@ -135,13 +155,11 @@ class Group:
         return reply | {"reasons": orjson.loads(reasons)} if reasons else reply
 
     def _require_same(self, event: Record, first: Record, text: str) -> None:
-        for name in first | event:
-            if name != self._model.id and event.get(name) != first.get(name):
-                raise ConflictError(
-                    f"{self._model.id} {quoted(text)} was first sent with another "
-                    f"{quoted(name)}. A new event needs a new id, and an outcome is reported as a "
-                    "label."
-                )
+        if (name := _changed_field(event, first, self._model.id)) is not None:
+            raise ConflictError(
+                f"{self._model.id} {quoted(text)} was first sent with another {quoted(name)}. "
+                "A new event needs a new id, and an outcome is reported as a label."
+            )
 
     def _label(self, request: Labels, ids: list[str | None]) -> Reply:
         model = self._model
@@ -161,6 +179,63 @@ class Group:
         self.labels += rows
         self.position += len(rows)
         return reply
+
+    def _observe(self, request: Observe, keys: list[str | None]) -> Reply:
+        feed = self._model.source(request.source)
+        listed: dict[str, Record] = {}
+        bodies: dict[int, str] = {}
+        for place, (row, key) in enumerate(zip(request.rows, keys, strict=True)):
+            try:
+                if not self._is_repeat(feed, require_object(row), key, listed):
+                    bodies[place] = encode_json(row).decode()
+            except (InputError, ConflictError) as error:
+                raise placed(error, "row", place, len(keys)) from None
+        try:
+            meant = [feed.meaning.of(request.rows[place]) for place in bodies]
+            self._live.observe(meant, source=request.source)
+        except InputError as error:
+            raise _renumbered(error, "row", lambda seen: list(bodies)[seen], len(keys)) from None
+        kind = kind_for("event", request.source)
+        for number, (place, body) in enumerate(bodies.items()):
+            self.position = position = self.position + 1
+            self._source_rows[position] = (position, self._received, body, number, kind)
+            if (key := keys[place]) is not None:
+                self._positions[key] = position
+                self._new_ids.append((key, position))
+        self.source_counts[request.source] += len(bodies)
+        return [
+            feed.receipt(row, is_repeat=at not in bodies) for at, row in enumerate(request.rows)
+        ]
+
+    def _is_repeat(
+        self, feed: Feed, row: Record, key: str | None, listed: dict[str, Record]
+    ) -> bool:
+        """`listed` has the new rows before it in its request, and gains it if it is new."""
+        if feed.id is None:
+            return False
+        if key is None:
+            raise _id_error(row, feed.id)
+        if key in self._positions:
+            position = self._positions[key]
+            logged = self._source_rows.get(position) or self._log.event(position, feed.source)
+            # The history keeps converted values, which cannot be compared with those that are sent.
+            first = row if logged is None else orjson.loads(logged[2])
+        elif key in listed:
+            first = listed[key]
+        else:
+            listed[key] = row
+            return False
+        if (name := _changed_field(row, first, feed.id)) is not None:
+            raise ConflictError(
+                f"{feed.id} {quoted(row[feed.id])} was first sent with another {quoted(name)}. "
+                "A new row needs a new id."
+            )
+        return True
+
+
+def _changed_field(record: Record, first: Record, id_field: str) -> str | None:
+    names = (name for name in first | record if name != id_field)
+    return next((name for name in names if record.get(name) != first.get(name)), None)
 
 
 def _id_text(record: object, name: str) -> str | None:
@@ -188,7 +263,9 @@ def _id_error(record: Record, name: str) -> InputError:
     )
 
 
-def _renumbered(error: InputError, scored: list[str], sent: list[str]) -> Error:
-    """The engine numbered the events that it saw, which were not the repeats."""
+def _renumbered(
+    error: InputError, noun: str, place_sent: Callable[[int], int], count: int
+) -> Error:
+    """The engine numbered those that it saw, which were not the repeats."""
     place, problem = split_place(error)
-    return placed(InputError(problem), "event", sent.index(scored[place]), len(sent))
+    return placed(InputError(problem), noun, place_sent(place), count)

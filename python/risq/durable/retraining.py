@@ -5,7 +5,7 @@ import json
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from risq.durable.model import Model
+from risq.durable.feed import Feed
 from risq.files.convert import NULLS_AMONG_NUMBERS, null_words
 from risq.files.errors import quoted
 from risq.files.fields import all_match
@@ -22,9 +22,9 @@ def _holds_any(text: pa.ChunkedArray, words: tuple[str, ...]) -> bool:
 
 
 class Review:
-    def __init__(self, model: Model, kind: Format) -> None:
-        self._model, self._kind = model, kind
-        self._uses = {name: Use(flags) for name, flags in model.scorer.inputs.items()}
+    def __init__(self, feed: Feed, kind: Format) -> None:
+        self._feed, self._kind = feed, kind
+        self._uses = {name: Use(flags) for name, flags in feed.inputs.items()}
         self._names: list[str] = []
         self._changed: set[str] = set()
         self._with_na: set[str] = set()
@@ -34,12 +34,12 @@ class Review:
         self._names = table.column_names
         if not self._kind.is_text:
             return
-        for name in self._model.fields.keys() & self._names:
+        for name in self._feed.fields.keys() & self._names:
             column = table[name]
             is_text = column.type == pa.large_string()
-            if is_text or self._model.input.null_values:
+            if is_text or self._feed.input.null_values:
                 text = column.cast(pa.large_string())
-                if _holds_any(text, null_words(self._model.input)):
+                if _holds_any(text, null_words(self._feed.input)):
                     self._changed.add(name)
             if is_text and self._kind is Format.DELIMITED:
                 self._look_at_delimited(name, column)
@@ -54,16 +54,18 @@ class Review:
                 self._with_words.add(name)
 
     def warnings(self) -> list[str]:
-        scorer = self._model.scorer
+        scorer = self._feed.scorer
         messages = [
             f"{quoted(name)} has values that this format does not read back as they were scored: "
             f"words for null or, in CSV, text with spaces around it or like a formula. {_CURE}"
             for name in sorted(self._changed | (self._with_na - self._with_words))
         ]
         if self._kind is Format.DELIMITED and (options := self._dialect()):
-            messages.append(f"the job's [input] {options} may not fit this file. {_CURE}")
+            messages.append(
+                f"the job's {self._feed.section} {options} may not fit this file. {_CURE}"
+            )
         known = set(scorer.feature_names_)
-        if kept := [name for name in self._names if scorer.keeps(name) and name not in known]:
+        if kept := [name for name in self._names if self._feed.keeps(name) and name not in known]:
             names = json.dumps(kept, ensure_ascii=False)
             messages.append(
                 f"the job keeps every column, so training on this file would add the features "
@@ -74,5 +76,5 @@ class Review:
     def _dialect(self) -> str:
         """The job's options for delimited text that an export does not follow."""
         written = {"delimiter": ",", "skip": 0, "encoding": "utf-8", "decimal": "."}
-        given = self._model.input.given()
+        given = self._feed.input.given()
         return ", ".join(name for name in written if given.get(name) not in (None, written[name]))

@@ -1,14 +1,15 @@
 """Whether another model can take over a log, and the state that it then needs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from risq._native import warn
 from risq.durable.errors import StorageError
+from risq.durable.feed import Feed
 from risq.durable.folder import Snapshot
 from risq.durable.log import Log
 from risq.durable.meaning import dropped_warnings
-from risq.durable.model import Model
-from risq.durable.replay import Replay
+from risq.durable.model import Model, logged_feed
+from risq.durable.replay import Gaps, Replay
 from risq.errors import InputError, blaming
 from risq.files.errors import quoted
 from risq.live import Live
@@ -21,11 +22,18 @@ class Swap:
     """A model that is ready to take over. If it needs another state, this replays the log."""
 
     def __init__(
-        self, log: Log, predecessor: Model, successor: Model, is_cancelled: Callable[[], bool]
+        self,
+        log: Log,
+        predecessor: Model,
+        successor: Model,
+        is_cancelled: Callable[[], bool],
+        fresh: Collection[str | None] = (),
     ) -> None:
+        """`fresh` are the tables whose history the successor itself has just added."""
+        self._fresh = fresh
         self.predecessor, self.successor = predecessor, successor
         self.model = successor.checksum
-        self.is_rebuilt = not successor.can_follow(predecessor)
+        self.is_rebuilt = bool(fresh) or not successor.can_follow(predecessor)
         self.warnings: list[str] = []
         self.snapshot: Snapshot | None = None
         self._replay: Replay | None = None
@@ -45,36 +53,59 @@ class Swap:
             if self._replay is None:
                 return None
             live = self._replay.finish(log)
-            if self._replay.unseen and live.state.events:
-                raise InputError(
-                    f"it reads {quoted(min(self._replay.unseen))}, which no logged event has. "
-                    "Start sending that field first: every field is logged, read or not."
-                )
-        for name in sorted(self._replay.lacking):
-            self.warnings.append(f"some logged events lack {quoted(name)}, so it is null in them.")
-        self.warnings += dropped_warnings(self._replay.dropped)
+            for source, gaps in self._replay.gaps.items():
+                self.warnings += _review_gaps(log, source, gaps)
         for message in self.warnings:
             warn(message)
         self._replay = None
         return live
 
     def _require_same_reading(self, log: Log) -> None:
-        """Logged events are kept as they were sent, so they must go on meaning the same."""
-        old, new = self.predecessor, self.successor
-        if not log.has_events():
-            return
-        if old.id != new.id:
-            raise InputError(
-                f"its id is {quoted(new.id)}, and the log's is {quoted(old.id)}. "
-                "Train it with that id, or start a new state folder."
+        """Logged rows are kept as they were sent, so they must go on meaning the same."""
+        for source, new in self.successor.feeds.items():
+            if source in self._fresh or not log.has_rows(source):
+                continue
+            old = self.predecessor.feeds.get(source) or logged_feed(
+                log, source, log.last_row(source)
             )
-        for name in _TIME_OPTIONS:
-            value = getattr(old.input, name)
-            if value not in (None, getattr(new.input, name)):
-                raise InputError(
-                    f"the log's times are read with [input] {name} = {quoted(value)}. "
-                    "Train it with that, or start a new state folder."
-                )
+            if old is not None:
+                _require_same_feed(old, new)
+
+
+def _require_same_feed(old: Feed, new: Feed) -> None:
+    if old.id not in (None, new.id):
+        whose = "its id" if new.source is None else f"its id of {quoted(new.source)}"
+        given = "not given" if new.id is None else quoted(new.id)
+        raise InputError(
+            f"{whose} is {given}, and the log's is {quoted(old.id)}. "
+            "Train it with that id, or start a new state folder."
+        )
+    for name in _TIME_OPTIONS:
+        value = getattr(old.input, name)
+        if value not in (None, getattr(new.input, name)):
+            raise InputError(
+                f"the log's times are read with {new.section} {name} = {quoted(value)}. "
+                "Train it with that, or start a new state folder."
+            )
+
+
+def _review_gaps(log: Log, source: str | None, gaps: Gaps) -> list[str]:
+    """Gives the warnings."""
+    one, some = "event", "events"
+    if source is not None:
+        one, some = f"row of {quoted(source)}", f"rows of {quoted(source)}"
+    if not log.has_rows(source):
+        return [] if source is None else [f"the log has no {some}, so its windows start empty."]
+    if gaps.unseen:
+        raise InputError(
+            f"it reads {quoted(min(gaps.unseen))}, which no logged {one} has. "
+            "Start sending that field first: every field is logged, read or not."
+        )
+    lacking = [
+        f"some logged {some} lack {quoted(name)}, so it is null in them."
+        for name in sorted(gaps.lacking)
+    ]
+    return lacking + dropped_warnings(gaps.dropped, source)
 
 
 def _catch_up(replay: Replay, log: Log, is_cancelled: Callable[[], bool]) -> None:

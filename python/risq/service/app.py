@@ -10,18 +10,22 @@ from prometheus_client.exposition import choose_encoder
 from starlette.exceptions import HTTPException
 
 import risq
-from risq.durable import MOST_BYTES, DurableLive, Labels, Score
+from risq.durable import MOST_BYTES, DurableLive, Labels, Observe, Score
 from risq.service import schema
 from risq.service.gate import Gate
 from risq.service.groups import Groups
 from risq.service.metrics import Metrics
 from risq.service.reading import read_body, read_reasons, read_records
 from risq.service.replies import REFUSED, EarlyRefusal, Json, Refusal, refusal_for
+from risq.service.routes import SOURCES, source_in
 from risq.service.shortcut import Endpoint, Shortcut
 from risq.service.swaps import Swaps
 
 MOST_MODEL_BYTES = 1 << 30
-_ROUTES = "POST /score, POST /labels, PUT /model, GET /health, GET /metrics and GET /openapi.json"
+_ROUTES = (
+    "POST /score, POST /labels, POST /sources/NAME, PUT /model, GET /health, GET /metrics and "
+    "GET /openapi.json"
+)
 
 
 class Service(FastAPI):
@@ -45,7 +49,11 @@ class Service(FastAPI):
         self.swaps = Swaps(engine, self._groups, self._metrics, say)
 
         # They are also routes, for OpenAPI and for the refusal of other methods.
-        self.shortcuts: dict[str, Endpoint] = {"/score": self._score, "/labels": self._labels}
+        self.shortcuts: dict[str, Endpoint] = {
+            "/score": self._score,
+            "/labels": self._labels,
+            SOURCES: self._observe,
+        }
         self.add_middleware(Shortcut, endpoints=self.shortcuts)
         self.add_middleware(Gate, token=token, host=host, metrics=self._metrics)
         for kind in REFUSED:
@@ -54,13 +62,14 @@ class Service(FastAPI):
         self.add_exception_handler(Exception, _admit_fault)
         self.post("/score", summary="Score events", openapi_extra=schema.SCORE)(self._score)
         self.post("/labels", summary="Report outcomes", openapi_extra=schema.LABELS)(self._labels)
+        self.post(SOURCES, summary="Add rows to a source")(self._observe)
         self.put("/model", summary="Swap the model", openapi_extra=schema.MODEL)(self._model)
         self.get("/health", summary="Check health", openapi_extra=schema.HEALTH)(self._health)
         self.get("/metrics", summary="Read metrics", response_class=Response)(self._read_metrics)
 
     def openapi(self) -> dict[str, Any]:
         """Never cached, since a swap may change the fields."""
-        return schema.describe(self, self._engine.live, has_token=self._has_token)
+        return schema.describe(self, self._engine.model, has_token=self._has_token)
 
     @contextlib.asynccontextmanager
     async def _lifespan(self) -> AsyncIterator[None]:
@@ -82,6 +91,20 @@ class Service(FastAPI):
             raise risq.InputError("/labels takes no parameters.")
         reports, is_list = await read_records(body, "a report")
         receipts = await self._groups.submit(Labels(reports), len(body))
+        return Json(receipts if is_list else receipts[0])
+
+    async def _observe(self, request: Request) -> Response:
+        """Later events' windows see them. All are recorded, or none. A repeated id counts once."""
+        body = await read_body(request, MOST_BYTES)
+        if request.scope["query_string"]:
+            raise risq.InputError("/sources takes no parameters.")
+        source = source_in(request.scope["path"])
+        try:
+            self._engine.model.source(source)
+        except risq.InputError as error:
+            return Refusal(HTTPStatus.NOT_FOUND, str(error))
+        rows, is_list = await read_records(body, "a row")
+        receipts = await self._groups.submit(Observe(rows, source), len(body))
         return Json(receipts if is_list else receipts[0])
 
     async def _model(self, request: Request) -> Response:

@@ -7,8 +7,9 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessColl
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoMetricFamily, Metric
 
 from risq.durable import Reply, Status
+from risq.service.routes import SOURCES, route_of
 
-_ROUTES = {"/score", "/labels", "/model", "/health", "/metrics", "/openapi.json", "/docs"}
+_ROUTES = {"/score", "/labels", SOURCES, "/model", "/health", "/metrics", "/openapi.json", "/docs"}
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 _GROUP_SIZES = tuple(2**power for power in range(11))
 
@@ -39,7 +40,8 @@ class Metrics:
         self.registry.register(self)
 
     def count_request(self, path: str, status: int, seconds: float) -> None:
-        key = (path if path in _ROUTES else "other", status)
+        route = route_of(path)
+        key = (route if route in _ROUTES else "other", status)
         if key not in self._by_route_and_status:  # labels() costs more than the counting does
             series = self._requests.labels(*key), self._seconds.labels(key[0])
             self._by_route_and_status[key] = series
@@ -63,6 +65,12 @@ class Metrics:
         yield InfoMetricFamily("risq_model", "The model in use.", {"model": status.model})
         yield CounterMetricFamily("risq_events", "Events in the log.", status.events)
         yield CounterMetricFamily("risq_labels", "Labels in the log.", status.labels)
+        rows = CounterMetricFamily(
+            "risq_source_rows", "A source's rows in the log.", labels=["source"]
+        )
+        for source, count in status.source_rows.items():
+            rows.add_metric([source], count)
+        yield rows
         for name, meaning, value in (
             ("risq_log_writable", "Whether the log can be written.", status.is_writable),
             ("risq_state_bytes", "Host memory that the windows hold.", status.state.bytes),

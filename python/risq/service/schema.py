@@ -1,14 +1,17 @@
 """The OpenAPI document. Bodies are checked by the engine, so their schemas are written here."""
 
 from typing import Any
+from urllib.parse import quote
 
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 
+from risq.durable.feed import Feed
+from risq.durable.model import Model
 from risq.files.options import InputOptions
-from risq.live import Live
 from risq.service.gate import OPEN_ROUTE
 from risq.service.reading import MOST_REASONS
+from risq.service.routes import SOURCES
 
 Schema = dict[str, Any]
 
@@ -43,8 +46,8 @@ def _list_of(items: Schema) -> Schema:
     return {"type": "array", "items": items}
 
 
-def _one_or_list(name: str) -> Schema:
-    return {"oneOf": [_named(name), _list_of(_named(name))]}
+def _one_or_list(item: Schema) -> Schema:
+    return {"oneOf": [item, _list_of(item)]}
 
 
 def _json(schema: Schema) -> Schema:
@@ -73,6 +76,13 @@ _ANSWER = {
 _FIXED_SCHEMAS = {
     "Answer": _object(_ANSWER, optional=("reasons",)),
     "Receipt": _object({"id": _ID, "applied": {"type": "boolean"}}),
+    "RowReceipt": _object(
+        {
+            "source": {"type": "string"},
+            "id": {"type": [*_ID["type"], "null"]},
+            "repeat": {"type": "boolean", "description": "Whether the log had it already."},
+        }
+    ),
     "Swap": _object(
         {"model": _MODEL, "rebuilt": {"type": "boolean"}, "warnings": _list_of({"type": "string"})}
     ),
@@ -89,13 +99,15 @@ SCORE = {
             "schema": {"type": "integer", "minimum": 0, "maximum": MOST_REASONS, "default": 0},
         }
     ],
-    "requestBody": {"required": True, **_json(_one_or_list("Event"))},
-    "responses": _responses("An answer an event.", _one_or_list("Answer"), 400, 409, 413, 422, 503),
+    "requestBody": {"required": True, **_json(_one_or_list(_named("Event")))},
+    "responses": _responses(
+        "An answer an event.", _one_or_list(_named("Answer")), 400, 409, 413, 422, 503
+    ),
 }
 LABELS = {
-    "requestBody": {"required": True, **_json(_one_or_list("Report"))},
+    "requestBody": {"required": True, **_json(_one_or_list(_named("Report")))},
     "responses": _responses(
-        "A receipt a report.", _one_or_list("Receipt"), 400, 404, 413, 422, 503
+        "A receipt a report.", _one_or_list(_named("Receipt")), 400, 404, 413, 422, 503
     ),
 }
 MODEL = {
@@ -116,21 +128,26 @@ def _time(options: InputOptions) -> Schema:
     return {"type": types, "description": f"{described}."}
 
 
-def _model_schemas(live: Live) -> Schema:
-    scorer = live.scorer
-    time = _time(InputOptions.from_notes(scorer.notes))
-    fields: Schema = {live.id: _ID}
-    for name, field in live.fields.items():
+def _fields(feed: Feed) -> Schema:
+    time = _time(feed.input)
+    fields: Schema = {feed.id: _ID} if feed.id else {}
+    for name, field in feed.fields.items():
         schema = time if field.kind == "time" else {"type": _TYPES[field.kind]}
-        if name == scorer.time:
+        if name == feed.time:
             fields[name] = schema
-        elif name != live.id:
+        elif name != feed.id:
             fields[name] = {**schema, "type": [*schema["type"], "null"]}
-    required = {name for name, field in live.fields.items() if not field.optional}
+    return fields
+
+
+def _model_schemas(model: Model) -> Schema:
+    scorer = model.scorer
+    fields = _fields(model.events)
+    required = {name for name, field in model.fields.items() if not field.optional}
     if scorer.id:  # the log makes up ids only for a job that has none
-        required.add(live.id)
+        required.add(model.id)
     outcomes = {name: fields[name] for name in fields if scorer.is_outcome(name)}
-    report = _object({live.id: _ID} | outcomes, optional=tuple(outcomes))
+    report = _object({model.id: _ID} | outcomes, optional=tuple(outcomes))
     report["description"] = f"An event's id, and columns of its label, {scorer.label}."
     return {
         "Event": _object(fields, optional=tuple(fields.keys() - required)),
@@ -138,11 +155,28 @@ def _model_schemas(live: Live) -> Schema:
     }
 
 
-def describe(app: FastAPI, live: Live, *, has_token: bool) -> Schema:
+def _source_paths(model: Model, operation: Schema) -> Schema:
+    """A path for each source, since each has its own fields."""
+    receipts = _one_or_list(_named("RowReceipt"))
+    return {
+        SOURCES.format(name=quote(name)): {
+            "post": operation
+            | {
+                "operationId": f"observe_{name}",
+                "requestBody": {"required": True, **_json(_one_or_list(_object(_fields(feed))))},
+                "responses": _responses("A receipt a row.", receipts, 400, 409, 413, 422, 503),
+            }
+        }
+        for name, feed in model.sources.items()
+    }
+
+
+def describe(app: FastAPI, model: Model, *, has_token: bool) -> Schema:
     document = get_openapi(
         title=app.title, version=app.version, summary=app.summary, routes=app.routes
     )
-    document["components"] = {"schemas": _model_schemas(live) | _FIXED_SCHEMAS}
+    document["paths"] |= _source_paths(model, document["paths"].pop(SOURCES)["post"])
+    document["components"] = {"schemas": _model_schemas(model) | _FIXED_SCHEMAS}
     if has_token:
         document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         document["security"] = [{"token": []}]
