@@ -1,6 +1,7 @@
 """Sources in the log, the stream and the server."""
 
 import contextlib
+import datetime
 import io
 import json
 import re
@@ -226,6 +227,39 @@ def test_an_export_retrains_to_the_same_model(command, tmp_path, model):
     for flag, message in [("visits=v.csv", 'a source "visits"'), ("logins=e.csv", "one file")]:
         assert message in command("export", "state", "-o", "e.csv", "--source", flag, status=2).err
     assert not Path("e.csv").exists()
+
+
+def test_a_source_s_time_zone_holds_through_exports_and_swaps(command, tmp_path):
+    job = JOB.replace('time_unit = "s"', 'time_zone = "+02:00"')
+    model = train(tmp_path / "model.risq", job)
+    clock = datetime.datetime(1970, 1, 1, 2)
+    local = [
+        row | {"at": str(clock + datetime.timedelta(seconds=row["at"]))} if "at" in row else row
+        for row in timeline()
+    ]
+    with start(tmp_path, model) as engine:
+        assert play(engine, local) == batch_scores(model, timeline())
+        for other in ('time_zone = "+03:00"', ""):
+            changed = train(tmp_path / "changed.risq", JOB.replace('time_unit = "s"', other))
+            with pytest.raises(risq.InputError, match=r'time_zone = "\+02:00"'):
+                swap(engine, changed)
+        commas = train(
+            tmp_path / "commas.risq", job.replace("null_values", 'decimal = ","\nnull_values')
+        )
+        assert engine.prepare_swap(commas.read_bytes()).is_rebuilt
+    Path("job.toml").write_text(job)
+    given = ("--source", "logins=logins.parquet")
+    command("export", "state", "-o", "log.parquet", *given)
+    command("train", "job.toml", "log.parquet", *given, "-o", "next.risq")
+    assert Path("next.risq").read_bytes() == model.read_bytes()
+
+
+def test_a_new_time_zone_may_not_move_logged_times(tmp_path, model):
+    zoned = train(tmp_path / "zoned.risq", JOB + '[input]\ntime_zone = "+02:00"')
+    with start(tmp_path, model) as engine:
+        play(engine, ROWS[:20])
+        with pytest.raises(risq.InputError, match=r"read with no \[input\] time_zone"):
+            swap(engine, zoned)
 
 
 def test_a_log_of_version_1_is_upgraded_by_a_start_that_succeeds(tmp_path):

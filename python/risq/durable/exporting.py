@@ -167,7 +167,9 @@ class _Rows:
         if form != columns.TIME and not (field and field.kind == "time"):
             return None
         is_fine = name == self.feed.time or getattr(stored, "unit", None) == "ns"
-        return pa.timestamp("ns" if is_fine else "us", getattr(stored, "tz", None))
+        # The job's time_zone has been applied, and training would apply it again to a bare time.
+        zone = getattr(stored, "tz", None) or (self.feed.input.time_zone and "UTC")
+        return pa.timestamp("ns" if is_fine else "us", zone)
 
     def _type_of(self, name: str, forms: set[str], as_time: pa.DataType | None) -> pa.DataType:
         stored = self._stored.get(name, pa.null())

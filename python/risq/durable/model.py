@@ -16,6 +16,7 @@ from risq.durable.log import Log
 from risq.durable.messages import Observe, Record, Reply, Request
 from risq.errors import DamagedFileError, FileError, InputError
 from risq.files.errors import quoted
+from risq.files.options import InputOptions
 from risq.live import Answer, Live
 from risq.scorer import Scorer
 
@@ -65,11 +66,11 @@ class Model:
     def can_take_over(self, live: Live) -> bool:
         """Whether a replay would give no more. A shorter lateness has let go of events."""
         ours, theirs = (nanoseconds_in(each["lateness"]) for each in (self.options, live.options))
-        has_same_nulls = all(
-            set(input_of(live.scorer, name).null_values or ()) == set(feed.input.null_values or ())
+        reads_alike = all(
+            _value_options(input_of(live.scorer, name)) == _value_options(feed.input)
             for name, feed in self.feeds.items()
         )
-        return live.suits(self.scorer) and ours <= theirs and has_same_nulls
+        return live.suits(self.scorer) and ours <= theirs and reads_alike
 
     def can_follow(self, other: "Model") -> bool:
         return self.can_take_over(other._empty)
@@ -110,6 +111,11 @@ class Model:
             {"id": report[self.id], "applied": was_held}
             for report, was_held in zip(reports, applied, strict=True)
         ]
+
+
+def _value_options(options: InputOptions) -> tuple[set[str], str | None]:
+    """Those that say what a logged value means, and that a swap may change."""
+    return set(options.null_values or ()), options.decimal
 
 
 def _null_rows(feed: Feed, seconds: list[int]) -> pa.Table:

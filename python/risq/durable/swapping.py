@@ -15,7 +15,7 @@ from risq.files.errors import quoted
 from risq.live import Live
 
 _REFUSED = "the new model cannot take over"
-_TIME_OPTIONS = ("time_unit", "date_format")
+_TIME_OPTIONS = ("time_unit", "date_format", "time_zone", "clock_change")
 
 
 class Swap:
@@ -87,6 +87,11 @@ def _require_same_feed(old: Feed, new: Feed) -> None:
                 f"the log's times are read with {new.section} {name} = {quoted(value)}. "
                 "Train it with that, or start a new state folder."
             )
+    if old.input.time_zone != new.input.time_zone:  # a first one would move times that were read
+        raise InputError(
+            f"the log's times are read with no {new.section} time_zone. "
+            "Train it without one, or start a new state folder."
+        )
 
 
 def _review_gaps(log: Log, source: str | None, gaps: Gaps) -> list[str]:
