@@ -58,7 +58,7 @@ bench: EXTRA = bench
 bench: MODULES += $(SERVE) polars xgboost lightgbm $(if $(shell command -v nvidia-smi),cupy)
 bench:
 	$(compile)
-	@failed=0; for name in windows frames trees predict forest main_job live serve; do \
+	@failed=0; for name in windows frames grouping trees predict forest main_job live serve; do \
 	    $(RUN) python bench/$$name.py $(BENCH_ARGS) || failed=1; \
 	done; exit $$failed
 

@@ -18,16 +18,16 @@ Wanted: TypeAlias = Names | Mapping[str, str]
 """Names or expressions, or a dict from new names to expressions."""
 
 
-def _listed(given: Any) -> list[Any]:
+def as_list(given: Any) -> list[Any]:
     return [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
 
 
 def _flattened(groups: Iterable[Names]) -> list[str]:
-    return [item for group in groups for item in _listed(group)]
+    return [item for group in groups for item in as_list(group)]
 
 
 def _subset(names: Names | None) -> tuple[list[Handle], int]:
-    encoded = [] if names is None else encode_all(_listed(names), "a column's name")
+    encoded = [] if names is None else encode_all(as_list(names), "a column's name")
     if names is not None and not encoded:
         raise InputError("subset names no columns. Leave it out for all of them.")
     return encoded, len(encoded)
@@ -36,6 +36,18 @@ def _subset(names: Names | None) -> tuple[list[Handle], int]:
 def _pair(name: str, text: str | None) -> tuple[Handle, Handle]:
     encoded = encode(name, "a column's name")
     return encoded, ffi.NULL if text is None else encode(text, f'the expression for "{name}"')
+
+
+def named_texts(wanted: Iterable[Wanted], columns: Iterable[str]) -> list[tuple[Handle, Handle]]:
+    """As risq_named_text. A bare text names itself, and is no expression if it is in `columns`."""
+    own = set(columns)
+    pairs = []
+    for given in wanted:
+        if isinstance(given, Mapping):
+            pairs += [_pair(name, "null" if x is None else x) for name, x in given.items()]
+        else:
+            pairs += [_pair(x, None if x in own else x) for x in as_list(given)]
+    return pairs
 
 
 def _type_name(given: DTypeLike) -> str:
@@ -67,13 +79,7 @@ class RowOperations(FrameBase):
         return self._compute(lib.risq_frame_with_columns, [*columns, named], time)
 
     def _compute(self, function: Any, columns: list[Wanted], time: str | None) -> Self:
-        own = set(self.columns)
-        pairs = []
-        for given in columns:
-            if isinstance(given, Mapping):
-                pairs += [_pair(name, "null" if x is None else x) for name, x in given.items()]
-            else:
-                pairs += [_pair(x, None if x in own else x) for x in _listed(given)]
+        pairs = named_texts(columns, self.columns)
         encoded = ffi.NULL if time is None else encode(time, "time")
         return self._derive(function, pairs, len(pairs), encoded)
 

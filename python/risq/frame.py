@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from risq._convert import as_column, as_constant, as_frame, assemble, is_constant
 from risq._data import Data
+from risq._grouping import Summaries
+from risq._joins import Joins
 from risq._native import FilePath, create, decode, encode, lib, operation
 from risq._rows import RowOperations
 from risq.errors import InputError
@@ -33,8 +35,27 @@ class Column(Data):
         """A pyarrow array on the host. Text is dictionary-encoded."""
         import pyarrow as pa
 
-        alone = Frame._wrap(assemble(["x0"], [self._handle]))
-        return pa.table(alone).column(0).chunk(0)
+        return pa.table(self._alone()).column(0).chunk(0)
+
+    def _alone(self) -> "Frame":
+        return Frame._wrap(assemble(["value"], [self._handle]))
+
+    def value_counts(self, *, name: str = "count") -> "Frame":
+        """Each value, in a column "value", and its number of rows; the commonest first."""
+        return self._alone().value_counts(name=name)
+
+    @overload
+    def quantile(self, levels: float = 0.5) -> float: ...
+    @overload
+    def quantile(self, levels: Iterable[float]) -> list[float]: ...
+    def quantile(self, levels: float | Iterable[float] = 0.5) -> float | list[float]:
+        """At one level from 0 to 1, or at several. NaN if the column has no values."""
+        found: list[float] = self._alone().quantile(levels)["value"].to_numpy().tolist()
+        return found if isinstance(levels, Iterable) else found[0]
+
+    def describe(self) -> "Frame":
+        """Its count, nulls, mean, std, min, quartiles and max, in a column "value"."""
+        return self._alone().describe()
 
     def to_numpy(self) -> NDArray[Any]:
         """On the host. Null is NaN in numbers, NaT in times and None in text."""
@@ -52,7 +73,7 @@ class Column(Data):
         return f"<risq.Column: {len(self):,} rows of {self.type} on {self.device}>"
 
 
-class Frame(RowOperations):
+class Frame(RowOperations, Summaries, Joins):
     """Named columns of one length on one device.
 
     Its methods return new frames, computed where it is. Assigning or deleting a column changes

@@ -23,6 +23,8 @@ RISQ_BEGIN
     DOMAIN(column)      \
     DOMAIN(expr)        \
     DOMAIN(frame)       \
+    DOMAIN(join)        \
+    DOMAIN(summary)     \
     DOMAIN(features)    \
     DOMAIN(simulate)    \
     DOMAIN(metrics)     \

@@ -1,0 +1,14 @@
+#include "core/cuda.cuh"
+#include "frame/join_ops.h"
+
+CUDA_REDUCE_OP(read_right_keys, fold_max)
+CUDA_REDUCE_OP(elect_leaders, fold_sum)
+CUDA_REDUCE_OP(find_leaders, fold_sum)
+CUDA_ROW_OP(bound_runs)
+CUDA_REDUCE_OP(count_matches, fold_sum)
+CUDA_ROW_OP(sample_pairs)
+CUDA_ROW_OP(list_pairs)
+CUDA_ROW_OP(drop_unplaced)
+CUDA_ROW_OP(find_nearest)
+
+DEFINE_CUDA_OPS(join, JOIN_OPS);
