@@ -67,17 +67,6 @@ risq_status features_create(risq_context *context, const char *noun,
     return list_inputs(context, made, NULL, made, &made->inputs, &made->input_count);
 }
 
-double features_longest_window(const risq_features *features)
-{
-    double longest = 0;
-    for (int32_t i = 0; i < features->graph->extents->count; i++) {
-        window_extent extent = graph_extent(features->graph, i);
-        double seconds = extent.length ? duration_seconds(extent.delay + extent.length) : INFINITY;
-        longest = MAX(longest, seconds);
-    }
-    return longest;
-}
-
 static risq_status create(risq_context *context, const risq_named_text *expressions, int64_t count,
                           const risq_features_options *options, risq_features **features)
 {

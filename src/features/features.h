@@ -59,10 +59,6 @@ risq_status start_transform(risq_context *context, const risq_features *features
 risq_status features_guard_outcomes(risq_context *context, const risq_features *features,
                                     const char *const *outcomes, int64_t count, duration delay);
 
-/* How far back any one window reaches, in seconds: 0 with no windows, and infinity with over=all
- * or a number of rows. */
-double features_longest_window(const risq_features *features);
-
 /* The columns that the features read, in a list that lives as long as `owner`. `value_uses` says
  * how each feature's own value is used, or is NULL while that is open. */
 risq_status list_inputs(risq_context *context, const risq_features *features,
