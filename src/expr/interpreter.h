@@ -217,6 +217,11 @@ PORTABLE cell apply(const program *code, const instruction *step, cell a, cell b
     }
 }
 
+PORTABLE cell constant_cell(const instruction *step)
+{
+    return step->operation == DO_NULL ? null_cell() : integer_cell(step->value);
+}
+
 PORTABLE cell read_register(const uint64_t *registers, uint64_t nulls, int number)
 {
     cell held = {registers[number], (bool)(nulls >> number & 1)};
@@ -233,7 +238,7 @@ PORTABLE void run_program(const program *code, int64_t row)
         if (step.operation == DO_COLUMN) {
             result = load_cell(&code->inputs[step.value], row);
         } else if (step.operation <= DO_NULL) {
-            result = step.operation == DO_NULL ? null_cell() : integer_cell(step.value);
+            result = constant_cell(&step);
         } else if (step.operation == DO_STORE) {
             store_cell(&code->outputs[step.value], row,
                        read_register(registers, nulls, step.operands[0]));
