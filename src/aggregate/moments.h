@@ -126,17 +126,17 @@ PORTABLE void step_moments(moments *total, fixed_value value, bool with_squares,
         wide_add(total->squares, square, MOST_LIMBS);
 }
 
-/* The sum, or with `divisor` the count the mean, correctly rounded. NaN is null. */
-PORTABLE double finish_sum(moments *total, int shift, int limbs, int32_t divisor)
+/* The sum or the mean, correctly rounded. NaN is null. */
+PORTABLE double finish_sum(moments *total, int shift, int limbs, bool is_mean)
 {
-    if (divisor == 0 || (total->plus_infinities && total->minus_infinities))
+    if ((is_mean && total->count == 0) || (total->plus_infinities && total->minus_infinities))
         return the_nan();
     if (total->plus_infinities || total->minus_infinities)
         return total->plus_infinities ? (double)INFINITY : -(double)INFINITY;
     bool negative = wide_take_sign(total->sum, limbs);
-    double size = divisor == 1
+    double size = !is_mean
                       ? wide_to_real(total->sum, limbs, shift - 64)
-                      : wide_divide_to_real(total->sum, limbs, shift - 64, (uint32_t)divisor);
+                      : wide_divide_to_real(total->sum, limbs, shift - 64, (uint32_t)total->count);
     return negative ? -size : size;
 }
 
@@ -175,7 +175,7 @@ PORTABLE bool needs_squares(window_function function)
 PORTABLE double finish_moments(moments *total, window_function function, int shift, int limbs)
 {
     if (!needs_squares(function))
-        return finish_sum(total, shift, limbs, function == WINDOW_SUM ? 1 : total->count);
+        return finish_sum(total, shift, limbs, function == WINDOW_MEAN);
     double variance = finish_variance(total, shift, limbs);
     return function == WINDOW_STD && !is_nan(variance) ? sqrt(variance) : variance;
 }

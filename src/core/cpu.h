@@ -9,10 +9,12 @@ extern const backend cpu_backend;
 
 /* Compiles a function for AVX2 as well, chosen when the library loads. Put it on range functions:
  * it does not reach into an OpenMP region. Arm's baseline has its vector instructions already. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define VECTORIZED __attribute__((target_clones("avx2", "default")))
-#else
+#if !defined(__x86_64__) || !defined(__GLIBC__) || defined(__clang__)
 #define VECTORIZED
+#elif __GNUC__ >= 12 /* which adds the bit counts and wide shifts that come with AVX2 */
+#define VECTORIZED __attribute__((target_clones("arch=x86-64-v3", "default")))
+#else
+#define VECTORIZED __attribute__((target_clones("avx2", "default")))
 #endif
 
 /* Rows in one piece of row-wise work: enough to repay handing it to a thread. */

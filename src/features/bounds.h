@@ -141,7 +141,8 @@ PORTABLE span span_in_source(const find_spans_args *args, int64_t start, int64_t
     return found;
 }
 
-PORTABLE void find_spans_row(const find_spans_args *args, int64_t place)
+/* Before `where` and a number of rows apply. */
+PORTABLE span search_positions(const find_spans_args *args, int64_t place)
 {
     const reach *limits = &args->limits;
     const placing *layout = &args->layout;
@@ -153,7 +154,14 @@ PORTABLE void find_spans_row(const find_spans_args *args, int64_t place)
         end = first_within(layout->read_times, start, own, now, limits->most_recent);
     if (limits->oldest != UINT64_MAX)
         start = first_within(layout->read_times, start, MIN(end, own), now, limits->oldest);
-    args->spans[place] = span_in_source(args, start, end);
+    span found = {(int32_t)start, (int32_t)end};
+    return found;
+}
+
+PORTABLE void find_spans_row(const find_spans_args *args, int64_t place)
+{
+    span found = search_positions(args, place);
+    args->spans[place] = span_in_source(args, found.start, found.end);
 }
 
 #endif

@@ -71,6 +71,12 @@ PORTABLE void double_runs_row(const double_runs_args *args, int64_t block)
 
 PORTABLE uint64_t span_extreme(const extreme_table *table, span window)
 {
+    int32_t length = window.end - window.start;
+    if (length > 0 && length <= 4) { /* without a loop, whose end a CPU would mispredict */
+        const uint64_t *values = table->lifted + window.start;
+        return combine_extremes(combine_extremes(values[0], values[(length - 1) / 2]),
+                                combine_extremes(values[length / 2], values[length - 1]));
+    }
     int32_t first_block = window.start / EXTREME_BLOCK;
     int32_t last_block = (window.end - 1) / EXTREME_BLOCK;
     if (first_block >= last_block)

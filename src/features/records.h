@@ -47,11 +47,12 @@ PORTABLE double moment_value(const sum_table *table, window_function function, s
     return finish_moments(&total, function, table->format.shift, limbs);
 }
 
-PORTABLE double window_value(const window_query *query, int64_t place)
+/* `function` and `limbs` are the query's, apart so that they can be constants. */
+PORTABLE double window_value(const window_query *query, window_function function, int limbs,
+                             int64_t place)
 {
-    window_function function = query->function;
     const argument_tables *tables = &query->tables;
-    if (query->answers)
+    if (!IS_AMONG(function, FINISHED_IN_RECORDS))
         return query->answers[place];
     if (function == WINDOW_DISTINCT)
         return query->distinct_before[place + 1];
@@ -63,11 +64,16 @@ PORTABLE double window_value(const window_query *query, int64_t place)
         return finish_extreme(span_extreme(is_min ? &tables->least : &tables->greatest, window),
                               is_min);
     }
-    if (tables->sums.format.limbs == 1)
+    if (limbs == 1)
         return moment_value(&tables->sums, function, window, 1);
-    if (tables->sums.format.limbs == 2)
+    if (limbs == 2)
         return moment_value(&tables->sums, function, window, 2);
     return moment_value(&tables->sums, function, window, 3);
+}
+
+PORTABLE int64_t record_pairs(int64_t windows)
+{
+    return (windows + 1) / 2;
 }
 
 typedef struct write_records_args {
@@ -81,11 +87,12 @@ typedef struct write_records_args {
 PORTABLE void write_records_row(const write_records_args *args, int64_t place)
 {
     bool has_key = !args->missing_key || !args->missing_key[place];
-    int pairs = (args->windows + 1) / 2;
+    int64_t pairs = record_pairs(args->windows);
     value_pair pair = {{0, 0}};
     for (int i = 0; i < args->windows; i++) {
-        pair.values[1] =
-            has_key ? window_value(&args->queries[i], place) : the_nan();
+        const window_query *query = &args->queries[i];
+        int limbs = query->tables.sums.format.limbs;
+        pair.values[1] = has_key ? window_value(query, query->function, limbs, place) : the_nan();
         if (i % 2 == 0)
             pair.values[0] = pair.values[1];
         if (i % 2 == 1 || i + 1 == args->windows)
@@ -105,7 +112,7 @@ typedef struct spread_records_args {
 PORTABLE void spread_records_row(const spread_records_args *args, int64_t row)
 {
     const int64_t lookahead = 16;
-    int64_t pairs = (args->windows + 1) / 2;
+    int64_t pairs = record_pairs(args->windows);
     prefetch(args->records + args->places[MIN(row + lookahead, args->count - 1)] * pairs);
     const value_pair *record = args->records + args->places[row] * pairs;
     value_pair fetched[RECORD_WINDOWS / 2] = {{{0, 0}}};

@@ -182,7 +182,7 @@ static risq_status run_sort(runner *r, task_run tasks)
     partition sorted;
     TRY(sort_for(r, tasks.first, &sorted));
     TRY(SCRATCH(r->context, r->records,
-                sorted.places * ((MIN(tasks.count, RECORD_WINDOWS) + 1) / 2)));
+                sorted.places * record_pairs(MIN(tasks.count, RECORD_WINDOWS))));
     for (task_run same; cut_run(&tasks, TASK_WHERE, &same);)
         TRY(run_source(r, &sorted, same));
     scope_close(r->context, mark);
@@ -198,7 +198,8 @@ risq_status compute_windows(risq_context *context, binding *bound, const schedul
     TRY(HOST_SCRATCH(context, r.by_time, bound->graph->sources->count + 1));
     for (int64_t i = 0; i < tasks.count; i++) {
         int32_t table = tasks.first[i].shape.source;
-        if (!r.by_time[table] && table == tasks.first[i].window->table && lines[table].survey.descends)
+        if (!r.by_time[table] && table == tasks.first[i].window->table &&
+            lines[table].survey.descends)
             TRY(order_rows(context, &lines[table].survey, lines[table].time->rows,
                            &r.by_time[table]));
     }

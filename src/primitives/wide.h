@@ -15,9 +15,10 @@ PORTABLE void wide_add(uint64_t *sum, const uint64_t *addend, int limbs)
     uint64_t carry = 0;
     UNROLL
     for (int i = 0; i < limbs; i++) {
-        uint128 total = (uint128)sum[i] + addend[i] + carry;
-        sum[i] = (uint64_t)total;
-        carry = (uint64_t)(total >> 64);
+        uint64_t total = sum[i] + addend[i];
+        uint64_t next = (total < addend[i]) | (total + carry < carry);
+        sum[i] = total + carry;
+        carry = next;
     }
 }
 
@@ -26,9 +27,10 @@ PORTABLE void wide_subtract(uint64_t *difference, const uint64_t *a, const uint6
     uint64_t borrow = 0;
     UNROLL
     for (int i = 0; i < limbs; i++) {
-        uint128 total = (uint128)a[i] - b[i] - borrow;
-        difference[i] = (uint64_t)total;
-        borrow = (uint64_t)(total >> 64) & 1;
+        uint64_t gap = a[i] - b[i];
+        uint64_t next = (a[i] < b[i]) | (gap < borrow);
+        difference[i] = gap - borrow;
+        borrow = next;
     }
 }
 
@@ -85,6 +87,12 @@ typedef struct wide_head {
     int exponent;
 } wide_head;
 
+/* Which limb leads varies from row to row, so a branch on it would often be mispredicted. */
+PORTABLE uint64_t blend_bits(uint64_t mask, uint64_t chosen, uint64_t otherwise)
+{
+    return otherwise ^ ((chosen ^ otherwise) & mask);
+}
+
 PORTABLE wide_head wide_normalize(const uint64_t *value, int limbs)
 {
     wide_head head = {value[0], 0, 0};
@@ -93,28 +101,33 @@ PORTABLE wide_head wide_normalize(const uint64_t *value, int limbs)
     UNROLL
     for (int i = 1; i < limbs; i++) {
         below |= i >= 3 ? value[i - 3] : 0;
-        if (value[i]) {
-            head.high = value[i];
-            head.low = value[i - 1];
-            head.exponent = 64 * i;
-            third = i >= 2 ? value[i - 2] | (below != 0) : 0;
-        }
+        uint64_t takes = 0 - (uint64_t)(value[i] != 0);
+        head.high = blend_bits(takes, value[i], head.high);
+        head.low = blend_bits(takes, value[i - 1], head.low);
+        head.exponent = (int)blend_bits(takes, 64 * (uint64_t)i, (uint64_t)head.exponent);
+        third = blend_bits(takes, i >= 2 ? value[i - 2] | (below != 0) : 0, third);
     }
-    int shift = (64 - bit_length(head.high)) & 63;
-    if (shift) {
-        head.high = head.high << shift | head.low >> (64 - shift);
-        head.low = head.low << shift | third >> (64 - shift);
-    }
+    int shift = 64 - bit_length(head.high | 1);
+    head.high = head.high << shift | head.low >> 1 >> (63 - shift);
+    head.low = head.low << shift | third >> 1 >> (63 - shift);
     head.low |= (third << shift) != 0;
     head.exponent -= shift;
     return head;
+}
+
+/* `bits`, which is 0 or has 63 or 64 of them, times 2^scale, correctly rounded. The last bit stands
+ * for all later ones. Halving it first spares a processor that converts only signed integers a
+ * branch on the top bit. */
+PORTABLE double round_to_real(uint64_t bits, int scale)
+{
+    return (double)(int64_t)(bits >> 1 | (bits & 1)) * power_of_two(scale + 1);
 }
 
 /* An unsigned value times 2^scale, correctly rounded. The result must be a normal double or 0. */
 PORTABLE double wide_to_real(const uint64_t *value, int limbs, int scale)
 {
     wide_head head = wide_normalize(value, limbs);
-    return (double)(head.high | (head.low != 0)) * power_of_two(head.exponent + scale);
+    return round_to_real(head.high | (head.low != 0), head.exponent + scale);
 }
 
 /* The same for a signed value, which is left as its magnitude. */
@@ -136,8 +149,7 @@ PORTABLE double wide_divide_to_real(const uint64_t *value, int limbs, int scale,
     uint64_t rest = (head.high - first * divisor) << more | head.low >> 1 >> (63 - more);
     uint64_t second = rest / divisor;
     bool inexact = rest != second * divisor || head.low << more != 0;
-    return (double)(((first << more) + second) | inexact) *
-           power_of_two(head.exponent - more + scale);
+    return round_to_real(((first << more) + second) | inexact, head.exponent - more + scale);
 }
 
 #endif

@@ -1,7 +1,7 @@
 /* The engine at a size that spans many blocks and threads. tests/python/test_windows.py checks the
  * rules in detail on small logs. */
 #include "check.h"
-#include "features/features.h"
+#include "features/pieces.h"
 
 enum { ROWS = 140001, KEYS = 500, SAMPLE_STEP = 1399 };
 
@@ -71,6 +71,8 @@ static risq_status long_windows_match_a_plain_loop(risq_context *context, risq_c
         "sum(n, by=k, over=3h, delay=1m, where=x > 0)",
         "max(n, by=k, over=3h, delay=1m, where=x > 0)",
         "distinct(n, by=k, over=3h, delay=1m, where=x > 0)",
+        "rank(n, by=k, over=3h, delay=1m, where=x > 0)",
+        "is_new(n, by=k, over=3h, delay=1m, where=x > 0)",
     };
     event_log events;
     double *results[COUNT_OF(expressions)];
@@ -79,7 +81,7 @@ static risq_status long_windows_match_a_plain_loop(risq_context *context, risq_c
     TRY(compute(context, &events, expressions, COUNT_OF(expressions), results));
     TRY(HOST_SCRATCH(context, last_seen_by, 20000));
     for (int row = 1; row < ROWS; row += SAMPLE_STEP) {
-        double sum = 0, most = NAN, distinct = 0;
+        double sum = 0, most = NAN, distinct = 0, below = 0, equal = 0;
         for (int other = 0; other < ROWS; other++) {
             int64_t age = events.time[row] - events.time[other];
             if (events.key[other] != events.key[row] || age < 60 || age >= 60 + 3 * 3600 ||
@@ -87,11 +89,15 @@ static risq_status long_windows_match_a_plain_loop(risq_context *context, risq_c
                 continue;
             sum += (double)events.small[other];
             most = fmax(most, (double)events.small[other]);
+            below += events.small[other] < events.small[row];
+            equal += events.small[other] == events.small[row];
             distinct += last_seen_by[events.small[other] + 300] != row;
             last_seen_by[events.small[other] + 300] = row;
         }
         CHECK(results[0][row] == sum && results[2][row] == distinct);
         CHECK(distinct > 0 ? results[1][row] == most : is_nan(results[1][row]));
+        CHECK(distinct > 0 ? results[3][row] == 1 + below + equal / 2 : is_nan(results[3][row]));
+        CHECK(results[4][row] == (equal == 0));
     }
     return RISQ_OK;
 }
@@ -110,6 +116,14 @@ static risq_status every_function_gives_the_same_bits(risq_context *context, ris
         "min(x / mean(x, by=k, over=1h), by=hour(t), over=5m)",
         "distinct(floor(x), by=k, over=100)",
         "count(x, by=if(n > 0, k, null), over=all)",
+        "skew(x, by=k, over=1h) + skew(exp(x / 250 - 20) * -1e7, over=all)",
+        "corr(x, n, by=k, over=2h) + slope(x, t, over=99) + cov(exp(x / 250 - 20), -x, over=9m)",
+        "median(x, by=k, over=3h, where=n > 99)",
+        "quantile(x, 0.93, over=20m) + rank(x, by=k, over=all) + rank(n, over=5, where=x > 99)",
+        "changes(floor(x / 2000), by=k, over=1h) + since_last(by=k, over=all, delay=1s)",
+        "first(x, by=k, over=2h) + last(n, over=5, where=x > 99) + lag(x, 3, by=k)",
+        "is_new(n, by=k, over=1h) + 2 * is_new(n, over=3h, delay=1m, where=x > 0)",
+        "distinct(n, by=k, of=floor(n / 40), over=1h) + mean(x, by=k, of=0 * n, over=9)",
         "log1p(x) + sqrt(x) * exp(-x / 999) + round(x) / ceil(x)",
         "year(t + x * 99d) + month(t - x * 1d) + day(t + n * 1h) + weekday(t) + minute(t)",
         "if(x > 5 or n <= 0, t + x - t, clip(x, -1, 1))",
@@ -123,6 +137,38 @@ static risq_status every_function_gives_the_same_bits(risq_context *context, ris
         for (int row = 0; row < ROWS; row++)
             finite += isfinite(results[i][row]) != 0;
         CHECK(finite > ROWS / 2);
+    }
+    return RISQ_OK;
+}
+
+static risq_status pieces_give_the_bits_of_one(risq_context *context, risq_context *caller)
+{
+    (void)caller;
+    const risq_named_text expressions[] = {
+        {"a", "n / mean(n, by=k, over=9)"}, {"b", "x / max(n, by=k, over=1h)"},
+        {"c", "x - sum(n, by=k, over=5m)"}, {"d", "lag(n, by=k) - n"},
+    };
+    risq_features_options options = {.size = sizeof options, .time = "t", .type = RISQ_FLOAT32};
+    event_log events;
+    const risq_features *features;
+    const risq_frame *results[2];
+    piece_plan plan;
+    TRY(make_log(context, &events));
+    const risq_frame *table = events.frame;
+    for (int cuts = 0; cuts < 2; cuts++) {
+        TRY(features_create(context, NULL, expressions, COUNT_OF(expressions), &options, &features));
+        TRY(plan_pieces(context, features, &table, context->device, false, &plan));
+        CHECK(cuts ? plan.count > 1 && plan.peak <= options.memory_limit : plan.count == 1);
+        TRY(features_compute(context, features, table, &results[cuts]));
+        options.memory_limit = plan.peak - 1;
+    }
+    float *values[2];
+    for (int i = 0; i < COUNT_OF(expressions); i++) {
+        for (int cuts = 0; cuts < 2; cuts++) {
+            TRY(HOST_SCRATCH(context, values[cuts], ROWS));
+            TRY(DOWNLOAD(context, values[cuts], results[cuts]->columns[i]->view.values, ROWS));
+        }
+        CHECK(memcmp((void *)values[0], (void *)values[1], ROWS * sizeof(float)) == 0);
     }
     return RISQ_OK;
 }
@@ -156,6 +202,15 @@ static risq_status outcomes_are_read_only_behind_their_delay(risq_context *conte
         {"mean(fraud, over=1d, delay=167h)", "7d", true},
         {"count(over=1d, where=fraud == 1)", "7d", true},
         {"count(by=(k, fraud), over=1d, delay=7d)", "7d", true},
+        {"last(fraud, by=k, of=j, over=1d, delay=7d)", "7d", false},
+        {"corr(x, fraud, over=1d, delay=7d)", "7d", false},
+        {"sum(fraud, from=other, over=1d)", "7d", false},
+        {"lag(fraud, by=k)", "0s", false},
+        {"lag(fraud, by=k)", "1s", true},
+        {"count(by=k, of=fraud, over=1d, delay=7d)", "7d", true},
+        {"count(from=other, by=fraud, over=1d, delay=7d)", "7d", true},
+        {"rank(fraud, over=1d, delay=7d)", "7d", true},
+        {"is_new(fraud, from=other, over=1d, delay=7d)", "7d", true},
         {"is_null(fraud) + mean(fraud, over=1d, delay=7d)", "7d", true},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
@@ -174,6 +229,7 @@ int main(void)
     const test tests[] = {
         TEST(long_windows_match_a_plain_loop),
         TEST(every_function_gives_the_same_bits),
+        TEST(pieces_give_the_bits_of_one),
         TEST(outcomes_are_read_only_behind_their_delay),
     };
     return run_tests(tests, COUNT_OF(tests));
