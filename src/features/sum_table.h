@@ -3,8 +3,7 @@
 #ifndef FEATURES_SUM_TABLE_H
 #define FEATURES_SUM_TABLE_H
 
-#include "aggregate/moments.h"
-#include "core/reduction.h"
+#include "aggregate/survey.h"
 #include "features/bounds.h"
 
 /* An array is NULL if no window needs it, or, for the tallies, if it would be all zeros. */
@@ -18,9 +17,6 @@ typedef struct sum_table {
     uint64_t *squares;
 } sum_table;
 
-/* "Not" is the complement, which makes a maximum find the least. */
-enum { VALUES_HIGH_BIT, VALUES_NOT_LOW_BIT, VALUES_WORST_CLASS, VALUES_FIRST_TOO_LARGE };
-
 typedef struct survey_values_args {
     column_view values;
     const int32_t *rows; /* the input row of each value */
@@ -28,23 +24,10 @@ typedef struct survey_values_args {
     int64_t count;
 } survey_values_args;
 
-PORTABLE int bit_length128(uint128 value)
-{
-    return value >> 64 ? 64 + bit_length((uint64_t)(value >> 64)) : bit_length((uint64_t)value);
-}
-
 PORTABLE void survey_values_row(const survey_values_args *args, int64_t at, uint64_t *lanes)
 {
     fixed_value value = fixed_of_row(&args->values, at);
-    lanes[VALUES_WORST_CLASS] = MAX(lanes[VALUES_WORST_CLASS], (uint64_t)value.kind);
-    if (value.kind == VALUE_TOO_LARGE)
-        note_faulty_row(&lanes[VALUES_FIRST_TOO_LARGE], args->rows[at]);
-    if (value.magnitude) {
-        uint64_t high = (uint64_t)bit_length128(value.magnitude);
-        uint64_t low = (uint64_t)bit_length128(value.magnitude & (0 - value.magnitude)) - 1;
-        lanes[VALUES_HIGH_BIT] = MAX(lanes[VALUES_HIGH_BIT], high);
-        lanes[VALUES_NOT_LOW_BIT] = MAX(lanes[VALUES_NOT_LOW_BIT], ~low);
-    }
+    survey_value(value, value.kind == VALUE_TOO_LARGE ? args->rows[at] : 0, lanes);
 }
 
 typedef struct lift_values_args {

@@ -17,17 +17,14 @@ static risq_status allocate_sum_table(risq_context *context, const window_source
     if (!(functions & NEED_SUMS))
         return RISQ_OK;
     if (found[VALUES_WORST_CLASS] == VALUE_TOO_LARGE)
-        return FAIL(context, RISQ_INVALID,
-                    "the value in row %lld is too large to sum exactly: the limit is 2^63, about "
-                    "9.2e18. Scale or clip it.",
+        return FAIL(context, RISQ_INVALID, TOO_LARGE_TO_SUM,
                     first_faulty_row(found[VALUES_FIRST_TOO_LARGE]) + 1);
     if (found[VALUES_WORST_CLASS] >= VALUE_PLUS_INFINITY) {
         TRY(SCRATCH(context, table->plus_infinities, count + 1));
         TRY(SCRATCH(context, table->minus_infinities, count + 1));
     }
-    int high = (int)found[VALUES_HIGH_BIT];
-    table->format = choose_moment_format(high ? (int)~found[VALUES_NOT_LOW_BIT] : 0, high, count);
-    table->bits = high - table->format.shift;
+    table->format = surveyed_format(found, count);
+    table->bits = (int)found[VALUES_HIGH_BIT] - table->format.shift;
     TRY(SCRATCH(context, table->sums, (count + 1) * table->format.limbs));
     if (functions & NEED_SQUARES)
         TRY(SCRATCH(context, table->squares, (count + 1) * square_limbs(table->format.limbs)));
