@@ -55,7 +55,8 @@ risq_status build_sum_table(risq_context *context, const window_source *source,
     return fill_sum_table(context, values, table);
 }
 
-/* The fewest limbs that can be scanned and hold any sum of `count` signed values of so many bits. */
+/* The fewest limbs that can be scanned and hold any sum of `count` signed values of so many bits.
+ */
 static int limbs_for(int bits, int64_t count)
 {
     int limbs = (bits + bit_length((uint64_t)count)) / 64 + 1;
@@ -68,7 +69,8 @@ risq_status build_cube_table(risq_context *context, const risq_column *values,
     int64_t count = values->rows;
     *table = (product_table){.sides = {*sums}, .limbs = limbs_for(3 * sums->bits, count)};
     TRY(SCRATCH(context, table->products, (count + 1) * table->limbs));
-    TRY(RUN(context, features, lift_cubes, .values = values->view, .table = *table, .count = count));
+    TRY(RUN(context, features, lift_cubes, .values = values->view, .table = *table,
+            .count = count));
     return wide_prefix_sums(context, table->products, count, table->limbs);
 }
 
@@ -93,8 +95,8 @@ risq_status build_pair_table(risq_context *context, const window_source *source,
     return wide_prefix_sums(context, table->products, count, table->limbs);
 }
 
-risq_status build_extreme_table(risq_context *context, const risq_column *values,
-                                       bool is_min, extreme_table *table)
+risq_status build_extreme_table(risq_context *context, const risq_column *values, bool is_min,
+                                extreme_table *table)
 {
     int64_t count = values->rows;
     int64_t blocks = table->blocks = ceiling_division(count, EXTREME_BLOCK);

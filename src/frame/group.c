@@ -1,8 +1,5 @@
 #include "frame/group.h"
 
-#include <stdlib.h>
-
-#include "frame/distinct.h"
 #include "primitives/primitives.h"
 
 risq_status survey_key(risq_context *context, const risq_column *key, key_survey *found)
@@ -171,36 +168,4 @@ risq_status sort_by_part(risq_context *context, const key_part *part, int32_t *o
                      .width = sizeof *codes};
     TRY(encode(context, &word, order, &(pair_arrays){codes, order}, count));
     return sort_pairs(context, codes, order, count, part->bits);
-}
-
-typedef struct ranked_text {
-    text_count text; /* first, for compare_bytes */
-    int32_t code;
-} ranked_text;
-
-risq_status rank_texts(risq_context *context, const risq_column *column, const risq_column **ranks)
-{
-    *ranks = column;
-    if (column->view.type != RISQ_TEXT)
-        return RISQ_OK;
-    int32_t count = column->dictionary->count;
-    ranked_text *texts;
-    int32_t *table;
-    TRY(HOST_SCRATCH(context, texts, count));
-    TRY(HOST_SCRATCH(context, table, count));
-    for (int32_t code = 0; code < count; code++) {
-        texts[code].text.bytes = dictionary_entry(column->dictionary, code, &texts[code].text.size);
-        texts[code].code = code;
-    }
-    qsort(texts, (size_t)count, sizeof *texts, compare_bytes);
-    for (int32_t rank = 0; rank < count; rank++)
-        table[texts[rank].code] = rank;
-    risq_column *made;
-    uint64_t lanes[REDUCTION_LANES];
-    TRY(UPLOAD(context, table, table, count));
-    TRY(column_allocate(context, RISQ_INT32, column->rows, &made));
-    REDUCE(context, lanes, column, translate_codes, .source = column->view, .table = table,
-           .table_size = count, .target = made->values->memory, .count = column->rows);
-    *ranks = made;
-    return column_share_validity(context, made, column);
 }

@@ -132,6 +132,16 @@ def test_aggregates_combine_with_keys_by_name_or_by_expression(device):
     assert listed(frame.group_by("x > 1").agg()) == {"x > 1": [False, True]}
 
 
+@pytest.mark.parametrize("shared", ["", "https://example.com/"])
+def test_long_texts_are_grouped_in_the_order_of_their_bytes(device, shared):
+    rng = np.random.default_rng(2)
+    stems = ["", "a" * 15, "a" * 16, "é" * 8, "a" * 30]
+    endings = ("".join("\0az"[i] for i in rng.integers(0, 3, size % 4)) for size in range(900))
+    texts = [shared + stems[i % 5] + ending for i, ending in enumerate(endings)]
+    grouped = risq.Frame({"text": texts}, device=device).group_by("text").agg()
+    assert listed(grouped)["text"] == sorted(set(texts), key=str.encode)
+
+
 def test_null_and_nan_keys_are_one_group_and_so_are_both_zeros(device):
     frame = risq.Frame({"k": pa.array([np.nan, -0.0, None, 0.0, np.nan])}, device=device)
     assert listed(frame.group_by("k").agg(n="count()")) == {"k": [0, None], "n": [2, 3]}
