@@ -165,7 +165,7 @@ static void put_bytes(explainer *e, const char *before, int64_t bytes, const cha
 static void put_memory(explainer *e)
 {
     const piece_plan *plan = e->plan;
-    put(e, "\nmemory for ");
+    put(e, "memory for ");
     put_count(e, e->rows, "row", "rows");
     put_bytes(e, ": at most ", footprint_total(plan->need), "");
     put_bytes(e, "\n  ", plan->need.copies, " for copies of the input");
@@ -195,7 +195,7 @@ static void put_plan(explainer *e)
     put_count(e, e->features->count, "feature from ", "features from ");
     put_count(e, tasks.count, "window and ", "windows and ");
     put_count(e, sorts, "sort\n", "sorts\n");
-    put(e, "%s", sorts ? "\n" : "");
+
     while (cut_run(&tasks, TASK_SORT, &same))
         put_sort(e, same);
     put_memory(e);

@@ -29,9 +29,8 @@ def test_the_plan_shows_what_is_shared():
         "count(by=(a, b), over=20, self=false)",
         "max(log(v), from=other, by=a, of=c, over=7d, where=u > 0)",
     )
-    assert plan.partition("\n\nmemory")[0].splitlines() == [
+    assert plan.partition("\nmemory")[0].splitlines() == [
         "5 features from 4 windows and 2 sorts",
-        "",
         "sort the events by a, b",
         "  every row, over 20 rows without self, 1h, in 1 pass",
         "    rows: 1 count",
