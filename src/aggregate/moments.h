@@ -31,9 +31,11 @@ PORTABLE fixed_value fixed_of_real(double value)
 {
     fixed_value fixed = {0, value < 0, VALUE_FINITE};
     double size = fabs(value);
-    if (size < 0x1p63) {
-        int64_t whole = (int64_t)size;
-        fixed.magnitude = (uint128)whole << 64 | (uint64_t)rint((size - (double)whole) * 0x1p64);
+    if (size >= 0x1p-12 && size < 0x1p63) { /* its last bit is a whole number of units */
+        uint64_t bits = bits_of(size);
+        fixed.magnitude = (uint128)((bits << 11 | SIGN_BIT) >> 11) << ((bits >> 52) - (1023 - 12));
+    } else if (size < 0x1p-12) {
+        fixed.magnitude = (uint64_t)(int64_t)rint(size * 0x1p64);
     } else if (size == (double)INFINITY) {
         fixed.kind = fixed.negative ? VALUE_MINUS_INFINITY : VALUE_PLUS_INFINITY;
     } else {
