@@ -74,7 +74,7 @@ PORTABLE void read_right_keys_row(const read_right_keys_args *args, int64_t row,
 }
 
 /* A dense table has a slot for every word of its one key. Any other is addressed by hash, with
- * linear probing, and is at most half full. */
+ * linear probing, and is at most a quarter full. */
 typedef struct leader_table {
     int32_t *slots; /* a leader, or NO_MATCH */
     uint64_t last_slot;
@@ -152,44 +152,53 @@ typedef struct find_leaders_args {
     int64_t count;
 } find_leaders_args;
 
-PORTABLE int32_t probe_table(const find_leaders_args *args, int64_t row, uint64_t first_word)
+/* Where a left row's search starts. */
+typedef struct probe {
+    uint64_t slot;
+    uint64_t word; /* of the first key */
+    bool can_match;
+} probe;
+
+PORTABLE probe start_probe(const find_leaders_args *args, int64_t row)
 {
     const leader_table *table = &args->table;
-    uint64_t word;
-    uint64_t slot = hash_word(0, first_word);
-    for (int64_t i = 1; i < table->key_count; i++) {
-        if (!read_key(&args->keys[i], row, &word))
-            return NO_MATCH;
-        slot = hash_word(slot, word);
+    probe start = {0, 0, true};
+    if (table->key_count == 0)
+        return start;
+    start.can_match = read_key(&args->first_key, row, &start.word);
+    if (table->is_dense) {
+        start.can_match &= start.word - table->least <= table->last_slot;
+        start.slot = start.can_match ? start.word - table->least : 0;
+        return start;
     }
-    for (;; slot++) {
-        int32_t held = table->slots[slot & table->last_slot];
+    start.slot = hash_word(0, start.word);
+    for (int64_t i = 1; i < table->key_count; i++) {
+        uint64_t word;
+        start.can_match &= read_key(&args->keys[i], row, &word);
+        start.slot = hash_word(start.slot, word);
+    }
+    start.slot &= table->last_slot;
+    return start;
+}
+
+PORTABLE int32_t finish_probe(const find_leaders_args *args, int64_t row, probe start)
+{
+    const leader_table *table = &args->table;
+    if (!start.can_match)
+        return NO_MATCH;
+    if (table->is_dense)
+        return table->slots[start.slot];
+    for (uint64_t slot = start.slot, word;; slot = (slot + 1) & table->last_slot) {
+        int32_t held = table->slots[slot];
         if (held == NO_MATCH)
             return NO_MATCH;
         const uint64_t *words = table->words + held * table->key_count;
-        bool is_equal = words[0] == first_word;
+        bool is_equal = words[0] == start.word;
         for (int64_t i = 1; is_equal && i < table->key_count; i++)
             is_equal = read_key(&args->keys[i], row, &word) && word == words[i];
         if (is_equal)
             return held;
     }
-}
-
-PORTABLE void find_leaders_row(const find_leaders_args *args, int64_t row, uint64_t *lanes)
-{
-    const leader_table *table = &args->table;
-    int32_t leader = NO_MATCH;
-    uint64_t word;
-    if (table->key_count == 0)
-        leader = table->slots[0];
-    else if (!read_key(&args->first_key, row, &word))
-        leader = NO_MATCH;
-    else if (!table->is_dense)
-        leader = probe_table(args, row, word);
-    else if (word - table->least <= table->last_slot)
-        leader = table->slots[word - table->least];
-    args->leaders[row] = leader;
-    lanes[0] += leader != NO_MATCH;
 }
 
 /* The places of a leader's rows, among the right rows sorted by leader. */

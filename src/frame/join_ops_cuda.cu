@@ -1,6 +1,14 @@
 #include "core/cuda.cuh"
 #include "frame/join_ops.h"
 
+static __device__ __forceinline__ void find_leaders_row(const find_leaders_args *args, int64_t row,
+                                                        uint64_t *lanes)
+{
+    int32_t leader = finish_probe(args, row, start_probe(args, row));
+    args->leaders[row] = leader;
+    lanes[0] += leader != NO_MATCH;
+}
+
 CUDA_REDUCE_OP(read_right_keys, fold_max)
 CUDA_REDUCE_OP(elect_leaders, fold_sum)
 CUDA_REDUCE_OP(find_leaders, fold_sum)

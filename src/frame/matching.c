@@ -112,7 +112,7 @@ static risq_status allocate_slots(risq_context *context, const uint64_t *lanes, 
     uint64_t most_dense = (uint64_t)MAX(rows * DENSE_SLOTS_A_ROW, FREE_DENSE_SLOTS);
     table->is_dense = table->key_count <= 1 && range < most_dense;
     table->least = least ^ SIGN_BIT;
-    table->last_slot = table->is_dense ? range : (UINT64_C(2) << bit_length((uint64_t)rows)) - 1;
+    table->last_slot = table->is_dense ? range : (UINT64_C(4) << bit_length((uint64_t)rows)) - 1;
     int64_t count = (int64_t)table->last_slot + 1;
     TRY(SCRATCH(context, table->slots, count));
     return fill_memory(context, table->slots, 0xFF, count * (int64_t)sizeof *table->slots);
