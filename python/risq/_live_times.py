@@ -91,6 +91,17 @@ class TimeReader:
                 columns[name] = self._read_column(name, columns[name])
         return assemble(columns, list(columns.values()))
 
+    def in_zone(self, frame: Handle) -> Handle:
+        """The frame with its timestamps in UTC, if the job has a time_zone."""
+        if self._options.time_zone is None:
+            return frame
+        names = [
+            name
+            for place, name in enumerate(names_of(frame))
+            if lib.risq_column_type(column_at(frame, place)) in _TIME_TYPES
+        ]
+        return self.read_columns(frame, names)
+
     def _read_column(self, name: str, column: Handle) -> Handle:
         what = f"column {quoted(name)}"
         values = pa.chunked_array([Column._wrap(column).to_arrow()])

@@ -36,6 +36,13 @@ def source_from_notes(notes: Mapping[str, str], name: str) -> SourceOptions:
     raise InputError(f'the scorer\'s "{_NOTE}" note holds no options of sources.')
 
 
+def input_of(notes: Mapping[str, str], source: str | None) -> InputOptions:
+    """Of the events, or of a source."""
+    if source is None:
+        return InputOptions.from_notes(notes)
+    return source_from_notes(notes, source).input
+
+
 def require_source(name: object, known: Iterable[str]) -> None:
     if name not in (names := list(known)):
         advice = suggestion(str(name), names) if names else "None of them has from=."

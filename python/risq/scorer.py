@@ -222,8 +222,8 @@ class Scorer:
     def _fit(self, events: object, sources: Sources, scores: Handle) -> None:
         with operation(self.device, self.n_jobs) as usage:
             fresh = create("scorer", lib.risq_scorer_create, self._settings)
-            frame = as_frame(events, Needs(_inputs_of(fresh), self.keeps))
-            others = as_sources(sources, self.sources)
+            frame = self._in_zone(as_frame(events, Needs(_inputs_of(fresh), self.keeps)))
+            others = self._as_sources(sources)
             report = ffi.new("risq_report *", [ffi.sizeof("risq_report")])
             with receiving("scorer") as (place, fitted):
                 arguments = (fresh, frame, others, len(others), place, report, scores)
@@ -246,15 +246,28 @@ class Scorer:
         required = [name for name in inputs if name != self.id and not self.is_outcome(name)]
         return Needs(required, inputs.__contains__)
 
+    def _in_zone(self, frame: Handle, source: str | None = None) -> Handle:
+        """Timestamps with no zone are in the job's time_zone, as they are in a file and live."""
+        if not any('"time_zone"' in note for note in self.notes.values()):
+            return frame  # and pyarrow stays unloaded
+        from risq._live_times import TimeReader
+        from risq._source_options import input_of
+
+        return TimeReader(input_of(self.notes, source)).in_zone(frame)
+
+    def _as_sources(self, sources: Sources) -> list[tuple[Handle, Handle]]:
+        frames = as_sources(sources, self.sources)
+        return [(name, self._in_zone(frame, decode(name))) for name, frame in frames]
+
     def predict(self, events: object, *, history: object = None, sources: Sources = None) -> Any:
         """A score for each event. Windows also see `history`, as if its rows came first."""
         needs = self._needs()
         with operation(self.device, self.n_jobs):
             frames = (
-                as_frame(events, needs),
-                ffi.NULL if history is None else as_frame(history, needs),
+                self._in_zone(as_frame(events, needs)),
+                ffi.NULL if history is None else self._in_zone(as_frame(history, needs)),
             )
-            others = as_sources(sources, self.sources)
+            others = self._as_sources(sources)
             arguments = (self._handle, *frames, others, len(others))
             scores = create("column", lib.risq_scorer_predict_with, *arguments, main=True)
             return array_like(events, Column._wrap(scores))

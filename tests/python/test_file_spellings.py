@@ -54,7 +54,7 @@ def test_amounts_need_no_option_in_a_file_and_mean_the_same_live(
     lines = "".join(json.dumps({"x": each}) + "\n" for each in [*spelled, 0.0])
     assert read(lines, "a.jsonl")["x"].to_pylist() == [*expected, 0]
     scorer_with(decimal=decimal).save(tmp_path / "model.risq")
-    meaning = Model((tmp_path / "model.risq").read_bytes(), Overrides()).meaning
+    meaning = Model((tmp_path / "model.risq").read_bytes(), Overrides()).feeds[None].meaning
     assert [meaning.of({"v": each})["v"] for each in spelled] == expected
 
 

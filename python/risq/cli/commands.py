@@ -130,8 +130,9 @@ def train(
     with progress_bar() as show:
         show("reading")
         started = time.perf_counter()
-        events = read_table(data, job.input, steps.fitting_plan(scorer, scorer.inputs, job))
-        sources = steps.read_sources(scorer, paths, is_fitted=False)
+        events, sources, settled = steps.read_for_training(job, scorer, data, paths)
+        if settled != job:
+            scorer = steps.scorer_for(settled, device, threads)
         read = time.perf_counter()
         with blaming(data):
             scorer.fit(events, sources=sources)

@@ -11,14 +11,20 @@ import pyarrow as pa
 
 import risq
 from risq._live_settings import LIVE_NOTE, as_note
-from risq._source_options import reading_source, require_source, source_from_notes, sources_as_notes
+from risq._source_options import (
+    SourceOptions,
+    reading_source,
+    require_source,
+    source_from_notes,
+    sources_as_notes,
+)
 from risq.cli.terminal import print_table
 from risq.errors import blaming
 from risq.files.errors import quoted
-from risq.files.options import Use, uses_of
+from risq.files.options import InputOptions, Use, uses_of
 from risq.files.output import check_writable, output_format, write_delimited, write_table
 from risq.files.paths import find_files
-from risq.files.tables import Plan, read_table
+from risq.files.tables import Plan, read_settled
 from risq.job import Job
 
 _METRIC_TITLES = {
@@ -97,15 +103,34 @@ def check_sources(scorer: risq.Scorer, paths: Mapping[str, str], *, needs_all: b
 def read_sources(
     scorer: risq.Scorer, paths: Mapping[str, str], *, is_fitted: bool
 ) -> dict[str, pa.Table]:
-    tables = {}
+    return {
+        name: _read_source(scorer, name, path, is_fitted=is_fitted)[0]
+        for name, path in paths.items()
+    }
+
+
+def _read_source(
+    scorer: risq.Scorer, name: str, path: str, *, is_fitted: bool
+) -> tuple[pa.Table, InputOptions]:
+    uses = uses_of(scorer.sources[name], scorer.source_times[name])
+    if is_fitted:
+        _mark_keys(uses, scorer, name)
+    with reading_source(name):
+        return read_settled(path, source_from_notes(scorer.notes, name).input, _fixed_plan(uses))
+
+
+def read_for_training(
+    job: Job, scorer: risq.Scorer, data: str, paths: Mapping[str, str]
+) -> tuple[pa.Table, dict[str, pa.Table], Job]:
+    """The events, the sources, and the job with the input options that their files settled."""
+    events, settled = read_settled(data, job.input, fitting_plan(scorer, scorer.inputs, job))
+    tables, sources = {}, dict(job.sources)
     for name, path in paths.items():
-        uses = uses_of(scorer.sources[name], scorer.source_times[name])
-        if is_fitted:
-            _mark_keys(uses, scorer, name)
-        with reading_source(name):
-            options = source_from_notes(scorer.notes, name).input
-            tables[name] = read_table(path, options, _fixed_plan(uses))
-    return tables
+        given = sources.get(name, SourceOptions())
+        tables[name], options = _read_source(scorer, name, path, is_fitted=False)
+        if options != given.input:
+            sources[name] = given._replace(input=options)
+    return events, tables, dataclasses.replace(job, input=settled, sources=sources)
 
 
 def _fixed_plan(uses: Mapping[str, Use]) -> Plan:
@@ -124,7 +149,8 @@ def _mark_keys(uses: dict[str, Use], scorer: risq.Scorer, source: str | None) ->
 def fitting_plan(scorer: risq.Scorer, inputs: Mapping[str, int], job: Job) -> Plan:
     """The inputs, and every column that the scorer keeps.
 
-    Other columns that the job names are asked for only if absent, so that a misspelling shows.
+    Other columns that the job names are asked for only if absent, so that a misspelling shows,
+    and so that an outcome under a header in another case is not kept as a feature.
     """
     in_sources = {name for columns in scorer.sources.values() for name in columns}
     categories = [name for name in job.categories if name not in in_sources]
@@ -136,7 +162,8 @@ def fitting_plan(scorer: risq.Scorer, inputs: Mapping[str, int], job: Job) -> Pl
             uses[name] = uses.get(name, Use.ANY) | use
         for name in uses.keys() & job.categories:
             uses[name] |= Use.CATEGORY
-        return uses | {name: Use.ANY for name in named if name not in names}
+        absent = {name: Use.OPTIONAL for name in scorer._named_columns() if name not in names}
+        return absent | uses | {name: Use.ANY for name in named if name not in names}
 
     return plan
 
@@ -149,9 +176,9 @@ def scoring_plan(scorer: risq.Scorer, *, needs_id: bool) -> Plan:
 
     uses = uses_of(scorer.inputs, scorer.time)
     _mark_keys(uses, scorer, None)
-    return lambda names: {
-        name: use for name, use in uses.items() if name in names or not is_optional(name)
-    }
+    return _fixed_plan(
+        {name: use | Use.OPTIONAL if is_optional(name) else use for name, use in uses.items()}
+    )
 
 
 def emit(table: pa.Table, output: Path | None) -> None:

@@ -169,9 +169,7 @@ class _Unlogged:
             table = read_table(
                 history,
                 model.input.overridden_by(input_flags),
-                lambda names: (
-                    {name: Use.KEY for name in names if name == model.id} | {**plan(names)}
-                ),
+                lambda names: {model.id: Use.KEY | Use.OPTIONAL, **plan(names)},
             )
         sources = steps.read_sources(model.scorer, paths, is_fitted=True)
         with blaming(history or "the model"):

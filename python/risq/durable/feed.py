@@ -1,18 +1,11 @@
 """One table as a model reads it: the events, or a source."""
 
-from risq._source_options import source_from_notes
+from risq._source_options import input_of, source_from_notes
 from risq.durable.meaning import Meaning
 from risq.durable.messages import Record
 from risq.durable.outcomes import Outcomes
-from risq.files.options import InputOptions, Use, uses_of
+from risq.files.options import Use, uses_of
 from risq.live import Live
-from risq.scorer import Scorer
-
-
-def input_of(scorer: Scorer, source: str | None) -> InputOptions:
-    if source is None:
-        return InputOptions.from_notes(scorer.notes)
-    return source_from_notes(scorer.notes, source).input
 
 
 class Feed:
@@ -21,7 +14,7 @@ class Feed:
     def __init__(self, live: Live, source: str | None) -> None:
         self.source = source
         self.scorer = scorer = live.scorer
-        self.input = input_of(scorer, source)
+        self.input = input_of(scorer.notes, source)
         self.meaning = Meaning(scorer, self.input, source)
         self.outcomes = Outcomes(scorer, source)
         self.id: str | None

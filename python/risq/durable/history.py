@@ -18,7 +18,8 @@ from risq.files.convert import convert_text, convert_typed
 from risq.files.errors import InputFileError, first_line, quoted
 from risq.files.options import InputOptions, Use
 from risq.files.paths import find_files, input_format
-from risq.files.tables import read_table
+from risq.files.settling import convert_one
+from risq.files.tables import read_settled
 
 _PIECE_ROWS = 1 << 16
 _PIECE_BYTES = 64 << 20
@@ -30,7 +31,7 @@ def add_history(log: Log, path: str, options: InputOptions, feed: Feed) -> bool:
     if not _is_new(log, path, fingerprint, feed.source):
         return False
     options = feed.input.overridden_by(options)
-    table, text_columns = _read(path, options, feed)
+    table, text_columns, options = _read(path, options, feed)
     described = {"source": path.encode(errors="replace").decode(), "sha256": fingerprint}
     entry = described | {"input": options.given(), "text": text_columns}
     log.add(kind_for("history", feed.source), entry)
@@ -79,16 +80,17 @@ def _fingerprint(pattern: str) -> str:
     return whole.hexdigest()
 
 
-def _read(path: str, options: InputOptions, feed: Feed) -> tuple[pa.Table, list[str]]:
+def _read(path: str, options: InputOptions, feed: Feed) -> tuple[pa.Table, list[str], InputOptions]:
     """Columns of a text file that the model does not read stay text, for a later one to convert."""
     is_text = input_format(find_files(path)[0]).is_text
     uses = {name: use for name, use in feed.outcomes.uses.items() if use} | feed.uses
     required = {name: uses[name] for name in feed.needed}
     unread = Use.VERBATIM if is_text else Use.ANY
-    table = read_table(
-        path, options, lambda names: {name: uses.get(name, unread) for name in names} | required
+    optional = {name: use | Use.OPTIONAL for name, use in uses.items()}
+    table, options = read_settled(
+        path, options, lambda names: dict.fromkeys(names, unread) | optional | required
     )
-    return table, [name for name in table.column_names if is_text and name not in uses]
+    return table, [name for name in table.column_names if is_text and name not in uses], options
 
 
 def _packed(piece: pa.Table) -> bytes:
@@ -195,7 +197,9 @@ class History:
         options = InputOptions(**self._entry["input"])
         words = [*(options.null_values or ()), *(self._feed.input.null_values or ())]
         try:
-            return convert(name, column, use, dataclasses.replace(options, null_values=words))
+            return convert_one(
+                name, column, use, convert, dataclasses.replace(options, null_values=words)
+            )
         except InputFileError as error:
             raise InputError(
                 f"the {_title(source)}'s column {quoted(name)}, {error.problem} To take it as "

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from risq._live_settings import nanoseconds_in
 from risq._native import create, lib, operation, warn
-from risq._source_options import require_source
-from risq.durable.feed import Feed, input_of
+from risq._source_options import input_of, require_source
+from risq.durable.feed import Feed
 from risq.durable.log import Log
 from risq.durable.messages import Observe, Record, Reply, Request
 from risq.errors import DamagedFileError, FileError, InputError
@@ -67,7 +67,7 @@ class Model:
         """Whether a replay would give no more. A shorter lateness has let go of events."""
         ours, theirs = (nanoseconds_in(each["lateness"]) for each in (self.options, live.options))
         reads_alike = all(
-            _value_options(input_of(live.scorer, name)) == _value_options(feed.input)
+            _value_options(input_of(live.scorer.notes, name)) == _value_options(feed.input)
             for name, feed in self.feeds.items()
         )
         return live.suits(self.scorer) and ours <= theirs and reads_alike
