@@ -109,9 +109,17 @@ def save_logins(path, rows):
     return path
 
 
+def _sources_for(scorer, rows):
+    """Marked as UTC where the job's time_zone would apply to them."""
+    table = login_table(rows)
+    if "time_zone" in scorer.notes.get("sources", ""):
+        table = table.set_column(1, "at", table["at"].cast(pa.timestamp("s", "UTC")))
+    return dict.fromkeys(scorer.sources, table)
+
+
 def fitted(job=JOB, device="cpu"):
     scorer = steps.scorer_for(parse_job(job), device, None)
-    sources = dict.fromkeys(scorer.sources, login_table(timeline()))
+    sources = _sources_for(scorer, timeline())
     return scorer.fit(payment_table(timeline()), sources=sources)
 
 
@@ -122,6 +130,6 @@ def train(path, job=JOB):
 
 def batch_scores(model, rows):
     scorer = risq.load(model, device="cpu")
-    sources = dict.fromkeys(scorer.sources, login_table(rows))
+    sources = _sources_for(scorer, rows)
     with risq._native.quiet(True):
         return scorer.predict(payment_table(rows), sources=sources).tolist()

@@ -71,6 +71,7 @@ def _read_lines(path: Path) -> pa.Table:
             raise encoding_error(None) from None
         row = max(int(found[1]) - 1, 1)  # DuckDB counts the lines with content, from 2
         raise InputFileError(
-            f"row {row} is not a whole JSON object: {found[2]}. "
-            "JSON Lines has one object a line. If it is the last, the file may be cut short."
+            f"row {row} is not a whole JSON object: {found[2]}. JSON Lines has one object a line, "
+            "each ended by a line feed, with no array, title or comment around them. "
+            "If it is the last, the file may be cut short."
         ) from None

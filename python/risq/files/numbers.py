@@ -120,7 +120,7 @@ def number_error(text: pa.ChunkedArray, decimal: str | None, *cures: Cure) -> In
     elif re.search(r"\d", value) and not value.startswith("#"):
         problem += _advice_on_digits(value)
     elif pc.any(matches(text, r"\W*\d.*")).as_py():
-        problem += " If the row gives units, delete it." if row == 0 else ""
+        problem += " If the row gives units, delete it." if row == 0 and value[:1] != "#" else ""
         cures = (Cure("If it marks a missing value", "null_values", [value]), *cures)
     elif value.isidentifier():
         problem += f" An expression can compare the column with text: == '{value[:40]}'."
