@@ -2,7 +2,7 @@
 
 import importlib
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self, overload
 
@@ -108,6 +108,8 @@ class Frame(RowOperations, Summaries, Joins):
             return Column._wrap(create("column", lib.risq_frame_get, self._handle, name))
         if isinstance(key, slice):
             return self._slice(key)
+        if getattr(getattr(key, "dtype", None), "kind", None) in ("O", "U", "T"):
+            key = list(key)  # names in a pandas Index or a NumPy array
         if isinstance(key, list | tuple) and (not key or isinstance(key[0], str)):
             return self._pick(key)
         if is_constant(key) and not isinstance(key, bool):
@@ -177,7 +179,11 @@ class Frame(RowOperations, Summaries, Joins):
 
 def concat(frames: Iterable[object]) -> Frame:
     """One table after another, on the first one's device. Columns are matched by name."""
-    if not isinstance(frames, Iterable) or isinstance(frames, str) or hasattr(frames, "shape"):
+    if (
+        not isinstance(frames, Iterable)
+        or isinstance(frames, str | Mapping)
+        or hasattr(frames, "shape")
+    ):
         raise InputError("concat takes a list of tables")
     parts = [each if isinstance(each, Frame) else Frame(each) for each in frames] or [Frame()]
     first = next((part for part in parts if part.shape[1]), parts[0])

@@ -55,6 +55,7 @@ static risq_status take(risq_context *context, const risq_frame *frame, const ri
 {
     REQUIRE(context, frame);
     REQUIRE(context, rows);
+    context->usage.device = frame->device;
     TRY(use_device(context, frame->device));
     TRY(column_places(context, rows, "rows", frame->rows, &rows));
     TRY(frame_take(context, frame, rows->view.values, rows->rows, &frame));
@@ -124,6 +125,7 @@ static risq_status rename_frame(risq_context *context, const risq_frame *frame,
 {
     REQUIRE(context, frame);
     const risq_frame *made;
+    context->usage.device = frame->device;
     for (int64_t i = 0; i < frame->width; i++) {
         REQUIRE(context, names);
         REQUIRE(context, names[i]);
