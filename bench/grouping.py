@@ -2,8 +2,10 @@
 return rows in any order."""
 
 import sys
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -15,10 +17,14 @@ from harness import Bench, Comparison, Timing
 ROWS = 100_000_000
 FUNCTIONS = ("sum", "mean", "std", "max")
 
+Engine = Literal["in-memory", "streaming"]
+ENGINES: tuple[Engine, ...] = ("in-memory", "streaming")
+
 
 @dataclass(frozen=True)
 class Workload:
     name: str
+    key: str
     ours: Callable[[risq.Frame, risq.Frame], risq.Frame]
     peers: Callable[[pl.LazyFrame, pl.LazyFrame], pl.LazyFrame]
     is_grouped: bool = False
@@ -29,6 +35,7 @@ def grouping(name: str, key: str) -> Workload:
     peers = {"count": pl.len(), **{each: getattr(pl.col("amount"), each)() for each in FUNCTIONS}}
     return Workload(
         name,
+        key,
         lambda events, _: events.group_by(key).agg(aggregates),
         lambda events, _: events.group_by(key).agg(**peers),
         is_grouped=True,
@@ -40,6 +47,7 @@ def joining(name: str, key: str, how: str, users: str = "score >= 0") -> Workloa
     columns = [key, "country", "opened", "score"]
     return Workload(
         name,
+        key,
         lambda events, all_users: events.join(all_users.filter(users)[columns], key, how),
         lambda events, all_users: events.join(
             all_users.filter(pl.sql_expr(users)).select(columns), key, how
@@ -77,11 +85,15 @@ def make_tables(bench: Bench) -> tuple[pa.Table, pa.Table]:
 
 
 def time_peer(bench: Bench, query: pl.LazyFrame) -> tuple[Timing, str]:
-    timings = [
-        (bench.time(lambda engine=engine: query.collect(engine=engine)), f"Polars, {engine}")
-        for engine in ("in-memory", "streaming")
-    ]
-    return min(timings, key=lambda each: each[0].seconds)
+    """One run on each engine chooses between them, and is the warm-up."""
+
+    def trial(engine: Engine) -> float:
+        start = time.perf_counter()
+        _result = query.collect(engine=engine)
+        return time.perf_counter() - start
+
+    engine = min(ENGINES, key=trial)
+    return bench.time(lambda: query.collect(engine=engine), lambda: None), f"Polars, {engine}"
 
 
 def agrees(work: Workload, ours: risq.Frame, peers: pl.DataFrame) -> tuple[bool, str]:
@@ -97,8 +109,7 @@ def main() -> int:
     bench = Bench(__doc__, can_scale=True)
     everything, users = make_tables(bench)
     for work in WORKLOADS:
-        awkward = {"hash": "hash" in work.name, "skewed": "one key" in work.name}
-        events = everything.drop_columns([name for name, used in awkward.items() if not used])
+        events = everything.drop_columns([name for name in ("hash", "skewed") if name != work.key])
         peer = None
         for device, where, required in (("cuda", "resident", 15), ("cpu", "on the CPU", 1)):
             name = f"{work.name}, {where}"

@@ -163,7 +163,7 @@ static risq_status fold_sums(risq_context *context, const sample *drawn, int sid
     fold_stretches_args args = {
         .kind = kind,
         .limbs = limbs,
-        .values = {drawn->values[side]->view, view_if_any(drawn->values[!side])},
+        .values = {view_if_any(drawn->values[side]), view_if_any(drawn->values[!side])},
         .shifts = {drawn->totals[side].format.shift, drawn->totals[!side].format.shift}};
     return fold(context, &drawn->kept, args, totals);
 }

@@ -29,6 +29,7 @@ typedef struct query {
 static risq_status parse_named(risq_context *context, query *q, const risq_named_text *given,
                                bool is_key)
 {
+    REQUIRE(context, given);
     const char *noun = is_key ? "key" : "aggregate";
     const char *text = given->text;
     if (!given->name || (!text && !is_key))
