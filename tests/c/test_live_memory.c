@@ -1,4 +1,5 @@
 /* The live engine's memory: what it lets go of, and what happens when there is none. */
+#include "features/live/value_tree.h"
 #include "live_trial.h"
 
 enum { ROUNDS = 12, ROUND_EVENTS = 1024 };
@@ -202,6 +203,33 @@ static risq_status a_failure_half_way_counts_no_event_twice(risq_context *contex
     return RISQ_OK;
 }
 
+/* Without balance, these would make a tree as deep as they are many, and overflow the stack. */
+static risq_status
+values_in_order_leave_a_tree_shallow_and_its_memory_returns(risq_context *context,
+                                                            risq_context *caller)
+{
+    enum { VALUES = 400000, LEFT = 10 };
+    (void)caller;
+    heap memory = {0};
+    value_tree tree = {.users = 1};
+    if (context->device == RISQ_HOST)
+        return RISQ_OK; /* once is enough */
+    for (uint64_t value = 0; value < VALUES; value++) {
+        TRY(values_make_room(context, &memory, &tree, 1));
+        values_hold(&tree, value);
+        values_count(&tree, 0, value, 2);
+    }
+    CHECK(values_find(&tree, 0, 1234).below == 2468 && values_select(&tree, 0, 2469).value == 1234);
+    for (uint64_t value = 0; value < VALUES - LEFT; value++) {
+        values_count(&tree, 0, value, -2);
+        values_drop(&tree, value);
+    }
+    TRY(values_make_room(context, &memory, &tree, 0));
+    CHECK(values_select(&tree, 0, 0).value == VALUES - LEFT && memory.bytes < 1000);
+    values_free(&memory, &tree);
+    return RISQ_OK;
+}
+
 int main(void)
 {
     const test tests[] = {
@@ -209,6 +237,7 @@ int main(void)
         TEST(fixed_keys_leave_endless_windows_state_flat),
         TEST(a_failure_half_way_counts_no_event_twice),
         TEST(every_allocation_of_a_live_call_can_fail),
+        TEST(values_in_order_leave_a_tree_shallow_and_its_memory_returns),
     };
     return run_tests(tests, COUNT_OF(tests));
 }

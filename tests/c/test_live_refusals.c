@@ -145,6 +145,22 @@ static risq_status a_value_too_great_to_sum_is_refused(risq_context *context, ri
     return check_unchanged(context, t);
 }
 
+static risq_status a_pair_refuses_a_great_value_only_beside_another(risq_context *context,
+                                                                    risq_context *caller)
+{
+    const risq_named_text pair = {"pair", "cov(rate, amount, over=1h)"};
+    trial *t;
+    TRY(start_trial(context, caller, &pair, 1, NULL, &t));
+    for (int has_rate = false; has_rate <= true; has_rate++) {
+        draw_in_order(t, 1);
+        next_payments(t)->fields[AMOUNT] = real(0x1p63);
+        next_payments(t)->fields[RATE] = has_rate ? real(1) : (datum){0};
+        CHECK(send(context, t, SCORE, 1) == (has_rate ? RISQ_INVALID : RISQ_OK));
+    }
+    CHECK(strstr(context->message, "2^63"));
+    return send_new(context, t, SCORE, 10);
+}
+
 /* It comes to light only once the events before it have been taken in. */
 static risq_status a_window_too_great_to_sum_fails_its_whole_list(risq_context *context,
                                                                   risq_context *caller)
@@ -282,6 +298,7 @@ int main(void)
         TEST(an_event_far_in_the_future_is_refused),
         TEST(a_bad_field_is_named_and_fails_its_whole_list),
         TEST(a_value_too_great_to_sum_is_refused),
+        TEST(a_pair_refuses_a_great_value_only_beside_another),
         TEST(a_window_too_great_to_sum_fails_its_whole_list),
         TEST(one_bad_report_fails_its_whole_list),
         TEST(at_the_memory_limit_events_wait_for_a_higher_one),

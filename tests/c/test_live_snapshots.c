@@ -28,7 +28,7 @@ static risq_status busy_trial(risq_context *context, risq_context *caller, trial
     t->from.users = 2;
     for (int i = 0; i < 40; i++) {
         *next_payments(t) = draw_payment(&t->from, START + (3 * i - i % 2 * 4) * SECOND);
-        *next_rows(t, LOGINS) = draw_payment(&t->from, START + 3 * i * SECOND);
+        *next_rows(t, LOGINS) = draw_payment(&t->from, START + 3 * SECOND * i);
         TRY(send_rows(context, t, LOGINS, OBSERVE, 1));
         TRY(send(context, t, SCORE, 1));
     }

@@ -63,10 +63,8 @@ static bool has_own_value(const question *q)
     return !word_is_null(q->own_word, q->type);
 }
 
-static double count_value(const question *q)
+static double count_rows(const question *q)
 {
-    if (q->total)
-        return (double)(*(const int64_t *)state_of(q) + has_own_value(q));
     int64_t folded = q->ledger->views[q->window->view].is_all ? q->rows->folded : 0;
     return (double)(folded + q->covered.end - q->covered.start + (q->own != NULL));
 }
@@ -206,12 +204,12 @@ static double rank_value(const question *q)
     return finish_rank(place.below, place.equal);
 }
 
-static double real_answer(const question *q, int64_t now, whole_moments *last)
+static double real_answer(const question *q, whole_moments *last)
 {
     window_function function = q->window->shape.function;
     switch (function) {
     case WINDOW_COUNT:
-        return count_value(q);
+        return (double)(*(const int64_t *)state_of(q) + has_own_value(q));
     case WINDOW_MIN:
     case WINDOW_MAX:
         return extreme_value(q);
@@ -221,8 +219,6 @@ static double real_answer(const question *q, int64_t now, whole_moments *last)
         return word_is_null(q->probe, q->type) ? the_nan() : is_unseen(q, q->probe);
     case WINDOW_CHANGES:
         return changes_value(q);
-    case WINDOW_SINCE_LAST:
-        return seconds_since_last(q, now);
     case WINDOW_QUANTILE:
         return quantile_value(q);
     case WINDOW_RANK:
@@ -237,11 +233,13 @@ static double real_answer(const question *q, int64_t now, whole_moments *last)
 static int64_t answer(const question *q, int64_t now, whole_moments *last)
 {
     window_function function = q->window->shape.function;
-    if (!IS_AMONG(function, PICKING_WINDOWS))
-        return word_of_real(real_answer(q, now, last));
-    return function == WINDOW_FIRST  ? first_word(q)
-           : function == WINDOW_LAST ? last_word(q)
-                                     : lag_word(q);
+    if (function == WINDOW_LAG)
+        return lag_word(q);
+    if (!q->total)
+        return word_of_real(function == WINDOW_COUNT ? count_rows(q) : seconds_since_last(q, now));
+    if (IS_AMONG(function, PICKING_WINDOWS))
+        return function == WINDOW_FIRST ? first_word(q) : last_word(q);
+    return word_of_real(real_answer(q, last));
 }
 
 void finish_windows(const live_ledger *ledger, track *rows, int64_t now, const int64_t *own,

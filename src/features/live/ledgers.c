@@ -85,16 +85,36 @@ void ledger_read(ledger_state *state, const int64_t *values)
                      fabs(word_as_real(values[ledger->where.node], ledger->where.type)) > 0;
 }
 
-int32_t ledger_find_too_large(const ledger_state *state)
+static value_class class_of(const ledger_state *state, int32_t argument)
+{
+    return fixed_of_word(state->arguments[argument], state->kind.ledger->arguments[argument].type)
+        .kind;
+}
+
+/* A pair leaves out a value whose other half is null. */
+static int32_t find_window_summing(const ledger_state *state, int32_t argument)
 {
     const live_ledger *ledger = state->kind.ledger;
-    for (int32_t i = 0; i < ledger->argument_count && state->is_kept; i++) {
-        const operand *argument = &ledger->arguments[i];
-        if (argument->summed_by != NO_OPERAND &&
-            fixed_of_word(state->arguments[i], argument->type).kind == VALUE_TOO_LARGE)
-            return argument->summed_by;
+    for (const live_window *window = ledger->windows;
+         window < ledger->windows + ledger->window_count; window++) {
+        const live_total *total = window->total == NO_TOTAL ? NULL : &ledger->totals[window->total];
+        if (total && is_summed(total->kind) &&
+            (total->argument == argument || total->second == argument) &&
+            class_of(state, total->argument) != VALUE_MISSING &&
+            class_of(state, total->second) != VALUE_MISSING)
+            return window->node;
     }
     return NO_OPERAND;
+}
+
+int32_t ledger_find_too_large(const ledger_state *state)
+{
+    int32_t window = NO_OPERAND;
+    for (int32_t i = 0;
+         i < state->kind.ledger->argument_count && state->is_kept && window == NO_OPERAND; i++)
+        if (class_of(state, i) == VALUE_TOO_LARGE)
+            window = find_window_summing(state, i);
+    return window;
 }
 
 void ledger_ask(ledger_state *state, stamp at, int64_t *values)

@@ -59,7 +59,7 @@ static risq_type type_of(const planner *p, int32_t number)
 static operand matched_operand(const planner *p, int32_t number, int32_t read, int32_t asking)
 {
     return (operand){number, matching_type(type_of(p, read), type_of(p, asking)),
-                     type_of(p, number), NO_OPERAND};
+                     type_of(p, number)};
 }
 
 static operand operand_of(const planner *p, int32_t number)
@@ -98,7 +98,7 @@ static bool ledgers_agree(const live_ledger *a, const live_ledger *b)
 {
     bool agree = a->stage == b->stage && a->key_list == b->key_list &&
                  a->asked_list == b->asked_list && a->where.node == b->where.node;
-    for (int32_t i = 0; agree && i < a->key_count; i++)
+    for (int32_t i = 0; agree && i < MIN(a->key_count, b->key_count); i++)
         agree = a->keys[i].type == b->keys[i].type;
     return agree;
 }
@@ -192,9 +192,6 @@ static risq_status add_total(planner *p, live_ledger *ledger, live_window *windo
                         .has_squares = needs_squares(function)};
     if (total.kind == TOTAL_PAIR)
         TRY(argument_for(p, ledger, operand_of(p, second), &total.second));
-    if (is_summed(total.kind))
-        ledger->arguments[total.argument].summed_by = ledger->arguments[total.second].summed_by =
-            window->node;
     return total_for(p, ledger, total, &window->total);
 }
 

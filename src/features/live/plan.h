@@ -22,8 +22,7 @@
 typedef struct operand {
     int32_t node;
     risq_type type;
-    risq_type given;   /* the node's own, which differs if it is matched with another */
-    int32_t summed_by; /* of an argument: some window that sums it, or NO_OPERAND */
+    risq_type given; /* the node's own, which differs if it is matched with another */
 } operand;
 
 typedef struct live_view {
@@ -48,7 +47,7 @@ typedef struct live_total {
     total_kind kind;
     int32_t view;
     int32_t argument;
-    int32_t second; /* of a pair, its other argument */
+    int32_t second; /* of a pair, its other argument; else `argument` again */
     int32_t offset; /* in words, among a track's totals */
     int32_t shared; /* its shared_part, which serves that argument in every view */
     int32_t user;   /* its number among those of that part */
