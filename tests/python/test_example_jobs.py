@@ -174,4 +174,4 @@ def test_the_thousand_features_never_leave_the_card(cuda):
     print(f"each further row uploads {uploaded:.2f} bytes and downloads {downloaded:.2f}")
     read = 8 + 4 + 4 + 4 + 8 + 1  # time, card, terminal, device, amount and fraud
     assert read - 4 < uploaded < read + 4  # the features of a row are over 4,000 bytes
-    assert downloaded < 4
+    assert downloaded < 1
