@@ -150,7 +150,9 @@ def test_rows_outlast_swaps_and_a_model_that_does_not_read_them(tmp_path, model)
             send(engine, Observe([LOGINS[-1]], "logins"))
     export(tmp_path / "state", tmp_path / "e.parquet", sources={"logins": tmp_path / "l.parquet"})
     assert pq.read_table(tmp_path / "l.parquet").num_rows == len(logins_in(ROWS[:200]))
-    with start(tmp_path, None) as engine:
+    with pytest.warns(risq.InputWarning, match="swapped in since"):
+        engine = start(tmp_path, model, **histories(tmp_path, 50))  # the first start's command
+    with engine:
         for old, new, message in [
             ('"s"', '"ms"', r'read with \[sources.logins\] time_unit = "s"'),
             ('id = "login"', "", 'its id of "logins" is not given'),

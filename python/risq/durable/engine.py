@@ -13,10 +13,11 @@ from risq._native import FilePath, warn
 from risq._source_options import reading_source
 from risq.durable import folder
 from risq.durable.errors import StorageError
+from risq.durable.feed import Feed
 from risq.durable.history import History, add_history
-from risq.durable.log import Log
+from risq.durable.log import Log, kind_for
 from risq.durable.messages import Reply, Request
-from risq.durable.model import Model, Overrides, checksum_of, read_model
+from risq.durable.model import Model, Overrides, checksum_of, logged_feed, read_model
 from risq.durable.recording import Group
 from risq.durable.replay import Replay, from_snapshot
 from risq.durable.swapping import Swap
@@ -150,7 +151,7 @@ class DurableLive:
     ) -> list[str | None]:
         """Gives the tables whose history was new."""
         log, model = self._log, self._model
-        feeds = {name: model.source(name) for name in sources}
+        feeds = {name: self._feed_for_history(name) for name in sources}
         fresh: list[str | None] = []
         if history is not None and add_history(log, os.fspath(history), options, model.events):
             fresh.append(None)
@@ -159,6 +160,14 @@ class DurableLive:
                 if add_history(log, os.fspath(sources[name]), InputOptions(), feed):
                     fresh.append(name)
         return fresh
+
+    def _feed_for_history(self, source: str) -> Feed:
+        """An unchanged command must still start after a swap to a model that drops the source."""
+        if source not in self._model.sources:
+            for position in self._log.positions_of(kind_for("history", source)):
+                if (feed := logged_feed(self._log, source, position)) is not None:
+                    return feed
+        return self._model.source(source)
 
     def _count(self) -> None:
         self._labels = self._log.count_labels()
