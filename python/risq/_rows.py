@@ -46,7 +46,7 @@ def named_texts(wanted: Iterable[Wanted], columns: Iterable[str]) -> list[tuple[
         if isinstance(given, Mapping):
             pairs += [_pair(name, "null" if x is None else x) for name, x in given.items()]
         else:
-            pairs += [_pair(x, None if x in own else x) for x in as_list(given)]
+            pairs += [_pair(x, None if str(x) in own else x) for x in as_list(given)]
     return pairs
 
 

@@ -69,7 +69,7 @@ PORTABLE void apply_as(block *rows, const program *code, instruction step, opera
         return;
     }
     /* These are safe on whatever lies under a null, so they need no branch. */
-#pragma GCC ivdep
+#pragma omp simd
     for (int i = 0; i < count; i++) {
         cell left = {rows->bits[a][i], false}, right = {rows->bits[b][i], false};
         cell value = apply(code, &step, left, right, left);

@@ -59,7 +59,7 @@ VECTORIZED static uint64_t find_differences(const radix_sort_args *sort, run pai
 static digit choose_digit(run pairs, uint64_t differences)
 {
     int top = bit_length(differences);
-    int bits = MIN(MIN(top, MOST_DIGIT_BITS), bit_length((uint64_t)(pairs.end - pairs.begin)) - 1);
+    int bits = MIN(MIN(top, MOST_DIGIT_BITS), bit_length((uint64_t)(pairs.end - pairs.begin) / 2));
     return (digit){top - bits, (UINT64_C(1) << bits) - 1};
 }
 

@@ -9,7 +9,7 @@
 
 typedef struct column_recipe {
     risq_type type;
-    uint64_t kinds; /* of value; 0 for any bits at all */
+    uint32_t kinds; /* of value; 0 for any bits at all */
     bool has_nulls;
 } column_recipe;
 

@@ -62,7 +62,7 @@ static risq_status any_keys_sort_stably_with_missing_values_last(risq_context *c
                                                                  risq_context *caller)
 {
     (void)caller;
-    const uint64_t kinds[] = {0, 1, 3, 9, 5000, UINT64_C(1) << 33};
+    const uint32_t kinds[] = {0, 1, 3, 9, 5000, UINT32_MAX};
     uint64_t state = 1;
     for (int trial = 0; trial < 150; trial++) {
         column_recipe recipes[MOST_KEYS];

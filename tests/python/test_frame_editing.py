@@ -70,6 +70,12 @@ def test_assigning_and_deleting_change_nothing_that_was_made_before():
     assert [contents(other) for other in others] == [{"a": [1], "b": [2]}] * 3
 
 
+def test_columns_are_picked_by_any_sequence_of_names():
+    frame = risq.Frame({"a": [1], "b": [2], "c": [3]})
+    for names in (["c", "a"], np.array(["c", "a"]), np.array(["c", "a"], object)):
+        assert frame[names].columns == ["c", "a"]
+
+
 def test_a_frame_prints_its_ends(monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     frame = risq.Frame({"n": np.arange(1000), "half": np.arange(1000) / 2})
