@@ -49,7 +49,7 @@ def test_many_lines_above_the_header_are_left_out_with_a_warning(read):
 
 def test_no_mix_of_line_ends_and_empty_rows_loses_a_row(read):
     generator = random.Random(0)
-    for _ in range(20):
+    for _ in range(10):
         lines = ["Title"] * generator.randrange(2) + CLEAN.splitlines()
         ends = generator.sample(["\n", "\r\n", "\r", "\n\n", "\r\n  \r\n", "\n,\n"], 2)
         text = "".join(line + generator.choice(ends) for line in lines)

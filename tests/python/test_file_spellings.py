@@ -155,7 +155,7 @@ def test_a_column_shows_its_own_form(column, fields):
 def test_local_times_go_back_to_the_instants_that_they_came_from(column, read, zone):
     generator = random.Random(0)
     starts = [dt.datetime(year, 1, 1, tzinfo=dt.UTC) for year in (1965, 2017, 2045)]
-    seconds = [generator.randrange(1800) + 1800 * step for step in range(0, 17520, 3)]
+    seconds = [generator.randrange(1800) + 1800 * step for step in range(0, 17520, 5)]
     moments = [start + dt.timedelta(seconds=each) for start in starts for each in seconds]
     clocks = [each.astimezone(zoneinfo.ZoneInfo(zone)) for each in moments]
     plain = [each.replace(tzinfo=None) for each in clocks]

@@ -42,7 +42,7 @@ class _Reading(NamedTuple):
 def looks_like_times(text: pa.ChunkedArray) -> bool:
     if not all_match(forms.TIDY.of_column(text[:GLANCE]), forms.LIKE_A_TIME):
         return False
-    if all_match(text, f"{forms.ISO_LOCAL}|{forms.ISO_ZONED}"):
+    if all_match(text, f"{forms.ISO_LOCAL}|{forms.ISO_ZONED}|{forms.LIKE_A_TIME}"):
         return True
     return all_match(forms.TIDY.of_column(text), forms.LIKE_A_TIME)
 
@@ -193,15 +193,20 @@ def _parse(text: pa.ChunkedArray, date_format: str) -> _Reading:
         # 050101 stored as a number has lost its zero, and would be read as 1 October 2050.
         text = pc.utf8_lpad(text, width_of(date_format), "0")
     times = _strptime(text, date_format)
-    if times.null_count == text.null_count or times.type.tz:
+    if (row := first_failure(text, times)) is None or times.type.tz:
         return _Reading(times)
+    first = text.slice(row, 1)
+    tidy = _split_zones(first)[0]
+    if tidy.equals(first) or (len(text) > 1 and _strptime(tidy, date_format).null_count):
+        return _Reading(times)  # the column cannot fit, so the rest need not be tidied
     local, names = _split_zones(pc.if_else(pc.is_null(times), text, None))
     return _Reading(pc.coalesce(times, _strptime(local, date_format)), names)
 
 
 def _strptime(text: pa.ChunkedArray, date_format: str) -> pa.ChunkedArray:
     """DuckDB reads the words "epoch" and "infinity" under any format."""
-    expression = "CASE WHEN regexp_matches(item, '[0-9]') THEN try_strptime(item, $formats) END"
+    expression = """CASE WHEN item BETWEEN '0' AND ':' OR regexp_matches(item, '[0-9]')
+        THEN try_strptime(item, $formats) END"""
     try:
         times = sql.map_column(expression, text, formats=forms.with_clocks(date_format))
     except duckdb.InvalidInputException as error:
@@ -225,7 +230,7 @@ def _finished(
     if len(forms.with_clocks(date_format)) == 1:
         is_local = not reading.local.type.tz
         return _in_zones(reading, text, options) if is_local else reading.local
-    if not pc.any(_have_clocks(text)).as_py():
+    if not any(pc.any(_have_clocks(part)).as_py() for part in (text[:GLANCE], text)):
         return reading.local.cast(pa.date32())
     return _placed(reading, text, options)
 
