@@ -91,7 +91,7 @@ RISQ_API const char *risq_context_message(const risq_context *context);
 /* Valid until the next call on this context. */
 RISQ_API const risq_usage *risq_context_usage(const risq_context *context);
 
-/* Returns the unused part of the context's GPU memory pools to the driver. */
+/* Returns the unused part of the context's memory pools, on cards and on the host. */
 RISQ_API risq_status risq_context_release_memory(risq_context *context);
 
 RISQ_END

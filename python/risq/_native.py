@@ -335,5 +335,5 @@ def last_usage() -> Usage:
 
 
 def release_memory() -> None:
-    """Returns to the driver the GPU memory that this thread's pool holds but does not use."""
+    """Returns the memory, on GPUs and the host, that this thread's pools hold but do not use."""
     call(lib.risq_context_release_memory)

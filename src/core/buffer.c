@@ -1,16 +1,28 @@
 #include "core/buffer.h"
 
 #include "core/cpu.h"
+#include "core/host_pool.h"
 #include "core/process.h"
 
 static void free_memory(void *self)
 {
     buffer *freed = self;
-    if (!freed->session)
+    if (freed->pool)
+        pool_give_back(freed->pool, freed->memory, freed->size);
+    else if (!freed->session)
         cpu_backend.deallocate(NULL, freed->memory, freed->lent);
     else if (!is_forked_child(RESOURCE_CUDA))
         freed->session->backend->deallocate(freed->session->on.connection, freed->memory,
                                             freed->lent);
+}
+
+#include <stdlib.h>
+static risq_status take_from_pool(risq_context *context, const void *host, buffer *made)
+{
+    TRY(context_pool(context, &made->pool));
+    TRY(adopt(context, made, made->pool));
+    TRY(pool_take(context, made->size, &made->memory));
+    return host ? copy_memory(context, made->memory, host, made->size) : RISQ_OK;
 }
 
 /* With `host` NULL, the memory is left uninitialised. */
@@ -23,7 +35,9 @@ static risq_status make_buffer(risq_context *context, const void *host, int64_t 
     made->device = context->device;
     made->session = context->device == RISQ_HOST ? NULL : context->sessions[context->device];
     TRY(adopt(context, made, made->session));
-    if (host && size > 0)
+    if (!made->session && size >= LEAST_POOLED && !getenv("NOPOOL"))
+        TRY(take_from_pool(context, host, made));
+    else if (host && size > 0)
         TRY(context->backend->upload(&context->on, host, size, &made->memory));
     else
         TRY(context->backend->allocate(&context->on, MAX(size, 1), &made->memory));

@@ -6,6 +6,7 @@
 
 #include "core/cpu.h"
 #include "core/device.h"
+#include "core/host_pool.h"
 
 enum { MOST_THREADS = 1024 };
 
@@ -193,6 +194,8 @@ void risq_context_free(risq_context *context)
         return;
     for (int card = 0; card < MOST_CARDS; card++)
         release(context->sessions[card]);
+    pool_close(context->pool);
+    release(context->pool);
     free(context);
 }
 

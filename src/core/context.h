@@ -12,6 +12,7 @@ enum { MOST_CARDS = 64, PATH_SIZE = 4096 };
 /* What the `device` option can ask for besides the host and one card. */
 enum { DEVICE_AUTO = -2, DEVICE_ANY_CARD = -3 };
 
+typedef struct host_pool host_pool;
 typedef struct session session;
 
 struct risq_context {
@@ -25,6 +26,7 @@ struct risq_context {
     const backend *backend;
     executor on;
 
+    host_pool *pool; /* NULL until a large host array is wanted */
     session *sessions[MOST_CARDS];
     bool has_no_card; /* "auto" has looked, and does not look again */
     risq_usage usage;

@@ -7,6 +7,7 @@
 
 #include "build_id.h"
 #include "core/cpu.h"
+#include "core/host_pool.h"
 #include "core/process.h"
 
 /* What a job must cost on the CPU to repay starting CUDA, or, once it has started, the copies. */
@@ -160,6 +161,7 @@ risq_status wait_for_device(risq_context *context)
 
 static risq_status release_memory(risq_context *context)
 {
+    pool_empty(context->pool);
     for (int card = 0; card < MOST_CARDS; card++) {
         if (context->sessions[card]) {
             TRY(use_device(context, card));
