@@ -151,7 +151,7 @@ PORTABLE bool has_infinities(const moments *total)
 PORTABLE double scatter_of(moments *total, int shift, int limbs)
 {
     const int width = MIN(2 * limbs, MOST_LIMBS);
-    uint64_t count = (uint64_t)total->count;
+    uint64_t count = (uint32_t)total->count;
     uint64_t numerator[MOST_LIMBS];
     uint64_t sum_squared[MOST_LIMBS];
     wide_take_sign(total->sum, limbs);

@@ -16,7 +16,6 @@ static void free_memory(void *self)
                                             freed->lent);
 }
 
-#include <stdlib.h>
 static risq_status take_from_pool(risq_context *context, const void *host, buffer *made)
 {
     TRY(context_pool(context, &made->pool));
@@ -35,7 +34,7 @@ static risq_status make_buffer(risq_context *context, const void *host, int64_t 
     made->device = context->device;
     made->session = context->device == RISQ_HOST ? NULL : context->sessions[context->device];
     TRY(adopt(context, made, made->session));
-    if (!made->session && size >= LEAST_POOLED && !getenv("NOPOOL"))
+    if (!made->session && size >= LEAST_POOLED)
         TRY(take_from_pool(context, host, made));
     else if (host && size > 0)
         TRY(context->backend->upload(&context->on, host, size, &made->memory));

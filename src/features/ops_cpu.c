@@ -28,7 +28,6 @@ CPU_ROW_OP(answer_skew)
 CPU_ROW_OP(flag_pairs)
 CPU_ROW_OP(lift_products)
 CPU_ROW_OP(answer_pair)
-CPU_ROW_OP(spread_records)
 CPU_ROW_OP(copy_records)
 CPU_ROW_OP(flag_present)
 

@@ -109,11 +109,19 @@ typedef struct spread_records_args {
     int64_t count;
 } spread_records_args;
 
+PORTABLE void store_window(void *column, risq_type type, int64_t row, double value)
+{
+    if (type == RISQ_FLOAT64)
+        ((double *)column)[row] = value;
+    else if (type == RISQ_FLOAT32)
+        ((float *)column)[row] = narrow_real(value);
+    else
+        ((int32_t *)column)[row] = is_nan(value) ? -1 : (int32_t)value;
+}
+
 PORTABLE void spread_records_row(const spread_records_args *args, int64_t row)
 {
-    const int64_t lookahead = 16;
     int64_t pairs = record_pairs(args->windows);
-    prefetch(args->records + args->places[MIN(row + lookahead, args->count - 1)] * pairs);
     const value_pair *record = args->records + args->places[row] * pairs;
     value_pair fetched[RECORD_WINDOWS / 2] = {{{0, 0}}};
     UNROLL
@@ -121,17 +129,9 @@ PORTABLE void spread_records_row(const spread_records_args *args, int64_t row)
         if (i < pairs)
             fetched[i] = record[i];
     UNROLL
-    for (int i = 0; i < RECORD_WINDOWS; i++) {
-        double value = fetched[i / 2].values[i % 2];
-        if (i >= args->windows)
-            continue;
-        if (args->types[i] == RISQ_FLOAT64)
-            ((double *)args->columns[i])[row] = value;
-        else if (args->types[i] == RISQ_FLOAT32)
-            ((float *)args->columns[i])[row] = narrow_real(value);
-        else
-            ((int32_t *)args->columns[i])[row] = is_nan(value) ? -1 : (int32_t)value;
-    }
+    for (int i = 0; i < RECORD_WINDOWS; i++)
+        if (i < args->windows)
+            store_window(args->columns[i], args->types[i], row, fetched[i / 2].values[i % 2]);
 }
 
 #endif

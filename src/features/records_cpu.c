@@ -1,13 +1,45 @@
-/* write_records on the CPU. It takes a few places at a time, whose records stay in the first cache,
- * and runs over them once for each window. Each such loop is compiled for one function and one
- * width of sums, so it has nothing to choose and its branches repeat. */
+/* Records on the CPU, a tile of them at a time, which stays in the first cache.
+ *
+ * write_records runs over a tile once for each window. Each such loop is compiled for one function
+ * and one width of sums, so it has nothing to choose and its branches repeat. spread_records
+ * fetches a tile's records, and then writes one column after another. */
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "core/cpu.h"
 #include "features/ops.h"
 
 enum { TILE = 256 };
 
+/* From this many rows, what is written would leave the cache before it is read. */
+enum { MANY_ROWS = 1 << 19 };
+
+/* A copy to memory that is aligned to 16 bytes. If it `bypasses` the cache, the processor need not
+ * first read the lines that it replaces, which saves a third of the traffic. */
+PORTABLE void write_out(void *target, const void *source, int64_t size, bool bypasses)
+{
+    int64_t done = 0;
+#ifdef __SSE2__
+    for (; bypasses && done + 16 <= size; done += 16)
+        _mm_stream_si128((__m128i *)((char *)target + done),
+                         _mm_loadu_si128((const __m128i *)((const char *)source + done)));
+#else
+    (void)bypasses;
+#endif
+    memcpy((char *)target + done, (const char *)source + done, (size_t)(size - done));
+}
+
+/* Before another thread may read it. */
+PORTABLE void finish_writing_out(void)
+{
+#ifdef __SSE2__
+    _mm_sfence();
+#endif
+}
+
 typedef struct tile {
-    double *slots; /* of this window in the first place's record */
+    double *slots; /* of this window in the tile's first record */
     int64_t stride;
     int64_t begin;
     int64_t end;
@@ -17,7 +49,7 @@ PORTABLE void finish_tile(const window_query *query, window_function function, i
 {
     const window_query own = *query;
     for (int64_t place = part.begin; place < part.end; place++)
-        part.slots[place * part.stride] = window_value(&own, function, limbs, place);
+        part.slots[(place - part.begin) * part.stride] = window_value(&own, function, limbs, place);
 }
 
 PORTABLE void finish_sums(const window_query *query, window_function function, tile part)
@@ -56,20 +88,66 @@ VECTORIZED static void write_range(const void *given, int64_t begin, int64_t end
 {
     (void)thread;
     const write_records_args *args = given;
-    double *records = (double *)args->records;
     int64_t stride = 2 * record_pairs(args->windows);
+    double records[TILE * RECORD_WINDOWS] = {0};
     for (; begin < end; begin += TILE) {
-        int64_t stop = MIN(begin + TILE, end);
+        int64_t count = MIN(end - begin, TILE);
         for (int i = 0; i < args->windows; i++)
-            finish_window(&args->queries[i], (tile){records + i, stride, begin, stop});
-        for (int64_t place = begin; place < stop && args->missing_key; place++)
-            for (int i = 0; i < args->windows && args->missing_key[place]; i++)
-                records[place * stride + i] = the_nan();
+            finish_window(&args->queries[i], (tile){records + i, stride, begin, begin + count});
+        for (int64_t at = 0; at < count && args->missing_key; at++)
+            for (int i = 0; i < args->windows && args->missing_key[begin + at]; i++)
+                records[at * stride + i] = the_nan();
+        write_out(args->records + begin * stride / 2, records,
+                  count * stride * (int64_t)sizeof(double), args->count >= MANY_ROWS);
     }
+    finish_writing_out();
 }
 
 risq_status write_records_cpu(const executor *on, const write_records_args *args)
 {
     parallel_for(on, args->count, ROW_GRAIN, write_range, args);
+    return RISQ_OK;
+}
+
+PORTABLE void spread_window(const spread_records_args *args, int window, risq_type type,
+                            const double *const *records, int64_t begin, int64_t count)
+{
+    union {
+        double reals[TILE];
+        float floats[TILE];
+        int32_t rows[TILE];
+    } values;
+    int64_t width = type == RISQ_FLOAT64 ? sizeof(double) : sizeof(float);
+    for (int64_t at = 0; at < count; at++)
+        store_window(&values, type, at, records[at][window]);
+    write_out((char *)args->columns[window] + begin * width, &values, count * width,
+              args->count >= MANY_ROWS);
+}
+
+VECTORIZED static void spread_range(const void *given, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    const spread_records_args *args = given;
+    int64_t pairs = record_pairs(args->windows);
+    const double *records[TILE];
+    for (; begin < end; begin += TILE) {
+        int64_t count = MIN(end - begin, TILE);
+        for (int64_t at = 0; at < count; at++) {
+            records[at] = (const double *)(args->records + args->places[begin + at] * pairs);
+            prefetch(records[at]);
+        }
+        for (int i = 0; i < args->windows; i++) {
+            if (args->types[i] == RISQ_FLOAT64)
+                spread_window(args, i, RISQ_FLOAT64, records, begin, count);
+            else
+                spread_window(args, i, args->types[i], records, begin, count);
+        }
+    }
+    finish_writing_out();
+}
+
+risq_status spread_records_cpu(const executor *on, const spread_records_args *args)
+{
+    parallel_for(on, args->count, ROW_GRAIN, spread_range, args);
     return RISQ_OK;
 }
