@@ -43,9 +43,9 @@ risq_status features_compute_with(risq_context *context, const risq_features *fe
                                   const risq_frame *events, const risq_source *sources,
                                   int64_t source_count, const risq_frame **result);
 
-/* The windows alone, as compute_windows supplies them to a binding of `events`. */
+/* The windows alone, as compute_windows supplies them to a binding of the features' graph. */
 risq_status features_run_windows(risq_context *context, const risq_features *features,
-                                 const risq_frame *events, risq_type type, binding *bound);
+                                 binding *bound);
 
 /* For choose_device. */
 double features_cpu_seconds(const risq_features *features, int64_t rows);

@@ -24,7 +24,7 @@ static risq_status compute(risq_context *context, const risq_frame *frame,
     TRY(choose_device(context, frame->device, features_cpu_seconds(features, frame->rows)));
     TRY(bind_graph(context, features->graph, frame, true, NULL, &bound));
     if (features->has_windows)
-        TRY(features_run_windows(context, features, frame, RISQ_FLOAT64, bound));
+        TRY(features_run_windows(context, features, bound));
     TRY(compute_naturally(context, bound, columns));
     for (int64_t i = 0; i < count; i++)
         TRY(column_move(context, columns[i], frame->device, &columns[i]));

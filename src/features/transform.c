@@ -32,13 +32,12 @@ static risq_status run_schedule(risq_context *context, const risq_features *feat
 }
 
 risq_status features_run_windows(risq_context *context, const risq_features *features,
-                                 const risq_frame *events, risq_type type, binding *bound)
+                                 binding *bound)
 {
-    (void)events;
     schedule order;
     expression_list all = {NULL, bound->graph->expression_count};
     TRY(schedule_windows(context, bound->graph, all, &order));
-    return run_schedule(context, features, bound, &order, type, false);
+    return run_schedule(context, features, bound, &order, RISQ_FLOAT64, false);
 }
 
 /* Each piece has a binding of its own, which holds its inner windows until it is done. `columns`

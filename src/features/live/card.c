@@ -127,8 +127,7 @@ static risq_status supply_windows(risq_context *context, const live_design *desi
     TRY(frame_of_records(context, design, mirror->records, log->first - mirror->first,
                          log->fields->logged, rows, &history));
     TRY(bind_graph(context, parsed, history, false, design->text_words, &whole));
-    TRY(locate(context,
-               features_run_windows(context, design->features, history, RISQ_FLOAT64, whole),
+    TRY(locate(context, features_run_windows(context, design->features, whole),
                "in the %lld events held followed by these in order of time",
                (long long)(rows - latest->rows)));
     for (int32_t number = 0; number < parsed->node_count; number++) {
