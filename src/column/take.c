@@ -76,19 +76,20 @@ static risq_status take_fields(risq_context *context, const taking *t, take_fiel
     return RISQ_OK;
 }
 
-risq_status frame_take(risq_context *context, const risq_frame *frame, const int32_t *rows,
-                       int64_t count, const risq_frame **taken)
+static risq_status take(risq_context *context, const risq_frame *frame, const int32_t *rows,
+                        int64_t count, bool is_ascending, const risq_frame **taken)
 {
     if (frame->sparse)
         return sparse_take(context, frame, rows, count, taken);
     taking t = {.frame = frame, .rows = rows, .count = count};
     risq_frame *made;
     TRY(frame_create(context, count, frame->device, &made));
-    if (rows)
+    if (rows && !is_ascending)
         TRY(survey_rows(context, &t));
     for (int64_t first = 0; first < frame->width; first += MOST_TAKEN_FIELDS) {
         take_fields_args args = {.field_count = (int)MIN(frame->width - first, MOST_TAKEN_FIELDS),
                                  .rows = rows,
+                                 .is_ascending = is_ascending,
                                  .count = count};
         for (int i = 0; i < args.field_count; i++)
             TRY(add_field(context, &t, first + i, made, &args.fields[i]));
@@ -96,4 +97,16 @@ risq_status frame_take(risq_context *context, const risq_frame *frame, const int
     }
     *taken = made;
     return RISQ_OK;
+}
+
+risq_status frame_take(risq_context *context, const risq_frame *frame, const int32_t *rows,
+                       int64_t count, const risq_frame **taken)
+{
+    return take(context, frame, rows, count, false, taken);
+}
+
+risq_status frame_take_ascending(risq_context *context, const risq_frame *frame,
+                                 const int32_t *rows, int64_t count, const risq_frame **taken)
+{
+    return take(context, frame, rows, count, true, taken);
 }

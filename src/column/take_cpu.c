@@ -2,13 +2,34 @@
  * and each loop has one width. */
 #include "column/ops.h"
 #include "core/cpu.h"
+#include "core/write_out.h"
 
-enum { PREFETCH_DISTANCE = 32 };
+enum { PREFETCH_DISTANCE = 32, TILE = 256 };
+
+/* The processor fetches ascending rows ahead by itself. */
+PORTABLE void take_ascending(const take_fields_args *args, taken_field field, int width,
+                             int64_t begin, int64_t end)
+{
+    uint64_t tile[TILE];
+    for (; begin < end; begin += TILE) {
+        const int32_t *rows = args->rows + begin;
+        int64_t count = MIN(end - begin, TILE);
+        UNROLL
+        for (int64_t at = 0; at < count; at++)
+            store_item(tile, at, width, load_item(field.source, rows[at], width));
+        write_out((char *)field.target + begin * width, tile, count * width, args->count);
+    }
+    finish_writing_out();
+}
 
 PORTABLE void take_field(const take_fields_args *args, taken_field field, int width, int64_t begin,
                          int64_t end)
 {
     const int32_t *rows = args->rows;
+    if (args->is_ascending && field.stride == 1) {
+        take_ascending(args, field, width, begin, end);
+        return;
+    }
     for (int64_t place = begin; place < end; place++) {
         int64_t row = rows ? rows[place] : place;
         if (rows && place + PREFETCH_DISTANCE < end) {

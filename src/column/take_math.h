@@ -37,6 +37,7 @@ typedef struct take_fields_args {
     taken_field fields[MOST_TAKEN_FIELDS];
     int field_count;
     const int32_t *rows; /* NULL for the first `count` */
+    bool is_ascending;   /* and so none is -1 */
     uint64_t *packed;    /* for the two ops that pack: each source row's fields, side by side */
     int words;           /* in a packed row; at most one a field */
     int64_t count;

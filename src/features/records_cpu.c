@@ -3,40 +3,11 @@
  * write_records runs over a tile once for each window. Each such loop is compiled for one function
  * and one width of sums, so it has nothing to choose and its branches repeat. spread_records
  * fetches a tile's records, and then writes one column after another. */
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #include "core/cpu.h"
+#include "core/write_out.h"
 #include "features/ops.h"
 
 enum { TILE = 256 };
-
-/* From this many rows, what is written would leave the cache before it is read. */
-enum { MANY_ROWS = 1 << 19 };
-
-/* A copy to memory that is aligned to 16 bytes. If it `bypasses` the cache, the processor need not
- * first read the lines that it replaces, which saves a third of the traffic. */
-PORTABLE void write_out(void *target, const void *source, int64_t size, bool bypasses)
-{
-    int64_t done = 0;
-#ifdef __SSE2__
-    for (; bypasses && done + 16 <= size; done += 16)
-        _mm_stream_si128((__m128i *)((char *)target + done),
-                         _mm_loadu_si128((const __m128i *)((const char *)source + done)));
-#else
-    (void)bypasses;
-#endif
-    memcpy((char *)target + done, (const char *)source + done, (size_t)(size - done));
-}
-
-/* Before another thread may read it. */
-PORTABLE void finish_writing_out(void)
-{
-#ifdef __SSE2__
-    _mm_sfence();
-#endif
-}
 
 typedef struct tile {
     double *slots; /* of this window in the tile's first record */
@@ -98,7 +69,7 @@ VECTORIZED static void write_range(const void *given, int64_t begin, int64_t end
             for (int i = 0; i < args->windows && args->missing_key[begin + at]; i++)
                 records[at * stride + i] = the_nan();
         write_out(args->records + begin * stride / 2, records,
-                  count * stride * (int64_t)sizeof(double), args->count >= MANY_ROWS);
+                  count * stride * (int64_t)sizeof(double), args->count);
     }
     finish_writing_out();
 }
@@ -120,8 +91,7 @@ PORTABLE void spread_window(const spread_records_args *args, int window, risq_ty
     int64_t width = type == RISQ_FLOAT64 ? sizeof(double) : sizeof(float);
     for (int64_t at = 0; at < count; at++)
         store_window(&values, type, at, records[at][window]);
-    write_out((char *)args->columns[window] + begin * width, &values, count * width,
-              args->count >= MANY_ROWS);
+    write_out((char *)args->columns[window] + begin * width, &values, count * width, args->count);
 }
 
 VECTORIZED static void spread_range(const void *given, int64_t begin, int64_t end, int thread)

@@ -25,7 +25,7 @@ static risq_status finish_with_true_rows(risq_context *context, const risq_frame
     selection chosen;
     TRY(list_true_rows(context, &condition, frame->rows, &chosen));
     if (chosen.count < frame->rows)
-        TRY(frame_take(context, frame, chosen.rows, chosen.count, &frame));
+        TRY(frame_take_ascending(context, frame, chosen.rows, chosen.count, &frame));
     return finish_frame_call(context, frame, home, result);
 }
 
