@@ -2,23 +2,19 @@
 return rows in any order."""
 
 import sys
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
 import risq
-from harness import Bench, Comparison, Timing
+from harness import Bench, Comparison
+from polars_engines import time_query
 
 ROWS = 100_000_000
 FUNCTIONS = ("sum", "mean", "std", "max")
-
-Engine = Literal["in-memory", "streaming"]
-ENGINES: tuple[Engine, ...] = ("in-memory", "streaming")
 
 
 @dataclass(frozen=True)
@@ -84,18 +80,6 @@ def make_tables(bench: Bench) -> tuple[pa.Table, pa.Table]:
     return pa.table(events), pa.table(users)
 
 
-def time_peer(bench: Bench, query: pl.LazyFrame) -> tuple[Timing, str]:
-    """One run on each engine chooses between them, and is the warm-up."""
-
-    def trial(engine: Engine) -> float:
-        start = time.perf_counter()
-        _result = query.collect(engine=engine)
-        return time.perf_counter() - start
-
-    engine = min(ENGINES, key=trial)
-    return bench.time(lambda: query.collect(engine=engine), lambda: None), f"Polars, {engine}"
-
-
 def agrees(work: Workload, ours: risq.Frame, peers: pl.DataFrame) -> tuple[bool, str]:
     ours_too = pl.DataFrame(pa.table(ours))
     if work.is_grouped:
@@ -116,7 +100,7 @@ def main() -> int:
             if not bench.wants(name, on_gpu=device == "cuda"):
                 continue
             query = work.peers(pl.DataFrame(events).lazy(), pl.DataFrame(users).lazy())
-            timing, engine = peer = peer or time_peer(bench, query)
+            timing, engine = peer = peer or time_query(bench, query)
             frames = [risq.Frame(each, device=device) for each in (events, users)]
             ours = bench.time(lambda work=work, frames=frames: work.ours(*frames))
             check = agrees(work, ours.result, timing.result)

@@ -119,7 +119,12 @@ class Bench:
             help="the folder that holds workloads.py (or set RISQ_WORKLOADS)",
         )
         parser.add_argument("--repeats", type=int, default=LEAST_REPEATS, help="timed runs")
-        parser.add_argument("--only", default="", help="run the workloads with this in their name")
+        parser.add_argument(
+            "--only",
+            nargs="+",
+            default=[""],
+            help="run the workloads with any of these in their name",
+        )
         if can_scale:
             parser.add_argument(
                 "--scale", type=float, default=1, help="multiplies the inputs' rows"
@@ -133,7 +138,7 @@ class Bench:
         self.workloads = _load(source)
         self.repeats: int = arguments.repeats
         self.has_gpu = has_gpu()
-        self._only: str = arguments.only
+        self._only: list[str] = arguments.only
         self._scale: float = arguments.scale if can_scale else 1
         self._comparisons: list[Comparison] = []
         self._log = Console(stderr=True, markup=False, highlight=False)
@@ -142,7 +147,7 @@ class Bench:
         return max(round(rows * self._scale), 1)
 
     def wants(self, workload: str, *, on_gpu: bool) -> bool:
-        if self._only not in workload:
+        if not any(part in workload for part in self._only):
             return False
         runs = self.has_gpu or not on_gpu
         self._log.print(workload if runs else f"{workload}: skipped, as there is no GPU")

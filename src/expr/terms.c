@@ -86,6 +86,11 @@ risq_status to_real(risq_context *context, binding *bound, int32_t *number)
         return RISQ_OK;
     if (!type_is_number(given.type))
         return fail_wrong_type(context, &given, "a number");
+    if (given.operation == DO_INTEGER) {
+        double real =
+            given.type == RISQ_UINT64 ? (double)(uint64_t)given.value : (double)given.value;
+        return add_constant(context, bound, RISQ_FLOAT64, (int64_t)bits_of(real), number);
+    }
     *number = given.as_real;
     if (*number == NO_OPERAND)
         TRY(add_term(context, bound, DO_TO_REAL, RISQ_FLOAT64, &original, 1,
