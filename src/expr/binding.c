@@ -1,6 +1,8 @@
 /* The typing rules: which term each kind of node becomes. */
 #include "expr/binding.h"
 
+#include <stdio.h>
+
 #include "expr/terms.h"
 
 typedef struct binder {
@@ -106,6 +108,11 @@ static risq_status bind_window(binder *b, int32_t *number)
 {
     window_function function = graph_shape(b->bound->graph, b->node).function;
     int32_t argument = b->operands[WINDOW_ARGUMENT];
+    if ((function == WINDOW_MIN || function == WINDOW_MAX) && !b->bound->graph->is_grouped &&
+        type_is_time(operand_type(b, WINDOW_ARGUMENT)))
+        return FAIL(b->context, RISQ_INVALID,
+                    "a number is needed here, and this is a time. For a window's earliest or "
+                    "latest event, use first or last.");
     if (argument != NO_OPERAND &&
         !IS_AMONG(function, 1 << WINDOW_COUNT | MATCHING_WINDOWS | PICKING_WINDOWS))
         TRY(convert(b, WINDOW_ARGUMENT, to_real));
@@ -130,16 +137,38 @@ static risq_status bind_seconds(binder *b, int32_t *number)
     return RISQ_OK;
 }
 
+/* Whether another expression has that name, by its title. */
+static bool names_expression(const binder *b, const char *name)
+{
+    const graph *parsed = b->bound->graph;
+    char quoted[MESSAGE_SIZE / 8];
+    snprintf(quoted, sizeof quoted, "\"%.200s\"", name);
+    for (int32_t i = 0; i < parsed->expression_count; i++)
+        if (i != b->node->expression && strstr(parsed->expressions[i].title, quoted))
+            return true;
+    return false;
+}
+
 static risq_status bind_column(binder *b, int32_t *number)
 {
     const graph *parsed = b->bound->graph;
+    const char *name = graph_name(parsed, b->node);
     const risq_column *column;
-    risq_status status = frame_require(b->context, b->frame, graph_name(parsed, b->node), &column);
+    risq_status status = frame_require(b->context, b->frame, name, &column);
+    if (status == RISQ_OK)
+        return add_column_term(b->context, b->bound, column, number);
     if (b->node->table != EVENTS_TABLE)
-        status = locate(b->context, status, "source \"%.200s\"",
-                        graph_source_name(parsed, b->node->table));
-    TRY(status);
-    return add_column_term(b->context, b->bound, column, number);
+        return locate(b->context, status, "source \"%.200s\"",
+                      graph_source_name(parsed, b->node->table));
+    if (names_expression(b, name))
+        return FAIL(b->context, status,
+                    "no column \"%.200s\". Expressions cannot read each other: write that one "
+                    "out here, and it is still computed once.",
+                    name);
+    if (parsed->sources->count > 0)
+        return locate(b->context, status,
+                      "the events, which need a by's columns unless it has an of");
+    return status;
 }
 
 static risq_status bind_leaf(binder *b, int32_t *number)
@@ -250,7 +279,7 @@ risq_status bind_graph(risq_context *context, const graph *parsed, const risq_fr
 {
     if (parsed->sources->count > 0)
         return FAIL(context, RISQ_INVALID,
-                    "from=%.200s reads another table, and there is none here",
+                    "from=%.200s reads another table, and only features can do that",
                     graph_source_name(parsed, 1));
     return bind_tables(context, parsed, &frame, may_be_text, text_words, bound);
 }

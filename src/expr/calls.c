@@ -32,6 +32,13 @@ static const row_function row_functions[] = {
     {"year", DO_YEAR, 1},
 };
 
+/* What other tools call them. */
+static const char *const other_names[][2] = {
+    {"avg", "mean"},  {"nunique", "distinct"}, {"n_unique", "distinct"},   {"stddev", "std"},
+    {"shift", "lag"}, {"len", "count"},        {"size", "count"},          {"isna", "is_null"},
+    {"ln", "log"},    {"fillna", "coalesce"},  {"percentile", "quantile"},
+};
+
 static risq_status parse_row_call(parser *p, const char *place, const row_function *function,
                                   int32_t *number)
 {
@@ -72,6 +79,9 @@ risq_status parse_call(parser *p, const token *name, int32_t *number)
             return parse_row_call(p, name->begin, &row_functions[i], number);
         suggestion_offer(&search, row_functions[i].name);
     }
+    for (int i = 0; i < COUNT_OF(other_names); i++)
+        if (token_is(name, other_names[i][0]))
+            search.nearest = other_names[i][1];
     p->fault = name->begin;
     return fail_unknown_name(p->context, "function", &search);
 }

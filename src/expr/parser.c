@@ -15,6 +15,7 @@ static const infix infixes[] = {
     {"and", AND, DO_AND, false},
     {"==", COMPARISON, DO_EQUAL, false},
     {"!=", COMPARISON, DO_NOT_EQUAL, false},
+    {"in", COMPARISON, DO_EQUAL, false},
     {"<", COMPARISON, DO_LESS, false},
     {"<=", COMPARISON, DO_LESS_OR_EQUAL, false},
     {">", COMPARISON, DO_LESS, true},
@@ -45,6 +46,10 @@ static risq_status fail_expecting(parser *p, const char *wanted)
         return PARSE_ERROR(p, NULL, "the expression ends where %s should follow", wanted);
     if (token_is(&p->next, "="))
         return PARSE_ERROR(p, NULL, "to compare, write ==");
+    if (token_is(&p->next, "is"))
+        return PARSE_ERROR(p, NULL, "to test for null, write is_null(x) or not is_null(x)");
+    if (token_is(&p->next, "not"))
+        return PARSE_ERROR(p, NULL, "not goes before the whole condition: not x in (1, 2)");
     return PARSE_ERROR(p, NULL, "expected %s, not \"%.*s\"", wanted,
                        (int)MIN(p->next.end - p->next.begin, 60), p->next.begin);
 }
@@ -96,7 +101,7 @@ static risq_status parse_word(parser *p, const token *word, int32_t *number)
 static risq_status parse_primary(parser *p, int32_t *number)
 {
     token first = p->next;
-    if (first.kind == TOKEN_END || infix_of(&first) ||
+    if (first.kind == TOKEN_END || (infix_of(&first) && !token_is(&first, "in")) ||
         (first.kind == TOKEN_SYMBOL && !token_is(&first, "(")))
         return fail_expecting(p, "a value");
     TRY(advance(p));
@@ -145,6 +150,40 @@ static risq_status parse_prefixed(parser *p, int32_t *number)
     return add_node(p, prefix.begin, is_minus ? DO_NEGATE : DO_NOT, number, 1, 0, number);
 }
 
+static risq_status add_infix(parser *p, const char *place, const infix *what, int32_t left,
+                             int32_t right, int32_t *number)
+{
+    const node *nodes = p->graph->nodes;
+    if (what->precedence == COMPARISON &&
+        (nodes[left].operation == DO_NULL || nodes[right].operation == DO_NULL))
+        return PARSE_ERROR(p, place,
+                           "a comparison with null is never true. Write is_null(x) or not "
+                           "is_null(x).");
+    int32_t operands[2];
+    operands[what->swaps] = left;
+    operands[!what->swaps] = right;
+    return add_node(p, place, what->operation, operands, 2, 0, number);
+}
+
+/* x in (a, b) is x == a or x == b. */
+static risq_status parse_members(parser *p, const infix *in, int32_t *number)
+{
+    int32_t value = *number;
+    int32_t either[2] = {NO_OPERAND};
+    TRY(expect(p, "("));
+    for (bool goes_on = true; goes_on; either[0] = *number) {
+        const char *place = p->next.begin;
+        TRY(parse_expression(p, number));
+        TRY(add_infix(p, place, in, value, *number, number));
+        either[1] = *number;
+        if (either[0] != NO_OPERAND)
+            TRY(add_node(p, place, DO_OR, either, 2, 0, number));
+        goes_on = token_is(&p->next, ",");
+        TRY(expect(p, goes_on ? "," : ")"));
+    }
+    return RISQ_OK;
+}
+
 /* Reads operators that bind at least as tightly as `precedence`. */
 static risq_status parse_above(parser *p, int precedence, int32_t *number)
 {
@@ -155,11 +194,15 @@ static risq_status parse_above(parser *p, int precedence, int32_t *number)
         if (has_compared && next->precedence == COMPARISON)
             return PARSE_ERROR(p, place, "comparisons do not chain: write a < b and b < c");
         has_compared = next->precedence == COMPARISON;
-        int32_t operands[2];
-        operands[next->swaps] = *number;
+        bool is_in = token_is(&p->next, "in");
         TRY(advance(p));
-        TRY(parse_above(p, next->precedence + 1, &operands[!next->swaps]));
-        TRY(add_node(p, place, next->operation, operands, 2, 0, number));
+        if (is_in) {
+            TRY(parse_members(p, next, number));
+            continue;
+        }
+        int32_t right;
+        TRY(parse_above(p, next->precedence + 1, &right));
+        TRY(add_infix(p, place, next, *number, right, number));
     }
     return RISQ_OK;
 }

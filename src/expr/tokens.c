@@ -23,8 +23,18 @@ static const char *skip_word(const char *text)
     return text;
 }
 
+static bool looks_like_date(const char *text)
+{
+    for (const char *form = "0000-00-00"; *form; form++, text++)
+        if (*form == '0' ? !is_digit(*text) : *text != *form)
+            return false;
+    return true;
+}
+
 static risq_status read_number(risq_context *context, token *next)
 {
+    if (looks_like_date(next->begin))
+        return FAIL(context, RISQ_INVALID, "a date goes in quotes: '%.10s'", next->begin);
     next->kind = TOKEN_DURATION;
     next->end = next->begin + scan_duration(next->begin, &next->length);
     if (next->end == next->begin) {
@@ -70,6 +80,8 @@ static risq_status read_symbol(risq_context *context, token *next)
                     "text goes in 'single quotes', and an odd column name in `backticks`");
     if (strchr("&|!", *at) && !is_pair)
         return FAIL(context, RISQ_INVALID, "conditions are joined with the words and, or, not");
+    if (*at == '[')
+        return FAIL(context, RISQ_INVALID, "a list goes in round brackets: (a, b)");
     if (!is_pair && !strchr("+-*/<>=(),", *at))
         return FAIL(context, RISQ_INVALID, "\"%c\" has no meaning in an expression", *at);
     next->kind = TOKEN_SYMBOL;

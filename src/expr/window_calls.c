@@ -76,16 +76,22 @@ typedef struct window_call {
     passage keys;
 } window_call;
 
+static risq_status refuse_quoted(parser *p, const char *place, int32_t number, const char *noun)
+{
+    if (p->graph->nodes[number].operation != DO_TEXT)
+        return RISQ_OK;
+    return PARSE_ERROR(p, place,
+                       "this %s is quoted text, the same for every row. Name the column without "
+                       "quotes, or in `backticks`.",
+                       noun);
+}
+
 static risq_status parse_key(parser *p, int32_t *keys)
 {
     const char *place = p->next.begin;
     int32_t operands[2] = {*keys};
     TRY(parse_expression(p, &operands[1]));
-    operation what = p->graph->nodes[operands[1]].operation;
-    if (what == DO_TEXT)
-        return PARSE_ERROR(p, place,
-                           "this key is quoted text, the same for every row. Name the column "
-                           "without quotes, or in `backticks`.");
+    TRY(refuse_quoted(p, place, operands[1], "key"));
     return add_node(p, place, DO_KEYS, operands, 2, 0, keys);
 }
 
@@ -157,7 +163,7 @@ static risq_status parse_over(parser *p, window_call *call)
     else if (!token_is(next, "all"))
         return PARSE_ERROR(p, NULL,
                            "over must be a duration above zero such as 7d, a number of rows such "
-                           "as 20, or all");
+                           "as 20, or all, with no quotes");
     return advance(p);
 }
 
@@ -295,7 +301,10 @@ static risq_status parse_arguments(parser *p, window_call *call)
     if (!syntax->example)
         return PARSE_ERROR(p, NULL, "%s takes no value. To choose its rows, use where=.",
                            syntax->name);
+    if (token_is(&p->next, "*"))
+        return PARSE_ERROR(p, NULL, "to count rows, write count with no value");
     TRY(parse_passage(p, parse_expression, &call->argument, &call->operands[WINDOW_ARGUMENT]));
+    TRY(refuse_quoted(p, call->argument.start.begin, call->operands[WINDOW_ARGUMENT], "value"));
     bool goes_on = token_is(&p->next, ",");
     if (goes_on)
         TRY(advance(p));
@@ -356,8 +365,11 @@ static risq_status settle_extent(parser *p, window_call *call)
     bool is_lag = call->shape.function == WINDOW_LAG;
     bool is_backward = IS_AMONG(call->shape.function, BACKWARD_WINDOWS);
     const char *from = call->options[OPTION_FROM];
-    if (!call->options[OPTION_OVER] && !is_lag && !p->graph->is_grouped)
-        return PARSE_ERROR(p, call->place, "%s needs a window: add over=7d, over=20 or over=all",
+    bool reads_one_row = is_lag || call->shape.function == WINDOW_SINCE_LAST;
+    if (!call->options[OPTION_OVER] && !reads_one_row && !p->graph->is_grouped)
+        return PARSE_ERROR(p, call->place,
+                           "%s needs a window: add over=7d, over=20 or over=all, which is the rows "
+                           "so far. For all of a group's rows, use group_by and join.",
                            name);
     if (call->options[OPTION_SELF] && extent->with_self && (is_backward || from))
         return PARSE_ERROR(p, call->options[OPTION_SELF], "%s never sees the row itself",

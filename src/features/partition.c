@@ -1,6 +1,7 @@
 #include "features/partition.h"
 
 #include "features/ops.h"
+#include "frame/distinct.h"
 #include "primitives/primitives.h"
 
 static risq_status allocate_places(risq_context *context, int64_t count, placing *layout)
@@ -29,7 +30,8 @@ risq_status partition_create(risq_context *context, const keyed_table *table, pa
     grouping groups;
     key_runs runs;
     TRY(allocate_places(context, count, layout));
-    TRY(arrange_rows(context, table->keys, table->key_count, table->by_time, count, &layout->rows, &groups));
+    TRY(arrange_rows(context, table->keys, table->key_count, table->by_time, count, &layout->rows,
+                     &groups));
     TRY(find_runs(context, groups.starts, count, &runs, NULL));
     layout->missing_key = groups.missing;
     layout->read_rows = layout->rows;
@@ -61,6 +63,7 @@ static risq_status group_entries(risq_context *context, const keyed_table *read,
     TRY(HOST_SCRATCH(context, keys, read->key_count));
     for (int64_t i = 0; i < read->key_count; i++) {
         const risq_column *sides[2] = {read->keys[i].column, asking->keys[i].column};
+        review_key_spelling(context, sides[0], sides[1]);
         TRY(locate(context, column_concatenate(context, sides, 2, &keys[i].column), "its key"));
     }
     return arrange_rows(context, keys, read->key_count, *order, count, order, groups);

@@ -81,9 +81,10 @@ risq_status arrange_tables(risq_context *context, const risq_features *features,
     TRY(place_tables(context, features, events, sources, count, tables));
     for (int64_t i = 0; i < features->source_count; i++)
         if (!(*tables)[i + 1])
-            return FAIL(context, RISQ_INVALID,
-                        "the features read from=%.200s, and that source was not given",
-                        features->sources[i].name);
+            return FAIL(
+                context, RISQ_INVALID,
+                "the features read from=%.200s, and that source was not given among the sources",
+                features->sources[i].name);
     return RISQ_OK;
 }
 

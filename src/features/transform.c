@@ -8,7 +8,8 @@ static risq_status make_timeline(risq_context *context, const risq_features *fea
 {
     const char *name = features_time(features, table);
     const risq_column *time;
-    TRY(locate(context, frame_require(context, bound->tables[table], name, &time), "time"));
+    TRY(locate(context, frame_require(context, bound->tables[table], name, &time), "%s",
+               table == EVENTS_TABLE ? "time" : "its time, which source_times can name"));
     TRY(bound_column(context, bound, time, &time));
     return timeline_create(context, name, time, line);
 }

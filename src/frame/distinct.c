@@ -58,6 +58,35 @@ bool is_plain_integer(const char *bytes, int64_t size)
            parse_code(RISQ_UINT64, bytes, size, &code);
 }
 
+static bool is_other_spelling(const char *bytes, int64_t size)
+{
+    const char *plain = bytes;
+    int64_t digits = size;
+    if (digits > 2 && memcmp(plain + digits - 2, ".0", 2) == 0)
+        digits -= 2;
+    for (; digits > 1 && *plain == '0'; digits--)
+        plain++;
+    return digits < size && is_plain_integer(plain, digits);
+}
+
+void review_key_spelling(risq_context *context, const risq_column *a, const risq_column *b)
+{
+    const risq_column *text = a->view.type == RISQ_TEXT ? a : b;
+    if (text->view.type != RISQ_TEXT || !type_is_integer((text == a ? b : a)->view.type))
+        return;
+    for (int32_t code = 0; code < text->dictionary->count; code++) {
+        int64_t size;
+        const char *bytes = dictionary_entry(text->dictionary, code, &size);
+        if (is_other_spelling(bytes, size)) {
+            warn(context,
+                 "one key holds integers, and the other text such as \"%.*s\", which matches no "
+                 "integer. To match them, cast the text to int64.",
+                 (int)MIN(size, 60), bytes);
+            return;
+        }
+    }
+}
+
 risq_status has_some_value(risq_context *context, const risq_column *column, bool *has_some)
 {
     uint64_t lanes[REDUCTION_LANES];

@@ -25,6 +25,10 @@ int compare_bytes(const void *a, const void *b);
 /* Whether the text is what "%lld" or "%llu" would write for some 64-bit integer. */
 bool is_plain_integer(const char *bytes, int64_t size);
 
+/* For two key columns on any device. Warns if one has integers and the other spells some in a way
+ * that will not match them, such as 007 or 7.0. */
+void review_key_spelling(risq_context *context, const risq_column *a, const risq_column *b);
+
 /* Whether some row is neither null nor NaN. */
 risq_status has_some_value(risq_context *context, const risq_column *column, bool *has_some);
 

@@ -2,6 +2,7 @@
 
 #include "core/cpu.h"
 #include "core/numbers.h"
+#include "frame/distinct.h"
 #include "frame/group.h"
 
 /* A dense table may have this many slots for each right row, or this many in all. */
@@ -58,6 +59,7 @@ static risq_status translate_texts(risq_context *context, const risq_column *tex
 static risq_status read_with_text(risq_context *context, const risq_column *const columns[2],
                                   key_reader *const readers[2])
 {
+    review_key_spelling(context, columns[0], columns[1]);
     const dictionary *texts[2] = {columns[0]->dictionary, columns[1]->dictionary};
     if (texts[0] == texts[1])
         return RISQ_OK;

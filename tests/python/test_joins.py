@@ -98,6 +98,7 @@ def matches(left, right, device):
         (["a", None], [None, None], [None, None]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:one key holds integers")
 def test_keys_of_different_types_match_by_value(device, left, right, expected):
     assert matches(left, right, device) == expected
 

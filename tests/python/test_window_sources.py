@@ -75,7 +75,10 @@ def test_a_source_with_no_rows_gives_empty_windows(device):
         ({"paymnets": PAYMENTS}, 'Did you mean "payments"'),
         ({"payments": PAYMENTS, "logins": PAYMENTS}, 'no feature reads the source "logins"'),
         ({"payments": PAYMENTS.drop_columns("amount")}, 'source "payments": no column "amount"'),
-        ({"payments": PAYMENTS.drop_columns("at")}, 'source "payments": time: no column "at"'),
+        (
+            {"payments": PAYMENTS.drop_columns("at")},
+            'source "payments": its time, which source_times can name: no column "at"',
+        ),
         ([PAYMENTS], "sources must be a dict"),
     ],
 )

@@ -74,7 +74,10 @@ RECODED = pa.chunked_array(
         (TRANSFERS, "sum(v, by=payee, of=payer, over=1h)", [0, 1, 10, 10]),
         (TRANSFERS, "sum(v, by=payee, of=payer, over=1h, self=false)", [0, 1, 2, 10]),
         (TRANSFERS, "count(by=(payer, payee), of=(payee, payer), over=all)", [0, 0, 1, 0]),
-        ({"k": ["7", "007"], "n": [7, 7]}, "count(by=k, of=n, over=all)", [1, 1]),
+        ({"k": ["7", "x"], "n": [7, 7]}, "count(by=k, of=n, over=all)", [1, 1]),
+        (TIED, "since_last()", [None, 10, 0, 50]),
+        (TIED, "count(over=all, where=v in (2, 4 + 4))", [0, 1, 1, 2]),
+        ({"in": ["a", "b", None]}, "not in in ('b')", [1, 0, None]),
         ({"t": [30, 0, 20], "v": [1, 2, 4]}, "sum(v, over=25s)", [5, 2, 6]),
         ({"t": [0, 100, 101], "v": [1e15, 0.25, 0.5]}, "sum(v, over=10s)", [1e15, 0.25, 0.75]),
         ({"v": [1, inf, 2, 3]}, "sum(v, over=2)", [1, inf, inf, 5]),
@@ -148,6 +151,7 @@ def test_times_at_both_ends_of_their_type_do_not_overflow(device):
             "count(by=v, of=w, over=1)",
             "float64 in the row that asks and text",
         ),
+        ({"v": [1]}, "min(t, over=1)", "use first or last"),
         ({"v": ["a"]}, "median(v, over=1)", "a number is needed here"),
         ({"v": ["a"]}, "corr(t, v, over=1)", "a number is needed here"),
         ({"v": [1, 1e19]}, "cov(t, v, over=1)", "row 2 is too large"),
@@ -172,6 +176,15 @@ def test_float32_output_is_the_rounded_float64_output(device):
     [
         ("quantile(v, over=1)", "quantile needs a level"),
         ("quantile(v, 90, over=1)", "a level from 0 to 1"),
+        ("distinct('v', over=1)", "this value is quoted text"),
+        ("count(*, over=1)", "count with no value"),
+        ("nunique(v, over=1)", 'Did you mean "distinct"'),
+        ("mean(v, by=a)", "use group_by and join"),
+        ("count(by=[a, b], over=1)", "round brackets"),
+        ("count(over=1, where=v != null)", "never true. Write is_null"),
+        ("count(over=1, where=v is null)", "write is_null"),
+        ("count(over=1, where=v not in (1, 2))", "not x in"),
+        ("count(over=1, where=t > 2025-01-02)", "quotes: '2025-01-02'"),
         ("lag(v, 0)", "a number of rows from 1"),
         ("lag(v, -1)", "a number of rows from 1"),
         ("lag(v, 3, over=2)", "fewer rows than lag goes back"),
@@ -190,3 +203,18 @@ def test_float32_output_is_the_rounded_float64_output(device):
 def test_a_misspelt_window_is_explained(expression, message):
     with pytest.raises(risq.InputError, match=message):
         risq.Features({"f": expression}, time="t")
+
+
+@pytest.mark.parametrize("text", ["007", "7.0"])
+def test_a_key_spelt_so_that_no_integer_matches_is_warned_of(device, text):
+    keys = {"k": [text], "n": [7]}
+    with pytest.warns(UserWarning, match=f'"{text}", which matches no integer'):
+        assert compute(["count(by=k, of=n, over=all)"], keys, device) == [[0]]
+    frame = risq.Frame(keys, device=device)
+    with pytest.warns(UserWarning, match="matches no integer"):
+        assert len(frame.join(frame, left_on="n", right_on="k")) == 0
+
+
+def test_a_feature_that_names_another_is_told_to_write_it_out():
+    with pytest.raises(risq.InputError, match="cannot read each other"):
+        risq.Features({"a": "v * 2", "b": "a + 1"}).transform({"v": [1]})
