@@ -108,7 +108,7 @@ class TimeReader:
         try:
             instants = convert_typed(name, values, Use.TIME, self._options)
         except InputFileError as error:
-            raise InputError(f"{what}, {error.problem}") from None
+            raise _refusal(error.within(what, ", ")) from None
         return moved(as_column(instants, what), lib.risq_column_device(column))
 
     def read_datetime(self, moment: datetime.datetime) -> int:

@@ -65,6 +65,8 @@ def _instant(instant: int | str) -> Value:
 def _numpy_time(value: np.datetime64) -> Value:
     if np.isnat(value):
         return _MISSING
+    if np.datetime_data(value.dtype)[0] == "D":
+        return lib.RISQ_DATE, int(value.astype(np.int64)), 0.0, _NULL
     unit = "s" if np.can_cast(value.dtype, "datetime64[s]") else np.datetime_data(value.dtype)[0]
     unit = unit if unit in NANOSECONDS else "ns"
     return _instant(int(value.astype(f"datetime64[{unit}]").astype(np.int64)) * NANOSECONDS[unit])

@@ -181,7 +181,7 @@ class Features:
         return {name: value for name, value in vars(self).items() if name != "_handle"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        vars(self).update({"_source_times": {}, "_memory_limit": None} | state)  # older pickles
         self._parse()
 
     def __repr__(self) -> str:

@@ -181,6 +181,10 @@ class Scorer:
         if isinstance(features, Features):
             if time and features.time and time != features.time:
                 raise InputError(f'time is "{time}" here but "{features.time}" in the features')
+            if features._memory_limit is not None:
+                raise InputError(
+                    "a Scorer cannot keep to the features' memory_limit. Leave it out."
+                )
             source_times = _merged_times(source_times or {}, features.source_times)
             time, features = time or features.time, features.expressions
         if not isinstance(features, Mapping | None):

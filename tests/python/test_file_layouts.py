@@ -62,6 +62,11 @@ def test_an_empty_line_inside_quotes_is_kept_while_others_are_dropped(read, monk
     assert table["note"].to_pylist() == ["a\n,\n \nb"] * 30
 
 
+def test_a_long_field_among_the_first_rows_is_read(read):
+    note = "x" * 200_000
+    assert read(f"n,note\n1,a\n2,{note}\n3,b\n")["note"].to_pylist() == ["a", note, "b"]
+
+
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 def test_a_header_may_have_a_line_break_in_a_name(read, end):
     table = read(f'\ufeff"net\namount",n{end}1,2{end}3,4{end}')

@@ -5,6 +5,7 @@ import json
 import random
 import zoneinfo
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -75,6 +76,11 @@ def test_the_decimal_mark_is_not_that_of_jsons_own_numbers(read):
 )
 def test_one_column_settles_another(read, rows, expected):
     assert list(read(f"a|b\n{rows}\n").to_pylist()[0].values()) == expected
+
+
+def test_a_mark_that_one_column_shows_leaves_codes_in_another_as_text(read):
+    table = read("a|address|telephone\n0,5|192.168.100.200|555 123 456\n")
+    assert list(table.to_pylist()[0].values()) == [0.5, "192.168.100.200", "555 123 456"]
 
 
 @pytest.mark.parametrize("rows", ["1.125|0,5", "2.5|0,5"])
@@ -187,8 +193,21 @@ def test_a_zones_name_settles_a_repeated_hour_and_a_date_is_in_no_zone(column):
     fields = ["2025-10-26 02:30 CEST", "2025-10-26 02:30 CET", "2025-10-26 03:30"]
     assert [each.hour for each in instants(column(fields, **BERLIN))] == [0, 1, 2]
     assert column(["1 Mar 2024"], **BERLIN).to_pylist() == [dt.date(2024, 3, 1)]
-    for text in ("1 Mar 2024", "2024-03-01"):
-        assert live_time(text, **BERLIN) == dt.datetime(2024, 3, 1)
+    for day in ("1 Mar 2024", "2024-03-01", dt.date(2024, 3, 1), np.datetime64("2024-03-01")):
+        assert live_time(day, **BERLIN) == dt.datetime(2024, 3, 1)
+
+
+@pytest.mark.parametrize("count", ["1707834600", "1707834600.0", 1707834600])
+def test_a_count_from_1970_is_not_moved_by_the_jobs_zone(read, count):
+    options = BERLIN | {"time_unit": "s"}
+    history = read(pa.table({"t": [count], "v": [1.0]}), types={"t": "time"}, **options)
+    assert scorer_with(**options).live(history).state.latest_time == 1707834600 * 10**9
+
+
+def test_a_tables_repeated_hour_is_named_with_its_cure():
+    events = {"t": [dt.datetime(2025, 10, 26, 2, 30)], "v": [1.0]}
+    with pytest.raises(risq.InputError, match=r'column "t", row 1.*twice.*clock_change='):
+        scorer_with(**BERLIN).predict(events)
 
 
 @pytest.mark.parametrize(

@@ -79,3 +79,15 @@ def test_output_too_large_for_the_card_goes_to_the_host_piece_by_piece(cuda):
 def test_a_limit_that_cannot_be_kept_is_refused(device):
     with pytest.raises(risq.InputError, match="over memory_limit"):
         risq.Features(MANY, time="t", device=device, memory_limit=9999).transform(EVENTS)
+
+
+def test_a_scorer_refuses_a_memory_limit_that_it_would_not_keep():
+    with pytest.raises(risq.InputError, match="memory_limit"):
+        risq.Scorer(risq.Features({"v": "v"}, memory_limit=1 << 20), label="y")
+
+
+def test_features_pickled_before_sources_and_limits_still_load():
+    state = {"_expressions": {"w": "v + 1"}, "_time": None, "_dtype": "float64"}
+    features = risq.Features.__new__(risq.Features)
+    features.__setstate__(state | {"device": "cpu", "n_jobs": None})
+    assert features.transform({"v": [1]})["w"].to_numpy().tolist() == [2]

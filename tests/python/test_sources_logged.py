@@ -15,10 +15,12 @@ import pytest
 
 import risq
 from durable_data import crash, restart, send, start
+from live_checks import features_of
 from risq.durable import ConflictError, Observe, Score, StorageError, export
 from serving import Client, port_of, server_process
 from source_data import (
     JOB,
+    START,
     batch_scores,
     login_table,
     logins_in,
@@ -254,6 +256,30 @@ def test_a_source_s_time_zone_holds_through_exports_and_swaps(command, tmp_path)
     command("export", "state", "-o", "log.parquet", *given)
     command("train", "job.toml", "log.parquet", *given, "-o", "next.risq")
     assert Path("next.risq").read_bytes() == model.read_bytes()
+
+
+def test_a_swap_never_changes_the_decimal_mark_without_a_word(tmp_path, model):
+    commas = train(tmp_path / "commas.risq", JOB + '[input]\ndecimal = ","')
+    with start(tmp_path, model) as engine:
+        play(engine, ROWS[:20])
+        with pytest.warns(risq.InputWarning, match='decimal = ","'):
+            swap(engine, commas)
+        with pytest.raises(risq.InputError, match='decimal = ","'):
+            swap(engine, model)
+
+
+def test_columns_that_a_new_model_first_reads_settle_their_decimal_mark_together(tmp_path):
+    def trained(name, *columns):
+        events = {"time": [START, START], "y": [0, 1], "a": [1.0, 2.0], "b": [1.0, 2.0]}
+        features = {"n": "count(over=1d)"} | {each: f"sum({each}, over=1d)" for each in columns}
+        risq.Scorer(features, label="y", time="time").fit(events).save(tmp_path / name)
+        return tmp_path / name
+
+    (tmp_path / "past.csv").write_text(f"time;a;b\n{START};€1.234;0,5\n", encoding="utf-8")
+    with start(tmp_path, trained("first.risq"), history=tmp_path / "past.csv") as engine:
+        swap(engine, trained("second.risq", "a", "b"))
+        found = features_of(engine.live, {"time": START, "a": 0, "b": 0}, peek=True)
+    assert found == {"n": 2, "a": 1234, "b": 0.5}
 
 
 def test_a_new_time_zone_may_not_move_logged_times(tmp_path, model):

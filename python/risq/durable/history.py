@@ -18,7 +18,7 @@ from risq.files.convert import convert_text, convert_typed
 from risq.files.errors import InputFileError, first_line, quoted
 from risq.files.options import InputOptions, Use
 from risq.files.paths import find_files, input_format
-from risq.files.settling import convert_one
+from risq.files.settling import Results, convert_all
 from risq.files.tables import read_settled
 
 _PIECE_ROWS = 1 << 16
@@ -184,24 +184,27 @@ class History:
         rows = sum(piece.num_rows for piece in pieces)
         columns = {name: pa.nulls(rows) for name in self._feed.needed}
         stored = pa.concat_tables(pieces)
-        for name in present:
-            columns[name] = self._converted(name, stored[name], uses[name])
-        return pa.table(columns)
+        return pa.table(columns | self._converted(stored, {name: uses[name] for name in present}))
 
     def lacks(self, names: Collection[str]) -> set[str]:
         return set(names).difference(self.schema.names) if self._ends else set()
 
-    def _converted(self, name: str, column: pa.ChunkedArray, use: Use) -> pa.ChunkedArray:
-        source = self._feed.source
+    def _converted(self, stored: pa.Table, uses: dict[str, Use]) -> Results:
+        """All at once, since one column may show the decimal mark or date format of another."""
+        feed, options = self._feed, InputOptions(**self._entry["input"])
+        words = [*(options.null_values or ()), *(feed.input.null_values or ())]
+        options = dataclasses.replace(options, null_values=words)
+        columns, _ = convert_all(stored, uses, self._convert, options)
+        for name, result in columns.items():
+            if isinstance(result, InputFileError):
+                raise InputError(
+                    f"the {_title(feed.source)}'s column {quoted(name)}, {result.problem} To take "
+                    f"it as null, train the model with that value in {feed.section} null_values."
+                )
+        return columns
+
+    def _convert(
+        self, name: str, column: pa.ChunkedArray, use: Use, options: InputOptions
+    ) -> pa.ChunkedArray:
         convert = convert_text if name in self._entry["text"] else convert_typed
-        options = InputOptions(**self._entry["input"])
-        words = [*(options.null_values or ()), *(self._feed.input.null_values or ())]
-        try:
-            return convert_one(
-                name, column, use, convert, dataclasses.replace(options, null_values=words)
-            )
-        except InputFileError as error:
-            raise InputError(
-                f"the {_title(source)}'s column {quoted(name)}, {error.problem} To take it as "
-                f"null, train the model with that value in {self._feed.section} null_values."
-            ) from None
+        return convert(name, column, use, options)

@@ -38,7 +38,7 @@ class Swap:
         self.snapshot: Snapshot | None = None
         self._replay: Replay | None = None
         with blaming(_REFUSED):
-            self._require_same_reading(log)
+            self._review_reading(log)
             if self.is_rebuilt:
                 self._replay = replay = Replay(log, successor, is_trial=True)
                 _catch_up(replay, log, is_cancelled)
@@ -49,7 +49,7 @@ class Swap:
     def finish(self, log: Log) -> Live | None:
         """The new state at the end of the log, or None if the old one serves."""
         with blaming(_REFUSED):
-            self._require_same_reading(log)
+            self.warnings += self._review_reading(log)
             if self._replay is None:
                 return None
             live = self._replay.finish(log)
@@ -60,8 +60,12 @@ class Swap:
         self._replay = None
         return live
 
-    def _require_same_reading(self, log: Log) -> None:
-        """Logged rows are kept as they were sent, so they must go on meaning the same."""
+    def _review_reading(self, log: Log) -> list[str]:
+        """Logged rows are kept as they were sent, so they must go on meaning the same.
+
+        Gives the warnings.
+        """
+        warnings = []
         for source, new in self.successor.feeds.items():
             if source in self._fresh or not log.has_rows(source):
                 continue
@@ -70,6 +74,12 @@ class Swap:
             )
             if old is not None:
                 _require_same_feed(old, new)
+                if old.input.decimal != new.input.decimal == ",":
+                    warnings.append(
+                        f'the new model has {new.section} decimal = ",", so a number that is sent '
+                        'as the text "1.234" is now over a thousand, in the log too.'
+                    )
+        return warnings
 
 
 def _require_same_feed(old: Feed, new: Feed) -> None:
@@ -87,6 +97,11 @@ def _require_same_feed(old: Feed, new: Feed) -> None:
                 f"the log's times are read with {new.section} {name} = {quoted(value)}. "
                 "Train it with that, or start a new state folder."
             )
+    if old.input.decimal == "," != new.input.decimal:
+        raise InputError(
+            f'numbers in text are read from the log with {new.section} decimal = ",". '
+            "Train it with that, or start a new state folder."
+        )
     if old.input.time_zone != new.input.time_zone:  # a first one would move times that were read
         raise InputError(
             f"the log's times are read with no {new.section} time_zone. "

@@ -7,7 +7,7 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from risq.files import amounts, counts, numbers, times
+from risq.files import amounts, counts, numbers, times, zones
 from risq.files.errors import Cure, InputFileError, UnsettledError, quoted
 from risq.files.fields import all_match, bad_value, first_true, first_value, is_all_null, matches
 from risq.files.options import EXCEL, InputOptions, Use
@@ -105,7 +105,7 @@ def convert_typed(
         return _numbers_to_times(name, column, options)
     elif _is_wanted_as_text(kind, use):
         return column.cast(pa.large_string())
-    return column if use == Use.KEY else times.in_zone(column, options)
+    return column if use == Use.KEY else zones.in_zone(column, options)
 
 
 def _is_wanted_as_text(kind: pa.DataType, use: Use) -> bool:
@@ -116,7 +116,7 @@ def _is_wanted_as_text(kind: pa.DataType, use: Use) -> bool:
 
 def _numbers_to_times(name: str, column: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray:
     if pa.types.is_integer(column.type) and options.time_unit and options.time_unit != EXCEL:
-        return counts.from_integers(column, options.time_unit)
+        return counts.to_times(column, options.time_unit, options)
     if pa.types.is_nested(column.type) or pa.types.is_temporal(column.type):
         raise InputFileError(f"of type {column.type}, does not hold dates or times.")
     # A float's shortest text is what a CSV of the same table holds, so the two agree.

@@ -4,12 +4,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from risq._units import NANOSECONDS
-from risq.files import sql
+from risq.files import sql, zones
 from risq.files.amounts import with_decimal_point
 from risq.files.errors import Cure, InputFileError
 from risq.files.fields import all_match, bad_value, first_failure, first_false
 from risq.files.numbers import NUMBER, number_error
-from risq.files.options import EXCEL
+from risq.files.options import EXCEL, InputOptions
 
 LAST_SECOND = 253_402_300_799  # of the year 9999
 
@@ -20,11 +20,23 @@ MILLISECONDS_A_DAY = 86_400_000
 NOT_A_SERIAL = "is not a spreadsheet's serial number for a day from March 1900 to 9999."
 
 
-def from_text(text: pa.ChunkedArray, unit: str, decimal: str | None) -> pa.ChunkedArray:
+def to_times(column: pa.ChunkedArray, unit: str, options: InputOptions) -> pa.ChunkedArray:
+    """Of text or integers. A serial day is a local time, but a count from 1970 is in UTC."""
+    if pa.types.is_integer(column.type):
+        times = _from_integers(column, unit)
+    else:
+        times = _from_text(column, unit, options.decimal)
+    if unit == EXCEL:
+        return zones.in_zone(times, options)
+    # Left with no zone, they would be taken for local times by a scorer with this option.
+    return times.cast(pa.timestamp(times.type.unit, "UTC")) if options.time_zone else times
+
+
+def _from_text(text: pa.ChunkedArray, unit: str, decimal: str | None) -> pa.ChunkedArray:
     """Decimal arithmetic, since a double holds today's seconds only to 0.2 microseconds."""
     plain = text if decimal is None else with_decimal_point(text, decimal)
     if unit != EXCEL and all_match(plain, r"-?\d{1,18}"):
-        return from_integers(plain.cast(pa.int64()), unit)
+        return _from_integers(plain.cast(pa.int64()), unit)
     if not all_match(plain, NUMBER):
         raise number_error(text, decimal)
     if unit == EXCEL:
@@ -39,7 +51,7 @@ def from_text(text: pa.ChunkedArray, unit: str, decimal: str | None) -> pa.Chunk
     return ticks.cast(pa.timestamp("ns"))
 
 
-def from_integers(counts: pa.ChunkedArray, unit: str) -> pa.ChunkedArray:
+def _from_integers(counts: pa.ChunkedArray, unit: str) -> pa.ChunkedArray:
     tick = unit if NANOSECONDS[unit] <= NANOSECONDS["s"] else "s"
     limit = min(LAST_SECOND * NANOSECONDS["s"] // NANOSECONDS[unit], 2**63 - 1)
     magnitudes = pc.abs(counts.cast(pa.float64(), safe=False))

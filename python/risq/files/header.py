@@ -96,6 +96,11 @@ def _rows(lines: Sequence[_Line], delimiter: str) -> list[list[str]]:
     return rows
 
 
+def _first_row(lines: Sequence[_Line], delimiter: str) -> list[str]:
+    """Empty if it has a field that is too long for Python's reader."""
+    return next(iter(_rows(lines, delimiter)), [])
+
+
 def _is_even(rows: list[list[str]]) -> bool:
     """One may be a footer, or a bad row that is to be named."""
     widths = [len(row) for row in rows]
@@ -114,7 +119,7 @@ def _is_spaced(lines: Sequence[_Line], path: Path, options: InputOptions) -> boo
     """Not one column of names, dates or amounts, which have spaces too."""
     rows = _rows(lines, " ")
     if options.columns:
-        return len(options.columns) == len(rows[0]) > 1
+        return len(options.columns) == len(_first_row(lines, " ")) > 1
     if not _is_even(rows) or _is_value(lines[1].text.strip()):
         return False
     numbers = sum(bool(re.fullmatch(NUMBER, field)) for field in rows[1])
@@ -159,7 +164,7 @@ def _below_titles(
             if not _is_even(rows) or not _names_every_column(rows):
                 continue
             if place == 0:
-                if len(_rows(lines[-2:], delimiter)[0]) == len(rows[0]):
+                if len(_first_row(lines[-2:], delimiter)) == len(rows[0]):
                     return None
             elif _heads_values(rows, options) and all(
                 _is_title(line, delimiter, len(rows[0])) for line in lines[:place]
@@ -186,7 +191,7 @@ def _is_title(line: _Line, delimiter: str, width: int) -> bool:
 
     A line that is one field short may be a header over rows with a label in front.
     """
-    fields = next(iter(_rows([line], delimiter)), [])
+    fields = _first_row([line], delimiter)
     filled = [field for field in fields if field]
     if delimiter == " " and '"' not in line.text:
         return len(fields) != width and sum(map(_is_value, fields)) <= max(1, len(fields) // 2)

@@ -34,17 +34,8 @@ def convert_all(
 
     results = attempt(uses, options)
     if options.decimal is None and _asking_for("decimal", results):
-        results, options = _settle_decimal(results, attempt, options)
+        results, options = _settle_decimal(results, uses, attempt, options)
     return _settle_dates(results, attempt, options)
-
-
-def convert_one(
-    name: str, column: pa.ChunkedArray, use: Use, convert: Converter, options: InputOptions
-) -> pa.ChunkedArray:
-    result = convert_all(pa.table({name: column}), {name: use}, convert, options)[0][name]
-    if isinstance(result, InputFileError):
-        raise result
-    return result
 
 
 def _offered(option: str, result: object) -> list[object]:
@@ -57,13 +48,12 @@ def _asking_for(option: str, results: Results) -> list[str]:
 
 
 def _settle_decimal(
-    results: Results, attempt: _Attempt, options: InputOptions
+    results: Results, uses: Mapping[str, Use], attempt: _Attempt, options: InputOptions
 ) -> tuple[Results, InputOptions]:
     """Takes the one mark that every column can be read with, if it changes no number."""
     asking = _asking_for("decimal", results)
     read = {name: each for name, each in results.items() if not isinstance(each, InputFileError)}
-    # Whatever has a point or a comma is text, a float or a time by now.
-    others = [name for name in read if not pa.types.is_integer(read[name].type)]
+    others = [name for name in read if _follows_decimal(read[name], uses[name])]
     fitting = []
     for mark in ".,":
         marked = dataclasses.replace(options, decimal=mark)
@@ -77,8 +67,17 @@ def _settle_decimal(
     return results, options
 
 
+def _is_text(column: pa.ChunkedArray) -> bool:
+    return column.type in (pa.string(), pa.large_string())
+
+
+def _follows_decimal(column: pa.ChunkedArray, use: Use) -> bool:
+    """Text of unknown use stays text: no other column shows that 192.168.100.200 is a number."""
+    return use != Use.ANY if _is_text(column) else not pa.types.is_integer(column.type)
+
+
 def _is_kept(before: pa.ChunkedArray, after: pa.ChunkedArray) -> bool:
-    return before.type in (pa.string(), pa.large_string()) or bool(before.equals(after))
+    return _is_text(before) or bool(before.equals(after))
 
 
 def _settle_dates(

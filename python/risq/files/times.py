@@ -21,7 +21,7 @@ from risq.files.fields import (
     matches,
 )
 from risq.files.numbers import NUMBER
-from risq.files.options import EXCEL, InputOptions, spells_digits
+from risq.files.options import InputOptions, spells_digits
 
 COMPACT_DATE = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 _COMPACT_FORMATS = {
@@ -60,8 +60,7 @@ def to_times(text: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray:
     first = text.slice(row, 1)
     is_number = all_match(first, _NUMERAL)
     if is_number and options.time_unit is not None:
-        times = counts.from_text(text, options.time_unit, options.decimal)
-        return in_zone(times, options) if options.time_unit == EXCEL else times
+        return counts.to_times(text, options.time_unit, options)
     tidy = forms.TIDY.of_column(first)[0].as_py()
     formats = forms.formats_for(tidy)
     if options.date_format and (len(formats) != 1 or fits_format(text, options.date_format)):
@@ -74,13 +73,6 @@ def to_times(text: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray:
         cure = Cure("To give its format (here day/month/year)", "date_format", "%d/%m/%y %H:%M")
         raise bad_value(text, row, "is not a date or time in a known form.", cure)
     return _from_one_of(text, formats, options)
-
-
-def in_zone(times: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray:
-    """Timestamps with no zone are in the option's, if there is one."""
-    if options.time_zone is None or not pa.types.is_timestamp(times.type) or times.type.tz:
-        return times
-    return zones.to_utc(times, None, times, options)
 
 
 def _from_iso(text: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray | None:

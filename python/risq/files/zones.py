@@ -49,6 +49,13 @@ def _offset_of_abbreviation(
     return offset
 
 
+def in_zone(times: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray:
+    """Timestamps with no zone are in the option's, if there is one."""
+    if options.time_zone is None or not pa.types.is_timestamp(times.type) or times.type.tz:
+        return times
+    return to_utc(times, None, times, options)
+
+
 def to_utc(
     local: pa.ChunkedArray,
     names: pa.ChunkedArray | None,
