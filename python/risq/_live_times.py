@@ -21,6 +21,7 @@ from risq.files.convert import convert_typed
 from risq.files.errors import InputFileError, as_argument, quoted
 from risq.files.numbers import NUMBER
 from risq.files.options import InputOptions, Use, spells_digits
+from risq.files.strptime import width_of
 from risq.frame import Column
 
 _EPOCH = datetime.datetime(1970, 1, 1)
@@ -62,7 +63,7 @@ def _python_patterns(date_format: str) -> list[str]:
 
 def _by_python(text: str, date_format: str) -> datetime.datetime | None:
     if text.isdigit() and spells_digits(date_format):
-        text = text.zfill(times.width_of(date_format))
+        text = text.zfill(width_of(date_format))
     colons = text.count(":")
     for pattern in _python_patterns(date_format):
         if pattern.count(":") == colons:  # strptime keeps only five patterns compiled

@@ -1,6 +1,6 @@
 """Point-in-time features over a log of events."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from types import MappingProxyType
 from typing import Any
 
@@ -65,14 +65,14 @@ def parse_features(
     return create("features", lib.risq_features_create, pairs, len(pairs), options)
 
 
-def uses_by_source(described: list[Any]) -> dict[str, dict[str, int]]:
+def uses_by_name(inputs: Iterable[Any]) -> dict[str, int]:
+    """From risq_inputs."""
+    return {decode(each.name): each.uses for each in inputs}
+
+
+def uses_by_source(sources: Iterable[Any]) -> dict[str, dict[str, int]]:
     """From risq_source_inputs."""
-    return {
-        decode(source.name): {
-            decode(each.name): each.uses for each in source.inputs[0 : source.input_count]
-        }
-        for source in described
-    }
+    return {decode(each.name): uses_by_name(each.inputs[0 : each.input_count]) for each in sources}
 
 
 def as_sources(
@@ -139,9 +139,7 @@ class Features:
     @property
     def inputs(self) -> dict[str, int]:
         """The columns that are read, each with the RISQ_USE_* flags that say how."""
-        return {
-            decode(each.name): each.uses for each in listed(lib.risq_features_inputs, self._handle)
-        }
+        return uses_by_name(listed(lib.risq_features_inputs, self._handle))
 
     @property
     def source_times(self) -> Mapping[str, str]:

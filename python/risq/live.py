@@ -4,12 +4,13 @@ import functools
 import math
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, Self, TypeAlias, cast, overload
+from typing import Any, NamedTuple, Self, TypeAlias, cast, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from risq._convert import Needs, as_frame, is_from
+from risq._live_answers import Answer, Decision, FeatureNames, Reason
 from risq._live_settings import (
     DURATIONS,
     LIVE_NOTE,
@@ -18,9 +19,8 @@ from risq._live_settings import (
     checked_thresholds,
     from_note,
 )
-from risq._live_times import TimeReader
+from risq._live_tables import Field, Kind, Source, Table
 from risq._live_values import Encoder, is_class_or_null
-from risq._model import feature_names
 from risq._native import (
     FilePath,
     Handle,
@@ -41,51 +41,19 @@ from risq._native import (
     with_defaults,
 )
 from risq._source_options import require_source, source_from_notes
-from risq.errors import InputError, OutOfMemoryError, blaming, placed
+from risq.errors import InputError, OutOfMemoryError, placed
 from risq.features import as_sources
 from risq.files.errors import quoted, suggestion
 from risq.files.options import InputOptions
 from risq.frame import Column, array_like
 from risq.scorer import Scorer, Sources
 
-Event: TypeAlias = Mapping[str, Any]
-Kind: TypeAlias = Literal["number", "integer", "time", "key", "any"]
-Decision: TypeAlias = Literal["approve", "review", "decline"]
-FeatureValue: TypeAlias = float | str | None
+__all__ = ["Answer", "Field", "Kind", "Live", "Reason", "State"]
 
-_KINDS: dict[int, Kind] = {
-    lib.RISQ_FLOAT64: "number",
-    lib.RISQ_INT64: "integer",
-    lib.RISQ_UINT64: "integer",
-    lib.RISQ_TIME_NS: "time",
-    lib.RISQ_TIME_US: "time",
-    lib.RISQ_TEXT: "key",
-    lib.RISQ_BOOL: "any",
-}
+Event: TypeAlias = Mapping[str, Any]
+
 _DOUBLES = ffi.typeof("double[]")
 _NO_TIME = -(2**63)
-
-
-class Field(NamedTuple):
-    kind: Kind
-    optional: bool
-
-
-class Reason(NamedTuple):
-    """A feature that raised a score, with its SHAP value in units of the margin."""
-
-    feature: str
-    value: FeatureValue
-    contribution: float
-
-
-class Answer(NamedTuple):
-    """The decision is None without thresholds, and the rest unless they were asked for."""
-
-    score: float
-    decision: Decision | None
-    reasons: list[Reason] | None = None
-    features: dict[str, FeatureValue] | None = None
 
 
 class State(NamedTuple):
@@ -98,32 +66,6 @@ class State(NamedTuple):
     """Nanoseconds since 1970, or None before the first event."""
     source_rows: int
     held_source_rows: int
-
-
-def _read_fields(fields: Iterable[Handle]) -> dict[str, Field]:
-    return {decode(each.name): Field(_KINDS[each.type], each.is_optional) for each in fields}
-
-
-def _times_among(fields: Mapping[str, Field]) -> list[str]:
-    return [name for name, field in fields.items() if field.kind == "time"]
-
-
-class _Source:
-    """What it takes to hand one source's rows to the engine."""
-
-    def __init__(self, live: Handle, name: str, notes: Mapping[str, str]) -> None:
-        self.name = encode(name, "a source's name")
-        self.fields = _read_fields(listed(lib.risq_live_source_fields, live, self.name))
-        self._times = _times_among(self.fields)
-        self._reader = TimeReader(source_from_notes(notes, name).input)
-        self.encoder = Encoder(self.fields, self._times, self._reader, "row")
-
-    def read_times(self, frame: Handle) -> Handle:
-        with blaming(f"source {quoted(decode(self.name))}"):
-            return self._reader.read_columns(frame, self._times)
-
-    def observe(self, context: Handle, live: Handle, rows: Handle, count: int) -> int:
-        return int(lib.risq_live_observe_source(context, live, self.name, rows, count))
 
 
 def _c_options(options: Options) -> tuple[Handle, list[Handle]]:
@@ -222,23 +164,15 @@ class Live:
         scorer = self.scorer
         self.thresholds = scorer.thresholds
         self._id = decode(lib.risq_live_id(self._handle))
-        self._fields = _read_fields(listed(lib.risq_live_fields, self._handle))
-        self._sources = {name: _Source(self._handle, name, scorer.notes) for name in scorer.sources}
-        names = list({self._id: None} | self._fields)
-        self._times = times = _times_among(self._fields)
-        self._time_reader = reader = TimeReader(InputOptions.from_notes(scorer.notes))
-        self._events = Encoder(names, times, reader, "event")
+        options = InputOptions.from_notes(scorer.notes)
+        self._table = table = Table(listed(lib.risq_live_fields, self._handle), options)
+        self._sources = {name: Source(self._handle, name, scorer.notes) for name in scorer.sources}
+        self._events = table.encoder_of([self._id, *table.fields], "event")
         self._outcomes = list(scorer._outcomes())
         is_binary = scorer.label in self._outcomes and scorer._is_classifier()
         self._binary_label = scorer.label if is_binary else None
-        self._reports = Encoder(dict.fromkeys([self._id, *self._outcomes]), times, reader, "report")
-        model = lib.risq_scorer_model(shared)
-        self._feature_names = feature_names(model)
-        self._categories = [
-            [decode(text) for text in listed(lib.risq_model_categories, model, place)]
-            for place in range(len(self._feature_names))
-        ]
-        self._has_categories = any(self._categories)
+        self._reports = table.encoder_of([self._id, *self._outcomes], "report")
+        self._features = FeatureNames(lib.risq_scorer_model(shared))
 
     def _run(self, function: Any, encoder: Encoder, events: Sequence[Event], *out: Handle) -> None:
         """The caller holds the lock."""
@@ -297,7 +231,7 @@ class Live:
         with self._lock, operation(self.device, self.n_jobs):
             call(lib.risq_live_observe_frame, self._handle, frame, main=True)
 
-    def _source(self, name: str) -> _Source:
+    def _source(self, name: str) -> Source:
         require_source(name, self._sources)
         return self._sources[name]
 
@@ -342,7 +276,7 @@ class Live:
     def _explained(
         self, function: Any, events: Sequence[Event], scores: Handle, reasons: int, features: bool
     ) -> list[Answer]:
-        count, width = len(events), len(self._feature_names)
+        count, width = len(events), len(self._features)
         most = min(whole_number(reasons, "reasons"), width) if reasons else 0
         rows = ffi.new(_DOUBLES, count * width)
         self._run(function, self._events, events, scores, rows)
@@ -355,7 +289,7 @@ class Live:
                 score,
                 self._decide(score),
                 why[row] if why else None,
-                self._named(ffi.unpack(rows + row * width, width)) if features else None,
+                self._features.named(ffi.unpack(rows + row * width, width)) if features else None,
             )
             for row, score in enumerate(scores)
         ]
@@ -365,31 +299,13 @@ class Live:
         arguments = (self._handle, rows, count, most, places, shares)
         if status := lib.risq_live_reasons(self._context, *arguments):
             raise error_of(status, self._context)
-        names = self._feature_names
-        found: list[list[Reason]] = [[] for _ in range(count)]
-        for at, place in enumerate(places):
-            if place >= 0:
-                value = self._shown(place, rows[at // most * len(names) + place])
-                found[at // most].append(Reason(names[place], value, shares[at]))
-        return found
-
-    def _shown(self, place: int, value: float) -> FeatureValue:
-        if math.isnan(value):
-            return None
-        categories = self._categories[place]
-        return categories[int(value)] if categories else value
-
-    def _named(self, row: list[float]) -> dict[str, FeatureValue]:
-        is_plain = not self._has_categories and not math.isnan(sum(row))
-        values = row if is_plain else map(self._shown, range(len(row)), row)
-        return dict(zip(self._feature_names, values, strict=True))
+        return self._features.reasons(rows, places, shares, most)
 
     def _frame_of(self, table: object) -> Handle:
         required, is_input = self.scorer._needs()
         needs = Needs(required, lambda name: is_input(name) or name == self._id)
         with operation(self.device, self.n_jobs):
-            frame = as_frame(table, needs)
-            return self._time_reader.read_columns(frame, self._times)
+            return self._table.read_times(as_frame(table, needs))
 
     def _score_table(self, table: object, frame: Handle, upcoming: Handle) -> Any:
         with self._lock, operation(self.device, self.n_jobs):
@@ -497,7 +413,7 @@ class Live:
 
     @property
     def fields(self) -> dict[str, Field]:
-        return dict(self._fields)
+        return dict(self._table.fields)
 
     @property
     def sources(self) -> dict[str, dict[str, Field]]:

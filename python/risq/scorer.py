@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-import numbers
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -23,12 +22,11 @@ from risq._native import (
     receiving,
     saved_bytes,
     whole_number,
-    with_defaults,
 )
-from risq._options import read_options, write_options
-from risq._spelling import spelled
+from risq._options import read_options
+from risq._scorer_settings import Settings
 from risq.errors import InputError
-from risq.features import Features, as_sources, uses_by_source
+from risq.features import Features, as_sources, uses_by_name, uses_by_source
 from risq.frame import Column, array_like
 
 if TYPE_CHECKING:
@@ -61,66 +59,6 @@ def _read_report(report: Handle) -> Report:
     values = (getattr(report, field.name) for field in dataclasses.fields(Report))
     known: list[Any] = [None if math.isnan(value) else value for value in values]
     return Report(*known)
-
-
-class _Settings:
-    """Fills a risq_scorer_options, and keeps alive all that it points to."""
-
-    def __init__(self) -> None:
-        self.options = with_defaults("scorer")
-        self._held: list[Handle] = []
-
-    def hold(self, memory: Handle) -> Handle:
-        self._held.append(memory)
-        return memory
-
-    def _text(self, value: object, what: str) -> Handle:
-        return self.hold(encode(value, what))
-
-    def _set_array(self, field: str, ctype: str, items: Sequence[object]) -> None:
-        setattr(self.options, field, self.hold(ffi.new(f"{ctype}[]", items)))
-        noun = "category" if field == "categories" else field.removesuffix("s")
-        setattr(self.options, f"{noun}_count", len(items))
-
-    def set_texts(self, **values: str | None) -> None:
-        for field, value in values.items():
-            if value is not None:
-                setattr(self.options, field, self._text(value, field))
-
-    def set_names(self, field: str, names: Sequence[str]) -> None:
-        if isinstance(names, str):
-            raise InputError(f"{field} must be a list of names, such as [{names!r}]")
-        self._set_array(field, "char *", [self._text(name, f"a name in {field}") for name in names])
-
-    def set_named_texts(self, field: str, texts: Mapping[str, str]) -> None:
-        pairs = [
-            (self._text(name, f"a name in {field}"), self._text(text, f'"{name}" in {field}'))
-            for name, text in texts.items()
-        ]
-        self._set_array(field, "risq_named_text", pairs)
-
-    def set_outcome_defaults(self, defaults: Mapping[str, float | str]) -> None:
-        items = []
-        for column, value in defaults.items():
-            item = {"column": self._text(column, "a name in outcome_defaults")}
-            if isinstance(value, numbers.Real):
-                item["number"] = float(value)
-            else:
-                item["text"] = self._text(value, f'the default of "{column}", if not a number,')
-            items.append(item)
-        self._set_array("outcome_defaults", "risq_outcome_default", items)
-
-    def set_model(self, model: "Estimator | Mapping[str, object] | None") -> None:
-        if model is None or isinstance(model, Mapping):
-            kind, values = decode(self.options.model_kind), spelled(model or {})
-        elif hasattr(model, "_model_options"):
-            kind, values = model._kind, model._model_options()
-        else:
-            raise InputError(
-                f"model must be one of risq's, or a dict of options, not {model!r:.80}"
-            )
-        self.set_texts(model_kind=kind)
-        self.options.model_options = self.hold(write_options(kind, values))
 
 
 def _first_chosen(name: str, default: Any, *parts: object) -> Any:
@@ -190,7 +128,7 @@ class Scorer:
         if not isinstance(features, Mapping | None):
             raise InputError("features must be a risq.Features, or a dict of expressions")
 
-        settings = _Settings()
+        settings = Settings()
         settings.set_named_texts("features", features or {})
         settings.set_named_texts("source_times", source_times or {})
         settings.set_texts(label=label, time=time, id=id, weight=weight)
@@ -411,7 +349,7 @@ class Scorer:
 
 
 def _inputs_of(scorer: Handle) -> dict[str, int]:
-    return {decode(each.name): each.uses for each in listed(lib.risq_scorer_inputs, scorer)}
+    return uses_by_name(listed(lib.risq_scorer_inputs, scorer))
 
 
 def _read_named_texts(items: Handle, count: int) -> dict[str, str]:

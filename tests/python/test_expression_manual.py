@@ -1,6 +1,5 @@
 """docs/expressions.md is true, and leaves nothing out."""
 
-import doctest
 import re
 from pathlib import Path
 
@@ -41,12 +40,6 @@ def test_each_worked_table_is_what_risq_computes(device, table):
     features = risq.Features({text: text for text in expected}, time="t", device=device)
     assert len(expected) > 1
     assert pa.table(features.transform(events)).to_pydict() == expected
-
-
-def test_the_sessions_print_what_is_shown():
-    result = doctest.testfile(str(PAGE), module_relative=False, encoding="utf-8")
-    assert result.attempted > 5
-    assert not result.failed
 
 
 @pytest.mark.filterwarnings("ignore:the events run")

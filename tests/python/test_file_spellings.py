@@ -1,6 +1,7 @@
 """Numbers and times as people write them, in a file and as one live value."""
 
 import datetime as dt
+import functools
 import json
 import random
 import zoneinfo
@@ -19,6 +20,7 @@ TIME = {"types": {"x": "time"}}
 MOMENT = dt.datetime(2024, 2, 13, 14, 30)
 
 
+@functools.cache
 def scorer_with(**options):
     features = {"n": "count(over=1s)", "v": "v"}
     return small_scorer(features, {"v": [1.0, 2.0]}, notes=InputOptions(**options).as_notes())

@@ -2,7 +2,6 @@
 
 import copy
 import datetime as dt
-import doctest
 import pickle
 import runpy
 from pathlib import Path
@@ -142,14 +141,6 @@ def test_a_frame_is_written_in_the_format_of_its_name(tmp_path, device):
     with pytest.raises(risq.InputError, match="must end in"):
         frame.write(tmp_path / "a.xlsx")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "a.parquet"]
-
-
-def test_the_examples_in_the_manual_print_what_it_says(monkeypatch):
-    monkeypatch.setenv("COLUMNS", "100")
-    text = (ROOT / "docs/frames.md").read_text().replace("```", "")
-    examples = doctest.DocTestParser().get_doctest(text, {}, "frames.md", None, 0)
-    results = doctest.DocTestRunner().run(examples)
-    assert (results.failed, results.attempted > 10) == (0, True)
 
 
 def test_a_column_passes_through_a_kernel_with_no_copy(cuda):

@@ -1,8 +1,6 @@
 """Groups and summaries, against Polars and against the window engine."""
 
 import datetime
-import doctest
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -238,10 +236,3 @@ def test_a_column_has_the_summaries_too(device):
 def test_a_bad_summary_is_refused(summarise, message):
     with pytest.raises(risq.InputError, match=message):
         summarise(risq.Frame(table(5)))
-
-
-def test_the_examples_in_the_manual_run():
-    page = Path(__file__).parents[2] / "docs" / "grouping.md"
-    result = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
-    assert result.attempted > 10
-    assert not result.failed

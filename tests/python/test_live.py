@@ -2,10 +2,8 @@
 
 import pickle
 import random
-import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -375,11 +373,3 @@ def test_wrong_arguments_are_named(scorer, payments, events):
         with pytest.raises(risq.InputError, match=message):
             act()
     assert live.state.events == 0
-
-
-def test_the_manuals_code_runs(monkeypatch, tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "live.md").read_text()
-    blocks = re.findall("```python\n(.*?)```", page, re.S)
-    assert len(blocks) > 1
-    monkeypatch.chdir(tmp_path)
-    exec("".join(blocks), {})

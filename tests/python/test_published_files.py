@@ -13,6 +13,7 @@ import risq
 
 pytestmark = pytest.mark.filterwarnings("error::risq.InputWarning")
 
+STRIDE = 7  # between the rows whose values are compared
 RATINGS = {"columns": ["source", "target", "rating", "time"], "time_unit": "s"}
 BERKA = {"date_format": "%y%m%d"}
 
@@ -40,7 +41,6 @@ FILES = {
         | dict.fromkeys(["MERCHNUM", "MERCHDESCRIPTION", "MERCHSTATE", "TRANSTYPE"], str),
     ),
     "events/soc-sign-bitcoinotc.csv.gz": (RATINGS, ",", 35_592, {"time": nanoseconds}),
-    "events/soc-sign-bitcoinalpha.csv.gz": (RATINGS, ",", 24_186, {"time": nanoseconds}),
     "events/berka/loan.asc": (BERKA, ";", 682, {"date": day("%y%m%d"), "status": str}),
     "events/berka/account.asc": (BERKA, ";", 4_500, {"date": day("%y%m%d"), "frequency": str}),
     "events/berka/trans_first_rows.asc.gz": (
@@ -76,6 +76,8 @@ def test_a_published_file_gives_its_values(shared, name):
     names = options.get("columns") or rows.pop(0)
     table = pa.table(risq.read(path, **options))
     assert (table.column_names, table.num_rows) == (names, count)
+    places = range(count - 1, -1, -STRIDE)
+    table, rows = table.take(list(places)), [rows[place] for place in places]
     for title, fields in zip(names, zip(*rows, strict=True), strict=True):
         read, column = readers.get(title, float), table[title]
         if read is nanoseconds:

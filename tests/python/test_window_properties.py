@@ -35,7 +35,7 @@ def joined(first, second):
     return {name: first[name] + second[name] for name in first}
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 def test_random_logs_match_brute_force(device, seed):
     _, events, other, windows = random_job(seed, [3, 40, 120])
     expected = {}

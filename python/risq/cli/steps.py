@@ -13,18 +13,19 @@ import risq
 from risq._live_settings import LIVE_NOTE, as_note
 from risq._source_options import (
     SourceOptions,
+    input_of,
     reading_source,
     require_source,
-    source_from_notes,
     sources_as_notes,
 )
 from risq.cli.terminal import print_table
 from risq.errors import blaming
 from risq.files.errors import quoted
+from risq.files.names import Plan
 from risq.files.options import InputOptions, Use, uses_of
 from risq.files.output import check_writable, output_format, write_delimited, write_table
 from risq.files.paths import find_files
-from risq.files.tables import Plan, read_settled
+from risq.files.tables import read_settled
 from risq.job import Job
 
 _METRIC_TITLES = {
@@ -116,7 +117,7 @@ def _read_source(
     if is_fitted:
         _mark_keys(uses, scorer, name)
     with reading_source(name):
-        return read_settled(path, source_from_notes(scorer.notes, name).input, _fixed_plan(uses))
+        return read_settled(path, input_of(scorer.notes, name), _fixed_plan(uses))
 
 
 def read_for_training(

@@ -11,6 +11,7 @@ from risq.files import amounts, counts, numbers, times, zones
 from risq.files.errors import Cure, InputFileError, UnsettledError, quoted
 from risq.files.fields import all_match, bad_value, first_true, first_value, is_all_null, matches
 from risq.files.options import EXCEL, InputOptions, Use
+from risq.files.strptime import fits_format
 
 _NULLS = ("", "NULL", "null", r"\N", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT")
 # Among other words these may be meant: NA is Namibia.
@@ -141,7 +142,7 @@ def _are_times(values: pa.ChunkedArray, options: InputOptions) -> bool:
     """Digits alone are taken for a time only where a time is required."""
     if all_match(values.slice(first_value(values), 1), numbers.NUMBER):
         return False
-    return times.looks_like_times(values) or times.fits_format(values, options.date_format)
+    return times.looks_like_times(values) or fits_format(values, options.date_format)
 
 
 def _to_quantities(values: pa.ChunkedArray, options: InputOptions, *cures: Cure) -> pa.ChunkedArray:

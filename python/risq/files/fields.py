@@ -30,6 +30,10 @@ def first_value(column: pa.ChunkedArray) -> int:
     return int(pc.index(pc.is_valid(column), True).as_py())
 
 
+def is_text(column: pa.ChunkedArray) -> bool:
+    return column.type in (pa.string(), pa.large_string())
+
+
 def is_all_null(column: pa.ChunkedArray) -> bool:
     return bool(column.null_count == len(column))
 

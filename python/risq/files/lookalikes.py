@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from risq.files.errors import quoted
-from risq.files.fields import first_true, matches
+from risq.files.fields import first_true, is_text, matches
 
 _SAMPLE = 1024  # rows
 _FEW = 64  # distinct values in the sample, up to which they are words and not generated ids
@@ -12,7 +12,7 @@ _ROUNDED = r"\d\.\d{1,5}E\+[12]\d"
 
 
 def key_warning(keys: pa.ChunkedArray) -> str | None:
-    if keys.type not in (pa.string(), pa.large_string()):
+    if not is_text(keys):
         return None
     if (row := first_true(matches(keys[:_SAMPLE], _ROUNDED))) is not None:
         return (

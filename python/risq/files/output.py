@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from risq._drafts import draft_beside, replacing
 from risq.errors import InputError
 from risq.files import sql
-from risq.files.fields import matches
+from risq.files.fields import is_text, matches
 from risq.files.numbers import NUMBER
 from risq.files.paths import FORMATS, Format, extension, is_gzip, usual_delimiter
 
@@ -101,7 +101,7 @@ def _canonical(table: pa.Table) -> pa.Table:
 
 def defused(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Puts an apostrophe before text that a spreadsheet would run as a formula."""
-    if column.type not in (pa.string(), pa.large_string()):
+    if not is_text(column):
         return column
     guarded = pc.replace_substring_regex(column, r"^([=+\-@\t\r])", r"'\1")
     return pc.if_else(matches(column, NUMBER), column, guarded)

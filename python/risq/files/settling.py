@@ -12,6 +12,7 @@ from typing import TypeAlias
 import pyarrow as pa
 
 from risq.files.errors import InputFileError, UnsettledError
+from risq.files.fields import is_text
 from risq.files.options import InputOptions, Use
 
 Converter: TypeAlias = Callable[[str, pa.ChunkedArray, Use, InputOptions], pa.ChunkedArray]
@@ -67,17 +68,13 @@ def _settle_decimal(
     return results, options
 
 
-def _is_text(column: pa.ChunkedArray) -> bool:
-    return column.type in (pa.string(), pa.large_string())
-
-
 def _follows_decimal(column: pa.ChunkedArray, use: Use) -> bool:
     """Text of unknown use stays text: no other column shows that 192.168.100.200 is a number."""
-    return use != Use.ANY if _is_text(column) else not pa.types.is_integer(column.type)
+    return use != Use.ANY if is_text(column) else not pa.types.is_integer(column.type)
 
 
 def _is_kept(before: pa.ChunkedArray, after: pa.ChunkedArray) -> bool:
-    return _is_text(before) or bool(before.equals(after))
+    return is_text(before) or bool(before.equals(after))
 
 
 def _settle_dates(

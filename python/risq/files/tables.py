@@ -23,8 +23,6 @@ from risq.files.paths import Format, find_files, input_format
 from risq.files.settling import Converter, Results, convert_all
 from risq.files.text import as_utf8, encoding_error
 
-__all__ = ["Plan", "read_settled", "read_table"]
-
 _CONVERTERS: dict[Format, Converter] = {
     Format.PARQUET: convert_typed,
     Format.ARROW: convert_typed,

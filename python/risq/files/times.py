@@ -1,15 +1,11 @@
-"""Text to dates and times."""
+"""Chooses the form in which a column of text is read as dates or times."""
 
-import datetime
-from typing import NamedTuple
-
-import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from risq.files import counts, sql, zones
+from risq.files import counts, zones
 from risq.files import date_forms as forms
-from risq.files.errors import Cure, InputFileError, UnsettledError, first_line, quoted
+from risq.files.errors import Cure, InputFileError, UnsettledError, quoted
 from risq.files.fields import (
     GLANCE,
     all_match,
@@ -21,7 +17,8 @@ from risq.files.fields import (
     matches,
 )
 from risq.files.numbers import NUMBER
-from risq.files.options import InputOptions, spells_digits
+from risq.files.options import InputOptions
+from risq.files.strptime import Reading, fits_format, parse, split_zones
 
 COMPACT_DATE = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 _COMPACT_FORMATS = {
@@ -32,26 +29,12 @@ _NUMERAL = rf"{NUMBER}|\d+,\d+"
 _ORDERS = {"d": "day", "m": "month", "y": "year"}
 
 
-class _Reading(NamedTuple):
-    """Times as the clock showed them, null where the text did not fit, and their zones' names."""
-
-    local: pa.ChunkedArray
-    zones: pa.ChunkedArray | None = None
-
-
 def looks_like_times(text: pa.ChunkedArray) -> bool:
     if not all_match(forms.TIDY.of_column(text[:GLANCE]), forms.LIKE_A_TIME):
         return False
     if all_match(text, f"{forms.ISO_LOCAL}|{forms.ISO_ZONED}|{forms.LIKE_A_TIME}"):
         return True
     return all_match(forms.TIDY.of_column(text), forms.LIKE_A_TIME)
-
-
-def fits_format(text: pa.ChunkedArray, date_format: str | None) -> bool:
-    """Whether the first value does."""
-    if date_format is None:
-        return False
-    return not _parse(text.slice(first_value(text), 1), date_format).local.null_count
 
 
 def to_times(text: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray:
@@ -84,10 +67,10 @@ def _from_iso(text: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray |
         return _cast_clocks(pc.replace_substring_regex(plain, " ([+-])", r"\1"), "UTC", text)
     local, names = text, None
     if not all_match(local, forms.ISO_LOCAL):
-        local, names = _split_zones(text)
+        local, names = split_zones(text)
         if not all_match(local, forms.ISO_LOCAL):
             return None
-    return _placed(_Reading(_cast_clocks(local, None, text), names), text, options)
+    return _placed(Reading(_cast_clocks(local, None, text), names), text, options)
 
 
 def _cast_clocks(
@@ -119,7 +102,7 @@ def _first_uncastable(text: pa.ChunkedArray, target: pa.DataType) -> int:
 
 
 def _from_format(text: pa.ChunkedArray, date_format: str, options: InputOptions) -> pa.ChunkedArray:
-    reading = _parse(text, date_format)
+    reading = parse(text, date_format)
     if (row := first_failure(text, reading.local)) is not None:
         raise bad_value(text, row, f"does not fit the date format {quoted(date_format)}.")
     return _finished(reading, text, date_format, options)
@@ -129,7 +112,7 @@ def _from_one_of(
     text: pa.ChunkedArray, formats: list[str], options: InputOptions
 ) -> pa.ChunkedArray:
     """Takes a format only if no other that fits the whole column reads it differently."""
-    readings = {each: _parse(text, each) for each in formats if fits_format(text, each)}
+    readings = {each: parse(text, each) for each in formats if fits_format(text, each)}
     whole = [each for each in readings if readings[each].local.null_count == text.null_count]
     if not readings:
         raise bad_value(text, first_value(text), "is not a valid time.")
@@ -176,48 +159,8 @@ def _unsettled(
     return error
 
 
-def width_of(date_format: str) -> int:
-    return len(datetime.date(2000, 1, 1).strftime(date_format))
-
-
-def _parse(text: pa.ChunkedArray, date_format: str) -> _Reading:
-    if spells_digits(date_format):
-        # 050101 stored as a number has lost its zero, and would be read as 1 October 2050.
-        text = pc.utf8_lpad(text, width_of(date_format), "0")
-    times = _strptime(text, date_format)
-    if (row := first_failure(text, times)) is None or times.type.tz:
-        return _Reading(times)
-    first = text.slice(row, 1)
-    tidy = _split_zones(first)[0]
-    if tidy.equals(first) or (len(text) > 1 and _strptime(tidy, date_format).null_count):
-        return _Reading(times)  # the column cannot fit, so the rest need not be tidied
-    local, names = _split_zones(pc.if_else(pc.is_null(times), text, None))
-    return _Reading(pc.coalesce(times, _strptime(local, date_format)), names)
-
-
-def _strptime(text: pa.ChunkedArray, date_format: str) -> pa.ChunkedArray:
-    """DuckDB reads the words "epoch" and "infinity" under any format."""
-    expression = """CASE WHEN item BETWEEN '0' AND ':' OR regexp_matches(item, '[0-9]')
-        THEN try_strptime(item, $formats) END"""
-    try:
-        times = sql.map_column(expression, text, formats=forms.with_clocks(date_format))
-    except duckdb.InvalidInputException as error:
-        raise InputFileError(f"date_format {quoted(date_format)}: {first_line(error)}.") from None
-    return pc.if_else(pc.greater_equal(pc.year(times), forms.FIRST_YEAR), times, None)
-
-
-def _split_zones(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray | None]:
-    """Tidy times without their zones, and those, with "" for none. None if no row has one."""
-    tidy = forms.TIDY.of_column(text)
-    if not pc.any(pc.match_substring_regex(tidy, forms.WITH_ZONE)).as_py():
-        return tidy, None
-    parts = pc.extract_regex(tidy, forms.WITH_ZONE)
-    local, names = (pc.struct_field(parts, name) for name in ("local", "zone"))
-    return pc.coalesce(local, tidy), names.fill_null("")
-
-
 def _finished(
-    reading: _Reading, text: pa.ChunkedArray, date_format: str, options: InputOptions
+    reading: Reading, text: pa.ChunkedArray, date_format: str, options: InputOptions
 ) -> pa.ChunkedArray:
     if len(forms.with_clocks(date_format)) == 1:
         is_local = not reading.local.type.tz
@@ -231,7 +174,7 @@ def _have_clocks(text: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.match_substring_regex(text, forms.HAS_CLOCK)
 
 
-def _placed(reading: _Reading, text: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray:
+def _placed(reading: Reading, text: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray:
     """A date alone is in no zone, so that it means the same whatever the other rows hold."""
     if options.time_zone and (row := first_false(_have_clocks(text))) is not None:
         problem = "has no time of day for time_zone to apply to, unlike other rows. Add 00:00."
@@ -239,7 +182,7 @@ def _placed(reading: _Reading, text: pa.ChunkedArray, options: InputOptions) -> 
     return _in_zones(reading, text, options)
 
 
-def _in_zones(reading: _Reading, text: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray:
+def _in_zones(reading: Reading, text: pa.ChunkedArray, options: InputOptions) -> pa.ChunkedArray:
     if options.time_zone is None:
         if reading.zones is None:
             return reading.local

@@ -1,0 +1,59 @@
+"""What it takes to hand one table's rows to the live engine: the events', or a source's."""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple, TypeAlias
+
+from risq._live_times import TimeReader
+from risq._live_values import Encoder
+from risq._native import Handle, decode, encode, lib, listed
+from risq._source_options import input_of
+from risq.errors import blaming
+from risq.files.errors import quoted
+from risq.files.options import InputOptions
+
+Kind: TypeAlias = Literal["number", "integer", "time", "key", "any"]
+
+_KINDS: dict[int, Kind] = {
+    lib.RISQ_FLOAT64: "number",
+    lib.RISQ_INT64: "integer",
+    lib.RISQ_UINT64: "integer",
+    lib.RISQ_TIME_NS: "time",
+    lib.RISQ_TIME_US: "time",
+    lib.RISQ_TEXT: "key",
+    lib.RISQ_BOOL: "any",
+}
+
+
+class Field(NamedTuple):
+    kind: Kind
+    optional: bool
+
+
+class Table:
+    def __init__(self, fields: Iterable[Handle], options: InputOptions) -> None:
+        self.fields = {
+            decode(each.name): Field(_KINDS[each.type], each.is_optional) for each in fields
+        }
+        self._times = [name for name, field in self.fields.items() if field.kind == "time"]
+        self._reader = TimeReader(options)
+
+    def encoder_of(self, names: Iterable[str], noun: str) -> Encoder:
+        return Encoder(dict.fromkeys(names), self._times, self._reader, noun)
+
+    def read_times(self, frame: Handle) -> Handle:
+        return self._reader.read_columns(frame, self._times)
+
+
+class Source(Table):
+    def __init__(self, live: Handle, name: str, notes: Mapping[str, str]) -> None:
+        self.name = encode(name, "a source's name")
+        fields = listed(lib.risq_live_source_fields, live, self.name)
+        super().__init__(fields, input_of(notes, name))
+        self.encoder = self.encoder_of(self.fields, "row")
+
+    def read_times(self, frame: Handle) -> Handle:
+        with blaming(f"source {quoted(decode(self.name))}"):
+            return super().read_times(frame)
+
+    def observe(self, context: Handle, live: Handle, rows: Handle, count: int) -> int:
+        return int(lib.risq_live_observe_source(context, live, self.name, rows, count))
