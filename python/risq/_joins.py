@@ -29,7 +29,8 @@ def _pairs(**given: Names | None) -> list[tuple[Handle, Handle]]:
 
 def _spelled(tolerance: Tolerance) -> object:
     if isinstance(tolerance, np.timedelta64):
-        return f"{tolerance.astype('timedelta64[ns]').astype(np.int64)}ns"
+        unit = "s" if np.can_cast(tolerance.dtype, "timedelta64[s]") else "ns"  # ns could wrap
+        return f"{tolerance.astype(f'timedelta64[{unit}]').astype(np.int64)}{unit}"
     if isinstance(tolerance, datetime.timedelta):
         microseconds = tolerance // datetime.timedelta(microseconds=1)
         return f"{microseconds * 1000 + getattr(tolerance, 'nanoseconds', 0)}ns"

@@ -140,3 +140,10 @@ def test_a_bad_join_is_refused(method, options, message):
     frame = risq.Frame(table(20, 0))
     with pytest.raises(risq.InputError, match=message):
         getattr(frame, method)(frame, **options)
+
+
+def test_a_tolerance_too_long_for_nanoseconds_does_not_wrap_around():
+    left, right = ({"t": np.array([day], "datetime64[D]"), "n": [day]} for day in (10, 0))
+    just_over = np.timedelta64(2**64 // (86400 * 10**9) + 1, "D")
+    found = risq.Frame(left).join_asof(right, "t", tolerance=just_over)
+    assert found["n_right"].to_arrow().to_pylist() == [0]
