@@ -98,8 +98,8 @@ RISQ_API risq_status risq_features_transform_with(risq_context *context,
                                                   risq_frame **result);
 
 /* Describes, as text for people to read, what that call would share between the features and how
- * much memory it would need. It computes nothing. With `events` NULL it is for a million rows in
- * each table, and for no device. */
+ * much memory it would need. It computes nothing. With `events` NULL, and no sources, it is for a
+ * million rows in each table, and for no device. The caller frees the text with risq_bytes_free. */
 RISQ_API risq_status risq_features_explain(risq_context *context, const risq_features *features,
                                            const risq_frame *events, const risq_source *sources,
                                            int64_t source_count, risq_bytes **text);

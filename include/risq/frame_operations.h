@@ -1,8 +1,9 @@
 /* Deriving columns and choosing rows. docs/frames.md gives the rules.
  *
  * Each operation makes a new frame on the device of the one that it is given, and shares the
- * columns that it leaves as they are. The result is the same wherever it was computed. NaN counts
- * as null, as it does in an expression. */
+ * columns that it leaves as they are. The caller frees it, before or after the inputs. The result
+ * is the same wherever it was computed. NaN counts as null, as it does in an expression. Where no
+ * cost is given, it is O(rows) a column. */
 #ifndef RISQ_FRAME_OPERATIONS_H
 #define RISQ_FRAME_OPERATIONS_H
 

@@ -1,5 +1,6 @@
 /* Aggregating a frame's rows, by group or all together. docs/grouping.md gives the rules.
- * A result is on the frame's device, and has the same bits wherever it was computed. */
+ * A result is a new frame, which the caller frees. It is on the frame's device, and has the same
+ * bits wherever it was computed. */
 #ifndef RISQ_GROUPING_H
 #define RISQ_GROUPING_H
 
@@ -29,7 +30,8 @@ RISQ_API risq_status risq_frame_value_counts(risq_context *context, const risq_f
                                              const char *name, risq_frame **result);
 
 /* A row for each level, from 0 to 1, with a column "level" and then the quantiles of each column of
- * numbers, interpolated linearly. Other columns are left out. */
+ * numbers, interpolated linearly. Other columns are left out. This and the next take one sort a
+ * column. */
 RISQ_API risq_status risq_frame_quantiles(risq_context *context, const risq_frame *frame,
                                           const double *levels, int64_t level_count,
                                           risq_frame **result);

@@ -4,7 +4,8 @@
  * text, an integer and a float as float64, times of any unit. Null and NaN match nothing.
  *
  * A result has the left frame's columns, and then the right frame's without its keys. It is on the
- * left frame's device, and is the same wherever it was computed. */
+ * left frame's device, and is the same wherever it was computed. The caller frees it, before or
+ * after the inputs. */
 #ifndef RISQ_JOIN_H
 #define RISQ_JOIN_H
 
