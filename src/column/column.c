@@ -31,6 +31,11 @@ int64_t ticks_in_a_day(risq_type type)
     return ticks[type - RISQ_DATE];
 }
 
+int64_t nanoseconds_in_a_tick(risq_type type)
+{
+    return ticks_in_a_day(RISQ_TIME_NS) / ticks_in_a_day(type);
+}
+
 const char *risq_type_name(risq_type type)
 {
     return (unsigned)type <= RISQ_TEXT ? type_name(type) : NULL;

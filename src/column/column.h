@@ -31,6 +31,7 @@ const char *type_name(risq_type type);
 
 /* For a date or a time. */
 int64_t ticks_in_a_day(risq_type type);
+int64_t nanoseconds_in_a_tick(risq_type type);
 
 /* Refuses a count of rows that is negative or over the limit. */
 risq_status check_rows(risq_context *context, int64_t rows);

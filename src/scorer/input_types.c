@@ -3,6 +3,7 @@
 #include "core/numbers.h"
 #include "frame/distinct.h"
 #include "frame/group.h"
+#include "scorer/meetings.h"
 
 /* One table's inputs that are computed on, and their types. */
 typedef struct typed_table {
@@ -120,65 +121,6 @@ static risq_status learn_type(risq_context *context, const typed_table *table, i
     else
         *type = stored == RISQ_TIME_NS || is_the_time(table, input) ? RISQ_TIME_NS : RISQ_TIME_US;
     return RISQ_OK;
-}
-
-static bool picks(const graph *parsed, const node *each)
-{
-    return each->operation == DO_WINDOW &&
-           IS_AMONG(graph_shape(parsed, each).function, PICKING_WINDOWS);
-}
-
-static int32_t group_of(int32_t *leaders, int32_t number)
-{
-    while (leaders[number] != number)
-        number = leaders[number] = leaders[leaders[number]];
-    return number;
-}
-
-/* Whether a node's values may be some column's own. */
-static bool passes_values_on(const graph *parsed, int32_t number)
-{
-    const node *each = &parsed->nodes[number];
-    return each->operation == DO_COLUMN || each->operation == DO_IF ||
-           each->operation == DO_COALESCE || picks(parsed, each);
-}
-
-static void join_group(const graph *parsed, int32_t *leaders, int32_t number, int32_t leader)
-{
-    if (passes_values_on(parsed, number))
-        leaders[group_of(leaders, number)] = group_of(leaders, leader);
-}
-
-static void group_window(const graph *parsed, int32_t *leaders, int32_t number)
-{
-    const node *nodes = parsed->nodes, *window = &nodes[number];
-    const int32_t *operands = window->operands;
-    for (int32_t by = operands[WINDOW_KEYS], of = operands[WINDOW_OF]; of != NO_OPERAND;
-         by = nodes[by].operands[0], of = nodes[of].operands[0]) {
-        join_group(parsed, leaders, nodes[by].operands[1], of);
-        join_group(parsed, leaders, nodes[of].operands[1], of);
-    }
-    bool matches = graph_shape(parsed, window).function == WINDOW_IS_NEW;
-    if (matches || picks(parsed, window))
-        join_group(parsed, leaders, operands[WINDOW_ARGUMENT], number);
-    if (matches)
-        join_group(parsed, leaders, operands[WINDOW_SECOND], number);
-}
-
-/* Groups the nodes whose values meet unconverted: in if, coalesce, a test of equality or a window's
- * matching, also by way of first, last or lag. */
-static void group_nodes(const graph *parsed, int32_t *leaders)
-{
-    for (int32_t number = 0; number < parsed->node_count; number++) {
-        const node *each = &parsed->nodes[number];
-        operation what = each->operation;
-        leaders[number] = number;
-        if (what == DO_WINDOW)
-            group_window(parsed, leaders, number);
-        else if (what == DO_EQUAL || what == DO_NOT_EQUAL || what == DO_IF || what == DO_COALESCE)
-            for (int first = what == DO_IF, i = first; i < first + 2; i++)
-                join_group(parsed, leaders, each->operands[i], number);
-    }
 }
 
 /* An input whose values meet others. */
