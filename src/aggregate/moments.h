@@ -13,6 +13,12 @@
 #include "expr/operation.h"
 #include "primitives/wide.h"
 
+/* The functions that are finished from sums, and those of them that take the squares too. */
+enum {
+    NEED_SQUARES = 1 << WINDOW_VAR | 1 << WINDOW_STD | 1 << WINDOW_SKEW | PAIRED_WINDOWS,
+    NEED_SUMS = NEED_SQUARES | 1 << WINDOW_SUM | 1 << WINDOW_MEAN
+};
+
 typedef enum value_class {
     VALUE_FINITE,
     VALUE_MISSING,

@@ -49,6 +49,18 @@ risq_status frame_add_numbered(risq_context *context, risq_frame *frame, const r
     return frame_add(context, frame, name, column);
 }
 
+risq_status column_take_or_null(risq_context *context, const risq_column *column,
+                                const int32_t *rows, int64_t count, const risq_column **taken)
+{
+    risq_frame *alone;
+    const risq_frame *picked;
+    TRY(frame_create(context, column->rows, column->device, &alone));
+    TRY(frame_add_numbered(context, alone, column));
+    TRY(frame_take(context, alone, rows, count, &picked));
+    *taken = picked->columns[0];
+    return RISQ_OK;
+}
+
 risq_status frame_of_matrix(risq_context *context, risq_type type, int64_t rows, int64_t width,
                             const risq_frame **frame, void **memory)
 {

@@ -13,7 +13,7 @@ typedef struct buffer {
     int64_t size;
     risq_device device;
     const session *session; /* NULL on the host, and for borrowed memory */
-    host_pool *pool; /* NULL unless it came from one */
+    host_pool *pool;        /* NULL unless it came from one */
     bool lent;              /* another library has been given the address */
 } buffer;
 

@@ -40,7 +40,7 @@ static void unlock(host_pool *pool)
 /* Up by at most an eighth, so that arrays of nearly one size share blocks. */
 static int64_t block_size(int64_t size)
 {
-    int64_t step = INT64_C(1) << (bit_length((uint64_t)size) - 4);
+    int64_t step = INT64_C(1) << MAX(bit_length((uint64_t)size) - 4, 0);
     return size > INT64_MAX / 2 ? size : ceiling_division(size, step) * step;
 }
 
@@ -56,7 +56,8 @@ static block remove_block(host_pool *pool, int64_t size)
     if (at >= 0) {
         found = pool->blocks[at];
         pool->count--;
-        memmove(&pool->blocks[at], &pool->blocks[at + 1], (size_t)(pool->count - at) * sizeof found);
+        memmove(&pool->blocks[at], &pool->blocks[at + 1],
+                (size_t)(pool->count - at) * sizeof found);
     }
     unlock(pool);
     return found;

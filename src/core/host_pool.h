@@ -1,5 +1,5 @@
-/* Large host arrays that have been freed, kept for the next that are wanted. The kernel clears every
- * page that it hands out, which costs about as much as the work that then fills it.
+/* Large host arrays that have been freed, kept for the next that are wanted. The kernel clears
+ * every page that it hands out, which costs about as much as the work that then fills it.
  *
  * The kernel may take a kept block's pages back whenever it is short of memory, and a new block
  * first frees as many kept bytes, so the pool never raises the peak. */

@@ -13,8 +13,8 @@ typedef struct parser {
     const char *text;
     token next;
     const char *read_end; /* of the token before it */
-    const char *fault; /* where a message should point, if not at the next token */
-    char *content;     /* room for any token's content */
+    const char *fault;    /* where a message should point, if not at the next token */
+    char *content;        /* room for any token's content */
     int level;
     int32_t table;   /* whose columns names mean */
     int32_t windows; /* read so far */

@@ -68,7 +68,7 @@ static risq_status answer(risq_context *context, const argument *values, const w
 {
     const window_source *source = values->source;
     const partition *sorted = source->sorted;
-#define ANSWER(name, ...)                                                                    \
+#define ANSWER(name, ...)                                                                     \
     RUN(context, features, name, .spans = spans, .answers = answers, .count = sorted->places, \
         __VA_ARGS__)
     if (IS_AMONG(shape->function, PAIRED_WINDOWS))

@@ -19,7 +19,7 @@ typedef struct placing {
     /* By place. */
     int32_t *rows;
     int64_t *times;
-    int32_t *key_starts; /* the first position with its key */
+    int32_t *key_starts;  /* the first position with its key */
     uint8_t *missing_key; /* NULL if no row lacks its key */
     /* Also by place, and NULL if places are positions: how many positions come before the row, and
      * whether the next is the row itself. */
@@ -89,13 +89,14 @@ PORTABLE bool is_older(int64_t time, int64_t now, uint64_t age)
     return (uint64_t)now - (uint64_t)time > age;
 }
 
-/* The first place in [first, last] from which no time is more than `age` before `now`. It gallops
- * back from `last`, so a short window costs little in a long history. */
-PORTABLE int64_t first_within(const int64_t *times, int64_t first, int64_t last, int64_t now,
-                              uint64_t age)
+/* The first place in [first, last] from which none of some ascending items, of `width` bytes, is
+ * more than `age` below `now`. It gallops back from `last`, so a short window costs little in a
+ * long history. */
+PORTABLE int64_t first_within(const void *items, int width, int64_t first, int64_t last,
+                              int64_t now, uint64_t age)
 {
     for (int64_t step = 1; step <= last - first; step *= 2) {
-        if (is_older(times[last - step], now, age)) {
+        if (is_older((int64_t)load_item(items, last - step, width), now, age)) {
             first = last - step + 1;
             break;
         }
@@ -103,7 +104,7 @@ PORTABLE int64_t first_within(const int64_t *times, int64_t first, int64_t last,
     }
     while (first < last) {
         int64_t middle = (first + last) / 2;
-        if (is_older(times[middle], now, age))
+        if (is_older((int64_t)load_item(items, middle, width), now, age))
             first = middle + 1;
         else
             last = middle;
@@ -151,9 +152,10 @@ PORTABLE span search_positions(const find_spans_args *args, int64_t place)
     int64_t start = layout->key_starts[place];
     int64_t end = own + (limits->with_self && reads_itself(layout, place));
     if (limits->is_delayed)
-        end = first_within(layout->read_times, start, own, now, limits->most_recent);
+        end = first_within(layout->read_times, sizeof now, start, own, now, limits->most_recent);
     if (limits->oldest != UINT64_MAX)
-        start = first_within(layout->read_times, start, MIN(end, own), now, limits->oldest);
+        start =
+            first_within(layout->read_times, sizeof now, start, MIN(end, own), now, limits->oldest);
     span found = {(int32_t)start, (int32_t)end};
     return found;
 }

@@ -24,7 +24,8 @@ VECTORIZED static void walk_spans(const void *given, int64_t first, int64_t last
         int64_t own = own_position(layout, place);
         start = MAX(start, layout->key_starts[place]);
         if (limits->is_delayed)
-            end = walk_to_within(layout->read_times, MAX(start, end), own, now, limits->most_recent);
+            end =
+                walk_to_within(layout->read_times, MAX(start, end), own, now, limits->most_recent);
         else
             end = own + (limits->with_self && reads_itself(layout, place));
         start = walk_to_within(layout->read_times, start, MIN(end, own), now, limits->oldest);

@@ -53,7 +53,7 @@ typedef struct mark_distinct_args {
     const int32_t *previous;
     const int32_t *positions;    /* NULL with no `where` */
     const int32_t *first_askers; /* see placing */
-    int32_t *marks;               /* by place, with one more at the end */
+    int32_t *marks;              /* by place, with one more at the end */
     int64_t places;
     int64_t count;
 } mark_distinct_args;

@@ -219,6 +219,8 @@ static risq_status explain(risq_context *context, const risq_features *features,
                            int64_t source_count, risq_bytes **text)
 {
     REQUIRE(context, features);
+    if (!events && source_count != 0)
+        return FAIL(context, RISQ_INVALID, "explain needs the events as well as their sources");
     piece_plan plan;
     if (events) {
         const risq_frame **tables;

@@ -98,4 +98,3 @@ const risq_source_inputs *risq_features_sources(const risq_features *features, i
     *count = features->source_count;
     return features->sources;
 }
-

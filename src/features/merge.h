@@ -1,7 +1,8 @@
 /* Placing the rows that ask among the rows that are read, for of= and from=.
  *
  * Both are sorted together as *entries*: first every row that is read, under its `by`, and then
- * every row that asks, under its `of`. The sorted entries are then parted into places and positions.
+ * every row that asks, under its `of`. The sorted entries are then parted into places and
+ * positions.
  */
 #ifndef FEATURES_MERGE_H
 #define FEATURES_MERGE_H

@@ -36,25 +36,11 @@ PORTABLE void list_occurrences_row(const list_occurrences_args *args, int64_t at
         args->earlier[place] = earlier;
 }
 
-/* The first of the ascending order[first .. last) that is not below `bound`, or `last`. It gallops
- * back from there. */
+/* The first of the ascending order[first .. last) that is not below `bound`, or `last`. */
 PORTABLE int64_t first_not_below(const int32_t *order, int64_t first, int64_t last, int32_t bound)
 {
-    for (int64_t step = 1; step <= last - first; step *= 2) {
-        if (order[last - step] < bound) {
-            first = last - step + 1;
-            break;
-        }
-        last -= step;
-    }
-    while (first < last) {
-        int64_t middle = (first + last) / 2;
-        if (order[middle] < bound)
-            first = middle + 1;
-        else
-            last = middle;
-    }
-    return last;
+    return first_within(order, sizeof *order, first, last, INT32_MAX,
+                        (uint64_t)(INT32_MAX - bound));
 }
 
 typedef struct answer_is_new_args {

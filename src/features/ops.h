@@ -23,11 +23,11 @@ RISQ_BEGIN
     OP(lift_extremes) OP(sweep_blocks) OP(double_runs)            \
     OP(link_repeats) OP(mark_distinct)                            \
     OP(list_occurrences) OP(answer_is_new)                        \
-    OP(flag_values) OP(flag_changes) OP(answer_sequence)          \
+    OP(flag_changes) OP(answer_sequence)                          \
     OP(code_values) OP(pack_level) OP(split_level)                \
     OP(answer_quantile) OP(answer_rank)                           \
     OP(lift_cubes) OP(answer_skew)                                \
-    OP(flag_pairs) OP(lift_products) OP(answer_pair)              \
+    OP(lift_products) OP(answer_pair)                             \
     OP(write_records) OP(spread_records)                          \
     OP(copy_records) OP(flag_present)
 // clang-format on

@@ -1,10 +1,10 @@
 /* Quantiles and ranks of any span in O(log distinct values), from a wavelet matrix (Claude, Navarro
  * and Ordonez, 2015).
  *
- * Values become codes, their places among the distinct ones, with missing last. Each level holds one
- * bit of every code, the highest first, and passes the codes on with those of bit 0 moved to the
- * front. So a span's codes with one bit are again a span of the next level. A level takes two bits
- * a value, and so stays in cache. Short spans are read code by code. */
+ * Values become codes, their places among the distinct ones, with missing last. Each level holds
+ * one bit of every code, the highest first, and passes the codes on with those of bit 0 moved to
+ * the front. So a span's codes with one bit are again a span of the next level. A level takes two
+ * bits a value, and so stays in cache. Short spans are read code by code. */
 #ifndef FEATURES_ORDER_TABLE_H
 #define FEATURES_ORDER_TABLE_H
 

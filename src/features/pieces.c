@@ -28,7 +28,8 @@ const char *format_bytes(int64_t bytes, char text[BYTES_TEXT_SIZE])
 
 static int compare_words(const void *a, const void *b)
 {
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
 }
 
 /* By the last task that each needs. */
@@ -78,7 +79,8 @@ static risq_status shorten_to_fit(const cutter *c, expression_list *piece, int64
     piece->count = 1;
     TRY(measure_piece(c, *piece, bytes));
     while (piece->count + 1 < too_many && *bytes <= c->budget) {
-        expression_list longer = {piece->numbers, MIN(2 * piece->count, (piece->count + too_many) / 2)};
+        expression_list longer = {piece->numbers,
+                                  MIN(2 * piece->count, (piece->count + too_many) / 2)};
         int64_t needed;
         TRY(measure_piece(c, longer, &needed));
         if (needed > c->budget) {
@@ -104,8 +106,7 @@ static risq_status cut_pieces(cutter *c)
         *piece = (expression_list){c->order + first, total - first};
         TRY(shorten_to_fit(c, piece, &bytes));
         plan->peak = MAX(plan->peak, bytes);
-        if (bytes > c->budget && plan->home == c->context->device &&
-            plan->need.output > c->budget)
+        if (bytes > c->budget && plan->home == c->context->device && plan->need.output > c->budget)
             piece->count = total - first;
     }
     return RISQ_OK;

@@ -77,18 +77,6 @@ PORTABLE void answer_skew_row(const answer_skew_args *args, int64_t place)
     args->answers[place] = finish_skew(&total, table->sides[0].format.shift);
 }
 
-typedef struct flag_pairs_args {
-    column_view values[2];
-    uint8_t *flags;
-    int64_t count;
-} flag_pairs_args;
-
-PORTABLE void flag_pairs_row(const flag_pairs_args *args, int64_t at)
-{
-    args->flags[at] =
-        !view_is_missing(&args->values[0], at) && !view_is_missing(&args->values[1], at);
-}
-
 typedef struct lift_products_args {
     column_view values[2];
     product_table table;

@@ -3,7 +3,7 @@
 #ifndef FEATURES_SEQUENCE_TABLE_H
 #define FEATURES_SEQUENCE_TABLE_H
 
-#include "expr/calendar.h"
+#include "aggregate/elapsed.h"
 #include "expr/operation.h"
 #include "features/bounds.h"
 #include "frame/ops.h"
@@ -14,17 +14,6 @@ typedef struct sequence_table {
     const int32_t *present;
     int32_t *changes_before; /* how many of them differ from the one before */
 } sequence_table;
-
-typedef struct flag_values_args {
-    column_view values;
-    int32_t *flags;
-    int64_t count;
-} flag_values_args;
-
-PORTABLE void flag_values_row(const flag_values_args *args, int64_t at)
-{
-    args->flags[at] = !view_is_missing(&args->values, at);
-}
 
 typedef struct flag_changes_args {
     column_view values;
@@ -52,16 +41,6 @@ typedef struct answer_sequence_args {
     int64_t count;
 } answer_sequence_args;
 
-/* As the difference of two times in an expression is rounded. */
-PORTABLE double seconds_of_ticks(uint64_t ticks, int64_t tick)
-{
-    if (tick >= NANOSECONDS)
-        return (double)(ticks * (uint64_t)(tick / NANOSECONDS));
-    uint64_t rate = (uint64_t)(NANOSECONDS / tick);
-    uint64_t seconds = ticks / rate;
-    return (double)seconds + (double)(ticks % rate * (uint64_t)tick) / NANOSECONDS;
-}
-
 PORTABLE double sequence_value(const answer_sequence_args *args, int64_t place)
 {
     const sequence_table *table = &args->table;
@@ -73,9 +52,8 @@ PORTABLE double sequence_value(const answer_sequence_args *args, int64_t place)
         if (window.start == window.end)
             return the_nan();
         int32_t last = args->positions ? args->positions[window.end - 1] : window.end - 1;
-        return seconds_of_ticks((uint64_t)args->layout.times[place] -
-                                    (uint64_t)args->layout.read_times[last],
-                                args->tick);
+        return finish_since_last(args->layout.times[place], args->layout.read_times[last],
+                                 args->tick);
     }
     int32_t first = table->present_before[window.start];
     int32_t end = table->present_before[window.end];

@@ -14,7 +14,8 @@ static risq_status sort_values(risq_context *context, const risq_column **values
         TRY(locate(context, column_concatenate(context, parts, 2, values), "its value"));
     grouping groups;
     classes->count = (*values)->rows;
-    TRY(arrange_rows(context, &(sort_key){.column = *values}, 1, NULL, classes->count, &classes->order, &groups));
+    TRY(arrange_rows(context, &(sort_key){.column = *values}, 1, NULL, classes->count,
+                     &classes->order, &groups));
     classes->missing = groups.missing;
     *starts = groups.starts;
     return RISQ_OK;

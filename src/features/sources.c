@@ -2,6 +2,12 @@
 
 #include "core/names.h"
 #include "expr/calendar.h"
+#include "frame/call.h"
+
+risq_status locate_source(risq_context *context, risq_status status, const char *name)
+{
+    return locate(context, status, "source \"%.200s\"", name);
+}
 
 risq_status find_source_table(risq_context *context, const risq_features *features,
                               const char *name, int32_t *table)
@@ -41,8 +47,7 @@ risq_status describe_sources(risq_context *context, risq_features *features,
     for (int32_t i = 0; i < features->source_count; i++)
         features->sources[i] = (risq_source_inputs){
             .name = graph_source_name(features->graph, i + 1), .time = features->time};
-    if (count > 0)
-        REQUIRE(context, times);
+    TRY(check_list(context, "source_times", times, count));
     for (int64_t i = 0; i < count; i++)
         TRY(set_time(context, features, times[i]));
     for (int32_t i = 0; i < features->source_count; i++) {
@@ -60,8 +65,7 @@ risq_status place_tables(risq_context *context, const risq_features *features,
 {
     TRY(HOST_SCRATCH(context, *tables, features->source_count + 1));
     (*tables)[EVENTS_TABLE] = events;
-    if (count > 0)
-        REQUIRE(context, sources);
+    TRY(check_list(context, "sources", sources, count));
     for (int64_t i = 0; i < count; i++) {
         int32_t table;
         TRY(find_source_table(context, features, sources[i].name, &table));

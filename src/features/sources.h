@@ -9,6 +9,9 @@
 risq_status describe_sources(risq_context *context, risq_features *features,
                              const risq_named_text *times, int64_t count);
 
+/* Puts the source's name before the message of a failure. */
+risq_status locate_source(risq_context *context, risq_status status, const char *name);
+
 /* The graph's table for the source of this name, or an error that suggests one. */
 risq_status find_source_table(risq_context *context, const risq_features *features,
                               const char *name, int32_t *table);

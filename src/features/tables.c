@@ -81,8 +81,8 @@ risq_status build_pair_table(risq_context *context, const window_source *source,
     risq_column *masked[2];
     uint8_t *has_both;
     TRY(SCRATCH(context, has_both, count));
-    TRY(RUN(context, features, flag_pairs, .values = {values[0]->view, values[1]->view},
-            .flags = has_both, .count = count));
+    TRY(RUN(context, frame, flag_complete, .values = {values[0]->view, values[1]->view},
+            .flags = has_both, .width = sizeof *has_both, .count = count));
     for (int i = 0; i < 2; i++) {
         TRY(column_share(context, values[i], &masked[i]));
         TRY(column_set_flags(context, masked[i], has_both));
@@ -123,8 +123,8 @@ risq_status build_sequence_table(risq_context *context, const risq_column *value
     int32_t *flags;
     selection present;
     TRY(SCRATCH(context, flags, values->rows + 1));
-    TRY(RUN(context, features, flag_values, .values = values->view, .flags = flags,
-            .count = values->rows));
+    TRY(RUN(context, frame, flag_complete, .values = {values->view}, .flags = flags,
+            .width = sizeof *flags, .count = values->rows));
     TRY(select_rows(context, flags, values->rows, &present));
     *table = (sequence_table){.present_before = flags, .present = present.rows};
     if (!IS_AMONG(WINDOW_CHANGES, functions))

@@ -8,10 +8,8 @@
 #include "features/product_table.h"
 #include "features/sequence_table.h"
 
-/* The window functions that need each table. */
+/* The window functions that need each table, besides those of aggregate/moments.h. */
 enum {
-    NEED_SQUARES = 1 << WINDOW_VAR | 1 << WINDOW_STD | 1 << WINDOW_SKEW | PAIRED_WINDOWS,
-    NEED_SUMS = NEED_SQUARES | 1 << WINDOW_SUM | 1 << WINDOW_MEAN,
     NEED_ORDER = 1 << WINDOW_QUANTILE | 1 << WINDOW_RANK,
     NEED_SUM_TABLE = NEED_SUMS | NEED_ORDER | 1 << WINDOW_COUNT,
     NEED_SEQUENCE = 1 << WINDOW_CHANGES | 1 << WINDOW_FIRST | 1 << WINDOW_LAST,

@@ -9,7 +9,7 @@ risq_status timeline_create(risq_context *context, const char *name, const risq_
                     "reading a file, give time_unit or date_format.",
                     name, type_name(time->view.type));
     line->time = time;
-    line->tick = ticks_in_a_day(RISQ_TIME_NS) / ticks_in_a_day(time->view.type);
+    line->tick = nanoseconds_in_a_tick(time->view.type);
     TRY(survey_key(context, time, &line->survey));
     if (line->survey.first_missing >= 0)
         return FAIL(context, RISQ_INVALID,

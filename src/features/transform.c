@@ -23,8 +23,8 @@ static risq_status run_schedule(risq_context *context, const risq_features *feat
     TRY(HOST_SCRATCH(context, lines, features->source_count + 1));
     TRY(make_timeline(context, features, bound, EVENTS_TABLE, lines));
     for (int32_t table = 1; table <= features->source_count; table++)
-        TRY(locate(context, make_timeline(context, features, bound, table, &lines[table]),
-                   "source \"%.200s\"", features->sources[table - 1].name));
+        TRY(locate_source(context, make_timeline(context, features, bound, table, &lines[table]),
+                          features->sources[table - 1].name));
     if (reviews_sources)
         review_sources(context, features, lines);
     TRY(compute_windows(context, bound, order, lines, type));

@@ -30,24 +30,12 @@ static const argument *argument_of(const batch_arguments *arguments, const task 
     return &arguments->each[i];
 }
 
-/* Replaces rows, with -1 for none, by their values. */
-static risq_status pick_rows(risq_context *context, const risq_column *values,
-                             const risq_column **rows)
-{
-    risq_frame *alone;
-    const risq_frame *picked;
-    TRY(frame_create(context, values->rows, context->device, &alone));
-    TRY(frame_add(context, alone, "value", values));
-    TRY(frame_take(context, alone, (*rows)->view.values, (*rows)->rows, &picked));
-    *rows = picked->columns[0];
-    return RISQ_OK;
-}
-
 static risq_status supply(runner *r, const task *each, const argument *values,
                           const risq_column *result)
 {
-    if (IS_AMONG(each->shape.function, PICKING_WINDOWS))
-        TRY(pick_rows(r->context, values->column, &result));
+    if (IS_AMONG(each->shape.function, PICKING_WINDOWS)) /* the result is rows, or -1 */
+        TRY(column_take_or_null(r->context, values->column, result->view.values, result->rows,
+                                &result));
     return supply_window(r->context, r->bound, each->fields[TASK_NODE], result);
 }
 

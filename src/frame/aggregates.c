@@ -4,11 +4,6 @@
 #include "frame/group.h"
 #include "primitives/primitives.h"
 
-enum {
-    SUMMING_WINDOWS = 1 << WINDOW_SUM | 1 << WINDOW_MEAN | 1 << WINDOW_VAR | 1 << WINDOW_STD |
-                      1 << WINDOW_SKEW | PAIRED_WINDOWS
-};
-
 static risq_status one_group(risq_context *context, int64_t rows, grouped_rows *found)
 {
     const int32_t bounds[2] = {0, (int32_t)rows};
@@ -63,12 +58,13 @@ static risq_status survey_side(risq_context *context, const sample_source *sourc
 {
     const risq_column *values = source->values[side];
     uint64_t lanes[REDUCTION_LANES];
-    if (!(source->functions & SUMMING_WINDOWS) && !type_is_real(values->view.type)) {
+    if (!(source->functions & NEED_SUMS) && !type_is_real(values->view.type)) {
         *may_lack |= values->view.validity != NULL;
         return RISQ_OK;
     }
     REDUCE(context, lanes, summary, survey_argument, .values = values->view,
-           .where = view_if_any(source->where), .count = values->rows);
+           .partner = view_if_any(source->values[!side]), .where = view_if_any(source->where),
+           .count = values->rows);
     *may_lack |= lanes[VALUES_WORST_CLASS] >= VALUE_MISSING;
     drawn->has_infinities[side] = lanes[VALUES_WORST_CLASS] >= VALUE_PLUS_INFINITY;
     drawn->totals[side].format = surveyed_format(lanes, values->rows);
@@ -84,9 +80,10 @@ static risq_status drop_places(risq_context *context, const risq_column *where, 
     int32_t *flags, *bounds, *numbers;
     selection chosen;
     TRY(SCRATCH(context, flags, kept->count + 1));
-    TRY(RUN(context, summary, flag_sampled,
+    TRY(RUN(context, frame, flag_complete,
             .values = {view_if_any(drawn->values[0]), view_if_any(drawn->values[1])},
-            .where = view_if_any(where), .flags = flags, .count = kept->count));
+            .where = view_if_any(where), .flags = flags, .width = sizeof *flags,
+            .count = kept->count));
     TRY(select_rows(context, flags, kept->count, &chosen));
     if (chosen.count == kept->count)
         return RISQ_OK;
@@ -185,9 +182,8 @@ static risq_status sum_values(risq_context *context, sample *drawn, window_funct
 {
     if (drawn->too_large >= 0)
         return FAIL(context, RISQ_INVALID, TOO_LARGE_TO_SUM, drawn->too_large + 1);
-    bool with_squares = function != WINDOW_SUM && function != WINDOW_MEAN;
     for (int side = 0; side < 2 && drawn->values[side]; side++)
-        TRY(fold_moments(context, drawn, side, with_squares));
+        TRY(fold_moments(context, drawn, side, IS_AMONG(function, NEED_SQUARES)));
     if (function == WINDOW_SKEW)
         TRY(fold_sums(context, drawn, 0, FOLD_CUBES, WIDEST_CUBES, &drawn->products));
     if (IS_AMONG(function, PAIRED_WINDOWS))
@@ -225,16 +221,10 @@ static risq_status pick_ends(risq_context *context, const sample *drawn, bool is
 {
     int64_t count = drawn->kept.group_count;
     int32_t *places;
-    risq_frame *alone;
-    const risq_frame *picked;
     TRY(SCRATCH(context, places, count));
     TRY(RUN(context, summary, pick_ends, .bounds = drawn->kept.groups.bounds, .is_last = is_last,
             .places = places, .count = count));
-    TRY(frame_create(context, drawn->kept.count, context->device, &alone));
-    TRY(frame_add_numbered(context, alone, drawn->values[0]));
-    TRY(frame_take(context, alone, places, count, &picked));
-    *result = picked->columns[0];
-    return RISQ_OK;
+    return column_take_or_null(context, drawn->values[0], places, count, result);
 }
 
 static risq_status sort_values(risq_context *context, sample *drawn)

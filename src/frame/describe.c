@@ -72,8 +72,7 @@ static risq_status start_summary(risq_context *context, const risq_frame **frame
 static risq_status find_quantiles(risq_context *context, const risq_frame *frame,
                                   const double *levels, int64_t count, risq_frame **result)
 {
-    if (count > 0)
-        REQUIRE(context, levels);
+    TRY(check_list(context, "levels", levels, count));
     risq_column *labels;
     TRY(column_allocate(context, RISQ_FLOAT64, count, &labels));
     for (int64_t i = 0; i < count; i++) {

@@ -136,18 +136,6 @@ risq_status arrange_rows(risq_context *context, const sort_key *keys, int64_t ke
     return follow_plan(context, &plan, initial, count, order, groups);
 }
 
-risq_status group_rows(risq_context *context, const risq_column *const *keys, int64_t key_count,
-                       int32_t *order, int64_t count, grouping *groups)
-{
-    sort_key *ascending;
-    int32_t *sorted;
-    TRY(HOST_SCRATCH(context, ascending, key_count));
-    for (int64_t i = 0; i < key_count; i++)
-        ascending[i].column = keys[i];
-    TRY(arrange_rows(context, ascending, key_count, order, count, &sorted, groups));
-    return copy_memory(context, order, sorted, count * (int64_t)sizeof *order);
-}
-
 risq_status order_rows(risq_context *context, const key_survey *key, int64_t count, int32_t **order)
 {
     if (!key->descends) {

@@ -44,8 +44,4 @@ risq_status arrange_rows(risq_context *context, const sort_key *keys, int64_t ke
 /* A text column as int32 that order as its bytes do. Any other column stays as it is. */
 risq_status rank_texts(risq_context *context, const risq_column *column, const risq_column **ranks);
 
-/* As arrange_rows, ascending, and in place. */
-risq_status group_rows(risq_context *context, const risq_column *const *keys, int64_t key_count,
-                       int32_t *order, int64_t count, grouping *groups);
-
 #endif

@@ -134,6 +134,33 @@ PORTABLE void mark_groups_row(const mark_groups_args *args, int64_t place)
             has_missing_digit(&args->word, code) || (args->adds && args->missing[place]);
 }
 
+/* In these two, a view with no values stands for no condition, and for no column. */
+PORTABLE bool passes(const column_view *where, int64_t row)
+{
+    return !where->values || view_is_true(where, row);
+}
+
+PORTABLE bool is_lacking(const column_view *view, int64_t row)
+{
+    return view->values && view_is_missing(view, row);
+}
+
+/* Writes 1 for each row that passes `where` and has both values, and 0 for the others. */
+typedef struct flag_complete_args {
+    column_view values[2];
+    column_view where;
+    void *flags;
+    int width; /* of a flag */
+    int64_t count;
+} flag_complete_args;
+
+PORTABLE void flag_complete_row(const flag_complete_args *args, int64_t row)
+{
+    store_item(args->flags, row, args->width,
+               passes(&args->where, row) && !is_lacking(&args->values[0], row) &&
+                   !is_lacking(&args->values[1], row));
+}
+
 /* As key_code, but a float has the code of the int64 that it equals. False if there is none, or the
  * value is missing. */
 PORTABLE bool whole_code(const column_view *view, int64_t row, uint64_t *code)
@@ -242,7 +269,7 @@ PORTABLE void look_up_values_row(const look_up_values_args *args, int64_t row)
     OP(survey_key) OP(encode_word) OP(mark_groups) OP(survey_wholes) OP(encode_wholes) \
     OP(tally_texts) OP(look_up_values) OP(mark_true) OP(unflag_missing) \
     OP(flag_group_ends) OP(flag_low_draws) OP(draw_keys) OP(draw_rows) OP(convert_values) \
-    OP(number_groups) OP(fill_missing)
+    OP(number_groups) OP(fill_missing) OP(flag_complete)
 // clang-format on
 DECLARE_OPS(frame, FRAME_OPS)
 

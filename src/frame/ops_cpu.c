@@ -4,6 +4,7 @@
 CPU_REDUCE_OP(survey_key, fold_max)
 CPU_ROW_OP(encode_word)
 CPU_ROW_OP(mark_groups)
+CPU_ROW_OP(flag_complete)
 CPU_REDUCE_OP(survey_wholes, fold_max)
 CPU_ROW_OP(encode_wholes)
 CPU_ROW_OP(tally_texts)

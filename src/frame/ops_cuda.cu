@@ -4,6 +4,7 @@
 CUDA_REDUCE_OP(survey_key, fold_max)
 CUDA_ROW_OP(encode_word)
 CUDA_ROW_OP(mark_groups)
+CUDA_ROW_OP(flag_complete)
 CUDA_REDUCE_OP(survey_wholes, fold_max)
 CUDA_ROW_OP(encode_wholes)
 CUDA_ROW_OP(tally_texts)

@@ -95,7 +95,7 @@ static spelt_value read_integer(const char *bytes, int64_t size, bool is_unsigne
 static spelt_value read_time(const char *bytes, int64_t size, risq_type type)
 {
     const int64_t date_size = 10;
-    int64_t tick = ticks_in_a_day(RISQ_TIME_NS) / ticks_in_a_day(type);
+    int64_t tick = nanoseconds_in_a_tick(type);
     __int128 nanoseconds;
     spelt_value read = {.is_read = parse_instant_exactly(bytes, size, &nanoseconds)};
     __int128 ticks = nanoseconds / tick - (nanoseconds % tick < 0);

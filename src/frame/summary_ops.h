@@ -16,14 +16,9 @@
 
 RISQ_BEGIN
 
-/* `where` has no values if there is no condition. */
-PORTABLE bool passes(const column_view *where, int64_t row)
-{
-    return !where->values || view_is_true(where, row);
-}
-
 typedef struct survey_argument_args {
     column_view values;
+    column_view partner; /* of a pair; otherwise it has no values */
     column_view where;
     uint64_t *result;
     int64_t count;
@@ -32,23 +27,9 @@ typedef struct survey_argument_args {
 PORTABLE void survey_argument_row(const survey_argument_args *args, int64_t row, uint64_t *lanes)
 {
     if (passes(&args->where, row))
-        survey_value(fixed_of_row(&args->values, row), row, lanes);
-}
-
-typedef struct flag_sampled_args {
-    column_view values[2]; /* either may have no values */
-    column_view where;
-    int32_t *flags;
-    int64_t count;
-} flag_sampled_args;
-
-PORTABLE void flag_sampled_row(const flag_sampled_args *args, int64_t place)
-{
-    bool is_member = passes(&args->where, place);
-    UNROLL
-    for (int i = 0; i < 2; i++)
-        is_member &= !args->values[i].values || !view_is_missing(&args->values[i], place);
-    args->flags[place] = is_member;
+        survey_value(is_lacking(&args->partner, row) ? fixed_of_real(the_nan())
+                                                     : fixed_of_row(&args->values, row),
+                     row, lanes);
 }
 
 typedef struct bound_groups_args {
@@ -373,7 +354,7 @@ PORTABLE void finish_quantiles_row(const finish_quantiles_args *args, int64_t gr
 
 // clang-format off
 #define SUMMARY_OPS(OP) \
-    OP(survey_argument) OP(flag_sampled) OP(bound_groups) OP(fold_stretches) OP(finish_totals) \
+    OP(survey_argument) OP(bound_groups) OP(fold_stretches) OP(finish_totals) \
     OP(finish_extremes) OP(mark_new_values) OP(count_in_groups) OP(pick_ends) OP(finish_quantiles)
 // clang-format on
 DECLARE_OPS(summary, SUMMARY_OPS)

@@ -2,7 +2,6 @@
 #include "frame/summary_ops.h"
 
 CPU_REDUCE_OP(survey_argument, fold_max)
-CPU_ROW_OP(flag_sampled)
 CPU_ROW_OP(bound_groups)
 CPU_ROW_OP(fold_stretches)
 CPU_ROW_OP(finish_totals)

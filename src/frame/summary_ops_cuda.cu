@@ -2,7 +2,6 @@
 #include "frame/summary_ops.h"
 
 CUDA_REDUCE_OP(survey_argument, fold_max)
-CUDA_ROW_OP(flag_sampled)
 CUDA_ROW_OP(bound_groups)
 CUDA_ROW_OP(fold_stretches)
 CUDA_ROW_OP(finish_totals)

@@ -2,11 +2,6 @@
 #include "features/sources.h"
 #include "scorer/live.h"
 
-static risq_status locate_source(risq_context *context, risq_status status, const char *source)
-{
-    return locate(context, status, "source \"%.200s\"", source);
-}
-
 risq_status live_warm(risq_context *context, risq_live *live, const risq_frame *events,
                       const risq_source *sources, int64_t source_count)
 {

@@ -17,24 +17,19 @@ static risq_status pick_source(risq_context *context, const risq_source_inputs *
     return RISQ_OK;
 }
 
-static risq_status in_source(risq_context *context, risq_status status, const char *name)
-{
-    return locate(context, status, "source \"%.200s\"", name);
-}
-
 risq_status pick_sources(risq_context *context, const risq_scorer *scorer, const risq_source *given,
                          int64_t count, risq_source **picked)
 {
     const risq_frame **tables = NULL;
     if (scorer->plan->features)
         TRY(arrange_tables(context, scorer->plan->features, NULL, given, count, &tables));
-    else if (count > 0)
+    else if (count != 0)
         return FAIL(context, RISQ_INVALID, "the scorer has no features, so it reads no source");
     TRY(HOST_SCRATCH(context, *picked, scorer->source_count));
     for (int64_t i = 0; tables && i < scorer->source_count; i++) {
         const risq_source_inputs *wanted = &scorer->sources[i];
-        TRY(in_source(context, pick_source(context, wanted, tables[i + 1], &(*picked)[i]),
-                      wanted->name));
+        TRY(locate_source(context, pick_source(context, wanted, tables[i + 1], &(*picked)[i]),
+                          wanted->name));
     }
     return RISQ_OK;
 }
@@ -67,7 +62,7 @@ static risq_status upload_source(risq_context *context, const risq_source_inputs
 risq_status upload_sources(risq_context *context, const risq_scorer *scorer, risq_source *picked)
 {
     for (int64_t i = 0; i < scorer->source_count; i++)
-        TRY(in_source(context, upload_source(context, &scorer->sources[i], &picked[i].rows),
-                      picked[i].name));
+        TRY(locate_source(context, upload_source(context, &scorer->sources[i], &picked[i].rows),
+                          picked[i].name));
     return RISQ_OK;
 }

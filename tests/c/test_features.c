@@ -145,8 +145,10 @@ static risq_status pieces_give_the_bits_of_one(risq_context *context, risq_conte
 {
     (void)caller;
     const risq_named_text expressions[] = {
-        {"a", "n / mean(n, by=k, over=9)"}, {"b", "x / max(n, by=k, over=1h)"},
-        {"c", "x - sum(n, by=k, over=5m)"}, {"d", "lag(n, by=k) - n"},
+        {"a", "n / mean(n, by=k, over=9)"},
+        {"b", "x / max(n, by=k, over=1h)"},
+        {"c", "x - sum(n, by=k, over=5m)"},
+        {"d", "lag(n, by=k) - n"},
     };
     risq_features_options options = {.size = sizeof options, .time = "t", .type = RISQ_FLOAT32};
     event_log events;
@@ -156,7 +158,8 @@ static risq_status pieces_give_the_bits_of_one(risq_context *context, risq_conte
     TRY(make_log(context, &events));
     const risq_frame *table = events.frame;
     for (int cuts = 0; cuts < 2; cuts++) {
-        TRY(features_create(context, NULL, expressions, COUNT_OF(expressions), &options, &features));
+        TRY(features_create(context, NULL, expressions, COUNT_OF(expressions), &options,
+                            &features));
         TRY(plan_pieces(context, features, &table, context->device, false, &plan));
         CHECK(cuts ? plan.count > 1 && plan.peak <= options.memory_limit : plan.count == 1);
         TRY(features_compute(context, features, table, &results[cuts]));

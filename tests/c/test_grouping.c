@@ -267,6 +267,24 @@ static risq_status summaries_of_a_short_column_are_those_worked_by_hand(risq_con
     return check_reals(context, result, 1, (double[]){3, 2, 1, 1}, 4);
 }
 
+static risq_status a_huge_value_with_no_partner_is_left_out_of_a_pair(risq_context *context,
+                                                                      risq_context *caller)
+{
+    const double values[2][4] = {{1, 1e30, 2, 3}, {2, NAN, 4, 6}};
+    const risq_named_text slope = {"slope", "slope(x1, x0)"};
+    risq_frame *table, *result;
+    TRY(frame_create(context, 4, RISQ_HOST, &table));
+    for (int i = 0; i < 2; i++) {
+        risq_column *column;
+        CHECK_OK(risq_column_create(caller, RISQ_FLOAT64, values[i], NULL, 4, &column));
+        TRY(keep(context, column));
+        TRY(frame_add_numbered(context, table, column));
+    }
+    CHECK_OK(risq_frame_aggregate(caller, table, NULL, 0, &slope, 1, &result));
+    TRY(keep(context, result));
+    return check_reals(context, result, 0, (double[]){2}, 1);
+}
+
 static risq_status every_allocation_can_fail(risq_context *context, risq_context *caller)
 {
     const column_recipe recipes[] = {
@@ -291,6 +309,7 @@ int main(void)
 {
     const test tests[] = {TEST(aggregates_equal_a_loop_over_each_group),
                           TEST(summaries_of_a_short_column_are_those_worked_by_hand),
+                          TEST(a_huge_value_with_no_partner_is_left_out_of_a_pair),
                           TEST(every_allocation_can_fail)};
     return run_tests(tests, COUNT_OF(tests));
 }

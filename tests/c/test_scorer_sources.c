@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "risq/live.h"
 #include "scoring.h"
 
 enum { ROWS = 1500, TODAY = 300 };
@@ -168,6 +169,8 @@ static risq_status wrong_sources_are_refused(risq_context *context, risq_context
                 RISQ_INVALID, "twice");
     CHECK_FAILS(risq_scorer_fit_with(caller, f.unfitted, f.events, &narrow, 1, &made, NULL, NULL),
                 RISQ_INVALID, "source \"earlier\": no column \"at\"");
+    CHECK_FAILS(risq_scorer_fit_with(caller, f.unfitted, f.events, twice, -1, &made, NULL, NULL),
+                RISQ_INVALID, "negative");
     f.job.train_where = "count(from=earlier, over=1d) > 0";
     CHECK_FAILS(risq_scorer_create(caller, &f.job, &made), RISQ_INVALID,
                 "train_where reads from=earlier");
@@ -191,6 +194,37 @@ static risq_status any_allocation_may_fail(risq_context *context, risq_context *
     SWEEP(fitted,
           risq_scorer_fit_with(caller, f.unfitted, f.events, &f.source, 1, &fitted, NULL, NULL));
     SWEEP(scores, risq_scorer_predict_with(caller, fitted, f.events, NULL, &f.source, 1, &scores));
+    risq_live *live = NULL;
+    SWEEP(live, risq_live_create_with(caller, fitted, f.events, &f.source, 1, NULL, &live));
+    return RISQ_OK;
+}
+
+static risq_status
+features_alone_check_their_sources_and_may_fail_to_allocate(risq_context *context,
+                                                            risq_context *caller)
+{
+    static const risq_named_text expressions[] = {
+        {"a", "rank(fraud, from=earlier, by=holder, of=card, over=30d)"},
+        {"b", "corr(amount, time, by=card, of=terminal, over=9) + skew(amount, over=all)"},
+        {"c", "is_new(lag(device, by=card), over=1d) + changes(device, over=1d)"},
+    };
+    risq_features_options options = {sizeof options, "time", RISQ_FLOAT64,
+                                     .source_times = &(risq_named_text){"earlier", "at"},
+                                     .source_time_count = -1};
+    fixture f;
+    risq_features *features = NULL;
+    risq_frame *computed = NULL;
+    risq_bytes *text = NULL;
+    TRY(make_tables(context, caller, 40, &f));
+    CHECK_FAILS(risq_features_create(caller, expressions, 3, &options, &features), RISQ_INVALID,
+                "negative");
+    options.source_time_count = 1;
+    SWEEP(features, risq_features_create(caller, expressions, 3, &options, &features));
+    CHECK_FAILS(risq_features_explain(caller, features, NULL, &f.source, 1, &text), RISQ_INVALID,
+                "needs the events");
+    SWEEP(text, risq_features_explain(caller, features, f.events, &f.source, 1, &text));
+    SWEEP(computed,
+          risq_features_transform_with(caller, features, f.events, &f.source, 1, &computed));
     return RISQ_OK;
 }
 
@@ -202,6 +236,7 @@ int main(void)
         TEST(scoring_again_for_defaults_repeats_no_warning),
         TEST(wrong_sources_are_refused),
         TEST(any_allocation_may_fail),
+        TEST(features_alone_check_their_sources_and_may_fail_to_allocate),
     };
     return run_tests(tests, COUNT_OF(tests));
 }

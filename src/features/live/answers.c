@@ -1,9 +1,8 @@
 #include "features/live/answers.h"
 
+#include "aggregate/elapsed.h"
 #include "aggregate/order.h"
 #include "features/live/span_tree.h"
-
-enum { BOTH_IN_NANOSECONDS = 3 }; /* for time_difference */
 
 /* As first_within, but it walks from `guess`, since the totals must pass those rows anyway. */
 static int32_t walk_to_age(const live_ledger *ledger, const track *rows, int32_t guess,
@@ -165,8 +164,7 @@ static double seconds_since_last(const question *q, int64_t now)
 {
     if (q->covered.start == q->covered.end)
         return the_nan();
-    return time_difference(now, entry_at(q->ledger, q->rows, q->covered.end - 1)->at.time,
-                           BOTH_IN_NANOSECONDS);
+    return finish_since_last(now, entry_at(q->ledger, q->rows, q->covered.end - 1)->at.time, 1);
 }
 
 /* The value with `before` others before it, if the row's own comes after `own_place` others. */

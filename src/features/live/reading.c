@@ -99,8 +99,7 @@ static risq_status read_time(const reading *r, int64_t *word)
 {
     __int128 instant;
     if (type_is_time(r->value.type))
-        instant = (__int128)r->value.integer *
-                  (ticks_in_a_day(RISQ_TIME_NS) / ticks_in_a_day(r->value.type));
+        instant = (__int128)r->value.integer * nanoseconds_in_a_tick(r->value.type);
     else if (r->value.type != RISQ_TEXT || !parse_instant_exactly(r->value.text, r->size, &instant))
         return refuse(r, "is not a time such as \"2025-01-31T18:30:00Z\"");
     if (r->field->kind == RISQ_TIME_US)
