@@ -93,7 +93,8 @@ static risq_status shorten_to_fit(const cutter *c, expression_list *piece, int64
     return RISQ_OK;
 }
 
-/* If the output alone is over the budget, cutting cannot help, and there is one piece. */
+/* It gives up, with the rest as one piece, if the output alone is over the budget or one feature is
+ * over memory_limit: cutting cannot help. */
 static risq_status cut_pieces(cutter *c)
 {
     piece_plan *plan = c->plan;
@@ -106,7 +107,9 @@ static risq_status cut_pieces(cutter *c)
         *piece = (expression_list){c->order + first, total - first};
         TRY(shorten_to_fit(c, piece, &bytes));
         plan->peak = MAX(plan->peak, bytes);
-        if (bytes > c->budget && plan->home == c->context->device && plan->need.output > c->budget)
+        int64_t limit = c->features->memory_limit;
+        if ((limit && bytes > limit) ||
+            (plan->home == c->context->device && plan->need.output > c->budget))
             piece->count = total - first;
     }
     return RISQ_OK;

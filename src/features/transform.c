@@ -119,9 +119,12 @@ risq_status start_transform(risq_context *context, const risq_features *features
     REQUIRE(context, events);
     TRY(arrange_tables(context, features, events, sources, source_count, tables));
     int64_t rows = 0;
-    for (int64_t i = 0; i <= features->source_count; i++)
+    risq_device data = RISQ_HOST;
+    for (int64_t i = 0; i <= features->source_count; i++) {
         rows = MAX(rows, (*tables)[i]->rows);
-    return choose_device(context, events->device, features_cpu_seconds(features, rows));
+        data = data == RISQ_HOST ? (*tables)[i]->device : data;
+    }
+    return choose_device(context, data, features_cpu_seconds(features, rows));
 }
 
 static risq_status transform(risq_context *context, const risq_features *features,

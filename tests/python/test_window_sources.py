@@ -85,3 +85,9 @@ def test_a_source_with_no_rows_gives_empty_windows(device):
 def test_a_wrong_source_is_named(sources, message):
     with pytest.raises(risq.InputError, match=message):
         features_of("sum(amount, from=payments, over=1d)").transform(LOANS, sources=sources)
+
+
+def test_auto_takes_the_card_that_holds_a_source(cuda):
+    sources = {"payments": risq.Frame(PAYMENTS, device=cuda)}
+    found = features_of("count(from=payments, over=all)", "auto").transform(LOANS, sources=sources)
+    assert (found.computed_on, found.device, list(found["f"])) == ("cuda:0", "cpu", [2, 3])
