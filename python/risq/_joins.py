@@ -27,7 +27,7 @@ def _pairs(**given: Names | None) -> list[tuple[Handle, Handle]]:
     return list(zip(sides[0], sides[-1], strict=True))
 
 
-def _spelled(tolerance: Tolerance) -> object:
+def spelled_span(tolerance: Tolerance) -> object:
     if isinstance(tolerance, np.timedelta64):
         unit = "s" if np.can_cast(tolerance.dtype, "timedelta64[s]") else "ns"  # ns could wrap
         return f"{tolerance.astype(f'timedelta64[{unit}]').astype(np.int64)}{unit}"
@@ -87,7 +87,7 @@ class Joins(FrameBase):
             raise InputError("an as-of join is on one column: pass on, or left_on and right_on")
         keys = _pairs(by=by, left_by=left_by, right_by=right_by)
         options = with_defaults("join_asof")
-        limit = ffi.NULL if tolerance is None else encode(_spelled(tolerance), "tolerance")
+        limit = ffi.NULL if tolerance is None else encode(spelled_span(tolerance), "tolerance")
         texts = encode(direction, "direction"), encode(suffix, "suffix"), limit
         options.direction, options.suffix, options.tolerance = texts
         options.allow_exact_matches = bool(allow_exact_matches)

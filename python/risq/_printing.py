@@ -99,6 +99,14 @@ def as_text(frame: RowOperations) -> str:
     return "\n".join([_title(frame), *lines])
 
 
+def column_as_text(alone: RowOperations) -> str:
+    """Of a frame with one column."""
+    (shown,), rows = _columns(alone, _WIDEST_CELL), len(alone)
+    title = f"risq.Column: {rows:,} row{'s' * (rows != 1)} of {shown.cells[1]} on {alone.device}"
+    values = _padded(shown._replace(cells=shown.cells[2:])) if rows else []
+    return "\n".join([title, *map(str.rstrip, values)])
+
+
 def as_html(frame: RowOperations) -> str:
     shown = _columns(frame, _WIDEST_HTML_CELL)
     # These classes keep a notebook from typesetting what lies between two dollar signs.

@@ -10,18 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from risq._convert import as_column, as_constant, as_frame, assemble, is_constant
-from risq._data import Data
 from risq._grouping import Summaries
 from risq._joins import Joins
 from risq._native import FilePath, create, decode, encode, lib, operation
+from risq._operators import Operators
 from risq._rows import RowOperations
 from risq.errors import InputError
 
 
-class Column(Data):
+class Column(Operators):
     """One column of a Frame. It stays valid without the frame."""
-
-    _kind = "column"
 
     def __init__(self) -> None:
         raise TypeError("a Column comes from a frame: risq.Frame({'x': values})['x']")
@@ -70,7 +68,9 @@ class Column(Data):
         return iter(self.to_numpy())
 
     def __repr__(self) -> str:
-        return f"<risq.Column: {len(self):,} rows of {self.type} on {self.device}>"
+        from risq._printing import column_as_text
+
+        return column_as_text(self._alone())
 
 
 class Frame(RowOperations, Summaries, Joins):

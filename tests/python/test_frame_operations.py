@@ -315,7 +315,7 @@ def test_integers_that_have_lost_their_nulls_stay_integers_in_numpy(device):
         (lambda f: f.filter("user"), "a condition is needed"),
         (lambda f: f.filter([True]), "the mask has 1 rows, and the frame has 2"),
         (lambda f: f[[0, 1]], "a mask must be bool"),
-        (lambda f: f[f["user"] == "a"], "write the condition as text"),
+        (lambda f: f["user" == "a"], "write the condition as text"),
         (lambda f: f[0], "a frame takes a name"),
         (lambda f: f.fill_null(0.5), 'column "amount": its fill value: .*0.5'),
         (lambda f: f.fill_null([1, 2]), "a single value"),
