@@ -80,6 +80,15 @@ static risq_status read_texts(risq_context *context, const risq_column *column, 
     return column_move(context, values, column->device, table);
 }
 
+/* A number that counts to a day outside the years 1800 to 2199 is likelier to spell a date, as
+ * 20250131 does, or to be in another unit. These are the days from 1970 to their start and end. */
+enum { FIRST_LIKELY_DAY = -62091, END_OF_LIKELY_DAYS = 84006 };
+
+static bool counts_to_time(risq_type from, risq_type to)
+{
+    return from <= RISQ_FLOAT64 && type_is_time(to);
+}
+
 static void set_range(convert_values_args *args)
 {
     risq_type from = args->source.type, to = args->type;
@@ -90,6 +99,9 @@ static void set_range(convert_values_args *args)
     if (type_is_time(from) && type_is_time(to)) {
         args->factor = MAX(ticks_in_a_day(to) / ticks_in_a_day(from), 1);
         args->divisor = MAX(ticks_in_a_day(from) / ticks_in_a_day(to), 1);
+    } else if (counts_to_time(from, to)) {
+        args->least = FIRST_LIKELY_DAY * ticks_in_a_day(to);
+        args->most = (uint64_t)(END_OF_LIKELY_DAYS * ticks_in_a_day(to) - 1);
     }
 }
 
@@ -105,11 +117,18 @@ static risq_status refuse_row(risq_context *context, const risq_column *column, 
             dictionary_entry(value->dictionary, (int32_t)view_integer(&value->view, 0), &size);
         return FAIL(context, RISQ_INVALID, "row %lld has \"%.*s\", which cannot be read as %s%s",
                     row + 1, (int)MIN(size, 100), text, type_name(type),
-                    type_is_time(type) ? ". Write it like 2025-01-31 18:30:00." : "");
+                    type_is_time(type) ? ". Write it like 2025-01-31 18:30:00."
+                                       : ". risq.read takes other spellings, and null_values.");
     }
     char text[VALUE_TEXT_SIZE];
     double real = view_real(&value->view, 0);
     TRY(spell_value(context, value, 0, text));
+    if (counts_to_time(value->view.type, type) && real == floor(real))
+        return FAIL(context, RISQ_INVALID,
+                    "row %lld has %s, which as %s counts from 1970 to outside the years 1800 to "
+                    "2199. Read the file with a date_format, such as \"%%Y%%m%%d\" or "
+                    "\"%%y%%m%%d\", or with the right time_unit.",
+                    row + 1, text, type_name(type));
     return FAIL(context, RISQ_INVALID, "row %lld has %s, which does not fit %s%s", row + 1, text,
                 type_name(type), real != floor(real) ? ". Round it first." : "");
 }
