@@ -95,7 +95,11 @@ def _through_pyarrow(values: object) -> Handle:
 
     try:
         return import_arrow(pa.array(values, from_pandas=True))
-    except (pa.ArrowException, OverflowError, TypeError, UnicodeError) as error:
+    except OverflowError:
+        raise InputError(
+            "it has an integer that does not fit int64. Pass a NumPy array of uint64, or text."
+        ) from None
+    except (pa.ArrowException, TypeError, UnicodeError) as error:
         raise InputError(f"its values are not all of one type that risq reads: {error}") from None
 
 
@@ -149,6 +153,24 @@ def as_column(data: object, what: str) -> Handle:
         if (width := lib.risq_frame_width(frame)) != 1:
             raise InputError(f"expected one column, not {width}")
     return column_at(frame, 0)
+
+
+def _with_pandas_nulls(data: Any) -> object:
+    """Among floats, pandas has no null but NaN."""
+    if not is_from(data, "pandas", "Series") or data.dtype not in (np.float32, np.float64):
+        return data
+    import pyarrow as pa
+
+    return pa.array(data, from_pandas=True) if data.hasnans else data
+
+
+def as_kept_column(data: object, what: str) -> Handle:
+    """For values that may leave risq again. What only computes takes NaN for null anyway."""
+    return as_column(_with_pandas_nulls(data), what)
+
+
+def as_kept_frame(data: object) -> Handle:
+    return as_frame(_with_pandas_nulls(data), read=as_kept_column)
 
 
 def is_constant(data: object) -> bool:

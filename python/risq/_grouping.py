@@ -1,9 +1,10 @@
 """A frame's groups and summaries."""
 
 import numbers
-from collections.abc import Iterable
-from typing import Generic, Self, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
+from risq import _hints
 from risq._data import FrameBase
 from risq._native import Handle, encode, lib
 from risq._rows import Wanted, as_list, named_texts
@@ -26,7 +27,27 @@ class GroupBy(Generic[Grouped]):
         dict or a keyword; otherwise its text is its name.
         """
         keys, listed = self._keys, named_texts((*aggregates, named), ())
-        return self._frame._derive(lib.risq_frame_aggregate, keys, len(keys), listed, len(listed))
+        try:
+            return self._frame._derive(
+                lib.risq_frame_aggregate, keys, len(keys), listed, len(listed)
+            )
+        except InputError as error:
+            texts = (
+                x
+                for each in (*aggregates, named)
+                if isinstance(each, Mapping)
+                for x in each.values()
+            )
+            bare = next((x for x in texts if x in _hints.AGGREGATES), None)
+            if bare is None or f'no column "{bare}"' not in str(error):
+                raise
+            call = _hints.AGGREGATES[bare]
+            raise InputError(f'"{bare}" is no aggregate. Write a call: "{call}"') from None
+
+    if not TYPE_CHECKING:  # a type checker would then let any name pass
+
+        def __getattr__(self, name):
+            raise _hints.no_attribute(self, name, _hints.OF_GROUPS.get(name))
 
 
 class Summaries(FrameBase):

@@ -6,8 +6,9 @@ from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from risq._convert import as_frame
+from risq._convert import as_kept_frame
 from risq._data import FrameBase
+from risq._hints import instead_of
 from risq._native import Handle, encode, encode_all, ffi, lib, with_defaults
 from risq._rows import Names, as_list
 from risq.errors import InputError
@@ -59,8 +60,9 @@ class Joins(FrameBase):
             raise InputError("a join needs keys: pass on, or left_on and right_on")
         options = with_defaults("join")
         options.how, options.suffix = _texts = encode(how, "how"), encode(suffix, "suffix")
-        return self._derive(lib.risq_frame_join, as_frame(other), keys, len(keys), options)
+        return self._derive(lib.risq_frame_join, as_kept_frame(other), keys, len(keys), options)
 
+    @instead_of(strategy="direction=")
     def join_asof(
         self,
         other: object,
@@ -92,5 +94,5 @@ class Joins(FrameBase):
         options.direction, options.suffix, options.tolerance = texts
         options.allow_exact_matches = bool(allow_exact_matches)
         return self._derive(
-            lib.risq_frame_join_asof, as_frame(other), axis, keys, len(keys), options
+            lib.risq_frame_join_asof, as_kept_frame(other), axis, keys, len(keys), options
         )

@@ -77,7 +77,7 @@ def _duration(name: str, value: object) -> str | None:
     raise InputError(f'{name} must be a duration such as "30s" or "1d"{other}, not {value!r:.80}')
 
 
-def _size(name: str, value: object) -> int:
+def size_in_bytes(name: str, value: object) -> int:
     size = -1
     if isinstance(value, numbers.Integral) and not isinstance(value, bool):
         size = int(value)
@@ -93,7 +93,9 @@ def checked_options(given: Mapping[str, Any]) -> Options:
     """As C takes them. None turns one of the LIMITS off, and otherwise stands for not given."""
     _require_among(given, OPTIONS, "live options")
     return {
-        name: _duration(name, given[name]) if name in DURATIONS else _size(name, given[name])
+        name: _duration(name, given[name])
+        if name in DURATIONS
+        else size_in_bytes(name, given[name])
         for name in OPTIONS
         if name in given and (given[name] is not None or name in LIMITS)
     }

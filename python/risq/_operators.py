@@ -48,7 +48,7 @@ class Operators(Data):
 
     def _apply(self, form: str, other: Any, *, takes_bool: bool = False) -> Self:
         """`form` has {} for the other operand. Other libraries' arrays answer for themselves."""
-        if hasattr(other, "__array_ufunc__") and getattr(other, "ndim", 1):
+        if hasattr(other, "__array_ufunc__") and getattr(other, "ndim", None) != 0:
             return NotImplemented  # type: ignore[no-any-return]
         if isinstance(other, datetime.timedelta | np.timedelta64) and not takes_bool:
             return self._computed(self._operand(), form.format(f"({spelled_span(other)})"))

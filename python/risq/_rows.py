@@ -3,13 +3,14 @@
 import numbers
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Never, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from risq._convert import as_column, as_constant, assemble, columns_of
+from risq._convert import as_column, as_constant, assemble, columns_of, is_from
 from risq._data import FrameBase
+from risq._hints import instead_of
 from risq._native import Handle, encode, encode_all, ffi, lib, whole_number
 from risq.errors import InputError
 
@@ -38,25 +39,46 @@ def _pair(name: str, text: str | None) -> tuple[Handle, Handle]:
     return encoded, ffi.NULL if text is None else encode(text, f'the expression for "{name}"')
 
 
+def _text(given: object) -> str:
+    if not isinstance(given, str):
+        raise InputError(
+            f'write a name or an expression as text, such as "x * 2" or "sum(x)", '
+            f"not as {type(given).__name__}"
+        )
+    return given
+
+
+def _require_expressions(named: Mapping[str, object]) -> None:
+    for name, given in named.items():
+        if name == "sources" and isinstance(given, Mapping):
+            raise InputError("a frame's methods take no sources. For from=, use risq.Features.")
+        if isinstance(given, numbers.Number) or hasattr(given, "__array__"):
+            raise InputError(
+                f'write "{name}" as an expression in text, or assign it: frame["{name}"] = values'
+            )
+
+
 def named_texts(wanted: Iterable[Wanted], columns: Iterable[str]) -> list[tuple[Handle, Handle]]:
     """As risq_named_text. A bare text names itself, and is no expression if it is in `columns`."""
     own = set(columns)
     pairs = []
     for given in wanted:
         if isinstance(given, Mapping):
-            pairs += [_pair(name, "null" if x is None else x) for name, x in given.items()]
+            pairs += [_pair(name, "null" if x is None else _text(x)) for name, x in given.items()]
         else:
-            pairs += [_pair(x, None if str(x) in own else x) for x in as_list(given)]
+            pairs += [_pair(x, None if x in own else x) for x in map(_text, as_list(given))]
     return pairs
 
 
 def _type_name(given: DTypeLike) -> str:
-    if isinstance(given, str):
+    if isinstance(given, str) and not given.startswith("datetime64["):
         return given
     try:
         dtype: np.dtype[Any] = np.dtype(given)
     except TypeError:
-        raise InputError(f'{given!r:.80} is not a type. Name one, such as "int32".') from None
+        dtype = np.dtype(object)  # as NumPy has it for any class
+    if dtype.kind == "O":
+        raise InputError(f'{given!r:.80} is not a type of risq. Name one, such as "int32".')
     if dtype.kind == "M":
         unit = np.datetime_data(dtype)[0]
         return "date" if unit == "D" else f"time[{unit}]"
@@ -72,14 +94,17 @@ def _kind_of(column: Handle) -> int:
 class RowOperations(FrameBase):
     def select(self, /, *columns: Wanted, time: str | None = None, **named: str) -> Self:
         """The given columns and expressions. Windows need `time`, the column that orders rows."""
-        return self._compute(lib.risq_frame_select, [*columns, named], time)
+        return self._compute(lib.risq_frame_select, columns, named, time)
 
     def with_columns(self, /, *columns: Wanted, time: str | None = None, **named: str) -> Self:
         """As `select`, but after the frame's own columns, or in place of one of the same name."""
-        return self._compute(lib.risq_frame_with_columns, [*columns, named], time)
+        return self._compute(lib.risq_frame_with_columns, columns, named, time)
 
-    def _compute(self, function: Any, columns: list[Wanted], time: str | None) -> Self:
-        pairs = named_texts(columns, self.columns)
+    def _compute(
+        self, function: Any, columns: Iterable[Wanted], named: Mapping[str, str], time: str | None
+    ) -> Self:
+        _require_expressions(named)
+        pairs = named_texts([*columns, named], self.columns)
         encoded = ffi.NULL if time is None else encode(time, "time")
         return self._derive(function, pairs, len(pairs), encoded)
 
@@ -87,10 +112,12 @@ class RowOperations(FrameBase):
         pairs = [_pair(name, None) for name in names]
         return self._derive(lib.risq_frame_select, pairs, len(pairs), ffi.NULL)
 
+    @instead_of(columns='drop("a", "b")')
     def drop(self, *columns: Names) -> Self:
         dropped = set(self._pick(dict.fromkeys(_flattened(columns))).columns)
         return self._pick(name for name in self.columns if name not in dropped)
 
+    @instead_of(columns='rename({"old": "new"})')
     def rename(self, names: Mapping[str, str]) -> Self:
         """From old names to new ones."""
         if not isinstance(names, Mapping):
@@ -117,11 +144,13 @@ class RowOperations(FrameBase):
             fills = {name: constant for name, x in own if _kind_of(x) == _kind_of(constant)}
         return self._derive(lib.risq_frame_fill_null, assemble(fills, list(fills.values())))
 
-    def filter(self, condition: object) -> Self:
+    def filter(self, condition: object, *others: Never) -> Self:
         """The rows in which an expression, or a column or array of bool, is true."""
+        if others:
+            raise TypeError('filter takes one condition. Join them: "a > 1 and b < 2"')
         if isinstance(condition, str):
             return self._derive(lib.risq_frame_filter, encode(condition, "the condition"))
-        if isinstance(condition, bool):
+        if isinstance(condition, bool) or is_from(condition, "polars", "Expr"):
             raise InputError('write the condition as text, such as frame.filter("amount == 5")')
         return self._derive(lib.risq_frame_filter_by, as_column(condition, "the mask"))
 
@@ -137,6 +166,7 @@ class RowOperations(FrameBase):
             raise InputError(f'keep must be "first" or "last", not {keep!r:.80}')
         return self._derive(lib.risq_frame_drop_duplicates, *_subset(subset), keep == "last")
 
+    @instead_of(by='sort("a", "b")', ascending="descending=")
     def sort(self, *by: Names, descending: bool | Sequence[bool] = False) -> Self:
         """Stably, by columns or expressions, with nulls last."""
         keys = encode_all(_flattened(by), "a key")
@@ -146,6 +176,7 @@ class RowOperations(FrameBase):
         pairs = list(zip(keys, map(bool, flags), strict=True))
         return self._derive(lib.risq_frame_sort, pairs, len(pairs))
 
+    @instead_of(frac="fraction=", seed="random_state=", with_replacement="replace=")
     def sample(
         self,
         n: int | None = None,

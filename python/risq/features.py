@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from risq._convert import Needs, as_frame
+from risq._live_settings import size_in_bytes
 from risq._native import (
     Handle,
     create,
@@ -18,7 +19,6 @@ from risq._native import (
     listed,
     operation,
     saved_bytes,
-    whole_number,
     with_defaults,
 )
 from risq.errors import InputError, blaming
@@ -45,7 +45,7 @@ def parse_features(
     time: str | None,
     dtype: DTypeLike,
     source_times: Mapping[str, str] = MappingProxyType({}),
-    memory_limit: int | None = None,
+    memory_limit: int | str | None = None,
 ) -> Handle:
     options = with_defaults("features")
     options.type = _output_type(dtype)
@@ -57,7 +57,7 @@ def parse_features(
     options.source_times = _kept_times = ffi.new("risq_named_text[]", times)
     options.source_time_count = len(times)
     if memory_limit is not None:
-        options.memory_limit = whole_number(memory_limit, "memory_limit")
+        options.memory_limit = size_in_bytes("memory_limit", memory_limit)
     pairs = [
         (encode(name, "a feature's name"), encode(text, f'feature "{name}"'))
         for name, text in expressions.items()
@@ -96,7 +96,7 @@ class Features:
     `time` is the column that orders the events. The expressions are parsed here, so a mistake in
     one is reported before any data is read. `source_times` names the time column of each table
     that is read with from=, where that is not `time`. `memory_limit` is how many bytes of the
-    device a transform may use: by default, what is free on a GPU.
+    device a transform may use, or a size such as "4GiB": by default, what is free on a GPU.
     """
 
     def __init__(
@@ -106,7 +106,7 @@ class Features:
         time: str | None = None,
         source_times: Mapping[str, str] | None = None,
         dtype: DTypeLike = "float64",
-        memory_limit: int | None = None,
+        memory_limit: int | str | None = None,
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:

@@ -4,18 +4,27 @@ import importlib
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self, overload
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._convert import as_column, as_constant, as_frame, assemble, is_constant
+from risq import _hints
+from risq._convert import as_constant, as_kept_column, as_kept_frame, assemble, is_constant
 from risq._grouping import Summaries
 from risq._joins import Joins
 from risq._native import FilePath, create, decode, encode, lib, operation
 from risq._operators import Operators
 from risq._rows import RowOperations
 from risq.errors import InputError
+
+_NULLABLE = {"int64": "Int64", "uint64": "UInt64"}
+
+
+def _outgrows_floats(integers: Any) -> bool:
+    import pyarrow.compute as pc
+
+    return any(abs(end or 0) > 2**53 for end in pc.min_max(integers).as_py().values())
 
 
 class Column(Operators):
@@ -72,6 +81,11 @@ class Column(Operators):
 
         return column_as_text(self._alone())
 
+    if not TYPE_CHECKING:  # a type checker would then let any name pass
+
+        def __getattr__(self, name):
+            raise _hints.no_attribute(self, name, _hints.OF_COLUMNS.get(name))
+
 
 class Frame(RowOperations, Summaries, Joins):
     """Named columns of one length on one device.
@@ -88,7 +102,7 @@ class Frame(RowOperations, Summaries, Joins):
         self, data: object = None, *, device: str = "auto", n_jobs: int | None = None
     ) -> None:
         with operation(device, n_jobs):
-            given = as_frame({} if data is None else data)
+            given = as_kept_frame({} if data is None else data)
             self._handle = create("frame", lib.risq_frame_move, given, main=True)
         self._n_jobs = n_jobs
 
@@ -124,11 +138,25 @@ class Frame(RowOperations, Summaries, Joins):
         if is_constant(values):
             made = self._derive(lib.risq_frame_with_constant, encoded, as_constant(values, what))
         else:
-            made = self._derive(lib.risq_frame_with_column, encoded, as_column(values, what))
+            made = self._derive(lib.risq_frame_with_column, encoded, as_kept_column(values, what))
         self._handle = made._handle
 
     def __delitem__(self, name: str) -> None:
         self._handle = self.drop(name)._handle
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            is_column = not name.startswith("_") and name in self.columns
+            hint = f'frame["{name}"]' if is_column else _hints.OF_FRAMES.get(name)
+            raise _hints.no_attribute(self, name, hint)
+
+    def to_numpy(self) -> NDArray[Any]:
+        """A matrix on the host, with NaN for null. It is read-only if it shares memory."""
+        try:
+            return super().to_numpy()
+        except BufferError as error:
+            raise BufferError(f"{str(error).rstrip('.')}. For a table, use to_pandas().") from None
 
     def __copy__(self) -> Self:
         return self[:]
@@ -144,8 +172,14 @@ class Frame(RowOperations, Summaries, Joins):
         return table.cast(pa.schema(fields))
 
     def to_pandas(self) -> Any:
-        """On the host. As pandas has it, integers with nulls become float64."""
-        return self._plain_table().to_pandas(date_as_object=False)
+        """On the host. Integers with nulls become float64, or nullable if they are too large."""
+        table = self._plain_table()
+        converted = table.to_pandas(date_as_object=False)
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            if column.null_count and str(column.type) in _NULLABLE and _outgrows_floats(column):
+                nullable = sys.modules["pandas"].api.types.pandas_dtype(_NULLABLE[str(column.type)])
+                converted[name] = nullable.__from_arrow__(column)
+        return converted
 
     def to_polars(self) -> Any:
         """On the host."""

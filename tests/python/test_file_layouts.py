@@ -8,7 +8,7 @@ import pytest
 
 import risq
 from risq.files.options import InputOptions, Use
-from risq.files.output import write_table
+from risq.files.output import write_tables
 from risq.files.tables import read_table
 
 pytestmark = pytest.mark.filterwarnings("error::risq.InputWarning")
@@ -129,7 +129,9 @@ WANTED = {"amount": Use.NUMBER, "café": Use.KEY, "сумма": Use.NUMBER | Use
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet", "a.arrow"])
 @pytest.mark.parametrize("amount", ["AMOUNT", " Amount\u00a0", "\uff41mount\u200b"])
 def test_names_match_whatever_their_case_spaces_and_unicode_form(tmp_path, name, amount):
-    write_table(pa.table({"сумма".upper(): [3], "CAFE\u0301": [2], amount: [1]}), tmp_path / name)
+    write_tables(
+        [pa.table({"сумма".upper(): [3], "CAFE\u0301": [2], amount: [1]})], tmp_path / name
+    )
     table = read_table(str(tmp_path / name), InputOptions(), lambda _: WANTED)
     assert table.to_pydict() == {"amount": [1], "café": [2], "сумма": [3]}
 

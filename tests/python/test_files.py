@@ -259,7 +259,8 @@ def test_a_null_in_the_only_column_is_still_a_row(tmp_path):
 
 def test_text_that_a_spreadsheet_would_run_is_marked_as_text_in_csv_only(tmp_path):
     table = pa.table({"=name": ["=1+1", "@a", "-a", "-5", "a=b"], "n": [-1] * 5})
-    write_table(table, tmp_path / "a.csv")
+    with pytest.warns(risq.InputWarning, match="apostrophe"):
+        write_table(table, tmp_path / "a.csv")
     rows = list(csv.reader((tmp_path / "a.csv").read_text().splitlines()))
     assert [row[0] for row in rows] == ["'=name", "'=1+1", "'@a", "'-a", "-5", "a=b"]
     assert rows[1][1] == "-1"

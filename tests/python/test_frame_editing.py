@@ -136,7 +136,8 @@ def test_a_frame_is_written_in_the_format_of_its_name(tmp_path, device):
     frame = risq.Frame(TABLE, device=device)
     frame.write(tmp_path / "a.parquet")
     assert contents(risq.read(tmp_path / "a.parquet")) == TABLE.to_pydict()
-    frame.drop("time").write(str(tmp_path / "a.csv"))
+    with pytest.warns(risq.InputWarning, match="apostrophe"):
+        frame.drop("time").write(str(tmp_path / "a.csv"))
     assert (tmp_path / "a.csv").read_text() == 'user,amount\n"\'=1+1",1.5\n"b",\n'
     with pytest.raises(risq.InputError, match="must end in"):
         frame.write(tmp_path / "a.xlsx")

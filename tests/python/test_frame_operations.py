@@ -308,7 +308,7 @@ def test_integers_that_have_lost_their_nulls_stay_integers_in_numpy(device):
         (lambda f: f.drop_nulls("amuont"), 'Did you mean "amount"'),
         (lambda f: f.sort("-amuont"), r'sort: .*Did you mean "amount"'),
         (lambda f: f.select("amount", amount="1"), 'two columns are named "amount"'),
-        (lambda f: f.with_columns(x=5), 'the expression for "x" must be plain text'),
+        (lambda f: f.with_columns(x=5), 'write "x" as an expression in text'),
         (lambda f: f.with_columns(x="count(over=2)"), "`time` must name"),
         (lambda f: f.with_columns(time="amount + 1"), "goes in a dict"),
         (lambda f: f.filter("count(over=2) > 1"), "Make it a column first"),

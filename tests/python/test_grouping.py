@@ -163,7 +163,7 @@ def test_sums_are_exact_and_a_column_of_nothing_has_no_values(device):
         ("user", "count(where=day)", "a number is needed here, and this is a time"),
         ("user", "sum(amount, over=1d)", "takes no over"),
         ("user", "mean(hash)", "is too large to sum exactly"),
-        ("user", 3, 'expression for "a" must be plain text'),
+        ("user", 3, "as text.*not as int"),
         ({"a": "user"}, "count()", 'two columns are named "a"'),
         ([], "count()", "group_by needs a key"),
     ],

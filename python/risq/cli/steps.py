@@ -23,7 +23,7 @@ from risq.errors import blaming
 from risq.files.errors import quoted
 from risq.files.names import Plan
 from risq.files.options import InputOptions, Use, uses_of
-from risq.files.output import check_writable, output_format, write_delimited, write_table
+from risq.files.output import check_writable, output_format, stream_csv, write_table
 from risq.files.paths import find_files
 from risq.files.tables import read_settled
 from risq.job import Job
@@ -186,7 +186,7 @@ def emit(table: pa.Table, output: Path | None) -> None:
     if output is not None:
         write_table(table, output)
         return
-    write_delimited(table, pa.PythonFile(sys.stdout.buffer, mode="w"), ",")
+    stream_csv(table, pa.PythonFile(sys.stdout.buffer, mode="w"))
     sys.stdout.buffer.flush()
 
 

@@ -11,8 +11,8 @@ from risq.files.errors import quoted
 from risq.files.fields import all_match
 from risq.files.numbers import NUMBER
 from risq.files.options import Use
-from risq.files.output import defused
 from risq.files.paths import Format
+from risq.files.round_trip import defused
 
 _CURE = "Export to Parquet, which has no such limit."
 

@@ -18,6 +18,9 @@ _NULLS = ("", "NULL", "null", r"\N", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan",
 NULLS_AMONG_NUMBERS = ("NA", "na", "None", "none", "Null", "NAN", "-nan")
 
 _IDENTIFIER = r"0\d+|[+-]?\d{16,}|\+\d{7,}"  # zero-padded, too long for a double, or a telephone's
+_WHOLE = rf"(?:{numbers.PLAIN_INTEGER})(?:\.0)?"
+_LONG_WHOLE = r"-?(?:9\d{15}|\d{17,})(?:\.0)?"  # from just under 2^53
+_ZERO_DATE = r"0+[-/.]00[-/.]0+(?:[ T][0:.]+)?"  # MySQL's null
 _CODE = r"\d+-\d{5,}|[A-Z]+\d{5,}|\d{5,}[A-DF-Z][A-Z\d]*"  # an invoice's or an account's
 _DATE_NAME = "(?<![A-Za-z])(?i:date)|Date"
 _FRACTION = r"[+-]?\d*[.,]\d+"
@@ -214,6 +217,8 @@ def _to_keys(words: pa.ChunkedArray, values: pa.ChunkedArray) -> pa.ChunkedArray
 
 def _first_identifier(values: pa.ChunkedArray) -> int | None:
     """A row whose digits a number would not preserve, in a column with no fractions."""
+    if all_match(values, _WHOLE) and pc.any(pc.ends_with(values, ".0")).as_py():
+        return first_true(matches(values, _LONG_WHOLE))
     row = first_true(matches(values, _IDENTIFIER))
     if row is None or numbers.to_integers(values) is not None:
         return None
@@ -234,6 +239,9 @@ def _infer(
         try:
             return _to_quantities(values, options)
         except InputFileError as error:
+            if (row := first_true(matches(values, _ZERO_DATE))) is not None:
+                as_null = Cure("If it marks a missing value", "null_values", [values[row].as_py()])
+                raise bad_value(values, row, "is not a date.", as_null, as_text) from None
             raise error if error.cures else InputFileError(error.problem, as_text) from None
     if _first_identifier(values) is not None:
         return _to_keys(words, values)

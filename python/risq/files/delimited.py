@@ -29,8 +29,8 @@ def read_delimited(
     options: InputOptions,
     choose: Callable[[list[str]], list[str]],
     warn: Callable[[str], None],
-) -> pa.Table:
-    """The columns that `choose` picks from the file's names, without their padding."""
+) -> tuple[pa.Table, str]:
+    """The columns that `choose` picks from the names, without their padding, and the delimiter."""
     layout = find_layout(path, options)
     places = {name: place for place, name in enumerate(layout.names)}
     chosen = choose([name for name in layout.names if name])
@@ -44,7 +44,7 @@ def read_delimited(
     if footer and options.footer is None:
         warn(f"the last row, {quoted(footer[0])}, is a footer and is left out.")
     columns = dict(zip(wanted, fields, strict=True))
-    return pa.table([columns[places[name]] for name in chosen], names=chosen)
+    return pa.table([columns[places[name]] for name in chosen], names=chosen), layout.delimiter
 
 
 def _read_table(

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import duckdb
 
 from risq.files import date_forms, sql
+from risq.files.convert import NULLS_AMONG_NUMBERS, null_words
 from risq.files.errors import Cure, InputFileError, quoted
 from risq.files.numbers import NUMBER, plain_number
 from risq.files.options import InputOptions
@@ -58,6 +59,12 @@ def find_layout(path: Path, options: InputOptions) -> Layout:
     names, has_header = rows[0], True
     if options.columns and not _is_header(names, options.columns):
         names, has_header = _given_names(options.columns, len(names)), False
+        if options.skip is None and _is_other_header(rows, options):
+            raise InputFileError(
+                "the first line looks like a header, with other names than columns gives.",
+                Cure("To replace it", "skip", lines[0].number + 1),
+                Cure("If it is a row", "skip", lines[0].number),
+            )
     elif not options.columns and options.skip is None and _is_data(rows):
         raise InputFileError(
             "the first line holds numbers, not names.",
@@ -212,6 +219,19 @@ def _is_header(fields: Sequence[str], columns: Sequence[str]) -> bool:
     """Of some of the given columns, or of all and more, as an export has."""
     found, given = set(map(folded, fields)), set(map(folded, columns))
     return found <= given or found >= given
+
+
+def _is_other_header(rows: list[list[str]], options: InputOptions) -> bool:
+    """Whether the first row is all words, one of them over numbers or dates."""
+    nulls = {*null_words(options), *NULLS_AMONG_NUMBERS}
+    if len(rows) == 1 or any(
+        field in nulls or not field[0].isalpha() or _is_value(field) for field in rows[0]
+    ):
+        return False
+    return any(
+        not re.search(r"\d", name) and all(map(_is_value, values))
+        for name, *values in zip(*rows, strict=False)
+    )
 
 
 def _is_data(rows: list[list[str]]) -> bool:

@@ -4,21 +4,37 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from risq.files.errors import quoted
-from risq.files.fields import first_true, is_text, matches
+from risq.files.fields import all_match, first_true, is_text, matches
 
 _SAMPLE = 1024  # rows
 _FEW = 64  # distinct values in the sample, up to which they are words and not generated ids
 _ROUNDED = r"\d\.\d{1,5}E\+[12]\d"
 
 
+def _rounded(keys: pa.ChunkedArray) -> str | None:
+    if (row := first_true(matches(keys, _ROUNDED))) is None:
+        return None
+    return (
+        f"{quoted(keys[row])} looks like a long number that a spreadsheet has rounded, "
+        "so different keys may have become one. Export the column as text."
+    )
+
+
+def rounding_warning(fields: pa.ChunkedArray, converted: pa.ChunkedArray) -> str | None:
+    """For a column of unknown use, which may hold keys unless it has fractions."""
+    if not is_text(fields):
+        return None
+    if is_text(converted):
+        return _rounded(fields[:_SAMPLE])
+    are_whole = pa.types.is_floating(converted.type) and all_match(fields, rf"[^.,]*|{_ROUNDED}")
+    return _rounded(fields) if are_whole else None
+
+
 def key_warning(keys: pa.ChunkedArray) -> str | None:
     if not is_text(keys):
         return None
-    if (row := first_true(matches(keys[:_SAMPLE], _ROUNDED))) is not None:
-        return (
-            f"{quoted(keys[row])} looks like a long number that a spreadsheet has rounded, "
-            "so different keys may have become one. Export the column as text."
-        )
+    if doubt := _rounded(keys[:_SAMPLE]):
+        return doubt
     are_words = pc.count_distinct(keys[:_SAMPLE]).as_py() <= _FEW
     if not are_words and pc.all(pc.string_is_ascii(keys)).as_py():
         return None

@@ -98,13 +98,28 @@ def _require_clear_points(
             return
         is_doubtful = pc.and_(is_doubtful, pc.ends_with(plain, "0"))
     if (row := first_true(is_doubtful)) is not None:
-        raise bad_value(
-            text,
-            row,
-            "could have a decimal point or a point between thousands, and no row settles it.",
-            Cure("For thousands", "decimal", ","),
-            Cure("For a decimal point", "decimal", "."),
-        )
+        raise _unclear_point(text, row)
+
+
+def _unclear_point(text: pa.ChunkedArray, row: int) -> InputFileError:
+    return bad_value(
+        text,
+        row,
+        "could have a decimal point or a point between thousands, and no row settles it.",
+        Cure("For thousands", "decimal", ","),
+        Cure("For a decimal point", "decimal", "."),
+    )
+
+
+def thousands_doubt(text: pa.ChunkedArray, numbers: pa.ChunkedArray) -> InputFileError | None:
+    """If every point of a column that was read as floats could stand between thousands."""
+    if not pa.types.is_floating(numbers.type):
+        return None
+    text = pc.if_else(pc.is_valid(numbers), text, None)
+    if not all_match(text, rf"[^.]*|[^\d.]*{_POINT_OR_THOUSAND}[^\d.eE]*"):
+        return None
+    row = first_true(pc.match_substring(text, "."))
+    return None if row is None else _unclear_point(text, row)
 
 
 def number_error(text: pa.ChunkedArray, decimal: str | None, *cures: Cure) -> InputFileError:

@@ -11,11 +11,11 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from risq._drafts import draft_beside, replacing
+from risq._native import warn
 from risq.errors import InputError
 from risq.files import sql
-from risq.files.fields import is_text, matches
-from risq.files.numbers import NUMBER
 from risq.files.paths import FORMATS, Format, extension, is_gzip, usual_delimiter
+from risq.files.round_trip import defused, loss_warning
 
 _BATCH_ROWS = 1 << 16
 
@@ -42,7 +42,18 @@ def check_writable(path: Path, inputs: Iterable[Path]) -> None:
 
 
 def write_table(table: pa.Table, path: Path) -> None:
-    write_tables([table], path)
+    write_tables([_reviewed(table, output_format(path), path)], path)
+
+
+def stream_csv(table: pa.Table, stream: pa.NativeFile) -> None:
+    write_delimited(_reviewed(table, Format.DELIMITED, "the output"), stream, ",")
+
+
+def _reviewed(table: pa.Table, kind: Format, place: object) -> pa.Table:
+    table = _canonical(table)
+    if loss := loss_warning(table, kind):
+        warn(f"{place}: {loss}")
+    return table
 
 
 def write_tables(tables: Iterable[pa.Table], path: Path) -> int:
@@ -97,14 +108,6 @@ def _canonical(table: pa.Table) -> pa.Table:
         for column in table.columns
     ]
     return pa.table(columns, names=table.column_names).combine_chunks()
-
-
-def defused(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
-    if not is_text(column):
-        return column
-    guarded = pc.replace_substring_regex(column, r"^([=+\-@\t\r])", r"'\1")
-    return pc.if_else(matches(column, NUMBER), column, guarded)
 
 
 def _write_json_lines(table: pa.Table, stream: pa.NativeFile) -> None:

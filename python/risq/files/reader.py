@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
+from risq._hints import instead_of
+from risq._native import warn
 from risq.files.errors import Cure, InputFileError, quoted
 from risq.files.options import InputOptions, Use
 from risq.files.tables import read_table
@@ -13,6 +15,16 @@ from risq.frame import Frame
 _USES = {"key": Use.KEY, "number": Use.NUMBER, "time": Use.TIME, "text": Use.VERBATIM}
 
 
+@instead_of(
+    sep="delimiter=",
+    separator="delimiter=",
+    names="columns=",
+    skiprows="skip=",
+    skip_rows="skip=",
+    na_values="null_values=",
+    dtype="types=",
+    usecols='frame[["a", "b"]] after reading',
+)
 def read(
     path: str | os.PathLike[str],
     *,
@@ -73,7 +85,13 @@ def read(
             uses[_time_column([name for name in names if name not in declared])] = Use.TIME
         return uses
 
-    return Frame(read_table(os.fspath(path), options, plan))
+    frame = Frame(read_table(os.fspath(path), options, plan))
+    if columns and frame.shape[1] > len(columns):
+        warn(
+            f"{path}: all {frame.shape[1]} columns were read, since columns= is for a file with "
+            'no header. To pick some, write frame[["a", "b"]].'
+        )
+    return frame
 
 
 def _use(name: str, kind: str) -> Use:

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from risq.files.errors import InputFileError, UnsettledError
 from risq.files.fields import is_text
+from risq.files.numbers import thousands_doubt
 from risq.files.options import InputOptions, Use
 
 Converter: TypeAlias = Callable[[str, pa.ChunkedArray, Use, InputOptions], pa.ChunkedArray]
@@ -21,14 +22,24 @@ _Attempt: TypeAlias = Callable[[Iterable[str], InputOptions], Results]
 
 
 def convert_all(
-    table: pa.Table, uses: Mapping[str, Use], convert: Converter, options: InputOptions
+    table: pa.Table,
+    uses: Mapping[str, Use],
+    convert: Converter,
+    options: InputOptions,
+    *,
+    has_semicolons: bool = False,
 ) -> tuple[Results, InputOptions]:
+    """Semicolons separate fields where the comma is the decimal mark, so 1.234 is then in doubt."""
+
     def attempt(names: Iterable[str], options: InputOptions) -> Results:
         def converted(name: str) -> tuple[str, pa.ChunkedArray | InputFileError]:
             try:
-                return name, convert(name, table[name], uses[name], options)
+                column = convert(name, table[name], uses[name], options)
             except InputFileError as error:
                 return name, error
+            if has_semicolons and options.decimal is None:
+                return name, thousands_doubt(table[name], column) or column
+            return name, column
 
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
             return dict(pool.map(converted, names))

@@ -16,12 +16,12 @@ from risq.files.convert import convert_json, convert_text, convert_typed
 from risq.files.delimited import read_delimited
 from risq.files.errors import InputFileError, first_line, quoted
 from risq.files.json_lines import read_json_lines
-from risq.files.lookalikes import key_warning
+from risq.files.lookalikes import key_warning, rounding_warning
 from risq.files.names import Choice, Plan
 from risq.files.options import InputOptions, Use
 from risq.files.paths import Format, find_files, input_format
 from risq.files.settling import Converter, Results, convert_all
-from risq.files.text import as_utf8, encoding_error
+from risq.files.text import as_utf8, undecodable
 
 _CONVERTERS: dict[Format, Converter] = {
     Format.PARQUET: convert_typed,
@@ -46,24 +46,32 @@ def read_settled(source: str, options: InputOptions, plan: Plan) -> tuple[pa.Tab
     """
     choice = Choice(plan)
     files = find_files(source)
-    parts = [
-        _read_file(file, options, choice.choose).rename_columns(list(choice.uses)) for file in files
-    ]
+    parts, delimiters = zip(
+        *(_read_file(file, options, choice.choose) for file in files), strict=True
+    )
     try:
         kind = _common_format(files)
-        results, options = convert_all(_join(parts), choice.uses, _CONVERTERS[kind], options)
+        fields = _join([part.rename_columns(list(choice.uses)) for part in parts])
+        results, options = convert_all(
+            fields, choice.uses, _CONVERTERS[kind], options, has_semicolons=";" in delimiters
+        )
         table = _assembled(results, choice.uses)
     except InputFileError as error:
         raise error.within(source) from None
     for name, use in choice.uses.items():
-        if use & _AS_KEYS and (doubt := key_warning(table[name])):
+        doubt = key_warning(table[name]) if use & _AS_KEYS else None
+        if use == Use.ANY:
+            doubt = rounding_warning(fields[name], table[name])
+        if doubt:
             warn(f"{source}: column {quoted(name)}: {doubt}")
     return table, options
 
 
 def _read_file(
     path: Path, options: InputOptions, choose: Callable[[list[str]], list[str]]
-) -> pa.Table:
+) -> tuple[pa.Table, str | None]:
+    """With its delimiter, if it has one."""
+
     def warn_of(doubt: str) -> None:
         warn(f"{path}: {doubt}")
 
@@ -72,15 +80,15 @@ def _read_file(
         if not path.stat().st_size:
             raise InputFileError("the file is empty.")
         if not kind.is_text:
-            return (read_parquet if kind is Format.PARQUET else read_arrow)(path, choose)
+            return (read_parquet if kind is Format.PARQUET else read_arrow)(path, choose), None
         with as_utf8(path, options.encoding) as text:
             if kind is Format.JSON_LINES:
-                return read_json_lines(text, choose, warn_of)
+                return read_json_lines(text, choose, warn_of), None
             return read_delimited(text, options, choose, warn_of)
     except InputFileError as error:
         raise error.within(path) from None
     except UnicodeError:
-        raise encoding_error(options.encoding).within(path) from None
+        raise undecodable(path, options.encoding).within(path) from None
     except (MemoryError, *_DAMAGE) as error:
         if _is_out_of_memory(error):
             raise OutOfMemoryError(f"{path}: out of memory while reading it.") from None

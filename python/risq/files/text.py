@@ -41,6 +41,17 @@ def encoding_error(encoding: str | None) -> InputFileError:
     )
 
 
+def undecodable(path: Path, encoding: str | None) -> InputFileError:
+    error = encoding_error(encoding)
+    with open_text(path, "latin-1") as text:
+        has_utf16_mark = text.read(2) in ("\xff\xfe", "\xfe\xff")
+    if encoding is None and has_utf16_mark:
+        return InputFileError(
+            error.problem, Cure("Since it starts as UTF-16", "encoding", "utf-16")
+        )
+    return error
+
+
 def folded(name: str) -> str:
     """Equal for names that differ only in letter case, spacing or Unicode form."""
     visible = re.sub("[\u200b-\u200f\u2060\ufeff]", "", name)
