@@ -290,6 +290,28 @@ def test_a_new_time_zone_may_not_move_logged_times(tmp_path, model):
             swap(engine, zoned)
 
 
+@pytest.mark.parametrize(
+    ("mark", "amount", "is_refused"),
+    [(",", "1.234", True), (",", 1.234, False), (".", "1.234", False)],
+)
+def test_text_that_version_1_read_with_a_point_does_not_change_its_meaning(
+    tmp_path, mark, amount, is_refused
+):
+    marked = train(tmp_path / "marked.risq", JOB + f'[input]\ndecimal = "{mark}"')
+    with start(tmp_path, marked) as engine:
+        play(engine, [*ROWS[:20], payments_in(ROWS[20:])[0] | {"amount": amount}])
+    with contextlib.closing(sqlite3.connect(tmp_path / "state/log.sqlite")) as database:
+        database.executescript("DROP INDEX sources; PRAGMA user_version = 1")
+    refusal = pytest.raises(risq.InputError, match=r'"amount".*"1\.234".*new state folder')
+    for use in (
+        lambda: export(tmp_path / "state", tmp_path / "log.parquet"),
+        lambda: start(tmp_path, None).close(),
+    ):
+        with refusal if is_refused else contextlib.nullcontext():
+            use()
+    assert version_of(tmp_path / "state") == (1 if is_refused else 2)
+
+
 def test_a_log_of_version_1_is_upgraded_by_a_start_that_succeeds(tmp_path):
     state = shutil.copytree(SAVED / "state-0.1", tmp_path / "state")
     export(state, tmp_path / "before.parquet")
