@@ -44,7 +44,11 @@ class Operators(Data):
         return self._operand()._derive(lib.risq_frame_with_constant, name, value)
 
     def _computed(self, operands: RowOperations, expression: str) -> Self:
-        return self._wrap(column_at(operands.select(result=expression)._handle, 0))
+        try:
+            return self._wrap(column_at(operands.select(result=expression)._handle, 0))
+        except InputError as error:  # its mark points into an expression that the user never saw
+            problem = str(error).partition("\n")[0].removeprefix('column "result": ')
+            raise InputError(f"with {' and '.join(operands.types.values())}: {problem}") from None
 
     def _apply(self, form: str, other: Any, *, takes_bool: bool = False) -> Self:
         """`form` has {} for the other operand. Other libraries' arrays answer for themselves."""

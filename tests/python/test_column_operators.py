@@ -90,7 +90,7 @@ def test_an_operand_joins_the_column_on_its_device(tables):
         (lambda f: ~f["n"], "bool"),
         (lambda f: f["x"] == None, r"is_null\(\)"),  # noqa: E711
         (lambda f: f["x"] == [1, 2], "2 rows"),
-        (lambda f: f["x"] == "a", "text"),
+        (lambda f: f["x"] == "a", "^with float64 and text: [^\n]*text[^\n]*$"),
         (lambda f: f["u"] < "b", "== "),
         (lambda f: f["t"] > "soon", "2025-01-31"),
     ],
