@@ -72,8 +72,9 @@ static risq_status fail_wrong_type(risq_context *context, const term *given, con
         return FAIL(context, RISQ_INVALID, "%s is needed here, and this is %s", wanted,
                     type_is_time(given->type) ? "a time" : "a number");
     int64_t size = 0;
-    const char *sample =
-        given->dictionary->count ? dictionary_entry(given->dictionary, 0, &size) : "";
+    const char *sample = given->dictionary && given->dictionary->count
+                             ? dictionary_entry(given->dictionary, 0, &size)
+                             : "";
     return FAIL(context, RISQ_INVALID, "%s is needed here, and this is text (\"%.*s\")", wanted,
                 (int)MIN(size, 60), sample);
 }

@@ -41,7 +41,7 @@ static risq_status read_number(risq_context *context, token *next)
         char *end;
         double real;
         TRY(parse_real(context, next->begin, &end, &real));
-        *next = (token){TOKEN_NUMBER, next->begin, end, DO_REAL, (int64_t)bits_of(real), 0};
+        *next = (token){TOKEN_NUMBER, DO_REAL, next->begin, end, (int64_t)bits_of(real), 0};
         errno = 0;
         uint64_t whole = strtoull(next->begin, &end, 10);
         if (end == next->end && errno == 0) {

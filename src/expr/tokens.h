@@ -17,10 +17,10 @@ typedef enum token_kind {
 
 typedef struct token {
     token_kind kind;
+    operation literal; /* of a number: DO_INTEGER, DO_UNSIGNED or DO_REAL */
     const char *begin;
     const char *end;
-    operation literal; /* of a number: DO_INTEGER, DO_UNSIGNED or DO_REAL */
-    int64_t value;     /* of a number, as in a node */
+    int64_t value; /* of a number, as in a node */
     duration length;
 } token;
 
