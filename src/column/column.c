@@ -25,6 +25,15 @@ const char *type_name(risq_type type)
     return types[type].name;
 }
 
+bool types_can_match(risq_type a, risq_type b)
+{
+    risq_type low = MIN(a, b);
+    risq_type high = MAX(a, b);
+    if (high == RISQ_TEXT)
+        return low == RISQ_TEXT || type_is_integer(low);
+    return type_is_time(low) == type_is_time(high);
+}
+
 int64_t ticks_in_a_day(risq_type type)
 {
     static const int64_t ticks[] = {1, 86400, 86400000, 86400000000, 86400000000000};

@@ -29,6 +29,10 @@ int type_width(risq_type type);
 /* As users write it: "int64", "text". */
 const char *type_name(risq_type type);
 
+/* Whether keys of these types can be equal: two numbers, two times, or text and either text or an
+ * integer. */
+bool types_can_match(risq_type a, risq_type b);
+
 /* For a date or a time. */
 int64_t ticks_in_a_day(risq_type type);
 int64_t nanoseconds_in_a_tick(risq_type type);

@@ -77,10 +77,7 @@ static risq_status check_match(binder *b, int32_t read, int32_t asking)
 {
     const term *pair[2] = {&b->bound->terms[b->bound->term_of_node[read]],
                            &b->bound->terms[b->bound->term_of_node[asking]]};
-    risq_type low = MIN(pair[0]->type, pair[1]->type);
-    risq_type high = MAX(pair[0]->type, pair[1]->type);
-    if (low == high || type_is_number(high) || (type_is_time(low) && type_is_time(high)) ||
-        (type_is_integer(low) && high == RISQ_TEXT) || pair[0]->operation == DO_NULL ||
+    if (types_can_match(pair[0]->type, pair[1]->type) || pair[0]->operation == DO_NULL ||
         pair[1]->operation == DO_NULL)
         return RISQ_OK;
     b->fault = &b->bound->graph->nodes[asking];
@@ -108,7 +105,7 @@ static risq_status bind_window(binder *b, int32_t *number)
 {
     window_function function = graph_shape(b->bound->graph, b->node).function;
     int32_t argument = b->operands[WINDOW_ARGUMENT];
-    if ((function == WINDOW_MIN || function == WINDOW_MAX) && !b->bound->graph->is_grouped &&
+    if ((function == WINDOW_MIN || function == WINDOW_MAX) &&
         type_is_time(operand_type(b, WINDOW_ARGUMENT)))
         return FAIL(b->context, RISQ_INVALID,
                     "a number is needed here, and this is a time. For a window's earliest or "

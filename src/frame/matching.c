@@ -67,15 +67,6 @@ static risq_status read_with_text(risq_context *context, const risq_column *cons
     return translate_texts(context, columns[side], columns[!side], readers[side]);
 }
 
-static bool can_compare(risq_type a, risq_type b)
-{
-    risq_type low = MIN(a, b);
-    risq_type high = MAX(a, b);
-    if (high == RISQ_TEXT)
-        return low == RISQ_TEXT || type_is_integer(low);
-    return type_is_time(low) == type_is_time(high);
-}
-
 static risq_status choose_readers(risq_context *context, const risq_join_key *key,
                                   const risq_column *const columns[2], key_reader *const readers[2])
 {
@@ -96,7 +87,7 @@ static risq_status choose_readers(risq_context *context, const risq_join_key *ke
     }
     if (columns[0]->is_untyped || columns[1]->is_untyped)
         return RISQ_OK;
-    if (!can_compare(types[0], types[1]))
+    if (!types_can_match(types[0], types[1]))
         return FAIL(context, RISQ_INVALID,
                     "the keys cannot match: \"%s\" holds %s on the left, and \"%s\" holds %s on "
                     "the right. Cast one of them.",
