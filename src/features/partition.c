@@ -47,9 +47,11 @@ static risq_status order_entries(risq_context *context, const keyed_table *read,
     const risq_column *times[2] = {read->line->time, asking->line->time};
     const risq_column *both;
     TRY(locate(context, column_concatenate(context, times, 2, &both), "the time column"));
-    TRY(timeline_create(context, "", both, line));
-    if (read->line != asking->line)
+    if (read->line != asking->line) {
+        TRY(timeline_create(context, "", both, line));
         return order_rows(context, &line->survey, both->rows, order);
+    }
+    *line = (timeline){.time = both, .tick = read->line->tick}; /* its order is known */
     TRY(SCRATCH(context, *order, both->rows));
     return RUN(context, features, pair_entries, .by_time = read->by_time, .order = *order,
                .count = times[0]->rows);
