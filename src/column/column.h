@@ -37,6 +37,12 @@ bool types_can_match(risq_type a, risq_type b);
 int64_t ticks_in_a_day(risq_type type);
 int64_t nanoseconds_in_a_tick(risq_type type);
 
+/* A row of a host text column, which must not be null. Not terminated. */
+static inline const char *text_in_row(const risq_column *column, int64_t row, int64_t *size)
+{
+    return dictionary_entry(column->dictionary, (int32_t)view_integer(&column->view, row), size);
+}
+
 /* Refuses a count of rows that is negative or over the limit. */
 risq_status check_rows(risq_context *context, int64_t rows);
 

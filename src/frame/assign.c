@@ -49,8 +49,7 @@ static risq_status code_text(risq_context *context, const risq_column *value, ri
                              uint64_t *bits)
 {
     int64_t size;
-    const char *text =
-        dictionary_entry(value->dictionary, (int32_t)view_integer(&value->view, 0), &size);
+    const char *text = text_in_row(value, 0, &size);
     int32_t code = dictionary_find(filled->dictionary, text, size);
     if (code < 0) {
         dictionary *grown;

@@ -113,8 +113,7 @@ static risq_status refuse_row(risq_context *context, const risq_column *column, 
     TRY(column_move(context, value, RISQ_HOST, &value));
     if (value->view.type == RISQ_TEXT) {
         int64_t size;
-        const char *text =
-            dictionary_entry(value->dictionary, (int32_t)view_integer(&value->view, 0), &size);
+        const char *text = text_in_row(value, 0, &size);
         return FAIL(context, RISQ_INVALID, "row %lld has \"%.*s\", which cannot be read as %s%s",
                     row + 1, (int)MIN(size, 100), text, type_name(type),
                     type_is_time(type) ? ". Write it like 2025-01-31 18:30:00."

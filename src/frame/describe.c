@@ -161,8 +161,7 @@ static risq_status spell(risq_context *context, const risq_column *column, const
         return owned_text(context, scope_owner(context), time, text);
     }
     int64_t size;
-    const char *bytes =
-        dictionary_entry(column->dictionary, (int32_t)view_integer(&value->view, 0), &size);
+    const char *bytes = text_in_row(value, 0, &size);
     return owned_bytes(context, scope_owner(context), bytes, size, text);
 }
 
