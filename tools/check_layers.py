@@ -9,7 +9,8 @@ from pathlib import Path
 SOURCES = Path(__file__).resolve().parents[1] / "src"
 LAYERS = [
     "core", "primitives", "column", "expr", "aggregate", "frame", "features",
-    "simulate", "metrics", "bins", "ensemble", "trees", "boost", "forest", "model", "scorer",
+    "simulate", "metrics", "bins", "ensemble", "trees", "boost", "forest", "prep", "linear",
+    "model", "selection", "search", "scorer", "review",
 ]  # fmt: skip
 
 
