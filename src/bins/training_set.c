@@ -73,6 +73,21 @@ static risq_status fill_bins(risq_context *context, const risq_column *weights, 
     return RISQ_OK;
 }
 
+risq_status bins_create(risq_context *context, const risq_frame *features,
+                        const risq_column *weights, int max_bin, const risq_bins **bins)
+{
+    scope_mark mark = scope_open(context);
+    risq_bins *made;
+    TRY(NEW_OBJECT(context, made));
+    TRY(adopt(context, made, features));
+    made->source = features;
+    made->device = context->device;
+    made->max_bin = max_bin;
+    TRY(fill_bins(context, weights, made));
+    *bins = made;
+    return scope_close_around(context, mark, made);
+}
+
 static risq_status create(risq_context *context, const risq_frame *features,
                           const risq_column *weights, int64_t max_bin, risq_bins **bins)
 {
@@ -80,15 +95,10 @@ static risq_status create(risq_context *context, const risq_frame *features,
     if (max_bin < 2 || max_bin > MOST_BINS)
         return FAIL(context, RISQ_INVALID, "max_bin must be a whole number from 2 to %d, not %lld",
                     MOST_BINS, (long long)max_bin);
-    risq_bins *made;
+    const risq_bins *made;
     TRY(choose_device(context, features->device,
                       (double)features->rows * (double)features->width * BIN_SECONDS));
-    TRY(NEW_OBJECT(context, made));
-    TRY(adopt(context, made, features));
-    made->source = features;
-    made->device = context->device;
-    made->max_bin = (int)max_bin;
-    TRY(fill_bins(context, weights, made));
+    TRY(bins_create(context, features, weights, (int)max_bin, &made));
     return hand_over(context, made, bins);
 }
 

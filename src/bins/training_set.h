@@ -31,6 +31,10 @@ struct risq_bins {
     bin_page page; /* of all the rows */
 };
 
+/* As risq_bins_create, on the current device and in the scope. `max_bin` is in range. */
+risq_status bins_create(risq_context *context, const risq_frame *features,
+                        const risq_column *weights, int max_bin, const risq_bins **bins);
+
 typedef struct binned_rows {
     bin_cuts cuts;
     bin_page page; /* of the rows that have weight */

@@ -131,8 +131,8 @@ static const char *usual_name(const char *name)
     return name;
 }
 
-static risq_status set_by_name(risq_context *context, const risq_option_table *table, void *options,
-                               const char *name, const char *value)
+risq_status options_set(risq_context *context, const risq_option_table *table, void *options,
+                        const char *name, const char *value)
 {
     REQUIRE(context, table);
     REQUIRE(context, options);
@@ -154,7 +154,7 @@ static risq_status set_by_name(risq_context *context, const risq_option_table *t
 risq_status risq_options_set(risq_context *context, const risq_option_table *table, void *options,
                              const char *name, const char *value)
 {
-    return PUBLIC_CALL(context, set_by_name(context, table, options, name, value));
+    return PUBLIC_CALL(context, options_set(context, table, options, name, value));
 }
 
 void risq_options_defaults(const risq_option_table *table, void *options, size_t size)

@@ -25,6 +25,10 @@ extern const char *const flag_choices[3];
 risq_status options_copy(risq_context *context, void *owner, const risq_option_table *table,
                          const void *given, const void **copy);
 
+/* As risq_options_set. */
+risq_status options_set(risq_context *context, const risq_option_table *table, void *options,
+                        const char *name, const char *value);
+
 /* Puts the options in a child archive by name, and choices by their text. NULL is left out. */
 risq_status options_put(risq_context *context, archive *stored, const char *name,
                         const risq_option_table *table, const void *options);

@@ -57,6 +57,15 @@ static risq_status compute_result(risq_context *context, const risq_model *model
     return RISQ_OK;
 }
 
+risq_status model_evaluate(risq_context *context, const risq_model *model,
+                           const risq_frame *features, const risq_request *given,
+                           const risq_frame **result)
+{
+    risq_request request;
+    TRY(read_request(context, model, given, &request));
+    return compute_result(context, model, features, request, result);
+}
+
 risq_status model_evaluate_numbers(risq_context *context, const risq_model *model,
                                    const risq_frame *features, risq_output output, void *result)
 {
@@ -73,10 +82,8 @@ risq_status model_predict(risq_context *context, const risq_model *model,
                     "the model has %lld outputs, which do not fit one column. Use "
                     "risq_model_evaluate.",
                     (long long)risq_model_outputs(model));
-    risq_request request;
     const risq_frame *result;
-    TRY(read_request(context, model, NULL, &request));
-    TRY(compute_result(context, model, features, request, &result));
+    TRY(model_evaluate(context, model, features, NULL, &result));
     *predictions = result->columns[0];
     return RISQ_OK;
 }

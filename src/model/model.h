@@ -65,6 +65,11 @@ risq_status read_base_margin(risq_context *context, const model_kind *kind, int6
 risq_status model_fit(risq_context *context, const model_kind *kind, const void *options,
                       const risq_examples *examples, const risq_model **model);
 
+/* As risq_model_evaluate. */
+risq_status model_evaluate(risq_context *context, const risq_model *model,
+                           const risq_frame *features, const risq_request *request,
+                           const risq_frame **result);
+
 /* Refuses a model of several outputs. */
 risq_status model_predict(risq_context *context, const risq_model *model,
                           const risq_frame *features, const risq_column **predictions);
