@@ -5,6 +5,7 @@
 #include "risq/boost.h"
 #include "risq/context.h"
 #include "risq/features.h"
+#include "risq/folds.h"
 #include "risq/forest.h"
 #include "risq/frame.h"
 #include "risq/frame_operations.h"
@@ -17,6 +18,7 @@
 #include "risq/options.h"
 #include "risq/saved.h"
 #include "risq/scorer.h"
+#include "risq/search.h"
 #include "risq/simulate.h"
 #include "risq/trees.h"
 

@@ -28,6 +28,7 @@ RISQ_BEGIN
     DOMAIN(features)    \
     DOMAIN(simulate)    \
     DOMAIN(metrics)     \
+    DOMAIN(search)      \
     DOMAIN(scorer)      \
     DOMAIN(bins)        \
     DOMAIN(ensemble)    \

@@ -1,0 +1,46 @@
+/* Searches from inside. Functions work on the current device, move their inputs there, and leave
+ * their results in the scope. */
+#ifndef SEARCH_SEARCH_H
+#define SEARCH_SEARCH_H
+
+#include "model/model.h"
+#include "risq/search.h"
+#include "search/folds.h"
+
+struct risq_grid {
+    object base;
+    int64_t count;
+    int64_t axis_count;
+    const void **candidates;
+    const char **values; /* [candidate][axis] */
+};
+
+/* As risq_grid_create. */
+risq_status grid_create(risq_context *context, const model_kind *kind, const void *options,
+                        const risq_axis *axes, int64_t axis_count, int64_t draws, int64_t seed,
+                        const risq_grid **grid);
+
+/* All of it is on the host. */
+struct risq_search {
+    object base;
+    int64_t candidate_count;
+    int64_t fold_count;
+    int64_t metric_count;
+    risq_metric *metrics;
+    risq_trial *trials; /* [candidate][fold] */
+};
+
+/* As risq_search_run. */
+risq_status search_run(risq_context *context, const risq_search_plan *plan,
+                       const risq_examples *examples, const risq_folds *folds,
+                       const risq_search **search);
+
+/* Of a candidate's test scores over the folds. */
+typedef struct score_summary {
+    double mean;
+    double deviation;
+} score_summary;
+
+score_summary summarize_candidate(const risq_search *search, int64_t candidate, int64_t metric);
+
+#endif
