@@ -3,6 +3,7 @@
 #define RISQ_RISQ_H
 
 #include "risq/boost.h"
+#include "risq/calibration.h"
 #include "risq/context.h"
 #include "risq/features.h"
 #include "risq/folds.h"

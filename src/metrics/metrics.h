@@ -1,13 +1,55 @@
-/* Metrics from inside. */
+/* Metrics from inside. Functions work on the current device and move their inputs there. Frames are
+ * in the scope. risq/metrics.h says what each computes. */
 #ifndef METRICS_METRICS_H
 #define METRICS_METRICS_H
 
+#include "column/frame.h"
 #include "metrics/targets.h"
 
-/* Computes several metrics on the current device, with at most one sort. A metric of an order is
- * NaN if the labels are all of one class. */
+/* As risq_metric_find, risq_metric_name and risq_metric_is_loss. */
+risq_status find_metric(risq_context *context, const char *name, risq_metric *metric);
+const char *metric_name(risq_metric metric);
+bool metric_is_loss(risq_metric metric);
+
+/* Whether it judges a classifier's probabilities, and not a regressor's values. */
+bool metric_needs_classes(risq_metric metric);
+
+/* Computes several metrics, with at most one sort. A metric of an order is NaN if the labels are
+ * all of one class. */
 risq_status compute_metrics(risq_context *context, const risq_column *labels,
                             const risq_column *scores, const risq_column *weights,
                             const risq_metric *metrics, int count, double *values);
+
+/* The same for any model's RISQ_OUTPUT_PREDICTION: one column, or one a class. */
+risq_status compute_frame_metrics(risq_context *context, const risq_column *labels,
+                                  const risq_frame *scores, const risq_column *weights,
+                                  const risq_metric *metrics, int count, double *values);
+
+/* These two are on the current device. */
+risq_status roc_curve(risq_context *context, const risq_column *labels, const risq_column *scores,
+                      const risq_column *weights, bool thinned, const risq_frame **curve);
+risq_status precision_recall_curve(risq_context *context, const risq_column *labels,
+                                   const risq_column *scores, const risq_column *weights,
+                                   bool thinned, const risq_frame **curve);
+
+/* So is this. With a few hundred bands it also draws the ROC, precision, KS and lift curves. */
+risq_status gains_table(risq_context *context, const risq_column *labels, const risq_column *scores,
+                        const risq_column *weights, const double *shares, int64_t bands,
+                        const risq_frame **table);
+
+/* The frames of the rest are on the host. */
+risq_status calibration_curve(risq_context *context, const risq_column *labels,
+                              const risq_column *scores, const risq_column *weights, int64_t bins,
+                              bool by_quantile, const risq_frame **curve);
+
+risq_status precision_at_k(risq_context *context, const risq_column *labels,
+                           const risq_column *scores, const risq_column *weights,
+                           const risq_top_k *top, double *value, const risq_frame **by_day);
+
+risq_status psi_baseline(risq_context *context, const risq_frame *expected,
+                         const risq_column *weights, int64_t bins, const risq_frame **baseline);
+risq_status psi_compare(risq_context *context, const risq_frame *baseline, const risq_frame *actual,
+                        const risq_column *weights, const risq_frame **index,
+                        const risq_frame **by_bin);
 
 #endif
