@@ -22,5 +22,6 @@
 #include "risq/search.h"
 #include "risq/simulate.h"
 #include "risq/trees.h"
+#include "risq/woe.h"
 
 #endif

@@ -32,6 +32,7 @@ RISQ_BEGIN
     DOMAIN(scorer)      \
     DOMAIN(bins)        \
     DOMAIN(ensemble)    \
+    DOMAIN(woe)         \
     DOMAIN(trees)       \
     DOMAIN(boost)       \
     DOMAIN(forest)      \
