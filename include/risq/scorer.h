@@ -136,6 +136,38 @@ RISQ_API risq_status risq_scorer_predict_with(risq_context *context, const risq_
                                               const risq_source *sources, int64_t source_count,
                                               risq_column **scores);
 
+/* As risq_scorer_predict_with, but with why each event scored as high as it did. The columns are
+ * "score", and then "reason_1", "contribution_1" and so on, up to `most` or the number of features.
+ * A reason is the name of a feature that raises the score, the one that raises it most first; the
+ * earlier feature wins a tie. Its contribution is as in RISQ_OUTPUT_CONTRIBUTIONS. Both are null
+ * where fewer features raise it. These are the reasons that risq_live_reasons gives. The
+ * contributions of all features are held for only 128 MiB of them at a time. */
+RISQ_API risq_status risq_scorer_reasons(risq_context *context, const risq_scorer *scorer,
+                                         const risq_frame *events, const risq_frame *history,
+                                         const risq_source *sources, int64_t source_count,
+                                         int64_t most, risq_frame **result);
+
+typedef enum risq_part {
+    RISQ_PART_ALL,   /* every event, with its features as scoring computes them */
+    RISQ_PART_TRAIN, /* those that the split would train on, as fitting computes them */
+    RISQ_PART_TEST
+} risq_part;
+
+/* What a fitted scorer's model sees of a part of the events, for judging it. Both frames have a row
+ * for each event of the part, in order, and are on the events' device. `features` are the model's,
+ * with categories as text. `rows` has "row", the event's place from 0; "label"; "score"; and
+ * "weight", if there is one. For RISQ_PART_ALL the events need neither: labels are null where they
+ * are unknown. */
+RISQ_API risq_status risq_scorer_examples(risq_context *context, const risq_scorer *scorer,
+                                          const risq_frame *events, const risq_frame *history,
+                                          const risq_source *sources, int64_t source_count,
+                                          risq_part part, risq_frame **features, risq_frame **rows);
+
+/* A scorer never changes. This gives one that shares its model and has these notes instead. */
+RISQ_API risq_status risq_scorer_with_notes(risq_context *context, const risq_scorer *scorer,
+                                            const risq_named_text *notes, int64_t count,
+                                            risq_scorer **noted);
+
 /* These four are borrowed from the scorer. Its model is NULL until it is fitted. */
 RISQ_API const risq_scorer_options *risq_scorer_settings(const risq_scorer *scorer);
 RISQ_API const risq_model *risq_scorer_model(const risq_scorer *scorer);

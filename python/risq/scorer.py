@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias
 
 from risq._convert import Needs, as_frame
 from risq._live_settings import DECISION_NOTE, as_note, checked_thresholds, from_note
@@ -27,7 +27,7 @@ from risq._options import read_options
 from risq._scorer_settings import Settings
 from risq.errors import InputError
 from risq.features import Features, as_sources, uses_by_name, uses_by_source
-from risq.frame import Column, array_like
+from risq.frame import Column, Frame, array_like
 
 if TYPE_CHECKING:
     from risq.estimator import Estimator
@@ -37,6 +37,7 @@ Sources: TypeAlias = Mapping[str, object] | None
 """The tables that features read with from=, by name."""
 
 _PROBABILITIES = ("binary:logistic", "reg:logistic")
+_PARTS = {"all": lib.RISQ_PART_ALL, "train": lib.RISQ_PART_TRAIN, "test": lib.RISQ_PART_TEST}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,6 +54,18 @@ class Report:
     log_loss: float | None
     rmse: float | None
     mae: float | None
+
+
+class ScoredExamples(NamedTuple):
+    """Events as a scorer's model sees them, on the device that they were on."""
+
+    features: Frame
+    labels: Column
+    """Null where they are unknown."""
+    weights: Column | None
+    scores: Column
+    rows: Column
+    """Each one's place among the events, from 0."""
 
 
 def _read_report(report: Handle) -> Report:
@@ -201,18 +214,70 @@ class Scorer:
         frames = as_sources(sources, self.sources)
         return [(name, self._in_zone(frame, decode(name))) for name, frame in frames]
 
+    def _scoring(
+        self, events: object, history: object, sources: Sources, needs: Needs | None = None
+    ) -> tuple[object, ...]:
+        """The first arguments of the C calls that score. `needs` are the events'."""
+        usual = self._needs()
+        frames = (
+            self._in_zone(as_frame(events, needs or usual)),
+            ffi.NULL if history is None else self._in_zone(as_frame(history, usual)),
+        )
+        others = self._as_sources(sources)
+        return (self._handle, *frames, others, len(others))
+
     def predict(self, events: object, *, history: object = None, sources: Sources = None) -> Any:
         """A score for each event. Windows also see `history`, as if its rows came first."""
-        needs = self._needs()
         with operation(self.device, self.n_jobs):
-            frames = (
-                self._in_zone(as_frame(events, needs)),
-                ffi.NULL if history is None else self._in_zone(as_frame(history, needs)),
-            )
-            others = self._as_sources(sources)
-            arguments = (self._handle, *frames, others, len(others))
+            arguments = self._scoring(events, history, sources)
             scores = create("column", lib.risq_scorer_predict_with, *arguments, main=True)
             return array_like(events, Column._wrap(scores))
+
+    def reasons(
+        self, events: object, most: int = 4, *, history: object = None, sources: Sources = None
+    ) -> Frame:
+        """Each event's score, and the features that raise it most, as live scoring gives them.
+
+        The columns are score, reason_1, contribution_1, reason_2 ... They are null where fewer
+        features raise the score.
+        """
+        with operation(self.device, self.n_jobs):
+            arguments = (*self._scoring(events, history, sources), whole_number(most, "most"))
+            return Frame._wrap(create("frame", lib.risq_scorer_reasons, *arguments, main=True))
+
+    def examples(
+        self,
+        events: object,
+        *,
+        history: object = None,
+        sources: Sources = None,
+        part: Literal["all", "train", "test"] = "all",
+    ) -> ScoredExamples:
+        """The features, labels and scores of all events, or of those in one part of the split."""
+        if not isinstance(part, str) or part not in _PARTS:
+            raise InputError(f'part must be "all", "train" or "test", not {part!r:.80}')
+        with operation(self.device, self.n_jobs):
+            fresh = create("scorer", lib.risq_scorer_create, self._settings)
+            read = self.inputs | _inputs_of(fresh)
+            needs = Needs(self._needs()[0], read.__contains__)
+            arguments = (*self._scoring(events, history, sources, needs), _PARTS[part])
+            with receiving("frame") as (first, features), receiving("frame") as (second, rows):
+                call(lib.risq_scorer_examples, *arguments, first, second, main=True)
+            found = Frame._wrap(rows[0])
+            weights = found["weight"] if "weight" in found.columns else None
+            return ScoredExamples(
+                Frame._wrap(features[0]), found["label"], weights, found["score"], found["row"]
+            )
+
+    def with_notes(self, notes: Mapping[str, str]) -> Self:
+        """A scorer that shares this one's model, and has these notes as well as its own."""
+        settings = Settings()
+        settings.set_named_texts("notes", {**self.notes, **notes})
+        given = (settings.options.notes, settings.options.note_count)
+        handle = create("scorer", lib.risq_scorer_with_notes, self._handle, *given)
+        made = self._around(handle, self.device, self.n_jobs)
+        vars(made).update(vars(self), _handle=handle)
+        return made
 
     def live(
         self,
@@ -281,11 +346,25 @@ class Scorer:
         return read_options(decode(self._settings.model_kind), self._settings.model_options)
 
     @property
+    def _model(self) -> Handle:
+        """The fitted C model, which keeps the scorer alive."""
+        scorer = self._handle
+        if not (model := lib.risq_scorer_model(scorer)):
+            raise AttributeError("the scorer is not fitted")
+        return ffi.gc(model, lambda _model: scorer)
+
+    @property
+    def model(self) -> "Estimator":
+        """The fitted model as an estimator, which reads the features that `examples` gives."""
+        from risq.loading import _estimator_for
+
+        estimator: Estimator = _estimator_for(self._model, self.device, self.n_jobs)
+        return estimator
+
+    @property
     def feature_names_(self) -> list[str]:
         """What the fitted model reads, kept columns included."""
-        if not (model := lib.risq_scorer_model(self._handle)):
-            raise AttributeError("the scorer is not fitted")
-        return [decode(name) for name in listed(lib.risq_model_features, model)]
+        return [decode(name) for name in listed(lib.risq_model_features, self._model)]
 
     @property
     def inputs(self) -> dict[str, int]:

@@ -1,9 +1,6 @@
 /* Using a fitted model on rows. */
 #include "model/model.h"
 
-/* Explaining a row costs about this many predictions. */
-enum { CONTRIBUTIONS_COST = 200 };
-
 double model_predict_seconds(const risq_model *model, int64_t rows)
 {
     return model->kind->methods->predict_seconds(model->fitted, rows);

@@ -79,6 +79,9 @@ risq_status model_predict(risq_context *context, const risq_model *model,
 risq_status model_evaluate_numbers(risq_context *context, const risq_model *model,
                                    const risq_frame *features, risq_output output, void *result);
 
+/* Explaining a row costs about this many predictions. */
+enum { CONTRIBUTIONS_COST = 200 };
+
 /* A rough cost of predicting on one core. */
 double model_predict_seconds(const risq_model *model, int64_t rows);
 

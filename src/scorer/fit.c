@@ -1,11 +1,11 @@
 /* Fitting a scorer: upload, label, split, features, model, test. The cheap steps that can refuse
  * the data come before the long ones. */
 #include "metrics/metrics.h"
+#include "scorer/examples.h"
 #include "scorer/input_types.h"
 #include "scorer/outcomes.h"
 #include "scorer/scorer.h"
 #include "scorer/sources.h"
-#include "scorer/split.h"
 
 typedef struct fitting {
     risq_context *context;
@@ -46,21 +46,6 @@ static risq_status pick_columns(fitting *f, const risq_scorer *unfitted, const r
     return RISQ_OK;
 }
 
-static risq_status spell_categories(fitting *f)
-{
-    risq_frame *spelled;
-    TRY(frame_create(f->context, f->events->rows, f->events->device, &spelled));
-    for (int64_t i = 0; i < f->events->width; i++) {
-        const char *name = f->events->names[i];
-        const risq_column *column = f->events->columns[i];
-        if (declares_category(f->plan, name))
-            TRY(spell_category(f->context, &(risq_input){name, RISQ_USE_CATEGORY}, &column));
-        TRY(frame_add(f->context, spelled, name, column));
-    }
-    f->events = spelled;
-    return RISQ_OK;
-}
-
 static risq_status upload(fitting *f, const risq_scorer *unfitted)
 {
     risq_context *context = f->context;
@@ -73,24 +58,16 @@ static risq_status upload(fitting *f, const risq_scorer *unfitted)
     seconds += plan->features ? features_cpu_seconds(plan->features, rows) : 0;
     TRY(choose_device(context, data, seconds));
     TRY(frame_move(context, f->events, context->device, &f->events));
-    TRY(spell_categories(f));
+    TRY(spell_categories(context, plan, &f->events));
     return upload_sources(context, unfitted, f->sources);
 }
 
 static risq_status label_and_split(fitting *f)
 {
-    risq_context *context = f->context;
-    const risq_scorer_options *options = &f->plan->options;
-    TRY(compute_single(context, f->plan->label, f->events, &f->all.labels));
-    f->all.weights = options->weight ? frame_find(f->events, options->weight) : NULL;
-    targets given = {f->all.labels, f->all.weights, f->plan->is_classifier,
-                     .skips_unlabelled = true};
     targets_view view;
-    risq_status status = prepare_targets(context, &given, f->events->rows, &view);
-    TRY(options->weight ? locate(context, status, "label \"%s\" with weight \"%s\"", options->label,
-                                 options->weight)
-                        : locate(context, status, "label \"%s\"", options->label));
-    return split_rows(context, f->plan, f->events, &view, &f->sets);
+    TRY(label_events(f->context, f->plan, f->events, &f->all, &view));
+    TRY(split_rows(f->context, f->plan, f->events, &view, &f->sets));
+    return check_split(f->context, f->plan, &f->sets);
 }
 
 static risq_status compute_features(fitting *f)
@@ -107,22 +84,10 @@ static risq_status compute_features(fitting *f)
     return join_features(context, f->plan, computed, 0, kept, &f->all.features);
 }
 
-static risq_status take_examples(const fitting *f, selection chosen, risq_examples *taken)
-{
-    risq_context *context = f->context;
-    *taken = f->all;
-    if (chosen.count == f->events->rows)
-        return RISQ_OK;
-    if (f->all.weights)
-        TRY(column_take(context, f->all.weights, chosen.rows, chosen.count, &taken->weights));
-    TRY(column_take(context, f->all.labels, chosen.rows, chosen.count, &taken->labels));
-    return frame_take(context, f->all.features, chosen.rows, chosen.count, &taken->features);
-}
-
 static risq_status train(fitting *f)
 {
     risq_examples examples;
-    TRY(take_examples(f, f->sets.train.chosen, &examples));
+    TRY(take_examples(f->context, &f->all, f->sets.train.chosen, &examples));
     return model_fit(f->context, f->plan->kind, f->plan->options.model_options, &examples,
                      &f->model);
 }
@@ -140,7 +105,7 @@ static risq_status test(const fitting *f, risq_report *report)
         int end = f->plan->is_classifier ? CLASSIFIER_METRICS : COUNT_OF(metrics);
         risq_examples examples;
         const risq_column *scores;
-        TRY(take_examples(f, f->sets.test.chosen, &examples));
+        TRY(take_examples(f->context, &f->all, f->sets.test.chosen, &examples));
         TRY(model_predict(f->context, f->model, examples.features, &scores));
         TRY(compute_metrics(f->context, examples.labels, scores, examples.weights, metrics + first,
                             end - first, values + first));
@@ -167,7 +132,7 @@ static risq_status score_all(fitting *f, const risq_scorer *fitted)
     /* Computing the features again would only repeat their warnings. */
     risq_context_options usual = context->options;
     context->options.warning = NULL;
-    risq_status status = score_events(context, fitted, f->events, NULL, f->sources, &f->scores);
+    risq_status status = score_events(context, fitted, f->events, f->sources, &f->scores);
     context->options = usual;
     return status;
 }

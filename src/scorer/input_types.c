@@ -76,6 +76,12 @@ risq_status assume_input_types(risq_context *context, risq_scorer *scorer)
     return RISQ_OK;
 }
 
+void copy_input_types(risq_scorer *scorer, const risq_scorer *like)
+{
+    for (int64_t i = 0, count = count_all_inputs(scorer); i < count; i++)
+        scorer->input_types[i] = like->input_types[i];
+}
+
 /* For numbers that are computed on. */
 static risq_status quantity_type(risq_context *context, const risq_column *column, risq_type *type)
 {

@@ -14,6 +14,9 @@ risq_status assume_input_types(risq_context *context, risq_scorer *scorer);
 risq_status learn_input_types(risq_context *context, risq_scorer *scorer, const risq_frame *events,
                               const risq_source *sources);
 
+/* `like` has the same inputs. */
+void copy_input_types(risq_scorer *scorer, const risq_scorer *like);
+
 /* One for each of the source's inputs. They lie after the events'. */
 risq_type *source_input_types(const risq_scorer *scorer, int64_t source);
 

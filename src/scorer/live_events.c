@@ -1,6 +1,6 @@
 /* The calls that take events and reports as values. */
-#include "model/reasons.h"
 #include "scorer/live.h"
+#include "scorer/reasons.h"
 
 static risq_status create_workspace(risq_context *context, const live_design *design, int64_t count,
                                     workspace *made)

@@ -1,5 +1,5 @@
-/* The ops that divide rows into training and test sets, and that fill in unreported outcomes. All
- * are independent per row. */
+/* The ops that divide rows into training and test sets, fill in unreported outcomes and rank
+ * reasons. All are independent per row. */
 #ifndef SCORER_OPS_H
 #define SCORER_OPS_H
 
@@ -117,10 +117,54 @@ PORTABLE void fill_unreported_row(const fill_unreported_args *args, int64_t row)
         ((int64_t *)args->target)[row] = value;
 }
 
+/* Keeps, of each row's contributions, the `most` that raise its prediction most, in order. The
+ * earlier feature wins a tie. Ranks that are left over get -1 and `absent`. */
+typedef struct rank_reasons_args {
+    const double *values; /* [count][width, then the bias] */
+    int64_t width;
+    double sign; /* -1 if the prediction falls with the margin, or else 1 */
+    int64_t most;
+    int64_t row_step; /* between items of both results */
+    int64_t rank_step;
+    double absent;
+    int32_t *places;
+    double *contributions;
+    int64_t count;
+} rank_reasons_args;
+
+/* By insertion. Most features fail the first comparison, which reads no result. */
+PORTABLE void rank_reasons_row(const rank_reasons_args *args, int64_t row)
+{
+    const double *values = args->values + row * (args->width + 1);
+    int32_t *places = args->places + row * args->row_step;
+    double *kept = args->contributions + row * args->row_step;
+    int64_t step = args->rank_step, found = 0;
+    double bar = 0;
+    for (int32_t feature = 0; feature < args->width; feature++) {
+        double raise = args->sign * values[feature];
+        if (!(raise > bar))
+            continue;
+        found += found < args->most;
+        int64_t at = found - 1;
+        for (; at > 0 && raise > args->sign * kept[(at - 1) * step]; at--) {
+            places[at * step] = places[(at - 1) * step];
+            kept[at * step] = kept[(at - 1) * step];
+        }
+        places[at * step] = feature;
+        kept[at * step] = values[feature];
+        if (found == args->most)
+            bar = args->sign * kept[(found - 1) * step];
+    }
+    for (; found < args->most; found++) {
+        places[found * step] = -1;
+        kept[found * step] = args->absent;
+    }
+}
+
 // clang-format off
 #define SCORER_OPS(OP)                                                        \
     OP(flag_examples) OP(tally_examples) OP(split_by_time)                    \
-    OP(shuffle_keys) OP(mark_listed) OP(fill_unreported)
+    OP(shuffle_keys) OP(mark_listed) OP(fill_unreported) OP(rank_reasons)
 // clang-format on
 DECLARE_OPS(scorer, SCORER_OPS)
 

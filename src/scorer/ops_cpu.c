@@ -7,5 +7,6 @@ CPU_ROW_OP(split_by_time)
 CPU_ROW_OP(shuffle_keys)
 CPU_ROW_OP(mark_listed)
 CPU_ROW_OP(fill_unreported)
+CPU_ROW_OP(rank_reasons)
 
 DEFINE_CPU_OPS(scorer, SCORER_OPS);

@@ -7,5 +7,6 @@ CUDA_ROW_OP(split_by_time)
 CUDA_ROW_OP(shuffle_keys)
 CUDA_ROW_OP(mark_listed)
 CUDA_ROW_OP(fill_unreported)
+CUDA_ROW_OP(rank_reasons)
 
 DEFINE_CUDA_OPS(scorer, SCORER_OPS);

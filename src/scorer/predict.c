@@ -1,5 +1,7 @@
 /* Scoring: the history and the events become one log, the features are computed over all of it, and
  * the model sees only the events' rows. */
+#include "scorer/predict.h"
+
 #include "scorer/history.h"
 #include "scorer/outcomes.h"
 #include "scorer/sources.h"
@@ -11,6 +13,7 @@ typedef struct scoring {
     const risq_frame *events;
     const risq_frame *history;  /* NULL if there is none, or no window to see it */
     const risq_source *sources; /* one for each of the scorer's */
+    bool as_fitted;
 } scoring;
 
 /* Integers that will join the other table's text become text now, while they are on the host, where
@@ -62,7 +65,7 @@ static risq_status join_input(const scoring *s, const char *name, const risq_col
     }
     TRY(locate(context, column_concatenate(context, parts + first, 2 - first, whole),
                "column \"%s\" of the history and the events", name));
-    return apply_default(context, s->scorer->plan, name, whole);
+    return s->as_fitted ? RISQ_OK : apply_default(context, s->scorer->plan, name, whole);
 }
 
 static risq_status compute_features(const scoring *s, const risq_frame **computed)
@@ -99,16 +102,17 @@ static risq_status pick_kept(const scoring *s, const risq_frame **kept)
     return RISQ_OK;
 }
 
-static risq_status upload(scoring *s, const risq_source *sources, int64_t source_count)
+static risq_status upload(scoring *s, const scoring_input *input)
 {
     risq_context *context = s->context;
     const risq_model *model = s->scorer->model;
     risq_device data = s->events->device;
     int64_t rows = s->events->rows;
-    double seconds = model_predict_seconds(model, rows);
+    double seconds =
+        model_predict_seconds(model, rows) * (input->explains ? CONTRIBUTIONS_COST : 1);
     risq_source *picked;
     TRY(pick_inputs(s, false));
-    TRY(pick_sources(context, s->scorer, sources, source_count, &picked));
+    TRY(pick_sources(context, s->scorer, input->sources, input->source_count, &picked));
     s->sources = picked;
     if (s->history) {
         TRY(locate(context, pick_inputs(s, true), "history"));
@@ -124,37 +128,51 @@ static risq_status upload(scoring *s, const risq_source *sources, int64_t source
     return frame_move(context, s->events, context->device, &s->events);
 }
 
-risq_status score_events(risq_context *context, const risq_scorer *scorer, const risq_frame *events,
-                         const risq_frame *history, const risq_source *sources,
-                         const risq_column **scores)
+static risq_status model_features(const scoring *s, const risq_frame **features)
 {
-    scoring s = {context, scorer, scorer->plan->features, events, history, sources};
-    const risq_frame *computed = NULL, *kept, *features;
-    TRY(pick_kept(&s, &kept));
-    if (s.features)
-        TRY(compute_features(&s, &computed));
-    TRY(join_features(context, scorer->plan, computed, history ? history->rows : 0, kept,
-                      &features));
+    const risq_frame *computed = NULL, *kept;
+    TRY(pick_kept(s, &kept));
+    if (s->features)
+        TRY(compute_features(s, &computed));
+    return join_features(s->context, s->scorer->plan, computed, s->history ? s->history->rows : 0,
+                         kept, features);
+}
+
+risq_status score_events(risq_context *context, const risq_scorer *scorer, const risq_frame *events,
+                         const risq_source *sources, const risq_column **scores)
+{
+    scoring s = {context, scorer, scorer->plan->features, events, .sources = sources};
+    const risq_frame *features;
+    TRY(model_features(&s, &features));
     return model_predict(context, scorer->model, features, scores);
 }
 
-static risq_status predict(risq_context *context, const risq_scorer *scorer,
-                           const risq_frame *events, const risq_frame *history,
-                           const risq_source *sources, int64_t source_count, risq_column **scores)
+risq_status begin_scoring(risq_context *context, const risq_scorer *scorer,
+                          const scoring_input *input, const risq_frame **features)
 {
+    const risq_frame *events = input->events, *history = input->history;
     TRY(require_fitted(context, scorer));
     REQUIRE(context, events);
     TRY(require_dense(context, events));
-    scoring s = {context, scorer, scorer->plan->features, .events = events};
+    scoring s = {context, scorer, scorer->plan->features, events, .as_fitted = input->as_fitted};
     bool has_windows = s.features && s.features->has_windows;
     if (has_windows && sees_history(s.features) && history && history->rows > 0)
         s.history = history;
-    const risq_column *result;
-    TRY(upload(&s, sources, source_count));
-    TRY(score_events(context, scorer, s.events, s.history, s.sources, &result));
-    if (has_windows && events->rows > 0)
+    TRY(upload(&s, input));
+    TRY(model_features(&s, features));
+    if (has_windows && events->rows > 0 && !s.as_fitted)
         TRY(review_history(context, s.features, s.events, s.history, s.sources));
-    TRY(column_move(context, result, events->device, &result));
+    return RISQ_OK;
+}
+
+static risq_status predict(risq_context *context, const risq_scorer *scorer, scoring_input input,
+                           risq_column **scores)
+{
+    const risq_frame *features;
+    const risq_column *result;
+    TRY(begin_scoring(context, scorer, &input, &features));
+    TRY(model_predict(context, scorer->model, features, &result));
+    TRY(column_move(context, result, input.events->device, &result));
     return hand_over(context, result, scores);
 }
 
@@ -170,6 +188,6 @@ risq_status risq_scorer_predict_with(risq_context *context, const risq_scorer *s
                                      const risq_source *sources, int64_t source_count,
                                      risq_column **scores)
 {
-    return PUBLIC_CALL(context,
-                       predict(context, scorer, events, history, sources, source_count, scores));
+    scoring_input input = {events, history, sources, .source_count = source_count};
+    return PUBLIC_CALL(context, predict(context, scorer, input, scores));
 }

@@ -195,6 +195,28 @@ risq_status risq_scorer_create(risq_context *context, const risq_scorer_options 
     return PUBLIC_CALL(context, create(context, options, scorer));
 }
 
+static risq_status with_notes(risq_context *context, const risq_scorer *scorer,
+                              const risq_named_text *notes, int64_t count, risq_scorer **noted)
+{
+    REQUIRE(context, scorer);
+    risq_scorer_options options = scorer->plan->options;
+    const recipe *plan;
+    risq_scorer *made;
+    options.notes = notes;
+    options.note_count = count;
+    TRY(recipe_create(context, &options, &plan));
+    TRY(scorer_assemble(context, plan, scorer->model, &made));
+    if (scorer->model)
+        copy_input_types(made, scorer);
+    return hand_over(context, made, noted);
+}
+
+risq_status risq_scorer_with_notes(risq_context *context, const risq_scorer *scorer,
+                                   const risq_named_text *notes, int64_t count, risq_scorer **noted)
+{
+    return PUBLIC_CALL(context, with_notes(context, scorer, notes, count, noted));
+}
+
 risq_scorer *risq_scorer_share(const risq_scorer *scorer)
 {
     if (scorer)

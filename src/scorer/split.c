@@ -176,6 +176,11 @@ risq_status split_rows(risq_context *context, const recipe *plan, const risq_fra
                     (long long)overlap);
     if (s.trains.values || s.tests.values)
         TRY(select_set(&s, s.tests, s.trains, &sets->test, &overlap));
+    return RISQ_OK;
+}
+
+risq_status check_split(risq_context *context, const recipe *plan, const row_split *sets)
+{
     TRY(check_sizes(context, plan, sets));
     return plan->is_classifier ? check_classes(context, sets) : RISQ_OK;
 }

@@ -12,12 +12,15 @@ typedef struct row_set {
 } row_set;
 
 typedef struct row_split {
-    row_set train; /* never empty, and of both classes for a classifier */
+    row_set train;
     row_set test;
 } row_split;
 
 /* Everything is on the current device. Rows with a null label or a weight of 0 join neither set. */
 risq_status split_rows(risq_context *context, const recipe *plan, const risq_frame *events,
                        const targets_view *targets, row_split *sets);
+
+/* Refuses a split that cannot be fitted: one with an empty set, or with one class to train on. */
+risq_status check_split(risq_context *context, const recipe *plan, const row_split *sets);
 
 #endif

@@ -2,7 +2,7 @@
  * inputs, and times read to the nanosecond. */
 #include "expr/calendar.h"
 #include "live_payments.h"
-#include "model/reasons.h"
+#include "scorer/reasons.h"
 #include "scorer/scorer.h"
 
 enum { ROWS = 300, WIDTH = 5 };

@@ -1,6 +1,7 @@
 """features, train and score. Each checks all that it can before it reads any data."""
 
 import dataclasses
+import re
 import time
 from pathlib import Path
 from typing import Annotated
@@ -33,6 +34,7 @@ from risq.files.tables import read_table
 from risq.job import Job, load_job, name_in_expression
 
 _SCORE = "score"
+_REASON = re.compile(r"(reason|contribution)_[1-9]\d*")
 
 
 def _load_job(path: Path, input_flags: InputOptions) -> Job:
@@ -160,7 +162,7 @@ def score(
         typer.Option(metavar="DIR", help="With --stream, a folder for the log and the snapshot."),
     ] = None,
     reasons: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="With --stream, the most reasons to give.")
+        int | None, typer.Option(min=0, max=65535, help="The most reasons to give for each score.")
     ] = None,
     device: Device = "auto",
     threads: Threads = None,
@@ -183,12 +185,12 @@ def score(
             model, past, paths, state, reasons or 0, device, threads, input_flags, live_flags
         )
         return
-    given = [name for name, value in (("state", state), ("reasons", reasons)) if value is not None]
+    given = [] if state is None else ["state"]
     if given := [*given, *live_flags.options, *live_flags.thresholds]:
         raise risq.InputError(f"--{given[0].replace('_', '-')} works only with --stream.")
     if data is None:
         raise risq.InputError("give the DATA to score, or --stream to read standard input.")
-    _score_table(model, data, past, paths, output, device, threads, input_flags)
+    _score_table(model, data, past, paths, output, reasons or 0, device, threads, input_flags)
 
 
 def _score_table(
@@ -197,6 +199,7 @@ def _score_table(
     past: str | None,
     paths: dict[str, str],
     output: Path | None,
+    reasons: int,
     device: str,
     threads: int | None,
     input_flags: InputOptions,
@@ -207,6 +210,8 @@ def _score_table(
             raise risq.InputError("it holds a bare estimator. Save a risq.Scorer to use it here.")
         if scorer.id == _SCORE:
             raise risq.InputError(f'its id is named "{_SCORE}", as the scores are.')
+        if reasons and _REASON.fullmatch(scorer.id or ""):
+            raise risq.InputError(f'its id is named "{scorer.id}", as a column of reasons is.')
         options = InputOptions.from_notes(scorer.notes).overridden_by(input_flags)
     steps.check_sources(scorer, paths)
     steps.check_table_output(output, model, data, past, *paths.values())
@@ -219,8 +224,8 @@ def _score_table(
             earlier = read_table(past, options, steps.scoring_plan(scorer, needs_id=False))
         sources = steps.read_sources(scorer, paths, is_fitted=True)
         with blaming(data if past is None else f"{data} with history {past}"):
-            scores = scorer.predict(events, history=earlier, sources=sources)
-    result = _with_id(pa.table({_SCORE: scores}), events, scorer.id)
+            scores = scorer.reasons(events, reasons, history=earlier, sources=sources)
+    result = _with_id(pa.table(scores), events, scorer.id)
     steps.emit(result, output)
     _report_written(result, output, risq.last_usage().device)
 

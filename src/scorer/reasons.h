@@ -1,11 +1,11 @@
 /* Why a row scored as high as it did. */
-#ifndef MODEL_REASONS_H
-#define MODEL_REASONS_H
+#ifndef SCORER_REASONS_H
+#define SCORER_REASONS_H
 
 #include "model/model.h"
 
 /* For each of `count` rows of `features`, as predict_row takes them, the `most` features that raise
- * its prediction most, and their SHAP values; the earlier feature wins a tie. Both results are
+ * its prediction most, and their contributions; the earlier feature wins a tie. Both results are
  * [count][most], filled out with -1 and 0. The values are in units of the margin, so for a model
  * whose prediction falls with it they are negative. The current device is the host. */
 risq_status model_reasons(risq_context *context, const risq_model *model, const double *features,

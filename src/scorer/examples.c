@@ -1,0 +1,192 @@
+#include "scorer/examples.h"
+
+#include "frame/distinct.h"
+#include "metrics/targets.h"
+#include "scorer/predict.h"
+
+risq_status spell_categories(risq_context *context, const recipe *plan, const risq_frame **events)
+{
+    const risq_frame *given = *events;
+    risq_frame *spelled;
+    TRY(frame_create(context, given->rows, given->device, &spelled));
+    for (int64_t i = 0; i < given->width; i++) {
+        const char *name = given->names[i];
+        const risq_column *column = given->columns[i];
+        if (declares_category(plan, name))
+            TRY(spell_category(context, &(risq_input){name, RISQ_USE_CATEGORY}, &column));
+        TRY(frame_add(context, spelled, name, column));
+    }
+    *events = spelled;
+    return RISQ_OK;
+}
+
+risq_status label_events(risq_context *context, const recipe *plan, const risq_frame *events,
+                         risq_examples *all, targets_view *view)
+{
+    const risq_scorer_options *options = &plan->options;
+    TRY(compute_single(context, plan->label, events, &all->labels));
+    all->weights = options->weight ? frame_find(events, options->weight) : NULL;
+    targets given = {all->labels, all->weights, plan->is_classifier, .skips_unlabelled = true};
+    risq_status status = prepare_targets(context, &given, events->rows, view);
+    return options->weight ? locate(context, status, "label \"%s\" with weight \"%s\"",
+                                    options->label, options->weight)
+                           : locate(context, status, "label \"%s\"", options->label);
+}
+
+risq_status take_examples(risq_context *context, const risq_examples *all, selection chosen,
+                          risq_examples *taken)
+{
+    *taken = *all;
+    if (chosen.count == all->features->rows)
+        return RISQ_OK;
+    if (all->weights)
+        TRY(column_take(context, all->weights, chosen.rows, chosen.count, &taken->weights));
+    TRY(column_take(context, all->labels, chosen.rows, chosen.count, &taken->labels));
+    return frame_take_ascending(context, all->features, chosen.rows, chosen.count,
+                                &taken->features);
+}
+
+/* `name` may be NULL. */
+static risq_status pick(risq_context *context, const risq_frame *events, const char *name,
+                        risq_frame *picked)
+{
+    const risq_column *column;
+    if (!name || frame_find(picked, name))
+        return RISQ_OK;
+    TRY(frame_require(context, events, name, &column));
+    TRY(column_move(context, column, context->device, &column));
+    return frame_add(context, picked, name, column);
+}
+
+/* `single` may be NULL. */
+static risq_status pick_inputs_of(risq_context *context, const risq_frame *events,
+                                  const risq_features *single, risq_frame *picked)
+{
+    for (int64_t i = 0; single && i < single->input_count; i++)
+        TRY(pick(context, events, single->inputs[i].name, picked));
+    return RISQ_OK;
+}
+
+static bool has_inputs_of(const risq_frame *events, const risq_features *single)
+{
+    for (int64_t i = 0; i < single->input_count; i++)
+        if (!frame_find(events, single->inputs[i].name))
+            return false;
+    return true;
+}
+
+/* New events may have no labels yet, and no weights. */
+static risq_status choose_all(risq_context *context, const recipe *plan, const risq_frame *events,
+                              risq_examples *all, selection *chosen)
+{
+    const char *weight = plan->options.weight;
+    chosen->count = events->rows;
+    TRY(SCRATCH(context, chosen->rows, chosen->count));
+    TRY(enumerate_rows(context, chosen->rows, chosen->count));
+    if (weight && frame_find(events, weight)) {
+        TRY(column_move(context, frame_find(events, weight), context->device, &all->weights));
+        TRY(require_numbers(context, all->weights, "weights", events->rows));
+    }
+    if (!has_inputs_of(events, plan->label)) {
+        risq_column *unknown;
+        TRY(column_of_nulls(context, events->rows, &unknown));
+        all->labels = unknown;
+        return RISQ_OK;
+    }
+    risq_frame *picked;
+    TRY(frame_create(context, events->rows, context->device, &picked));
+    TRY(pick_inputs_of(context, events, plan->label, picked));
+    events = picked;
+    TRY(spell_categories(context, plan, &events));
+    return compute_single(context, plan->label, events, &all->labels);
+}
+
+static risq_status choose_part(risq_context *context, const recipe *plan, const risq_frame *events,
+                               risq_part part, risq_examples *all, selection *chosen)
+{
+    risq_frame *picked;
+    targets_view view;
+    row_split sets;
+    TRY(frame_create(context, events->rows, context->device, &picked));
+    TRY(pick_inputs_of(context, events, plan->label, picked));
+    TRY(pick_inputs_of(context, events, plan->train_where, picked));
+    TRY(pick_inputs_of(context, events, plan->test_where, picked));
+    TRY(pick(context, events, plan->options.weight, picked));
+    TRY(pick(context, events, holds_out(plan) ? plan->options.time : NULL, picked));
+    events = picked;
+    TRY(spell_categories(context, plan, &events));
+    TRY(label_events(context, plan, events, all, &view));
+    TRY(split_rows(context, plan, events, &view, &sets));
+    *chosen = part == RISQ_PART_TRAIN ? sets.train.chosen : sets.test.chosen;
+    return RISQ_OK;
+}
+
+/* Scoring leaves whole numbers for the model to match with its categories. */
+static risq_status spell_features(risq_context *context, const risq_model *model,
+                                  const risq_frame **features)
+{
+    risq_frame *spelled;
+    TRY(frame_create(context, (*features)->rows, context->device, &spelled));
+    for (int64_t i = 0; i < model->width; i++) {
+        const risq_column *column = (*features)->columns[i];
+        if (model->schema->categories[i].numbers)
+            TRY(spell_category(context, &(risq_input){model->names[i], RISQ_USE_CATEGORY},
+                               &column));
+        TRY(frame_add(context, spelled, model->names[i], column));
+    }
+    *features = spelled;
+    return RISQ_OK;
+}
+
+static risq_status describe(risq_context *context, const risq_model *model,
+                            const risq_examples *taken, selection chosen, const risq_frame **rows)
+{
+    risq_frame *made;
+    risq_column *numbers;
+    const risq_column *scores;
+    TRY(column_allocate(context, RISQ_INT32, chosen.count, &numbers));
+    if (chosen.count > 0)
+        TRY(copy_memory(context, numbers->values->memory, chosen.rows,
+                        chosen.count * (int64_t)sizeof *chosen.rows));
+    TRY(model_predict(context, model, taken->features, &scores));
+    TRY(frame_create(context, chosen.count, context->device, &made));
+    TRY(frame_add(context, made, "row", numbers));
+    TRY(frame_add(context, made, "label", taken->labels));
+    TRY(frame_add(context, made, "score", scores));
+    *rows = made;
+    return taken->weights ? frame_add(context, made, "weight", taken->weights) : RISQ_OK;
+}
+
+static risq_status examples(risq_context *context, const risq_scorer *scorer, scoring_input input,
+                            risq_part part, risq_frame **features, risq_frame **rows)
+{
+    REQUIRE(context, features);
+    REQUIRE(context, rows);
+    if (part != RISQ_PART_ALL && part != RISQ_PART_TRAIN && part != RISQ_PART_TEST)
+        return FAIL(context, RISQ_INVALID, "part must be a risq_part, not %d", (int)part);
+    risq_examples all = {.size = sizeof all}, taken;
+    selection chosen;
+    const risq_frame *described;
+    TRY(begin_scoring(context, scorer, &input, &all.features));
+    TRY(part == RISQ_PART_ALL
+            ? choose_all(context, scorer->plan, input.events, &all, &chosen)
+            : choose_part(context, scorer->plan, input.events, part, &all, &chosen));
+    TRY(take_examples(context, &all, chosen, &taken));
+    TRY(describe(context, scorer->model, &taken, chosen, &described));
+    TRY(spell_features(context, scorer->model, &taken.features));
+    TRY(frame_move(context, taken.features, input.events->device, &taken.features));
+    TRY(frame_move(context, described, input.events->device, &described));
+    TRY(hand_over(context, taken.features, features));
+    /* The device has finished, so this cannot fail. */
+    return hand_over(context, described, rows);
+}
+
+risq_status risq_scorer_examples(risq_context *context, const risq_scorer *scorer,
+                                 const risq_frame *events, const risq_frame *history,
+                                 const risq_source *sources, int64_t source_count, risq_part part,
+                                 risq_frame **features, risq_frame **rows)
+{
+    scoring_input input = {events, history, sources, source_count,
+                           .as_fitted = part != RISQ_PART_ALL};
+    return PUBLIC_CALL(context, examples(context, scorer, input, part, features, rows));
+}
