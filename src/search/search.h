@@ -6,6 +6,7 @@
 #include "model/model.h"
 #include "risq/search.h"
 #include "search/folds.h"
+#include "search/summary.h"
 
 struct risq_grid {
     object base;
@@ -27,6 +28,7 @@ struct risq_search {
     int64_t fold_count;
     int64_t metric_count;
     risq_metric *metrics;
+    double *scores;     /* [candidate][fold][test, training][metric]; trials point into it */
     risq_trial *trials; /* [candidate][fold] */
 };
 
@@ -36,11 +38,6 @@ risq_status search_run(risq_context *context, const risq_search_plan *plan,
                        const risq_search **search);
 
 /* Of a candidate's test scores over the folds. */
-typedef struct score_summary {
-    double mean;
-    double deviation;
-} score_summary;
-
 score_summary summarize_candidate(const risq_search *search, int64_t candidate, int64_t metric);
 
 #endif

@@ -1,0 +1,68 @@
+#include "search/summary.h"
+
+#include <stdlib.h>
+
+#include "risq/search.h"
+
+static int compare_items(const void *left, const void *right)
+{
+    const ranked_item *a = left, *b = right;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    if (a->tie != b->tie)
+        return a->tie < b->tie ? -1 : 1;
+    return (a->item > b->item) - (a->item < b->item);
+}
+
+void sort_items(ranked_item *items, int64_t count)
+{
+    qsort(items, (size_t)count, sizeof *items, compare_items);
+}
+
+score_summary summarize_values(const double *values, int64_t count, int64_t stride)
+{
+    double sum = 0, squares = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += values[i * stride];
+    double mean = sum / (double)count;
+    for (int64_t i = 0; i < count; i++)
+        squares += (values[i * stride] - mean) * (values[i * stride] - mean);
+    double deviation = sqrt(squares / (double)count);
+    return (score_summary){is_nan(mean) ? the_nan() : mean,
+                           is_nan(deviation) ? the_nan() : deviation};
+}
+
+static risq_status summarize(risq_context *context, const double *scores, int64_t candidates,
+                             int64_t folds, double *means, double *deviations, int32_t *ranks)
+{
+    REQUIRE(context, scores);
+    REQUIRE(context, means);
+    REQUIRE(context, deviations);
+    REQUIRE(context, ranks);
+    if (candidates < 1 || candidates > INT32_MAX || folds < 1)
+        return FAIL(context, RISQ_INVALID, "cannot summarize %lld candidates on %lld folds",
+                    (long long)candidates, (long long)folds);
+    ranked_item *ranked;
+    TRY(HOST_SCRATCH(context, ranked, candidates));
+    for (int64_t i = 0; i < candidates; i++) {
+        score_summary found = summarize_values(scores + i * folds, folds, 1);
+        means[i] = found.mean;
+        deviations[i] = found.deviation;
+        ranked[i] =
+            is_nan(found.mean) ? (ranked_item){INFINITY, 1, i} : (ranked_item){-found.mean, 0, i};
+    }
+    sort_items(ranked, candidates);
+    for (int32_t i = 0, rank = 1; i < candidates; i++) {
+        if (i > 0 && (ranked[i].key != ranked[i - 1].key || ranked[i].tie != ranked[i - 1].tie))
+            rank = i + 1;
+        ranks[ranked[i].item] = rank;
+    }
+    return RISQ_OK;
+}
+
+risq_status risq_scores_summarize(risq_context *context, const double *scores, int64_t candidates,
+                                  int64_t folds, double *means, double *deviations, int32_t *ranks)
+{
+    return PUBLIC_CALL(context,
+                       summarize(context, scores, candidates, folds, means, deviations, ranks));
+}
