@@ -17,6 +17,7 @@
 #include "risq/metrics.h"
 #include "risq/model.h"
 #include "risq/options.h"
+#include "risq/review.h"
 #include "risq/saved.h"
 #include "risq/scorer.h"
 #include "risq/search.h"

@@ -30,6 +30,7 @@ RISQ_BEGIN
     DOMAIN(metrics)     \
     DOMAIN(search)      \
     DOMAIN(scorer)      \
+    DOMAIN(review)      \
     DOMAIN(bins)        \
     DOMAIN(ensemble)    \
     DOMAIN(woe)         \

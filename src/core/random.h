@@ -17,7 +17,8 @@ typedef enum random_purpose {
     RANDOM_ROW_SAMPLE = 5,
     RANDOM_BOOTSTRAP = 6,
     RANDOM_ISOLATION = 7,
-    RANDOM_FRAME_SAMPLE = 8
+    RANDOM_FRAME_SAMPLE = 8,
+    RANDOM_LEAK_SCREEN = 9
 } random_purpose;
 
 typedef struct random_words {
