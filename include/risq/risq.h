@@ -17,11 +17,13 @@
 #include "risq/metrics.h"
 #include "risq/model.h"
 #include "risq/options.h"
+#include "risq/preprocessing.h"
 #include "risq/review.h"
 #include "risq/saved.h"
 #include "risq/scorer.h"
 #include "risq/search.h"
 #include "risq/simulate.h"
+#include "risq/transformer.h"
 #include "risq/trees.h"
 #include "risq/woe.h"
 

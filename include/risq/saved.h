@@ -16,7 +16,12 @@ RISQ_API const void *risq_bytes_data(const risq_bytes *bytes);
 RISQ_API int64_t risq_bytes_size(const risq_bytes *bytes);
 RISQ_API void risq_bytes_free(risq_bytes *bytes);
 
-typedef enum risq_saved { RISQ_SAVED_MODEL, RISQ_SAVED_SCORER, RISQ_SAVED_LIVE } risq_saved;
+typedef enum risq_saved {
+    RISQ_SAVED_MODEL,
+    RISQ_SAVED_SCORER,
+    RISQ_SAVED_LIVE,
+    RISQ_SAVED_TRANSFORMER
+} risq_saved;
 
 /* Which `_load` function a file is for. */
 RISQ_API risq_status risq_saved_identify(risq_context *context, const char *path,

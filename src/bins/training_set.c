@@ -6,6 +6,34 @@
 
 static const double BIN_SECONDS = 5e-9; /* a cell, on one core */
 
+risq_status read_examples(risq_context *context, const risq_examples *given,
+                          risq_examples *examples)
+{
+    if (!given)
+        return FAIL(context, RISQ_INVALID, "examples must not be NULL");
+    *examples = (risq_examples){.size = sizeof *examples};
+    TRY(read_sized(context, given, examples, sizeof *examples));
+    const risq_frame *features = examples->features;
+    REQUIRE(context, features);
+    return RISQ_OK;
+}
+
+risq_status read_labels_and_weights(risq_context *context, label_rule rule,
+                                    const risq_examples *examples, training_set *set)
+{
+    int64_t rows = examples->features->rows;
+    const risq_column *labels = examples->labels;
+    *set = (training_set){.weights = examples->weights};
+    if (rule == LABELS_NONE)
+        return prepare_weights(context, &set->weights, rows);
+    REQUIRE(context, labels);
+    targets given = {labels, set->weights, .binary = rule == LABELS_BINARY};
+    TRY(prepare_targets(context, &given, rows, &(targets_view){0}));
+    set->labels = given.labels;
+    set->weights = given.weights;
+    return RISQ_OK;
+}
+
 static risq_status reuse_bins(risq_context *context, const training_set *set, int64_t count,
                               int max_bin, binned_rows *binned)
 {

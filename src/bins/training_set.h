@@ -7,6 +7,12 @@
 #include "primitives/primitives.h"
 #include "risq/model.h"
 
+typedef enum label_rule {
+    LABELS_NONE, /* any that are given are passed over */
+    LABELS_FINITE,
+    LABELS_BINARY /* 0 or 1: what a scorer calls a classifier */
+} label_rule;
+
 /* All of one length, and on the current device. Weights are finite and not negative, and one is
  * positive. Where the weight is positive the label follows the kind's label_rule; elsewhere it may
  * be null. */
@@ -41,6 +47,14 @@ typedef struct binned_rows {
     /* On the device: the set's row for each of the page's; NULL for the same. */
     const int32_t *rows;
 } binned_rows;
+
+/* A full-sized copy of a caller's examples, which have features. */
+risq_status read_examples(risq_context *context, const risq_examples *given,
+                          risq_examples *examples);
+
+/* Starts a set with the labels and weights of such a copy, checked and moved. */
+risq_status read_labels_and_weights(risq_context *context, label_rule rule,
+                                    const risq_examples *examples, training_set *set);
 
 /* The rows of positive weight, in the scope. Waits for the device. */
 risq_status select_weighted(risq_context *context, const risq_column *weights, selection *chosen);

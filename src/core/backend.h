@@ -37,6 +37,7 @@ RISQ_BEGIN
     DOMAIN(trees)       \
     DOMAIN(boost)       \
     DOMAIN(forest)      \
+    DOMAIN(prep)        \
     /* end */
 // clang-format on
 

@@ -175,6 +175,8 @@ static risq_status identify(risq_context *context, const char *path, risq_saved 
         *saved = RISQ_SAVED_SCORER;
     else if (strcmp(archive_kind(stored), LIVE_ARCHIVE) == 0)
         *saved = RISQ_SAVED_LIVE;
+    else if (strcmp(archive_kind(stored), TRANSFORMER_ARCHIVE) == 0)
+        *saved = RISQ_SAVED_TRANSFORMER;
     else
         return FAIL(context, RISQ_DAMAGED,
                     "%s: it holds a saved %.40s, which risq %s does not know. Upgrade risq.", path,

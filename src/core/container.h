@@ -10,6 +10,7 @@
 #define MODEL_ARCHIVE "model"
 #define SCORER_ARCHIVE "scorer"
 #define LIVE_ARCHIVE "live"
+#define TRANSFORMER_ARCHIVE "transformer"
 
 struct risq_bytes {
     object base;

@@ -2,18 +2,6 @@
 #include "metrics/targets.h"
 #include "model/model.h"
 
-risq_status read_examples(risq_context *context, const risq_examples *given,
-                          risq_examples *examples)
-{
-    if (!given)
-        return FAIL(context, RISQ_INVALID, "examples must not be NULL");
-    *examples = (risq_examples){.size = sizeof *examples};
-    TRY(read_sized(context, given, examples, sizeof *examples));
-    const risq_frame *features = examples->features;
-    REQUIRE(context, features);
-    return RISQ_OK;
-}
-
 risq_status place_fit(risq_context *context, const model_kind *kind, const risq_examples *examples,
                       const void **options)
 {
@@ -46,20 +34,9 @@ risq_status read_base_margin(risq_context *context, const model_kind *kind, int6
 static risq_status read_targets(risq_context *context, const model_kind *kind, const void *options,
                                 const risq_examples *examples, training_set *set)
 {
-    int64_t rows = examples->features->rows;
-    label_rule rule = kind->labels(options);
-    const risq_column *labels = examples->labels;
-    *set = (training_set){.weights = examples->weights, .base_margin = examples->base_margin};
-    if (rule == LABELS_NONE) {
-        TRY(prepare_weights(context, &set->weights, rows));
-    } else {
-        REQUIRE(context, labels);
-        targets given = {labels, set->weights, .binary = rule == LABELS_BINARY};
-        TRY(prepare_targets(context, &given, rows, &(targets_view){0}));
-        set->labels = given.labels;
-        set->weights = given.weights;
-    }
-    return read_base_margin(context, kind, rows, &set->base_margin);
+    TRY(read_labels_and_weights(context, kind->labels(options), examples, set));
+    set->base_margin = examples->base_margin;
+    return read_base_margin(context, kind, examples->features->rows, &set->base_margin);
 }
 
 static risq_status read_features(risq_context *context, const risq_examples *examples,

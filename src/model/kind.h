@@ -10,12 +10,6 @@
 #include "bins/training_set.h"
 #include "core/options.h"
 
-typedef enum label_rule {
-    LABELS_NONE, /* any that are given are passed over */
-    LABELS_FINITE,
-    LABELS_BINARY /* 0 or 1: what a scorer calls a classifier */
-} label_rule;
-
 /* How a fitted model is used and saved. Kinds that fit the same thing share these. */
 typedef struct fitted_methods {
     double (*predict_seconds)(const void *fitted, int64_t rows); /* roughly, on one core */

@@ -38,10 +38,6 @@ risq_status model_set_fitted(risq_context *context, risq_model *model, const voi
 risq_status model_with_fitted(risq_context *context, const risq_model *like, const void *fitted,
                               const risq_model **model);
 
-/* A full-sized copy of a caller's examples, which have features. */
-risq_status read_examples(risq_context *context, const risq_examples *given,
-                          risq_examples *examples);
-
 /* Starts a public call that fits: replaces the caller's options by a checked copy, and chooses the
  * device. The examples count as on their bins' card, if they have one. */
 risq_status place_fit(risq_context *context, const model_kind *kind, const risq_examples *examples,

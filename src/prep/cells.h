@@ -1,0 +1,44 @@
+/* Setting up the ops of grid.h. Everything is on the current device and in the scope. */
+#ifndef PREP_CELLS_H
+#define PREP_CELLS_H
+
+#include "column/frame.h"
+#include "prep/ops.h"
+
+/* The columns that an op reads, and what it is to write for each. */
+typedef struct cell_work {
+    int64_t rows;
+    int64_t width;
+    column_view *views; /* on the host, as are the next two */
+    risq_type *types;
+    risq_column **results; /* set by prepare_cells, for the caller to complete */
+    bool is_row_major;
+} cell_work;
+
+/* Room for `most` columns, of results that are laid out as `like` is. */
+risq_status begin_cells(risq_context *context, const risq_frame *like, int64_t most,
+                        cell_work *work);
+void add_cells(cell_work *work, const risq_column *source, risq_type result);
+
+/* Allocates the results, as one matrix for each type. */
+risq_status prepare_cells(risq_context *context, cell_work *work, cell_grid *grid);
+
+/* Runs a map or a cell op. `host_rules` has an item for each column. */
+#define RUN_CELLS(context, work, name, host_rules)                    \
+    do {                                                              \
+        name##_args args_ = {0};                                      \
+        TRY(prepare_cells(context, work, &args_.grid));               \
+        TRY(UPLOAD(context, args_.rules, host_rules, (work)->width)); \
+        TRY(RUN_WITH(context, prep, name, &args_));                   \
+    } while (0)
+
+/* The results, as numbered columns. */
+risq_status frame_of_cells(risq_context *context, const cell_work *work, const risq_frame **frame);
+
+/* A whole frame, for a fold. */
+risq_status grid_of_frame(risq_context *context, const risq_frame *frame, cell_grid *grid);
+
+/* float32 for float32, and otherwise float64. */
+risq_type real_type_for(const risq_column *column);
+
+#endif

@@ -1,0 +1,138 @@
+#include "prep/statistics.h"
+
+#include <float.h>
+
+#include "prep/cells.h"
+
+typedef struct measuring {
+    cell_grid grid;
+    row_weights weights;
+    uint64_t *lanes;     /* on the device */
+    uint64_t *collected; /* the same on the host */
+    column_statistics *columns;
+} measuring;
+
+double unit_scale(double magnitude)
+{
+    int exponent;
+    frexp(magnitude, &exponent);
+    return ldexp(1, MIN(-exponent, DBL_MAX_EXP - 1));
+}
+
+static risq_status collect(risq_context *context, measuring *work)
+{
+    int64_t count = work->grid.width * FOLD_LANES;
+    TRY(DOWNLOAD(context, work->collected, work->lanes, count));
+    return fill_memory(context, work->lanes, 0, count * (int64_t)sizeof *work->lanes);
+}
+
+static risq_status survey(risq_context *context, const risq_frame *frame, measuring *work)
+{
+    TRY(grid_of_frame(context, frame, &work->grid));
+    TRY(ZEROED_SCRATCH(context, work->lanes, frame->width * FOLD_LANES));
+    TRY(HOST_SCRATCH(context, work->collected, frame->width * FOLD_LANES));
+    TRY(HOST_SCRATCH(context, work->columns, frame->width));
+    TRY(RUN(context, prep, survey_cells, .grid = work->grid, .weights = work->weights,
+            .lanes = work->lanes));
+    TRY(collect(context, work));
+    for (int64_t i = 0; i < frame->width; i++) {
+        const uint64_t *lanes = &work->collected[i * FOLD_LANES];
+        bool has_some = lanes[SURVEY_PRESENT] > 0;
+        work->columns[i] = (column_statistics){
+            .present = (int64_t)lanes[SURVEY_PRESENT],
+            .least = has_some ? real_of_ordered(~lanes[SURVEY_NOT_LEAST]) : the_nan(),
+            .most = has_some ? real_of_ordered(lanes[SURVEY_MOST]) : the_nan(),
+            .has_fractions = lanes[SURVEY_FRACTIONS] > 0,
+            .mean = the_nan(),
+            .variance = the_nan()};
+    }
+    return RISQ_OK;
+}
+
+static risq_status refuse_infinity(risq_context *context, const risq_frame *frame,
+                                   const column_statistics *columns)
+{
+    for (int64_t i = 0; i < frame->width; i++)
+        if (columns[i].present && !isfinite(columns[i].most - columns[i].least))
+            return FAIL(context, RISQ_INVALID,
+                        "column \"%.200s\" contains infinity or a value too large for float64. "
+                        "Make such values null, or clip them.",
+                        frame->names[i]);
+    return RISQ_OK;
+}
+
+static void read_sums(const measuring *work, int64_t place, sum_cells_rule rule, bool is_centred)
+{
+    const uint64_t *lanes = &work->collected[place * FOLD_LANES];
+    column_statistics *column = &work->columns[place];
+    double weight = sum_of_terms(&lanes[SUM_WEIGHTS]);
+    if (weight == 0)
+        return;
+    double shift = sum_of_terms(&lanes[SUM_DISTANCES]) / weight;
+    if (is_centred) {
+        double spread = sum_of_terms(&lanes[SUM_SQUARES]) / weight - shift * shift;
+        column->variance = MAX(spread, 0) / rule.scale / rule.scale;
+    } else {
+        column->weight = weight / work->weights.scale;
+        column->mean = MAX(MIN(shift / rule.scale, column->most), column->least);
+    }
+}
+
+/* About 0 for the mean, and then about that for the variance. */
+static risq_status sum(risq_context *context, measuring *work, bool is_centred)
+{
+    sum_cells_rule *rules;
+    const sum_cells_rule *uploaded;
+    TRY(HOST_SCRATCH(context, rules, work->grid.width));
+    for (int64_t i = 0; i < work->grid.width; i++) {
+        const column_statistics *column = &work->columns[i];
+        double centre = is_centred ? column->mean : 0;
+        double reach = MAX(column->most - centre, centre - column->least);
+        rules[i] = (sum_cells_rule){centre, is_nan(reach) ? 0 : unit_scale(reach)};
+    }
+    TRY(UPLOAD(context, uploaded, rules, work->grid.width));
+    TRY(RUN(context, prep, sum_cells, .grid = work->grid, .rules = uploaded,
+            .weights = work->weights, .lanes = work->lanes));
+    TRY(collect(context, work));
+    for (int64_t i = 0; i < work->grid.width; i++)
+        read_sums(work, i, rules[i], is_centred);
+    return RISQ_OK;
+}
+
+static risq_status measure(risq_context *context, const risq_frame *frame, row_weights weights,
+                           statistics_depth depth, column_statistics **statistics)
+{
+    measuring work = {.weights = weights};
+    TRY(survey(context, frame, &work));
+    *statistics = work.columns;
+    if (depth >= UP_TO_FINITE_RANGE)
+        TRY(refuse_infinity(context, frame, work.columns));
+    if (depth >= UP_TO_MEAN)
+        TRY(sum(context, &work, false));
+    return depth >= UP_TO_VARIANCE ? sum(context, &work, true) : RISQ_OK;
+}
+
+risq_status measure_column(risq_context *context, const risq_column *column, const char *name,
+                           statistics_depth depth, column_statistics *statistics)
+{
+    risq_frame *alone;
+    column_statistics *found;
+    TRY(frame_create(context, column->rows, column->device, &alone));
+    TRY(frame_add(context, alone, name, column));
+    TRY(measure(context, alone, (row_weights){.scale = 1}, depth, &found));
+    *statistics = *found;
+    return RISQ_OK;
+}
+
+risq_status measure_columns(risq_context *context, const risq_frame *frame,
+                            const risq_column *weights, statistics_depth depth,
+                            column_statistics **statistics)
+{
+    row_weights scaled = {.scale = 1};
+    if (weights) {
+        column_statistics range;
+        TRY(measure_column(context, weights, "weights", UP_TO_RANGE, &range));
+        scaled = (row_weights){weights->view, unit_scale(range.most)};
+    }
+    return measure(context, frame, scaled, depth, statistics);
+}
