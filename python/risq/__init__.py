@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from risq.files import read
     from risq.forest import IsolationForest, RandomForestClassifier, RandomForestRegressor
     from risq.live import Live
+    from risq.preprocessing import MinMaxScaler, StandardScaler
 
 __all__ = [
     "Bins",
@@ -42,11 +43,13 @@ __all__ = [
     "InputWarning",
     "IsolationForest",
     "Live",
+    "MinMaxScaler",
     "OutOfMemoryError",
     "RandomForestClassifier",
     "RandomForestRegressor",
     "Report",
     "Scorer",
+    "StandardScaler",
     "Usage",
     "__version__",
     "callback",
@@ -67,8 +70,10 @@ _LAZY = {
     "BoostedRegressor": "risq.boosting",
     "IsolationForest": "risq.forest",
     "Live": "risq.live",
+    "MinMaxScaler": "risq.preprocessing",
     "RandomForestClassifier": "risq.forest",
     "RandomForestRegressor": "risq.forest",
+    "StandardScaler": "risq.preprocessing",
     "read": "risq.files",
 }
 

@@ -1,4 +1,4 @@
-"""A model kind's options struct, written and read through the C table that describes it."""
+"""A kind's options struct, written and read through the C table that describes it."""
 
 import functools
 import math
@@ -8,7 +8,7 @@ from risq._native import Handle, call, decode, encode, ffi, lib
 
 
 def _table(kind: str) -> Handle:
-    return lib.risq_model_options(kind.encode())
+    return lib.risq_model_options(kind.encode()) or lib.risq_transformer_options(kind.encode())
 
 
 def _as_text(value: object) -> str:

@@ -1,35 +1,58 @@
-"""The base of every estimator: conversion, the C handle, saving and pickling."""
+"""The bases of every model and transformer: conversion, the C handle, saving and pickling."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, RegressorMixin
+from sklearn import get_config
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    OutlierMixin,
+    RegressorMixin,
+    TransformerMixin,
+)
 from sklearn.exceptions import NotFittedError
 
-from risq import _model, _trees
+from risq import _model, _transformer, _trees
 from risq._classes import classes_of, classified, labels_for
-from risq._convert import Needs, are_places
+from risq._convert import Needs, are_places, names_of
 from risq._examples import Examples, optional_frame, require_labels
-from risq._native import FilePath, Handle, call, create, decode, encode_path, lib, operation
-from risq._options import write_options
+from risq._native import (
+    FilePath,
+    Handle,
+    call,
+    create,
+    decode,
+    encode_path,
+    lib,
+    operation,
+    saved_bytes,
+)
+from risq._options import read_options, write_options
 from risq._progress import on_terminal
+from risq._table import Table
+from risq._transformer import Columns, Treatment
 from risq.bins import examples_of, source_of, table_of
 
-_PLACEMENT = ("device", "n_jobs")
+_NOT_OPTIONS = ("columns", "device", "n_jobs")
 
 
-class Estimator(BaseEstimator):  # type: ignore[misc]
-    """A subclass names its kind of model, and has that kind's options as its parameters."""
+class Base(BaseEstimator):  # type: ignore[misc]
+    """A subclass names its kind, and has that kind's options as its parameters."""
 
+    _family: ClassVar[str]
+    """Model or transformer, as the C functions of its handle are named."""
     _kind: ClassVar[str]
-    _absent: ClassVar[float] = 0.0
-    """What a sparse matrix holds where it stores nothing."""
 
     device: str
     n_jobs: int | None
+
+    @classmethod
+    def _in_c(cls, verb: str) -> Any:
+        return getattr(lib, f"risq_{cls._family}_{verb}")
 
     @classmethod
     @functools.cache
@@ -40,7 +63,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _model_options(self) -> dict[str, object]:
         """A user's subclass may have parameters of its own, and may fix some of ours."""
         ours: Any = next(each for each in type(self).__mro__ if each.__module__.startswith("risq."))
-        names = (name for name in ours._get_param_names() if name not in _PLACEMENT)
+        names = (name for name in ours._get_param_names() if name not in _NOT_OPTIONS)
         return {name: getattr(self, name) for name in names}
 
     @classmethod
@@ -51,19 +74,24 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     @classmethod
     def _around(cls, model: Handle, device: str, n_jobs: int | None) -> Self | None:
         """An estimator for a loaded model, if this is the class for it."""
-        if decode(lib.risq_model_kind(model)) != cls._kind:
+        if decode(cls._in_c("kind")(model)) != cls._kind:
             return None
-        if (saved := cls._parameters_for(_model.options_of(model))) is None:
+        options = read_options(cls._kind, cls._in_c("settings")(model))
+        if (saved := cls._parameters_for(options)) is None:
             return None
         made = cls(device=device, n_jobs=n_jobs)
         made.set_params(**{name: saved[name] for name in made.get_params() if name in saved})
         made._hold(model)
         return made
 
+    @staticmethod
+    def _input_names(model: Handle) -> list[str]:
+        return _model.feature_names(model)
+
     def _hold(self, model: Handle) -> None:
         """Sets the fitted attributes that come from the model alone."""
         self._model = model
-        self._names = _model.feature_names(model)
+        self._names = self._input_names(model)
         self.n_features_in_ = len(self._names)
         self.__dict__.pop("feature_names_in_", None)
         if not are_places(self._names):
@@ -74,6 +102,37 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self._model
+
+    def save(self, path: FilePath) -> None:
+        """Writes a file for risq.load. It holds no code and does not depend on the device."""
+        call(self._in_c("save"), self._fitted, encode_path(path))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        if "_model" in state:
+            state["_model"] = saved_bytes(self._in_c("to_bytes"), self._model)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if saved := state.get("_model"):
+            self._model = create(self._family, self._in_c("from_bytes"), saved, len(saved))
+
+
+class Estimator(Base):
+    """A model, which predicts."""
+
+    _family = "model"
+    _absent: ClassVar[float] = 0.0
+    """What a sparse matrix holds where it stores nothing."""
 
     def _examples(self, X: object, y: object, sample_weight: object) -> Examples:
         return examples_of(X, table_of(X, self._absent).frame, y, sample_weight)
@@ -120,29 +179,129 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             margin = optional_frame(base_margin, "base_margin")
             return source, _model.evaluate(model, features, output, iteration_range, margin)
 
-    def save(self, path: FilePath) -> None:
-        """Writes a file for risq.load. It holds no code and does not depend on the device."""
-        call(lib.risq_model_save, self._fitted, encode_path(path))
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
         tags.input_tags.sparse = True
         return tags
 
-    def __getstate__(self) -> dict[str, Any]:
-        state = dict(vars(self))
-        if "_model" in state:
-            state["_model"] = _model.to_bytes(self._model)
-        return state
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        if saved := state.get("_model"):
-            self._model = _model.from_bytes(saved)
+class Transformer(TransformerMixin, Base):  # type: ignore[misc]
+    """Turns a table into another.
+
+    With `columns` it works on those alone, and the others pass through in their places. They are
+    a list of names or of places, or "numbers" or "text" for all the columns of that sort.
+    """
+
+    _family = "transformer"
+    columns: Columns = None
+
+    @classmethod
+    def _around(cls, model: Handle, device: str, n_jobs: int | None) -> Self | None:
+        made = super()._around(model, device, n_jobs)
+        if made is not None and made._features != made._names:
+            made.columns = made._features
+        return made
+
+    @staticmethod
+    def _input_names(model: Handle) -> list[str]:
+        return _transformer.names(lib.risq_transformer_inputs, model)
+
+    def _hold(self, model: Handle) -> None:
+        super()._hold(model)
+        self._features = _transformer.names(lib.risq_transformer_features, model)
+
+    def _attribute(self, name: str, feature: int = 0) -> dict[str, NDArray[Any]]:
+        """One of the kind's tables, by its columns."""
+        return _transformer.attribute(self._fitted, name, feature)
+
+    def _as_read(self, table: Table, frame: Handle, features: list[str]) -> Handle:
+        """The frame of a table, with its features as this kind wants them."""
+        return frame
+
+    def _examples(self, table: Handle, y: object, sample_weight: object) -> Examples:
+        """By default y is there for pipelines, and is not read."""
+        return Examples.of(table, None, sample_weight)
+
+    def _treatment(self, chosen: Treatment, X: object, y: object) -> Treatment:
+        """A subclass may add to the choice of columns."""
+        return chosen
+
+    def _learn(
+        self, examples: Examples, treatment: Treatment, transforms: bool
+    ) -> tuple[Handle, Handle | None]:
+        """The fitted transformer, and if it `transforms`, the examples' result. None leaves that
+        to the base. It is called within the fit's `operation`."""
+        options = write_options(self._kind, self._model_options())
+        return _transformer.fit(self._kind, options, examples, treatment, transforms)
+
+    def _fit(
+        self, X: object, y: object, sample_weight: object = None, transforms: bool = False
+    ) -> Any:
+        """Returns the transformed X if it `transforms`, and otherwise this object."""
+        with operation(self.device, self.n_jobs) as usage, on_terminal():
+            table = _transformer.table_to_fit(X)
+            chosen = _transformer.choose(table.frame, self.columns)
+            frame = self._as_read(table, table.frame, chosen or names_of(table.frame))
+            examples = self._examples(frame, y, sample_weight)
+            treatment = self._treatment(Treatment(chosen), X, y)
+            model, result = self._learn(examples, treatment, transforms)
+            self._hold(model)
+            self.device_ = usage.device
+            if not transforms:
+                return self
+            return self._apply(X, frame) if result is None else self._present(X, result)
+
+    def fit(self, X: object, y: object = None) -> Self:
+        """Null and NaN in X are missing values."""
+        self._fit(X, y)
+        return self
+
+    def fit_transform(self, X: object, y: object = None) -> Any:
+        """As `fit` and then `transform`, reading X once."""
+        return self._fit(X, y, transforms=True)
+
+    def _read(self, X: object, names: list[str]) -> tuple[Table, Handle]:
+        table = _transformer.table_of(X, Needs(names))
+        return table, table.frame_for(_model.Wanted(names), type(self).__name__)
+
+    def _apply(self, X: object, frame: Handle) -> Any:
+        made = create("frame", lib.risq_transformer_transform, self._fitted, frame, main=True)
+        return self._present(X, made)
+
+    @property
+    def _container(self) -> str:
+        """What set_output, or scikit-learn's configuration, asks for."""
+        own = getattr(self, "_sklearn_output_config", {})
+        return str(own.get("transform", get_config()["transform_output"]))
+
+    def _present(self, X: object, result: Handle) -> Any:
+        return _transformer.present(X, result, self._container, self.columns is not None)
+
+    def transform(self, X: object) -> Any:
+        """A Frame for a Frame, on its device, and otherwise an array where X is. With `columns`,
+        a table with names gives a table of the same library."""
+        model = self._fitted
+        with operation(self.device, self.n_jobs):
+            table, frame = self._read(X, self._input_names(model))
+            return self._apply(X, self._as_read(table, frame, self._features))
+
+    def _invert(self, X: object) -> Any:
+        model = self._fitted
+        with operation(self.device, self.n_jobs):
+            _, frame = self._read(X, _transformer.names(lib.risq_transformer_outputs, model))
+            result = create("frame", lib.risq_transformer_invert, model, frame, main=True)
+            return _transformer.present(X, result, "default", self.columns is not None)
+
+    def get_feature_names_out(self, input_features: Iterable[str] | None = None) -> NDArray[Any]:
+        """`input_features` names the columns of a matrix that the fit knew only by place."""
+        model = self._fitted
+        known = self._names if hasattr(self, "feature_names_in_") else None
+        return _transformer.output_names(model, known, input_features)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
 
 
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]

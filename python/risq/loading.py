@@ -11,19 +11,21 @@ _ESTIMATORS = {
     "boost": ("BoostedClassifier", "BoostedRegressor"),
     "forest": ("RandomForestClassifier", "RandomForestRegressor"),
     "isolation": ("IsolationForest",),
+    "standard_scaler": ("StandardScaler",),
+    "min_max_scaler": ("MinMaxScaler",),
 }
 
 
-def _estimator_for(model: Handle, device: str, n_jobs: int | None) -> Any:
-    kind = decode(lib.risq_model_kind(model))
+def _estimator_for(model: Handle, device: str, n_jobs: int | None, family: str = "model") -> Any:
+    kind = decode(getattr(lib, f"risq_{family}_kind")(model))
     for name in _ESTIMATORS.get(kind, ()):
         if (estimator := getattr(risq, name)._around(model, device, n_jobs)) is not None:
             return estimator
-    raise InputError(f"Python has no class for models of kind {kind}")
+    raise InputError(f"Python has no class for {family}s of kind {kind}")
 
 
 def load(path: FilePath, *, device: str = "auto", n_jobs: int | None = None) -> Any:
-    """The Scorer, estimator or Live that was saved at `path`, set to run on `device`."""
+    """The Scorer, estimator, transformer or Live saved at `path`, set to run on `device`."""
     encoded = encode_path(path)
     saved = ffi.new("risq_saved *")
     with operation(device, n_jobs):
@@ -32,6 +34,9 @@ def load(path: FilePath, *, device: str = "auto", n_jobs: int | None = None) -> 
             return Scorer._around(create("scorer", lib.risq_scorer_load, encoded), device, n_jobs)
         if saved[0] == lib.RISQ_SAVED_MODEL:
             return _estimator_for(create("model", lib.risq_model_load, encoded), device, n_jobs)
+        if saved[0] == lib.RISQ_SAVED_TRANSFORMER:
+            transformer = create("transformer", lib.risq_transformer_load, encoded)
+            return _estimator_for(transformer, device, n_jobs, "transformer")
         return risq.Live._around(create("live", lib.risq_live_load, encoded), device, n_jobs)
 
 
