@@ -163,6 +163,15 @@ RISQ_API risq_status risq_scorer_examples(risq_context *context, const risq_scor
                                           const risq_source *sources, int64_t source_count,
                                           risq_part part, risq_frame **features, risq_frame **rows);
 
+/* As risq_scorer_fit_with, and gives what risq_scorer_examples would for the training rows and then
+ * the test rows, without computing the features again. These four frames stay on the device where
+ * the fit ran. */
+RISQ_API risq_status risq_scorer_fit_parts(risq_context *context, const risq_scorer *scorer,
+                                           const risq_frame *events, const risq_source *sources,
+                                           int64_t source_count, risq_scorer **fitted,
+                                           risq_report *report, risq_frame *features[2],
+                                           risq_frame *rows[2]);
+
 /* A scorer never changes. This gives one that shares its model and has these notes instead. */
 RISQ_API risq_status risq_scorer_with_notes(risq_context *context, const risq_scorer *scorer,
                                             const risq_named_text *notes, int64_t count,

@@ -134,6 +134,7 @@ class _Thread(threading.local):
         self.operation: _Operation | None = None
         self.hook: ProgressHook | None = None
         self.is_quiet = False
+        self.heard: list[str] | None = None
         self.last_usage = Usage()
 
 
@@ -244,10 +245,23 @@ def quiet(is_quiet: bool) -> Iterator[None]:
         _thread.is_quiet = outer
 
 
+@contextlib.contextmanager
+def listening() -> Iterator[list[str]]:
+    """Also lists this thread's warnings."""
+    heard: list[str] = []
+    outer, _thread.heard = _thread.heard, heard
+    try:
+        yield heard
+    finally:
+        _thread.heard = outer
+
+
 def warn(message: str) -> None:
     """Blames the first caller outside the package."""
     if _thread.is_quiet:
         return
+    if _thread.heard is not None:
+        _thread.heard.append(message)
     level = 1
     frame: FrameType | None = sys._getframe()
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "risq":

@@ -68,6 +68,14 @@ class ScoredExamples(NamedTuple):
     """Each one's place among the events, from 0."""
 
 
+def _scored_examples(features: Handle, rows: Handle) -> ScoredExamples:
+    found = Frame._wrap(rows)
+    weights = found["weight"] if "weight" in found.columns else None
+    return ScoredExamples(
+        Frame._wrap(features), found["label"], weights, found["score"], found["row"]
+    )
+
+
 def _read_report(report: Handle) -> Report:
     values = (getattr(report, field.name) for field in dataclasses.fields(Report))
     known: list[Any] = [None if math.isnan(value) else value for value in values]
@@ -174,27 +182,36 @@ class Scorer:
         made._handle, made.device, made.n_jobs = handle, device, n_jobs
         return made
 
-    def _fit(self, events: object, sources: Sources, scores: Handle) -> None:
+    def _fit(self, events: object, sources: Sources, function: Any, *results: Handle) -> None:
         with operation(self.device, self.n_jobs) as usage:
             fresh = create("scorer", lib.risq_scorer_create, self._settings)
             frame = self._in_zone(as_frame(events, Needs(_inputs_of(fresh), self.keeps)))
             others = self._as_sources(sources)
             report = ffi.new("risq_report *", [ffi.sizeof("risq_report")])
             with receiving("scorer") as (place, fitted):
-                arguments = (fresh, frame, others, len(others), place, report, scores)
-                call(lib.risq_scorer_fit_with, *arguments, main=True)
+                arguments = (fresh, frame, others, len(others), place, report, *results)
+                call(function, *arguments, main=True)
         self._handle, self.report_, self.device_ = fitted[0], _read_report(report), usage.device
 
     def fit(self, events: object, *, sources: Sources = None) -> Self:
         """Sets `report_`, and `device_` to where it ran."""
-        self._fit(events, sources, ffi.NULL)
+        self._fit(events, sources, lib.risq_scorer_fit_with, ffi.NULL)
         return self
 
     def fit_predict(self, events: object, *, sources: Sources = None) -> Any:
         """As fit and then predict, usually without computing the features twice."""
         with receiving("column") as (place, scores):
-            self._fit(events, sources, place)
+            self._fit(events, sources, lib.risq_scorer_fit_with, place)
         return array_like(events, Column._wrap(scores[0]))
+
+    def _fit_parts(self, events: object, sources: Sources) -> list[ScoredExamples]:
+        """Fits, and gives the training and the test examples, on the device where it ran."""
+        places = ffi.new("risq_frame *[4]")
+        try:
+            self._fit(events, sources, lib.risq_scorer_fit_parts, places, places + 2)
+        finally:
+            frames = [ffi.gc(each, lib.risq_frame_free) for each in places if each]
+        return [_scored_examples(*frames[part::2]) for part in range(2)]
 
     def _needs(self) -> Needs:
         inputs = self.inputs
@@ -263,11 +280,7 @@ class Scorer:
             arguments = (*self._scoring(events, history, sources, needs), _PARTS[part])
             with receiving("frame") as (first, features), receiving("frame") as (second, rows):
                 call(lib.risq_scorer_examples, *arguments, first, second, main=True)
-            found = Frame._wrap(rows[0])
-            weights = found["weight"] if "weight" in found.columns else None
-            return ScoredExamples(
-                Frame._wrap(features[0]), found["label"], weights, found["score"], found["row"]
-            )
+            return _scored_examples(features[0], rows[0])
 
     def with_notes(self, notes: Mapping[str, str]) -> Self:
         """A scorer that shares this one's model, and has these notes as well as its own."""

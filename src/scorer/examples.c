@@ -157,6 +157,16 @@ static risq_status describe(risq_context *context, const risq_model *model,
     return taken->weights ? frame_add(context, made, "weight", taken->weights) : RISQ_OK;
 }
 
+risq_status describe_part(risq_context *context, const risq_model *model, const risq_examples *all,
+                          selection chosen, const risq_frame **features, const risq_frame **rows)
+{
+    risq_examples taken;
+    TRY(take_examples(context, all, chosen, &taken));
+    TRY(describe(context, model, &taken, chosen, rows));
+    *features = taken.features;
+    return spell_features(context, model, features);
+}
+
 static risq_status examples(risq_context *context, const risq_scorer *scorer, scoring_input input,
                             risq_part part, risq_frame **features, risq_frame **rows)
 {
@@ -171,9 +181,7 @@ static risq_status examples(risq_context *context, const risq_scorer *scorer, sc
     TRY(part == RISQ_PART_ALL
             ? choose_all(context, scorer->plan, input.events, &all, &chosen)
             : choose_part(context, scorer->plan, input.events, part, &all, &chosen));
-    TRY(take_examples(context, &all, chosen, &taken));
-    TRY(describe(context, scorer->model, &taken, chosen, &described));
-    TRY(spell_features(context, scorer->model, &taken.features));
+    TRY(describe_part(context, scorer->model, &all, chosen, &taken.features, &described));
     TRY(frame_move(context, taken.features, input.events->device, &taken.features));
     TRY(frame_move(context, described, input.events->device, &described));
     TRY(hand_over(context, taken.features, features));

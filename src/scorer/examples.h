@@ -14,4 +14,8 @@ risq_status label_events(risq_context *context, const recipe *plan, const risq_f
 risq_status take_examples(risq_context *context, const risq_examples *all, selection chosen,
                           risq_examples *taken);
 
+/* The two frames of risq_scorer_examples, for the chosen rows of `all`. */
+risq_status describe_part(risq_context *context, const risq_model *model, const risq_examples *all,
+                          selection chosen, const risq_frame **features, const risq_frame **rows);
+
 #endif

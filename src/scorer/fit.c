@@ -137,10 +137,31 @@ static risq_status score_all(fitting *f, const risq_scorer *fitted)
     return status;
 }
 
+/* Where risq_scorer_fit_parts wants its frames. */
+typedef struct wanted_parts {
+    risq_frame **features;
+    risq_frame **rows;
+} wanted_parts;
+
+static risq_status hand_over_parts(const fitting *f, const wanted_parts *parts)
+{
+    const selection chosen[] = {f->sets.train.chosen, f->sets.test.chosen};
+    const risq_frame *features[2], *rows[2];
+    for (int i = 0; i < 2; i++)
+        TRY(describe_part(f->context, f->model, &f->all, chosen[i], &features[i], &rows[i]));
+    for (int i = 0; i < 2; i++) {
+        TRY(hand_over(f->context, features[i], &parts->features[i]));
+        TRY(hand_over(f->context, rows[i], &parts->rows[i]));
+    }
+    return RISQ_OK;
+}
+
 static risq_status fit(risq_context *context, const risq_scorer *scorer, const risq_frame *events,
                        const risq_source *sources, int64_t source_count, risq_scorer **fitted,
-                       risq_report *report, risq_column **scores)
+                       risq_report *report, risq_column **scores, const wanted_parts *parts)
 {
+    if (parts && !(parts->features && parts->rows))
+        return FAIL(context, RISQ_INVALID, "features and rows must not be NULL");
     REQUIRE(context, scorer);
     REQUIRE(context, events);
     REQUIRE(context, fitted);
@@ -167,6 +188,8 @@ static risq_status fit(risq_context *context, const risq_scorer *scorer, const r
         TRY(score_all(&f, made));
         TRY(column_move(context, f.scores, events->device, &f.scores));
     }
+    if (parts)
+        TRY(hand_over_parts(&f, parts));
     TRY(hand_over(context, made, fitted));
     /* The device has finished, so nothing from here on can fail. */
     if (report)
@@ -186,6 +209,15 @@ risq_status risq_scorer_fit_with(risq_context *context, const risq_scorer *score
                                  int64_t source_count, risq_scorer **fitted, risq_report *report,
                                  risq_column **scores)
 {
-    return PUBLIC_CALL(context,
-                       fit(context, scorer, events, sources, source_count, fitted, report, scores));
+    return PUBLIC_CALL(
+        context, fit(context, scorer, events, sources, source_count, fitted, report, scores, NULL));
+}
+
+risq_status risq_scorer_fit_parts(risq_context *context, const risq_scorer *scorer,
+                                  const risq_frame *events, const risq_source *sources,
+                                  int64_t source_count, risq_scorer **fitted, risq_report *report,
+                                  risq_frame *features[2], risq_frame *rows[2])
+{
+    return PUBLIC_CALL(context, fit(context, scorer, events, sources, source_count, fitted, report,
+                                    NULL, &(wanted_parts){features, rows}));
 }
