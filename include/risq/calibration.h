@@ -55,6 +55,24 @@ RISQ_API int64_t risq_model_members(const risq_model *model);
 RISQ_API risq_status risq_model_uncalibrated(risq_context *context, const risq_model *model,
                                              int64_t member, risq_model **uncalibrated);
 
+/* What isotonic regression predicts beyond its first and last knots. */
+typedef enum risq_beyond { RISQ_BEYOND_NAN, RISQ_BEYOND_CLIP, RISQ_BEYOND_RAISE } risq_beyond;
+
+/* The model kind "isotonic": the method of RISQ_ISOTONIC, for one finite feature and any labels. */
+typedef struct risq_isotonic_options {
+    size_t size;
+    double y_min; /* predictions are held between these two */
+    double y_max;
+    int64_t increasing;    /* 1, or 0 for decreasing */
+    int64_t out_of_bounds; /* a risq_beyond */
+} risq_isotonic_options;
+
+RISQ_API void risq_isotonic_defaults(risq_isotonic_options *options, size_t size);
+
+/* Borrowed: the ascending knots, and the predictions at them. NULL for any other kind of model. */
+RISQ_API const double *risq_isotonic_knots(const risq_model *model, const double **values,
+                                           int64_t *count);
+
 RISQ_END
 
 #endif

@@ -61,8 +61,8 @@ RISQ_API risq_status risq_metric_compute(risq_context *context, risq_metric metr
                                          const risq_column *labels, const risq_column *scores,
                                          const risq_column *weights, double *value);
 
-/* Several metrics at once, with one sort a column. `scores` has one column, or the probabilities of
- * three or more classes, which the labels number from 0. Then a metric of an order is the mean of
+/* Several metrics at once, with one sort a column. `scores` has one column, or one for each
+ * class, which the labels number from 0. With three or more, a metric of an order is the mean of
  * each class's against the rest. Such a metric is NaN, and not an error, if a class has no rows. */
 RISQ_API risq_status risq_metrics_compute(risq_context *context, const risq_metric *metrics,
                                           int64_t count, const risq_column *labels,

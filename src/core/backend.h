@@ -28,6 +28,7 @@ RISQ_BEGIN
     DOMAIN(features)    \
     DOMAIN(simulate)    \
     DOMAIN(metrics)     \
+    DOMAIN(curves)      \
     DOMAIN(search)      \
     DOMAIN(scorer)      \
     DOMAIN(review)      \

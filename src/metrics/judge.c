@@ -54,10 +54,9 @@ risq_status judge_create(risq_context *context, targets given, int64_t rows, int
                .result = created->sums->weight);
 }
 
-static risq_status rank_rows(risq_context *context, const metric_judge *j, column_view scores,
-                             int32_t positive_label, ranking *ranked)
+risq_status rank_scores(risq_context *context, const targets_view *view, column_view scores,
+                        int64_t rows, int32_t positive_label, ranking *ranked)
 {
-    int64_t rows = j->rows;
     int32_t *order;
     ranked->count = rows;
     TRY(SCRATCH(context, ranked->keys, rows));
@@ -67,8 +66,8 @@ static risq_status rank_rows(risq_context *context, const metric_judge *j, colum
     TRY(sort_pairs(context, ranked->keys, order, rows, 64));
     for (int label = 0; label < 2; label++)
         TRY(SCRATCH(context, ranked->before[label], (rows + 1) * WEIGHT_LIMBS));
-    TRY(RUN(context, metrics, class_weights, .targets = j->targets,
-            .positive_label = positive_label, .order = order, .ranked = *ranked, .count = rows));
+    TRY(RUN(context, metrics, class_weights, .targets = *view, .positive_label = positive_label,
+            .order = order, .ranked = *ranked, .count = rows));
     for (int label = 0; label < 2; label++)
         TRY(wide_prefix_sums(context, ranked->before[label], rows, WEIGHT_LIMBS));
     return RISQ_OK;
@@ -92,17 +91,20 @@ static risq_status judge_order(risq_context *context, const metric_judge *j, col
     ranking ranked;
     if (output > 0)
         scores.values = (const double *)scores.values + output;
-    TRY(rank_rows(context, j, scores, j->outputs > 1 ? output : 1, &ranked));
+    TRY(rank_scores(context, &j->targets, scores, j->rows, j->outputs > 1 ? output : 1, &ranked));
     for (int i = 0; i < j->metric_count; i++) {
         int32_t kind = j->metrics[i].kind;
         if (!judges_order(kind))
             continue;
-        TRY(RUN(context, metrics, order_terms, .ranked = ranked, .kind = kind, .terms = j->terms,
-                .count = j->rows, .result = j->sums->largest));
-        TRY(sum_and_finish(
-            context, j,
-            (finish_metric_args){
-                .kind = kind, .output = output, .ranked = ranked, .value = values + i}));
+        TRY(RUN(context, metrics, order_terms, .ranked = ranked, .kind = kind,
+                .parameter = j->metrics[i].parameter, .terms = j->terms, .count = j->rows,
+                .result = j->sums->largest));
+        TRY(sum_and_finish(context, j,
+                           (finish_metric_args){.kind = kind,
+                                                .is_macro = j->metrics[i].is_macro,
+                                                .output = output,
+                                                .ranked = ranked,
+                                                .value = values + i}));
     }
     scope_close(context, mark);
     return RISQ_OK;

@@ -26,4 +26,9 @@ risq_status judge_create(risq_context *context, targets given, int64_t rows, int
 risq_status judge_scores(risq_context *context, const metric_judge *j, column_view scores,
                          double *values);
 
+/* Sorts the rows by their scores, and sums the weights of one label and of the rest. In the scope.
+ */
+risq_status rank_scores(risq_context *context, const targets_view *view, column_view scores,
+                        int64_t rows, int32_t positive_label, ranking *ranked);
+
 #endif

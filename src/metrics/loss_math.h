@@ -7,10 +7,14 @@
 
 /* The metrics that need a parameter or several scores a row follow those of risq_metric. */
 enum {
-    PUBLIC_METRICS = RISQ_GAMMA_DEVIANCE + 1,
+    PUBLIC_METRICS = RISQ_WEIGHTED_F1 + 1,
     METRIC_PSEUDO_HUBER = PUBLIC_METRICS,
     METRIC_TWEEDIE_LOG_LOSS,
+    METRIC_PARTIAL_AUC,
+    METRIC_LABEL_GAP,    /* the label less the parameter */
+    METRIC_LABEL_SPREAD, /* the square of that */
     METRIC_QUANTILE,
+    METRIC_CLASS_BRIER,
     METRIC_CLASS_LOG_LOSS,
     METRIC_CLASS_ERROR_RATE
 };
@@ -23,14 +27,16 @@ enum {
 
 typedef struct metric_choice {
     int32_t kind;
-    double parameter;     /* an error rate's threshold, Huber's slope or Tweedie's power */
+    /* An error rate's threshold, Huber's slope, Tweedie's power or where a partial AUC ends. */
+    double parameter;
     const double *alphas; /* of the quantile loss: one an output, on the device */
+    bool is_macro;        /* the AUC of several classes is their plain mean, and not weighted */
 } metric_choice;
 
 PORTABLE bool judges_order(int32_t kind)
 {
     return kind == RISQ_AUC || kind == RISQ_AVERAGE_PRECISION || kind == RISQ_KS ||
-           kind == RISQ_PR_AUC;
+           kind == RISQ_PR_AUC || kind == METRIC_PARTIAL_AUC;
 }
 
 PORTABLE bool reads_all_outputs(int32_t kind)
@@ -83,7 +89,13 @@ PORTABLE double loss_of(const metric_choice *measured, double label, double scor
     case RISQ_LOG_LOSS:
         return binary_log_loss(label, score);
     case RISQ_RMSE:
+    case RISQ_MSE:
+    case RISQ_BRIER:
         return squared(error);
+    case METRIC_LABEL_GAP:
+        return label - measured->parameter;
+    case METRIC_LABEL_SPREAD:
+        return squared(label - measured->parameter);
     case RISQ_ERROR_RATE:
         return score > measured->parameter ? 1 - label : label;
     case RISQ_RMSLE:
@@ -126,6 +138,11 @@ PORTABLE double joint_loss_of(const metric_choice *measured, double label, const
     if (measured->kind == METRIC_CLASS_ERROR_RATE)
         return is_beaten(scores, outputs, (int32_t)label);
     double total = 0;
+    if (measured->kind == METRIC_CLASS_BRIER) {
+        for (int32_t i = 0; i < outputs; i++)
+            total += squared(scores[i] - (label == i));
+        return total;
+    }
     for (int32_t i = 0; i < outputs; i++)
         total += (label - scores[i]) * (measured->alphas[i] - (label < scores[i]));
     return total / outputs;

@@ -36,16 +36,21 @@ typedef struct class_weights_args {
     int64_t count;
 } class_weights_args;
 
-PORTABLE void class_weights_row(const class_weights_args *args, int64_t place)
+PORTABLE void put_class_weight(const ranking *ranked, int64_t place, bool positive, uint64_t weight)
 {
-    int32_t row = args->order[place];
-    uint64_t weight = fixed_weight(&args->targets, row);
-    bool positive = view_real(&args->targets.labels, row) == args->positive_label;
-    uint64_t *negatives = args->ranked.before[0] + place * WEIGHT_LIMBS;
-    uint64_t *positives = args->ranked.before[1] + place * WEIGHT_LIMBS;
+    uint64_t *negatives = ranked->before[0] + place * WEIGHT_LIMBS;
+    uint64_t *positives = ranked->before[1] + place * WEIGHT_LIMBS;
     negatives[0] = positive ? 0 : weight;
     positives[0] = positive ? weight : 0;
     negatives[1] = positives[1] = 0;
+}
+
+PORTABLE void class_weights_row(const class_weights_args *args, int64_t place)
+{
+    int32_t row = args->order[place];
+    put_class_weight(&args->ranked, place,
+                     view_real(&args->targets.labels, row) == args->positive_label,
+                     fixed_weight(&args->targets, row));
 }
 
 /* A class's weight in places [begin, end). */
@@ -86,10 +91,18 @@ PORTABLE double precision_along(const ranking *ranked, int64_t begin, int64_t en
     return own + (caught_before - own * before) / step * exact_log1p(step / before);
 }
 
+/* The mean of max(most - rate, 0) over the false positive rates from `low` to `high`. */
+PORTABLE double mean_room(double most, double low, double high)
+{
+    if (high <= most)
+        return most - (low + high) / 2;
+    return low < most ? squared(most - low) / (2 * (high - low)) : 0;
+}
+
 /* For a positive row: the share of negatives that it beats, the precision at its score, or the gap
  * between the classes there. That gap is widest in the negatives' favour just before a positive's
  * step, so looking on both sides of the positives finds every extreme. */
-PORTABLE double order_value(const ranking *ranked, int32_t kind, int64_t place)
+PORTABLE double order_value(const ranking *ranked, int32_t kind, double parameter, int64_t place)
 {
     int64_t begin = last_tie(ranked, place, -1);
     int64_t end = last_tie(ranked, place, 1) + 1;
@@ -102,6 +115,9 @@ PORTABLE double order_value(const ranking *ranked, int32_t kind, int64_t place)
                (2 * negatives);
     double caught = weight_between(ranked, 1, 0, end);
     double alarms = weight_between(ranked, 0, 0, end);
+    if (kind == METRIC_PARTIAL_AUC)
+        return mean_room(parameter, weight_between(ranked, 0, 0, begin) / negatives,
+                         alarms / negatives);
     if (kind == RISQ_AVERAGE_PRECISION)
         return caught / (caught + alarms);
     double positives = weight_between(ranked, 1, 0, all);
@@ -114,6 +130,7 @@ PORTABLE double order_value(const ranking *ranked, int32_t kind, int64_t place)
 typedef struct order_terms_args {
     ranking ranked;
     int32_t kind;
+    double parameter;
     metric_term *terms;
     int64_t count;
     uint64_t *result;
@@ -124,7 +141,7 @@ PORTABLE void order_terms_row(const order_terms_args *args, int64_t place, uint6
     const uint64_t *positives = args->ranked.before[1] + place * WEIGHT_LIMBS;
     metric_term made = {0, positives[WEIGHT_LIMBS] - positives[0]};
     if (made.weight)
-        made.value = order_value(&args->ranked, args->kind, place);
+        made.value = order_value(&args->ranked, args->kind, args->parameter, place);
     put_term(&args->terms[place], made, lanes);
 }
 

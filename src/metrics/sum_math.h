@@ -62,6 +62,7 @@ PORTABLE void sum_terms_row(const sum_terms_args *args, int64_t row, uint64_t *l
  * is a mean over the classes, each against the rest, and this adds the share of one. */
 typedef struct finish_metric_args {
     int32_t kind;
+    bool is_macro;
     int32_t output;
     int32_t outputs;
     ranking ranked;
@@ -85,7 +86,7 @@ PORTABLE double order_share(const finish_metric_args *args)
         return the_nan();
     double value =
         args->kind == RISQ_KS ? real_of(args->sums->largest[0]) : mean_term(args->sums, positives);
-    bool by_size = args->kind == RISQ_AUC && args->outputs > 1;
+    bool by_size = args->kind == RISQ_AUC && args->outputs > 1 && !args->is_macro;
     return by_size ? value * (positives / (negatives + positives)) : value / args->outputs;
 }
 

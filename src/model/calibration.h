@@ -13,4 +13,21 @@ risq_status model_calibrate(risq_context *context, const risq_model *model, risq
 /* A kind's predict_row, and then the model's calibration if it has one. */
 double model_predict_row(const risq_model *model, const double *features);
 
+/* A kind's `evaluate` in the same way. `features` are as that wants them. `unread` are the same
+ * before schema_read, and only an average of models needs them. */
+risq_status evaluate_with_calibration(risq_context *context, const risq_model *model,
+                                      const risq_frame *features, const risq_frame *unread,
+                                      const risq_request *request, void *result);
+
+/* `action` is like "be sliced". */
+risq_status require_uncalibrated(risq_context *context, const risq_model *model,
+                                 const char *action);
+
+/* Refuses an average of models. `lacked` is like "trees". */
+risq_status require_one_member(risq_context *context, const risq_model *model, const char *lacked);
+
+/* A field of a model's archive, which only a calibrated model has. */
+risq_status calibration_put(risq_context *context, const risq_model *model, archive *stored);
+risq_status calibration_get(risq_context *context, const archive *stored, risq_model *model);
+
 #endif

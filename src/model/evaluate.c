@@ -1,9 +1,9 @@
 /* Using a fitted model on rows. */
-#include "model/model.h"
+#include "model/calibration.h"
 
 double model_predict_seconds(const risq_model *model, int64_t rows)
 {
-    return model->kind->methods->predict_seconds(model->fitted, rows);
+    return model->kind->methods->predict_seconds(model->fitted, rows * risq_model_members(model));
 }
 
 static risq_status read_request(risq_context *context, const risq_model *model,
@@ -48,8 +48,9 @@ static risq_status compute_result(risq_context *context, const risq_model *model
                         &matrix));
     scope_mark mark = scope_open(context);
     TRY(read_base_margin(context, model->kind, features->rows, &request.base_margin));
-    TRY(schema_read(context, model->schema, features, &features));
-    TRY(methods->evaluate(context, model->fitted, features, &request, matrix));
+    const risq_frame *read;
+    TRY(schema_read(context, model->schema, features, &read));
+    TRY(evaluate_with_calibration(context, model, read, features, &request, matrix));
     scope_close(context, mark);
     return RISQ_OK;
 }
@@ -68,7 +69,7 @@ risq_status model_evaluate_numbers(risq_context *context, const risq_model *mode
 {
     const risq_request request = {
         .size = sizeof request, .output = output, .end_round = risq_model_rounds(model)};
-    return model->kind->methods->evaluate(context, model->fitted, features, &request, result);
+    return evaluate_with_calibration(context, model, features, NULL, &request, result);
 }
 
 risq_status model_predict(risq_context *context, const risq_model *model,

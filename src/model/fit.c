@@ -1,6 +1,6 @@
 /* From a caller's examples to a training set, and from that to a model. */
 #include "metrics/targets.h"
-#include "model/model.h"
+#include "model/calibration.h"
 
 risq_status place_fit(risq_context *context, const model_kind *kind, const risq_examples *examples,
                       const void **options)
@@ -69,6 +69,8 @@ risq_status model_begin(risq_context *context, const model_kind *kind, const voi
 {
     risq_examples given;
     const feature_schema *schema;
+    if (earlier)
+        TRY(require_uncalibrated(context, earlier, "go on training"));
     TRY(read_examples(context, examples, &given));
     TRY(options_copy(context, scope_owner(context), kind->options, options, &options));
     TRY(read_targets(context, kind, options, &given, set));

@@ -61,5 +61,6 @@ typedef struct model_kind {
 extern const fitted_methods tree_methods;
 
 extern const model_kind boost_kind, forest_kind, isolation_kind;
+extern const model_kind isotonic_kind;
 
 #endif

@@ -3,7 +3,8 @@
 
 #include "core/names.h"
 
-static const model_kind *const kinds[] = {&boost_kind, &forest_kind, &isolation_kind};
+static const model_kind *const kinds[] = {&boost_kind, &forest_kind, &isolation_kind,
+                                          &isotonic_kind};
 
 const model_kind *model_kind_named(const char *name)
 {
@@ -86,6 +87,7 @@ static risq_status with_notes(risq_context *context, const risq_model *model,
     TRY(imitate(context, model, &made));
     TRY(model_set_notes(context, made, notes, count));
     TRY(model_set_fitted(context, made, model->fitted));
+    TRY(adopt(context, made, made->calibration = model->calibration));
     return hand_over(context, made, noted);
 }
 

@@ -5,6 +5,8 @@
 
 #include "model/kind.h"
 
+typedef struct calibration calibration;
+
 struct risq_model {
     object base;
     const model_kind *kind;
@@ -16,6 +18,7 @@ struct risq_model {
     const char **notes;         /* names and texts, alternating */
     int64_t note_count;         /* of both */
     const void *fitted;
+    const calibration *calibration; /* usually NULL; see calibration.h */
 };
 
 /* An unknown name gets the nearest one suggested. */
@@ -34,7 +37,7 @@ risq_status model_set_notes(risq_context *context, risq_model *model, const char
 risq_status model_set_classes(risq_context *context, risq_model *model, const risq_column *classes);
 risq_status model_set_fitted(risq_context *context, risq_model *model, const void *fitted);
 
-/* A new model like `like` around `fitted`. */
+/* A new model like `like` around `fitted`, with no calibration. */
 risq_status model_with_fitted(risq_context *context, const risq_model *like, const void *fitted,
                               const risq_model **model);
 

@@ -1,17 +1,19 @@
 /* A model's saved form: docs/formats.md lists its fields. */
 #include "core/container.h"
-#include "model/model.h"
+#include "model/calibration.h"
 
-/* A release that knows no categories would misread their numbers, so they raise the version. */
-enum { NUMBERS_VERSION = 1, MODEL_VERSION = 2 };
+/* A release that knows no categories would misread their numbers, and one that knows no calibration
+ * would skip it, so each raises the version. */
+enum { NUMBERS_VERSION = 1, CATEGORIES_VERSION = 2, MODEL_VERSION = 3 };
 
 risq_status model_to_archive(risq_context *context, const risq_model *model, const archive **stored)
 {
     archive *whole, *fields;
     TRY(archive_create(context, model->kind->name, model->kind->version, &fields));
     TRY(model->kind->methods->put(context, model->fitted, fields));
-    TRY(archive_create(context, MODEL_ARCHIVE,
-                       model->schema->has_categories ? MODEL_VERSION : NUMBERS_VERSION, &whole));
+    int32_t version = model->schema->has_categories ? CATEGORIES_VERSION : NUMBERS_VERSION;
+    TRY(archive_create(context, MODEL_ARCHIVE, model->calibration ? MODEL_VERSION : version,
+                       &whole));
     TRY(schema_put(context, model->schema, whole));
     TRY(options_put(context, whole, "options", model->kind->options, model->options));
     if (model->classes)
@@ -20,7 +22,7 @@ risq_status model_to_archive(risq_context *context, const risq_model *model, con
         TRY(archive_put_texts(context, whole, "notes", model->notes, model->note_count));
     TRY(archive_put_child(context, whole, "fitted", fields));
     *stored = whole;
-    return RISQ_OK;
+    return calibration_put(context, model, whole);
 }
 
 static risq_status get_classes_and_notes(risq_context *context, const archive *stored,
@@ -57,7 +59,8 @@ risq_status model_from_archive(risq_context *context, const archive *stored, voi
     TRY(get_classes_and_notes(context, stored, made));
     TRY(kind->get(context, fields, made->options, made->width, &fitted));
     *(const void **)model = made;
-    return model_set_fitted(context, made, fitted);
+    TRY(model_set_fitted(context, made, fitted));
+    return calibration_get(context, stored, made);
 }
 
 static risq_status save(risq_context *context, const risq_model *model, const char *path)

@@ -1,6 +1,8 @@
 /* Importances and slices of a model's trees. */
 #include "model/trees.h"
 
+#include "model/calibration.h"
+
 static const ensemble *trees_of(const risq_model *model)
 {
     return model->kind->methods == &tree_methods ? model->fitted : NULL;
@@ -12,7 +14,7 @@ risq_status require_trees(risq_context *context, const risq_model *model, const 
     *trees = trees_of(model);
     if (!*trees)
         return FAIL(context, RISQ_INVALID, "a \"%s\" model has no trees", model->kind->name);
-    return RISQ_OK;
+    return require_one_member(context, model, "trees");
 }
 
 int64_t risq_trees_count(const risq_model *model)
@@ -107,6 +109,7 @@ static risq_status slice(risq_context *context, const risq_model *model, int64_t
     ensemble *shared;
     const risq_model *result;
     TRY(require_trees(context, model, &trees));
+    TRY(require_uncalibrated(context, model, "be sliced"));
     if (first_round < 0 || first_round >= end_round || end_round > ensemble_rounds(trees))
         return FAIL(context, RISQ_INVALID,
                     "[%lld, %lld) is not a range of one or more of the model's %lld rounds",

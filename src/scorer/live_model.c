@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "frame/distinct.h"
+#include "model/calibration.h"
 #include "scorer/live.h"
 
 static void drop_categories(void *self)
@@ -62,7 +63,7 @@ double live_model_score(const live_model *model, const int64_t *words, double *f
     for (int64_t i = 0; i < fitted->width; i++)
         features[i] = model->categories[i].known ? category_number(&model->categories[i], &words[i])
                                                  : real_of((uint64_t)words[i]);
-    return fitted->kind->methods->predict_row(fitted->fitted, features);
+    return model_predict_row(fitted, features);
 }
 
 risq_status live_model_score_frame(risq_context *context, const live_model *model,

@@ -234,7 +234,7 @@ static risq_status bad_rows_are_named(risq_context *context, risq_context *calle
         {RISQ_RMSLE, {3, good, negative, NULL}, "above -1, but row 2 has -1"},
         {RISQ_POISSON_LOG_LOSS, {3, negative, good, NULL}, "not be negative, but row 2"},
         {RISQ_RMSE, {0, good, good, NULL}, "no rows"},
-        {RISQ_GAMMA_DEVIANCE + 1, {3, good, good, NULL}, "no metric"},
+        {RISQ_WEIGHTED_F1 + 1, {3, good, good, NULL}, "no metric"},
     };
     double value;
     for (int i = 0; i < COUNT_OF(cases); i++)
