@@ -32,6 +32,21 @@ struct risq_search {
     risq_trial *trials; /* [candidate][fold] */
 };
 
+static inline int64_t scores_a_trial(const risq_search *search)
+{
+    return 2 * search->metric_count;
+}
+
+static inline risq_trial *trial_of(const risq_search *search, int64_t candidate, int64_t fold)
+{
+    return &search->trials[candidate * search->fold_count + fold];
+}
+
+static inline double *scores_of(const risq_search *search, int64_t candidate, int64_t fold)
+{
+    return search->scores + (candidate * search->fold_count + fold) * scores_a_trial(search);
+}
+
 /* As risq_search_run. */
 risq_status search_run(risq_context *context, const risq_search_plan *plan,
                        const risq_examples *examples, const risq_folds *folds,
