@@ -22,6 +22,7 @@ from risq.loading import load, load_xgboost
 from risq.scorer import Report, Scorer
 
 if TYPE_CHECKING:
+    from risq import model_selection
     from risq.boosting import BoostedClassifier, BoostedRegressor
     from risq.files import read
     from risq.forest import IsolationForest, RandomForestClassifier, RandomForestRegressor
@@ -59,6 +60,7 @@ __all__ = [
     "load",
     "load_xgboost",
     "metrics",
+    "model_selection",
     "progress",
     "read",
     "release_memory",
@@ -79,6 +81,8 @@ _LAZY = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "model_selection":
+        return importlib.import_module("risq.model_selection")
     if name not in _LAZY:
         raise AttributeError(f"module 'risq' has no attribute {name!r}")
     return getattr(importlib.import_module(_LAZY[name]), name)
