@@ -36,7 +36,9 @@ PEER = f"GridSearchCV, XGBoost {xgboost.__version__}"
 
 def search_risq(x: Any, y: Any, device: str, n_jobs: int | None = None, grid: Any = GRID) -> Any:
     model = risq.BoostedClassifier(n_estimators=TREES, device=device, n_jobs=n_jobs)
-    search = risq.model_selection.GridSearchCV(model, grid, scoring="roc_auc", cv=FOLDS, refit=False)
+    search = risq.model_selection.GridSearchCV(
+        model, grid, scoring="roc_auc", cv=FOLDS, refit=False
+    )
     return search.fit(x, y).cv_results_["mean_test_score"]
 
 
@@ -45,7 +47,9 @@ def auc_from_card(model: Any, x: Any, y: Any) -> float:
 
 
 def search_peer(x: Any, y: Any, device: str, processes: int | None, grid: Any = GRID) -> Any:
-    model = xgboost.XGBClassifier(n_estimators=TREES, device=device, n_jobs=1 if processes else None)
+    model = xgboost.XGBClassifier(
+        n_estimators=TREES, device=device, n_jobs=1 if processes else None
+    )
     scoring = auc_from_card if device == "cuda" else "roc_auc"
     search = model_selection.GridSearchCV(
         model, grid, scoring=scoring, cv=FOLDS, refit=False, n_jobs=processes, error_score="raise"

@@ -66,7 +66,9 @@ def test_each_score_has_the_bits_of_that_fold_fitted_by_hand(kind, n_jobs, devic
     results = search.fit(table, Y, sample_weight=WEIGHTS).cv_results_
     assert not fits
     for fold, (train, test) in enumerate(cv.split(X)):
-        for setting, score in zip(results["params"], results[f"split{fold}_test_score"], strict=True):
+        for setting, score in zip(
+            results["params"], results[f"split{fold}_test_score"], strict=True
+        ):
             model = kind(device="cpu", **setting).fit(table.iloc[train], Y[train], WEIGHTS[train])
             shares = model.predict_proba(table.iloc[test])[:, 1]
             assert -score == risq.metrics.log_loss(Y[test], shares, sample_weight=WEIGHTS[test])
@@ -110,7 +112,9 @@ def test_another_librarys_pipeline_is_searched_too():
     pipeline = make_pipeline(StandardScaler(), LogisticRegression())
     grid = {"logisticregression__C": [0.001, 1]}
     found = GridSearchCV(pipeline, grid, scoring="roc_auc", cv=3).fit(X, Y)
-    assert_same_search(found, theirs.GridSearchCV(pipeline, grid, scoring="roc_auc", cv=3).fit(X, Y))
+    assert_same_search(
+        found, theirs.GridSearchCV(pipeline, grid, scoring="roc_auc", cv=3).fit(X, Y)
+    )
     gini = cross_val_score(found.best_estimator_, X, Y, scoring="gini", cv=3)
     assert gini.mean() == pytest.approx(2 * found.best_score_ - 1)
 
@@ -149,7 +153,8 @@ def test_the_data_goes_to_the_card_once(is_piped, cuda):
 
 
 @pytest.mark.parametrize(
-    "cv", [theirs.ShuffleSplit(2, random_state=0), list(theirs.KFold(3).split(X)), ours.GroupKFold(2)]
+    "cv",
+    [theirs.ShuffleSplit(2, random_state=0), list(theirs.KFold(3).split(X)), ours.GroupKFold(2)],
 )
 def test_any_folds_and_any_data_give_scikit_learns_scores(cv, device):
     given = {"cv": cv, "groups": np.arange(600) // 7, "params": {"sample_weight": WEIGHTS}}

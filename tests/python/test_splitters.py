@@ -80,7 +80,9 @@ def test_time_folds_by_durations_hold_just_the_rows_in_their_periods(unit, devic
     for fold, (train, test) in enumerate(listed(splitter, table)):
         start = days.max() - ((3 - fold) * 5 - 1) * DAY
         assert test == np.flatnonzero((days >= start) & (days < start + 5 * DAY)).tolist()
-        assert train == np.flatnonzero((days < start - 7 * DAY) & (days >= start - 27 * DAY)).tolist()
+        assert (
+            train == np.flatnonzero((days < start - 7 * DAY) & (days >= start - 27 * DAY)).tolist()
+        )
 
 
 def test_time_folds_never_part_an_instant(device):
@@ -110,7 +112,13 @@ def test_scikit_learn_takes_our_splitters():
 
 @pytest.mark.parametrize(
     "sizes",
-    [{}, {"test_size": 0.33}, {"train_size": 0.33}, {"test_size": 1}, {"train_size": 9, "test_size": 0.2}],
+    [
+        {},
+        {"test_size": 0.33},
+        {"train_size": 0.33},
+        {"test_size": 1},
+        {"train_size": 9, "test_size": 0.2},
+    ],
 )
 def test_the_sets_have_scikit_learns_sizes(sizes, device):
     rows = np.arange(47)
@@ -169,7 +177,9 @@ def test_arrays_on_the_card_are_split_there(name, cuda):
     given = [library.asarray(a, **({"device": cuda} if name == "torch" else {})) for a in (X, y)]
     parts = train_test_split(*given, stratify=given[1], random_state=2)
     assert risq.last_usage().bytes_downloaded + risq.last_usage().bytes_uploaded < 1000
-    for part, expected in zip(parts, train_test_split(X, y, stratify=y, random_state=2), strict=True):
+    for part, expected in zip(
+        parts, train_test_split(X, y, stratify=y, random_state=2), strict=True
+    ):
         assert (type(part), part.device) == (type(given[0]), given[0].device)
         assert part.tolist() == expected.tolist()
     train, _ = next(ours.KFold().split(given[0]))

@@ -22,7 +22,17 @@ ScoreFunction: TypeAlias = Callable[..., Any]
 SOLE = "score"
 """The name of a score that has no other."""
 
-_OF_VALUES = (lib.RISQ_RMSE, lib.RISQ_MAE, lib.RISQ_RMSLE, lib.RISQ_MAPE, lib.RISQ_POISSON_LOG_LOSS, lib.RISQ_GAMMA_LOG_LOSS, lib.RISQ_GAMMA_DEVIANCE, lib.RISQ_MSE, lib.RISQ_R2)
+_OF_VALUES = (
+    lib.RISQ_RMSE,
+    lib.RISQ_MAE,
+    lib.RISQ_RMSLE,
+    lib.RISQ_MAPE,
+    lib.RISQ_POISSON_LOG_LOSS,
+    lib.RISQ_GAMMA_LOG_LOSS,
+    lib.RISQ_GAMMA_DEVIANCE,
+    lib.RISQ_MSE,
+    lib.RISQ_R2,
+)
 _OF_LABEL_ONE = (lib.RISQ_PRECISION, lib.RISQ_RECALL, lib.RISQ_F1, lib.RISQ_AVERAGE_PRECISION)
 """For these scikit-learn's positive class is the label 1, even where it is the lesser of two."""
 
