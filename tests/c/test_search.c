@@ -41,16 +41,16 @@ static risq_status make_sample(risq_context *context, risq_context *caller, samp
 static risq_status check_tested(risq_context *context, risq_context *caller,
                                 const risq_folds *folds, int64_t count)
 {
-    risq_column *train = NULL, *test = NULL;
+    risq_column *train = NULL, *tested = NULL;
     double rows[ROWS];
-    SWEEP(train, risq_folds_rows(caller, folds, 0, &train, &test));
-    TRY(keep(context, test));
-    CHECK(test->rows == count);
-    CHECK_OK(risq_column_read(caller, test, rows));
+    SWEEP(train, risq_folds_rows(caller, folds, 0, &train, &tested));
+    TRY(keep(context, tested));
+    CHECK(tested->rows == count);
+    CHECK_OK(risq_column_read(caller, tested, rows));
     record_for_parity(rows, count * (int64_t)sizeof *rows);
     risq_folds *listed = NULL;
     SWEEP(listed, risq_folds_create(caller, ROWS, (const risq_column *[]){train},
-                                    (const risq_column *[]){test}, 1, &listed));
+                                    (const risq_column *[]){tested}, 1, &listed));
     return RISQ_OK;
 }
 
@@ -69,11 +69,11 @@ static risq_status folds_are_alike_everywhere_and_survive_failures(risq_context 
     }
     risq_time_fold_options timing = {sizeof timing, FOLDS, s.days, .gap.duration = "1d",
                                      .test_size.duration = "2d"};
-    risq_hold_out_options holding = {sizeof holding, .shuffle = true, .strata = s.labels};
+    risq_hold_out_options quarter = {sizeof quarter, .shuffle = true, .strata = s.labels};
     risq_folds *timed = NULL, *held = NULL;
     SWEEP(timed, risq_folds_in_time(caller, ROWS, &timing, &timed));
     TRY(check_tested(context, caller, timed, 2 * ROWS / DAYS));
-    SWEEP(held, risq_folds_hold_out(caller, ROWS, &holding, &held));
+    SWEEP(held, risq_folds_hold_out(caller, ROWS, &quarter, &held));
     return check_tested(context, caller, held, ROWS / 4);
 }
 
