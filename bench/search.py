@@ -4,7 +4,7 @@ Both sides have the same stratified folds, are scored by AUC, and do not refit. 
 is there already, and XGBoost is scored by a function that predicts there. On the CPU the peer is
 timed both with a fit on each core and with all the cores on each fit, and the faster counts. The
 peer takes minutes, so it is timed once, after a warm-up on one setting and a few rows. A time
-counts only if our best and mean AUC are no lower than the peer's, less 0.001, or for few rows 0.005.
+counts only if our best and mean AUC are within 0.001 of the peer's or above; for few rows, 0.005.
 """
 
 import sys

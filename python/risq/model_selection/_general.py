@@ -75,7 +75,7 @@ def fit(estimator: Any, data: Data) -> Any:
     return estimator
 
 
-def unchanged_steps(estimator: object, settings: Sequence[Mapping[str, Any]]) -> int:
+def unchanged_steps(estimator: Any, settings: Sequence[Mapping[str, Any]]) -> int:
     """How many of a pipeline's first steps, short of the last, no candidate sets."""
     if type(estimator) is not Pipeline or len(settings) == 1:
         return 0

@@ -37,7 +37,7 @@ def _parameter_column(name: str, settings: Settings) -> Any:
     given = {place: each[name] for place, each in enumerate(settings) if name in each}
     are_numbers = all(isinstance(value, numbers.Real) for value in given.values())
     dtype = np.array(list(given.values())).dtype if are_numbers else object
-    column = np.ma.masked_all(len(settings), dtype)
+    column = np.ma.MaskedArray(np.zeros(len(settings), dtype), mask=True)
     for place, value in given.items():
         column.data[place], column.mask[place] = value, False
     return column
@@ -54,6 +54,10 @@ class _Search:
     return_train_score: bool
     device: str
     n_jobs: int | None
+
+    def _keep(self, arguments: Mapping[str, object]) -> None:
+        for name in arguments.keys() - {"self"}:
+            setattr(self, name, arguments[name])
 
     def _settings(self) -> Settings:
         raise NotImplementedError
@@ -171,7 +175,7 @@ class GridSearchCV(_Search, model_selection.GridSearchCV):  # type: ignore[misc]
         return_train_score: bool = False,
         device: str = "auto",
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self._keep(locals())
 
     def _settings(self) -> Settings:
         return list(model_selection.ParameterGrid(self.param_grid))
@@ -198,7 +202,7 @@ class RandomizedSearchCV(_Search, model_selection.RandomizedSearchCV):  # type: 
         return_train_score: bool = False,
         device: str = "auto",
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self._keep(locals())
 
     def _settings(self) -> Settings:
         draws = whole_number(self.n_iter, "n_iter")

@@ -31,6 +31,10 @@ def _check_shuffle(shuffle: object) -> None:
 
 
 class Splitter(BaseCrossValidator):  # type: ignore[misc]
+    n_splits: int
+    device: str
+    n_jobs: int | None
+
     def __init__(self, n_splits: int, device: str, n_jobs: int | None) -> None:
         if not isinstance(n_splits, numbers.Integral) or n_splits < 2:
             raise InputError(f"n_splits must be a whole number, 2 or more, not {n_splits!r:.80}")
