@@ -142,7 +142,7 @@ def test_a_stratified_split_gives_each_class_its_share(device):
 
 def test_a_seeds_split_is_the_same_in_every_release(device):
     split = train_test_split(list(range(8)), random_state=42, device=device)
-    assert split == PINNED
+    assert split == [[7, 3, 5, 4, 2, 1], [6, 0]]
 
 
 def test_every_row_is_as_likely_to_be_held_out():
