@@ -147,7 +147,7 @@ def test_the_data_goes_to_the_card_once(is_piped, cuda):
     big = np.tile(X, (200, 5))
     model = make_pipeline(risq.StandardScaler(), small()) if is_piped else small()
     grid = {"boostedclassifier__" * is_piped + "max_depth": [1, 2, 3]}
-    GridSearchCV(model, grid, cv=3, device=cuda, refit=False).fit(big, np.tile(Y, 200))
+    GridSearchCV(model, grid, cv=3, device=cuda).fit(big, np.tile(Y, 200))
     assert big.nbytes <= risq.last_usage().bytes_uploaded < 1.3 * big.nbytes
     assert risq.last_usage().bytes_downloaded < 0.1 * big.nbytes
 
@@ -156,6 +156,7 @@ def test_the_data_goes_to_the_card_once(is_piped, cuda):
     "cv",
     [theirs.ShuffleSplit(2, random_state=0), list(theirs.KFold(3).split(X)), ours.GroupKFold(2)],
 )
+@pytest.mark.filterwarnings("ignore:The groups parameter")
 def test_any_folds_and_any_data_give_scikit_learns_scores(cv, device):
     given = {"cv": cv, "groups": np.arange(600) // 7, "params": {"sample_weight": WEIGHTS}}
     expected = theirs.cross_val_score(small(), X, Y, **given)
@@ -192,7 +193,7 @@ def test_a_failed_candidate_gets_the_error_score_or_stops_the_search(bad, device
     assert np.isnan(search.cv_results_["mean_test_score"][0])
     assert search.cv_results_["rank_test_score"].tolist() == [2, 1]
     with pytest.warns(FitFailedWarning):
-        assert search.set_params(error_score=7).fit(X, Y).cv_results_["mean_test_score"][0] == 7
+        assert search.set_params(error_score=0).fit(X, Y).cv_results_["mean_test_score"][0] == 0
     with pytest.raises(risq.InputError, match=r"max_depth must be|nobody"):
         search.set_params(error_score="raise").fit(X, Y)
     with pytest.raises(ValueError, match="All the 2 fits failed"):

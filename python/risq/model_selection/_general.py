@@ -24,8 +24,8 @@ from risq.model_selection._rows import Folds, Rows, card_of, count_rows, is_list
 from risq.model_selection._scoring import Named
 from risq.model_selection._trials import Data, Request, Trial
 
-_CELLS_WORTH_A_CARD = 2e7
-"""Over all the fits: about half a second of the cores' work."""
+_CELLS_WORTH_A_CARD = 5e7
+"""Over all the fits. With fewer, each call chooses its own device."""
 
 
 def _is_by_row(value: object, rows: int) -> bool:
@@ -42,28 +42,30 @@ def _alone(values: object, what: str) -> Frame:
     return Column._wrap(as_column(values, what))._alone()
 
 
-def uploaded(data: Data, candidates: Sequence[Any], fold_count: int) -> Data:
-    """On the card, if all the candidates take it there and are to run there. Else itself."""
-    device = device_of(candidates[0])
-    is_movable = card_of(data.X) == lib.RISQ_HOST and not is_sparse(data.X)
-    if device == "cpu" or not is_movable or not all(map(is_all_ours, candidates)):
-        return data
+def _move(data: Data, device: str, fits: int) -> Data:
     table = Table(data.X)
-    fits = len(candidates) * fold_count
     if device == "auto" and table.shape[0] * table.shape[1] * fits < _CELLS_WORTH_A_CARD:
         return data
-    try:
-        X = Frame(Frame._wrap(table.frame), device="cuda" if device == "auto" else device)
-    except DeviceError:
-        if device == "auto":
-            return data
-        raise
+    X = Frame(Frame._wrap(table.frame), device="cuda" if device == "auto" else device)
 
     def beside(values: object, what: str) -> Column | None:
         return None if values is None else Frame(_alone(values, what), device=X.device)["value"]
 
     weights = {k: beside(v, k) for k, v in data.params.items() if k.endswith("sample_weight")}
     return Data(X, beside(data.y, "y"), data.params | weights)
+
+
+def uploaded(data: Data, candidates: Sequence[Any], fold_count: int) -> Data:
+    """On the card, if all the candidates take it there and are to run there. Else itself, and the
+    fits then say what is wrong with it or with their device."""
+    devices = set(map(device_of, candidates))
+    is_movable = card_of(data.X) == lib.RISQ_HOST and not is_sparse(data.X)
+    if len(devices) > 1 or devices == {"cpu"} or not is_movable:
+        return data
+    if all(map(is_all_ours, candidates)):
+        with contextlib.suppress(InputError, DeviceError):
+            return _move(data, devices.pop(), len(candidates) * fold_count)
+    return data
 
 
 def _fit(method: Any, data: Data) -> Any:
@@ -232,14 +234,15 @@ def _prepare(
 def run(
     candidates: Sequence[Any],
     skipped: int,
+    data: Data,
     given: Data,
     folds: Folds,
     request: Request,
     pool: Mapping[str, object],
 ) -> list[list[Trial]]:
     """Each candidate's trials. Their first `skipped` steps are fitted once a fold. Other libraries'
-    estimators are fitted in processes, by the settings of joblib in `pool`."""
-    data = uploaded(given, candidates, len(folds))
+    estimators are fitted in processes, by the settings of joblib in `pool`. `data` is `given`, or
+    its copy on the card."""
     trials: dict[tuple[int, int], Trial] = {}
     asked = []
 

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from sklearn import model_selection
 from sklearn.utils.validation import check_is_fitted
 
-from risq._native import FilePath, call, ffi, lib, warn, whole_number
+from risq._native import FilePath, call, ffi, last_usage, lib, operation, warn, whole_number
 from risq.errors import InputError
-from risq.model_selection import _general
 from risq.model_selection._scoring import SOLE, is_several, read_scoring, takes_weights
 from risq.model_selection._trials import Data, Request, Trial
 from risq.model_selection._validation import Validation, score_names, scores_of, tolerates
@@ -125,7 +124,19 @@ class _Search:
             raise InputError("there are no candidates to try")
         placing = self.device, self.n_jobs, self.pre_dispatch, self.verbose
         validation = Validation(self.estimator, Data(X, y, params), self.cv, groups, *placing)
-        trials = validation.run(settings, request)
+        with operation("auto", None) as usage:
+            trials = validation.run(settings, request)
+            usage.device = last_usage().device
+            self._conclude(validation, settings, trials, request)
+        return self
+
+    def _conclude(
+        self,
+        validation: Validation,
+        settings: Settings,
+        trials: list[list[Trial]],
+        request: Request,
+    ) -> None:
         names = score_names(trials, self.scoring, request)
         is_multimetric = is_several(self.scoring) or names != [SOLE]
         if is_multimetric:
@@ -138,14 +149,12 @@ class _Search:
             self._choose(results)
         if self.refit:
             start = time.perf_counter()
-            best = validation.candidate(self.best_params_)
-            self.best_estimator_ = _general.fit(best, validation.data)
+            self.best_estimator_ = best = validation.refit(self.best_params_)
             self.refit_time_ = time.perf_counter() - start
             if hasattr(best, "feature_names_in_"):
                 self.feature_names_in_ = best.feature_names_in_
         self.scorer_ = request.scorers if is_several(self.scoring) else request.scorers[SOLE]
         self.cv_results_, self.n_splits_ = results, len(validation.folds)
-        return self
 
     def save(self, path: FilePath) -> None:
         """Writes the best estimator, which is what risq.load then gives."""

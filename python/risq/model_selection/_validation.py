@@ -15,14 +15,14 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.utils import get_tags
 from sklearn.utils.parallel import delayed
 
-from risq._convert import as_frame
+from risq._convert import as_frame, is_from
 from risq._model import as_values
-from risq._native import device_name, operation, warn
+from risq._native import device_name, last_usage, operation, warn
 from risq._progress import on_terminal
 from risq.errors import InputError
 from risq.frame import Column, Frame, concat
 from risq.model_selection import _direct, _general
-from risq.model_selection._estimators import device_of, place
+from risq.model_selection._estimators import device_of, last_step, place
 from risq.model_selection._rows import Folds, card_of, count_rows, indexable
 from risq.model_selection._scoring import is_several, read_scoring
 from risq.model_selection._splitters import folds_for
@@ -82,16 +82,28 @@ class Validation:
         """Each setting's trials, fold by fold."""
         self.announce(len(settings))
         candidates = [self.candidate(setting) for setting in settings]
-        with on_terminal():
-            trials = _direct.run(candidates, self.data, self.folds, request)
-        if rest := [number for number in range(len(settings)) if number not in trials]:
-            skipped = _general.unchanged_steps(self.estimator, settings)
-            left = [candidates[number] for number in rest]
-            with operation("auto", None):
-                found = _general.run(left, skipped, self.data, self.folds, request, self.pool)
-            trials.update(zip(rest, found, strict=True))
+        with operation("auto", None) as usage:
+            data = self.resident = _general.uploaded(self.data, candidates, len(self.folds))
+            with on_terminal():
+                trials = _direct.run(candidates, data, self.folds, request)
+            usage.device = last_usage().device if trials else device_name(card_of(data.X))
+            if rest := [number for number in range(len(settings)) if number not in trials]:
+                skipped = _general.unchanged_steps(self.estimator, settings)
+                left = [candidates[number] for number in rest]
+                found = _general.run(left, skipped, data, self.data, self.folds, request, self.pool)
+                trials.update(zip(rest, found, strict=True))
         _report_failures([trial for each in trials.values() for trial in each])
         return [trials[number] for number in range(len(settings))]
+
+    def refit(self, setting: Mapping[str, Any]) -> Any:
+        """After `run`, on its upload. But a model keeps the order of pandas' categories, and its
+        out-of-bag results are where its data is, so those need the data as it was given."""
+        model = self.candidate(setting)
+        has_orders = is_from(self.data.X, "pandas", "DataFrame") and any(
+            kind.name == "category" for kind in self.data.X.dtypes
+        )
+        needs_given = has_orders or getattr(last_step(model), "oob_score", False)
+        return _general.fit(model, self.data if needs_given else self.resident)
 
 
 def _listed_failures(trials: Sequence[Trial]) -> str:
