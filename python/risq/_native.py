@@ -81,6 +81,12 @@ def whole_number(value: object, what: str) -> int:
     return int(value)
 
 
+def real_number(value: object, what: str) -> float:
+    if not isinstance(value, numbers.Real):
+        raise errors.InputError(f"{what} must be a number, not {value!r:.80}")
+    return float(value)
+
+
 def with_defaults(name: str) -> Handle:
     """A new risq_NAME_options, filled by risq_NAME_defaults."""
     options = ffi.new(f"risq_{name}_options *")
@@ -256,7 +262,7 @@ def listening() -> Iterator[list[str]]:
         _thread.heard = outer
 
 
-def warn(message: str) -> None:
+def warn(message: str, category: type[Warning] = errors.InputWarning) -> None:
     """Blames the first caller outside the package."""
     if _thread.is_quiet:
         return
@@ -266,7 +272,7 @@ def warn(message: str) -> None:
     frame: FrameType | None = sys._getframe()
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "risq":
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, errors.InputWarning, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)
 
 
 def call(function: Any, *arguments: object, device: str | None = None, main: bool = False) -> None:

@@ -1,0 +1,120 @@
+"""What the metrics share: reading labels of any type, and asking C for a value."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from risq._convert import as_column, as_frame, optional_column
+from risq._native import Handle, call, create, ffi, lib, receiving, warn
+from risq.errors import InputError, blaming
+from risq.frame import Column
+
+_Meaning = TypeVar("_Meaning")
+
+
+def warn_undefined(message: str) -> None:
+    from sklearn.exceptions import UndefinedMetricWarning
+
+    warn(message, UndefinedMetricWarning)
+
+
+def choice(what: str, value: object, meanings: Mapping[Any, _Meaning]) -> _Meaning:
+    if not isinstance(value, str | None) or value not in meanings:
+        raise InputError(f"{what} must be one of {list(meanings)}, not {value!r:.80}")
+    return meanings[value]
+
+
+def values_of(column: Handle) -> list[Any]:
+    return list(Column._wrap(column).to_numpy().tolist())
+
+
+def weights_of(sample_weight: object) -> Handle:
+    return optional_column(sample_weight, "sample_weight")
+
+
+def frame_of(data: object, what: str) -> Handle:
+    with blaming(what):
+        return as_frame(data)
+
+
+def _find_classes(column: Handle) -> tuple[Handle, Handle]:
+    with receiving("column") as (place, found):
+        numbers = create("column", lib.risq_classes_find, column, place)
+    return numbers, found[0]
+
+
+class Labels(NamedTuple):
+    """Each row's number among the classes, which ascend."""
+
+    numbers: Handle
+    classes: list[Any]
+
+    @classmethod
+    def of(cls, y_true: object, labels: object = None) -> "Labels":
+        """`labels` lists the classes, if y_true may lack some."""
+        column = as_column(y_true, "y_true")
+        if labels is None:
+            numbers, classes = _find_classes(column)
+            return cls(numbers, values_of(classes))
+        listed = as_column(labels, "labels")
+        _, classes = _find_classes(listed)
+        if values_of(classes) != values_of(listed):
+            raise InputError("labels must be distinct and ascending, as the scores' columns are")
+        with blaming("y_true has a value that is not in labels"):
+            numbers = create("column", lib.risq_classes_match, column, classes)
+        return cls(numbers, values_of(classes))
+
+    @property
+    def are_usual(self) -> bool:
+        """Whether it goes without saying that 1 is the positive class."""
+        return set(self.classes) <= {0, 1} or set(self.classes) <= {-1, 1}
+
+    def two(self) -> "Labels":
+        if len(self.classes) > 2:
+            raise InputError(
+                f"y_true has {len(self.classes)} classes, and this metric is for two. For one "
+                "class against the rest, pass y_true == that class."
+            )
+        return self
+
+    def marking(self, pos_label: object) -> Handle:
+        """1 for that class and 0 for the others."""
+        if pos_label is None and not self.are_usual:
+            raise InputError(
+                f"y_true takes the values {self.classes!r:.200} and pos_label is not specified. "
+                "Pass pos_label, or make y_true 0 and 1."
+            )
+        positive = 1 if pos_label is None else pos_label
+        number = self.classes.index(positive) if positive in self.classes else -1
+        if number < 0 and len(self.classes) > 1:
+            raise unknown_positive(positive, self.classes)
+        if number == 1 and len(self.classes) == 2:
+            return self.numbers
+        return (Column._wrap(self.numbers) == number)._handle
+
+
+def unknown_positive(pos_label: object, classes: list[Any]) -> InputError:
+    return InputError(
+        f"pos_label={pos_label!r:.80} is not a valid label. It should be one of {classes!r:.200}"
+    )
+
+
+def compute(metric: int, labels: Handle, scores: Handle, weights: Handle) -> float:
+    """`scores` is a frame. A metric of an order is NaN if a class has no rows."""
+    value = ffi.new("double *")
+    call(lib.risq_metrics_compute, [metric], 1, labels, scores, weights, value, main=True)
+    return float(value[0])
+
+
+def count_classes(labels: Handle, predicted: Handle, weights: Handle, classes: Handle) -> Handle:
+    """An array of risq_class_count."""
+    counts = ffi.new("risq_class_count[]", lib.risq_column_rows(classes))
+    call(lib.risq_classes_count, labels, predicted, weights, classes, counts, main=True)
+    return counts
+
+
+def class_weights(numbers: Handle, weights: Handle, count: int = 2) -> list[float]:
+    """The weight of each of so many classes."""
+    classes = as_column(np.arange(count), "classes")
+    return [each.labelled for each in count_classes(numbers, numbers, weights, classes)]
