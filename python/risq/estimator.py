@@ -16,7 +16,7 @@ from sklearn.base import (
 )
 from sklearn.exceptions import NotFittedError
 
-from risq import _model, _transformer, _trees
+from risq import _model, _transformer, _trees, metrics
 from risq._classes import classes_of, classified, labels_for
 from risq._convert import Needs, are_places, names_of
 from risq._examples import Examples, optional_frame, require_labels
@@ -308,6 +308,15 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
     def predict(self, X: object) -> Any:
         return _model.as_values(*self._evaluate(X, lib.RISQ_OUTPUT_PREDICTION))
 
+    def score(self, X: object, y: object, sample_weight: object = None) -> float:
+        """R², computed where the predictions are."""
+        predicted = self.predict(X)
+        return float(
+            metrics.r2_score(
+                y, predicted, sample_weight=sample_weight, device=self.device, n_jobs=self.n_jobs
+            )
+        )
+
 
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     """For labels of any type, and any number of classes."""
@@ -330,6 +339,13 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def predict(self, X: object) -> Any:
         """The likeliest class."""
         return labels_for(*self._evaluate(X, lib.RISQ_OUTPUT_CLASS), self.classes_)
+
+    def score(self, X: object, y: object, sample_weight: object = None) -> float:
+        """The accuracy, computed where the predictions are."""
+        predicted = self.predict(X)
+        return metrics.accuracy_score(
+            y, predicted, sample_weight=sample_weight, device=self.device, n_jobs=self.n_jobs
+        )
 
 
 class OutlierDetector(OutlierMixin, Estimator):  # type: ignore[misc]
