@@ -268,7 +268,12 @@ def test_a_bad_setting_is_explained(options, message):
 @pytest.mark.parametrize("kind", [GridSearchCV, ours.RandomizedSearchCV])
 def test_scikit_learns_own_checks_pass(kind):
     """docs/model-selection.md lists the same exceptions."""
-    expected = {}
+    expected = {
+        "check_complex_data": "refused in other words",
+        "check_dtype_object": "refused with a ValueError",
+        "check_estimators_empty_data_messages": "refused in other words",
+        "check_supervised_y_2d": "a single column is accepted without a warning",
+    }
     model = risq.BoostedClassifier(n_estimators=10, device="cpu", n_jobs=1)
     search = kind(model, {"max_depth": [3]}, cv=2, error_score="raise")
     check_estimator(search, expected_failed_checks=expected, on_skip=None)

@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import model_selection
+from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from risq._native import FilePath, call, ffi, last_usage, lib, operation, warn, whole_number
@@ -155,6 +156,11 @@ class _Search:
                 self.feature_names_in_ = best.feature_names_in_
         self.scorer_ = request.scorers if is_several(self.scoring) else request.scorers[SOLE]
         self.cv_results_, self.n_splits_ = results, len(validation.folds)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.allow_nan = get_tags(self.estimator).input_tags.allow_nan
+        return tags
 
     def save(self, path: FilePath) -> None:
         """Writes the best estimator, which is what risq.load then gives."""
