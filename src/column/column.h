@@ -112,6 +112,9 @@ risq_status column_take(risq_context *context, const risq_column *column, const 
 risq_status column_places(risq_context *context, const risq_column *integers, const char *name,
                           int64_t end, const risq_column **places);
 
+/* Replaces a column of numbers on the current device by one that is null where it has `value`. */
+risq_status mask_value(risq_context *context, double value, const risq_column **column);
+
 /* Rows [begin, begin + count), sharing the column's memory. */
 risq_status column_slice(risq_context *context, const risq_column *column, int64_t begin,
                          int64_t count, const risq_column **slice);

@@ -68,7 +68,7 @@ risq_status risq_frame_take(risq_context *context, const risq_frame *frame, cons
     return PUBLIC_CALL(context, take(context, frame, rows, taken));
 }
 
-static risq_status mask_value(risq_context *context, double value, const risq_column **column)
+risq_status mask_value(risq_context *context, double value, const risq_column **column)
 {
     const column_view *view = &(*column)->view;
     if (!type_is_number(view->type))

@@ -185,4 +185,17 @@ PORTABLE void atomic_max32(uint32_t *target, uint32_t value)
 #endif
 }
 
+PORTABLE void atomic_max64(uint64_t *target, uint64_t value)
+{
+#ifdef __CUDA_ARCH__
+    if (*(const volatile uint64_t *)target < value)
+        atomicMax((unsigned long long *)target, value);
+#else
+    uint64_t seen = __atomic_load_n(target, __ATOMIC_RELAXED);
+    while (seen < value && !__atomic_compare_exchange_n(target, &seen, value, true,
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+#endif
+}
+
 #endif

@@ -1,14 +1,14 @@
 #include "prep/cells.h"
 
-static bool is_row_major(const risq_frame *frame)
+bool is_row_major(const risq_frame *frame)
 {
     return frame->width > 0 && frame->columns[0]->view.stride > 1;
 }
 
-risq_status begin_cells(risq_context *context, const risq_frame *like, int64_t most,
+risq_status begin_cells(risq_context *context, int64_t rows, bool by_rows, int64_t most,
                         cell_work *work)
 {
-    *work = (cell_work){.rows = like->rows, .is_row_major = is_row_major(like)};
+    *work = (cell_work){.rows = rows, .is_row_major = by_rows};
     TRY(HOST_SCRATCH(context, work->views, most));
     TRY(HOST_SCRATCH(context, work->types, most));
     return HOST_SCRATCH(context, work->results, most);

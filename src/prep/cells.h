@@ -15,8 +15,11 @@ typedef struct cell_work {
     bool is_row_major;
 } cell_work;
 
-/* Room for `most` columns, of results that are laid out as `like` is. */
-risq_status begin_cells(risq_context *context, const risq_frame *like, int64_t most,
+/* Results are laid out as the columns that they come from are. */
+bool is_row_major(const risq_frame *frame);
+
+/* With room for `most` columns. */
+risq_status begin_cells(risq_context *context, int64_t rows, bool by_rows, int64_t most,
                         cell_work *work);
 void add_cells(cell_work *work, const risq_column *source, risq_type result);
 

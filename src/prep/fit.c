@@ -61,7 +61,7 @@ risq_status transformer_begin(risq_context *context, const transformer_kind *kin
     TRY(read_treatment(context, treatment, given.features, &lesson->treatment));
     TRY(refuse_unused(context, kind, &given, &lesson->treatment));
     TRY(read_labels_and_weights(context, kind->labels, &given, set));
-    lesson->labels = given.labels;
+    lesson->classes = given.classes;
     set->features = given.features;
     const char *const *chosen = lesson->treatment.columns;
     if (chosen)

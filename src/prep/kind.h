@@ -21,9 +21,9 @@ typedef enum feature_rule {
 
 /* What a fit is given. */
 typedef struct transformer_lesson {
-    training_set set;          /* with no base margin and no bins */
-    const risq_column *labels; /* as the caller gave them: unchecked, on any device, or NULL */
-    risq_treatment treatment;  /* its lists have an item for each feature */
+    training_set set;           /* with no base margin and no bins */
+    const risq_column *classes; /* as the caller gave them: on any device, or NULL */
+    risq_treatment treatment;   /* its lists have an item for each feature */
 } transformer_lesson;
 
 /* An output is named by its feature, between a prefix and a suffix that may each be NULL. */
@@ -41,6 +41,10 @@ typedef struct output_list {
 
 /* The list is in the scope, and its texts must last as long. */
 risq_status add_output(risq_context *context, output_list *outputs, output_column column);
+
+/* One named FEATURE_ENDING, or FEATURE for NULL. */
+risq_status add_named_output(risq_context *context, output_list *outputs, int32_t feature,
+                             const char *ending);
 
 typedef struct transformer_attribute {
     const char *name;
@@ -111,6 +115,7 @@ struct risq_transformer {
     const struct output_plan *outputs;
 };
 
+extern const transformer_kind imputer_kind, ordinal_kind, label_kind, one_hot_kind, target_kind;
 extern const transformer_kind standard_scaler_kind, min_max_scaler_kind;
 
 #endif

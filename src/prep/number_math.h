@@ -90,4 +90,32 @@ PORTABLE double rescale_cells_value(const rescale_cells_rule *rule, double value
     return value > rule->most ? rule->most : value;
 }
 
+/* A missing value becomes `fill`, and with `is_indicator` any other 0. */
+typedef struct impute_cells_rule {
+    double fill;
+    bool is_indicator;
+} impute_cells_rule;
+GRID_ARGS(impute_cells);
+
+PORTABLE double impute_cells_value(const impute_cells_rule *rule, double value)
+{
+    double kept = rule->is_indicator ? 0 : value;
+    return is_nan(value) ? rule->fill : kept;
+}
+
+/* The same bit for bit, in a column of any type but the floats. */
+typedef struct fill_cells_rule {
+    uint64_t fill;
+    int32_t width; /* bytes */
+} fill_cells_rule;
+GRID_ARGS(fill_cells);
+
+PORTABLE void fill_cells_cell(const fill_cells_rule *rule, const column_view *view,
+                              const cell_target *target, int64_t row)
+{
+    uint64_t item = load_item(view->values, row * view->stride, rule->width);
+    store_item(target->values, row * target->stride, rule->width,
+               view_is_valid(view, row) ? item : rule->fill);
+}
+
 #endif

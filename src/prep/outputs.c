@@ -11,6 +11,18 @@ risq_status add_output(risq_context *context, output_list *outputs, output_colum
     return RISQ_OK;
 }
 
+risq_status add_named_output(risq_context *context, output_list *outputs, int32_t feature,
+                             const char *ending)
+{
+    char *suffix = NULL;
+    if (ending) {
+        size_t size = strlen(ending) + 2;
+        TRY(HOST_SCRATCH(context, suffix, (int64_t)size));
+        snprintf(suffix, size, "_%s", ending);
+    }
+    return add_output(context, outputs, (output_column){feature, .suffix = suffix});
+}
+
 static risq_status list_own(risq_context *context, const risq_transformer *transformer,
                             output_list *own)
 {

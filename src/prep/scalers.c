@@ -126,7 +126,7 @@ static risq_status rescale(risq_context *context, const risq_transformer *scaler
 {
     cell_work work;
     rescale_cells_rule *rules;
-    TRY(begin_cells(context, given, given->width, &work));
+    TRY(begin_cells(context, given->rows, is_row_major(given), given->width, &work));
     TRY(HOST_SCRATCH(context, rules, given->width));
     for (int64_t i = 0; i < given->width; i++) {
         add_cells(&work, given->columns[i], real_type_for(given->columns[i]));
