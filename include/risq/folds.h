@@ -82,6 +82,11 @@ RISQ_API int64_t risq_folds_count(const risq_folds *folds);
 RISQ_API risq_status risq_folds_rows(risq_context *context, const risq_folds *folds, int64_t fold,
                                      risq_column **train, risq_column **test);
 
+/* For each row, the int32 number of the fold that tests it, on the folds' device. Refuses folds
+ * that do not test each row once and train on the rest. O(rows * folds). */
+RISQ_API risq_status risq_folds_numbers(risq_context *context, const risq_folds *folds,
+                                        risq_column **numbers);
+
 RISQ_API void risq_folds_free(risq_folds *folds);
 
 RISQ_END

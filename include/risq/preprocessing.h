@@ -112,6 +112,7 @@ typedef struct risq_one_hot_options {
     int64_t dtype;          /* a risq_type of numbers */
     int64_t drop;           /* a risq_dropping */
     int64_t handle_unknown; /* a risq_unknowns */
+    int64_t sparse_output; /* saved for the caller, to say which transform function it should use */
     double min_frequency;
     int64_t max_categories;
 } risq_one_hot_options;

@@ -24,10 +24,11 @@ from risq.scorer import Report, Scorer
 if TYPE_CHECKING:
     from risq import model_selection
     from risq.boosting import BoostedClassifier, BoostedRegressor
+    from risq.encoders import LabelEncoder, OneHotEncoder, OrdinalEncoder, TargetEncoder
     from risq.files import read
     from risq.forest import IsolationForest, RandomForestClassifier, RandomForestRegressor
     from risq.live import Live
-    from risq.preprocessing import MinMaxScaler, StandardScaler
+    from risq.preprocessing import MinMaxScaler, SimpleImputer, StandardScaler
 
 __all__ = [
     "Bins",
@@ -43,14 +44,19 @@ __all__ = [
     "InputError",
     "InputWarning",
     "IsolationForest",
+    "LabelEncoder",
     "Live",
     "MinMaxScaler",
+    "OneHotEncoder",
+    "OrdinalEncoder",
     "OutOfMemoryError",
     "RandomForestClassifier",
     "RandomForestRegressor",
     "Report",
     "Scorer",
+    "SimpleImputer",
     "StandardScaler",
+    "TargetEncoder",
     "Usage",
     "__version__",
     "callback",
@@ -71,11 +77,16 @@ _LAZY = {
     "BoostedClassifier": "risq.boosting",
     "BoostedRegressor": "risq.boosting",
     "IsolationForest": "risq.forest",
+    "LabelEncoder": "risq.encoders",
     "Live": "risq.live",
     "MinMaxScaler": "risq.preprocessing",
+    "OneHotEncoder": "risq.encoders",
+    "OrdinalEncoder": "risq.encoders",
     "RandomForestClassifier": "risq.forest",
     "RandomForestRegressor": "risq.forest",
+    "SimpleImputer": "risq.preprocessing",
     "StandardScaler": "risq.preprocessing",
+    "TargetEncoder": "risq.encoders",
     "read": "risq.files",
 }
 

@@ -2,8 +2,10 @@
 
 import dataclasses
 import functools
+import math
 import numbers
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -55,6 +57,16 @@ class Treatment:
     @functools.cached_property
     def struct(self) -> Handle:
         return ffi.new("risq_treatment *", {"size": ffi.sizeof("risq_treatment"), **self._fields})
+
+
+def flags(saved: Mapping[str, object], *names: str) -> dict[str, object]:
+    return {name: saved[name] == "true" for name in names}
+
+
+def is_missing(value: Any) -> bool:
+    """None, NaN or pandas' NA."""
+    is_nan = isinstance(value, numbers.Real) and math.isnan(value)
+    return value is None or is_nan or value is getattr(sys.modules.get("pandas"), "NA", None)
 
 
 def table_of(X: Any, needs: Needs | None = None) -> Table:
@@ -145,6 +157,20 @@ def attribute(transformer: Handle, name: str, feature: int) -> dict[str, NDArray
     found = create("frame", lib.risq_transformer_attribute, transformer, name.encode(), feature)
     table = Frame._wrap(found)
     return {column: np.array(table[column].to_numpy()) for column in table.columns}
+
+
+def as_sparse(transformer: Handle, frame: Handle) -> Any:
+    """The transformed host frame as SciPy's CSR, of the class that scikit-learn would give."""
+    from scipy import sparse
+    from sklearn import get_config
+
+    function = lib.risq_transformer_transform_sparse
+    with receiving("column") as (one, starts), receiving("column") as (other, columns):
+        values = create("column", function, transformer, frame, one, other, main=True)
+    parts = tuple(array_like(None, Column._wrap(part)) for part in (values, *columns, *starts))
+    shape = lib.risq_frame_rows(frame), len(listed(lib.risq_transformer_outputs, transformer))
+    wants_array = get_config().get("sparse_interface") == "sparray"
+    return (sparse.csr_array if wants_array else sparse.csr_matrix)(parts, shape=shape)
 
 
 def _as_objects(columns: Sequence[NDArray[Any]]) -> NDArray[Any]:

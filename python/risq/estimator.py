@@ -40,6 +40,13 @@ from risq.bins import examples_of, source_of, table_of
 _NOT_OPTIONS = ("columns", "device", "n_jobs")
 
 
+@functools.cache
+def _cached_names(owner: type) -> list[str]:
+    """Fitted attributes that have an item for each feature are fetched when they are first read."""
+    members = (each for base in owner.__mro__ for each in vars(base).items())
+    return [name for name, member in members if isinstance(member, functools.cached_property)]
+
+
 class Base(BaseEstimator):  # type: ignore[misc]
     """A subclass names its kind, and has that kind's options as its parameters."""
 
@@ -209,6 +216,8 @@ class Transformer(TransformerMixin, Base):  # type: ignore[misc]
     def _hold(self, model: Handle) -> None:
         super()._hold(model)
         self._features = _transformer.names(lib.risq_transformer_features, model)
+        for name in _cached_names(type(self)):
+            self.__dict__.pop(name, None)
 
     def _attribute(self, name: str, feature: int = 0) -> dict[str, NDArray[Any]]:
         """One of the kind's tables, by its columns."""

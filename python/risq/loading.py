@@ -13,6 +13,11 @@ _ESTIMATORS = {
     "isolation": ("IsolationForest",),
     "standard_scaler": ("StandardScaler",),
     "min_max_scaler": ("MinMaxScaler",),
+    "imputer": ("SimpleImputer",),
+    "label": ("LabelEncoder",),
+    "ordinal": ("OrdinalEncoder",),
+    "one_hot": ("OneHotEncoder",),
+    "target": ("TargetEncoder",),
 }
 
 

@@ -1,12 +1,17 @@
-"""Scalers, the imputer and the encoders, under scikit-learn's names."""
+"""The scalers and the imputer, under scikit-learn's names."""
 
+import contextlib
+import functools
+import numbers
 from collections.abc import Mapping
+from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from risq._native import Handle
-from risq._transformer import Columns
+from risq._transformer import Columns, flags, is_missing
 from risq.errors import InputError
 from risq.estimator import Transformer
 
@@ -14,10 +19,6 @@ from risq.estimator import Transformer
 def _require_copy(copy: object) -> None:
     if not copy:
         raise InputError("copy=False is not supported, since risq never writes to X. Leave it out.")
-
-
-def _flags(saved: Mapping[str, object], *names: str) -> dict[str, object]:
-    return {name: saved[name] == "true" for name in names}
 
 
 class StandardScaler(Transformer):
@@ -48,7 +49,7 @@ class StandardScaler(Transformer):
 
     @classmethod
     def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object]:
-        return _flags(saved, "with_mean", "with_std")
+        return flags(saved, "with_mean", "with_std")
 
     def _hold(self, model: Handle) -> None:
         super()._hold(model)
@@ -104,7 +105,7 @@ class MinMaxScaler(Transformer):
 
     @classmethod
     def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object]:
-        return {"feature_range": (saved["least"], saved["most"]), **_flags(saved, "clip")}
+        return {"feature_range": (saved["least"], saved["most"]), **flags(saved, "clip")}
 
     def _hold(self, model: Handle) -> None:
         super()._hold(model)
@@ -116,4 +117,96 @@ class MinMaxScaler(Transformer):
 
     def inverse_transform(self, X: object) -> Any:
         """Back to the original units."""
+        return self._invert(X)
+
+
+def _constant_text(value: object, what: str) -> str | None:
+    if isinstance(value, str):
+        return value
+    if is_missing(value):
+        return None
+    if isinstance(value, numbers.Integral | np.bool_):
+        return str(int(value))
+    if isinstance(value, numbers.Real):
+        return repr(float(value))
+    raise InputError(f"{what} must be a number or a text, not {value!r:.80}")
+
+
+def _constant_of(text: Any, otherwise: object) -> object:
+    """The number that a saved text spells, if that is written back the same."""
+    for kind in (int, float):
+        with contextlib.suppress(ValueError, TypeError):
+            if repr(kind(text)) == text:
+                return kind(text)
+    return otherwise if text is None else text
+
+
+class SimpleImputer(Transformer):
+    """Fills missing values with each feature's mean, median or commonest value, or a constant.
+
+    Null and NaN are always missing, and `missing_values` names one more value that is.
+    """
+
+    _kind = "imputer"
+
+    def __init__(
+        self,
+        *,
+        missing_values: object = np.nan,
+        strategy: str = "mean",
+        fill_value: object = None,
+        copy: bool = True,
+        add_indicator: bool = False,
+        keep_empty_features: bool = False,
+        columns: Columns = None,
+        device: str = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.missing_values = missing_values
+        self.strategy = strategy
+        self.fill_value = fill_value
+        self.copy = copy
+        self.add_indicator = add_indicator
+        self.keep_empty_features = keep_empty_features
+        self.columns = columns
+        self.device = device
+        self.n_jobs = n_jobs
+
+    def _model_options(self) -> dict[str, object]:
+        _require_copy(self.copy)
+        fill = _constant_text(self.fill_value, "fill_value")
+        return {
+            "missing_values": _constant_text(self.missing_values, "missing_values"),
+            "strategy": str(self.strategy),
+            "fill_value": "nan" if fill is None and self.fill_value is not None else fill,
+            "add_indicator": bool(self.add_indicator),
+            "keep_empty_features": bool(self.keep_empty_features),
+        }
+
+    @classmethod
+    def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object]:
+        return {
+            "missing_values": _constant_of(saved["missing_values"], np.nan),
+            "strategy": saved["strategy"],
+            "fill_value": _constant_of(saved["fill_value"], None),
+            **flags(saved, "add_indicator", "keep_empty_features"),
+        }
+
+    @functools.cached_property
+    def statistics_(self) -> NDArray[Any]:
+        """Each feature's filling, and NaN for one that is left out."""
+        found = self._attribute("statistics")
+        is_text = found["text"] != None  # noqa: E711
+        return (
+            np.where(is_text, found["text"], found["number"]) if is_text.any() else found["number"]
+        )
+
+    @functools.cached_property
+    def indicator_(self) -> SimpleNamespace | None:
+        """With `add_indicator`, its `features_` are the places of those that have one."""
+        flagged = self._attribute("statistics")["has_indicator"]
+        return SimpleNamespace(features_=np.flatnonzero(flagged)) if self.add_indicator else None
+
+    def inverse_transform(self, X: object) -> Any:
+        """Puts back what was missing. It needs `add_indicator`."""
         return self._invert(X)

@@ -14,6 +14,7 @@ static const risq_option one_hot_options[] = {
     CHOICE_OPTION(risq_one_hot_options, dtype, RISQ_FLOAT64, number_type_choices),
     CHOICE_OPTION(risq_one_hot_options, drop, RISQ_DROP_NONE, drop_choices),
     CHOICE_OPTION(risq_one_hot_options, handle_unknown, RISQ_UNKNOWN_ERROR, unknown_choices),
+    FLAG_OPTION(risq_one_hot_options, sparse_output, 0),
     REAL_OPTION(risq_one_hot_options, min_frequency, 0, 0, DBL_MAX),
     INTEGER_OPTION(risq_one_hot_options, max_categories, 0, 0, INT32_MAX),
 };

@@ -147,6 +147,18 @@ PORTABLE void mark_places_row(const mark_places_args *args, int64_t place)
     args->marks[row_at(args->order, place)] = (int32_t)place;
 }
 
+typedef struct mark_listed_rows_args {
+    const int32_t *rows;
+    int32_t mark;
+    int32_t *marks;
+    int64_t count;
+} mark_listed_rows_args;
+
+PORTABLE void mark_listed_rows_row(const mark_listed_rows_args *args, int64_t place)
+{
+    args->marks[args->rows[place]] = args->mark;
+}
+
 typedef struct mark_range {
     int64_t begin;
     int64_t end;
@@ -277,7 +289,7 @@ PORTABLE void bound_time_folds_row(const bound_time_folds_args *args, int64_t fo
 // clang-format off
 #define SEARCH_OPS(OP) \
     OP(draw_row_order) OP(deal_rows) OP(mark_by_block) OP(tally_group_classes) \
-    OP(mark_held_out) OP(mark_places) OP(flag_marked_rows) OP(bound_time_folds)
+    OP(mark_held_out) OP(mark_places) OP(mark_listed_rows) OP(flag_marked_rows) OP(bound_time_folds)
 // clang-format on
 DECLARE_OPS(search, SEARCH_OPS)
 

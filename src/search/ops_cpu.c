@@ -7,6 +7,7 @@ CPU_ROW_OP(mark_by_block)
 CPU_ROW_OP(tally_group_classes)
 CPU_ROW_OP(mark_held_out)
 CPU_ROW_OP(mark_places)
+CPU_ROW_OP(mark_listed_rows)
 CPU_ROW_OP(flag_marked_rows)
 CPU_ROW_OP(bound_time_folds)
 
