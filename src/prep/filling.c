@@ -58,9 +58,9 @@ static risq_status add_text(risq_context *context, filling *work, const risq_col
     return RISQ_OK;
 }
 
-/* A column of no type stands for one of times that are all missing. */
-static risq_status add_time(risq_context *context, filling *work, const risq_column *column,
-                            const value_list *fill)
+/* The column has the type of `fill`, or has none and takes that. */
+static risq_status add_of_same_type(risq_context *context, filling *work, const risq_column *column,
+                                    const value_list *fill)
 {
     if (column->view.type != fill->type) {
         risq_column *retyped;
@@ -81,8 +81,8 @@ risq_status add_filled(risq_context *context, filling *work, const risq_column *
     TRY(require_comparable(context, fill, column));
     if (fill->type == RISQ_TEXT)
         return add_text(context, work, column, fill->texts[0]);
-    if (type_is_time(fill->type))
-        return add_time(context, work, column, fill);
+    if (type_is_time(fill->type) || (column->is_untyped && !type_is_real(fill->type) && !as_real))
+        return add_of_same_type(context, work, column, fill);
     if (type == RISQ_TEXT) {
         const char *text;
         TRY(spell_listed(context, fill, 0, &text));

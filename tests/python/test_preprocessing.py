@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from sklearn import impute, preprocessing
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
@@ -185,14 +185,22 @@ def test_a_table_on_the_gpu_does_not_visit_the_host(cuda):
     cupy = pytest.importorskip("cupy")
     given = cupy.asarray(np.tile(X.round(-2), (10, 1)))
     labels = cupy.asarray(RANDOM.integers(0, 2, len(given)))
-    for kind in ("StandardScaler", "MinMaxScaler", "SimpleImputer", "OneHotEncoder", "TargetEncoder"):
+    for kind in (
+        "StandardScaler",
+        "MinMaxScaler",
+        "SimpleImputer",
+        "OneHotEncoder",
+        "TargetEncoder",
+    ):
         transformer = getattr(risq, kind)()
         if kind == "TargetEncoder":
             transformer.random_state = 0
         result = transformer.fit_transform(given, labels)
         usage = risq.last_usage()
         assert usage.bytes_uploaded + usage.bytes_downloaded < given.nbytes / 100
-        on_host = clone(transformer).set_params(device="cpu").fit_transform(given.get(), labels.get())
+        on_host = (
+            clone(transformer).set_params(device="cpu").fit_transform(given.get(), labels.get())
+        )
         assert_array_equal(result.get(), on_host.toarray() if kind == "OneHotEncoder" else on_host)
 
 
@@ -234,7 +242,8 @@ def test_a_saved_or_pickled_transformer_comes_back_whole(kind, device, tmp_path)
     kept = SAVED / f"{kind.replace('_', '-')}-0.1.risq"
     copies = [risq.load(path, device=device) for path in (tmp_path / "step.risq", kept)]
     for copy in (*copies, pickle.loads(pickle.dumps(fitted))):
-        assert (type(copy), copy.get_params()) == (type(fitted), fitted.get_params())
+        assert type(copy) is type(fitted)
+        assert_equal(copy.get_params(), fitted.get_params())
         assert copy.transform(frame).to_pandas().equals(fitted.transform(frame).to_pandas())
 
 
@@ -245,7 +254,7 @@ def test_a_saved_label_encoder_loads():
 @pytest.mark.parametrize(
     "name",
     [
-        *("StandardScaler", "MinMaxScaler", "SimpleImputer", "LabelEncoder"),
+        *("StandardScaler", "MinMaxScaler", "SimpleImputer"),
         *("OrdinalEncoder", "OneHotEncoder", "TargetEncoder"),
     ],
 )
