@@ -46,7 +46,9 @@ RISQ_API risq_status risq_model_calibrate_predictions(
 RISQ_API risq_status risq_model_average(risq_context *context, const risq_model *const *models,
                                         int64_t count, risq_model **averaged);
 
+/* How it was calibrated. The scale is RISQ_SCALE_AUTO only if it was not. */
 RISQ_API risq_calibration risq_model_calibration(const risq_model *model);
+RISQ_API risq_calibration_scale risq_model_calibration_scale(const risq_model *model);
 
 /* The models that were averaged; 1 for any other model. */
 RISQ_API int64_t risq_model_members(const risq_model *model);

@@ -24,6 +24,7 @@ from risq.scorer import Report, Scorer
 if TYPE_CHECKING:
     from risq import model_selection
     from risq.boosting import BoostedClassifier, BoostedRegressor
+    from risq.calibration import CalibratedClassifierCV, IsotonicRegression
     from risq.encoders import LabelEncoder, OneHotEncoder, OrdinalEncoder, TargetEncoder
     from risq.files import read
     from risq.forest import IsolationForest, RandomForestClassifier, RandomForestRegressor
@@ -34,6 +35,7 @@ __all__ = [
     "Bins",
     "BoostedClassifier",
     "BoostedRegressor",
+    "CalibratedClassifierCV",
     "Column",
     "DamagedFileError",
     "DeviceError",
@@ -44,6 +46,7 @@ __all__ = [
     "InputError",
     "InputWarning",
     "IsolationForest",
+    "IsotonicRegression",
     "LabelEncoder",
     "Live",
     "MinMaxScaler",
@@ -76,8 +79,10 @@ __all__ = [
 _LAZY = {
     "BoostedClassifier": "risq.boosting",
     "BoostedRegressor": "risq.boosting",
+    "CalibratedClassifierCV": "risq.calibration",
     "IsolationForest": "risq.forest",
     "LabelEncoder": "risq.encoders",
+    "IsotonicRegression": "risq.calibration",
     "Live": "risq.live",
     "MinMaxScaler": "risq.preprocessing",
     "OneHotEncoder": "risq.encoders",

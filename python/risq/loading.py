@@ -10,6 +10,7 @@ from risq.scorer import Scorer
 _ESTIMATORS = {
     "boost": ("BoostedClassifier", "BoostedRegressor"),
     "forest": ("RandomForestClassifier", "RandomForestRegressor"),
+    "isotonic": ("IsotonicRegression",),
     "isolation": ("IsolationForest",),
     "standard_scaler": ("StandardScaler",),
     "min_max_scaler": ("MinMaxScaler",),
@@ -22,6 +23,8 @@ _ESTIMATORS = {
 
 
 def _estimator_for(model: Handle, device: str, n_jobs: int | None, family: str = "model") -> Any:
+    if family == "model" and lib.risq_model_calibration(model):
+        return risq.CalibratedClassifierCV._around(model, device, n_jobs)
     kind = decode(getattr(lib, f"risq_{family}_kind")(model))
     for name in _ESTIMATORS.get(kind, ()):
         if (estimator := getattr(risq, name)._around(model, device, n_jobs)) is not None:

@@ -205,6 +205,13 @@ PORTABLE void key_line_row(const key_line_args *args, int64_t row)
     args->order[row] = (int32_t)row;
 }
 
+/* Scores that differ only by rounding are ties, as scikit-learn's within 10^-15 are. */
+PORTABLE bool are_tied(uint64_t lower, uint64_t upper)
+{
+    double score = real_of_ordered(upper), gap = score - real_of_ordered(lower);
+    return lower == upper || gap < MIN(1e-15, fabs(score) * 0x1p-48);
+}
+
 /* Also flags the places, up to and including the end, where the score changes. */
 typedef struct load_line_args {
     targets_view targets;
@@ -219,7 +226,7 @@ PORTABLE void load_line_row(const load_line_args *args, int64_t place)
 {
     const sorted_line *line = &args->line;
     uint64_t key = place < line->count ? line->keys[place] : UNWEIGHED_KEY;
-    args->flags[place] = place == 0 || line->keys[place - 1] != key;
+    args->flags[place] = place == 0 || !are_tied(line->keys[place - 1], key);
     uint64_t weight = 0;
     __int128 product = 0;
     if (key != UNWEIGHED_KEY) {

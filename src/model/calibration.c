@@ -24,6 +24,13 @@ risq_calibration risq_model_calibration(const risq_model *model)
     return model->calibration->maps[0].count ? RISQ_ISOTONIC : RISQ_SIGMOID;
 }
 
+risq_calibration_scale risq_model_calibration_scale(const risq_model *model)
+{
+    if (!model->calibration)
+        return RISQ_SCALE_AUTO;
+    return model->calibration->is_log_odds ? RISQ_SCALE_LOG_ODDS : RISQ_SCALE_PROBABILITY;
+}
+
 int64_t risq_model_members(const risq_model *model)
 {
     return 1 + (model->calibration ? model->calibration->other_count : 0);

@@ -17,7 +17,16 @@ _UBJSON_STARTS = (b"{L", b"{l", b"{I", b"{i", b"{U", b"{#")
 _RISQ_START = b"\x89risq"
 
 
+def _require_uncalibrated(model: Handle) -> None:
+    if lib.risq_model_calibration(model):
+        raise InputError(
+            "the model is calibrated, which XGBoost's format, a Booster or more training would "
+            "lose. Use its calibrated_classifiers_[0].estimator."
+        )
+
+
 def document_of(model: Handle) -> dict[str, Any]:
+    _require_uncalibrated(model)
     return model_to_json(with_classes_noted(model))
 
 
@@ -35,6 +44,7 @@ def save(model: Handle, path: FilePath) -> None:
 
 
 def _boosted(model: Handle) -> Handle:
+    _require_uncalibrated(model)
     if (kind := decode(lib.risq_model_kind(model))) != "boost":
         raise InputError(f'boosted trees are needed, and this is a "{kind}" model')
     return model
