@@ -1,12 +1,14 @@
 /* Features and a model as one thing that is fitted, saved and served: events in, scores out.
  *
  * The columns that a call needs go to its device once, and only scores come back. Features, saved
- * bytes and scores are the same on every device and thread count. */
+ * bytes and scores are the same on every device and thread count, if the kind of model fits the
+ * same on all, as trees do. */
 #ifndef RISQ_SCORER_H
 #define RISQ_SCORER_H
 
+#include "risq/calibration.h"
 #include "risq/features.h"
-#include "risq/model.h"
+#include "risq/search.h"
 
 RISQ_BEGIN
 
@@ -78,7 +80,28 @@ typedef struct risq_scorer_options {
      * from= is refused. */
     const risq_named_text *source_times;
     int64_t source_time_count;
+
+    /* With axes, fitting cross-validates the model's options along them, as risq_grid_create varies
+     * them, and then fits the best. Only the rows that the model trains on take part, with the
+     * features that were computed once. With a time, the folds are those of risq_folds_in_time,
+     * and their gap is `outcome_delay`. Otherwise they are shuffled, and stratified for a
+     * classifier. Scores are weighted as the rows are. */
+    const risq_axis *search_axes;
+    int64_t search_axis_count;
+    int64_t search_trials; /* candidates drawn at random; 0 for all */
+    int64_t search_folds;  /* 0 for 5 */
+    /* As for risq_metric_find. NULL for "roc_auc", or for a regressor "root_mean_squared_error". */
+    const char *search_metric;
+    int64_t search_seed;
+
+    /* A risq_calibration, for a classifier. Its map is fitted to a share of the training rows, 0
+     * for 0.2, which the search and the model do not see. They are chosen as `hold_out` chooses:
+     * the latest, after a gap of `outcome_delay`, or else that share of each class. */
+    int64_t calibration;
+    double calibration_share;
 } risq_scorer_options;
+
+enum { RISQ_MOST_SCORER_TRIALS = 10000, RISQ_MOST_SCORER_FOLDS = 1000 };
 
 /* What fitting found. Set `size` before the call. */
 typedef struct risq_report {
@@ -95,6 +118,10 @@ typedef struct risq_report {
     double log_loss;
     double rmse;
     double mae;
+    /* Of the training rows: those that the model learned from, and those that calibrated it. The
+     * rest were in the gap between them. */
+    int64_t model_rows;
+    int64_t calibration_rows;
 } risq_report;
 
 RISQ_API void risq_scorer_defaults(risq_scorer_options *options, size_t size);
@@ -177,9 +204,15 @@ RISQ_API risq_status risq_scorer_with_notes(risq_context *context, const risq_sc
                                             const risq_named_text *notes, int64_t count,
                                             risq_scorer **noted);
 
-/* These four are borrowed from the scorer. Its model is NULL until it is fitted. */
+/* These five are borrowed from the scorer. Its model is NULL until it is fitted. After a search,
+ * the settings have the winner's model_options. */
 RISQ_API const risq_scorer_options *risq_scorer_settings(const risq_scorer *scorer);
 RISQ_API const risq_model *risq_scorer_model(const risq_scorer *scorer);
+
+/* NULL unless it was fitted with a search. On the host, with a row a candidate, the best first: a
+ * column an axis, and then the metric's "mean", its "std" and its values "fold_1" and so on. A loss
+ * is not negated. */
+RISQ_API const risq_frame *risq_scorer_search_results(const risq_scorer *scorer);
 
 /* For a scorer that is not fitted, the columns that fitting needs, apart from kept ones; `uses` is
  * 0 where any type will do. For a fitted one, the id and the columns that scoring reads,
@@ -188,6 +221,9 @@ RISQ_API const risq_input *risq_scorer_inputs(const risq_scorer *scorer, int64_t
 
 /* The sources that the features read, and the columns of each. */
 RISQ_API const risq_source_inputs *risq_scorer_sources(const risq_scorer *scorer, int64_t *count);
+
+/* Whether its labels are 0 and 1. */
+RISQ_API bool risq_scorer_is_classifier(const risq_scorer *scorer);
 
 /* Whether fitting would make a column of this name a feature as it is. */
 RISQ_API bool risq_scorer_keeps(const risq_scorer *scorer, const char *column);

@@ -11,13 +11,13 @@ def _table(kind: str) -> Handle:
     return lib.risq_model_options(kind.encode()) or lib.risq_transformer_options(kind.encode())
 
 
-def _as_text(value: object) -> str:
+def as_text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def write_options(kind: str, values: Mapping[str, object]) -> Handle:
     """C checks the names and values. None leaves an option at its default."""
-    given = ((name, _as_text(value)) for name, value in values.items() if value is not None)
+    given = ((name, as_text(value)) for name, value in values.items() if value is not None)
     return _written(kind, tuple(given))
 
 

@@ -1,16 +1,42 @@
 """A Scorer's arguments as a risq_scorer_options."""
 
 import numbers
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-from risq._native import Handle, decode, encode, ffi, with_defaults
-from risq._options import write_options
+from risq._native import Handle, encode, ffi, lib, whole_number, with_defaults
+from risq._options import as_text, write_options
 from risq._spelling import spelled
 from risq.errors import InputError
 
 if TYPE_CHECKING:
     from risq.estimator import Estimator
+
+KINDS = {"boosted": "boost", "forest": "forest", "logistic": "logistic", "scorecard": "scorecard"}
+"""What jobs call each kind of model, and what C does."""
+CALIBRATIONS = {"platt": lib.RISQ_SIGMOID, "isotonic": lib.RISQ_ISOTONIC}
+SEARCH_SETTINGS = ("trials", "folds", "metric", "seed")
+
+_SINGULARS = {"categories": "category", "search_axes": "search_axis"}
+_JOB_DEFAULTS = {"logistic": {"standardize": True, "missing": "indicator"}}
+
+
+def _chosen(choices: Mapping[str, Any], given: object, what: str) -> Any:
+    if not isinstance(given, str) or given not in choices:
+        *others, last = (f'"{name}"' for name in choices)
+        raise InputError(f"{what} must be {', '.join(others)} or {last}, not {given!r:.80}")
+    return choices[given]
+
+
+def _value_texts(name: str, values: Any) -> list[str]:
+    if isinstance(values, str | Mapping) or not isinstance(values, Collection):
+        raise InputError(
+            f"search: {name!r:.80} must be a list of values to try, or one of "
+            f"{', '.join(SEARCH_SETTINGS)}"
+        )
+    if any(value is None for value in values):
+        raise InputError(f"search: {name} cannot be None. For no limit, give 0.")
+    return [as_text(spelled({name: value})[name] or value) for value in values]
 
 
 class Settings:
@@ -29,7 +55,7 @@ class Settings:
 
     def _set_array(self, field: str, ctype: str, items: Sequence[object]) -> None:
         setattr(self.options, field, self.hold(ffi.new(f"{ctype}[]", items)))
-        noun = "category" if field == "categories" else field.removesuffix("s")
+        noun = _SINGULARS.get(field, field.removesuffix("s"))
         setattr(self.options, f"{noun}_count", len(items))
 
     def set_texts(self, **values: str | None) -> None:
@@ -62,7 +88,9 @@ class Settings:
 
     def set_model(self, model: "Estimator | Mapping[str, object] | None") -> None:
         if model is None or isinstance(model, Mapping):
-            kind, values = decode(self.options.model_kind), spelled(model or {})
+            given = dict(model or {})
+            kind = _chosen(KINDS, given.pop("kind", "boosted"), "the model's kind")
+            values = {**_JOB_DEFAULTS.get(kind, {}), **spelled(given)}
         elif hasattr(model, "_model_options"):
             kind, values = model._kind, model._model_options()
         else:
@@ -71,3 +99,34 @@ class Settings:
             )
         self.set_texts(model_kind=kind)
         self.options.model_options = self.hold(write_options(kind, values))
+
+    def set_search(self, search: Mapping[str, object], fixed: Collection[str]) -> None:
+        """`fixed` are the options that the model was given by name."""
+        if not isinstance(search, Mapping):
+            raise InputError('search must be a dict, such as {"max_depth": [4, 6], "folds": 3}')
+        axes = []
+        for name, given in search.items():
+            if name == "metric":
+                self.options.search_metric = self._text(given, "the search's metric")
+            elif name in SEARCH_SETTINGS:
+                number = whole_number(given, f"the search's {name}")
+                if number == 0 and name != "seed":  # which C would take for the default
+                    raise InputError(f"search: {name} must not be 0. Leave it out for the default.")
+                setattr(self.options, f"search_{name}", number)
+            elif name in fixed:
+                raise InputError(f"{name} is set in both the model and the search. Remove one.")
+            else:
+                texts = [self._text(text, name) for text in _value_texts(name, given)]
+                values = self.hold(ffi.new("char *[]", texts))
+                axes.append((self._text(name, "a name in search"), values, len(texts)))
+        self._set_array("search_axes", "risq_axis", axes)
+
+    def set_calibration(self, method: str | None, share: float | None) -> None:
+        if method is not None:
+            self.options.calibration = _chosen(CALIBRATIONS, method, "the calibration's method")
+        if share is not None:
+            if not isinstance(share, numbers.Real) or share == 0:
+                raise InputError(
+                    f"calibration: the share must be above 0 and below 1, not {share!r:.80}"
+                )
+            self.options.calibration_share = float(share)

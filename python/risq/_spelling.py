@@ -1,4 +1,4 @@
-"""Boosting's options from Python values to the texts that C reads."""
+"""Models' options from Python values to the texts that C reads."""
 
 import numbers
 from collections.abc import Callable, Iterable, Mapping
@@ -37,6 +37,15 @@ def _interaction(groups: Any) -> str:
     return f"[{_joined(f'[{_joined(map(_feature, group))}]' for group in groups)}]"
 
 
+def _class_weights(weights: Any) -> str:
+    """Of the labels 0 and 1."""
+    if isinstance(weights, Mapping):
+        if strays := [key for key in weights if key not in (0, 1, "0", "1")]:
+            raise InputError(f"class_weight has {strays[0]!r:.80}, and the labels are 0 and 1")
+        weights = [weights.get(label, weights.get(str(label), 1)) for label in (0, 1)]
+    return ",".join(map(str, weights)) if isinstance(weights, Iterable) else str(weights)
+
+
 def _seed(seed: Any) -> object:
     if isinstance(seed, np.random.RandomState):
         return seed.randint(2**31)
@@ -45,9 +54,11 @@ def _seed(seed: Any) -> object:
 
 _SPELLINGS: Mapping[str, Callable[[Any], object]] = {
     "base_score": _joined,
+    "class_weight": _class_weights,
     "eval_metric": _joined,
     "interaction_constraints": _interaction,
     "monotone_constraints": _monotone,
+    "monotonic_cst": _monotone,
     "quantile_alpha": _joined,
     "random_state": _seed,
 }

@@ -1,6 +1,7 @@
 """The job file: a TOML description of features, a label, a split and a model.
 
-Only its form is checked here. The engine checks expressions, leaks and the model's options.
+Only its form is checked here. The engine checks expressions, leaks, the model's options and the
+search.
 """
 
 import dataclasses
@@ -48,6 +49,9 @@ class Job:
     test_where: str | None
     seed: int
     model: dict[str, object]
+    search: dict[str, object] | None
+    calibration: str | None
+    calibration_share: float | None
     thresholds: dict[str, float]
     live: Options
 
@@ -71,6 +75,7 @@ class _Kind:
 
 _TEXT = _Kind("text in quotes", (str,))
 _NAMES = _Kind("a list of column names in quotes", (list,), (str,))
+_WHOLE = _Kind("a whole number", (int,))
 _TABLE = _Kind("a table", (dict,))
 _VALUE = _Kind("a number, or text in quotes", (int, float, str))
 _ITEMS = _Kind("a list of numbers or texts", (list,), _VALUE.types)
@@ -85,7 +90,7 @@ _JOB_KEYS = {
     "keep_columns": _Kind("true or false", (bool,)),
     **dict.fromkeys(("ignore", "categories"), _NAMES),
     **dict.fromkeys(("input", "outcomes", "lists", "features", "split", "model"), _TABLE),
-    **dict.fromkeys(("sources", "decision", "live"), _TABLE),
+    **dict.fromkeys(("search", "calibration", "sources", "decision", "live"), _TABLE),
 }
 _SOURCE = _Kind("a table, such as [sources.logins]", (dict,))
 _SOURCE_KEYS = dict.fromkeys(("time", "id"), _TEXT)
@@ -97,11 +102,19 @@ _OUTCOME_KEYS = {
 _SPLIT_KEYS = {
     **dict.fromkeys(("train", "test"), _RANGE),
     **dict.fromkeys(("train_where", "test_where"), _TEXT),
-    "seed": _Kind("a whole number", (int,)),
+    "seed": _WHOLE,
 }
+_OPTION = _Kind("a number, true or false, or text in quotes", (*_VALUE.types, bool))
+_DIRECTIONS = _Kind(
+    "a table such as { income = -1 }, or a list such as [1, 0, -1]", (dict, list, str), (int,)
+)
 _MODEL_KEYS = {
-    "monotone_constraints": _Kind(
-        "a table such as { income = -1 }, or a list such as [1, 0, -1]", (dict, list, str), (int,)
+    "kind": _TEXT,
+    **dict.fromkeys(("monotone_constraints", "monotonic_cst"), _DIRECTIONS),
+    "class_weight": _Kind(
+        '"balanced", or the weights of labels 0 and 1, such as [1, 20]',
+        (str, list, dict),
+        (int, float),
     ),
     "interaction_constraints": _Kind(
         'lists of features, such as [["age", "income"], ["debt"]]', (list, str), (list,)
@@ -111,6 +124,8 @@ _MODEL_KEYS = {
         _Kind(_VALUE.description, (*_VALUE.types, list), _VALUE.types),
     ),
 }
+_SEARCH_KEYS = {**dict.fromkeys(("trials", "folds", "seed"), _WHOLE), "metric": _TEXT}
+_CALIBRATION_KEYS = {"method": _TEXT, "share": _Kind("a number, such as 0.2", (float, int))}
 
 
 def load_job(path: Path) -> Job:
@@ -136,6 +151,9 @@ def parse_job(text: str) -> Job:
         known = f"{name_in_expression(job['time'])} + {outcomes.get('delay', '0s')}"
         train_where = f"{known} < '{_instant(split['test'][0]).isoformat()}'"
     sources = _section(job, "sources", _SOURCE)
+    calibration = _checked(job.get("calibration", {}), "[calibration] ", _CALIBRATION_KEYS)
+    if "calibration" in job and "method" not in calibration:
+        raise InputFileError('[calibration] needs a method: "platt" or "isotonic".')
     return Job(
         features=_expand(_section(job, "features", _TEXT), _section(job, "lists", _ITEMS)),
         time=job.get("time"),
@@ -154,7 +172,10 @@ def parse_job(text: str) -> Job:
         train_where=train_where,
         test_where=test_where,
         seed=split.get("seed", 0),
-        model=_section(job, "model", _VALUE, _MODEL_KEYS),
+        model=_section(job, "model", _OPTION, _MODEL_KEYS),
+        search=_search(job["search"]) if "search" in job else None,
+        calibration=calibration.get("method"),
+        calibration_share=calibration.get("share"),
         thresholds=_settings(job, "decision", THRESHOLDS, checked_thresholds),
         live=_settings(job, "live", OPTIONS, checked_options),
     )
@@ -189,6 +210,24 @@ def _section(
     """A section whose keys are not checked here. All but the special ones hold one kind."""
     table = job.get(name, {})
     return _checked(table, f"[{name}] ", dict.fromkeys(table, kind) | (special or {}))
+
+
+def _search(table: dict[str, Any]) -> dict[str, Any]:
+    """Lists are the values of the model's options, and the other keys are the search's own."""
+    for key, values in table.items():
+        if key in _SEARCH_KEYS:
+            _checked({key: values}, "[search] ", _SEARCH_KEYS)
+        elif not isinstance(values, list):
+            raise InputFileError(
+                f"[search] {quoted(key)} must be a list of the values to try, or one of "
+                f"{', '.join(_SEARCH_KEYS)}. A fixed option belongs in [model]."
+            )
+        else:
+            for value in values:
+                _checked({key: value}, "[search] each ", {key: _MODEL_KEYS.get(key, _OPTION)})
+    if table.keys() <= _SEARCH_KEYS.keys():
+        raise InputFileError("[search] needs an option to vary, such as max_depth = [4, 6].")
+    return table
 
 
 def _settings(

@@ -24,7 +24,7 @@ from risq._native import (
     whole_number,
 )
 from risq._options import read_options
-from risq._scorer_settings import Settings
+from risq._scorer_settings import CALIBRATIONS, KINDS, Settings
 from risq.errors import InputError
 from risq.features import Features, as_sources, uses_by_name, uses_by_source
 from risq.frame import Column, Frame, array_like
@@ -54,6 +54,9 @@ class Report:
     log_loss: float | None
     rmse: float | None
     mae: float | None
+    model_rows: int
+    """The training rows that the model learned from: all, unless it is calibrated."""
+    calibration_rows: int
 
 
 class ScoredExamples(NamedTuple):
@@ -99,10 +102,10 @@ def _merged_times(ours: Mapping[str, str], theirs: Mapping[str, str]) -> dict[st
 class Scorer:
     """Computes features, fits a model to them and scores events, with the data on one device.
 
-    `model` is an estimator, of which only the parameters are used, or a dict of the options of
-    boosted trees. Unless `device` and `n_jobs` are given, they are the model's or else the
-    features'. A feature that could leak an outcome is refused here, before any data is read.
-    docs/python.md describes every argument.
+    `model` is an estimator, of which only the parameters are used, or a dict that is like a job's
+    [model]. `search` is like its [search]. Unless `device` and `n_jobs` are given, they are the
+    model's or else the features'. A feature that could leak an outcome is refused here, before any
+    data is read. docs/python.md describes every argument.
     """
 
     report_: Report
@@ -128,6 +131,9 @@ class Scorer:
         test_where: str | None = None,
         hold_out: bool = False,
         random_state: int = 0,
+        search: Mapping[str, object] | None = None,
+        calibration: str | None = None,
+        calibration_share: float | None = None,
         thresholds: Mapping[str, float] | None = None,
         notes: Mapping[str, str] | None = None,
         device: str | None = None,
@@ -162,6 +168,9 @@ class Scorer:
         settings.set_texts(train_where=train_where, test_where=test_where)
         settings.options.hold_out = bool(hold_out)
         settings.options.random_state = whole_number(random_state, "random_state")
+        if search is not None:
+            settings.set_search(search, model if isinstance(model, Mapping) else ())
+        settings.set_calibration(calibration, calibration_share)
         thresholds = checked_thresholds({} if thresholds is None else thresholds)
         settings.set_named_texts("notes", {**(notes or {}), **as_note(DECISION_NOTE, thresholds)})
         with operation(self.device, self.n_jobs):
@@ -171,7 +180,7 @@ class Scorer:
 
     def _require_reachable(self, thresholds: Mapping[str, float]) -> None:
         for name, value in thresholds.items():
-            if not 0 <= value <= 1 and self.model_options.get("objective") in _PROBABILITIES:
+            if not 0 <= value <= 1 and self._gives_probabilities():
                 raise InputError(
                     f"the {name} threshold is {value:g}, but scores are probabilities from 0 to 1"
                 )
@@ -355,7 +364,45 @@ class Scorer:
         return from_note(self.notes, DECISION_NOTE, checked_thresholds)
 
     @property
+    def kind(self) -> str:
+        """Of the model, as a job names it."""
+        kind = decode(self._settings.model_kind)
+        return next((name for name, known in KINDS.items() if known == kind), kind)
+
+    @property
+    def calibration(self) -> str | None:
+        method = self._settings.calibration
+        return next((name for name, known in CALIBRATIONS.items() if known == method), None)
+
+    @property
+    def search(self) -> dict[str, object] | None:
+        """The search's settings, with defaults filled in and values as their texts."""
+        settings = self._settings
+        if not settings.search_axis_count:
+            return None
+        found: dict[str, object] = {
+            decode(axis.name): [decode(text) for text in axis.values[0 : axis.count]]
+            for axis in settings.search_axes[0 : settings.search_axis_count]
+        }
+        if settings.search_trials:
+            found["trials"] = settings.search_trials
+        metric = decode(settings.search_metric)
+        return found | {
+            "folds": settings.search_folds,
+            "metric": metric,
+            "seed": settings.search_seed,
+        }
+
+    @property
+    def search_results(self) -> Frame | None:
+        """A row a candidate, the best first: its options, and the metric's mean, std and folds."""
+        if not (table := lib.risq_scorer_search_results(self._handle)):
+            return None
+        return Frame._wrap(create("frame", lib.risq_frame_move, table, device="cpu"))
+
+    @property
     def model_options(self) -> dict[str, object]:
+        """After a search, those of its winner."""
         return read_options(decode(self._settings.model_kind), self._settings.model_options)
 
     @property
@@ -419,9 +466,12 @@ class Scorer:
         return named | _inputs_of(create("scorer", lib.risq_scorer_create, settings))
 
     def _is_classifier(self) -> bool:
-        options = self.model_options
-        is_forest = options.get("criterion") in ("gini", "entropy", "log_loss")
-        return is_forest or options.get("objective") == "binary:logistic"
+        return bool(lib.risq_scorer_is_classifier(self._handle))
+
+    def _gives_probabilities(self) -> bool:
+        if self.kind == "boosted":
+            return self.model_options["objective"] in _PROBABILITIES
+        return self._is_classifier()
 
     def _outcomes(self) -> dict[str, int]:
         return {name: use for name, use in self._named_columns().items() if self.is_outcome(name)}

@@ -1,6 +1,8 @@
-/* Fitting a scorer: upload, label, split, features, model, test. The cheap steps that can refuse
- * the data come before the long ones. */
+/* Fitting a scorer: upload, label, split, features, search, model, calibration, test. The cheap
+ * steps that can refuse the data come before the long ones. */
+#include "features/timeline.h"
 #include "metrics/metrics.h"
+#include "model/calibration.h"
 #include "scorer/examples.h"
 #include "scorer/input_types.h"
 #include "scorer/outcomes.h"
@@ -16,6 +18,8 @@ typedef struct fitting {
     int64_t kept_count;
     risq_examples all; /* a row for each event */
     row_split sets;
+    row_split training; /* the rows that the model learns from, and those that calibrate it */
+    const leaderboard *board;
     const risq_model *model;
     const risq_column *scores; /* of every event, if they are wanted */
 } fitting;
@@ -54,6 +58,8 @@ static risq_status upload(fitting *f, const risq_scorer *unfitted)
     int64_t rows = f->events->rows;
     double seconds = plan->kind->fit_seconds(plan->options.model_options, rows,
                                              plan->options.feature_count + f->kept_count);
+    if (plan->grid)
+        seconds *= (double)(1 + plan->grid->count * plan->options.search_folds);
     weigh_sources(unfitted, f->sources, &data, &rows);
     seconds += plan->features ? features_cpu_seconds(plan->features, rows) : 0;
     TRY(choose_device(context, data, seconds));
@@ -64,10 +70,23 @@ static risq_status upload(fitting *f, const risq_scorer *unfitted)
 
 static risq_status label_and_split(fitting *f)
 {
+    risq_context *context = f->context;
+    const recipe *plan = f->plan;
+    const char *time = plan->options.time;
     targets_view view;
-    TRY(label_events(f->context, f->plan, f->events, &f->all, &view));
-    TRY(split_rows(f->context, f->plan, f->events, &view, &f->sets));
-    return check_split(f->context, f->plan, &f->sets);
+    TRY(label_events(context, plan, f->events, &f->all, &view));
+    TRY(split_rows(context, plan, f->events, &view, &f->sets));
+    TRY(check_split(context, plan, &f->sets));
+    /* Later steps see only some rows, and could not say which event has no time. */
+    if (splits_by_time(plan) && !holds_out(plan))
+        TRY(timeline_create(context, time, frame_find(f->events, time), &(timeline){0}));
+    f->training.train = f->sets.train;
+    if (!plan->options.calibration)
+        return RISQ_OK;
+    return locate(context,
+                  split_for_calibration(context, plan, f->events, f->all.labels,
+                                        f->sets.train.chosen, &f->training),
+                  "calibration");
 }
 
 static risq_status compute_features(fitting *f)
@@ -84,12 +103,38 @@ static risq_status compute_features(fitting *f)
     return join_features(context, f->plan, computed, 0, kept, &f->all.features);
 }
 
+/* Replaces the recipe by one with the winner's options. */
+static risq_status search(fitting *f)
+{
+    risq_context *context = f->context;
+    risq_scorer_options options = f->plan->options;
+    selection chosen = f->training.train.chosen;
+    scope_mark mark = scope_open(context);
+    risq_examples examples;
+    const risq_column *times = NULL;
+    TRY(take_examples(context, &f->all, chosen, &examples));
+    if (options.time)
+        TRY(column_take(context, frame_find(f->events, options.time), chosen.rows, chosen.count,
+                        &times));
+    TRY(tune(context, f->plan, &examples, times, &options.model_options, &f->board));
+    TRY(scope_close_around(context, mark, f->board));
+    return recipe_create(context, &options, &f->plan);
+}
+
 static risq_status train(fitting *f)
 {
     risq_examples examples;
-    TRY(take_examples(f->context, &f->all, f->sets.train.chosen, &examples));
+    TRY(take_examples(f->context, &f->all, f->training.train.chosen, &examples));
     return model_fit(f->context, f->plan->kind, f->plan->options.model_options, &examples,
                      &f->model);
+}
+
+static risq_status calibrate(fitting *f)
+{
+    risq_examples held;
+    TRY(take_examples(f->context, &f->all, f->training.test.chosen, &held));
+    return model_calibrate(f->context, f->model, (risq_calibration)f->plan->options.calibration,
+                           held.features, held.labels, held.weights, &f->model);
 }
 
 static risq_status test(const fitting *f, risq_report *report)
@@ -119,7 +164,9 @@ static risq_status test(const fitting *f, risq_report *report)
                             .ks = values[2],
                             .log_loss = values[3],
                             .rmse = values[4],
-                            .mae = values[5]};
+                            .mae = values[5],
+                            .model_rows = f->training.train.chosen.count,
+                            .calibration_rows = f->training.test.chosen.count};
     return RISQ_OK;
 }
 
@@ -179,8 +226,13 @@ static risq_status fit(risq_context *context, const risq_scorer *scorer, const r
     TRY(upload(&f, unfitted));
     TRY(label_and_split(&f));
     TRY(compute_features(&f));
+    if (f.plan->grid)
+        TRY(locate(context, search(&f), "search"));
     TRY(train(&f));
+    if (f.plan->options.calibration)
+        TRY(locate(context, calibrate(&f), "calibration"));
     TRY(scorer_assemble(context, f.plan, f.model, &made));
+    TRY(scorer_set_board(context, made, f.board));
     TRY(learn_input_types(context, made, f.events, f.sources));
     if (report)
         TRY(test(&f, &found));

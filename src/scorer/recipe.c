@@ -1,7 +1,7 @@
 #include "scorer/recipe.h"
 
 #include "core/names.h"
-#include "metrics/ops.h"
+#include "metrics/metrics.h"
 #include "risq/boost.h"
 
 /* Points `list` at a copy of its items that belongs to `owner`. */
@@ -49,6 +49,19 @@ static risq_status own_pairs(risq_context *context, recipe *plan, const risq_nam
     return RISQ_OK;
 }
 
+static risq_status own_axes(risq_context *context, recipe *plan)
+{
+    risq_scorer_options *options = &plan->options;
+    TRY(OWN_LIST(context, plan, options->search_axes, options->search_axis_count));
+    for (int64_t i = 0; i < options->search_axis_count; i++) {
+        risq_axis *axis = (risq_axis *)&options->search_axes[i];
+        TRY(own_item(context, plan, &axis->name));
+        TRY(OWN_LIST(context, plan, axis->values, axis->count));
+        TRY(own_names(context, plan, axis->values, axis->count));
+    }
+    return RISQ_OK;
+}
+
 static risq_status own_options(risq_context *context, recipe *plan)
 {
     risq_scorer_options *options = &plan->options;
@@ -76,7 +89,7 @@ static risq_status own_options(risq_context *context, recipe *plan)
         if (fallback->text)
             TRY(own_item(context, plan, &fallback->text));
     }
-    return RISQ_OK;
+    return own_axes(context, plan);
 }
 
 /* Refuses before any data is read what a scorer could not train or serve. */
@@ -102,6 +115,14 @@ static risq_status check_boosting(risq_context *context, const risq_boost_option
     return RISQ_OK;
 }
 
+static risq_status check_model(risq_context *context, const recipe *plan, const void *options)
+{
+    if ((plan->kind->labels(options) != LABELS_FINITE) != plan->is_classifier)
+        return FAIL(context, RISQ_INVALID,
+                    "the candidates must all be classifiers or all regressors, as the model is");
+    return plan->kind == &boost_kind ? check_boosting(context, options) : RISQ_OK;
+}
+
 static risq_status choose_model(risq_context *context, recipe *plan)
 {
     risq_scorer_options *options = &plan->options;
@@ -111,7 +132,83 @@ static risq_status choose_model(risq_context *context, recipe *plan)
                      &options->model_options));
     options->model_kind = plan->kind->name;
     plan->is_classifier = plan->kind->labels(options->model_options) != LABELS_FINITE;
-    return plan->kind == &boost_kind ? check_boosting(context, options->model_options) : RISQ_OK;
+    return check_model(context, plan, options->model_options);
+}
+
+static risq_status check_search_size(risq_context *context, const risq_scorer_options *options)
+{
+    double trials = 1;
+    for (int64_t i = 0; i < options->search_axis_count; i++)
+        trials *= (double)options->search_axes[i].count;
+    if (options->search_trials < 0 || options->search_seed < 0)
+        return FAIL(context, RISQ_INVALID, "trials and seed must not be negative");
+    if (options->search_trials > 0)
+        trials = MIN(trials, (double)options->search_trials);
+    if (trials > RISQ_MOST_SCORER_TRIALS)
+        return FAIL(context, RISQ_INVALID,
+                    "there are %.15g candidates, and the limit is %d. Set trials to draw fewer.",
+                    trials, RISQ_MOST_SCORER_TRIALS);
+    if (options->search_folds < 2 || options->search_folds > RISQ_MOST_SCORER_FOLDS)
+        return FAIL(context, RISQ_INVALID, "folds must be from 2 to %d, not %lld",
+                    RISQ_MOST_SCORER_FOLDS, (long long)options->search_folds);
+    return RISQ_OK;
+}
+
+static risq_status choose_metric(risq_context *context, recipe *plan)
+{
+    risq_scorer_options *options = &plan->options;
+    plan->metric = plan->is_classifier ? RISQ_AUC : RISQ_RMSE;
+    if (options->search_metric)
+        TRY(find_metric(context, options->search_metric, &plan->metric));
+    options->search_metric = metric_name(plan->metric);
+    if (metric_needs_classes(plan->metric) && !plan->is_classifier)
+        return FAIL(context, RISQ_INVALID, "%s judges classifiers, and the model is a regressor",
+                    options->search_metric);
+    return RISQ_OK;
+}
+
+static risq_status plan_search(risq_context *context, recipe *plan)
+{
+    enum { USUAL_FOLDS = 5 };
+    risq_scorer_options *options = &plan->options;
+    if (options->search_axis_count == 0) {
+        if (options->search_trials || options->search_folds || options->search_metric ||
+            options->search_seed)
+            return FAIL(context, RISQ_INVALID,
+                        "there is nothing to vary. List the values of an option, such as "
+                        "max_depth = [4, 6].");
+        return RISQ_OK;
+    }
+    options->search_folds = options->search_folds ? options->search_folds : USUAL_FOLDS;
+    TRY(check_search_size(context, options));
+    TRY(choose_metric(context, plan));
+    TRY(grid_create(context, plan->kind, options->model_options, options->search_axes,
+                    options->search_axis_count, options->search_trials, options->search_seed,
+                    &plan->grid));
+    for (int64_t i = 0; i < plan->grid->count; i++)
+        TRY(check_model(context, plan, plan->grid->candidates[i]));
+    return adopt(context, plan, plan->grid);
+}
+
+static risq_status plan_calibration(risq_context *context, recipe *plan)
+{
+    static const double usual_share = 0.2;
+    risq_scorer_options *options = &plan->options;
+    if (options->calibration == RISQ_UNCALIBRATED)
+        return options->calibration_share == 0
+                   ? RISQ_OK
+                   : FAIL(context, RISQ_INVALID, "there is a share but no method");
+    if (options->calibration != RISQ_SIGMOID && options->calibration != RISQ_ISOTONIC)
+        return FAIL(context, RISQ_INVALID, "the method must be a risq_calibration, not %lld",
+                    (long long)options->calibration);
+    if (plan->kind->labels(options->model_options) != LABELS_BINARY)
+        return FAIL(context, RISQ_INVALID, "only a classifier's probabilities can be calibrated");
+    if (options->calibration_share == 0)
+        options->calibration_share = usual_share;
+    if (!(options->calibration_share > 0 && options->calibration_share < 1))
+        return FAIL(context, RISQ_INVALID, "the share must be above 0 and below 1, not %g",
+                    options->calibration_share);
+    return RISQ_OK;
 }
 
 risq_status parse_single(risq_context *context, const char *title, const char *text,
@@ -290,6 +387,8 @@ risq_status recipe_create(risq_context *context, const risq_scorer_options *opti
                     "ignore does nothing here, since only the listed features are used. Remove it, "
                     "or set keep_columns.");
     TRY(choose_model(context, plan));
+    TRY(locate(context, plan_search(context, plan), "search"));
+    TRY(locate(context, plan_calibration(context, plan), "calibration"));
     TRY(parse_label(context, plan));
     TRY(parse_features(context, plan));
     TRY(add_single(context, plan, "train_where", plan->options.train_where, &plan->train_where));
@@ -328,6 +427,11 @@ bool declares_category(const recipe *plan, const char *column)
 bool holds_out(const recipe *plan)
 {
     return plan->options.hold_out && !plan->train_where && !plan->test_where;
+}
+
+bool splits_by_time(const recipe *plan)
+{
+    return plan->options.time && (holds_out(plan) || plan->grid || plan->options.calibration);
 }
 
 void risq_scorer_defaults(risq_scorer_options *options, size_t size)

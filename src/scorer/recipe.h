@@ -3,8 +3,8 @@
 #define SCORER_RECIPE_H
 
 #include "features/features.h"
-#include "model/model.h"
 #include "risq/scorer.h"
+#include "search/search.h"
 
 #define ONE_SCORE "a scorer gives each event one score"
 
@@ -14,6 +14,8 @@ typedef struct recipe {
     const model_kind *kind;
     bool is_classifier; /* or has no use for labels but to be judged by them */
     duration delay;
+    const risq_grid *grid; /* the candidates of a search; NULL if there is none */
+    risq_metric metric;    /* that judges them */
 
     /* Each but the label may be NULL. */
     const risq_features *features;
@@ -38,6 +40,9 @@ bool declares_category(const recipe *plan, const char *column);
 
 /* Whether fitting chooses the test rows itself. */
 bool holds_out(const recipe *plan);
+
+/* Whether fitting divides any rows by their time. */
+bool splits_by_time(const recipe *plan);
 
 /* Parses one expression whose values have the given type. Messages call it `title`. */
 risq_status parse_single(risq_context *context, const char *title, const char *text,

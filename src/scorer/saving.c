@@ -17,6 +17,7 @@ static const struct {
     {"outcome_delay", offsetof(risq_scorer_options, outcome_delay)},
     {"train_where", offsetof(risq_scorer_options, train_where)},
     {"test_where", offsetof(risq_scorer_options, test_where)},
+    {"search_metric", offsetof(risq_scorer_options, search_metric)},
 };
 
 static const char **text_field(const risq_scorer_options *options, int index)
@@ -89,6 +90,48 @@ static risq_status get_defaults(risq_context *context, const archive *stored,
     return RISQ_OK;
 }
 
+/* Each value follows the name of its axis. */
+static risq_status put_search(risq_context *context, archive *stored,
+                              const risq_scorer_options *options)
+{
+    risq_named_text *pairs = NULL;
+    int64_t count = 0;
+    for (int64_t i = 0; i < options->search_axis_count; i++) {
+        const risq_axis *axis = &options->search_axes[i];
+        for (int64_t j = 0; j < axis->count; j++) {
+            TRY(GROW_ARRAY(context, scope_owner(context), pairs, count));
+            pairs[count++] = (risq_named_text){axis->name, axis->values[j]};
+        }
+    }
+    TRY(put_pairs(context, stored, "search_axes", pairs, count));
+    TRY(archive_put(context, stored, "search_trials", ARCHIVE_INT64, &options->search_trials, 1));
+    TRY(archive_put(context, stored, "search_folds", ARCHIVE_INT64, &options->search_folds, 1));
+    return archive_put(context, stored, "search_seed", ARCHIVE_INT64, &options->search_seed, 1);
+}
+
+static risq_status get_search(risq_context *context, const archive *stored,
+                              risq_scorer_options *options)
+{
+    const risq_named_text *pairs;
+    int64_t count, axis_count = 0;
+    const char **values;
+    risq_axis *axes;
+    TRY(get_pairs(context, stored, "search_axes", &pairs, &count));
+    TRY(HOST_SCRATCH(context, values, count));
+    TRY(HOST_SCRATCH(context, axes, count));
+    for (int64_t i = 0; i < count; i++) {
+        if (i == 0 || strcmp(pairs[i].name, pairs[i - 1].name) != 0)
+            axes[axis_count++] = (risq_axis){pairs[i].name, values + i, 0};
+        values[i] = pairs[i].text;
+        axes[axis_count - 1].count++;
+    }
+    options->search_axes = axes;
+    options->search_axis_count = axis_count;
+    TRY(archive_get_one(context, stored, "search_trials", ARCHIVE_INT64, &options->search_trials));
+    TRY(archive_get_one(context, stored, "search_folds", ARCHIVE_INT64, &options->search_folds));
+    return archive_get_one(context, stored, "search_seed", ARCHIVE_INT64, &options->search_seed);
+}
+
 static risq_status put_options(risq_context *context, archive *stored,
                                const risq_scorer_options *options)
 {
@@ -108,6 +151,11 @@ static risq_status put_options(risq_context *context, archive *stored,
     TRY(archive_put(context, stored, "keep_columns", ARCHIVE_BYTES, &options->keep_columns, 1));
     TRY(archive_put(context, stored, "hold_out", ARCHIVE_BYTES, &options->hold_out, 1));
     TRY(archive_put(context, stored, "seed", ARCHIVE_INT64, &options->random_state, 1));
+    if (options->search_axis_count > 0)
+        TRY(put_search(context, stored, options));
+    if (options->calibration)
+        TRY(archive_put(context, stored, "calibration_share", ARCHIVE_FLOAT64,
+                        &options->calibration_share, 1));
     return put_defaults(context, stored, options);
 }
 
@@ -143,6 +191,11 @@ static risq_status get_options(risq_context *context, const archive *stored,
     TRY(get_flag(context, stored, "keep_columns", &options->keep_columns));
     TRY(get_flag(context, stored, "hold_out", &options->hold_out));
     TRY(archive_get_one(context, stored, "seed", ARCHIVE_INT64, &options->random_state));
+    if (archive_has(stored, "search_axes"))
+        TRY(get_search(context, stored, options));
+    if (options->calibration)
+        TRY(archive_get_one(context, stored, "calibration_share", ARCHIVE_FLOAT64,
+                            &options->calibration_share));
     return get_defaults(context, stored, options);
 }
 
@@ -163,6 +216,8 @@ risq_status scorer_to_archive(risq_context *context, const risq_scorer *scorer, 
     TRY(archive_create(context, SCORER_ARCHIVE, SCORER_VERSION, stored));
     TRY(put_options(context, *stored, &scorer->plan->options));
     TRY(put_input_types(context, scorer, *stored));
+    if (scorer->board)
+        TRY(put_leaderboard(context, scorer->plan, scorer->board, *stored));
     TRY(model_to_archive(context, scorer->model, &model));
     return archive_put_child(context, *stored, "model", model);
 }
@@ -175,7 +230,8 @@ risq_status scorer_from_archive(risq_context *context, const archive *stored, vo
     TRY(archive_get_child(context, stored, "model", &child));
     TRY(model_from_archive(context, child, &model));
     risq_scorer_options options = {sizeof options, .model_kind = model->kind->name,
-                                   .model_options = model->options};
+                                   .model_options = model->options,
+                                   .calibration = risq_model_calibration(model)};
     const recipe *plan;
     risq_scorer *made;
     TRY(get_options(context, stored, &options));
@@ -184,6 +240,11 @@ risq_status scorer_from_archive(risq_context *context, const archive *stored, vo
         return FAIL(context, RISQ_INVALID, "its model was fitted on other features");
     TRY(scorer_assemble(context, plan, model, &made));
     TRY(get_input_types(context, stored, made));
+    if (plan->grid) {
+        const leaderboard *board;
+        TRY(get_leaderboard(context, plan, stored, &board));
+        TRY(scorer_set_board(context, made, board));
+    }
     *(const void **)scorer = made;
     return RISQ_OK;
 }

@@ -73,7 +73,7 @@ static risq_status list_fitting_inputs(input_list *list, const recipe *plan)
     TRY(add_inputs_of(list, plan->train_where));
     TRY(add_inputs_of(list, plan->test_where));
     TRY(add_input(list, options->weight, RISQ_USE_NUMBER));
-    if (holds_out(plan))
+    if (splits_by_time(plan))
         TRY(add_input(list, options->time, RISQ_USE_TIME));
     list->scorer->read_count = list->scorer->input_count;
     /* A misspelt name among these would let the real column in as a feature. */
@@ -127,6 +127,12 @@ risq_status scorer_assemble(risq_context *context, const recipe *plan, const ris
     *scorer = made;
     TRY(add_input(&list, plan->options.id, RISQ_USE_KEY));
     return model ? assume_input_types(context, made) : RISQ_OK;
+}
+
+risq_status scorer_set_board(risq_context *context, risq_scorer *scorer, const leaderboard *board)
+{
+    scorer->board = board;
+    return adopt(context, scorer, board);
 }
 
 risq_status require_fitted(risq_context *context, const risq_scorer *scorer)
@@ -206,6 +212,7 @@ static risq_status with_notes(risq_context *context, const risq_scorer *scorer,
     options.note_count = count;
     TRY(recipe_create(context, &options, &plan));
     TRY(scorer_assemble(context, plan, scorer->model, &made));
+    TRY(scorer_set_board(context, made, scorer->board));
     if (scorer->model)
         copy_input_types(made, scorer);
     return hand_over(context, made, noted);
@@ -237,6 +244,16 @@ const risq_scorer_options *risq_scorer_settings(const risq_scorer *scorer)
 const risq_model *risq_scorer_model(const risq_scorer *scorer)
 {
     return scorer->model;
+}
+
+const risq_frame *risq_scorer_search_results(const risq_scorer *scorer)
+{
+    return scorer->board ? scorer->board->table : NULL;
+}
+
+bool risq_scorer_is_classifier(const risq_scorer *scorer)
+{
+    return scorer->plan->is_classifier;
 }
 
 const risq_input *risq_scorer_inputs(const risq_scorer *scorer, int64_t *count)

@@ -2,13 +2,14 @@
 #ifndef SCORER_SCORER_H
 #define SCORER_SCORER_H
 
-#include "scorer/recipe.h"
+#include "scorer/tuning.h"
 
 struct risq_scorer {
     object base;
     const recipe *plan;
     /* NULL until fitted. Its features are the recipe's, and then the kept columns. */
     const risq_model *model;
+    const leaderboard *board; /* NULL unless it was fitted with a search */
     risq_input *inputs;
     int64_t input_count;
     int64_t read_count;     /* the inputs after these are not computed on, so never uploaded */
@@ -21,6 +22,9 @@ struct risq_scorer {
 /* In the scope. `model` may be NULL. */
 risq_status scorer_assemble(risq_context *context, const recipe *plan, const risq_model *model,
                             risq_scorer **scorer);
+
+/* For a scorer that is not shared yet. `board` may be NULL. */
+risq_status scorer_set_board(risq_context *context, risq_scorer *scorer, const leaderboard *board);
 
 risq_status require_fitted(risq_context *context, const risq_scorer *scorer);
 

@@ -5,14 +5,15 @@
 #include "features/timeline.h"
 #include "scorer/ops.h"
 
-/* One row in this many is held out. */
-enum { TEST_PARTS = 5 };
+/* Shares are in millionths, so that they round as integers do. */
+enum { WHOLE = 1000000, TEST_SHARE = WHOLE / 5 };
 
 typedef struct splitter {
     risq_context *context;
     const recipe *plan;
     const risq_frame *events;
     const targets_view *targets;
+    int64_t share; /* to hold out */
     /* A condition with no values is "the rest". */
     column_view trains;
     column_view tests;
@@ -57,7 +58,7 @@ static risq_status hold_out_latest(splitter *s, selection examples, uint64_t *ke
     uint8_t *trains, *tests;
     TRY(timeline_create(context, time, frame_find(s->events, time), &line));
     TRY(sort_by_part(context, &line.survey.values, examples.rows, keys, examples.count));
-    int64_t first_test = examples.count - ceiling_division(examples.count, TEST_PARTS);
+    int64_t first_test = examples.count - ceiling_division(examples.count * s->share, WHOLE);
     TRY(DOWNLOAD(context, &test_begin, keys + first_test, 1));
     duration train_end = (duration)test_begin - s->plan->delay / line.tick;
     TRY(new_condition(s, &s->trains, &trains));
@@ -80,7 +81,7 @@ static risq_status hold_out_at_random(splitter *s, row_set examples, uint64_t *k
     const int64_t class_sizes[] = {all.count - examples.positives, examples.positives};
     for (int label = 0; label < 2; label++)
         TRY(RUN(context, scorer, mark_listed, .rows = all.rows + label * class_sizes[0],
-                .marks = tests, .count = (class_sizes[label] + TEST_PARTS / 2) / TEST_PARTS));
+                .marks = tests, .count = (class_sizes[label] * s->share + WHOLE / 2) / WHOLE));
     return RISQ_OK;
 }
 
@@ -161,7 +162,7 @@ static risq_status check_classes(risq_context *context, const row_split *sets)
 risq_status split_rows(risq_context *context, const recipe *plan, const risq_frame *events,
                        const targets_view *targets, row_split *sets)
 {
-    splitter s = {context, plan, events, targets, NO_CONDITION, NO_CONDITION};
+    splitter s = {context, plan, events, targets, TEST_SHARE, NO_CONDITION, NO_CONDITION};
     int64_t overlap;
     *sets = (row_split){0};
     TRY(compute_condition(&s, plan->train_where, &s.trains));
@@ -183,4 +184,49 @@ risq_status check_split(risq_context *context, const recipe *plan, const row_spl
 {
     TRY(check_sizes(context, plan, sets));
     return plan->is_classifier ? check_classes(context, sets) : RISQ_OK;
+}
+
+/* `rows` number the training rows, and come to number the events. */
+static risq_status among_events(risq_context *context, selection train, selection *rows)
+{
+    int32_t *renumbered;
+    TRY(SCRATCH(context, renumbered, rows->count));
+    TRY(GATHER(context, renumbered, train.rows, rows->rows, rows->count));
+    rows->rows = renumbered;
+    return RISQ_OK;
+}
+
+static risq_status check_part(risq_context *context, const row_set *part, const char *use)
+{
+    if (part->positives > 0 && part->positives < part->chosen.count)
+        return RISQ_OK;
+    return FAIL(context, RISQ_INVALID,
+                "%lld training rows are left to %s, %lld with the label 1, and it needs both "
+                "classes. Train on more rows, or change the share.",
+                (long long)part->chosen.count, use, (long long)part->positives);
+}
+
+risq_status split_for_calibration(risq_context *context, const recipe *plan,
+                                  const risq_frame *events, const risq_column *labels,
+                                  selection train, row_split *parts)
+{
+    const char *time = plan->options.time;
+    risq_frame *training;
+    TRY(frame_create(context, train.count, context->device, &training));
+    if (time) {
+        const risq_column *times;
+        TRY(column_take(context, frame_find(events, time), train.rows, train.count, &times));
+        TRY(frame_add(context, training, time, times));
+    }
+    TRY(column_take(context, labels, train.rows, train.count, &labels));
+    const targets_view view = {.labels = labels->view};
+    int64_t share = MAX(llround(plan->options.calibration_share * WHOLE), 1);
+    splitter s = {context, plan, training, &view, share, NO_CONDITION, NO_CONDITION};
+    TRY(hold_out(&s));
+    TRY(select_set(&s, s.trains, s.tests, &parts->train, &(int64_t){0}));
+    TRY(select_set(&s, s.tests, s.trains, &parts->test, &(int64_t){0}));
+    TRY(check_part(context, &parts->train, "fit the model"));
+    TRY(check_part(context, &parts->test, "calibrate the model"));
+    TRY(among_events(context, train, &parts->train.chosen));
+    return among_events(context, train, &parts->test.chosen);
 }

@@ -23,4 +23,10 @@ risq_status split_rows(risq_context *context, const recipe *plan, const risq_fra
 /* Refuses a split that cannot be fitted: one with an empty set, or with one class to train on. */
 risq_status check_split(risq_context *context, const recipe *plan, const row_split *sets);
 
+/* Divides the training rows again: the model learns from `parts->train`, and is calibrated on
+ * `parts->test`. Refuses a part that lacks a class. */
+risq_status split_for_calibration(risq_context *context, const recipe *plan,
+                                  const risq_frame *events, const risq_column *labels,
+                                  selection train, row_split *parts);
+
 #endif

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 import risq
 from risq._live_settings import LIVE_NOTE, as_note
+from risq._scorer_settings import SEARCH_SETTINGS
 from risq._source_options import (
     SourceOptions,
     input_of,
@@ -18,7 +19,7 @@ from risq._source_options import (
     require_source,
     sources_as_notes,
 )
-from risq.cli.terminal import print_table
+from risq.cli.terminal import print_table, printable
 from risq.errors import blaming
 from risq.files.errors import quoted
 from risq.files.names import Plan
@@ -77,6 +78,9 @@ def scorer_for(job: Job, device: str, threads: int | None) -> risq.Scorer:
         test_where=job.test_where,
         hold_out=True,
         random_state=job.seed,
+        search=job.search,
+        calibration=job.calibration,
+        calibration_share=job.calibration_share,
         thresholds=job.thresholds,
         notes=job.input.as_notes() | sources_as_notes(job.sources) | as_note(LIVE_NOTE, job.live),
         device=device,
@@ -190,19 +194,47 @@ def emit(table: pa.Table, output: Path | None) -> None:
     sys.stdout.buffer.flush()
 
 
+def _search_summary(scorer: risq.Scorer) -> dict[str, Any] | None:
+    if (table := scorer.search_results) is None or (settings := scorer.search) is None:
+        return None
+    results = pa.table(table).to_pylist()
+    best = {name: results[0][name] for name in settings if name not in SEARCH_SETTINGS}
+    return {name: settings[name] for name in ("metric", "folds")} | {
+        "best": best,
+        "results": results,
+    }
+
+
+def _search_lines(search: Mapping[str, Any]) -> dict[str, str]:
+    mean, deviation = (search["results"][0][name] for name in ("mean", "std"))
+    return {
+        "candidates": f"{len(search['results']):,}",
+        **{f"best {name}": printable(str(value)) for name, value in search["best"].items()},
+        f"{search['folds']}-fold {search['metric']}": f"{mean:.4f} +- {deviation:.4f}",
+    }
+
+
 def print_results(
     scorer: risq.Scorer, rows: int, seconds: Mapping[str, float], *, as_json: bool
 ) -> None:
     report: dict[str, Any] = dataclasses.asdict(scorer.report_)
     overview = {"device": scorer.device_, "rows": rows, "features": len(scorer.feature_names_)}
+    search = _search_summary(scorer)
     if as_json:
-        print(json.dumps(overview | report | {"seconds": seconds}, indent=2), flush=True)
+        model = {"kind": scorer.kind, "calibration": scorer.calibration, "search": search}
+        print(json.dumps(overview | report | model | {"seconds": seconds}, indent=2), flush=True)
         return
     lines = {"device": scorer.device_, "rows": f"{rows:,}", "features": f"{overview['features']:,}"}
     for part in ("train", "test"):
         lines[f"{part} rows"] = f"{report[f'{part}_rows']:,}"
         if report["train_positives"]:
             lines[f"{part} positives"] = f"{report[f'{part}_positives']:,}"
+    lines["model"] = scorer.kind
+    if search:
+        lines |= _search_lines(search)
+    if scorer.calibration:
+        lines["model rows"] = f"{report['model_rows']:,}"
+        lines[f"{scorer.calibration} calibration rows"] = f"{report['calibration_rows']:,}"
     for name, title in _METRIC_TITLES.items():
         if report[name] is not None:
             lines[f"test {title}"] = f"{report[name]:.4f}"
