@@ -15,7 +15,9 @@ def python_in(page):
     )
 
 
-@pytest.mark.parametrize("page", ["expressions.md", "frames.md", "grouping.md", "model-selection.md"])
+@pytest.mark.parametrize(
+    "page", ["expressions.md", "frames.md", "grouping.md", "preprocessing.md", "model-selection.md"]
+)
 def test_a_pages_sessions_print_what_is_shown(monkeypatch, page):
     monkeypatch.setenv("COLUMNS", "100")
     examples = doctest.DocTestParser().get_doctest(python_in(page), {}, page, None, 0)
