@@ -40,7 +40,6 @@ from risq.bins import examples_of, source_of, table_of
 _NOT_OPTIONS = ("columns", "device", "n_jobs")
 
 
-@functools.cache
 def _cached_names(owner: type) -> list[str]:
     """Fitted attributes that have an item for each feature are fetched when they are first read."""
     members = (each for base in owner.__mro__ for each in vars(base).items())

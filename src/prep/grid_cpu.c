@@ -1,9 +1,21 @@
 #include "prep/grid_cpu.h"
 
+/* The hardware does not foresee a walk down a row-major matrix. The columns that share cache lines
+ * take turns to ask for those of the next tile, which spreads the requests evenly. */
+PORTABLE void prefetch_next_tile(const void *items, int64_t step, int64_t size)
+{
+    int64_t sharers = CACHE_LINE / size;
+    uintptr_t first = (uintptr_t)items;
+    for (int64_t row = (int64_t)(first / (uintptr_t)size) % sharers;
+         step >= sharers && row < TILE_ROWS; row += sharers)
+        prefetch((const char *)items + (TILE_ROWS + row) * step * size);
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 #define READ_ITEMS(type)                                               \
     do {                                                               \
         const type *items = (const type *)view->values + first * step; \
+        prefetch_next_tile(items, step, sizeof *items);                \
         if (step == 1)                                                 \
             for (int i = 0; i < count; i++)                            \
                 values[i] = (double)items[i];                          \
@@ -12,15 +24,16 @@
                 values[i] = (double)items[i * step];                   \
     } while (0)
 
-#define WRITE_ITEMS(type, convert)                           \
-    do {                                                     \
-        type *items = (type *)target->values + first * step; \
-        if (step == 1)                                       \
-            for (int i = 0; i < count; i++)                  \
-                items[i] = convert(values[i]);               \
-        else                                                 \
-            for (int i = 0; i < count; i++)                  \
-                items[i * step] = convert(values[i]);        \
+/* Converting apart from the scattered stores lets that run on vectors. */
+#define WRITE_ITEMS(type, convert)                                                 \
+    do {                                                                           \
+        type *items = (type *)target->values + first * step, converted[TILE_ROWS]; \
+        type *dense = step == 1 ? items : converted;                               \
+        prefetch_next_tile(items, step, sizeof *items);                            \
+        for (int i = 0; i < count; i++)                                            \
+            dense[i] = convert(values[i]);                                         \
+        for (int i = 0; step != 1 && i < count; i++)                               \
+            items[i * step] = converted[i];                                        \
     } while (0)
 // NOLINTEND(bugprone-macro-parentheses)
 
