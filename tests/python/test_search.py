@@ -98,6 +98,12 @@ def test_a_grid_search_gives_scikit_learns_results(model, y, scoring, device):
     assert found.score(X, y) == pytest.approx(expected.score(X, y))
 
 
+def test_a_search_can_be_cross_validated(device):
+    inner = {"estimator": small(device=device), "param_grid": {"max_depth": [1, 3]}, "cv": 2}
+    expected = theirs.cross_val_score(theirs.GridSearchCV(**inner), X, Y, cv=2)
+    np.testing.assert_allclose(cross_val_score(GridSearchCV(**inner), X, Y, cv=2), expected)
+
+
 def test_a_random_search_draws_scikit_learns_candidates():
     space = {"learning_rate": stats.loguniform(0.01, 1), "max_depth": [1, 2, 3]}
     found, expected = (
@@ -257,11 +263,12 @@ def test_a_search_pickles_and_saves_its_best_model(tmp_path):
         ({"cv": "five"}, "cv must be"),
         ({"cv": [([0, 1], [600])]}, "cv: fold 0: the test rows must be from 0 to 599"),
         ({"param_grid": {"max_dpeth": [1]}}, "Invalid parameter"),
+        ({"estimator": LogisticRegression(), "param_grid": {}, "device": "cuda"}, "is for risq's"),
     ],
 )
 def test_a_bad_setting_is_explained(options, message):
     with pytest.raises(ValueError, match=message):
-        GridSearchCV(small(), **{"param_grid": GRID, **options}).fit(X, Y)
+        GridSearchCV(**{"estimator": small(), "param_grid": GRID, **options}).fit(X, Y)
 
 
 @pytest.mark.filterwarnings("ignore")

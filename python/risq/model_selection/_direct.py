@@ -1,9 +1,8 @@
 """The route on which C does the whole search: one of risq's models, and its own metrics."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
-
-from sklearn.base import is_classifier, is_regressor
 
 from risq._examples import Examples, require_labels
 from risq._native import Handle, create, decode, encode, ffi, lib, operation
@@ -11,9 +10,12 @@ from risq._options import write_options
 from risq.errors import InputError
 from risq.estimator import Estimator
 from risq.frame import Column
-from risq.model_selection._rows import Folds
+from risq.model_selection._rows import Folds, is_one_column
 from risq.model_selection._scoring import Named, signed
 from risq.model_selection._trials import Data, Request, Trial
+
+_KINDS = ("boost", "forest", "linear", "logistic", "scorecard")
+"""Those whose estimators add nothing to what C fits and predicts."""
 
 
 def may_suit(candidate: Any, data: Data, request: Request) -> bool:
@@ -21,8 +23,7 @@ def may_suit(candidate: Any, data: Data, request: Request) -> bool:
     return (
         isinstance(candidate, Estimator)
         and type(candidate).__module__.startswith("risq.")
-        and hasattr(candidate, "_kind")
-        and (is_classifier(candidate) or is_regressor(candidate))
+        and getattr(candidate, "_kind", None) in _KINDS
         and data.params.keys() <= {"sample_weight"}
         and not request.keeps_estimators
         and all(isinstance(each, Named) for each in request.scorers.values())
@@ -32,8 +33,10 @@ def may_suit(candidate: Any, data: Data, request: Request) -> bool:
 
 def _options(candidate: Any, examples: Examples) -> Handle | None:
     """None if its fit needs Python, or is refused. The general route then does it, or says why."""
+    unweighted = copy.copy(candidate)  # class weights can be read only once the classes are known
+    unweighted.class_weight = None
     try:
-        options = candidate._model_options()
+        options = unweighted._model_options()
         if hasattr(candidate, "_options_for"):
             options = candidate._options_for(examples)
         return write_options(candidate._kind, options)
@@ -69,6 +72,8 @@ def run(
     if not may_suit(first, data, request):
         return {}
     require_labels(data.y)
+    if not is_one_column(data.y):
+        return {}
     with operation(first.device, first.n_jobs):
         examples = first._examples(data.X, data.y, data.params.get("sample_weight"))
         classes = Column._wrap(examples.classes).to_numpy() if examples.classes else None

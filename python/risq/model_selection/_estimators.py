@@ -43,5 +43,6 @@ def place(estimator: Any, device: str, n_jobs: int | None) -> None:
 
 
 def device_of(estimator: object) -> str:
-    last = last_step(estimator)
-    return str(getattr(last, "device", None) or "auto") if _is_ours(last) else "auto"
+    """That of the last of risq's parts of it that has one."""
+    devices = [getattr(part, "device", None) for part in filter(_is_ours, _parts(estimator))]
+    return next((str(each) for each in reversed(devices) if each not in (None, "auto")), "auto")

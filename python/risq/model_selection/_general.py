@@ -20,7 +20,7 @@ from risq.estimator import Trees
 from risq.frame import Column, Frame, concat
 from risq.model_selection import _direct
 from risq.model_selection._estimators import device_of, has_ours, is_all_ours
-from risq.model_selection._rows import Folds, Rows, card_of, count_rows, is_listing
+from risq.model_selection._rows import Folds, Rows, card_of, count_rows, is_listing, is_one_column
 from risq.model_selection._scoring import Named
 from risq.model_selection._trials import Data, Request, Trial
 
@@ -201,7 +201,8 @@ def _try_directly(
     sides = fold.training, fold.scored["test"]
     models = [each.steps[-1][1] for each in candidates]
     keys = {key: key.removeprefix(prefix) for key in fold.training.params if key.startswith(prefix)}
-    if len(keys) < len(fold.training.params) or is_sparse(fold.training.X):
+    is_plain = is_one_column(fold.training.y) and not is_sparse(fold.training.X)
+    if len(keys) < len(fold.training.params) or not is_plain:
         return {}
     if not _direct.may_suit(models[0], Data(None, None, dict.fromkeys(keys.values())), request):
         return {}

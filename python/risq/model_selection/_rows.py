@@ -21,6 +21,12 @@ def is_listing(data: object) -> bool:
     return hasattr(data, "__len__") and not isinstance(data, str | bytes)
 
 
+def is_one_column(y: Any) -> bool:
+    if isinstance(y, list | tuple):
+        return not y or np.ndim(y[0]) == 0
+    return y is not None and tuple(getattr(y, "shape", ())[1:]) in ((), (1,))
+
+
 def indexable(data: Any) -> Any:
     if isinstance(data, Bins):
         raise InputError("each fold is binned by its own rows. Give X itself, and not its Bins.")

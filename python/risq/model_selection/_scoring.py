@@ -17,6 +17,7 @@ from risq.errors import InputError
 from risq.estimator import Classifier, Regressor
 from risq.frame import Column, Frame
 from risq.model_selection._estimators import device_of, is_all_ours, last_step
+from risq.model_selection._rows import is_one_column
 
 ScoreFunction: TypeAlias = Callable[..., Any]
 SOLE = "score"
@@ -115,7 +116,7 @@ class Named:
         self, estimator: Any, X: object, y: object = None, sample_weight: object = None
     ) -> Any:
         is_only_ours = self.name is not None and self.name not in get_scorer_names()
-        if y is not None and (is_only_ours or is_all_ours(estimator)):
+        if is_one_column(y) and (is_only_ours or is_all_ours(estimator)):
             if (score := self._by_engine(estimator, X, y, sample_weight)) is not None:
                 return score
             if is_only_ours:

@@ -13,7 +13,7 @@ from risq._convert import Needs, as_frame, optional_column
 from risq._native import Handle, encode, lib, operation, warn, whole_number
 from risq.errors import InputError, blaming
 from risq.frame import Column, Frame
-from risq.model_selection._rows import Folds, count_rows, near
+from risq.model_selection._rows import Folds, count_rows, is_one_column, near
 
 Seed = int | np.random.RandomState | None
 
@@ -189,18 +189,12 @@ class TimeSeriesSplit(Splitter):
         )
 
 
-def _is_one_column(y: Any) -> bool:
-    if isinstance(y, list | tuple):
-        return not y or np.ndim(y[0]) == 0
-    return y is not None and tuple(getattr(y, "shape", ())[1:]) in ((), (1,))
-
-
 def folds_for(
     cv: Any, estimator: object, X: object, y: object, groups: object, device: str
 ) -> Folds:
     """`cv` is a count, any library's splitter, or the pairs of rows."""
     if cv is None or isinstance(cv, numbers.Integral):
-        has_classes = is_classifier(estimator) and _is_one_column(y)
+        has_classes = is_classifier(estimator) and is_one_column(y)
         cv = (StratifiedKFold if has_classes else KFold)(5 if cv is None else int(cv))
     if isinstance(cv, Splitter) and type(cv).split is Splitter.split:
         return cv._folds(X, y, groups, device)

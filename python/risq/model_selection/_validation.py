@@ -22,7 +22,7 @@ from risq._progress import on_terminal
 from risq.errors import InputError
 from risq.frame import Column, Frame, concat
 from risq.model_selection import _direct, _general
-from risq.model_selection._estimators import device_of, last_step, place
+from risq.model_selection._estimators import device_of, has_ours, last_step, place
 from risq.model_selection._rows import Folds, card_of, count_rows, indexable
 from risq.model_selection._scoring import is_several, read_scoring
 from risq.model_selection._splitters import folds_for
@@ -57,6 +57,10 @@ class Validation:
             )
         if get_tags(self.estimator).input_tags.pairwise:
             raise InputError("a precomputed kernel or distance needs scikit-learn's own search")
+        if self.device not in ("auto", "cpu") and not has_ours(self.estimator):
+            raise InputError(
+                f"device={self.device!r:.80} is for risq's estimators. Set this one's own instead."
+            )
         self.data = Data(indexable(self.data.X), indexable(self.data.y), self.data.params)
         self.pool = {"n_jobs": self.n_jobs, "pre_dispatch": self.pre_dispatch}
         device = device_of(self.estimator) if self.device == "auto" else self.device
