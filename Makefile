@@ -17,7 +17,7 @@ export PYTHONPATH := $(abspath $(BUILD))/python$(if $(PYTHONPATH),:$(PYTHONPATH)
 # A target uses $(PYTHON) itself if that can import its MODULES, and otherwise installs its EXTRA.
 # Only the log imports orjson, so `demo` and `test-gpu` need no network for want of it or of the
 # rest of SERVE. The tests that need them skip.
-RUNTIME = cffi numpy pyarrow sklearn duckdb rich typer
+RUNTIME = scipy_openblas32 cffi numpy pyarrow sklearn duckdb rich typer
 SERVE = orjson fastapi prometheus_client uvicorn
 EXTRA = none
 MODULES = $(RUNTIME)

@@ -24,6 +24,9 @@ add_dependencies(risq_cuda build_id)
 target_include_directories(risq_cuda PRIVATE ${private_includes})
 target_compile_options(risq_cuda PRIVATE --fmad=false -Xcompiler=-ffp-contract=off,-Wall)
 target_link_options(risq_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+# cuBLAS is loaded by name, and may be only where the toolkit keeps it.
+find_package(CUDAToolkit QUIET)
 set_target_properties(risq_cuda PROPERTIES
+  BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR}" INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR}"
   CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Static CUDA_VISIBILITY_PRESET hidden)
 list(APPEND libraries risq_cuda)

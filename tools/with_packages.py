@@ -30,7 +30,7 @@ def requirements(extra: str) -> list[str]:
             wanted += expanded(each[5:-1]) if each.startswith("risq[") else [each]
         return wanted
 
-    return ["cmake>=3.24", *project["dependencies"], *expanded(extra)]
+    return ["cmake>=3.24", "scipy-openblas32>=0.3.28", *project["dependencies"], *expanded(extra)]
 
 
 def environment(extra: str) -> Path:
@@ -57,7 +57,7 @@ def main(extra: str, modules: str, *command: str) -> None:
     python = Path(sys.executable)
     if not (shutil.which("cmake") and all(find_spec(name) for name in modules.split())):
         python = environment(extra)
-        os.environ["PATH"] = f"{python.parent}{os.pathsep}{os.environ['PATH']}"
+    os.environ["PATH"] = f"{python.parent}{os.pathsep}{os.environ['PATH']}"
     program = str(python) if command[0] == "python" else command[0]
     os.execvp(program, [program, *command[1:]])
 

@@ -13,6 +13,7 @@
 #include "risq/grouping.h"
 #include "risq/interchange.h"
 #include "risq/join.h"
+#include "risq/linear.h"
 #include "risq/live.h"
 #include "risq/metrics.h"
 #include "risq/model.h"

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from risq.encoders import LabelEncoder, OneHotEncoder, OrdinalEncoder, TargetEncoder
     from risq.files import read
     from risq.forest import IsolationForest, RandomForestClassifier, RandomForestRegressor
+    from risq.linear import ElasticNet, Lasso, LinearRegression, LogisticRegression, Ridge
     from risq.live import Live
     from risq.preprocessing import MinMaxScaler, SimpleImputer, StandardScaler
 
@@ -39,6 +40,7 @@ __all__ = [
     "Column",
     "DamagedFileError",
     "DeviceError",
+    "ElasticNet",
     "Error",
     "Features",
     "FileError",
@@ -48,7 +50,10 @@ __all__ = [
     "IsolationForest",
     "IsotonicRegression",
     "LabelEncoder",
+    "Lasso",
+    "LinearRegression",
     "Live",
+    "LogisticRegression",
     "MinMaxScaler",
     "OneHotEncoder",
     "OrdinalEncoder",
@@ -56,6 +61,7 @@ __all__ = [
     "RandomForestClassifier",
     "RandomForestRegressor",
     "Report",
+    "Ridge",
     "Scorer",
     "SimpleImputer",
     "StandardScaler",
@@ -84,6 +90,11 @@ _LAZY = {
     "LabelEncoder": "risq.encoders",
     "IsotonicRegression": "risq.calibration",
     "Live": "risq.live",
+    "ElasticNet": "risq.linear",
+    "Lasso": "risq.linear",
+    "LinearRegression": "risq.linear",
+    "LogisticRegression": "risq.linear",
+    "Ridge": "risq.linear",
     "MinMaxScaler": "risq.preprocessing",
     "OneHotEncoder": "risq.encoders",
     "OrdinalEncoder": "risq.encoders",

@@ -102,3 +102,22 @@ def labels_for(given: object, numbers: Handle, classes: NDArray[Any]) -> Any:
     there = moved(as_column(classes, "classes_"), lib.risq_frame_device(numbers))
     labels = Column._wrap(taken_column(there, column._handle))
     return array_like(given, labels) if classes.dtype.kind in "biuf" else labels
+
+
+def listed_weights(weights: object, classes: list[Any]) -> object:
+    """A `class_weight` as C takes it. As in scikit-learn, a stray key is an error only if it may
+    have been meant for a class."""
+    if not isinstance(weights, Mapping):
+        return weights
+    strays = [key for key in weights if key not in classes]
+    if strays and not all(each in weights for each in classes):
+        raise InputError(f"class_weight has {strays[0]!r:.80}, which is not one of y's classes")
+    listed = [weights.get(each, 1) for each in classes]
+    return ",".join(map(str, listed if len(listed) > 1 else [*listed, 1]))
+
+
+def weights_by_class(saved: Any, classes: NDArray[Any]) -> Any:
+    """The reverse."""
+    if "," not in str(saved):
+        return saved
+    return dict(zip(classes.tolist(), map(float, saved.strip("[]()").split(",")), strict=False))

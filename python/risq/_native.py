@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import numbers
 import os
+import re
 import sys
 import threading
 import warnings
@@ -43,6 +44,7 @@ Handle: TypeAlias = Any
 FilePath: TypeAlias = str | os.PathLike[str]
 ProgressHook: TypeAlias = Callable[[str, int, int], object]
 
+_UNCONVERGED = re.compile("(^|: )did not converge in ")
 _ERRORS = {
     lib.RISQ_INVALID: errors.InputError,
     lib.RISQ_OUT_OF_MEMORY: errors.OutOfMemoryError,
@@ -275,6 +277,14 @@ def warn(message: str, category: type[Warning] = errors.InputWarning) -> None:
     warnings.warn(message, category, stacklevel=level)
 
 
+def _category_of(message: str) -> type[Warning]:
+    if not _UNCONVERGED.search(message):
+        return errors.InputWarning
+    from sklearn.exceptions import ConvergenceWarning
+
+    return ConvergenceWarning  # type: ignore[no-any-return]
+
+
 def call(function: Any, *arguments: object, device: str | None = None, main: bool = False) -> None:
     """Calls a C function that takes a context and returns a status.
 
@@ -300,7 +310,7 @@ def call(function: Any, *arguments: object, device: str | None = None, main: boo
     if status != lib.RISQ_OK:
         raise error_of(status, context)
     for message in this.warnings:
-        warn(message)
+        warn(message, _category_of(message))
 
 
 @contextlib.contextmanager

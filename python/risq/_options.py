@@ -4,7 +4,10 @@ import functools
 import math
 from collections.abc import Mapping
 
+import numpy as np
+
 from risq._native import Handle, call, decode, encode, ffi, lib
+from risq.errors import InputError
 
 
 def _table(kind: str) -> Handle:
@@ -13,6 +16,19 @@ def _table(kind: str) -> Handle:
 
 def as_text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def checked_flag(value: object, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r:.80}")
+    return bool(value)
+
+
+def seed_of(state: object) -> object:
+    """A `random_state` as C takes it."""
+    if isinstance(state, np.random.RandomState):
+        return state.randint(np.iinfo(np.int32).max)
+    return state
 
 
 def write_options(kind: str, values: Mapping[str, object]) -> Handle:

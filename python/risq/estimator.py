@@ -26,6 +26,7 @@ from risq._native import (
     call,
     create,
     decode,
+    device_name,
     encode_path,
     lib,
     operation,
@@ -36,6 +37,7 @@ from risq._progress import on_terminal
 from risq._table import Table
 from risq._transformer import Columns, Treatment
 from risq.bins import examples_of, source_of, table_of
+from risq.features import parse_features
 
 _NOT_OPTIONS = ("columns", "device", "n_jobs")
 
@@ -65,6 +67,12 @@ class Base(BaseEstimator):  # type: ignore[misc]
     def _get_param_names(cls) -> list[str]:
         """Cached: reading the signature takes a noticeable part of a small fit on a GPU."""
         return list(super()._get_param_names())
+
+    def _keep(self, arguments: Mapping[str, object]) -> None:
+        """The whole body of an `__init__`, given its `locals()`."""
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
 
     def _model_options(self) -> dict[str, object]:
         """A user's subclass may have parameters of its own, and may fix some of ours."""
@@ -343,6 +351,15 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         """A column for each of `classes_`."""
         source, probabilities = self._evaluate(X, lib.RISQ_OUTPUT_PROBABILITIES)
         return _model.as_matrix(source, _model.by_class(self._model, probabilities))
+
+    def predict_log_proba(self, X: object) -> Any:
+        """Minus infinity for a probability of 0."""
+        source, shares = self._evaluate(X, lib.RISQ_OUTPUT_PROBABILITIES)
+        names = names_of(_model.by_class(self._model, shares))
+        logs = parse_features({name: f"log({name})" for name in names}, None, "float64")
+        where = device_name(lib.risq_frame_device(shares))
+        result = create("frame", lib.risq_features_transform, logs, shares, device=where)
+        return _model.as_matrix(source, result)
 
     def predict(self, X: object) -> Any:
         """The likeliest class."""

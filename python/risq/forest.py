@@ -12,15 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from risq import _model
-from risq._classes import classified
-from risq._convert import as_column, names_of
+from risq._classes import classified, listed_weights, weights_by_class
+from risq._convert import as_column
 from risq._examples import Examples
 from risq._native import (
     Handle,
     call,
     create,
     current_hook,
-    device_name,
     ffi,
     lib,
     operation,
@@ -28,10 +27,9 @@ from risq._native import (
     receiving,
     warn,
 )
-from risq._options import write_options
+from risq._options import checked_flag, seed_of, write_options
 from risq.errors import InputError
 from risq.estimator import Classifier, OutlierDetector, Regressor, Trees
-from risq.features import parse_features
 from risq.frame import Column, array_like
 
 _SIZES = ("min_samples_split", "min_samples_leaf", "max_features", "max_samples")
@@ -41,26 +39,11 @@ _MOST_CONTAMINATION = 0.5
 _DIRECTIONS = re.compile(r"\[-?[01](,-?[01])*\]")
 
 
-def _flag(value: object, name: str) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{name} must be True or False, not {value!r:.80}")
-    return bool(value)
-
-
 def _size_from(text: object) -> object:
     """The count, fraction or word that an option's text stands for."""
     if isinstance(text, str) and not text.isalnum():
         return float(text)
     return int(text) if isinstance(text, str) and text.isdigit() else text
-
-
-def _listed_weights(weights: Mapping[Any, float], classes: list[Any]) -> str:
-    """As in scikit-learn, a stray key is an error only if it may have been meant for a class."""
-    strays = [key for key in weights if key not in classes]
-    if strays and not all(each in weights for each in classes):
-        raise InputError(f"class_weight has {strays[0]!r:.80}, which is not one of y's classes")
-    listed = [weights.get(each, 1) for each in classes]
-    return ",".join(map(str, listed if len(listed) > 1 else [*listed, 1]))
 
 
 class _Forest(Trees):
@@ -73,11 +56,6 @@ class _Forest(Trees):
     warm_start: bool
     bootstrap: bool
 
-    def _keep(self, arguments: Mapping[str, object]) -> None:
-        for name, value in arguments.items():
-            if name != "self":
-                setattr(self, name, value)
-
     def _model_options(self) -> dict[str, object]:
         """For a Scorer, which does the fitting itself."""
         for name in self._python_only:
@@ -89,12 +67,10 @@ class _Forest(Trees):
         options = super()._model_options()
         for name in self._python_only:
             del options[name]
-        options["bootstrap"] = _flag(self.bootstrap, "bootstrap")
+        options["bootstrap"] = checked_flag(self.bootstrap, "bootstrap")
         if isinstance(state := options["random_state"], np.random.RandomState):
             options["random_state"] = (
-                _model.options_of(self._model)["random_state"]
-                if self._goes_on
-                else state.randint(np.iinfo(np.int32).max)
+                _model.options_of(self._model)["random_state"] if self._goes_on else seed_of(state)
             )
         return options
 
@@ -122,7 +98,7 @@ class _Forest(Trees):
 
     @property
     def _goes_on(self) -> bool:
-        return _flag(self.warm_start, "warm_start") and self.__sklearn_is_fitted__()
+        return checked_flag(self.warm_start, "warm_start") and self.__sklearn_is_fitted__()
 
     def _learn(self, examples: Examples) -> Handle:
         options = write_options(self._kind, self._options_for(examples))
@@ -173,7 +149,7 @@ class _RandomForest(_Forest):
         return {**(super()._parameters_for(saved) or {}), **revived}
 
     def _fit(self, X: object, y: object, sample_weight: object) -> Self:
-        wants_score = callable(self.oob_score) or _flag(self.oob_score, "oob_score")
+        wants_score = callable(self.oob_score) or checked_flag(self.oob_score, "oob_score")
         if wants_score and not self.bootstrap:
             raise InputError("oob_score needs bootstrap=True: without it, no row is out of bag")
         return super()._fit(X, y, sample_weight)
@@ -250,26 +226,14 @@ class RandomForestClassifier(Classifier, _RandomForest):
         options = super()._options_for(examples)
         classes = list(Column._wrap(examples.classes).to_numpy()) if examples else [0, 1]
         options["n_classes"] = max(len(classes), 2)
-        if isinstance(weights := options["class_weight"], Mapping):
-            options["class_weight"] = _listed_weights(weights, classes)
+        options["class_weight"] = listed_weights(options["class_weight"], classes)
         return options
 
     @classmethod
     def _around(cls, model: Handle, device: str, n_jobs: int | None) -> Self | None:
-        made = super()._around(model, device, n_jobs)
-        if made is not None and "," in (listed := str(made.get_params()["class_weight"])):
-            weights = map(float, listed.split(","))
-            made.set_params(class_weight=dict(zip(made.classes_.tolist(), weights, strict=False)))
+        if (made := super()._around(model, device, n_jobs)) is not None:
+            made.set_params(class_weight=weights_by_class(made.class_weight, made.classes_))
         return made
-
-    def predict_log_proba(self, X: object) -> Any:
-        """Minus infinity for a class that no tree gives a share."""
-        source, shares = self._evaluate(X, lib.RISQ_OUTPUT_PROBABILITIES)
-        names = names_of(_model.by_class(self._model, shares))
-        logs = parse_features({name: f"log({name})" for name in names}, None, "float64")
-        where = device_name(lib.risq_frame_device(shares))
-        result = create("frame", lib.risq_features_transform, logs, shares, device=where)
-        return _model.as_matrix(source, result)
 
 
 class RandomForestRegressor(Regressor, _RandomForest):

@@ -12,6 +12,8 @@ _ESTIMATORS = {
     "forest": ("RandomForestClassifier", "RandomForestRegressor"),
     "isotonic": ("IsotonicRegression",),
     "isolation": ("IsolationForest",),
+    "linear": ("LinearRegression", "Ridge", "Lasso", "ElasticNet"),
+    "logistic": ("LogisticRegression",),
     "standard_scaler": ("StandardScaler",),
     "min_max_scaler": ("MinMaxScaler",),
     "imputer": ("SimpleImputer",),

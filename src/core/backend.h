@@ -39,6 +39,7 @@ RISQ_BEGIN
     DOMAIN(boost)       \
     DOMAIN(forest)      \
     DOMAIN(prep)        \
+    DOMAIN(linear)      \
     /* end */
 // clang-format on
 

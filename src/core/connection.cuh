@@ -6,6 +6,16 @@
 
 enum { STAGING_LANES = 16, SLOTS_PER_LANE = 2, SLOT_SIZE = 1 << 20 };
 
+/* What primitives/ has loaded of cuBLAS. It is all NULL until then. */
+typedef struct cublas {
+    void *handle;
+    int (*destroy)(void *);
+    int (*set_stream)(void *, cudaStream_t);
+    int (*multiply_batch)(void *, int, int, int, int, int, const double *, const double *, int,
+                          long long, const double *, int, long long, const double *, double *, int,
+                          long long, int);
+} cublas;
+
 typedef struct connection {
     int card;
     int callers_card; /* current before this one was activated */
@@ -17,6 +27,7 @@ typedef struct connection {
     /* The ring, pinned at the first large transfer. A slot's event follows its latest copy. */
     char *slots;
     cudaEvent_t slot_events[STAGING_LANES * SLOTS_PER_LANE];
+    cublas blas;
 } connection;
 
 static inline connection *connection_of(const executor *on)

@@ -36,19 +36,19 @@ risq_status parse_device(risq_context *context, const char *text, risq_device *d
     return RISQ_OK;
 }
 
-static void plugin_beside_library(char *path)
+void path_beside_library(const char *name, char path[PATH_SIZE])
 {
     Dl_info library;
     const char *file = dladdr(&callbacks, &library) ? library.dli_fname : "";
     const char *slash = strrchr(file, '/');
-    snprintf(path, PATH_SIZE, "%.*slibrisq_cuda.so", slash ? (int)(slash + 1 - file) : 0, file);
+    snprintf(path, PATH_SIZE, "%.*s%s", slash ? (int)(slash + 1 - file) : 0, file, name);
 }
 
 /* The plugin is never unloaded: the CUDA runtime inside it cannot be started twice. */
 static risq_status load_plugin(risq_context *context, const backend **loaded)
 {
     char beside[PATH_SIZE];
-    plugin_beside_library(beside);
+    path_beside_library("librisq_cuda.so", beside);
     const char *path = context->plugin[0] ? context->plugin : beside;
     if (access(path, F_OK) != 0)
         return FAIL(context, RISQ_DEVICE_ERROR,

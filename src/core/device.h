@@ -13,6 +13,9 @@ struct session {
     executor on;
 };
 
+/* Where a file of that name is, if it was installed with the library. */
+void path_beside_library(const char *name, char path[PATH_SIZE]);
+
 risq_status parse_device(risq_context *context, const char *text, risq_device *device);
 
 /* Whether the `device` option is "cuda" or "cuda:N". */

@@ -57,6 +57,8 @@ static void disconnect(void *opaque)
 {
     connection *card = (connection *)opaque;
     visit current(card->card);
+    if (card->blas.handle)
+        card->blas.destroy(card->blas.handle);
     for (cudaStream_t stream : {card->compute, card->transfer}) {
         if (stream) {
             cudaStreamSynchronize(stream);

@@ -70,6 +70,11 @@ PORTABLE bool is_nan(double value)
     return value != value;
 }
 
+PORTABLE bool is_finite(double value)
+{
+    return fabs(value) < (double)INFINITY;
+}
+
 /* An integer that sorts as `value` does, with -0 equal to 0. Only a NaN maps to 0 or to
  * UINT64_MAX. */
 PORTABLE uint64_t ordered_bits(double value)

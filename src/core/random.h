@@ -18,7 +18,9 @@ typedef enum random_purpose {
     RANDOM_BOOTSTRAP = 6,
     RANDOM_ISOLATION = 7,
     RANDOM_FRAME_SAMPLE = 8,
-    RANDOM_LEAK_SCREEN = 9
+    RANDOM_LEAK_SCREEN = 9,
+    RANDOM_CURVATURE = 16,
+    RANDOM_SWEEP = 17
 } random_purpose;
 
 typedef struct random_words {

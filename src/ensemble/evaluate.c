@@ -10,19 +10,9 @@ static int64_t rounds_of(const risq_request *request)
 
 int64_t ensemble_result_width(const ensemble *model, const risq_request *request, int64_t features)
 {
-    int32_t outputs = model->shape.outputs;
-    switch (request->output) {
-    case RISQ_OUTPUT_PROBABILITIES:
-        return MAX(outputs, 2);
-    case RISQ_OUTPUT_CLASS:
-        return 1;
-    case RISQ_OUTPUT_LEAVES:
-        return rounds_of(request) * trees_per_round(model);
-    case RISQ_OUTPUT_CONTRIBUTIONS:
-        return outputs * (features + 1);
-    default:
-        return outputs;
-    }
+    return request->output == RISQ_OUTPUT_LEAVES
+               ? rounds_of(request) * trees_per_round(model)
+               : output_width((risq_output)request->output, model->shape.outputs, features);
 }
 
 double ensemble_seconds(const ensemble *model, int64_t rows)

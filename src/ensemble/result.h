@@ -6,6 +6,16 @@
 #include "ensemble/link.h"
 #include "risq/model.h"
 
+/* The columns of any result but leaves. */
+PORTABLE int64_t output_width(risq_output wanted, int64_t outputs, int64_t features)
+{
+    if (wanted == RISQ_OUTPUT_CONTRIBUTIONS)
+        return outputs * (features + 1);
+    if (wanted == RISQ_OUTPUT_PROBABILITIES)
+        return MAX(outputs, 2);
+    return wanted == RISQ_OUTPUT_CLASS ? 1 : outputs;
+}
+
 typedef struct margin_rule {
     const double *intercepts;
     const column_view *base_margin; /* NULL, or one an output, in place of the intercepts */

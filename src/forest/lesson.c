@@ -2,7 +2,6 @@
 
 #include <float.h>
 
-#include "core/numbers.h"
 #include "forest/ops.h"
 #include "forest/sizes.h"
 #include "metrics/targets.h"
@@ -50,17 +49,10 @@ risq_status balance_weights(risq_context *context, const lesson *taught, const p
 static risq_status list_class_weights(risq_context *context, const char *text, int32_t classes,
                                       const double **listed)
 {
-    real_list weights;
-    TRY(parse_reals(context, text, classes, &weights));
-    bool is_sound = weights.count == classes;
-    for (int32_t i = 0; i < weights.count; i++)
-        is_sound &= weights.values[i] >= 0;
-    if (!is_sound)
-        return FAIL(context, RISQ_INVALID,
-                    "class_weight must be \"balanced\", \"balanced_subsample\" or a finite "
-                    "weight, 0 or more, for each of the %d classes, not \"%.80s\"",
-                    classes, text);
-    return UPLOAD(context, *listed, weights.values, classes);
+    double *weights;
+    TRY(parse_class_weights(context, text, classes, "\"balanced\", \"balanced_subsample\"",
+                            &weights));
+    return UPLOAD(context, *listed, weights, classes);
 }
 
 /* Leaves `weights` NULL if the rows keep their own. */

@@ -35,11 +35,6 @@ PORTABLE uint64_t fixed_weight(const targets_view *targets, int64_t row)
     return weight > 0 ? MAX((uint64_t)(weight * targets->weight_scale), 1) : 0;
 }
 
-PORTABLE bool is_finite(double value)
-{
-    return fabs(value) < (double)INFINITY;
-}
-
 enum { LANE_BAD_WEIGHT, LANE_BAD_LABEL, LANE_HEAVIEST };
 
 typedef struct examine_targets_args {

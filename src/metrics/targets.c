@@ -1,5 +1,7 @@
 #include "metrics/targets.h"
 
+#include "core/numbers.h"
+
 #include <stdio.h>
 
 const value_rule binary_labels = {{0, 1, .are_whole = true}, "labels must be 0 or 1"};
@@ -122,4 +124,20 @@ risq_status require_finite(risq_context *context, const risq_column *column, con
            .count = rows);
     snprintf(rule, sizeof rule, "%s must be finite", noun);
     return report_fault(context, column, lanes[LANE_BAD_LABEL], rule);
+}
+
+risq_status parse_class_weights(risq_context *context, const char *text, int32_t classes,
+                                const char *words, double **weights)
+{
+    real_list listed;
+    TRY(parse_reals(context, text, classes, &listed));
+    bool is_sound = listed.count == classes;
+    for (int32_t i = 0; i < listed.count; i++)
+        is_sound &= listed.values[i] >= 0;
+    *weights = listed.values;
+    return is_sound ? RISQ_OK
+                    : FAIL(context, RISQ_INVALID,
+                           "class_weight must be %s or a finite weight, 0 or more, for each of "
+                           "the %d classes, not \"%.80s\"",
+                           words, classes, text);
 }

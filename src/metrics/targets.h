@@ -57,4 +57,9 @@ risq_status check_values(risq_context *context, const targets_view *view, const 
 risq_status check_classes(risq_context *context, const targets_view *view,
                           const risq_column *labels, int32_t classes, double *largest);
 
+/* A weight for each class, from a list such as "1,20", on the host and in the scope. `words` are
+ * the other texts that the option may be, for the message. */
+risq_status parse_class_weights(risq_context *context, const char *text, int32_t classes,
+                                const char *words, double **weights);
+
 #endif

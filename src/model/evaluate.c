@@ -50,6 +50,8 @@ static risq_status compute_result(risq_context *context, const risq_model *model
     TRY(read_base_margin(context, model->kind, features->rows, &request.base_margin));
     const risq_frame *read;
     TRY(schema_read(context, model->schema, features, &read));
+    if (methods->check_features)
+        TRY(methods->check_features(context, model->fitted, read));
     TRY(evaluate_with_calibration(context, model, read, features, &request, matrix));
     scope_close(context, mark);
     return RISQ_OK;

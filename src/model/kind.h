@@ -19,6 +19,11 @@ typedef struct fitted_methods {
     /* `request` is full-sized and in range, with its end_round resolved. */
     int64_t (*result_width)(const void *fitted, const risq_request *request, int64_t features);
 
+    /* May be NULL. Refuses features, as `evaluate` takes them, that a batch must not hold. Live
+     * scoring does without it. */
+    risq_status (*check_features)(risq_context *context, const void *fitted,
+                                  const risq_frame *features);
+
     /* `features` are as in a training_set, in the order of `fit`. They, the request's base margin
      * and `result`, which is [rows][result_width], are on the current device. */
     risq_status (*evaluate)(risq_context *context, const void *fitted, const risq_frame *features,
@@ -60,6 +65,10 @@ typedef struct model_kind {
 /* For the kinds whose `fitted` is an ensemble. */
 extern const fitted_methods tree_methods;
 
+/* For those whose `fitted` is a linear_model. */
+extern const fitted_methods linear_methods;
+
+extern const model_kind linear_kind, logistic_kind;
 extern const model_kind boost_kind, forest_kind, isolation_kind;
 extern const model_kind isotonic_kind;
 

@@ -43,5 +43,11 @@ static risq_status put(risq_context *context, const void *fitted, archive *field
     return ensemble_put(context, fitted, fields);
 }
 
-const fitted_methods tree_methods = {
-    predict_seconds, outputs, rounds, result_width, evaluate, predict_row, falls_with_margin, put};
+const fitted_methods tree_methods = {.predict_seconds = predict_seconds,
+                                     .outputs = outputs,
+                                     .rounds = rounds,
+                                     .result_width = result_width,
+                                     .evaluate = evaluate,
+                                     .predict_row = predict_row,
+                                     .falls_with_margin = falls_with_margin,
+                                     .put = put};

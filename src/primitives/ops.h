@@ -80,9 +80,21 @@ typedef struct list_marked_args {
     int64_t count; /* words */
 } list_marked_args;
 
+/* Adds to each part's sums the products of each two columns of its rows. Only the lower triangle
+ * is sure to be written. */
+typedef struct cross_products_args {
+    const struct openblas *host_blas;
+    const double *rows; /* [part][part_rows][width] */
+    int32_t parts;
+    int32_t part_rows;
+    int32_t width;
+    double *sums; /* [part][width][width] */
+} cross_products_args;
+
 // clang-format off
 #define PRIMITIVES_OPS(OP) \
-    OP(radix_sort) OP(scan) OP(enumerate) OP(gather) OP(list_selected) OP(list_marked)
+    OP(radix_sort) OP(scan) OP(enumerate) OP(gather) OP(list_selected) OP(list_marked) \
+    OP(cross_products)
 // clang-format on
 DECLARE_OPS(primitives, PRIMITIVES_OPS)
 

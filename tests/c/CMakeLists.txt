@@ -9,6 +9,8 @@ target_compile_definitions(check PRIVATE
   GUARDED_PLUGIN="$<TARGET_FILE:risq_guarded>"
   CUDA_PLUGIN="${PROJECT_BINARY_DIR}/librisq_cuda.so")
 
+link_openblas_into(${CMAKE_CURRENT_BINARY_DIR})
+
 file(GLOB programs CONFIGURE_DEPENDS test_*.c)
 foreach(source ${programs})
   get_filename_component(name ${source} NAME_WE)

@@ -1,0 +1,327 @@
+"""Linear and logistic regression, under scikit-learn's names."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from risq import _model
+from risq._classes import listed_weights, weights_by_class
+from risq._convert import as_frame, is_sparse
+from risq._examples import Examples, require_labels
+from risq._native import Handle, call, create, decode, ffi, lib, listed, operation
+from risq._options import checked_flag, seed_of, write_options
+from risq.errors import InputError, blaming
+from risq.estimator import Classifier, Estimator, Regressor
+from risq.frame import Column
+
+_FLAGS = ("fit_intercept", "positive", "standardize", "copy_X")
+_SHARES_OF_L1 = {"l1": 1.0, "l2": 0.0}
+
+
+def _described(model: Handle) -> Handle:
+    fit = ffi.new("risq_linear_fit *", [ffi.sizeof("risq_linear_fit")])
+    call(lib.risq_linear_describe, model, fit)
+    return fit
+
+
+def _copied(values: Handle, *shape: int) -> NDArray[Any]:
+    kind = np.float64 if ffi.typeof(values).item.cname == "double" else np.int32
+    size = math.prod(shape) * np.dtype(kind).itemsize
+    return np.frombuffer(ffi.buffer(values, size), kind).reshape(shape).copy()
+
+
+class Linear(Estimator):
+    """What can be asked of any model that has a coefficient for each term."""
+
+    _solvers: ClassVar[tuple[str, ...]] = ()
+    """The names that scikit-learn has for this kind's one method."""
+
+    missing: str
+
+    def _model_options(self) -> dict[str, object]:
+        options = super()._model_options()
+        for name in _FLAGS:
+            if name in options:
+                options[name] = checked_flag(options[name], name)
+        options.pop("copy_X", None)  # X is never written to, which either value allows
+        if (solver := options.pop("solver", "auto")) not in ("auto", *self._solvers):
+            raise InputError(
+                f"solver={solver!r:.80} is not offered: risq has one solver, which takes every "
+                "penalty and finds the same minimum. Leave solver out."
+            )
+        if "random_state" in options:
+            options["random_state"] = seed_of(options["random_state"])
+        return options
+
+    @classmethod
+    def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object] | None:
+        flags = {name: saved[name] == "true" for name in _FLAGS if name in saved}
+        return {**saved, **flags, "random_state": saved["random_state"] or None}
+
+    def _hold(self, model: Handle) -> None:
+        super()._hold(model)
+        fit, outputs = _described(model), lib.risq_model_outputs(model)
+        self.coef_ = _copied(fit.coefficients, outputs, fit.term_count)
+        self.intercept_: Any = _copied(fit.intercepts, outputs)
+        self.n_iter_: Any = _copied(fit.iterations, outputs)
+
+    @property
+    def terms_(self) -> NDArray[Any]:
+        """What each coefficient belongs to: "income", "job=Sales" or "income is missing"."""
+        fit = _described(self._fitted)
+        categories = [
+            listed(lib.risq_model_categories, self._model, place)
+            for place in range(len(self._names))
+        ]
+
+        def name_of(term: Handle) -> str:
+            name = self._names[term.feature]
+            if term.category >= 0:
+                return f"{name}={decode(categories[term.feature][term.category])}"
+            return str(name if term.category == lib.RISQ_TERM_VALUE else f"{name} is missing")
+
+        return np.array([name_of(term) for term in fit.terms[0 : fit.term_count]], dtype=object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.missing != "error"
+        return tags
+
+
+class _Regression(Linear, Regressor):
+    """A `y` of several columns gets a row of `coef_` for each."""
+
+    _kind = "linear"
+    _method: ClassVar[str]
+    _keeps_one_column: ClassVar[bool] = False
+    """Whether a `y` of shape (rows, 1) gives results of two dimensions, as in scikit-learn."""
+
+    _has_columns = False
+
+    def _model_options(self) -> dict[str, object]:
+        return {"method": self._method, **super()._model_options()}
+
+    @classmethod
+    def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object] | None:
+        return super()._parameters_for(saved) if saved["method"] == cls._method else None
+
+    def _hold(self, model: Handle) -> None:
+        super()._hold(model)
+        self._has_columns |= len(self.coef_) > 1
+        self._describe(_described(model))
+        if not self._has_columns:
+            self.coef_, self.intercept_ = self.coef_[0], self.intercept_[0]
+            self.n_iter_ = int(self.n_iter_[0])
+
+    def _describe(self, fit: Handle) -> None:
+        """Sets the fitted attributes of this class alone."""
+
+    def fit(self, X: object, y: object, sample_weight: object = None) -> Self:
+        """Rows of weight 0 are as if absent."""
+        require_labels(y)
+        shape = np.shape(y) if isinstance(y, list | tuple) else getattr(y, "shape", ())
+        width = shape[1] if len(shape) == 2 and not is_sparse(y) else 0
+        self._has_columns = width == 1 and self._keeps_one_column
+        if width < 2:
+            return self._fit(X, y, sample_weight)
+        with operation(self.device, self.n_jobs) as usage:
+            examples = self._examples(X, None, sample_weight)
+            with blaming("y"):
+                parts = examples.struct, as_frame(y)
+            options = write_options(self._kind, self._model_options())
+            self._hold(create("model", lib.risq_linear_fit_many, options, *parts, main=True))
+        self.device_ = usage.device
+        return self
+
+    def predict(self, X: object) -> Any:
+        present = _model.as_matrix if self._has_columns else _model.as_values
+        return present(*self._evaluate(X, lib.RISQ_OUTPUT_PREDICTION))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+class LinearRegression(_Regression):
+    """Least squares. Where several fits are best, the one with the shortest coefficients."""
+
+    _method = "least_squares"
+    _keeps_one_column = True
+
+    def __init__(
+        self,
+        *,
+        fit_intercept: bool = True,
+        copy_X: bool = True,
+        tol: float = 1e-6,
+        n_jobs: int | None = None,
+        positive: bool = False,
+        missing: str = "error",
+        device: str = "auto",
+    ) -> None:
+        self._keep(locals())
+
+    def _model_options(self) -> dict[str, object]:
+        options = super()._model_options()
+        return {**options, "cutoff": options["tol"]}
+
+    def _describe(self, fit: Handle) -> None:
+        self.__dict__.pop("rank_", None)
+        if fit.rank >= 0:
+            self.rank_ = int(fit.rank)
+
+
+class Ridge(_Regression):
+    """Least squares with an L2 penalty. `max_iter` and `tol` are for `positive=True`."""
+
+    _method = "ridge"
+    _solvers = ("cholesky", "svd")
+
+    def __init__(
+        self,
+        alpha: float = 1.0,
+        *,
+        fit_intercept: bool = True,
+        copy_X: bool = True,
+        max_iter: int | None = None,
+        tol: float = 1e-4,
+        solver: str = "auto",
+        positive: bool = False,
+        standardize: bool = False,
+        missing: str = "error",
+        device: str = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+
+class ElasticNet(_Regression):
+    """Least squares with L1 and L2 penalties."""
+
+    _method = "elastic_net"
+
+    def __init__(
+        self,
+        alpha: float = 1.0,
+        *,
+        l1_ratio: float = 0.5,
+        fit_intercept: bool = True,
+        max_iter: int = 1000,
+        copy_X: bool = True,
+        tol: float = 1e-4,
+        positive: bool = False,
+        random_state: int | np.random.RandomState | None = None,
+        selection: str = "cyclic",
+        standardize: bool = False,
+        missing: str = "error",
+        device: str = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def _describe(self, fit: Handle) -> None:
+        gaps = _copied(fit.dual_gaps, len(self.coef_))
+        self.dual_gap_ = gaps if self._has_columns else gaps[0]
+
+
+class Lasso(ElasticNet):
+    """Least squares with an L1 penalty."""
+
+    _method = "lasso"
+
+    def __init__(
+        self,
+        alpha: float = 1.0,
+        *,
+        fit_intercept: bool = True,
+        copy_X: bool = True,
+        max_iter: int = 1000,
+        tol: float = 1e-4,
+        positive: bool = False,
+        random_state: int | np.random.RandomState | None = None,
+        selection: str = "cyclic",
+        standardize: bool = False,
+        missing: str = "error",
+        device: str = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+
+class LogisticRegression(Linear, Classifier):
+    """With L1 and L2 penalties, for any number of classes.
+
+    `penalty` is the older way to set `l1_ratio`: "l1", "l2", "elasticnet", or None for C=inf.
+    """
+
+    _kind = "logistic"
+    _solvers = ("newton-cholesky",)
+
+    def __init__(
+        self,
+        penalty: str | None = "deprecated",
+        *,
+        C: float = 1.0,
+        l1_ratio: float | None = 0.0,
+        tol: float = 1e-4,
+        fit_intercept: bool = True,
+        class_weight: str | Mapping[Any, float] | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        solver: str = "auto",
+        max_iter: int = 100,
+        standardize: bool = False,
+        missing: str = "error",
+        device: str = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def _model_options(self) -> dict[str, object]:
+        return self._options_for(None)
+
+    def _options_for(self, examples: Examples | None) -> dict[str, object]:
+        options = super()._model_options()
+        options |= _penalised(options.pop("penalty"), options["C"], options["l1_ratio"])
+        classes = list(Column._wrap(examples.classes).to_numpy()) if examples else [0, 1]
+        options["num_class"] = max(len(classes), 2)
+        options["class_weight"] = listed_weights(options["class_weight"], classes)
+        return options
+
+    def _learn(self, examples: Examples) -> Handle:
+        options = write_options(self._kind, self._options_for(examples))
+        return create("model", lib.risq_model_fit, b"logistic", options, examples.struct, main=True)
+
+    @classmethod
+    def _around(cls, model: Handle, device: str, n_jobs: int | None) -> Self | None:
+        if (made := super()._around(model, device, n_jobs)) is not None:
+            made.class_weight = weights_by_class(made.class_weight, made.classes_)
+        return made
+
+    def _hold(self, model: Handle) -> None:
+        super()._hold(model)
+        self.n_iter_ = self.n_iter_[:1]
+
+    def decision_function(self, X: object) -> Any:
+        """The log odds of the second class; with more classes, a margin for each."""
+        return _model.as_values(*self._evaluate(X, lib.RISQ_OUTPUT_MARGIN))
+
+
+def _penalised(penalty: object, strength: object, l1_ratio: object) -> dict[str, object]:
+    """The options that `penalty` stands for, unless they are set otherwise as well."""
+    if penalty in ("deprecated", "elasticnet"):
+        return {}
+    if penalty is None and strength in (1, math.inf):
+        return {"C": math.inf}
+    if penalty is None:
+        raise InputError(f"penalty=None leaves no use for C={strength!r:.80}. Leave one out.")
+    if not isinstance(penalty, str) or penalty not in _SHARES_OF_L1:
+        raise InputError(f'penalty must be "l1", "l2", "elasticnet" or None, not {penalty!r:.80}')
+    if l1_ratio not in (None, 0, _SHARES_OF_L1[penalty]):
+        raise InputError(
+            f"penalty={penalty!r} contradicts l1_ratio={l1_ratio!r:.80}. Leave one out."
+        )
+    return {"l1_ratio": _SHARES_OF_L1[penalty]}

@@ -1,0 +1,171 @@
+/* Reading features as terms, and the matrix of them. */
+#ifndef LINEAR_DESIGN_MATH_H
+#define LINEAR_DESIGN_MATH_H
+
+#include "column/sparse_math.h"
+#include "core/exact_math.h"
+#include "core/random.h"
+#include "risq/linear.h"
+
+/* A frame of numbers, or else one row of them. */
+typedef struct feature_cells {
+    const column_view *views;
+    sparse_view sparse;
+    double absent;
+    const double *only_row;
+} feature_cells;
+
+PORTABLE double feature_cell(const feature_cells *cells, int64_t row, int32_t feature)
+{
+    if (cells->views)
+        return view_real(&cells->views[feature], row);
+    return cells->only_row ? cells->only_row[feature]
+                           : sparse_value(&cells->sparse, row, feature, cells->absent);
+}
+
+/* A feature's terms are its value or its categories, and then its flag for missing. */
+typedef struct feature_terms {
+    int32_t first;
+    int32_t categories; /* 0 for a number */
+    int32_t has_flag;
+} feature_terms;
+
+PORTABLE int32_t flag_place(const feature_terms *terms)
+{
+    return terms->first + MAX(terms->categories, 1);
+}
+
+/* Lane 0: the first cell of a number that is not finite, as note_faulty_row would note its row
+ * above its feature. */
+typedef struct find_bad_number_args {
+    feature_cells cells;
+    const feature_terms *layout;
+    int32_t features;
+    const int32_t *rows; /* NULL for all */
+    int64_t count;
+    uint64_t *result;
+} find_bad_number_args;
+
+PORTABLE void find_bad_number_row(const find_bad_number_args *args, int64_t place, uint64_t *lanes)
+{
+    int64_t row = args->rows ? args->rows[place] : place;
+    for (int32_t feature = 0; feature < args->features; feature++)
+        if (!is_finite(feature_cell(&args->cells, row, feature)) &&
+            !args->layout[feature].categories)
+            note_faulty_row(&lanes[0], row << FEATURE_BITS | feature);
+}
+
+typedef struct read_row_weights_args {
+    column_view given;   /* no values: all 1 */
+    const int32_t *rows; /* NULL for all */
+    double *weights;
+    int64_t count;
+} read_row_weights_args;
+
+PORTABLE void read_row_weights_row(const read_row_weights_args *args, int64_t place)
+{
+    int64_t row = args->rows ? args->rows[place] : place;
+    args->weights[place] = args->given.values ? view_real(&args->given, row) : 1;
+}
+
+/* Row-major. */
+typedef struct term_matrix {
+    const void *values;
+    int64_t rows;
+    int32_t width;
+    bool is_double; /* or float */
+} term_matrix;
+
+/* `is_double` is apart, so that a loop can be compiled for each type. */
+PORTABLE double term_cell(const term_matrix *matrix, bool is_double, int64_t at)
+{
+    return is_double ? ((const double *)matrix->values)[at] : ((const float *)matrix->values)[at];
+}
+
+/* An item is one term of a few rows: it reads one piece of a column, and its neighbours write
+ * beside it. */
+enum { FILLED_ROWS = 8 };
+
+typedef struct fill_terms_args {
+    feature_cells cells;
+    const int32_t *rows; /* NULL for all */
+    const risq_linear_term *terms;
+    const double *fills; /* for each feature's missing values; NULL leaves them */
+    term_matrix matrix;
+    int64_t count;
+} fill_terms_args;
+
+PORTABLE double term_value(const fill_terms_args *args, risq_linear_term term, int64_t row)
+{
+    double value = feature_cell(&args->cells, row, term.feature);
+    if (term.category == RISQ_TERM_VALUE)
+        return is_finite(value) || !args->fills ? value : args->fills[term.feature];
+    return term.category == RISQ_TERM_MISSING ? !is_finite(value) : value == term.category;
+}
+
+PORTABLE void fill_terms_row(const fill_terms_args *args, int64_t item)
+{
+    const term_matrix *matrix = &args->matrix;
+    int64_t first = item / matrix->width * FILLED_ROWS, column = item % matrix->width;
+    risq_linear_term term = args->terms[column];
+    for (int64_t place = first; place < MIN(first + FILLED_ROWS, matrix->rows); place++) {
+        double value = term_value(args, term, args->rows ? args->rows[place] : place);
+        if (matrix->is_double)
+            ((double *)matrix->values)[place * matrix->width + column] = value;
+        else
+            ((float *)matrix->values)[place * matrix->width + column] = (float)value;
+    }
+}
+
+/* Taking a term's first value from all keeps the digits of a variance far from the origin, and
+ * makes that of a constant exactly 0. */
+PORTABLE double survey_shift(const term_matrix *matrix, bool is_double, int32_t term)
+{
+    double first = term_cell(matrix, is_double, term);
+    return is_finite(first) ? first : 0;
+}
+
+PORTABLE void survey_value(double value, double shift, double weight, double *missing, double *sum,
+                           double *squares)
+{
+    double shifted = is_finite(value) ? value - shift : 0;
+    *missing += is_finite(value) ? 0 : weight;
+    *sum += weight * shifted;
+    *squares += weight * shifted * shifted;
+}
+
+/* One row at random from each `step` in turn, which stands for them all. */
+typedef struct row_sample {
+    int64_t step;
+    uint64_t seed;
+    uint32_t round;
+} row_sample;
+
+typedef struct rooted_row {
+    int64_t row;
+    double root; /* of its weight */
+} rooted_row;
+
+/* Places past the last row get a weight of 0. */
+typedef struct pick_rooted_rows_args {
+    const double *weights;
+    int64_t rows;
+    row_sample sample;
+    rooted_row *picked;
+    int64_t count;
+} pick_rooted_rows_args;
+
+PORTABLE void pick_rooted_rows_row(const pick_rooted_rows_args *args, int64_t place)
+{
+    const row_sample *sample = &args->sample;
+    int64_t row = place * sample->step;
+    if (sample->step > 1)
+        row += random_draw(sample->seed, RANDOM_CURVATURE, (uint64_t)place, sample->round).word[0] %
+               sample->step;
+    rooted_row picked = {MIN(row, args->rows - 1), 0};
+    if (row < args->rows)
+        picked.root = sqrt(args->weights[row] * (double)sample->step);
+    args->picked[place] = picked;
+}
+
+#endif

@@ -1,0 +1,234 @@
+/* A step's size is its *decrement*: the root of the fall in the loss that its slopes promise. That
+ * does not depend on the columns' units, or on how they are mixed. */
+#include "linear/logistic.h"
+
+#include "linear/log_loss.h"
+#include "linear/quadratic.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Below this, rounding in the slopes is all that a decrement measures. */
+static const double LEAST_TOLERANCE = 1e-9;
+/* A step that promises this share of the loss leaves the curvature out of date. */
+static const double LONG_STEP = 0.02;
+/* A short step that keeps this share of the previous one's decrement shows poor curvature. */
+static const double SLOW_STEP = 0.6;
+/* Armijo's rule: the share of its promise that a step must keep. */
+static const double KEPT_PROMISE = 1e-4;
+static const double LOSS_ROUNDING = 1e-14;
+/* The descent within a step is this much finer than the tolerance. */
+static const double INNER_SHARE = 0.01;
+enum { SAMPLE_ROWS_A_TERM = 128, LEAST_SAMPLE_ROWS = 1 << 14, MOST_SWEEPS = 1000, MOST_CUTS = 40 };
+
+typedef struct position {
+    double *point;
+    double *slopes;
+    double value;
+} position;
+
+typedef struct newton {
+    risq_context *context;
+    const risq_logistic_options *options;
+    log_loss loss;
+    quadratic local; /* the loss near `now` */
+    double *curvature;
+    row_sample sample;
+    position now;
+    position next;
+    double *target; /* the minimum of `local` */
+    double *spare;
+    double promise;
+    bool is_fresh; /* the curvature was measured at `now` */
+    int32_t steps;
+} newton;
+
+static risq_status allocate(newton *n)
+{
+    risq_context *context = n->context;
+    int32_t size = n->loss.size;
+    double *l1, **vectors[] = {&n->now.point,
+                               &n->now.slopes,
+                               &n->next.point,
+                               &n->next.slopes,
+                               &n->target,
+                               &n->spare,
+                               &l1};
+    for (int i = 0; i < COUNT_OF(vectors); i++)
+        TRY(HOST_SCRATCH(context, *vectors[i], size));
+    TRY(HOST_SCRATCH(context, n->curvature, (int64_t)size * size));
+    for (int32_t i = 0; i < size; i++)
+        l1[i] = n->loss.space.l1[i % n->loss.space.stride];
+    n->local = (quadratic){.size = size,
+                           .curvature = n->curvature,
+                           .l1 = l1,
+                           .tolerance = INNER_SHARE * MAX(n->options->tol, LEAST_TOLERANCE),
+                           .most_sweeps = MOST_SWEEPS};
+    return RISQ_OK;
+}
+
+/* From the best model that has only intercepts. */
+static risq_status start(newton *n)
+{
+    const log_loss *loss = &n->loss;
+    const coordinates *space = &loss->space;
+    const double *weights = loss->class_weights, least = loss->total_weight * LOSS_ROUNDING;
+    for (int64_t i = 0; i < space->outputs && loss->has_intercept; i++)
+        n->now.point[(i + 1) * space->stride - 1] =
+            space->outputs == 1 ? log(weights[1] / weights[0]) : log(MAX(weights[i], least));
+    int64_t wanted =
+        MAX((int64_t)(getenv("SR") ? atoi(getenv("SR")) : SAMPLE_ROWS_A_TERM) * space->stride,
+            LEAST_SAMPLE_ROWS);
+    n->sample = (row_sample){.step = MAX(space->matrix->rows / wanted, 1),
+                             .seed = (uint64_t)n->options->random_state};
+    return measure_log_loss(n->context, loss, n->now.point, &n->now.value, n->now.slopes);
+}
+
+static risq_status refresh(newton *n)
+{
+    n->sample.round++;
+    n->is_fresh = true;
+    return measure_curvature(n->context, &n->loss, n->sample, n->curvature);
+}
+
+static risq_status aim(newton *n)
+{
+    int32_t size = n->loss.size;
+    descent outcome;
+    memcpy(n->target, n->now.point, (size_t)size * sizeof *n->target);
+    memcpy(n->spare, n->now.slopes, (size_t)size * sizeof *n->spare);
+    TRY(minimise_quadratic(n->context, &n->local, n->target, n->spare, &outcome));
+    n->promise = 0;
+    for (int32_t i = 0; i < size; i++)
+        n->promise += n->now.slopes[i] * (n->now.point[i] - n->target[i]) +
+                      n->local.l1[i] * (fabs(n->now.point[i]) - fabs(n->target[i]));
+    return RISQ_OK;
+}
+
+/* Finds `next` on the way to the target. `cuts` is how often the step was shortened: MOST_CUTS if
+ * no step would do. */
+static risq_status search_line(newton *n, int *cuts)
+{
+    const position *now = &n->now;
+    double share = 1;
+    for (*cuts = 0; *cuts < MOST_CUTS; ++*cuts) {
+        for (int32_t i = 0; i < n->loss.size; i++)
+            n->next.point[i] = n->target[i] - (1 - share) * (n->target[i] - now->point[i]);
+        TRY(measure_log_loss(n->context, &n->loss, n->next.point, &n->next.value, n->next.slopes));
+        double rise = n->next.value - now->value, promised = share * n->promise;
+        if (rise <= now->value * LOSS_ROUNDING - KEPT_PROMISE * promised)
+            break;
+        /* The lowest point of the parabola that fits, within bounds. */
+        double best = promised / (2 * (rise + promised));
+        share *= best > 0.1 ? MIN(best, 0.5) : 0.1;
+    }
+    return RISQ_OK;
+}
+
+/* Broyden, Fletcher, Goldfarb and Shanno's correction for the step from `next`, by now the older.
+ */
+static void update_curvature(newton *n)
+{
+    int64_t size = n->loss.size;
+    double *step = n->next.point, *change = n->next.slopes, *expected = n->spare;
+    memset(expected, 0, (size_t)size * sizeof *expected);
+    for (int64_t i = 0; i < size; i++) {
+        step[i] = n->now.point[i] - step[i];
+        change[i] = n->curvature[i * size + i] > 0 ? n->now.slopes[i] - change[i] : 0;
+        add_multiple(expected, step[i], n->curvature + i * size, size);
+    }
+    double seen = dot_product(step, change, size), thought = dot_product(step, expected, size);
+    for (int64_t i = 0; i < size && seen > 0 && thought > 0; i++) {
+        add_multiple(n->curvature + i * size, change[i] / seen, change, size);
+        add_multiple(n->curvature + i * size, -expected[i] / thought, expected, size);
+    }
+    n->is_fresh = false;
+}
+
+static void advance(newton *n)
+{
+    position older = n->now;
+    n->now = n->next;
+    n->next = older;
+}
+
+/* `has_converged` is false if the steps run out, or if not even true curvature gives one that
+ * lowers the loss. */
+static risq_status iterate(newton *n, bool *has_converged)
+{
+    double tolerance = MAX(n->options->tol, LEAST_TOLERANCE), previous = INFINITY;
+    *has_converged = false;
+    TRY(refresh(n));
+    while (n->steps < n->options->max_iter) {
+        TRY(report_progress(n->context, "fitting", n->steps, n->options->max_iter));
+        TRY(aim(n));
+        n->steps++;
+        if (getenv("TRACE"))
+            fprintf(stderr, "%d dec %.3g loss %.9f fresh %d step %d\n", n->steps, sqrt(n->promise),
+                    n->now.value, n->is_fresh, (int)n->sample.step);
+        *has_converged = n->promise <= tolerance * tolerance;
+        if (*has_converged) {
+            n->now.point = n->target;
+            break;
+        }
+        int cuts;
+        TRY(search_line(n, &cuts));
+        if (getenv("TRACE") && cuts)
+            fprintf(stderr, "cuts %d\n", cuts);
+        if (cuts == MOST_CUTS && n->is_fresh && n->sample.step == 1)
+            break;
+        bool is_long = n->promise > LONG_STEP * n->now.value;
+        bool is_poor = cuts > 1 || (!is_long && n->promise > SLOW_STEP * SLOW_STEP * previous);
+        previous = is_poor ? INFINITY : n->promise;
+        if (cuts < MOST_CUTS)
+            advance(n);
+        else
+            TRY(measure_log_loss(n->context, &n->loss, n->now.point, &n->now.value, n->now.slopes));
+        if (is_poor)
+            n->sample.step = 1;
+        if (is_poor || is_long)
+            TRY(refresh(n));
+        else
+            update_curvature(n);
+    }
+    return RISQ_OK;
+}
+
+/* Adding one number to every class's coefficient changes no probability. Where no L1 penalty
+ * settles it, they sum to 0. */
+static void centre_classes(const coordinates *space, double *point)
+{
+    for (int64_t i = 0; i < space->stride && space->outputs > 1; i++) {
+        double sum = 0;
+        for (int64_t output = 0; output < space->outputs; output++)
+            sum += point[output * space->stride + i];
+        /* The intercepts at the origin are to sum to 0, and not the margins at the centres. */
+        for (int64_t output = 0; i == space->stride - 1 && output < space->outputs; output++)
+            sum -= dot_product(point + output * space->stride, space->centres, i);
+        for (int64_t output = 0; output < space->outputs && space->l1[i] == 0; output++)
+            point[output * space->stride + i] -= sum / space->outputs;
+    }
+}
+
+risq_status fit_logistic(risq_context *context, const risq_logistic_options *options,
+                         const training_set *set, const linear_model **model)
+{
+    scope_mark mark = scope_open(context);
+    newton n = {.context = context, .options = options};
+    const coordinates *space = &n.loss.space;
+    bool has_converged;
+    linear_model *made;
+    TRY(log_loss_create(context, options, set, &n.loss));
+    TRY(allocate(&n));
+    TRY(start(&n));
+    TRY(iterate(&n, &has_converged));
+    if (!has_converged)
+        warn(context, "did not converge in %d steps. Raise max_iter or tol, or lower C.", n.steps);
+    centre_classes(space, n.now.point);
+    TRY(linear_create(context, &n.loss.rows, logistic_link(options), space->outputs,
+                      (risq_missing)options->missing, &made));
+    for (int32_t i = 0; i < space->outputs; i++)
+        made->iterations[i] = n.steps;
+    TRY(linear_finish(context, made, n.now.point, space->centres));
+    *model = made;
+    return scope_close_around(context, mark, made);
+}

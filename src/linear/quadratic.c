@@ -1,0 +1,190 @@
+/* Coordinate descent finds which coordinates are not 0, and their signs. On those the problem is
+ * smooth, and a factorisation ends it however nearly collinear they are. */
+#include "linear/quadratic.h"
+
+#include "core/cpu.h"
+#include "core/random.h"
+#include "primitives/algebra.h"
+
+/* Added to a scaled diagonal, so that exactly collinear columns have a factor. */
+static const double LEAST_DAMPING = 1e-12;
+static const double MOST_DAMPING = 1;
+
+VECTORIZED void add_multiple(double *restrict target, double factor, const double *restrict source,
+                             int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        target[i] += factor * source[i];
+}
+
+risq_status scale_system(risq_context *context, const double *matrix, int32_t size,
+                         const bool *chosen, scaled_system *system)
+{
+    int64_t count = 0;
+    TRY(HOST_SCRATCH(context, system->places, size));
+    TRY(HOST_SCRATCH(context, system->scales, size));
+    for (int32_t i = 0; i < size; i++) {
+        double diagonal = matrix[(int64_t)i * size + i];
+        if (diagonal > 0 && (!chosen || chosen[i])) {
+            system->places[count] = i;
+            system->scales[count++] = 1 / sqrt(diagonal);
+        }
+    }
+    system->size = (int32_t)count;
+    TRY(HOST_SCRATCH(context, system->matrix, count * count));
+    for (int64_t i = 0; i < count; i++) {
+        const double *row = matrix + (int64_t)system->places[i] * size;
+        for (int64_t j = 0; j < count; j++)
+            system->matrix[i * count + j] =
+                row[system->places[j]] * system->scales[i] * system->scales[j];
+    }
+    return RISQ_OK;
+}
+
+static risq_status factor_damped(risq_context *context, const quadratic *problem,
+                                 const bool *chosen, scaled_system *system)
+{
+    bool is_definite = false;
+    for (double damping = LEAST_DAMPING; !is_definite;) {
+        if (damping > MOST_DAMPING)
+            return FAIL(context, RISQ_INVALID,
+                        "the loss's curvature is beyond float64. Scale the columns.");
+        TRY(scale_system(context, problem->curvature, problem->size, chosen, system));
+        for (int64_t i = 0; i < system->size; i++)
+            system->matrix[i * system->size + i] += damping;
+        TRY(factor_cholesky(context, system->matrix, system->size, &is_definite));
+        damping *= 1000;
+    }
+    return RISQ_OK;
+}
+
+static int sign_of(double value)
+{
+    return (value > 0) - (value < 0);
+}
+
+static bool has_corner(const quadratic *problem, int32_t place)
+{
+    return problem->is_positive || problem->l1[place] > 0;
+}
+
+static void move(const quadratic *problem, int32_t place, double to, double *point, double *slopes)
+{
+    add_multiple(slopes, to - point[place], problem->curvature + (int64_t)place * problem->size,
+                 problem->size);
+    point[place] = to;
+}
+
+/* Goes toward the minimum with the present signs, and stops at the first corner on the way. */
+static risq_status step_on_face(risq_context *context, const quadratic *problem, double *point,
+                                double *slopes, bool *has_arrived)
+{
+    scope_mark mark = scope_open(context);
+    bool *is_free;
+    double *steps;
+    scaled_system face;
+    TRY(HOST_SCRATCH(context, is_free, problem->size));
+    TRY(HOST_SCRATCH(context, steps, problem->size));
+    for (int32_t i = 0; i < problem->size; i++)
+        is_free[i] = point[i] != 0 || !has_corner(problem, i);
+    TRY(factor_damped(context, problem, is_free, &face));
+    for (int32_t i = 0; i < face.size; i++) {
+        int32_t at = face.places[i];
+        steps[i] = -(slopes[at] + problem->l1[at] * sign_of(point[at])) * face.scales[i];
+    }
+    TRY(solve_cholesky(context, face.matrix, face.size, steps));
+    double share = 1;
+    int32_t stopped = -1;
+    for (int32_t i = 0; i < face.size; i++) {
+        int32_t at = face.places[i];
+        steps[i] *= face.scales[i];
+        if (has_corner(problem, at) &&
+            sign_of(point[at] + share * steps[i]) != sign_of(point[at])) {
+            share = -point[at] / steps[i];
+            stopped = i;
+        }
+    }
+    for (int32_t i = 0; i < face.size; i++) {
+        int32_t at = face.places[i];
+        move(problem, at, i == stopped ? 0 : point[at] + share * steps[i], point, slopes);
+    }
+    *has_arrived = stopped < 0;
+    scope_close(context, mark);
+    return RISQ_OK;
+}
+
+/* Returns the largest scaled move, and counts the coordinates that meet or leave a corner. */
+static double sweep(const quadratic *problem, const int32_t *order, double *point, double *slopes,
+                    int32_t *turns)
+{
+    double largest = 0;
+    *turns = 0;
+    for (int32_t i = 0; i < problem->size; i++) {
+        int32_t at = order[i];
+        double curvature = problem->curvature[(int64_t)at * problem->size + at];
+        if (!(curvature > 0))
+            continue;
+        double pull = point[at] * curvature - slopes[at], excess = fabs(pull) - problem->l1[at];
+        bool rests = excess <= 0 || (problem->is_positive && pull < 0);
+        double to = rests ? 0 : copysign(excess, pull) / curvature;
+        if (to == point[at])
+            continue;
+        largest = MAX(largest, fabs(to - point[at]) * sqrt(curvature));
+        *turns += has_corner(problem, at) && sign_of(to) != sign_of(point[at]);
+        move(problem, at, to, point, slopes);
+    }
+    return largest;
+}
+
+static void shuffle(const quadratic *problem, int32_t round, int32_t *order)
+{
+    for (int32_t i = problem->size - 1; i > 0; i--) {
+        uint32_t word =
+            random_draw(problem->seed, RANDOM_SWEEP, (uint64_t)i, (uint32_t)round).word[0];
+        int32_t other = (int32_t)(word % (uint32_t)(i + 1)), held = order[i];
+        order[i] = order[other];
+        order[other] = held;
+    }
+}
+
+/* Small moves alone prove nothing in a narrow valley, so only a sweep from a face's own minimum can
+ * end the descent. A face is solved once the signs settle, or now and then if they do not. */
+static risq_status descend(risq_context *context, const quadratic *problem, double *point,
+                           double *slopes, descent *outcome)
+{
+    enum { SWEEPS_BETWEEN_FACES = 32 };
+    int32_t *order, turns;
+    TRY(HOST_SCRATCH(context, order, problem->size));
+    for (int32_t i = 0; i < problem->size; i++)
+        order[i] = i;
+    for (bool has_arrived = false; outcome->sweeps < problem->most_sweeps;) {
+        if (problem->shuffles)
+            shuffle(problem, outcome->sweeps, order);
+        double largest = sweep(problem, order, point, slopes, &turns);
+        outcome->sweeps++;
+        outcome->has_converged = largest == 0 || (has_arrived && largest <= problem->tolerance);
+        if (outcome->has_converged && turns == 0)
+            break;
+        has_arrived = false;
+        bool is_due =
+            turns == 0 || outcome->has_converged || outcome->sweeps % SWEEPS_BETWEEN_FACES == 0;
+        while (is_due && !has_arrived) {
+            TRY(check_cancelled(context));
+            TRY(step_on_face(context, problem, point, slopes, &has_arrived));
+        }
+        if (outcome->has_converged)
+            break;
+    }
+    return RISQ_OK;
+}
+
+risq_status minimise_quadratic(risq_context *context, const quadratic *problem, double *point,
+                               double *slopes, descent *outcome)
+{
+    bool is_smooth = true;
+    for (int32_t i = 0; i < problem->size; i++)
+        is_smooth &= !has_corner(problem, i);
+    *outcome = (descent){0};
+    return is_smooth ? step_on_face(context, problem, point, slopes, &outcome->has_converged)
+                     : descend(context, problem, point, slopes, outcome);
+}

@@ -1,0 +1,84 @@
+#include "primitives/algebra.h"
+
+#include "primitives/openblas.h"
+
+risq_status add_cross_products(risq_context *context, const double *rows, int32_t parts,
+                               int32_t part_rows, int32_t width, double *sums)
+{
+    scope_mark mark = scope_open(context);
+    const openblas *blas;
+    TRY(borrow_openblas(context, &blas));
+    TRY(RUN(context, primitives, cross_products, .host_blas = blas, .rows = rows, .parts = parts,
+            .part_rows = part_rows, .width = width, .sums = sums));
+    scope_close(context, mark);
+    return RISQ_OK;
+}
+
+risq_status factor_cholesky(risq_context *context, double *matrix, int32_t size, bool *is_definite)
+{
+    const openblas *blas;
+    int fault = 0;
+    TRY(borrow_openblas(context, &blas));
+    if (size > 0)
+        blas->dpotrf("L", &size, matrix, &size, &fault, 1);
+    *is_definite = fault == 0;
+    return RISQ_OK;
+}
+
+risq_status solve_cholesky(risq_context *context, const double *factor, int32_t size,
+                           double *vector)
+{
+    const openblas *blas;
+    int one = 1, fault;
+    TRY(borrow_openblas(context, &blas));
+    if (size > 0)
+        blas->dpotrs("L", &size, &one, factor, &size, vector, &size, &fault, 1);
+    return RISQ_OK;
+}
+
+risq_status estimate_conditioning(risq_context *context, const double *factor, int32_t size,
+                                  double norm, double *reciprocal)
+{
+    const openblas *blas;
+    double *reals;
+    int *integers, fault;
+    TRY(borrow_openblas(context, &blas));
+    TRY(HOST_SCRATCH(context, reals, 3 * (int64_t)size));
+    TRY(HOST_SCRATCH(context, integers, size));
+    *reciprocal = 1;
+    if (size > 0)
+        blas->dpocon("L", &size, factor, &size, &norm, reciprocal, reals, integers, &fault, 1);
+    return RISQ_OK;
+}
+
+risq_status decompose_symmetric(risq_context *context, double *matrix, int32_t size, double *values)
+{
+    scope_mark mark = scope_open(context);
+    const openblas *blas;
+    double *reals;
+    int real_count = 1 + 6 * size + 2 * size * size, integer_count = 3 + 5 * size;
+    int *integers, fault = 0;
+    TRY(borrow_openblas(context, &blas));
+    TRY(HOST_SCRATCH(context, reals, real_count));
+    TRY(HOST_SCRATCH(context, integers, integer_count));
+    if (size > 0)
+        blas->dsyevd("V", "L", &size, matrix, &size, values, reals, &real_count, integers,
+                     &integer_count, &fault, 1, 1);
+    scope_close(context, mark);
+    return fault ? FAIL(context, RISQ_INVALID, "the eigenvalues did not converge") : RISQ_OK;
+}
+
+risq_status combine_nearest(risq_context *context, double *vectors, int32_t count, int32_t size,
+                            double *target)
+{
+    enum { BLOCK = 64 }; /* columns that LAPACK may work on at once */
+    const openblas *blas;
+    double *reals;
+    int one = 1, real_count = count * (1 + BLOCK), fault = 0;
+    TRY(borrow_openblas(context, &blas));
+    TRY(HOST_SCRATCH(context, reals, real_count));
+    if (count > 0)
+        blas->dgels("N", &size, &count, &one, vectors, &size, target, &size, reals, &real_count,
+                    &fault, 1);
+    return fault ? FAIL(context, RISQ_INVALID, "the vectors are not independent") : RISQ_OK;
+}
