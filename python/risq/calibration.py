@@ -241,7 +241,10 @@ class CalibratedClassifierCV(Classifier):
                 yield fitted, _held_out(fitted, _general.take(data, test))
 
         if self.ensemble:
-            members = [self._calibrate(lib.risq_model_calibrate, *pair) for pair in each_fold()]
+            members, first = [], None
+            for fitted, held in each_fold():
+                _require_same_classes(first := fitted if first is None else first, fitted)
+                members.append(self._calibrate(lib.risq_model_calibrate, fitted, held))
             return create("model", lib.risq_model_average, members, len(members))
         whole: Classifier = _general.fit(clone(candidate), data)
         predictions, labels, weights = [], [], []

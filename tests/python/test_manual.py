@@ -16,7 +16,15 @@ def python_in(page):
 
 
 @pytest.mark.parametrize(
-    "page", ["expressions.md", "frames.md", "grouping.md", "preprocessing.md", "model-selection.md"]
+    "page",
+    [
+        "expressions.md",
+        "frames.md",
+        "grouping.md",
+        "preprocessing.md",
+        "metrics.md",
+        "model-selection.md",
+    ],
 )
 def test_a_pages_sessions_print_what_is_shown(monkeypatch, page):
     monkeypatch.setenv("COLUMNS", "100")

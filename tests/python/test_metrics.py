@@ -373,6 +373,7 @@ def test_an_undefined_metric_gives_scikit_learns_value_and_warning(name, given):
         ("roc_auc_score", ([0, 1, 2], np.eye(3)), {}, "multi_class='ovr'"),
         ("roc_auc_score", ([0, 1, 2], np.eye(3)), {"multi_class": "ovo"}, "must be one of"),
         ("roc_auc_score", ([0, 1], [1, 2]), {"max_fpr": 0}, "above 0"),
+        ("roc_curve", ([0, None, 1], [1, 2, 3]), {"pos_label": 0}, "row 2 is null"),
         ("ks_score", ([0, 1, 2], [1, 2, 3]), {}, "3 classes"),
         ("roc_curve", (["a", "b"], [1, 2]), {}, "pos_label is not specified"),
         ("lift_score", (["a", "b"], [1, 2]), {"pos_label": "c"}, "not a valid label"),

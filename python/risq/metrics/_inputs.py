@@ -5,10 +5,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from risq._convert import as_column, as_frame, optional_column
+from risq._convert import as_column, as_frame, assemble, column_at, optional_column
 from risq._native import Handle, call, create, ffi, lib, receiving, warn
 from risq.errors import InputError, blaming
-from risq.frame import Column
+from risq.frame import Column, Frame
 
 _Meaning = TypeVar("_Meaning")
 
@@ -56,6 +56,8 @@ class Labels(NamedTuple):
         column = as_column(y_true, "y_true")
         if labels is None:
             numbers, classes = _find_classes(column)
+            if not lib.risq_column_rows(classes):
+                raise InputError("y_true has no rows with a label")
             return cls(numbers, values_of(classes))
         listed = as_column(labels, "labels")
         _, classes = _find_classes(listed)
@@ -91,7 +93,9 @@ class Labels(NamedTuple):
             raise unknown_positive(positive, self.classes)
         if number == 1 and len(self.classes) == 2:
             return self.numbers
-        return (Column._wrap(self.numbers) == number)._handle
+        # An expression keeps a null, which a Column's == would make false.
+        marks = Frame._wrap(assemble(["x0"], [self.numbers])).select(x0=f"x0 == {number}")
+        return column_at(marks._handle, 0)
 
 
 def unknown_positive(pos_label: object, classes: list[Any]) -> InputError:

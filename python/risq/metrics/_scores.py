@@ -33,7 +33,7 @@ def _require_column_each(found: Labels, scores: Handle) -> int:
             f"y_true contains only one label ({found.classes[0]!r:.80}). Pass labels to list "
             "all the classes."
         )
-    if classes and width != classes and (classes, width) != (2, 1):
+    if width != classes and (classes, width) != (2, 1):
         raise InputError(
             f"y_true has {classes} classes, and the scores have {width} columns. Give a column "
             "for each class, and pass labels if y_true lacks some."
