@@ -54,8 +54,7 @@ typedef struct risq_linear_options {
     /* For least squares, a singular value of the standardised terms counts as 0 below this share of
      * the largest, or below 10^-7 of it; 10^-6. */
     double cutoff;
-    /* Descent ends when no term's move in a sweep changes the predictions by this share of the
-     * labels' deviation; 10^-4. */
+    /* Descent ends when no term's slope is off by this share of its L1 penalty; 10^-4. */
     double tol;
     int64_t max_iter;     /* sweeps of descent; 1000 */
     int64_t selection;    /* a risq_selection: the order of a sweep; cyclic */

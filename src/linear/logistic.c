@@ -61,7 +61,8 @@ static risq_status allocate(newton *n)
     n->local = (quadratic){.size = size,
                            .curvature = n->curvature,
                            .l1 = l1,
-                           .tolerance = INNER_SHARE * MAX(n->options->tol, LEAST_TOLERANCE),
+                           .tolerance = INNER_SHARE * n->options->tol,
+                           .scale = 1,
                            .most_sweeps = MOST_SWEEPS};
     return RISQ_OK;
 }

@@ -9,6 +9,7 @@
 /* Added to a scaled diagonal, so that exactly collinear columns have a factor. */
 static const double LEAST_DAMPING = 1e-12;
 static const double MOST_DAMPING = 1;
+static const double SLOPE_ROUNDING = 1e-11;
 
 VECTORIZED void add_multiple(double *restrict target, double factor, const double *restrict source,
                              int64_t count)
@@ -113,27 +114,30 @@ static risq_status step_on_face(risq_context *context, const quadratic *problem,
     return RISQ_OK;
 }
 
-/* Returns the largest scaled move, and counts the coordinates that meet or leave a corner. */
-static double sweep(const quadratic *problem, const int32_t *order, double *point, double *slopes,
-                    int32_t *turns)
+/* Returns whether every slope was within the tolerance, and counts the coordinates that meet or
+ * leave a corner. */
+static bool sweep(const quadratic *problem, const int32_t *order, double *point, double *slopes,
+                  int32_t *turns)
 {
-    double largest = 0;
+    bool is_settled = true;
     *turns = 0;
     for (int32_t i = 0; i < problem->size; i++) {
         int32_t at = order[i];
         double curvature = problem->curvature[(int64_t)at * problem->size + at];
         if (!(curvature > 0))
             continue;
-        double pull = point[at] * curvature - slopes[at], excess = fabs(pull) - problem->l1[at];
-        bool rests = excess <= 0 || (problem->is_positive && pull < 0);
-        double to = rests ? 0 : copysign(excess, pull) / curvature;
+        double l1 = problem->l1[at], pull = point[at] * curvature - slopes[at];
+        bool rests = fabs(pull) <= l1 || (problem->is_positive && pull < 0);
+        double to = rests ? 0 : copysign(fabs(pull) - l1, pull) / curvature;
         if (to == point[at])
             continue;
-        largest = MAX(largest, fabs(to - point[at]) * sqrt(curvature));
+        double usual = problem->scale * sqrt(curvature);
+        double allowed = MAX(problem->tolerance * (l1 > 0 ? l1 : usual), SLOPE_ROUNDING * usual);
+        is_settled &= fabs(to - point[at]) * curvature <= allowed;
         *turns += has_corner(problem, at) && sign_of(to) != sign_of(point[at]);
         move(problem, at, to, point, slopes);
     }
-    return largest;
+    return is_settled;
 }
 
 static void shuffle(const quadratic *problem, int32_t round, int32_t *order)
@@ -160,20 +164,16 @@ static risq_status descend(risq_context *context, const quadratic *problem, doub
     for (bool has_arrived = false; outcome->sweeps < problem->most_sweeps;) {
         if (problem->shuffles)
             shuffle(problem, outcome->sweeps, order);
-        double largest = sweep(problem, order, point, slopes, &turns);
+        bool is_settled = sweep(problem, order, point, slopes, &turns);
         outcome->sweeps++;
-        outcome->has_converged = largest == 0 || (has_arrived && largest <= problem->tolerance);
-        if (outcome->has_converged && turns == 0)
+        outcome->has_converged = has_arrived && is_settled;
+        if (outcome->has_converged)
             break;
-        has_arrived = false;
-        bool is_due =
-            turns == 0 || outcome->has_converged || outcome->sweeps % SWEEPS_BETWEEN_FACES == 0;
-        while (is_due && !has_arrived) {
+        bool is_due = turns == 0 || is_settled || outcome->sweeps % SWEEPS_BETWEEN_FACES == 0;
+        for (has_arrived = false; is_due && !has_arrived;) {
             TRY(check_cancelled(context));
             TRY(step_on_face(context, problem, point, slopes, &has_arrived));
         }
-        if (outcome->has_converged)
-            break;
     }
     return RISQ_OK;
 }

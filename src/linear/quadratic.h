@@ -11,9 +11,10 @@ typedef struct quadratic {
     const double *curvature; /* symmetric, and positive semidefinite but for rounding */
     const double *l1;
     bool is_positive; /* no coordinate may go below 0 */
-    /* The rest is about descent. It ends when no coordinate's move in a sweep, times the root of
-     * its curvature, is over the tolerance. */
+    /* The rest is about descent. It ends when no slope is off by more than `tolerance` times its
+     * penalty; or, for a coordinate that has none, times `scale` and the root of its curvature. */
     double tolerance;
+    double scale; /* about the root of the loss */
     int64_t most_sweeps;
     bool shuffles;
     uint64_t seed;

@@ -4,8 +4,6 @@
 #include "linear/inverse.h"
 #include "linear/sums.h"
 
-/* Rounding alone moves a coordinate by about this share of the labels' deviation. */
-static const double LEAST_TOLERANCE = 1e-12;
 /* Each gains the digits that the eigenvalues keep: four at the usual cutoff. */
 enum { REFINEMENTS = 2 };
 
@@ -81,6 +79,7 @@ static risq_status solve_directly(const regression *r)
         if (round > 0)
             TRY(measure_slopes(r, NULL));
         for (int64_t at = 0; at < end; at += stride) {
+            r->model->iterations[at / stride]++;
             TRY(step_by_inverse(context, &by, r->slopes + at, r->point + at));
             if (by.dropped && round == 0)
                 TRY(shorten_point(context, &by, r->space.units, r->point + at));
@@ -114,7 +113,6 @@ static risq_status solve_by_descent(const regression *r)
     risq_context *context = r->context;
     const risq_linear_options *options = r->options;
     int64_t stride = r->space.stride;
-    double tol = MAX(options->tol, LEAST_TOLERANCE);
     bool has_converged = true;
     double *slopes;
     TRY(HOST_SCRATCH(context, slopes, stride));
@@ -125,7 +123,8 @@ static risq_status solve_by_descent(const regression *r)
                                    .curvature = r->curvature,
                                    .l1 = r->space.l1,
                                    .is_positive = options->positive,
-                                   .tolerance = tol * sqrt(spread),
+                                   .tolerance = options->tol,
+                                   .scale = sqrt(spread),
                                    .most_sweeps = options->max_iter,
                                    .shuffles = options->selection == RISQ_SELECTION_RANDOM,
                                    .seed = (uint64_t)options->random_state};
