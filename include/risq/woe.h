@@ -10,6 +10,10 @@
  * trend, neighbours that violate it are pooled beforehand. Missing values, and categories that were
  * not seen, have a bin of their own.
  *
+ * The transformer gives each value its bin's WoE, as float64. Its attribute "bins" has a row a bin,
+ * with the columns feature, bin, count, bads, bad_rate, woe and iv, and "information_values" has a
+ * row a feature.
+ *
  * O(rows * features), with integer counts: the same bits on any backend. */
 #ifndef RISQ_WOE_H
 #define RISQ_WOE_H

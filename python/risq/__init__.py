@@ -22,22 +22,34 @@ from risq.loading import load, load_xgboost
 from risq.scorer import Report, Scorer
 
 if TYPE_CHECKING:
-    from risq import model_selection
+    from risq import feature_selection, model_selection
     from risq.boosting import BoostedClassifier, BoostedRegressor
     from risq.calibration import CalibratedClassifierCV, IsotonicRegression
     from risq.encoders import LabelEncoder, OneHotEncoder, OrdinalEncoder, TargetEncoder
+    from risq.feature_selection import (
+        RFE,
+        CorrelationThreshold,
+        InformationValueThreshold,
+        SelectFromModel,
+        SelectKBest,
+        SelectPercentile,
+        VarianceThreshold,
+    )
     from risq.files import read
     from risq.forest import IsolationForest, RandomForestClassifier, RandomForestRegressor
     from risq.linear import ElasticNet, Lasso, LinearRegression, LogisticRegression, Ridge
     from risq.live import Live
     from risq.preprocessing import MinMaxScaler, SimpleImputer, StandardScaler
+    from risq.scorecard import Scorecard, WoeEncoder
 
 __all__ = [
+    "RFE",
     "Bins",
     "BoostedClassifier",
     "BoostedRegressor",
     "CalibratedClassifierCV",
     "Column",
+    "CorrelationThreshold",
     "DamagedFileError",
     "DeviceError",
     "ElasticNet",
@@ -45,6 +57,7 @@ __all__ = [
     "Features",
     "FileError",
     "Frame",
+    "InformationValueThreshold",
     "InputError",
     "InputWarning",
     "IsolationForest",
@@ -62,15 +75,22 @@ __all__ = [
     "RandomForestRegressor",
     "Report",
     "Ridge",
+    "Scorecard",
     "Scorer",
+    "SelectFromModel",
+    "SelectKBest",
+    "SelectPercentile",
     "SimpleImputer",
     "StandardScaler",
     "TargetEncoder",
     "Usage",
+    "VarianceThreshold",
+    "WoeEncoder",
     "__version__",
     "callback",
     "concat",
     "datasets",
+    "feature_selection",
     "last_usage",
     "load",
     "load_xgboost",
@@ -103,13 +123,22 @@ _LAZY = {
     "SimpleImputer": "risq.preprocessing",
     "StandardScaler": "risq.preprocessing",
     "TargetEncoder": "risq.encoders",
+    "RFE": "risq.feature_selection",
+    "CorrelationThreshold": "risq.feature_selection",
+    "InformationValueThreshold": "risq.feature_selection",
+    "SelectFromModel": "risq.feature_selection",
+    "SelectKBest": "risq.feature_selection",
+    "SelectPercentile": "risq.feature_selection",
+    "VarianceThreshold": "risq.feature_selection",
+    "Scorecard": "risq.scorecard",
+    "WoeEncoder": "risq.scorecard",
     "read": "risq.files",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name == "model_selection":
-        return importlib.import_module("risq.model_selection")
+    if name in ("feature_selection", "model_selection"):
+        return importlib.import_module(f"risq.{name}")
     if name not in _LAZY:
         raise AttributeError(f"module 'risq' has no attribute {name!r}")
     return getattr(importlib.import_module(_LAZY[name]), name)

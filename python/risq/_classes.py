@@ -36,6 +36,17 @@ def classified(examples: Examples, classes: Handle = ffi.NULL) -> Examples:
     return dataclasses.replace(examples, labels=numbers, classes=found[0])
 
 
+def in_two_classes(examples: Examples) -> Examples:
+    """Classified, if they are not yet, for what tells goods from bads."""
+    examples = examples if examples.classes else classified(examples)
+    if (count := lib.risq_column_rows(examples.classes)) > 2:
+        raise InputError(
+            f"Only binary classification is supported. y holds {count} classes, and weights of "
+            "evidence need two: goods and bads."
+        )
+    return examples
+
+
 def warn_unless_numbered(classes: Handle, lead: str) -> None:
     """Says which class is the positive one, where the labels do not."""
     if are_numbered(values := Column._wrap(classes).to_numpy()):

@@ -1,5 +1,6 @@
 """The bases of every model and transformer: conversion, the C handle, saving and pickling."""
 
+import copy
 import functools
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Self
@@ -150,6 +151,15 @@ class Estimator(Base):
 
     def _examples(self, X: object, y: object, sample_weight: object) -> Examples:
         return examples_of(X, table_of(X, self._absent).frame, y, sample_weight)
+
+    def _options_in_c(self, examples: Examples) -> Handle:
+        """For fits that C runs by itself. Refuses parameters that need Python."""
+        unweighted = copy.copy(self)  # class weights can be read only once the classes are known
+        unweighted.class_weight = None
+        options = unweighted._model_options()
+        if hasattr(self, "_options_for"):
+            options = self._options_for(examples)
+        return write_options(self._kind, options)
 
     def _learn(self, examples: Examples) -> Handle:
         """The fitted model. It is called within the fit's `operation`."""

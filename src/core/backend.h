@@ -35,6 +35,7 @@ RISQ_BEGIN
     DOMAIN(bins)        \
     DOMAIN(ensemble)    \
     DOMAIN(woe)         \
+    DOMAIN(selection)   \
     DOMAIN(trees)       \
     DOMAIN(boost)       \
     DOMAIN(forest)      \

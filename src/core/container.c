@@ -49,7 +49,7 @@ static uint32_t checksum(const void *data, int64_t size)
     return ~sum;
 }
 
-static risq_status wrap(risq_context *context, const archive *stored, risq_bytes **bytes)
+risq_status container_wrap(risq_context *context, const archive *stored, risq_bytes **bytes)
 {
     int64_t size;
     const void *records = archive_records(stored, &size);
@@ -124,7 +124,7 @@ static risq_status interpret(risq_context *context, const archive *stored, archi
 risq_status container_to_bytes(risq_context *context, const archive *stored, risq_bytes **bytes)
 {
     risq_bytes *wrapped;
-    TRY(wrap(context, stored, &wrapped));
+    TRY(container_wrap(context, stored, &wrapped));
     return hand_over(context, wrapped, bytes);
 }
 
@@ -132,7 +132,7 @@ risq_status container_save(risq_context *context, const archive *stored, const c
 {
     REQUIRE(context, path);
     risq_bytes *bytes;
-    TRY(wrap(context, stored, &bytes));
+    TRY(container_wrap(context, stored, &bytes));
     return file_replace(context, path, bytes->data, bytes->size);
 }
 

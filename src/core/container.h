@@ -21,6 +21,9 @@ struct risq_bytes {
 /* Zeros, in the scope. */
 risq_status bytes_create(risq_context *context, int64_t size, risq_bytes **bytes);
 
+/* The bytes of an archive's file, in the scope. */
+risq_status container_wrap(risq_context *context, const archive *stored, risq_bytes **bytes);
+
 /* Makes a counted object, in the scope, from an archive. `result` is the address of a pointer. */
 typedef risq_status archive_reader(risq_context *context, const archive *stored, void *result);
 

@@ -70,6 +70,6 @@ extern const fitted_methods linear_methods;
 
 extern const model_kind linear_kind, logistic_kind;
 extern const model_kind boost_kind, forest_kind, isolation_kind;
-extern const model_kind isotonic_kind;
+extern const model_kind isotonic_kind, scorecard_kind;
 
 #endif

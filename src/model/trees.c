@@ -57,7 +57,7 @@ static double worth_of_split(const tree_node *node, risq_importance kind, double
     }
 }
 
-static void normalise(double *values, int64_t count)
+void normalise_importances(double *values, int64_t count)
 {
     double total = 0;
     for (int64_t i = 0; i < count; i++)
@@ -66,8 +66,8 @@ static void normalise(double *values, int64_t count)
         values[i] /= total;
 }
 
-static risq_status importances(risq_context *context, const risq_model *model, risq_importance kind,
-                               bool normalised, double *values)
+risq_status tree_importances(risq_context *context, const risq_model *model, risq_importance kind,
+                             bool normalised, double *values)
 {
     const ensemble *trees;
     int64_t *splits;
@@ -92,14 +92,14 @@ static risq_status importances(risq_context *context, const risq_model *model, r
             values[i] /= (double)MAX(splits[i], 1);
     /* Each tree's shares sum to 1, so normalising their sums gives their means. */
     if (normalised || kind == RISQ_IMPORTANCE_IMPURITY)
-        normalise(values, model->width);
+        normalise_importances(values, model->width);
     return RISQ_OK;
 }
 
 risq_status risq_trees_importances(risq_context *context, const risq_model *model,
                                    risq_importance kind, bool normalised, double *values)
 {
-    return PUBLIC_CALL(context, importances(context, model, kind, normalised, values));
+    return PUBLIC_CALL(context, tree_importances(context, model, kind, normalised, values));
 }
 
 static risq_status slice(risq_context *context, const risq_model *model, int64_t first_round,

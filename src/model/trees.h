@@ -9,6 +9,13 @@
 /* Refuses NULL, and a model that is not made of trees. */
 risq_status require_trees(risq_context *context, const risq_model *model, const ensemble **trees);
 
+/* As risq_trees_importances. */
+risq_status tree_importances(risq_context *context, const risq_model *model, risq_importance kind,
+                             bool normalised, double *values);
+
+/* Scales values that are not negative to a sum of 1, unless they are all 0. */
+void normalise_importances(double *values, int64_t count);
+
 /* For a split on categories. */
 bool category_goes_right(const fitted_tree *tree, const tree_node *node, int64_t category);
 

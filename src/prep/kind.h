@@ -115,6 +115,7 @@ struct risq_transformer {
     const struct output_plan *outputs;
 };
 
+extern const transformer_kind woe_kind, select_kind;
 extern const transformer_kind imputer_kind, ordinal_kind, label_kind, one_hot_kind, target_kind;
 extern const transformer_kind standard_scaler_kind, min_max_scaler_kind;
 

@@ -5,8 +5,8 @@
 #include "prep/outputs.h"
 
 static const transformer_kind *const kinds[] = {
-    &standard_scaler_kind, &min_max_scaler_kind, &imputer_kind, &ordinal_kind,
-    &label_kind,           &one_hot_kind,        &target_kind,
+    &standard_scaler_kind, &min_max_scaler_kind, &imputer_kind, &ordinal_kind, &label_kind,
+    &one_hot_kind,         &target_kind,         &woe_kind,     &select_kind,
 };
 
 const transformer_kind *transformer_kind_named(const char *name)

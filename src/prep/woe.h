@@ -51,6 +51,12 @@ risq_status information_values(risq_context *context, const training_set *set, d
 
 double feature_information(const woe_bins *bins, int64_t feature);
 
+/* Of the weight of all rows. */
+static inline double share_of_bin(const woe_bins *bins, int32_t bin)
+{
+    return (bins->goods[bin] + bins->bads[bin]) / (bins->all_goods + bins->all_bads);
+}
+
 /* Among all features' bins. NaN is missing, and a category is its number. */
 int32_t find_woe_bin(const woe_bins *bins, int32_t feature, double value);
 
@@ -71,7 +77,7 @@ risq_status encode_woe(risq_context *context, const woe_bins *bins, const binned
  * bad_rate, woe and iv. With `points`, which has the base points and then those of each bin, there
  * is a last column of them and a first row for the base. */
 risq_status tabulate_woe(risq_context *context, const woe_bins *bins, const feature_schema *schema,
-                         const double *points, const risq_frame **table);
+                         const double *points, risq_frame **table);
 
 /* With room for so many slots and bins in all, which the caller fills and then seals. */
 risq_status woe_create(risq_context *context, int32_t width, int64_t slots, int64_t count,

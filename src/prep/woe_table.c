@@ -104,7 +104,7 @@ static double number_for(const woe_bins *bins, const double *points, int column,
 }
 
 risq_status tabulate_woe(risq_context *context, const woe_bins *bins, const feature_schema *schema,
-                         const double *points, const risq_frame **table)
+                         const double *points, risq_frame **table)
 {
     static const char *const headings[] = {"count", "bads", "bad_rate", "woe", "iv", "points"};
     int64_t base_rows = points != NULL, rows = base_rows + bins->count;

@@ -21,8 +21,10 @@ def python_in(page):
         "expressions.md",
         "frames.md",
         "grouping.md",
-        "preprocessing.md",
         "metrics.md",
+        "scorecards.md",
+        "selection.md",
+        "preprocessing.md",
         "model-selection.md",
     ],
 )

@@ -1,12 +1,10 @@
 """The route on which C does the whole search: one of risq's models, and its own metrics."""
 
-import copy
 from collections.abc import Sequence
 from typing import Any
 
 from risq._examples import Examples, require_labels
 from risq._native import Handle, create, decode, encode, ffi, lib, operation
-from risq._options import write_options
 from risq.errors import InputError
 from risq.estimator import Estimator
 from risq.frame import Column
@@ -33,13 +31,8 @@ def may_suit(candidate: Any, data: Data, request: Request) -> bool:
 
 def _options(candidate: Any, examples: Examples) -> Handle | None:
     """None if its fit needs Python, or is refused. The general route then does it, or says why."""
-    unweighted = copy.copy(candidate)  # class weights can be read only once the classes are known
-    unweighted.class_weight = None
     try:
-        options = unweighted._model_options()
-        if hasattr(candidate, "_options_for"):
-            options = candidate._options_for(examples)
-        return write_options(candidate._kind, options)
+        return candidate._options_in_c(examples)
     except InputError:
         return None
 

@@ -1,0 +1,69 @@
+#include "selection/selector.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+#include "prep/transformer.h"
+
+risq_status selector_begin(risq_context *context, const risq_selector_options *options,
+                           risq_selector_method first, risq_selector_method last,
+                           const char *const *names, int64_t width, selecting *work)
+{
+    feature_schema *schema;
+    TRY(schema_create(context, names, width, &schema));
+    TRY(transformer_create(context, &select_kind, options, schema, schema, &work->transformer));
+    work->options = work->transformer->options;
+    int64_t method = work->options->method;
+    if (method < first || method > last)
+        return FAIL(context, RISQ_INVALID, "that method is for %s",
+                    method == RISQ_SELECT_RECURSIVE    ? "risq_selector_eliminate"
+                    : method == RISQ_SELECT_FROM_MODEL ? "risq_selector_from_model"
+                                                       : "risq_selector_fit");
+    return choice_create(context, width, &work->choice);
+}
+
+risq_status selector_hand_over(risq_context *context, const selecting *work,
+                               risq_transformer **selector)
+{
+    bool keeps_some = false;
+    for (int32_t i = 0; i < work->choice->width; i++)
+        keeps_some |= work->choice->ranks[i] == KEPT;
+    if (!keeps_some)
+        warn(context, "No features were selected. Lower the threshold, or ask for more of them.");
+    TRY(transformer_set_fitted(context, work->transformer, work->choice));
+    return hand_over(context, work->transformer, selector);
+}
+
+static int lowest_first(const void *a, const void *b)
+{
+    const placed_score *left = a, *right = b;
+    if (left->score == right->score)
+        return left->place - right->place;
+    return left->score < right->score ? -1 : 1;
+}
+
+static int highest_first(const void *a, const void *b)
+{
+    bool is_tie = ((const placed_score *)a)->score == ((const placed_score *)b)->score;
+    return is_tie ? lowest_first(a, b) : lowest_first(b, a);
+}
+
+risq_status sort_scores(risq_context *context, const double *scores, int64_t count,
+                        score_order order, placed_score **sorted)
+{
+    TRY(HOST_SCRATCH(context, *sorted, count));
+    for (int32_t i = 0; i < count; i++)
+        (*sorted)[i] = (placed_score){is_nan(scores[i]) ? -DBL_MAX : scores[i], i};
+    qsort(*sorted, (size_t)count, sizeof **sorted,
+          order == LOWEST_FIRST ? lowest_first : highest_first);
+    return RISQ_OK;
+}
+
+int64_t count_to_keep(risq_context *context, const selecting *work)
+{
+    int64_t count = work->options->count, width = work->choice->width;
+    if (count > width)
+        warn(context, "%lld features were asked for, and there are only %lld to choose from",
+             (long long)count, (long long)width);
+    return count < 0 ? width : MIN(count, width);
+}
