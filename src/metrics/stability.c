@@ -405,7 +405,7 @@ risq_status psi_compare(risq_context *context, const risq_frame *baseline, const
                         const risq_frame **by_bin)
 {
     risq_device device = context->device;
-    bin_list list;
+    bin_list list = {0};
     risq_frame *selected, *features, *bins;
     sample s;
     double *shares, *terms, *totals;

@@ -186,11 +186,7 @@ def test_scikit_learns_own_checks_pass():
         "check_estimators_empty_data_messages": "refused in other words",
         "check_supervised_y_2d": "a single column is accepted without a warning",
     }
-    expected |= {
-        f"check_sample_weight_equivalence_on_{form}_data": "boosting does not pass it"
-        for form in ("dense", "sparse")
-    }
-    inner = risq.BoostedClassifier(n_estimators=3)
+    inner = risq.LogisticRegression(tol=1e-12)
     model = risq.CalibratedClassifierCV(inner, cv=2, device="cpu", n_jobs=1)
     check_estimator(model, expected_failed_checks=expected, on_skip=None)
     with pytest.warns(SkipTestWarning, match="Can't test estimator"):
@@ -212,3 +208,16 @@ def test_a_credit_table_is_calibrated_as_by_scikit_learn(method, shared):
     assert risq.metrics.brier_score_loss(y, ours) < risq.metrics.brier_score_loss(
         y, inner.predict_proba(table)
     )
+
+
+@each_method
+def test_a_classifier_with_margins_is_calibrated_on_them(method, device):
+    ours, theirs = (
+        library.CalibratedClassifierCV(
+            risq.LogisticRegression(device=device), method=method, cv=StratifiedKFold(3)
+        )
+        .fit(X, LABELS[2])
+        .predict_proba(X)
+        for library in (risq, peer)
+    )
+    np.testing.assert_allclose(ours, theirs, atol=TOLERANCES[method])
