@@ -117,7 +117,7 @@ static risq_status create(risq_context *context, int64_t rows, const risq_column
     TRY(place_folds(context, rows, train[0], test[0]));
     TRY(folds_of_lists(context, rows, count, &made));
     for (int64_t fold = 0; fold < count; fold++) {
-        fold_rows lists;
+        fold_rows lists = {0};
         TRY(locate(context, read_lists(context, train[fold], test[fold], rows, &lists), "fold %lld",
                    (long long)fold));
         TRY(folds_set_lists(context, made, fold, lists));

@@ -37,10 +37,10 @@ def _parameter_column(name: str, settings: Settings) -> Any:
     given = {place: each[name] for place, each in enumerate(settings) if name in each}
     are_numbers = all(isinstance(value, numbers.Real) for value in given.values())
     dtype = np.array(list(given.values())).dtype if are_numbers else object
-    column = np.ma.MaskedArray(np.zeros(len(settings), dtype), mask=True)
+    values = np.zeros(len(settings), dtype)
     for place, value in given.items():
-        column.data[place], column.mask[place] = value, False
-    return column
+        values[place] = value
+    return np.ma.MaskedArray(values, mask=[name not in each for each in settings])
 
 
 class _Search:
