@@ -2,8 +2,8 @@
 
 Both sides have the same stratified folds, are scored by AUC, and do not refit. On the GPU the data
 is there already, and XGBoost is scored by a function that predicts there. On the CPU the peer is
-timed both with a fit on each core and with all the cores on each fit, and the faster counts. The
-peer takes minutes, so it is timed once, after a warm-up on one setting and a few rows. A time
+tried on three settings with a fit on each core and with all the cores on each fit, and takes the
+faster way. It takes minutes, so it is timed once, after a warm-up on a few rows. A time
 counts only if our best and mean AUC are within 0.001 of the peer's or above; for few rows, 0.005.
 """
 
@@ -29,6 +29,7 @@ TREES = 100
 FOLDS = 5
 WARM_UP_ROWS = 5_000
 WARM_UP_GRID = {"max_depth": [3]}
+TRIAL_GRID = {"max_depth": [4, 5, 6]}
 FEW_ROWS = 100_000
 MARGIN_FOR_FEW_ROWS = 0.005
 PEER = f"GridSearchCV, XGBoost {xgboost.__version__}"
@@ -64,9 +65,9 @@ def time_once(work: Callable[[], Any]) -> Timing:
     return Timing(time.perf_counter() - start, result)
 
 
-def time_peer(x: Any, y: Any, device: str, processes: int | None) -> Timing:
+def time_peer(x: Any, y: Any, device: str, processes: int | None, grid: Any = GRID) -> Timing:
     search_peer(x[:WARM_UP_ROWS], y[:WARM_UP_ROWS], device, processes, WARM_UP_GRID)
-    return time_once(lambda: search_peer(x, y, device, processes))
+    return time_once(lambda: search_peer(x, y, device, processes, grid))
 
 
 def compare(bench: Bench, device: str, rows: int, columns: int, required: float) -> None:
@@ -80,8 +81,10 @@ def compare(bench: Bench, device: str, rows: int, columns: int, required: float)
         lambda: search_risq(*given, device),
         warm_up=lambda: search_risq(*given, device, grid=WARM_UP_GRID),
     )
-    routes = [None] if device == "cuda" else [-1, None]
-    peer = min((time_peer(given[0], y, device, n) for n in routes), key=lambda run: run.seconds)
+    processes = None
+    if device == "cpu":
+        processes = min((-1, None), key=lambda n: time_peer(x, y, device, n, TRIAL_GRID).seconds)
+    peer = time_peer(given[0], y, device, processes)
     margin = MARGIN_FOR_FEW_ROWS if rows < FEW_ROWS else LEAST_MARGIN
     pairs = {how.__name__: (how(ours.result), how(peer.result)) for how in (np.max, np.mean)}
     agrees = all(own >= other - margin for own, other in pairs.values())

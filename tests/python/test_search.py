@@ -98,6 +98,23 @@ def test_a_grid_search_gives_scikit_learns_results(model, y, scoring, device):
     assert found.score(X, y) == pytest.approx(expected.score(X, y))
 
 
+@pytest.mark.parametrize(
+    ("name", "grid", "y", "scoring"),
+    [
+        ("Ridge", {"alpha": [0.1, 300]}, VALUE, None),
+        ("LogisticRegression", {"C": [0.01, 1], "l1_ratio": [0, 1]}, Y, "neg_log_loss"),
+        ("LogisticRegression", {"class_weight": [None, {"low": 3}]}, GRADES, None),
+        ("Scorecard", {"max_bins": [2, 6]}, Y, "roc_auc"),
+    ],
+)
+def test_the_other_kinds_of_model_are_searched_in_c(name, grid, y, scoring, device, fits):
+    model = getattr(risq, name)(device=device)
+    options = {"scoring": scoring, "cv": 3, "refit": False, "error_score": "raise"}
+    found = GridSearchCV(model, grid, n_jobs=3, **options).fit(X, y)
+    assert not fits
+    assert_same_search(found, theirs.GridSearchCV(model, grid, **options).fit(X, y))
+
+
 def test_a_search_can_be_cross_validated(device):
     inner = {"estimator": small(device=device), "param_grid": {"max_depth": [1, 3]}, "cv": 2}
     expected = theirs.cross_val_score(theirs.GridSearchCV(**inner), X, Y, cv=2)
