@@ -19,6 +19,7 @@ export PYTHONPATH := $(abspath $(BUILD))/python$(if $(PYTHONPATH),:$(PYTHONPATH)
 # rest of SERVE. The tests that need them skip.
 RUNTIME = scipy_openblas32 cffi numpy pyarrow sklearn duckdb rich typer
 SERVE = orjson fastapi prometheus_client uvicorn
+REPORT = jinja2 matplotlib
 EXTRA = none
 MODULES = $(RUNTIME)
 RUN = $(PYTHON) tools/with_packages.py $(EXTRA) "$(MODULES)"
@@ -41,10 +42,10 @@ build:
 
 test test-gpu: EXTRA = test
 test test-gpu lint: TESTS = ON
-test: MODULES += pytest pandas polars xgboost $(SERVE)
+test: MODULES += pytest pandas polars selenium xgboost $(REPORT) $(SERVE)
 # Tests run side by side, and OpenMP threads that spin while they wait would starve each other.
 test test-gpu: export OMP_WAIT_POLICY = passive
-test-gpu: MODULES += pytest
+test-gpu: MODULES += pytest $(REPORT)
 test-gpu: export RISQ_TEST_GPU = 1
 test test-gpu:
 	$(compile)
@@ -67,7 +68,7 @@ C_FILES = $(shell git ls-files --cached --others --exclude-standard '*.[ch]' '*.
 # clang-tidy reads the C files and every header. Released clangs lag behind CUDA's headers, so the
 # .cu files are held to nvcc's warnings instead.
 lint: EXTRA = dev
-lint: MODULES += pytest pandas polars xgboost mypy ruff xdist $(SERVE)
+lint: MODULES += pytest pandas polars xgboost mypy ruff xdist $(REPORT) $(SERVE)
 lint:
 	$(compile)
 	clang-format --dry-run --Werror $(C_FILES)

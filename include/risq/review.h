@@ -25,7 +25,7 @@ RISQ_BEGIN
  *       "separates"  auc is 0.9 or more (0.98 unless is_classifier)
  *       "decides"    decided_share is 0.3 or more, for a classifier
  *       "missing"    missing_auc is 0.7 or more
- *       "strong"     auc is 0.85 or more (0.95 unless is_classifier)
+ *       "strong"     auc is 0.8 or more (0.95 unless is_classifier)
  *
  * With under 20 rows of either class, auc, missing_auc, decided_share and finding are null.
  *

@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from risq import callback, datasets, metrics
+from risq import callback, datasets, metrics, report
 from risq._native import VERSION as __version__
 from risq._native import Usage, last_usage, progress, release_memory
 from risq.bins import Bins
@@ -99,6 +99,7 @@ __all__ = [
     "progress",
     "read",
     "release_memory",
+    "report",
 ]
 
 # These import scikit-learn or the file readers, which take longer than many jobs do.

@@ -54,6 +54,8 @@ class Job:
     calibration_share: float | None
     thresholds: dict[str, float]
     live: Options
+    amount: str | None
+    text: str
 
 
 @dataclasses.dataclass(frozen=True)
@@ -90,7 +92,7 @@ _JOB_KEYS = {
     "keep_columns": _Kind("true or false", (bool,)),
     **dict.fromkeys(("ignore", "categories"), _NAMES),
     **dict.fromkeys(("input", "outcomes", "lists", "features", "split", "model"), _TABLE),
-    **dict.fromkeys(("search", "calibration", "sources", "decision", "live"), _TABLE),
+    **dict.fromkeys(("search", "calibration", "sources", "decision", "live", "report"), _TABLE),
 }
 _SOURCE = _Kind("a table, such as [sources.logins]", (dict,))
 _SOURCE_KEYS = dict.fromkeys(("time", "id"), _TEXT)
@@ -178,6 +180,8 @@ def parse_job(text: str) -> Job:
         calibration_share=calibration.get("share"),
         thresholds=_settings(job, "decision", THRESHOLDS, checked_thresholds),
         live=_settings(job, "live", OPTIONS, checked_options),
+        amount=_checked(job.get("report", {}), "[report] ", {"amount": _TEXT}).get("amount"),
+        text=text,
     )
 
 

@@ -5,7 +5,7 @@
 #include "review/table.h"
 
 /* The rules of docs/report.md. Pairs are for a regressor and a classifier. */
-static const double SEPARATING_AUC[] = {0.98, 0.9}, STRONG_AUC[] = {0.95, 0.85};
+static const double SEPARATING_AUC[] = {0.98, 0.9}, STRONG_AUC[] = {0.95, 0.8};
 static const double MISSING_AUC = 0.7, DECIDED_SHARE = 0.3;
 static const double LEAST_CLASS_ROWS = 20, LEAST_PURE_ROWS = 3;
 static const double PURITY = 0.98, PURE_RATIO = 100;
@@ -98,16 +98,50 @@ static bool is_pure(class_rows rows, class_rows all, int label, double least)
            expected >= PURE_RATIO * others;
 }
 
-/* One half picks the pure bins, which count only if they are pure in the other half too. */
+/* The other half's rows in the bins that are pure in the half `picker`. */
+static class_rows pick_bins(const bin_counts *bins, int count, int picker, class_rows all,
+                            int label)
+{
+    class_rows picked = {{0, 0}};
+    for (int bin = 0; bin < count; bin++)
+        if (is_pure(in_half(&bins[bin], picker), all, label, LEAST_PURE_ROWS))
+            picked = plus(picked, in_half(&bins[bin], !picker));
+    return picked;
+}
+
+/* The same for the longest pure run of values from one end, whose bins may each be too small to
+ * judge. Being the longest, it would be barely pure, so its impurity counts three times. */
+static class_rows pick_run(const bin_counts *bins, int count, int picker, class_rows all, int label,
+                           bool from_top)
+{
+    class_rows picked = {{0, 0}}, seen = picked, unseen = picked;
+    for (int step = 1; step < count; step++) {
+        const bin_counts *bin = &bins[from_top ? count - step : step];
+        seen = plus(seen, in_half(bin, picker));
+        unseen = plus(unseen, in_half(bin, !picker));
+        class_rows strict = seen;
+        strict.of[!label] *= 3;
+        if (is_pure(strict, all, label, LEAST_PURE_ROWS))
+            picked = unseen;
+    }
+    return picked;
+}
+
+/* What one half picks counts only if it is pure in the other half too. */
 static double decided_share(const bin_counts *bins, int count, const class_rows halves[2],
                             int label)
 {
-    class_rows all = plus(halves[0], halves[1]), picked = {{0, 0}};
-    for (int half = 0; half < 2; half++)
-        for (int bin = 0; bin < count; bin++)
-            if (is_pure(in_half(&bins[bin], !half), halves[!half], label, LEAST_PURE_ROWS))
-                picked = plus(picked, in_half(&bins[bin], half));
-    return is_pure(picked, all, label, LEAST_CLASS_ROWS / 2) ? picked.of[label] / all.of[label] : 0;
+    class_rows all = plus(halves[0], halves[1]), picked[3] = {{{0, 0}}};
+    for (int half = 0; half < 2; half++) {
+        picked[0] = plus(picked[0], pick_bins(bins, count, half, halves[half], label));
+        picked[1] = plus(picked[1], pick_run(bins, count, half, halves[half], label, false));
+        picked[2] = plus(picked[2], pick_run(bins, count, half, halves[half], label, true));
+    }
+    double share = 0;
+    for (int way = 0; way < COUNT_OF(picked); way++)
+        if (is_pure(picked[way], all, label, LEAST_CLASS_ROWS / 2))
+            share = fmax(share, picked[way].of[label] / all.of[label]);
+    return share;
 }
 
 static double gap_in_shares(const bin_counts *bin, class_rows all)

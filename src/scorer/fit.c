@@ -123,10 +123,11 @@ static risq_status search(fitting *f)
 
 static risq_status train(fitting *f)
 {
+    scope_mark mark = scope_open(f->context);
     risq_examples examples;
     TRY(take_examples(f->context, &f->all, f->training.train.chosen, &examples));
-    return model_fit(f->context, f->plan->kind, f->plan->options.model_options, &examples,
-                     &f->model);
+    TRY(model_fit(f->context, f->plan->kind, f->plan->options.model_options, &examples, &f->model));
+    return scope_close_around(f->context, mark, f->model);
 }
 
 static risq_status calibrate(fitting *f)

@@ -10,6 +10,7 @@ import pyarrow as pa
 import typer
 
 import risq
+from risq._native import listening
 from risq.cli import steps
 from risq.cli.flags import (
     AsJson,
@@ -26,12 +27,16 @@ from risq.cli.flags import (
     with_input_flags,
     with_live_flags,
 )
+from risq.cli.report import Amount, Report, check_page, checksums, command_line
 from risq.cli.terminal import printable, progress_bar, say
 from risq.errors import blaming
 from risq.files.errors import quoted
 from risq.files.options import InputOptions, Use
 from risq.files.tables import read_table
 from risq.job import Job, load_job, name_in_expression
+from risq.report.origin import Origin
+from risq.report.parts import check_amount
+from risq.report.steps import Training
 
 _SCORE = "score"
 _REASON = re.compile(r"(reason|contribution)_[1-9]\d*")
@@ -115,6 +120,8 @@ def train(
     data: Data,
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
     source: Sources = None,
+    report: Report = None,
+    amount: Amount = None,
     as_json: AsJson = False,
     device: Device = "auto",
     threads: Threads = None,
@@ -128,18 +135,34 @@ def train(
         scorer = steps.scorer_for(job, device, threads)
     steps.check_sources(scorer, paths := source_paths(source))
     steps.check_output(output, job_file, data, *paths.values())
+    if report is not None:
+        check_page(report, job_file, data, *paths.values(), model=output)
+    elif amount is not None:
+        raise risq.InputError("--amount works only with --report.")
+    summed = None if report is None else amount or job.amount
 
-    with progress_bar() as show:
+    with progress_bar() as show, listening() as heard:
         show("reading")
         started = time.perf_counter()
-        events, sources, settled = steps.read_for_training(job, scorer, data, paths)
+        events, sources, settled = steps.read_for_training(job, scorer, data, paths, summed)
         if settled != job:
             scorer = steps.scorer_for(settled, device, threads)
         read = time.perf_counter()
         with blaming(data):
-            scorer.fit(events, sources=sources)
+            check_amount(events, summed)
+            training = Training.fitted(scorer, events, sources, job)
         seconds = {"read": read - started, "train": time.perf_counter() - read}
-    scorer.save(output)
+        training.scorer.save(output)
+        if report is not None:
+            show("reporting")
+            started = time.perf_counter()
+            flags = {"-o": output, "--report": report, "--amount": amount}
+            command = command_line(["train", job_file, data], flags, paths, input_flags)
+            files = checksums({"job": job_file, "data": data}, paths, model=output)
+            origin = Origin(device=training.device, warnings=heard, files=files, command=command)
+            with blaming(f"{output} is saved, but not the report"):
+                training.write(report, origin, summed)
+            seconds["report"] = time.perf_counter() - started
     steps.print_results(scorer, events.num_rows, seconds, as_json=as_json)
 
 
@@ -204,10 +227,8 @@ def _score_table(
     threads: int | None,
     input_flags: InputOptions,
 ) -> None:
-    scorer = risq.load(model, device=device, n_jobs=threads)
+    scorer = steps.load_scorer(model, device, threads)
     with blaming(model):
-        if not isinstance(scorer, risq.Scorer):
-            raise risq.InputError("it holds a bare estimator. Save a risq.Scorer to use it here.")
         if scorer.id == _SCORE:
             raise risq.InputError(f'its id is named "{_SCORE}", as the scores are.')
         if reasons and _REASON.fullmatch(scorer.id or ""):

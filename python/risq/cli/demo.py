@@ -14,6 +14,7 @@ from risq.cli.flags import AsJson, Device, Threads
 from risq.cli.terminal import progress_bar, say
 from risq.files.output import write_table
 from risq.job import load_job
+from risq.report.steps import Training
 
 _JOB = Path(__file__).with_name("demo.toml")
 _SAVED = ("job.toml", "payments.parquet", "model.risq")
@@ -32,7 +33,8 @@ def demo(
 ) -> None:
     """Run the main job on simulated payments."""
     steps.prepare_machine(device, threads)
-    scorer = steps.scorer_for(load_job(_JOB), device, threads)
+    job = load_job(_JOB)
+    scorer = steps.scorer_for(job, device, threads)
     if output is not None:
         _check_folder(output)
 
@@ -49,7 +51,7 @@ def demo(
             "train and score": time.perf_counter() - simulated,
         }
     if output is not None:
-        _save(output, payments, scorer)
+        _save(output, payments, Training.recomputed(scorer, payments, None, job).scorer)
     steps.print_results(scorer, rows, seconds, as_json=as_json)
 
 

@@ -92,6 +92,15 @@ def scorer_for(job: Job, device: str, threads: int | None) -> risq.Scorer:
     return scorer
 
 
+def load_scorer(model: Path, device: str, threads: int | None) -> risq.Scorer:
+    scorer = risq.load(model, device=device, n_jobs=threads)
+    if not isinstance(scorer, risq.Scorer):
+        raise risq.InputError(
+            f"{model}: it holds a bare estimator. Save a risq.Scorer to use it here."
+        )
+    return scorer
+
+
 def check_sources(scorer: risq.Scorer, paths: Mapping[str, str], *, needs_all: bool = True) -> None:
     for name, path in paths.items():
         with blaming("--source"):
@@ -125,10 +134,18 @@ def _read_source(
 
 
 def read_for_training(
-    job: Job, scorer: risq.Scorer, data: str, paths: Mapping[str, str]
+    job: Job, scorer: risq.Scorer, data: str, paths: Mapping[str, str], amount: str | None = None
 ) -> tuple[pa.Table, dict[str, pa.Table], Job]:
     """The events, the sources, and the job with the input options that their files settled."""
-    events, settled = read_settled(data, job.input, fitting_plan(scorer, scorer.inputs, job))
+    fitting = fitting_plan(scorer, scorer.inputs, job)
+
+    def plan(names: list[str]) -> dict[str, Use]:
+        uses = dict(fitting(names))
+        if amount is not None:
+            uses.setdefault(amount, Use.NUMBER)
+        return uses
+
+    events, settled = read_settled(data, job.input, plan)
     tables, sources = {}, dict(job.sources)
     for name, path in paths.items():
         given = sources.get(name, SourceOptions())

@@ -1,0 +1,121 @@
+"""The steps that the Python functions and the commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from risq._drafts import draft_beside
+from risq._native import FilePath, last_usage, operation
+from risq.errors import InputError
+from risq.frame import Frame
+from risq.report import baseline
+from risq.report.origin import Origin
+from risq.report.parts import Part, columns_among, side_columns
+from risq.scorer import ScoredExamples, Scorer, Sources
+
+if TYPE_CHECKING:
+    from risq.job import Job
+
+__all__ = ["NewData", "Origin", "Training", "check_target"]
+
+
+def check_target(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: the report must be a regular file.")
+    with draft_beside(path):
+        pass
+
+
+def _placed(scorer: Scorer, events: object) -> Frame:
+    """The columns that are read, on the scorer's device, so that the examples stay there."""
+    if not isinstance(scorer, Scorer):
+        raise InputError(f"a report needs a risq.Scorer, not {scorer!r:.80}")
+    if not hasattr(scorer, "feature_names_"):
+        raise InputError("the scorer is not fitted. Call fit first.")
+    given = columns_among(scorer, events, [*scorer.inputs, *scorer._named_columns()])
+    return Frame(given, device=scorer.device, n_jobs=scorer.n_jobs)
+
+
+class Training:
+    """A fitted scorer's two parts. Its `scorer` keeps their baseline."""
+
+    def __init__(
+        self,
+        scorer: Scorer,
+        events: object,
+        examples: list[ScoredExamples],
+        device: str,
+        job: "Job | baseline.Baseline | None",
+    ) -> None:
+        """`job` has the text and the amount that the baseline keeps."""
+        self.device, self._events = device, events
+        with operation(scorer.device, scorer.n_jobs):
+            times = side_columns(scorer, events, {"time": scorer.time})
+            self._parts = [Part.of(each).beside(times) for each in examples]
+        text, amount = (job.text, job.amount) if job else (None, None)
+        self._baseline = baseline.measure(scorer, *self._parts, text=text, amount=amount)
+        self.scorer = baseline.keeping(scorer, self._baseline)
+
+    @classmethod
+    def fitted(cls, scorer: Scorer, events: object, sources: Sources, job: "Job") -> Self:
+        """Fits the scorer."""
+        examples = scorer._fit_parts(events, sources)
+        return cls(scorer, events, examples, scorer.device_, job)
+
+    @classmethod
+    def recomputed(
+        cls, scorer: Scorer, events: object, sources: Sources, job: "Job | None" = None
+    ) -> Self:
+        placed = _placed(scorer, events)
+        kept = baseline.kept_by(scorer)
+        train = scorer.examples(placed, sources=sources, part="train")
+        test = scorer.examples(placed, sources=sources, part="test")
+        fitted = scorer.report_.train_rows if hasattr(scorer, "report_") else None
+        expected = kept.train["rows"] if kept else fitted
+        if expected not in (None, len(train.rows)):
+            raise InputError(
+                f"the scorer was fitted on {expected:,} training rows, and these events have "
+                f"{len(train.rows):,}. For other events, use risq.report.write_drift."
+            )
+        return cls(scorer, events, [train, test], last_usage().device, job or kept)
+
+    def write(self, path: FilePath, origin: Origin, amount: str | None = None) -> None:
+        from risq.report.page import write_page
+        from risq.report.review import Review
+
+        scorer, amount = self.scorer, amount or self._baseline.amount
+        with operation(scorer.device, scorer.n_jobs):
+            sides = side_columns(scorer, self._events, {"id": scorer.id, "amount": amount})
+            train, test = (part.beside(sides) for part in self._parts)
+        judged = test if len(test) else train
+        write_page(Review(scorer, self._baseline, train, judged, amount, origin), path)
+
+
+class NewData:
+    """Events that a scorer was not fitted on."""
+
+    def __init__(
+        self, scorer: Scorer, events: object, history: object, sources: Sources, amount: str | None
+    ) -> None:
+        placed = _placed(scorer, events)
+        if not len(placed):
+            raise InputError("there are no events to report on")
+        self._scorer, self._baseline = scorer, baseline.kept_by(scorer)
+        examples = scorer.examples(placed, history=history, sources=sources)
+        self.device = last_usage().device
+        roles = {"time": scorer.time, "id": scorer.id}
+        with operation(scorer.device, scorer.n_jobs):
+            self._amount = amount or self._usual(events)
+            sides = side_columns(scorer, events, roles | {"amount": self._amount})
+            self._part = Part.of(examples).beside(sides)
+
+    def _usual(self, events: object) -> str | None:
+        """The job's amount, if these events have it."""
+        name = self._baseline.amount if self._baseline else None
+        return name if name in columns_among(self._scorer, events, [name]).columns else None
+
+    def write(self, path: FilePath, origin: Origin) -> None:
+        from risq.report.page import write_page
+        from risq.report.review import Review
+
+        review = Review(self._scorer, self._baseline, None, self._part, self._amount, origin)
+        write_page(review, path)
