@@ -16,7 +16,11 @@ def points(scorer: Scorer) -> Record | None:
         return None
     base, *bins = records(create("frame", lib.risq_scorecard_table, scorer._model))
     grouped = itertools.groupby(bins, lambda row: str(row["feature"]))
-    return {"base": base["points"], "features": {name: list(rows) for name, rows in grouped}}
+    return {
+        "base": base["points"],
+        "features": {name: list(rows) for name, rows in grouped},
+        "are_whole": all(row["points"].is_integer() for row in (base, *bins)),
+    }
 
 
 def coefficients(scorer: Scorer) -> Record | None:
