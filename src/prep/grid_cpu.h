@@ -21,11 +21,13 @@ static inline int64_t band_of(const cell_grid *grid)
 }
 
 /* Runs a statement for each tile, `at`, of the band of columns that starts at `band`. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name
 #define FOR_EACH_TILE(at, grid, band, begin, end)                                             \
     for (tile at = {.first = (begin)};                                                        \
          at.count = (int)MIN((end)-at.first, TILE_ROWS), at.count > 0; at.first += TILE_ROWS) \
         for (at.column = (band); at.column < MIN((band) + band_of(grid), (grid)->width);      \
              at.column++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 void read_tile(const column_view *view, int64_t first, int count, double *restrict values);
 void write_tile(const cell_target *target, int64_t first, int count, const double *restrict values);

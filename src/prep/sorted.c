@@ -25,7 +25,7 @@ typedef risq_status batch_reader(risq_context *context, const sorted_batch *batc
 static key_cells_rule rule_for(risq_type type, const column_statistics *range)
 {
     if (range->present == 0)
-        return (key_cells_rule){KEY_WHOLE};
+        return (key_cells_rule){.form = KEY_WHOLE};
     bool is_small = MAX(-range->least, range->most) < 0x1p51;
     key_form form = is_small && !range->has_fractions ? KEY_WHOLE
                     : type == RISQ_FLOAT32            ? KEY_NARROW

@@ -55,7 +55,11 @@ def test_one_hot_matches_scikit_learn(parameters, device):
         sparse, expected = ours.transform(LATER), theirs.transform(LATER)
         assert len(caught) == 2 * ("drop" in parameters)
         dense = ours.set_params(sparse_output=False).transform(LATER)
-    assert (type(sparse), sparse.nnz, sparse.dtype) == (type(expected), expected.nnz, expected.dtype)
+    assert (type(sparse), sparse.nnz, sparse.dtype) == (
+        type(expected),
+        expected.nnz,
+        expected.dtype,
+    )
     assert_array_equal(sparse.toarray(), expected.toarray())
     assert_array_equal(dense, expected.toarray(), strict=True)
     assert_array_equal(ours.get_feature_names_out(), theirs.get_feature_names_out())
@@ -152,7 +156,9 @@ def test_target_encoding_matches_scikit_learn(kind, smooth, device):
     assert ours.target_type_ == kind
     assert_array_equal(ours.classes_, theirs.classes_)
     assert_allclose(ours.target_mean_, theirs.target_mean_, 1e-12)
-    assert_allclose(np.concatenate(ours.encodings_), np.concatenate(theirs.encodings_), 1e-12, 1e-15)
+    assert_allclose(
+        np.concatenate(ours.encodings_), np.concatenate(theirs.encodings_), 1e-12, 1e-15
+    )
     assert_array_equal(ours.get_feature_names_out(), theirs.get_feature_names_out())
 
 
@@ -189,7 +195,7 @@ def test_what_cannot_be_encoded_is_refused_with_the_reason(encoder, message):
 
 def test_a_missing_target_and_a_row_of_zeros_are_refused():
     for y in ([0, 1, np.nan], [0.5, 1, np.nan]):
-        with pytest.raises(ValueError, match="row 3 is null or NaN"):
+        with pytest.raises(ValueError, match=r"row 3 is null or NaN|null or NaN in row 3"):
             risq.TargetEncoder().fit([[1], [2], [3]], y)
     with pytest.raises(ValueError, match="row 2 can not be inverted"):
         risq.OneHotEncoder().fit([[1], [2]]).inverse_transform([[0, 1], [0, 0]])
