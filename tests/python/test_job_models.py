@@ -1,7 +1,9 @@
 """A job's kinds of model, its search and its calibration."""
 
+import io
 import json
 import pickle
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -92,7 +94,9 @@ def train(command, device):
     ("kind", "method"),
     [("boosted", "isotonic"), ("forest", "platt"), ("logistic", None), ("scorecard", "platt")],
 )
-def test_each_kind_scores_alike_in_batch_live_and_in_a_log(train, command, kind, method, device):
+def test_each_kind_scores_alike_in_batch_live_and_in_a_log(
+    train, command, monkeypatch, kind, method, device
+):
     calibration = f'[calibration]\nmethod = "{method}"' if method else ""
     printed = train(f'[model]\nkind = "{kind}"\n{MODELS[kind]}\n{calibration}', "--json")
     report = json.loads(printed.out)
@@ -111,6 +115,32 @@ def test_each_kind_scores_alike_in_batch_live_and_in_a_log(train, command, kind,
     ]
     assert {"job", "branch", "income"} <= set(found["reason_1"] + found["reason_2"])
     assert scorer.live(past).score(events).tolist() == found["score"]
+
+    sent = [*events.to_pylist(), {"label": {"id": events["id"][0].as_py(), "bad": 2}}]
+    lines = "".join(json.dumps(each, default=str) + "\n" for each in sent)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(lines.encode())))
+    flags = ("--stream", "--state", "state", "--history", "loans.parquet", "--reasons", 1)
+    *replies, refusal = map(
+        json.loads, command("score", "m.risq", *flags, status=2).out.splitlines()
+    )
+    assert [reply["score"] for reply in replies] == found["score"]
+    assert "0, 1 or null" in refusal["error"]
+
+
+@pytest.mark.parametrize("kinds", [("boosted", "logistic"), ("logistic", "forest")])
+def test_a_live_model_can_be_swapped_for_one_of_another_kind(kinds, device):
+    features = {"usual": "mean(debt, over=3)", "income": "income", "job": "job"}
+    first, second = (
+        risq.Scorer(features, {"kind": kind}, label="bad", time="applied", device=device).fit(
+            LOANS[:300]
+        )
+        for kind in kinds
+    )
+    live = first.live(IN_ORDER[:1400])
+    live.swap(second)
+    expected = second.predict(IN_ORDER[1400:], history=IN_ORDER[:1400]).tolist()
+    assert [live.score(event) for event in IN_ORDER[1400:1450].to_pylist()] == expected[:50]
+    assert live.score(IN_ORDER[1450:]).tolist() == expected[50:]
 
 
 @pytest.mark.parametrize(
@@ -246,6 +276,26 @@ def test_train_shows_the_winner_and_saves_the_table(train):
     assert ["best", "C", "1.0"] in [line.split() for line in train(sections).out.splitlines()]
 
 
+def test_a_tuned_scorer_of_version_0_1_gives_its_scores_and_its_search(device):
+    scorer = risq.load(Path(__file__).parents[1] / "saved/scorer-tuned-0.1.risq", device=device)
+    loans = {
+        "income": [9000, None, 40000],
+        "debt": [0.9, 0.5, 0.1],
+        "job": ["clerk", "=artist", None],
+        "branch": [0, 2, 1],
+    }
+    recorded = [0.6934573872232002, 0.3057205489262476, 0.10775418791959998]
+    assert (scorer.predict(loans).tolist(), scorer.calibration) == (recorded, "platt")
+    assert scorer.search == {
+        "max_depth": ["1", "2"],
+        "learning_rate": ["0.1", "0.5"],
+        "grow_policy": ["depthwise"],
+        **{"trials": 3, "folds": 2, "metric": "log_loss", "seed": 4},
+    }
+    best = list(pa.table(scorer.search_results).to_pylist()[0].values())
+    assert best[:4] == [2, 0.5, "depthwise", 0.5010937384013602]
+
+
 @pytest.mark.parametrize(
     ("sections", "message"),
     [
@@ -267,7 +317,7 @@ def test_train_shows_the_winner_and_saves_the_table(train):
         ('[search]\nobjective = ["reg:squarederror"]', "all be classifiers"),
         ("[search]\nearly_stopping_rounds = [3]", "evaluation set"),
         (f"[search]\nmax_depth = {[1] * 101}\ngamma = {[1] * 100}", "Set trials"),
-        ("[search]\nmax_depth = [2]\nfolds = 100", "search: "),
+        ("[search]\nn_estimators = [1]\nfolds = 100", "all of one class"),
         ("[calibration]", "needs a method"),
         ('[calibration]\nmethod = "beta"', '"platt" or "isotonic"'),
         ('[calibration]\nmethod = "platt"\nshare = 1', "below 1"),
