@@ -99,7 +99,8 @@ class Peer:
         for column in np.argsort(-scores):
             if not alike[column, kept].any():
                 kept.append(column)
-        self.kept = list(self.table.columns[varies[kept[: round(ours.KEPT_SHARE * len(kept))]]])
+        best = kept[: round(ours.KEPT_SHARE * self.table.shape[1])]
+        self.kept = list(self.table.columns[varies[best]])
 
     def held_back(self, rows):
         """Where the rows that precede the last so many by the delay end, and where those begin."""

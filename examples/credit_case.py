@@ -12,10 +12,10 @@ import time
 from pathlib import Path
 
 import credit_data
-from risq.feature_selection import f_classif
 
 import risq
 from risq import report
+from risq.feature_selection import f_classif
 
 TEST_FROM = "2024-07-01"
 DELAY = "90d"  # until a loan is known to be bad
@@ -64,7 +64,7 @@ class Case:
         for selector in (
             risq.VarianceThreshold(),
             risq.CorrelationThreshold(MOST_CORRELATION, score_func=f_classif),
-            risq.SelectKBest(f_classif, k=round(KEPT_SHARE * table.shape[1])),
+            risq.SelectKBest(f_classif, k=round(KEPT_SHARE * self.table.shape[1])),
         ):
             table = selector.set_params(device=self.device).fit_transform(table, self.labels)
         self.kept = table.columns
