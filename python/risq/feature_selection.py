@@ -619,5 +619,7 @@ class RFE(_ByModel):
         tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
         tags.estimator_type = inner.estimator_type
         tags.classifier_tags, tags.regressor_tags = inner.classifier_tags, inner.regressor_tags
+        for each in filter(None, (tags.classifier_tags, tags.regressor_tags)):
+            each.poor_score = True  # it may drop a feature that the estimator needs
         tags.target_tags.required = True
         return tags

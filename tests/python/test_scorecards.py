@@ -221,7 +221,7 @@ def test_live_scores_have_the_bits_of_the_batch(device):
     table = events.to_pandas()
     live = scorer.live(history=table[:-20])
     scores = [live.score(event) for event in table[-20:].to_dict("records")]
-    np.testing.assert_array_equal(scores, scorer.predict(table)[-20:])
+    np.testing.assert_array_equal(scores, scorer.predict(table[-20:], history=table[:-20]))
     assert len(set(scores)) > 1
 
 

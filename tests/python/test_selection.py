@@ -221,6 +221,8 @@ def test_scikit_learns_own_checks_pass(made):
     }
     if hasattr(made, "estimator"):
         expected["check_estimators_nan_inf"] = "the columns are passed on without being read"
+    if isinstance(made, risq.RFE):
+        expected["check_supervised_y_2d"] = "a single column is accepted without a warning"
     model = clone(made).set_params(device="cpu", n_jobs=1)
     check_estimator(model, expected_failed_checks=expected, on_skip=None)
 
