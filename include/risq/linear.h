@@ -75,8 +75,8 @@ RISQ_API risq_status risq_linear_fit_many(risq_context *context, const risq_line
  * no penalty. More than two classes get a softmax, with an output each.
  *
  * Method: proximal Newton steps (Lee, Sun and Saunders, SIAM J. Optimization 24, 2014). Gradients
- * are of all the rows. Curvature comes from a sample of them and from BFGS updates while that is
- * enough. Cost of a step: O(rows * terms * classes + (terms * classes)^3), and at worst
+ * are of all the rows. Curvature comes from a sample of them, and is kept from step to step, while
+ * that is enough. Cost of a step: O(rows * terms * classes + (terms * classes)^3), and at worst
  * O(rows * (terms * classes)^2). */
 typedef struct risq_logistic_options {
     size_t size;

@@ -22,28 +22,27 @@ risq_status coordinates_create(risq_context *context, const design *rows, int32_
         made->l2[i] = rule.l2 * unit * unit;
     }
     TRY(UPLOAD(context, made->device_centres, made->centres, terms));
-    return SCRATCH(context, made->margins, rows->matrix.rows * outputs);
+    made->loss = (row_loss){.outputs = outputs, .given.weights = rows->weights};
+    TRY(SCRATCH(context, made->loss.losses, rows->matrix.rows));
+    return SCRATCH(context, made->loss.margins, rows->matrix.rows * outputs);
 }
 
-risq_status compute_margins(risq_context *context, const coordinates *space, const double *point)
+risq_status measure_point(risq_context *context, const coordinates *space, double total_weight,
+                          const double *point, double *value, double *slopes)
 {
-    const double *uploaded;
-    TRY(UPLOAD(context, uploaded, point, (int64_t)space->outputs * space->stride));
-    return RUN(context, linear, multiply_terms, .matrix = *space->matrix,
-               .centres = space->device_centres, .coefficients = uploaded,
-               .outputs = space->outputs, .margins = space->margins);
-}
-
-risq_status gather_slopes(risq_context *context, const coordinates *space, const double *point,
-                          double total_weight, double *slopes)
-{
-    int64_t count = (int64_t)space->outputs * space->stride;
-    double *totals;
-    TRY(SCRATCH(context, totals, count));
-    TRY(sum_weighted_terms(context, space->matrix, space->device_centres, space->margins,
-                           space->outputs, totals));
-    TRY(DOWNLOAD(context, slopes, totals, count));
-    for (int64_t i = 0; i < count; i++)
-        slopes[i] = slopes[i] / total_weight + space->l2[i % space->stride] * point[i];
+    scope_mark mark = scope_open(context);
+    int64_t size = (int64_t)space->outputs * space->stride;
+    measure_loss_args pass = {*space->matrix, space->device_centres, .loss = space->loss};
+    double *totals, squares = 0;
+    TRY(HOST_SCRATCH(context, totals, size + 1));
+    TRY(UPLOAD(context, pass.coefficients, point, size));
+    TRY(sum_loss(context, pass, totals));
+    for (int64_t i = 0; i < size; i++) {
+        double pull = space->l2[i % space->stride] * point[i];
+        slopes[i] = totals[i] / total_weight + pull;
+        squares += pull * point[i];
+    }
+    *value = totals[size] / total_weight + squares / 2;
+    scope_close(context, mark);
     return RISQ_OK;
 }

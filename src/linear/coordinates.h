@@ -3,6 +3,7 @@
 #define LINEAR_COORDINATES_H
 
 #include "linear/design.h"
+#include "linear/loss_math.h"
 
 /* The penalty is the sum of l1 |x| + l2 x^2 / 2, on a loss that is a mean over the rows. */
 typedef struct penalty {
@@ -22,18 +23,14 @@ typedef struct coordinates {
     double *units; /* what a coefficient is multiplied by before it is penalised */
     double *l1;
     double *l2;
-    double *margins; /* [row][output], on the device */
+    row_loss loss; /* for its maker to finish */
 } coordinates;
 
 risq_status coordinates_create(risq_context *context, const design *rows, int32_t outputs,
                                bool has_intercept, penalty rule, coordinates *made);
 
-/* Fills the margins for a point on the host. */
-risq_status compute_margins(risq_context *context, const coordinates *space, const double *point);
-
-/* Once the margins have become the slopes of the rows' weighted losses: the slopes, on the host, of
- * their mean plus the L2 penalty. */
-risq_status gather_slopes(risq_context *context, const coordinates *space, const double *point,
-                          double total_weight, double *slopes);
+/* The mean loss plus the L2 penalty, and its slopes, at a point. All three are on the host. */
+risq_status measure_point(risq_context *context, const coordinates *space, double total_weight,
+                          const double *point, double *value, double *slopes);
 
 #endif

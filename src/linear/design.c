@@ -83,7 +83,7 @@ static risq_status read_rows(risq_context *context, int64_t rows, const risq_col
     *made = (design){.rows = chosen.count < rows ? chosen.rows : NULL, .matrix.rows = chosen.count};
     if (chosen.count == 0)
         return FAIL(context, RISQ_INVALID, "there are no rows to learn from");
-    TRY(SCRATCH(context, made->weights, chosen.count));
+    TRY(allocate_columns(context, chosen.count, 1, &made->weights));
     TRY(RUN(context, linear, read_row_weights, .given = weights ? weights->view : (column_view){0},
             .rows = made->rows, .weights = made->weights, .count = chosen.count));
     made->total_weight = (double)rows;

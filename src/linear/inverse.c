@@ -14,6 +14,7 @@ static double one_norm(const scaled_system *system)
     double norm = 0;
     for (int64_t i = 0; i < system->size; i++) {
         double sum = 0;
+#pragma omp simd reduction(+ : sum)
         for (int64_t j = 0; j < system->size; j++)
             sum += fabs(system->matrix[i * system->size + j]);
         norm = MAX(norm, sum);
@@ -29,14 +30,15 @@ risq_status invert(risq_context *context, const double *matrix, int32_t size, do
     bool is_definite;
     double conditioning = 0;
     *made = (inverse){0};
-    TRY(scale_system(context, matrix, size, NULL, system));
+    TRY(allocate_system(context, size, system));
+    scale_system(matrix, size, NULL, system);
     double norm = one_norm(system);
     TRY(factor_cholesky(context, system->matrix, system->size, &is_definite));
     if (is_definite)
         TRY(estimate_conditioning(context, system->matrix, system->size, norm, &conditioning));
     if (system->size == 0 || conditioning > MAX(WELL_CONDITIONED, SAFETY * cutoff))
         return RISQ_OK;
-    TRY(scale_system(context, matrix, size, NULL, system));
+    scale_system(matrix, size, NULL, system);
     TRY(HOST_SCRATCH(context, made->eigenvalues, system->size));
     TRY(decompose_symmetric(context, system->matrix, system->size, made->eigenvalues));
     double least = MAX(cutoff, LEAST_CUTOFF) * made->eigenvalues[system->size - 1];

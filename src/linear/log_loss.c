@@ -1,6 +1,5 @@
 #include "linear/log_loss.h"
 
-#include "linear/quadratic.h"
 #include "linear/sums.h"
 #include "metrics/targets.h"
 
@@ -9,7 +8,7 @@ static risq_status total_classes(risq_context *context, log_loss *loss)
     int64_t rows = loss->rows.matrix.rows;
     int32_t classes = loss->given.classes;
     TRY(HOST_SCRATCH(context, loss->class_weights, classes));
-    TRY(ZEROED_SCRATCH(context, loss->shares, rows * classes));
+    TRY(allocate_columns(context, rows, classes, &loss->shares));
     TRY(RUN(context, linear, mark_classes, .given = loss->given, .marks = loss->shares,
             .count = rows));
     return sum_columns(context, loss->shares, rows, classes, loss->class_weights);
@@ -81,73 +80,54 @@ risq_status log_loss_create(risq_context *context, const risq_logistic_options *
         return FAIL(context, RISQ_INVALID, "C must be above 0");
     penalty rule = {strength * options->l1_ratio, strength * (1 - options->l1_ratio),
                     options->standardize};
-    TRY(SCRATCH(context, made->by_row, made->rows.matrix.rows));
-    return coordinates_create(context, &made->rows, outputs, made->has_intercept, rule,
-                              &made->space);
-}
-
-double l1_penalty(const log_loss *loss, const double *point)
-{
-    double sum = 0;
-    for (int32_t i = 0; i < loss->size; i++)
-        sum += loss->space.l1[i % loss->space.stride] * fabs(point[i]);
-    return sum;
+    TRY(coordinates_create(context, &made->rows, outputs, made->has_intercept, rule, &made->space));
+    made->space.loss.given = made->given;
+    made->space.loss.shares = made->shares;
+    return RISQ_OK;
 }
 
 risq_status measure_log_loss(risq_context *context, const log_loss *loss, const double *point,
                              double *value, double *slopes)
 {
-    scope_mark mark = scope_open(context);
-    const coordinates *space = &loss->space;
-    int64_t rows = space->matrix->rows;
-    TRY(compute_margins(context, space, point));
-    TRY(RUN(context, linear, find_log_losses, .given = loss->given, .margins = space->margins,
-            .shares = loss->shares, .losses = loss->by_row, .count = rows));
-    TRY(gather_slopes(context, space, point, loss->total_weight, slopes));
-    TRY(sum_columns(context, loss->by_row, rows, 1, value));
-    double squares = 0;
+    TRY(measure_point(context, &loss->space, loss->total_weight, point, value, slopes));
     for (int32_t i = 0; i < loss->size; i++)
-        squares += space->l2[i % space->stride] * point[i] * point[i];
-    *value = *value / loss->total_weight + squares / 2 + l1_penalty(loss, point);
-    scope_close(context, mark);
+        *value += loss->space.l1[i % loss->space.stride] * fabs(point[i]);
     return RISQ_OK;
 }
 
-static void add_block(const log_loss *loss, int64_t down, int64_t across, double sign,
-                      const double *products, double *curvature)
+static square_place block_at(const log_loss *loss, double *whole, int64_t down, int64_t across)
 {
-    int64_t stride = loss->space.stride, used = stride - !loss->has_intercept;
-    for (int64_t i = 0; i < used; i++)
-        add_multiple(curvature + (down * stride + i) * loss->size + across * stride,
-                     sign / loss->total_weight, products + i * stride, used);
+    return (square_place){whole + (down * loss->size + across) * loss->space.stride, loss->size,
+                          (down == across ? 1 : -1) / loss->total_weight};
 }
 
 /* A softmax's curvature is a sum over pairs of classes, each along the difference of their margins.
- * Of two classes, the first has no output. */
+ * Of two classes only one has an output, and so the pair has one block. */
 risq_status measure_curvature(risq_context *context, const log_loss *loss, row_sample sample,
                               double *curvature)
 {
     scope_mark mark = scope_open(context);
     const coordinates *space = &loss->space;
-    int32_t classes = loss->given.classes, fixed = classes - space->outputs;
-    double *products;
-    TRY(HOST_SCRATCH(context, products, (int64_t)space->stride * space->stride));
-    memset(curvature, 0, (size_t)loss->size * (size_t)loss->size * sizeof *curvature);
-    for (int32_t second = 1; second < classes; second++) {
+    int64_t cells = (int64_t)loss->size * loss->size;
+    double *whole, *weights;
+    TRY(ZEROED_SCRATCH(context, whole, cells));
+    TRY(SCRATCH(context, weights, space->matrix->rows));
+    const product_terms terms = {space->matrix, space->device_centres, weights,
+                                 loss->has_intercept};
+    for (int32_t second = 1; second < loss->given.classes; second++) {
         for (int32_t first = 0; first < second; first++) {
+            int32_t other = MIN(second, space->outputs - 1);
+            const square_place blocks[] = {
+                block_at(loss, whole, first, first), block_at(loss, whole, other, other),
+                block_at(loss, whole, first, other), block_at(loss, whole, other, first)};
             TRY(RUN(context, linear, weigh_class_pair, .given = loss->given, .shares = loss->shares,
-                    .first = first, .second = second, .curvatures = loss->by_row,
+                    .first = first, .second = second, .curvatures = weights,
                     .count = space->matrix->rows));
-            TRY(sum_products(context, space->matrix, space->device_centres, loss->by_row, sample,
-                             products));
-            add_block(loss, second - fixed, second - fixed, 1, products, curvature);
-            if (fixed)
-                continue;
-            add_block(loss, first, first, 1, products, curvature);
-            add_block(loss, first, second, -1, products, curvature);
-            add_block(loss, second, first, -1, products, curvature);
+            TRY(add_products(context, &terms, sample, blocks,
+                             other == first ? 1 : COUNT_OF(blocks)));
         }
     }
+    TRY(DOWNLOAD(context, curvature, whole, cells));
     for (int64_t i = 0; i < loss->size; i++)
         curvature[i * loss->size + i] += space->l2[i % space->stride];
     scope_close(context, mark);

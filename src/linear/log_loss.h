@@ -16,7 +16,6 @@ typedef struct log_loss {
     double *class_weights; /* on the host: each class's total, with class_weight applied */
     double total_weight;
     double *shares; /* on the device, at the point measured last */
-    double *by_row; /* on the device */
 } log_loss;
 
 /* Refuses rows that are all of one class. */
@@ -26,8 +25,6 @@ risq_status log_loss_create(risq_context *context, const risq_logistic_options *
 /* The value has both penalties, and the slopes only the smooth one. All three are on the host. */
 risq_status measure_log_loss(risq_context *context, const log_loss *loss, const double *point,
                              double *value, double *slopes);
-
-double l1_penalty(const log_loss *loss, const double *point);
 
 /* At the point measured last, as [size][size] on the host. */
 risq_status measure_curvature(risq_context *context, const log_loss *loss, row_sample sample,

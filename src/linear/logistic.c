@@ -12,13 +12,13 @@ static const double LEAST_TOLERANCE = 1e-9;
 /* A step that promises this share of the loss leaves the curvature out of date. */
 static const double LONG_STEP = 0.02;
 /* A short step that keeps this share of the previous one's decrement shows poor curvature. */
-static const double SLOW_STEP = 0.6;
+static const double SLOW_STEP = 0.4;
 /* Armijo's rule: the share of its promise that a step must keep. */
 static const double KEPT_PROMISE = 1e-4;
 static const double LOSS_ROUNDING = 1e-14;
 /* The descent within a step is this much finer than the tolerance. */
 static const double INNER_SHARE = 0.01;
-enum { SAMPLE_ROWS_A_TERM = 128, LEAST_SAMPLE_ROWS = 1 << 14, MOST_SWEEPS = 1000, MOST_CUTS = 40 };
+enum { SAMPLE_ROWS_A_TERM = 256, LEAST_SAMPLE_ROWS = 1 << 14, MOST_SWEEPS = 1000, MOST_CUTS = 40 };
 
 typedef struct position {
     double *point;
@@ -38,7 +38,7 @@ typedef struct newton {
     double *target; /* the minimum of `local` */
     double *spare;
     double promise;
-    bool is_fresh; /* the curvature was measured at `now` */
+    int32_t age; /* the steps taken with this curvature */
     int32_t steps;
 } newton;
 
@@ -64,7 +64,7 @@ static risq_status allocate(newton *n)
                            .tolerance = INNER_SHARE * n->options->tol,
                            .scale = 1,
                            .most_sweeps = MOST_SWEEPS};
-    return RISQ_OK;
+    return prepare_quadratic(context, &n->local);
 }
 
 /* From the best model that has only intercepts. */
@@ -84,11 +84,16 @@ static risq_status start(newton *n)
     return measure_log_loss(n->context, loss, n->now.point, &n->now.value, n->now.slopes);
 }
 
+/* The first step is rough whatever its curvature, and takes a smaller sample. */
 static risq_status refresh(newton *n)
 {
-    n->sample.round++;
-    n->is_fresh = true;
-    return measure_curvature(n->context, &n->loss, n->sample, n->curvature);
+    enum { FIRST_COARSENESS = 4 };
+    row_sample sample = n->sample;
+    sample.round = (uint32_t)n->steps;
+    sample.step *= n->steps == 0 && sample.step > 1 ? FIRST_COARSENESS : 1;
+    n->age = 0;
+    n->local.has_factor = false;
+    return measure_curvature(n->context, &n->loss, sample, n->curvature);
 }
 
 static risq_status aim(newton *n)
@@ -125,26 +130,6 @@ static risq_status search_line(newton *n, int *cuts)
     return RISQ_OK;
 }
 
-/* Broyden, Fletcher, Goldfarb and Shanno's correction for the step from `next`, by now the older.
- */
-static void update_curvature(newton *n)
-{
-    int64_t size = n->loss.size;
-    double *step = n->next.point, *change = n->next.slopes, *expected = n->spare;
-    memset(expected, 0, (size_t)size * sizeof *expected);
-    for (int64_t i = 0; i < size; i++) {
-        step[i] = n->now.point[i] - step[i];
-        change[i] = n->curvature[i * size + i] > 0 ? n->now.slopes[i] - change[i] : 0;
-        add_multiple(expected, step[i], n->curvature + i * size, size);
-    }
-    double seen = dot_product(step, change, size), thought = dot_product(step, expected, size);
-    for (int64_t i = 0; i < size && seen > 0 && thought > 0; i++) {
-        add_multiple(n->curvature + i * size, change[i] / seen, change, size);
-        add_multiple(n->curvature + i * size, -expected[i] / thought, expected, size);
-    }
-    n->is_fresh = false;
-}
-
 static void advance(newton *n)
 {
     position older = n->now;
@@ -165,7 +150,7 @@ static risq_status iterate(newton *n, bool *has_converged)
         n->steps++;
         if (getenv("TRACE"))
             fprintf(stderr, "%d dec %.3g loss %.9f fresh %d step %d\n", n->steps, sqrt(n->promise),
-                    n->now.value, n->is_fresh, (int)n->sample.step);
+                    n->now.value, n->age, (int)n->sample.step);
         *has_converged = n->promise <= tolerance * tolerance;
         if (*has_converged) {
             n->now.point = n->target;
@@ -175,21 +160,21 @@ static risq_status iterate(newton *n, bool *has_converged)
         TRY(search_line(n, &cuts));
         if (getenv("TRACE") && cuts)
             fprintf(stderr, "cuts %d\n", cuts);
-        if (cuts == MOST_CUTS && n->is_fresh && n->sample.step == 1)
+        n->age++;
+        if (cuts == MOST_CUTS && n->age == 1 && n->sample.step == 1)
             break;
         bool is_long = n->promise > LONG_STEP * n->now.value;
-        bool is_poor = cuts > 1 || (!is_long && n->promise > SLOW_STEP * SLOW_STEP * previous);
-        previous = is_poor ? INFINITY : n->promise;
+        bool is_slow = !is_long && n->age > 1 && n->promise > SLOW_STEP * SLOW_STEP * previous;
+        previous = n->promise;
         if (cuts < MOST_CUTS)
             advance(n);
         else
             TRY(measure_log_loss(n->context, &n->loss, n->now.point, &n->now.value, n->now.slopes));
-        if (is_poor)
+        /* The sample may lack the rows that matter. */
+        if (is_slow || cuts > 1)
             n->sample.step = 1;
-        if (is_poor || is_long)
+        if (is_long || is_slow || cuts > 0)
             TRY(refresh(n));
-        else
-            update_curvature(n);
     }
     return RISQ_OK;
 }

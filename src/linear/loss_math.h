@@ -5,23 +5,6 @@
 #include "ensemble/link.h"
 #include "linear/design_math.h"
 
-/* Turns margins into weight * (margin - label). An item is one output of a row. */
-typedef struct find_errors_args {
-    term_matrix labels;
-    const double *weights;
-    const double *constants; /* the margins of every row, one an output; NULL to read `margins` */
-    double *margins;
-    int64_t count;
-} find_errors_args;
-
-PORTABLE void find_errors_row(const find_errors_args *args, int64_t item)
-{
-    const term_matrix *labels = &args->labels;
-    double margin = args->constants ? args->constants[item % labels->width] : args->margins[item];
-    args->margins[item] =
-        args->weights[item / labels->width] * (margin - term_cell(labels, labels->is_double, item));
-}
-
 /* The rows of a classifier. */
 typedef struct classed_rows {
     column_view labels;
@@ -58,36 +41,68 @@ PORTABLE void weigh_by_class_row(const weigh_by_class_args *args, int64_t row)
     args->given.weights[row] *= args->factors[class_at(&args->given, row)];
 }
 
-/* Losses and slopes are weighted. Two classes have one output. */
-typedef struct find_log_losses_args {
-    classed_rows given;
-    double *margins; /* [row][output]; they become the slopes */
-    double *shares;  /* [row][class] */
+/* Half the squared error if there are `labels`, and else the log loss, in which two classes have
+ * one output. */
+typedef struct row_loss {
+    int32_t outputs;
+    term_matrix labels;
+    classed_rows given; /* of a regression, only the weights */
+    double *margins;    /* [row][output] */
+    double *shares;     /* [row][class] */
     double *losses;
-    int64_t count;
-} find_log_losses_args;
+} row_loss;
 
-PORTABLE void find_log_losses_row(const find_log_losses_args *args, int64_t row)
+PORTABLE double squared_loss(const row_loss *loss, int64_t row, double *margins)
 {
-    int32_t classes = args->given.classes, label = class_at(&args->given, row);
-    int32_t fixed = classes == 2; /* classes whose margin is 0 */
-    double *margins = args->margins + row * (classes - fixed);
-    double *shares = args->shares + row * classes, weight = args->given.weights[row];
-    for (int32_t i = 0; i < classes; i++)
-        shares[i] = i < fixed ? 0 : margins[i - fixed];
-    int32_t likeliest = place_of_largest(shares, classes, 1);
-    double top = shares[likeliest], behind = top - shares[label], rest = 0, others = 0;
+    double sum = 0;
+    for (int32_t i = 0; i < loss->outputs; i++) {
+        margins[i] -= term_cell(&loss->labels, loss->labels.is_double, row * loss->outputs + i);
+        sum += margins[i] * margins[i];
+    }
+    return sum / 2;
+}
+
+/* The rarer class's share keeps its digits. */
+PORTABLE double binary_loss(const row_loss *loss, int64_t row, double *margin)
+{
+    bool is_one = class_at(&loss->given, row), leans_to_one = *margin > 0;
+    double lead = fabs(*margin), odds = exp(-lead), likelier = 1 / (1 + odds);
+    double one = leans_to_one ? likelier : odds * likelier;
+    double zero = leans_to_one ? odds * likelier : likelier;
+    loss->shares[2 * row] = zero;
+    loss->shares[2 * row + 1] = one;
+    *margin = is_one ? -zero : one;
+    return (is_one == leans_to_one ? 0 : lead) + log1p(odds);
+}
+
+PORTABLE double softmax_loss(const row_loss *loss, int64_t row, double *margins)
+{
+    int32_t classes = loss->outputs, label = class_at(&loss->given, row);
+    int32_t likeliest = place_of_largest(margins, classes, 1);
+    double *shares = loss->shares + row * classes;
+    double top = margins[likeliest], behind = top - margins[label], rest = 0, others = 0;
     for (int32_t i = 0; i < classes; i++) {
-        shares[i] = exact_exp(shares[i] - top);
+        shares[i] = exp(margins[i] - top);
         rest += i == likeliest ? 0 : shares[i];
     }
     for (int32_t i = 0; i < classes; i++) {
-        shares[i] /= 1 + rest;
+        margins[i] = shares[i] /= 1 + rest;
         others += i == label ? 0 : shares[i];
     }
-    for (int32_t i = fixed; i < classes; i++)
-        margins[i - fixed] = weight * (i == label ? -others : shares[i]);
-    args->losses[row] = weight * (behind + exact_log1p(rest));
+    margins[label] = -others;
+    return behind + log1p(rest);
+}
+
+/* Writes a row's loss, and turns its margins into that loss's slopes. Both are weighted. */
+PORTABLE void find_row_loss(const row_loss *loss, int64_t row)
+{
+    double *margins = loss->margins + row * loss->outputs, weight = loss->given.weights[row];
+    double value = loss->labels.values  ? squared_loss(loss, row, margins)
+                   : loss->outputs == 1 ? binary_loss(loss, row, margins)
+                                        : softmax_loss(loss, row, margins);
+    loss->losses[row] = weight * value;
+    for (int32_t i = 0; i < loss->outputs; i++)
+        margins[i] *= weight;
 }
 
 /* The loss's curvature along the difference of two classes' margins. */

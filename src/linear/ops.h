@@ -22,15 +22,22 @@ typedef struct survey_terms_args {
     double *sums; /* [part][SURVEY_SUMS][term] */
 } survey_terms_args;
 
-/* Each output's sum of factor * (value - centre) for each term, and then of the factors alone. */
-typedef struct weigh_terms_args {
+/* The rows' weighted loss and its slopes, in one pass. A part's sums are, for each output, those of
+ * slope * (value - centre) for each term and of the slope alone; and last, that of the loss. They
+ * start as zeros. */
+typedef struct measure_loss_args {
     term_matrix matrix;
     const double *centres;
-    const double *factors; /* [row][output] */
-    int32_t outputs;
+    const double *coefficients; /* [output][term + 1]; the last is the margin at the centres */
+    row_loss loss;
     int64_t parts;
-    double *sums; /* [part][output][term + 1] */
-} weigh_terms_args;
+    double *sums; /* [part][loss_sums] */
+} measure_loss_args;
+
+PORTABLE int64_t loss_sums(const term_matrix *matrix, int32_t outputs)
+{
+    return (int64_t)outputs * (matrix->width + 1) + 1;
+}
 
 /* Adds them up in a fixed order. */
 typedef struct add_parts_args {
@@ -39,14 +46,6 @@ typedef struct add_parts_args {
     int64_t count;
     double *totals;
 } add_parts_args;
-
-typedef struct multiply_terms_args {
-    term_matrix matrix;
-    const double *centres;
-    const double *coefficients; /* [output][term + 1]; the last is the margin at the centres */
-    int32_t outputs;
-    double *margins; /* [row][output] */
-} multiply_terms_args;
 
 /* Writes root * (value - centre) for each term, then the root itself, and then zeros. */
 typedef struct scale_terms_args {
@@ -58,12 +57,30 @@ typedef struct scale_terms_args {
     double *scaled; /* [count][pitch] */
 } scale_terms_args;
 
+/* Adds a multiple of a symmetric matrix, of which the lower triangle is given, to a square within
+ * another. */
+typedef struct add_square_args {
+    const double *triangle;
+    int64_t pitch;
+    int64_t size;
+    double factor;
+    double *target;
+    int64_t target_pitch;
+    int64_t count; /* size^2 */
+} add_square_args;
+
+PORTABLE void add_square_row(const add_square_args *args, int64_t cell)
+{
+    uint32_t i = (uint32_t)cell / (uint32_t)args->size, j = (uint32_t)cell % (uint32_t)args->size;
+    args->target[i * args->target_pitch + j] +=
+        args->factor * args->triangle[MAX(i, j) * args->pitch + MIN(i, j)];
+}
+
 // clang-format off
 #define LINEAR_OPS(OP) \
-    OP(find_bad_number) OP(read_row_weights) OP(fill_terms) OP(survey_terms) OP(weigh_terms) \
-    OP(add_parts) OP(multiply_terms) OP(pick_rooted_rows) OP(scale_terms) OP(find_errors) \
-    OP(mark_classes) OP(weigh_by_class) OP(find_log_losses) OP(weigh_class_pair) \
-    OP(evaluate_linear)
+    OP(find_bad_number) OP(read_row_weights) OP(fill_terms) OP(survey_terms) OP(measure_loss) \
+    OP(add_parts) OP(pick_rooted_rows) OP(scale_terms) OP(add_square) OP(mark_classes) \
+    OP(weigh_by_class) OP(weigh_class_pair) OP(evaluate_linear)
 // clang-format on
 DECLARE_OPS(linear, LINEAR_OPS)
 

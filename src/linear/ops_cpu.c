@@ -57,30 +57,48 @@ risq_status survey_terms_cpu(const executor *on, const survey_terms_args *args)
     return RISQ_OK;
 }
 
-PORTABLE void weigh_terms_item(const weigh_terms_args *args, int64_t part, bool is_double)
+PORTABLE double margin_of_terms(const measure_loss_args *args, int64_t row, int32_t output,
+                                bool is_double)
+{
+    int64_t width = args->matrix.width;
+    const double *coefficients = args->coefficients + output * (width + 1);
+    double sum = 0;
+#pragma omp simd reduction(+ : sum) simdlen(16)
+    for (int64_t term = 0; term < width; term++)
+        sum += coefficients[term] *
+               (term_cell(&args->matrix, is_double, row * width + term) - args->centres[term]);
+    return coefficients[width] + sum;
+}
+
+PORTABLE void measure_loss_item(const measure_loss_args *args, int64_t part, bool is_double)
 {
     const term_matrix *matrix = &args->matrix;
-    int64_t width = matrix->width, end = part_start(matrix, args->parts, part + 1);
-    double *own = args->sums + part * args->outputs * (width + 1);
-    memset(own, 0, (size_t)(args->outputs * (width + 1)) * sizeof *own);
+    const row_loss *loss = &args->loss;
+    int64_t width = matrix->width, count = loss_sums(matrix, loss->outputs);
+    int64_t end = part_start(matrix, args->parts, part + 1);
+    double *own = args->sums + part * count;
     for (int64_t row = part_start(matrix, args->parts, part); row < end; row++) {
-        for (int32_t output = 0; output < args->outputs; output++) {
-            double factor = args->factors[row * args->outputs + output];
-            double *sums = own + output * (width + 1);
+        double *margins = loss->margins + row * loss->outputs;
+        for (int32_t output = 0; output < loss->outputs; output++)
+            margins[output] = margin_of_terms(args, row, output, is_double);
+        find_row_loss(loss, row);
+        for (int32_t output = 0; output < loss->outputs; output++) {
+            double slope = margins[output], *sums = own + output * (width + 1);
 #pragma omp simd
             for (int64_t term = 0; term < width; term++)
-                sums[term] += factor * (term_cell(matrix, is_double, row * width + term) -
-                                        args->centres[term]);
-            sums[width] += factor;
+                sums[term] += slope * (term_cell(matrix, is_double, row * width + term) -
+                                       args->centres[term]);
+            sums[width] += slope;
         }
+        own[count - 1] += loss->losses[row];
     }
 }
 
-FOR_EACH_TYPE(weigh_terms)
+FOR_EACH_TYPE(measure_loss)
 
-risq_status weigh_terms_cpu(const executor *on, const weigh_terms_args *args)
+risq_status measure_loss_cpu(const executor *on, const measure_loss_args *args)
 {
-    parallel_for(on, args->parts, 1, weigh_terms_range, args);
+    parallel_for(on, args->parts, 1, measure_loss_range, args);
     return RISQ_OK;
 }
 
@@ -97,28 +115,6 @@ VECTORIZED static void add_parts_range(const void *untyped, int64_t begin, int64
 risq_status add_parts_cpu(const executor *on, const add_parts_args *args)
 {
     parallel_for(on, args->count, grain_for(args->parts), add_parts_range, args);
-    return RISQ_OK;
-}
-
-PORTABLE void multiply_terms_item(const multiply_terms_args *args, int64_t row, bool is_double)
-{
-    int64_t width = args->matrix.width;
-    for (int32_t output = 0; output < args->outputs; output++) {
-        const double *coefficients = args->coefficients + output * (width + 1);
-        double sum = 0;
-#pragma omp simd reduction(+ : sum) simdlen(16)
-        for (int64_t term = 0; term < width; term++)
-            sum += coefficients[term] *
-                   (term_cell(&args->matrix, is_double, row * width + term) - args->centres[term]);
-        args->margins[row * args->outputs + output] = coefficients[width] + sum;
-    }
-}
-
-FOR_EACH_TYPE(multiply_terms)
-
-risq_status multiply_terms_cpu(const executor *on, const multiply_terms_args *args)
-{
-    parallel_for(on, args->matrix.rows, grain_for(args->matrix.width), multiply_terms_range, args);
     return RISQ_OK;
 }
 
@@ -147,10 +143,9 @@ CPU_REDUCE_OP(find_bad_number, fold_max)
 CPU_ROW_OP(read_row_weights)
 CPU_ROW_OP(fill_terms)
 CPU_ROW_OP(pick_rooted_rows)
-CPU_ROW_OP(find_errors)
+CPU_ROW_OP(add_square)
 CPU_ROW_OP(mark_classes)
 CPU_ROW_OP(weigh_by_class)
-CPU_ROW_OP(find_log_losses)
 CPU_ROW_OP(weigh_class_pair)
 CPU_ROW_OP(evaluate_linear)
 

@@ -1,6 +1,6 @@
-/* The matrix is row-major. In the sums over rows, a thread owns one term of one part, and a part is
- * every `parts`-th row: so at each step neighbouring threads read neighbouring cells, however
- * narrow the matrix, and no sum is shared. Each thread keeps several loads in flight. */
+/* The matrix is row-major. In the survey, a thread owns one term of one part, and a part is every
+ * `parts`-th row: so at each step neighbouring threads read neighbouring cells, however narrow the
+ * matrix, and no sum is shared. Each thread keeps several loads in flight. */
 #include "core/cuda.cuh"
 #include "linear/ops.h"
 
@@ -21,10 +21,19 @@ __launch_bounds__(ROW_BLOCK) void survey_terms_kernel(const survey_terms_args ar
         return;
     double shift = survey_shift(&matrix, is_double, (int32_t)term);
     double missing = 0, sum = 0, squares = 0;
-#pragma unroll LOADS
-    for (int64_t row = part; row < matrix.rows; row += args.parts)
-        survey_value(term_cell(&matrix, is_double, row * width + term), shift, args.weights[row],
-                     &missing, &sum, &squares);
+    for (int64_t first = part; first < matrix.rows; first += LOADS * args.parts) {
+        double values[LOADS], weights[LOADS];
+        UNROLL
+        for (int i = 0; i < LOADS; i++) {
+            int64_t row = first + i * args.parts;
+            values[i] =
+                row < matrix.rows ? term_cell(&matrix, is_double, row * width + term) : shift;
+            weights[i] = row < matrix.rows ? args.weights[row] : 0;
+        }
+        UNROLL
+        for (int i = 0; i < LOADS; i++)
+            survey_value(values[i], shift, weights[i], &missing, &sum, &squares);
+    }
     double *sums = args.sums + part * SURVEY_SUMS * width + term;
     sums[MISSING_WEIGHT * width] = missing;
     sums[SHIFTED_SUM * width] = sum;
@@ -35,32 +44,6 @@ __launch_bounds__(ROW_BLOCK) void survey_terms_kernel(const survey_terms_args ar
 risq_status survey_terms_cuda(const executor *on, const survey_terms_args *args)
 {
     LAUNCH_FOR_TYPE(survey_terms, args->parts * args->matrix.width, *args);
-    return RISQ_OK;
-}
-
-/* A part's outputs are side by side, so all but one find its rows in a cache. */
-template <bool is_double>
-static __global__ __launch_bounds__(ROW_BLOCK) void weigh_terms_kernel(const weigh_terms_args args)
-{
-    const term_matrix &matrix = args.matrix;
-    int64_t width = matrix.width, term = thread_row() % (width + 1);
-    int64_t output = thread_row() / (width + 1) % args.outputs;
-    int64_t part = thread_row() / (width + 1) / args.outputs;
-    if (part >= args.parts)
-        return;
-    bool is_term = term < width;
-    double centre = is_term ? args.centres[term] : 0, sum = 0;
-#pragma unroll LOADS
-    for (int64_t row = part; row < matrix.rows; row += args.parts) {
-        double value = is_term ? term_cell(&matrix, is_double, row * width + term) : 1;
-        sum = fma(args.factors[row * args.outputs + output], value - centre, sum);
-    }
-    args.sums[thread_row()] = sum;
-}
-
-risq_status weigh_terms_cuda(const executor *on, const weigh_terms_args *args)
-{
-    LAUNCH_FOR_TYPE(weigh_terms, args->parts * args->outputs * (args->matrix.width + 1), *args);
     return RISQ_OK;
 }
 
@@ -89,42 +72,6 @@ risq_status add_parts_cuda(const executor *on, const add_parts_args *args)
     dim3 block(WARP, (unsigned)MIN(ceiling_division(args->parts, LOADS), WARP));
     add_parts_kernel<<<(unsigned)ceiling_division(args->count, WARP), block, 0, stream_of(on)>>>(
         *args);
-    return RISQ_OK;
-}
-
-/* A team of lanes, a power of two, shares LOADS rows, and reads each coefficient once for them. */
-template <bool is_double>
-static __global__
-__launch_bounds__(ROW_BLOCK) void multiply_terms_kernel(const multiply_terms_args args, int team)
-{
-    const term_matrix &matrix = args.matrix;
-    int64_t width = matrix.width, first = thread_row() / team * LOADS;
-    int lane = threadIdx.x % team;
-    for (int32_t output = 0; output < args.outputs; output++) {
-        const double *coefficients = args.coefficients + output * (width + 1);
-        double sums[LOADS] = {0};
-        for (int term = lane; term < width; term += team) {
-            double coefficient = coefficients[term], centre = args.centres[term];
-            UNROLL
-            for (int i = 0; i < LOADS; i++) {
-                int64_t at = MIN(first + i, matrix.rows - 1) * width + term;
-                sums[i] = fma(coefficient, term_cell(&matrix, is_double, at) - centre, sums[i]);
-            }
-        }
-        UNROLL
-        for (int i = 0; i < LOADS; i++) {
-            for (int distance = team / 2; distance > 0; distance /= 2)
-                sums[i] += __shfl_xor_sync(FULL_WARP, sums[i], distance);
-            if (lane == 0 && first + i < matrix.rows)
-                args.margins[(first + i) * args.outputs + output] = coefficients[width] + sums[i];
-        }
-    }
-}
-
-risq_status multiply_terms_cuda(const executor *on, const multiply_terms_args *args)
-{
-    int team = MIN(1 << bit_length((uint64_t)args->matrix.width - 1), WARP);
-    LAUNCH_FOR_TYPE(multiply_terms, ceiling_division(args->matrix.rows, LOADS) * team, *args, team);
     return RISQ_OK;
 }
 
@@ -158,10 +105,9 @@ CUDA_REDUCE_OP(find_bad_number, fold_max)
 CUDA_ROW_OP(read_row_weights)
 CUDA_ROW_OP(fill_terms)
 CUDA_ROW_OP(pick_rooted_rows)
-CUDA_ROW_OP(find_errors)
+CUDA_ROW_OP(add_square)
 CUDA_ROW_OP(mark_classes)
 CUDA_ROW_OP(weigh_by_class)
-CUDA_ROW_OP(find_log_losses)
 CUDA_ROW_OP(weigh_class_pair)
 CUDA_ROW_OP(evaluate_linear)
 

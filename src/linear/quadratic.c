@@ -18,12 +18,16 @@ VECTORIZED void add_multiple(double *restrict target, double factor, const doubl
         target[i] += factor * source[i];
 }
 
-risq_status scale_system(risq_context *context, const double *matrix, int32_t size,
-                         const bool *chosen, scaled_system *system)
+risq_status allocate_system(risq_context *context, int32_t size, scaled_system *system)
 {
-    int64_t count = 0;
     TRY(HOST_SCRATCH(context, system->places, size));
     TRY(HOST_SCRATCH(context, system->scales, size));
+    return HOST_SCRATCH(context, system->matrix, (int64_t)size * size);
+}
+
+void scale_system(const double *matrix, int32_t size, const bool *chosen, scaled_system *system)
+{
+    int64_t count = 0;
     for (int32_t i = 0; i < size; i++) {
         double diagonal = matrix[(int64_t)i * size + i];
         if (diagonal > 0 && (!chosen || chosen[i])) {
@@ -32,31 +36,18 @@ risq_status scale_system(risq_context *context, const double *matrix, int32_t si
         }
     }
     system->size = (int32_t)count;
-    TRY(HOST_SCRATCH(context, system->matrix, count * count));
     for (int64_t i = 0; i < count; i++) {
-        const double *row = matrix + (int64_t)system->places[i] * size;
+        const double *row = matrix + (int64_t)system->places[i] * size, scale = system->scales[i];
+        double *restrict scaled = system->matrix + i * count;
         for (int64_t j = 0; j < count; j++)
-            system->matrix[i * count + j] =
-                row[system->places[j]] * system->scales[i] * system->scales[j];
+            scaled[j] = row[system->places[j]] * scale * system->scales[j];
     }
-    return RISQ_OK;
 }
 
-static risq_status factor_damped(risq_context *context, const quadratic *problem,
-                                 const bool *chosen, scaled_system *system)
+risq_status prepare_quadratic(risq_context *context, quadratic *problem)
 {
-    bool is_definite = false;
-    for (double damping = LEAST_DAMPING; !is_definite;) {
-        if (damping > MOST_DAMPING)
-            return FAIL(context, RISQ_INVALID,
-                        "the loss's curvature is beyond float64. Scale the columns.");
-        TRY(scale_system(context, problem->curvature, problem->size, chosen, system));
-        for (int64_t i = 0; i < system->size; i++)
-            system->matrix[i * system->size + i] += damping;
-        TRY(factor_cholesky(context, system->matrix, system->size, &is_definite));
-        damping *= 1000;
-    }
-    return RISQ_OK;
+    TRY(HOST_SCRATCH(context, problem->is_free, problem->size));
+    return allocate_system(context, problem->size, &problem->face);
 }
 
 static int sign_of(double value)
@@ -76,19 +67,36 @@ static void move(const quadratic *problem, int32_t place, double to, double *poi
     point[place] = to;
 }
 
+static risq_status factor_face(risq_context *context, quadratic *problem, const double *point)
+{
+    scaled_system *face = &problem->face;
+    for (int32_t i = 0; i < problem->size; i++) {
+        bool is_free = point[i] != 0 || !has_corner(problem, i);
+        problem->has_factor &= is_free == problem->is_free[i];
+        problem->is_free[i] = is_free;
+    }
+    for (double damping = LEAST_DAMPING; !problem->has_factor;) {
+        if (damping > MOST_DAMPING)
+            return FAIL(context, RISQ_INVALID,
+                        "the loss's curvature is beyond float64. Scale the columns.");
+        scale_system(problem->curvature, problem->size, problem->is_free, face);
+        for (int64_t i = 0; i < face->size; i++)
+            face->matrix[i * face->size + i] += damping;
+        TRY(factor_cholesky(context, face->matrix, face->size, &problem->has_factor));
+        damping *= 1000;
+    }
+    return RISQ_OK;
+}
+
 /* Goes toward the minimum with the present signs, and stops at the first corner on the way. */
-static risq_status step_on_face(risq_context *context, const quadratic *problem, double *point,
+static risq_status step_on_face(risq_context *context, quadratic *problem, double *point,
                                 double *slopes, bool *has_arrived)
 {
     scope_mark mark = scope_open(context);
-    bool *is_free;
     double *steps;
-    scaled_system face;
-    TRY(HOST_SCRATCH(context, is_free, problem->size));
     TRY(HOST_SCRATCH(context, steps, problem->size));
-    for (int32_t i = 0; i < problem->size; i++)
-        is_free[i] = point[i] != 0 || !has_corner(problem, i);
-    TRY(factor_damped(context, problem, is_free, &face));
+    TRY(factor_face(context, problem, point));
+    const scaled_system face = problem->face;
     for (int32_t i = 0; i < face.size; i++) {
         int32_t at = face.places[i];
         steps[i] = -(slopes[at] + problem->l1[at] * sign_of(point[at])) * face.scales[i];
@@ -153,8 +161,8 @@ static void shuffle(const quadratic *problem, int32_t round, int32_t *order)
 
 /* Small moves alone prove nothing in a narrow valley, so only a sweep from a face's own minimum can
  * end the descent. A face is solved once the signs settle, or now and then if they do not. */
-static risq_status descend(risq_context *context, const quadratic *problem, double *point,
-                           double *slopes, descent *outcome)
+static risq_status descend(risq_context *context, quadratic *problem, double *point, double *slopes,
+                           descent *outcome)
 {
     enum { SWEEPS_BETWEEN_FACES = 32 };
     int32_t *order, turns;
@@ -178,7 +186,7 @@ static risq_status descend(risq_context *context, const quadratic *problem, doub
     return RISQ_OK;
 }
 
-risq_status minimise_quadratic(risq_context *context, const quadratic *problem, double *point,
+risq_status minimise_quadratic(risq_context *context, quadratic *problem, double *point,
                                double *slopes, descent *outcome)
 {
     bool is_smooth = true;

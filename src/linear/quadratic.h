@@ -5,6 +5,21 @@
 
 #include "core/context.h"
 
+/* Some rows and columns of a symmetric matrix, scaled to a diagonal of ones, so that no column's
+ * unit matters. */
+typedef struct scaled_system {
+    int32_t size;
+    int32_t *places;
+    double *scales; /* 1 / the root of the diagonal */
+    double *matrix;
+} scaled_system;
+
+/* Room for one of up to `size`, in the scope. */
+risq_status allocate_system(risq_context *context, int32_t size, scaled_system *system);
+
+/* Of those whose diagonal is positive, and which `chosen`, unless it is NULL, marks. */
+void scale_system(const double *matrix, int32_t size, const bool *chosen, scaled_system *system);
+
 /* A coordinate with no curvature stays where it is. */
 typedef struct quadratic {
     int32_t size;
@@ -18,7 +33,15 @@ typedef struct quadratic {
     int64_t most_sweeps;
     bool shuffles;
     uint64_t seed;
+    /* The Cholesky factor on the coordinates that were free last. Whoever changes the curvature
+     * clears `has_factor`. */
+    bool has_factor;
+    bool *is_free;
+    scaled_system face;
 } quadratic;
+
+/* Makes room for the factor, in the scope. */
+risq_status prepare_quadratic(risq_context *context, quadratic *problem);
 
 typedef struct descent {
     int32_t sweeps;
@@ -27,21 +50,8 @@ typedef struct descent {
 
 /* Moves `point` to the minimum, and keeps `slopes` those of the smooth part. A problem with no
  * corners takes one Cholesky factorisation, and no sweeps. */
-risq_status minimise_quadratic(risq_context *context, const quadratic *problem, double *point,
+risq_status minimise_quadratic(risq_context *context, quadratic *problem, double *point,
                                double *slopes, descent *outcome);
-
-/* Some rows and columns of a symmetric matrix, scaled to a diagonal of ones, so that no column's
- * unit matters. All of it is in the scope. */
-typedef struct scaled_system {
-    int32_t size;
-    int32_t *places;
-    double *scales; /* 1 / the root of the diagonal */
-    double *matrix;
-} scaled_system;
-
-/* Of those whose diagonal is positive, and which `chosen`, unless it is NULL, marks. */
-risq_status scale_system(risq_context *context, const double *matrix, int32_t size,
-                         const bool *chosen, scaled_system *system);
 
 static inline double dot_product(const double *a, const double *b, int64_t count)
 {

@@ -31,39 +31,27 @@ static penalty penalty_of(const risq_linear_options *options, double total_weigh
     return (penalty){alpha * share, alpha * (1 - share), options->standardize};
 }
 
-/* `constants` stands for a point with no coefficients, and spares a pass. */
-static risq_status measure_slopes(const regression *r, const double *constants)
+static risq_status measure_slopes(const regression *r)
 {
-    risq_context *context = r->context;
-    const double *uploaded = NULL;
-    TRY(constants ? UPLOAD(context, uploaded, constants, r->space.outputs)
-                  : compute_margins(context, &r->space, r->point));
-    TRY(RUN(context, linear, find_errors, .labels = r->labels.matrix, .weights = r->rows.weights,
-            .constants = uploaded, .margins = r->space.margins,
-            .count = r->rows.matrix.rows * r->space.outputs));
-    return gather_slopes(context, &r->space, r->point, r->rows.total_weight, r->slopes);
+    double value;
+    return measure_point(r->context, &r->space, r->rows.total_weight, r->point, &value, r->slopes);
 }
 
 static risq_status start(regression *r)
 {
     risq_context *context = r->context;
     int64_t stride = r->space.stride, outputs = r->space.outputs;
-    double *constants;
-    TRY(HOST_SCRATCH(context, constants, outputs));
+    const product_terms terms = {&r->rows.matrix, r->space.device_centres, r->rows.weights, false};
+    r->space.loss.labels = r->labels.matrix;
     TRY(HOST_SCRATCH(context, r->point, outputs * stride));
     TRY(HOST_SCRATCH(context, r->slopes, outputs * stride));
     TRY(HOST_SCRATCH(context, r->curvature, stride * stride));
     for (int64_t i = 0; i < outputs && r->options->fit_intercept; i++)
-        constants[i] = r->point[(i + 1) * stride - 1] = r->labels.means[i];
-    TRY(measure_slopes(r, constants));
-    TRY(sum_products(context, &r->rows.matrix, r->space.device_centres, r->rows.weights,
-                     (row_sample){.step = 1}, r->curvature));
-    double share = 1 / r->rows.total_weight;
-    for (int64_t i = 0; i < stride * stride; i++)
-        r->curvature[i] *= share;
+        r->point[(i + 1) * stride - 1] = r->labels.means[i];
+    TRY(measure_slopes(r));
+    TRY(mean_products(context, &terms, r->rows.total_weight, stride, r->curvature));
     for (int64_t i = 0; i < stride; i++)
         r->curvature[i * stride + i] += r->space.l2[i];
-    r->curvature[stride * stride - 1] = 0;
     return RISQ_OK;
 }
 
@@ -77,7 +65,7 @@ static risq_status solve_directly(const regression *r)
     TRY(invert(context, r->curvature, r->space.stride, cutoff * cutoff, &by));
     for (int round = 0; round <= (by.eigenvalues ? REFINEMENTS : 0); round++) {
         if (round > 0)
-            TRY(measure_slopes(r, NULL));
+            TRY(measure_slopes(r));
         for (int64_t at = 0; at < end; at += stride) {
             r->model->iterations[at / stride]++;
             TRY(step_by_inverse(context, &by, r->slopes + at, r->point + at));
@@ -115,19 +103,20 @@ static risq_status solve_by_descent(const regression *r)
     int64_t stride = r->space.stride;
     bool has_converged = true;
     double *slopes;
+    quadratic problem = {.size = r->space.stride,
+                         .curvature = r->curvature,
+                         .l1 = r->space.l1,
+                         .is_positive = options->positive,
+                         .tolerance = options->tol,
+                         .most_sweeps = options->max_iter,
+                         .shuffles = options->selection == RISQ_SELECTION_RANDOM,
+                         .seed = (uint64_t)options->random_state};
+    TRY(prepare_quadratic(context, &problem));
     TRY(HOST_SCRATCH(context, slopes, stride));
     for (int64_t i = 0; i < r->space.outputs; i++) {
         double *point = r->point + i * stride, mean = r->labels.means[i];
         double spread = r->labels.variances[i] + (options->fit_intercept ? 0 : mean * mean);
-        const quadratic problem = {.size = r->space.stride,
-                                   .curvature = r->curvature,
-                                   .l1 = r->space.l1,
-                                   .is_positive = options->positive,
-                                   .tolerance = options->tol,
-                                   .scale = sqrt(spread),
-                                   .most_sweeps = options->max_iter,
-                                   .shuffles = options->selection == RISQ_SELECTION_RANDOM,
-                                   .seed = (uint64_t)options->random_state};
+        problem.scale = sqrt(spread);
         descent outcome;
         memcpy(slopes, r->slopes + i * stride, (size_t)stride * sizeof *slopes);
         TRY(minimise_quadratic(context, &problem, point, slopes, &outcome));

@@ -1,13 +1,16 @@
 #include "linear/sums.h"
 
 #include "primitives/algebra.h"
-#include <stdlib.h>
 
 /* Enough threads to fill a card. On the host, enough parts to share among many cores. */
 enum { CARD_THREADS = 1 << 18, LEAST_CARD_ROWS = 16, HOST_PARTS = 128, LEAST_HOST_CELLS = 1 << 16 };
 
 /* Fewer sums than this get no more parts, which one block would have to add up. */
 enum { LEAST_SUMS = 32 };
+/* More than this get no fewer, where a part is the work of a whole block. */
+enum { MOST_SUMS_A_BLOCK = 384 };
+enum { MOST_SUMS = 1 << 25 }; /* of all parts together */
+enum { FOLD = 1024 };         /* rows that sum_columns takes as one part */
 
 /* It does not depend on the thread count, so neither does a sum. */
 static int64_t parts_for(const risq_context *context, int64_t rows, int64_t sums_a_row)
@@ -19,48 +22,55 @@ static int64_t parts_for(const risq_context *context, int64_t rows, int64_t sums
     return MAX(parts, 1);
 }
 
+/* Into `totals` on the host. */
+static risq_status total_parts(risq_context *context, const double *sums, int64_t parts,
+                               int64_t count, double *totals)
+{
+    double *there;
+    TRY(SCRATCH(context, there, count));
+    TRY(RUN(context, linear, add_parts, .sums = sums, .parts = parts, .count = count,
+            .totals = there));
+    return DOWNLOAD(context, totals, there, count);
+}
+
 risq_status sum_survey(risq_context *context, const term_matrix *matrix, const double *weights,
                        double *found)
 {
     scope_mark mark = scope_open(context);
     int64_t count = (int64_t)SURVEY_SUMS * matrix->width;
     int64_t parts = parts_for(context, matrix->rows, matrix->width);
-    double *sums, *totals;
+    double *sums;
     TRY(SCRATCH(context, sums, parts * count));
-    TRY(SCRATCH(context, totals, count));
     TRY(RUN(context, linear, survey_terms, .matrix = *matrix, .weights = weights, .parts = parts,
             .sums = sums));
-    TRY(RUN(context, linear, add_parts, .sums = sums, .parts = parts, .count = count,
-            .totals = totals));
-    TRY(DOWNLOAD(context, found, totals, count));
+    TRY(total_parts(context, sums, parts, count, found));
     scope_close(context, mark);
     return RISQ_OK;
 }
 
-risq_status sum_weighted_terms(risq_context *context, const term_matrix *matrix,
-                               const double *centres, const double *factors, int32_t outputs,
-                               double *totals)
+risq_status sum_loss(risq_context *context, measure_loss_args pass, double *totals)
 {
-    scope_mark mark = scope_open(context);
-    int64_t count = (int64_t)outputs * (matrix->width + 1);
-    int64_t parts = parts_for(context, matrix->rows, count);
-    double *sums;
-    TRY(SCRATCH(context, sums, parts * count));
-    TRY(RUN(context, linear, weigh_terms, .matrix = *matrix, .centres = centres, .factors = factors,
-            .outputs = outputs, .parts = parts, .sums = sums));
-    TRY(RUN(context, linear, add_parts, .sums = sums, .parts = parts, .count = count,
-            .totals = totals));
-    scope_close(context, mark);
-    return RISQ_OK;
+    int64_t count = loss_sums(&pass.matrix, pass.loss.outputs);
+    pass.parts = parts_for(context, pass.matrix.rows, MIN(count, MOST_SUMS_A_BLOCK));
+    pass.parts = MAX(MIN(pass.parts, MOST_SUMS / count), 1);
+    TRY(ZEROED_SCRATCH(context, pass.sums, pass.parts * count));
+    TRY(RUN_WITH(context, linear, measure_loss, &pass));
+    return total_parts(context, pass.sums, pass.parts, count, totals);
+}
+
+risq_status allocate_columns(risq_context *context, int64_t rows, int32_t count, double **values)
+{
+    return ZEROED_SCRATCH(context, *values, ceiling_division(rows, FOLD) * FOLD * count);
 }
 
 risq_status sum_columns(risq_context *context, const double *values, int64_t rows, int32_t count,
                         double *totals)
 {
-    double *there;
-    TRY(SCRATCH(context, there, count));
-    TRY(sum_weighted_terms(context, &(term_matrix){.rows = rows}, NULL, values, count, there));
-    return DOWNLOAD(context, totals, there, count);
+    double *folded;
+    TRY(SCRATCH(context, folded, (int64_t)FOLD * count));
+    TRY(RUN(context, linear, add_parts, .sums = values, .parts = ceiling_division(rows, FOLD),
+            .count = (int64_t)FOLD * count, .totals = folded));
+    return total_parts(context, folded, FOLD, count, totals);
 }
 
 /* Rows are scaled a stretch at a time, each stretch in parts that have sums of their own. */
@@ -73,12 +83,9 @@ typedef struct product_plan {
 
 static product_plan plan_products(const risq_context *context, int64_t rows, int32_t width)
 {
-    enum { ALIGNMENT = 4, LEAST_PART_ROWS = 512, MOST_SUMS = 1 << 25 };
+    enum { ALIGNMENT = 4, LEAST_PART_ROWS = 512 };
     bool on_host = context->device == RISQ_HOST;
-    int64_t most_parts = on_host           ? 32
-                         : getenv("PARTS") ? atoi(getenv("PARTS"))
-                                           : 128,
-            part_cells = on_host ? 1 << 17 : 5 << 17;
+    int64_t most_parts = on_host ? 32 : 128, part_cells = on_host ? 1 << 17 : 5 << 17;
     int64_t pitch = ceiling_division(width + 1, ALIGNMENT) * ALIGNMENT;
     int64_t parts = MIN(most_parts, MIN(rows / LEAST_PART_ROWS, MOST_SUMS / (pitch * pitch)));
     parts = MAX(parts, 1);
@@ -87,22 +94,11 @@ static product_plan plan_products(const risq_context *context, int64_t rows, int
                           (int32_t)ceiling_division(rows, parts * stretches), stretches};
 }
 
-static risq_status download_triangle(risq_context *context, const double *totals, int64_t pitch,
-                                     int64_t size, double *products)
-{
-    double *triangle;
-    TRY(HOST_SCRATCH(context, triangle, size * pitch));
-    TRY(DOWNLOAD(context, triangle, totals, size * pitch));
-    for (int64_t i = 0; i < size; i++)
-        for (int64_t j = 0; j <= i; j++)
-            products[i * size + j] = products[j * size + i] = triangle[i * pitch + j];
-    return RISQ_OK;
-}
-
-risq_status sum_products(risq_context *context, const term_matrix *matrix, const double *centres,
-                         const double *weights, row_sample sample, double *products)
+risq_status add_products(risq_context *context, const product_terms *terms, row_sample sample,
+                         const square_place *places, int count)
 {
     scope_mark mark = scope_open(context);
+    const term_matrix *matrix = terms->matrix;
     product_plan plan =
         plan_products(context, ceiling_division(matrix->rows, sample.step), matrix->width);
     int64_t stretch = (int64_t)plan.parts * plan.part_rows,
@@ -113,18 +109,34 @@ risq_status sum_products(risq_context *context, const term_matrix *matrix, const
     TRY(SCRATCH(context, scaled, stretch * plan.pitch));
     TRY(ZEROED_SCRATCH(context, sums, plan.parts * cells));
     TRY(SCRATCH(context, totals, cells));
-    TRY(RUN(context, linear, pick_rooted_rows, .weights = weights, .rows = matrix->rows,
+    TRY(RUN(context, linear, pick_rooted_rows, .weights = terms->weights, .rows = matrix->rows,
             .sample = sample, .picked = picked, .count = plan.stretches * stretch));
     for (int64_t i = 0; i < plan.stretches; i++) {
         TRY(check_cancelled(context));
-        TRY(RUN(context, linear, scale_terms, .matrix = *matrix, .centres = centres,
+        TRY(RUN(context, linear, scale_terms, .matrix = *matrix, .centres = terms->centres,
                 .rows = picked + i * stretch, .count = stretch, .pitch = plan.pitch,
                 .scaled = scaled));
         TRY(add_cross_products(context, scaled, plan.parts, plan.part_rows, plan.pitch, sums));
     }
     TRY(RUN(context, linear, add_parts, .sums = sums, .parts = plan.parts, .count = cells,
             .totals = totals));
-    TRY(download_triangle(context, totals, plan.pitch, matrix->width + 1, products));
+    int64_t size = matrix->width + terms->has_ones;
+    for (const square_place *place = places; place < places + count; place++)
+        TRY(RUN(context, linear, add_square, .triangle = totals, .pitch = plan.pitch, .size = size,
+                .factor = place->factor, .target = place->corner, .target_pitch = place->pitch,
+                .count = size * size));
+    scope_close(context, mark);
+    return RISQ_OK;
+}
+
+risq_status mean_products(risq_context *context, const product_terms *terms, double total_weight,
+                          int64_t size, double *products)
+{
+    scope_mark mark = scope_open(context);
+    square_place place = {.pitch = size, .factor = 1 / total_weight};
+    TRY(ZEROED_SCRATCH(context, place.corner, size * size));
+    TRY(add_products(context, terms, (row_sample){.step = 1}, &place, 1));
+    TRY(DOWNLOAD(context, products, place.corner, size * size));
     scope_close(context, mark);
     return RISQ_OK;
 }

@@ -9,19 +9,39 @@
 risq_status sum_survey(risq_context *context, const term_matrix *matrix, const double *weights,
                        double *found);
 
-/* weigh_terms over all the rows, into `totals`, [output][term + 1] on the device. */
-risq_status sum_weighted_terms(risq_context *context, const term_matrix *matrix,
-                               const double *centres, const double *factors, int32_t outputs,
-                               double *totals);
+/* measure_loss over all the rows, into `totals`, loss_sums of them on the host. It chooses the
+ * parts. */
+risq_status sum_loss(risq_context *context, measure_loss_args pass, double *totals);
 
-/* The column sums of `values`, [row][count] on the device, into `totals` on the host. */
+/* Zeros for [row][count] on the device, padded for sum_columns. */
+risq_status allocate_columns(risq_context *context, int64_t rows, int32_t count, double **values);
+
+/* Into `totals` on the host. */
 risq_status sum_columns(risq_context *context, const double *values, int64_t rows, int32_t count,
                         double *totals);
 
-/* The weighted sums of products of the centred terms and a last column of ones, as a symmetric
- * [term + 1][term + 1] in `products` on the host. `centres` and `weights` are on the device.
+/* The arrays are on the device. */
+typedef struct product_terms {
+    const term_matrix *matrix;
+    const double *centres;
+    const double *weights;
+    bool has_ones; /* as a last term */
+} product_terms;
+
+/* A square within a matrix on the device. */
+typedef struct square_place {
+    double *corner;
+    int64_t pitch;
+    double factor;
+} square_place;
+
+/* Adds to each place a multiple of the weighted sums of products of each two centred terms.
  * O(rows * terms^2 / sample.step). */
-risq_status sum_products(risq_context *context, const term_matrix *matrix, const double *centres,
-                         const double *weights, row_sample sample, double *products);
+risq_status add_products(risq_context *context, const product_terms *terms, row_sample sample,
+                         const square_place *places, int count);
+
+/* Their means over all the rows, at the start of a [size][size] of zeros on the host. */
+risq_status mean_products(risq_context *context, const product_terms *terms, double total_weight,
+                          int64_t size, double *products);
 
 #endif

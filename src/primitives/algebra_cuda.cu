@@ -4,12 +4,12 @@
  * product of a batch, and the triangle is covered panel by panel. */
 #include <dlfcn.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "core/connection.cuh"
 #include "primitives/ops.h"
 
 enum { AS_IT_IS, TRANSPOSED }; /* cublasOperation_t */
+enum { PANEL = 128 };
 enum { CUBLAS_OUT_OF_MEMORY = 3 };
 
 static risq_status checked(const executor *on, int status, const char *what)
@@ -48,7 +48,6 @@ static risq_status load_cublas(const executor *on, cublas *blas)
 
 risq_status cross_products_cuda(const executor *on, const cross_products_args *args)
 {
-    const int PANEL = getenv("PANEL") ? atoi(getenv("PANEL")) : 128;
     cublas *blas = &connection_of(on)->blas;
     risq_status status = blas->handle ? RISQ_OK : load_cublas(on, blas);
     if (status == RISQ_OK)
