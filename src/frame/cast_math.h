@@ -111,11 +111,11 @@ typedef struct fill_missing_args {
 
 PORTABLE void fill_missing_row(const fill_missing_args *args, int64_t row)
 {
-    const column_view *source = &args->source;
+    const column_view *view = &args->source;
     store_item(args->target, row, args->width,
-               view_is_missing(source, row)
+               view_is_missing(view, row)
                    ? args->bits
-                   : load_item(source->values, row * source->stride, args->width));
+                   : load_item(view->values, row * view->stride, args->width));
 }
 
 #endif
