@@ -23,7 +23,6 @@ risq_status coordinates_create(risq_context *context, const design *rows, int32_
     }
     TRY(UPLOAD(context, made->device_centres, made->centres, terms));
     made->loss = (row_loss){.outputs = outputs, .given.weights = rows->weights};
-    TRY(SCRATCH(context, made->loss.losses, rows->matrix.rows));
     return SCRATCH(context, made->loss.margins, rows->matrix.rows * outputs);
 }
 

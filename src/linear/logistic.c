@@ -4,8 +4,6 @@
 
 #include "linear/log_loss.h"
 #include "linear/quadratic.h"
-#include <stdio.h>
-#include <stdlib.h>
 
 /* Below this, rounding in the slopes is all that a decrement measures. */
 static const double LEAST_TOLERANCE = 1e-9;
@@ -76,9 +74,7 @@ static risq_status start(newton *n)
     for (int64_t i = 0; i < space->outputs && loss->has_intercept; i++)
         n->now.point[(i + 1) * space->stride - 1] =
             space->outputs == 1 ? log(weights[1] / weights[0]) : log(MAX(weights[i], least));
-    int64_t wanted =
-        MAX((int64_t)(getenv("SR") ? atoi(getenv("SR")) : SAMPLE_ROWS_A_TERM) * space->stride,
-            LEAST_SAMPLE_ROWS);
+    int64_t wanted = MAX((int64_t)SAMPLE_ROWS_A_TERM * space->stride, LEAST_SAMPLE_ROWS);
     n->sample = (row_sample){.step = MAX(space->matrix->rows / wanted, 1),
                              .seed = (uint64_t)n->options->random_state};
     return measure_log_loss(n->context, loss, n->now.point, &n->now.value, n->now.slopes);
@@ -148,9 +144,6 @@ static risq_status iterate(newton *n, bool *has_converged)
         TRY(report_progress(n->context, "fitting", n->steps, n->options->max_iter));
         TRY(aim(n));
         n->steps++;
-        if (getenv("TRACE"))
-            fprintf(stderr, "%d dec %.3g loss %.9f fresh %d step %d\n", n->steps, sqrt(n->promise),
-                    n->now.value, n->age, (int)n->sample.step);
         *has_converged = n->promise <= tolerance * tolerance;
         if (*has_converged) {
             n->now.point = n->target;
@@ -158,8 +151,6 @@ static risq_status iterate(newton *n, bool *has_converged)
         }
         int cuts;
         TRY(search_line(n, &cuts));
-        if (getenv("TRACE") && cuts)
-            fprintf(stderr, "cuts %d\n", cuts);
         n->age++;
         if (cuts == MOST_CUTS && n->age == 1 && n->sample.step == 1)
             break;

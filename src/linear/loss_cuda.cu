@@ -10,6 +10,7 @@
 #include "linear/ops.h"
 
 enum { TILE_BYTES = 40 << 10, BLOCKS_TOGETHER = 5, UNASKED_BYTES = 48 << 10 };
+enum { OWN_BYTES = 2 * ROW_BLOCK * sizeof(double) }; /* of the kernel's arrays beside the tile */
 enum { TEAM_ROWS = 4, MOST_STRANDS = 8, WIDE_COPY = 16 };
 
 typedef struct tiling {
@@ -28,6 +29,25 @@ template <typename Cell> static __device__ void copy_tile(Cell *tile, const Cell
         __pipeline_memcpy_async(tile + at, source + at, sizeof(Cell));
     __pipeline_commit();
     __pipeline_wait_prior(0);
+}
+
+static __device__ void prefetch_line(const void *address)
+{
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+/* The block's next tile comes as far as the L2 cache while it works on this one. */
+template <typename Cell>
+static __device__ void prefetch_tile(const measure_loss_args &args, int64_t first, int most_rows)
+{
+    const term_matrix &matrix = args.matrix;
+    const classed_rows &given = args.loss.given;
+    int64_t rows = MIN(most_rows, matrix.rows - first);
+    constexpr int LINE = 128 / sizeof(Cell);
+    for (int at = threadIdx.x * LINE; at < rows * matrix.width; at += ROW_BLOCK * LINE)
+        prefetch_line((const Cell *)matrix.values + first * matrix.width + at);
+    if (threadIdx.x < rows)
+        prefetch_line(given.weights + first + threadIdx.x);
 }
 
 template <typename Cell>
@@ -87,20 +107,25 @@ static __global__ __launch_bounds__(ROW_BLOCK, BLOCKS_TOGETHER) void measure_los
     const __grid_constant__ measure_loss_args args, tiling plan)
 {
     extern __shared__ __align__(WIDE_COPY) char memory[];
+    __shared__ double few_margins[ROW_BLOCK], losses[ROW_BLOCK];
     Cell *tile = (Cell *)memory;
     const term_matrix &matrix = args.matrix;
     for (int64_t first = (int64_t)blockIdx.x * plan.rows; first < matrix.rows;
          first += (int64_t)gridDim.x * plan.rows) {
         int rows = (int)MIN(plan.rows, matrix.rows - first);
-        double *margins = args.loss.margins + first * args.loss.outputs;
+        int outputs = args.loss.outputs;
+        double *margins =
+            rows * outputs <= ROW_BLOCK ? few_margins : args.loss.margins + first * outputs;
         copy_tile(tile, (const Cell *)matrix.values + first * matrix.width, rows * matrix.width);
+        prefetch_tile<Cell>(args, first + (int64_t)gridDim.x * plan.rows, plan.rows);
         __syncthreads();
         find_margins(args, plan.team, tile, rows, margins);
         __syncthreads();
         if (threadIdx.x < rows)
-            find_row_loss(&args.loss, first + threadIdx.x);
+            losses[threadIdx.x] =
+                find_row_loss(&args.loss, first + threadIdx.x, margins + threadIdx.x * outputs);
         __syncthreads();
-        add_slopes(args, plan.strands, tile, rows, margins, args.loss.losses + first);
+        add_slopes(args, plan.strands, tile, rows, margins, losses);
         __syncthreads();
     }
 }
@@ -109,17 +134,16 @@ template <typename Cell>
 static risq_status launch(const executor *on, const measure_loss_args *args)
 {
     const int width = args->matrix.width, row_bytes = width * (int)sizeof(Cell);
-    int fitting =
-        MIN((getenv("TB") ? atoi(getenv("TB")) << 10 : TILE_BYTES) / row_bytes, ROW_BLOCK);
+    int fitting = MIN(TILE_BYTES / row_bytes, ROW_BLOCK);
     int64_t strands = ROW_BLOCK / loss_sums(&args->matrix, args->loss.outputs);
     tiling plan = {.rows = fitting < TEAM_ROWS ? MAX(fitting, 1) : fitting / TEAM_ROWS * TEAM_ROWS,
                    .team = MIN(1 << bit_length((uint64_t)(width - 1) / TEAM_ROWS), WARP),
                    .strands = (int)MAX(MIN(MIN(strands, MOST_STRANDS), args->parts), 1)};
     int64_t blocks = MIN(args->parts / plan.strands, BLOCKS_TOGETHER * on->multiprocessors);
-    if (plan.rows * row_bytes > UNASKED_BYTES)
+    if (plan.rows * row_bytes > UNASKED_BYTES - OWN_BYTES)
         CUDA_TRY(on, cudaFuncSetAttribute(measure_loss_kernel<Cell>,
                                           cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                          on->shared_memory));
+                                          on->shared_memory - OWN_BYTES));
     measure_loss_kernel<Cell>
         <<<(unsigned)blocks, ROW_BLOCK, plan.rows * row_bytes, stream_of(on)>>>(*args, plan);
     return RISQ_OK;

@@ -47,9 +47,8 @@ typedef struct row_loss {
     int32_t outputs;
     term_matrix labels;
     classed_rows given; /* of a regression, only the weights */
-    double *margins;    /* [row][output] */
+    double *margins;    /* [row][output]: room for an op to use */
     double *shares;     /* [row][class] */
-    double *losses;
 } row_loss;
 
 PORTABLE double squared_loss(const row_loss *loss, int64_t row, double *margins)
@@ -93,16 +92,16 @@ PORTABLE double softmax_loss(const row_loss *loss, int64_t row, double *margins)
     return behind + log1p(rest);
 }
 
-/* Writes a row's loss, and turns its margins into that loss's slopes. Both are weighted. */
-PORTABLE void find_row_loss(const row_loss *loss, int64_t row)
+/* Returns a row's loss, and turns its margins into that loss's slopes. Both are weighted. */
+PORTABLE double find_row_loss(const row_loss *loss, int64_t row, double *margins)
 {
-    double *margins = loss->margins + row * loss->outputs, weight = loss->given.weights[row];
+    double weight = loss->given.weights[row];
     double value = loss->labels.values  ? squared_loss(loss, row, margins)
                    : loss->outputs == 1 ? binary_loss(loss, row, margins)
                                         : softmax_loss(loss, row, margins);
-    loss->losses[row] = weight * value;
     for (int32_t i = 0; i < loss->outputs; i++)
         margins[i] *= weight;
+    return weight * value;
 }
 
 /* The loss's curvature along the difference of two classes' margins. */

@@ -81,7 +81,7 @@ PORTABLE void measure_loss_item(const measure_loss_args *args, int64_t part, boo
         double *margins = loss->margins + row * loss->outputs;
         for (int32_t output = 0; output < loss->outputs; output++)
             margins[output] = margin_of_terms(args, row, output, is_double);
-        find_row_loss(loss, row);
+        own[count - 1] += find_row_loss(loss, row, margins);
         for (int32_t output = 0; output < loss->outputs; output++) {
             double slope = margins[output], *sums = own + output * (width + 1);
 #pragma omp simd
@@ -90,7 +90,6 @@ PORTABLE void measure_loss_item(const measure_loss_args *args, int64_t part, boo
                                        args->centres[term]);
             sums[width] += slope;
         }
-        own[count - 1] += loss->losses[row];
     }
 }
 

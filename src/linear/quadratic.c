@@ -44,12 +44,6 @@ void scale_system(const double *matrix, int32_t size, const bool *chosen, scaled
     }
 }
 
-risq_status prepare_quadratic(risq_context *context, quadratic *problem)
-{
-    TRY(HOST_SCRATCH(context, problem->is_free, problem->size));
-    return allocate_system(context, problem->size, &problem->face);
-}
-
 static int sign_of(double value)
 {
     return (value > 0) - (value < 0);
@@ -60,10 +54,19 @@ static bool has_corner(const quadratic *problem, int32_t place)
     return problem->is_positive || problem->l1[place] > 0;
 }
 
+risq_status prepare_quadratic(risq_context *context, quadratic *problem)
+{
+    for (int32_t i = 0; i < problem->size; i++)
+        problem->has_corners |= has_corner(problem, i);
+    TRY(HOST_SCRATCH(context, problem->is_free, problem->size));
+    return allocate_system(context, problem->size, &problem->face);
+}
+
 static void move(const quadratic *problem, int32_t place, double to, double *point, double *slopes)
 {
-    add_multiple(slopes, to - point[place], problem->curvature + (int64_t)place * problem->size,
-                 problem->size);
+    if (problem->has_corners)
+        add_multiple(slopes, to - point[place], problem->curvature + (int64_t)place * problem->size,
+                     problem->size);
     point[place] = to;
 }
 
@@ -189,10 +192,8 @@ static risq_status descend(risq_context *context, quadratic *problem, double *po
 risq_status minimise_quadratic(risq_context *context, quadratic *problem, double *point,
                                double *slopes, descent *outcome)
 {
-    bool is_smooth = true;
-    for (int32_t i = 0; i < problem->size; i++)
-        is_smooth &= !has_corner(problem, i);
     *outcome = (descent){0};
-    return is_smooth ? step_on_face(context, problem, point, slopes, &outcome->has_converged)
-                     : descend(context, problem, point, slopes, outcome);
+    return problem->has_corners
+               ? descend(context, problem, point, slopes, outcome)
+               : step_on_face(context, problem, point, slopes, &outcome->has_converged);
 }

@@ -33,6 +33,7 @@ typedef struct quadratic {
     int64_t most_sweeps;
     bool shuffles;
     uint64_t seed;
+    bool has_corners; /* an L1 penalty or a bound */
     /* The Cholesky factor on the coordinates that were free last. Whoever changes the curvature
      * clears `has_factor`. */
     bool has_factor;
@@ -40,7 +41,7 @@ typedef struct quadratic {
     scaled_system face;
 } quadratic;
 
-/* Makes room for the factor, in the scope. */
+/* Sets `has_corners`, and makes room for the factor in the scope. */
 risq_status prepare_quadratic(risq_context *context, quadratic *problem);
 
 typedef struct descent {
@@ -48,8 +49,8 @@ typedef struct descent {
     bool has_converged;
 } descent;
 
-/* Moves `point` to the minimum, and keeps `slopes` those of the smooth part. A problem with no
- * corners takes one Cholesky factorisation, and no sweeps. */
+/* Moves `point` to the minimum. With corners, `slopes` become those of the smooth part there. With
+ * none it takes one Cholesky factorisation, and no sweeps. */
 risq_status minimise_quadratic(risq_context *context, quadratic *problem, double *point,
                                double *slopes, descent *outcome);
 

@@ -29,10 +29,10 @@ risq_status solve_cholesky(risq_context *context, const double *factor, int32_t 
                            double *vector)
 {
     const openblas *blas;
-    int one = 1, fault;
+    const int one = 1;
     TRY(borrow_openblas(context, &blas));
-    if (size > 0)
-        blas->dpotrs("L", &size, &one, factor, &size, vector, &size, &fault, 1);
+    for (const char *way = "NT"; *way && size > 0; way++)
+        blas->dtrsv("L", way, "N", &size, factor, &size, vector, &one, 1, 1, 1);
     return RISQ_OK;
 }
 

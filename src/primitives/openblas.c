@@ -65,7 +65,7 @@ risq_status borrow_openblas(risq_context *context, const openblas **routines)
     TRY(find(context, &opened, "dgemm_", &made->routines.dgemm));
     TRY(find(context, &opened, "dsyrk_", &made->routines.dsyrk));
     TRY(find(context, &opened, "dpotrf_", &made->routines.dpotrf));
-    TRY(find(context, &opened, "dpotrs_", &made->routines.dpotrs));
+    TRY(find(context, &opened, "dtrsv_", &made->routines.dtrsv));
     TRY(find(context, &opened, "dpocon_", &made->routines.dpocon));
     TRY(find(context, &opened, "dsyevd_", &made->routines.dsyevd));
     TRY(find(context, &opened, "dgels_", &made->routines.dgels));

@@ -14,8 +14,8 @@ typedef struct openblas {
                   const double *, const int *, const double *, double *, const int *, size_t,
                   size_t);
     void (*dpotrf)(const char *, const int *, double *, const int *, int *, size_t);
-    void (*dpotrs)(const char *, const int *, const int *, const double *, const int *, double *,
-                   const int *, int *, size_t);
+    void (*dtrsv)(const char *, const char *, const char *, const int *, const double *,
+                  const int *, double *, const int *, size_t, size_t, size_t);
     void (*dpocon)(const char *, const int *, const double *, const int *, const double *, double *,
                    double *, int *, int *, size_t);
     void (*dsyevd)(const char *, const char *, const int *, double *, const int *, double *,
