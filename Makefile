@@ -55,11 +55,14 @@ test test-gpu:
 test-long: export RISQ_LONG_TESTS = 1
 test-long: test
 
+BENCHMARKS = windows frames grouping trees predict forest main_job live serve
+BENCHMARKS += preprocessing linear search $(if $(BENCH_ARGS),,credit)
+
 bench: EXTRA = bench
-bench: MODULES += $(SERVE) polars xgboost lightgbm $(if $(shell command -v nvidia-smi),cupy)
+bench: MODULES += $(SERVE) polars xgboost lightgbm pandas $(REPORT) $(if $(shell command -v nvidia-smi),cupy torch)
 bench:
 	$(compile)
-	@failed=0; for name in windows frames grouping trees predict forest main_job live serve; do \
+	@failed=0; for name in $(BENCHMARKS); do \
 	    $(RUN) python bench/$$name.py $(BENCH_ARGS) || failed=1; \
 	done; exit $$failed
 

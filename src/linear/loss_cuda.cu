@@ -4,7 +4,6 @@
  *
  * A block keeps to its own parts of the sums and takes its tiles in order, so nothing is atomic. */
 #include <cuda_pipeline.h>
-#include <stdlib.h>
 
 #include "core/cuda.cuh"
 #include "linear/ops.h"

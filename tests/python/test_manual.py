@@ -21,6 +21,7 @@ def python_in(page):
         "expressions.md",
         "frames.md",
         "grouping.md",
+        "linear.md",
         "metrics.md",
         "scorecards.md",
         "selection.md",
