@@ -87,6 +87,7 @@ def test_the_model_keeps_what_the_file_settled_and_scores_alike(command, scores)
 @pytest.mark.parametrize("flags", [(), ("--state", "state")])
 def test_live_text_is_read_as_the_training_files_was(command, scores, monkeypatch, flags):
     """No one value shows that 1.234 is over a thousand, or that 01.04.2025 is in April."""
+    pytest.importorskip("orjson")
     lines = Path("odd.csv").read_text(encoding="utf-8-sig").splitlines()
     Path("past.csv").write_text("\n".join(lines[:63]), encoding="utf-8")
     sent = []

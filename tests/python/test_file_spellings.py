@@ -12,7 +12,6 @@ import pytest
 
 import risq
 from live_checks import small_scorer
-from risq.durable.model import Model, Overrides
 from risq.files.options import InputOptions
 
 BERLIN = {"time_zone": "Europe/Berlin"}
@@ -56,6 +55,9 @@ def test_amounts_need_no_option_in_a_file_and_mean_the_same_live(
     assert read(pa.table({"x": list(spelled)}), types={"x": "number"})["x"].to_pylist() == expected
     lines = "".join(json.dumps({"x": each}) + "\n" for each in [*spelled, 0.0])
     assert read(lines, "a.jsonl")["x"].to_pylist() == [*expected, 0]
+    pytest.importorskip("orjson", reason="the files agree, but live values need orjson")
+    from risq.durable.model import Model, Overrides
+
     scorer_with(decimal=decimal).save(tmp_path / "model.risq")
     meaning = Model((tmp_path / "model.risq").read_bytes(), Overrides()).feeds[None].meaning
     assert [meaning.of({"v": each})["v"] for each in spelled] == expected

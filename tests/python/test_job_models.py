@@ -116,6 +116,7 @@ def test_each_kind_scores_alike_in_batch_live_and_in_a_log(
     assert {"job", "branch", "income"} <= set(found["reason_1"] + found["reason_2"])
     assert scorer.live(past).score(events).tolist() == found["score"]
 
+    pytest.importorskip("orjson", reason="batch and live agree, but a log needs orjson")
     sent = [*events.to_pylist(), {"label": {"id": events["id"][0].as_py(), "bad": 2}}]
     lines = "".join(json.dumps(each, default=str) + "\n" for each in sent)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(lines.encode())))

@@ -1,6 +1,5 @@
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 from scipy import sparse
@@ -157,8 +156,8 @@ def test_each_array_comes_back_as_its_own_kind(device):
     frame = risq.Frame(table, device=device)
     kinds = [
         *(values, values.tolist(), table, frame, frame["a"], sparse.csr_array(values[:, None])),
-        *(pd.DataFrame(table), pd.Series(values, index=values[::-1]), pl.DataFrame(table)),
-        *(pl.Series(values), pa.table(table), pa.array(values), pa.chunked_array([values])),
+        *(pd.DataFrame(table), pd.Series(values, index=values[::-1])),
+        *(pa.table(table), pa.array(values), pa.chunked_array([values])),
     ]
     parts = train_test_split(*kinds, random_state=5)
     for place, part in enumerate(parts):
@@ -168,6 +167,15 @@ def test_each_array_comes_back_as_its_own_kind(device):
         plain = part["a"] if isinstance(part, dict) else part
         plain = plain.toarray() if sparse.issparse(plain) else plain
         assert np.asarray(plain).ravel().tolist() == parts[place % 2].tolist()
+
+
+def test_polars_comes_back_as_polars():
+    pl = pytest.importorskip("polars")
+    values = np.arange(20.0)
+    parts = train_test_split(values, pl.DataFrame({"a": values}), pl.Series(values), random_state=5)
+    assert [type(part) for part in parts[2:]] == [pl.DataFrame] * 2 + [pl.Series] * 2
+    for place, part in enumerate(parts):
+        assert np.asarray(part).ravel().tolist() == parts[place % 2].tolist()
 
 
 @pytest.mark.parametrize("name", ["cupy", "torch"])
