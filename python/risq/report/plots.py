@@ -82,7 +82,7 @@ def _draw_each(axes: Axes, frames: Mapping[str, Frame], x: str, y: str, **style:
     """The last is the one that is judged."""
     for place, (name, frame) in enumerate(frames.items(), 1):
         look = {"color": _MAIN} if place == len(frames) else {"color": _SECOND, "linestyle": "--"}
-        axes.plot(frame[x].to_numpy(), frame[y].to_numpy(), label=name, **(style | look))
+        axes.plot(frame[x].to_numpy(), frame[y].to_numpy(), label=name, **style)[0].set(**look)
 
 
 def _diagonal(axes: Axes) -> None:
