@@ -8,7 +8,7 @@ import numpy as np
 
 from risq._capsules import import_arrow, import_dlpack, speaks_arrow
 from risq._native import Handle, create, decode, device_name, encode_all, ffi, lib
-from risq.errors import InputError, blaming
+from risq.errors import InputError, MixedValuesError, blaming
 
 _ARROW_TIME_UNITS = ("D", "s", "ms", "us", "ns")
 
@@ -100,10 +100,15 @@ def _through_pyarrow(values: object) -> Handle:
             "it has an integer that does not fit int64. Pass a NumPy array of uint64, or text."
         ) from None
     except (pa.ArrowException, TypeError, UnicodeError) as error:
-        raise InputError(f"its values are not all of one type that risq reads: {error}") from None
+        raise MixedValuesError(
+            f"its values are not all of one type that risq reads: {error}. A column of this "
+            "argument must be all strings, all numbers or all times."
+        ) from None
 
 
 def _from_numpy(array: np.ndarray[Any, Any]) -> Handle:
+    if array.dtype.kind == "c":
+        raise InputError("Complex data not supported. Convert complex numbers to real ones.")
     if array.dtype.kind not in "biufMOTU":
         raise InputError(f"it holds {array.dtype}. Convert it to real numbers, times or text.")
     if not array.dtype.isnative:

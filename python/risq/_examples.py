@@ -11,14 +11,26 @@ from risq._convert import (
     moved,
     optional_column,
 )
-from risq._native import Handle, create, ffi, lib
+from risq._native import Handle, create, ffi, lib, warn
 from risq.errors import InputError, blaming
-from risq.frame import Column, array_like
+from risq.frame import Column, Frame, array_like
 
 
 def require_labels(y: object) -> None:
     if y is None:
         raise InputError("fit requires y to be passed, but the target y is None")
+
+
+def warn_of_column_vector(y: object) -> None:
+    """As scikit-learn does. A Frame of one column is risq's own way to pass labels."""
+    if tuple(getattr(y, "shape", ())[1:]) == (1,) and not isinstance(y, Frame):
+        from sklearn.exceptions import DataConversionWarning
+
+        warn(
+            "A column-vector y was passed when a 1d array was expected. Give y the shape (rows,), "
+            "as ravel() does.",
+            DataConversionWarning,
+        )
 
 
 def optional_frame(data: object, what: str) -> Handle:

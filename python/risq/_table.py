@@ -87,6 +87,10 @@ def _require_order(given: list[str], names: list[str]) -> None:
     )
 
 
+def empty_error(noun: str, shape: Collection[int]) -> InputError:
+    return InputError(f"X has 0 {noun}(s) (shape={tuple(shape)}) while a minimum of 1 is required.")
+
+
 class Table:
     """The X of a fit or a prediction, as a C frame."""
 

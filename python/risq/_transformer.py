@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from risq._convert import Needs, columns_of, has_names, is_from, is_sparse, names_of
 from risq._examples import Examples
 from risq._native import Handle, create, decode, encode_all, ffi, lib, listed, receiving
-from risq._table import Table
+from risq._table import Table, empty_error
 from risq.errors import InputError
 from risq.frame import Column, Frame, array_like
 
@@ -84,9 +84,7 @@ def table_to_fit(X: object) -> Table:
     shape = getattr(X, "shape", table.shape)
     for count, noun in zip(shape, ("sample", "feature"), strict=False):
         if count == 0:
-            raise InputError(
-                f"X has 0 {noun}(s) (shape={tuple(shape)}) while a minimum of 1 is required."
-            )
+            raise empty_error(noun, shape)
     return table
 
 

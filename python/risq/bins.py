@@ -6,7 +6,7 @@ import math
 from risq._convert import Needs, copied, copied_column, optional_column
 from risq._examples import Examples
 from risq._native import Handle, create, lib, operation, whole_number
-from risq._table import Table
+from risq._table import Table, empty_error
 from risq.errors import InputError
 
 
@@ -72,6 +72,8 @@ def source_of(X: object) -> object:
 def examples_of(X: object, features: Handle, *targets: object) -> Examples:
     """`features` is the frame of X; under other names, it is binned again. The targets are y, the
     weights and the base margin."""
+    if not lib.risq_frame_width(features):
+        raise empty_error("feature", getattr(X, "shape", (0, 0)))
     examples = Examples.of(features, *targets)
     if isinstance(X, Bins) and features is X._table.frame:
         return dataclasses.replace(examples, bins=X._handle)

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 from risq import _model, _trees
 from risq._classes import classes_column, classified, for_classes, labels_for, warn_unless_numbered
 from risq._convert import Needs, names_of
-from risq._examples import Examples, require_labels
+from risq._examples import Examples, require_labels, warn_of_column_vector
 from risq._fitting import are_same, evaluation_sets, name_of, split_metrics, with_weights
 from risq._model import Range
 from risq._native import FilePath, Handle, ffi, lib, operation
@@ -183,6 +183,7 @@ class _Boosted(Trees):
         self, given: Sequence[tuple[Any, ...]], earlier: Handle | None
     ) -> tuple[Task, Orders]:
         """Each of `given` is (X, y, weights, base margin). The first is for training."""
+        warn_of_column_vector(given[0][1])
         wanted = _model.wanted_by(earlier) if earlier else None
         read, table = self._one_set(wanted, *given[0])
         training = self._labelled(read, classes_column(earlier) if earlier else ffi.NULL)

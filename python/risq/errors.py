@@ -12,6 +12,10 @@ class InputError(Error, ValueError):
     """A bad argument, expression or value."""
 
 
+class MixedValuesError(InputError, TypeError):
+    """Objects of no one type that risq reads, which NumPy and scikit-learn call a TypeError."""
+
+
 class OutOfMemoryError(Error, MemoryError):
     """On the host or the GPU. Later calls work as usual."""
 
@@ -38,7 +42,8 @@ def blaming(what: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{what}: {error}") from None
+        kind = MixedValuesError if isinstance(error, MixedValuesError) else InputError
+        raise kind(f"{what}: {error}") from None
 
 
 def placed(error: Error, noun: str, place: int, count: int) -> Error:

@@ -20,7 +20,7 @@ from sklearn.exceptions import NotFittedError
 from risq import _model, _transformer, _trees, metrics
 from risq._classes import classes_of, classified, labels_for
 from risq._convert import Needs, are_places, names_of
-from risq._examples import Examples, optional_frame, require_labels
+from risq._examples import Examples, optional_frame, require_labels, warn_of_column_vector
 from risq._native import (
     FilePath,
     Handle,
@@ -148,8 +148,11 @@ class Estimator(Base):
     _family = "model"
     _absent: ClassVar[float] = 0.0
     """What a sparse matrix holds where it stores nothing."""
+    _takes_several_targets: ClassVar[bool] = False
 
     def _examples(self, X: object, y: object, sample_weight: object) -> Examples:
+        if not self._takes_several_targets:
+            warn_of_column_vector(y)
         return examples_of(X, table_of(X, self._absent).frame, y, sample_weight)
 
     def _options_in_c(self, examples: Examples) -> Handle:
@@ -206,6 +209,7 @@ class Estimator(Base):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.target_tags.multi_output = self._takes_several_targets
         return tags
 
 

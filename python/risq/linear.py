@@ -95,6 +95,7 @@ class _Regression(Linear, Regressor):
     """A `y` of several columns gets a row of `coef_` for each."""
 
     _kind = "linear"
+    _takes_several_targets = True
     _method: ClassVar[str]
     _keeps_one_column: ClassVar[bool] = False
     """Whether a `y` of shape (rows, 1) gives results of two dimensions, as in scikit-learn."""
@@ -122,7 +123,7 @@ class _Regression(Linear, Regressor):
     def fit(self, X: object, y: object, sample_weight: object = None) -> Self:
         """Rows of weight 0 are as if absent."""
         require_labels(y)
-        shape = np.shape(y) if isinstance(y, list | tuple) else getattr(y, "shape", ())
+        shape: Any = np.shape(y) if isinstance(y, list | tuple) else getattr(y, "shape", ())
         width = shape[1] if len(shape) == 2 and not is_sparse(y) else 0
         self._has_columns = width == 1 and self._keeps_one_column
         if width < 2:
@@ -139,11 +140,6 @@ class _Regression(Linear, Regressor):
     def predict(self, X: object) -> Any:
         present = _model.as_matrix if self._has_columns else _model.as_values
         return present(*self._evaluate(X, lib.RISQ_OUTPUT_PREDICTION))
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags
 
 
 class LinearRegression(_Regression):

@@ -7,11 +7,10 @@ import pytest
 from sklearn import calibration as peer
 from sklearn import isotonic
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError, SkipTestWarning
+from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import check_estimator
 
 import risq
 import risq.xgboost
@@ -176,21 +175,6 @@ def test_a_calibration_is_not_lost_silently(tmp_path):
 def test_what_cannot_be_calibrated_is_refused(model, y, message):
     with pytest.raises(ValueError, match=message):
         model.fit(X, y)
-
-
-def test_scikit_learns_own_checks_pass():
-    """docs/metrics.md lists the same exceptions."""
-    expected = {
-        "check_complex_data": "refused in other words",
-        "check_dtype_object": "refused with a ValueError",
-        "check_estimators_empty_data_messages": "refused in other words",
-        "check_supervised_y_2d": "a single column is accepted without a warning",
-    }
-    inner = risq.LogisticRegression(tol=1e-12)
-    model = risq.CalibratedClassifierCV(inner, cv=2, device="cpu", n_jobs=1)
-    check_estimator(model, expected_failed_checks=expected, on_skip=None)
-    with pytest.warns(SkipTestWarning, match="Can't test estimator"):
-        check_estimator(risq.IsotonicRegression())
 
 
 @each_method

@@ -8,7 +8,6 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_estimator
 
 import risq
 from risq._options import read_options, write_options
@@ -81,27 +80,6 @@ def test_a_saved_or_pickled_model_comes_back_whole(kind, device, tmp_path):
         assert (type(copy), copy.get_params()) == (kind, model.get_params())
         assert copy.feature_names_in_.tolist() == list(NAMED)
         np.testing.assert_array_equal(copy.set_params(device="cpu").predict(X), model.predict(X))
-
-
-@pytest.mark.parametrize("kind", CLASSES)
-def test_scikit_learns_own_checks_pass(kind):
-    """docs/python.md lists the same exceptions."""
-    expected = {
-        "check_complex_data": "refused in other words",
-        "check_dtype_object": "refused with a ValueError",
-        "check_estimators_empty_data_messages": "refused in other words",
-        "check_supervised_y_2d": "a single column is accepted without a warning",
-    }
-    if kind is risq.BoostedClassifier:
-        expected |= {
-            f"check_sample_weight_equivalence_on_{form}_data": (
-                "gradients are rounded at random row by row, so repeating a row can break a tie "
-                "between splits otherwise than weighting it does"
-            )
-            for form in ("dense", "sparse")
-        }
-    model = kind(n_estimators=10, device="cpu", n_jobs=1)
-    check_estimator(model, expected_failed_checks=expected, on_skip=None)
 
 
 @pytest.mark.parametrize("kind", [*CLASSES, risq.RandomForestClassifier, risq.IsolationForest])

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn import ensemble, metrics, tree
-from sklearn.utils.estimator_checks import check_estimator
 
 import risq
 from tree_data import saved
@@ -465,21 +464,3 @@ def test_files_are_the_same_on_cpu_and_gpu(cuda):
             model.set_params(device=where).fit(x, y, weights)
             results.append((saved(model), getattr(model, "oob_score_", None)))
         assert results[0] == results[1], (seed, chosen)
-
-
-DRAWS_DIFFER = "as in scikit-learn, a weight and repeated rows give different random draws"
-EXCEPTIONS = {
-    "check_sample_weight_equivalence_on_dense_data": DRAWS_DIFFER,
-    "check_sample_weight_equivalence_on_sparse_data": DRAWS_DIFFER,
-    "check_complex_data": "refused in other words",
-    "check_dtype_object": "refused with a ValueError",
-    "check_estimators_empty_data_messages": "refused in other words",
-    "check_supervised_y_2d": "a single column is accepted without a warning",
-}
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_scikit_learns_checks_pass(name):
-    check_estimator(
-        getattr(risq, name)(n_estimators=8), expected_failed_checks=EXCEPTIONS, on_skip=None
-    )

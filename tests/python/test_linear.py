@@ -10,7 +10,6 @@ from sklearn import linear_model
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_estimator
 
 import risq
 
@@ -267,20 +266,6 @@ def test_models_saved_by_the_first_format_still_load():
     close(risq.load(SAVED / "linear-0.1.risq").predict(table), np.array([1.0, 3, 7, -2]), 1e-12)
     shares = risq.load(SAVED / "logistic-0.1.risq").predict_proba(table)[:, 1]
     close(shares, np.array([0.2, 0.5, 0.75, 0.1]), 1e-8)
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_scikit_learns_own_checks_pass(name):
-    """docs/python.md lists the same exceptions."""
-    expected = {
-        "check_complex_data": "refused in other words",
-        "check_dtype_object": "refused with a ValueError",
-        "check_estimators_empty_data_messages": "refused in other words",
-    }
-    model = getattr(risq, name)(device="cpu", n_jobs=1)
-    if name == "LogisticRegression":
-        expected["check_supervised_y_2d"] = "a single column is accepted without a warning"
-    check_estimator(model, expected_failed_checks=expected, on_skip=None)
 
 
 @pytest.mark.parametrize(

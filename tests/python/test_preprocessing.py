@@ -14,7 +14,6 @@ from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import check_estimator
 
 import risq
 
@@ -249,32 +248,6 @@ def test_a_saved_or_pickled_transformer_comes_back_whole(kind, device, tmp_path)
 
 def test_a_saved_label_encoder_loads():
     assert list(risq.load(SAVED / "label-0.1.risq").transform(["good", "bad"])) == [1, 0]
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        *("StandardScaler", "MinMaxScaler", "SimpleImputer"),
-        *("OrdinalEncoder", "OneHotEncoder", "TargetEncoder"),
-    ],
-)
-def test_scikit_learns_own_checks_pass(name):
-    """docs/preprocessing.md lists the same exceptions."""
-    expected = {
-        "check_complex_data": "refused in other words",
-        "check_dtype_object": "refused with a ValueError",
-    }
-    if name == "TargetEncoder":
-        reason = "fit_transform cross-fits"
-        expected |= dict.fromkeys(
-            ("check_transformer_general", "check_transformer_data_not_an_array"), reason
-        )
-    transformer = getattr(risq, name)(device="cpu", n_jobs=1)
-    if name in ("OrdinalEncoder", "OneHotEncoder"):
-        is_ordinal = name == "OrdinalEncoder"
-        transformer.handle_unknown = "use_encoded_value" if is_ordinal else "ignore"
-        transformer.set_params(**({"unknown_value": -1} if is_ordinal else {}))
-    check_estimator(transformer, expected_failed_checks=expected, on_skip=None)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,6 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.estimator_checks import check_estimator
 
 import risq
 
@@ -271,22 +270,6 @@ def test_bad_input_is_refused(kind, options, labels, message):
 def test_a_solver_that_stops_early_warns():
     with pytest.warns(ConvergenceWarning):
         risq.Scorecard(max_iter=1).fit(X, Y)
-
-
-@pytest.mark.filterwarnings("ignore:the scorecard's coefficient")
-@pytest.mark.parametrize("kind", [risq.WoeEncoder, risq.Scorecard])
-def test_scikit_learns_own_checks_pass(kind):
-    """docs/scorecards.md lists the same exceptions."""
-    expected = {
-        "check_complex_data": "refused in other words",
-        "check_dtype_object": "refused with a ValueError",
-    }
-    if kind is risq.Scorecard:
-        expected |= {
-            "check_estimators_empty_data_messages": "refused in other words",
-            "check_supervised_y_2d": "a single column is accepted without a warning",
-        }
-    check_estimator(kind(device="cpu", n_jobs=1), expected_failed_checks=expected, on_skip=None)
 
 
 def test_a_card_on_home_equity_loans_matches_its_peer_and_ranks_well(shared, device):

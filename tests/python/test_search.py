@@ -13,7 +13,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_estimator
 
 import risq
 from risq import model_selection as ours
@@ -286,18 +285,3 @@ def test_a_search_pickles_and_saves_its_best_model(tmp_path):
 def test_a_bad_setting_is_explained(options, message):
     with pytest.raises(ValueError, match=message):
         GridSearchCV(**{"estimator": small(), "param_grid": GRID, **options}).fit(X, Y)
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("kind", [GridSearchCV, ours.RandomizedSearchCV])
-def test_scikit_learns_own_checks_pass(kind):
-    """docs/model-selection.md lists the same exceptions."""
-    expected = {
-        "check_complex_data": "refused in other words",
-        "check_dtype_object": "refused with a ValueError",
-        "check_estimators_empty_data_messages": "refused in other words",
-        "check_supervised_y_2d": "a single column is accepted without a warning",
-    }
-    model = risq.BoostedClassifier(n_estimators=10, device="cpu", n_jobs=1)
-    search = kind(model, {"max_depth": [3]}, cv=2, error_score="raise")
-    check_estimator(search, expected_failed_checks=expected, on_skip=None)

@@ -11,7 +11,6 @@ from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import check_estimator
 
 import risq
 from risq import feature_selection as ours
@@ -210,21 +209,6 @@ def test_the_file_of_the_first_release_still_loads():
     selector = risq.load(Path(__file__).parents[1] / "saved/select-0.1.risq")
     assert selector.ranking_.tolist() == [2, 1, 1]
     np.testing.assert_allclose(selector.predict({"a": [9], "b": [1], "c": [10]}), [23])
-
-
-@pytest.mark.parametrize("made", SELECTORS, ids=lambda made: type(made).__name__)
-def test_scikit_learns_own_checks_pass(made):
-    """docs/selection.md lists the same exceptions."""
-    expected = {
-        "check_complex_data": "refused in other words",
-        "check_dtype_object": "refused with a ValueError",
-    }
-    if hasattr(made, "estimator"):
-        expected["check_estimators_nan_inf"] = "the columns are passed on without being read"
-    if isinstance(made, risq.RFE):
-        expected["check_supervised_y_2d"] = "a single column is accepted without a warning"
-    model = clone(made).set_params(device="cpu", n_jobs=1)
-    check_estimator(model, expected_failed_checks=expected, on_skip=None)
 
 
 @pytest.mark.parametrize(

@@ -159,7 +159,9 @@ class _Search:
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
-        tags.input_tags.allow_nan = get_tags(self.estimator).input_tags.allow_nan
+        inner = get_tags(self.estimator)
+        tags.input_tags.allow_nan = inner.input_tags.allow_nan
+        tags.target_tags.multi_output = inner.target_tags.multi_output
         return tags
 
     def save(self, path: FilePath) -> None:
