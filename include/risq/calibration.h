@@ -42,7 +42,8 @@ RISQ_API risq_status risq_model_calibrate_predictions(
     risq_calibration_scale scale, const risq_examples *predicted, risq_model **calibrated);
 
 /* One model whose probabilities are the mean of those of `count` calibrated ones, which have the
- * same classes. Of two or more, it has no margins, contributions or trees. */
+ * same classes. Of two or more, it has no margins, contributions, trees, coefficients, points or
+ * importances. */
 RISQ_API risq_status risq_model_average(risq_context *context, const risq_model *const *models,
                                         int64_t count, risq_model **averaged);
 

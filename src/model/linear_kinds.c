@@ -5,7 +5,7 @@
 #include "linear/logistic.h"
 #include "linear/regression.h"
 #include "metrics/targets.h"
-#include "model/model.h"
+#include "model/calibration.h"
 
 enum { MOST_CLASSES = 256 };
 
@@ -282,6 +282,7 @@ static risq_status describe(risq_context *context, const risq_model *model, risq
     REQUIRE(context, fit);
     if (model->kind->methods != &linear_methods)
         return FAIL(context, RISQ_INVALID, "a \"%s\" model is not linear", model->kind->name);
+    TRY(require_one_member(context, model, "coefficients"));
     const linear_model *own = model->fitted;
     risq_linear_fit found;
     TRY(read_sized(context, fit, &found, sizeof found));

@@ -1,6 +1,8 @@
 /* Using a fitted scorecard. */
 #include "model/scorecard.h"
 
+#include "model/calibration.h"
+
 static const double CELL_SECONDS = 4e-9;
 
 risq_status scorecard_create(risq_context *context, const risq_scorecard_options *options,
@@ -139,13 +141,14 @@ const fitted_methods scorecard_methods = {
 
 static const scorecard *card_of(const risq_model *model)
 {
-    return model->kind == &scorecard_kind ? model->fitted : NULL;
+    return model->kind == &scorecard_kind && risq_model_members(model) == 1 ? model->fitted : NULL;
 }
 
 static risq_status require_card(risq_context *context, const risq_model *model,
                                 const scorecard **card)
 {
     REQUIRE(context, model);
+    TRY(require_one_member(context, model, "points"));
     *card = card_of(model);
     if (!*card)
         return FAIL(context, RISQ_INVALID, "a \"%s\" model has no points", model->kind->name);

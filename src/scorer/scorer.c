@@ -1,6 +1,7 @@
 #include "scorer/scorer.h"
 
 #include "frame/distinct.h"
+#include "model/calibration.h"
 #include "scorer/input_types.h"
 
 typedef struct input_list {
@@ -115,6 +116,8 @@ risq_status scorer_assemble(risq_context *context, const recipe *plan, const ris
     if (model && risq_model_outputs(model) != 1)
         return FAIL(context, RISQ_INVALID, ONE_SCORE ", and this model has %lld outputs",
                     (long long)risq_model_outputs(model));
+    if (model && risq_model_members(model) > 1) /* live scoring would use only the first */
+        return FAIL(context, RISQ_INVALID, "a scorer cannot hold an average of models");
     risq_scorer *made;
     TRY(NEW_OBJECT(context, made));
     TRY(adopt(context, made, plan));

@@ -1,5 +1,6 @@
 /* The selectors that go by a model's importances. */
 #include "core/container.h"
+#include "model/calibration.h"
 #include "model/trees.h"
 #include "selection/importances.h"
 #include "selection/selector.h"
@@ -48,6 +49,7 @@ static risq_status from_model(risq_context *context, const risq_selector_options
                               const risq_model *model, risq_transformer **selector)
 {
     REQUIRE(context, model);
+    TRY(require_one_member(context, model, "importances"));
     selecting work;
     placed_score *sorted;
     TRY(selector_begin(context, options, RISQ_SELECT_FROM_MODEL, RISQ_SELECT_FROM_MODEL,

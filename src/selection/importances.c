@@ -1,6 +1,7 @@
 #include "selection/importances.h"
 
 #include "linear/linear_model.h"
+#include "model/calibration.h"
 #include "model/scorecard.h"
 #include "model/trees.h"
 #include "risq/selection.h"
@@ -79,6 +80,7 @@ static void add_card_variances(const scorecard *card, double *variances)
 
 risq_status model_importances(risq_context *context, const risq_model *model, double *values)
 {
+    TRY(require_one_member(context, model, "importances"));
     if (model->kind == &boost_kind || model->kind == &forest_kind)
         return tree_importances(context, model,
                                 model->kind == &boost_kind ? RISQ_IMPORTANCE_GAIN

@@ -115,6 +115,50 @@ static risq_status a_damaged_card_is_refused_or_safe(risq_context *context, risq
     return RISQ_OK;
 }
 
+/* Of a model with itself. */
+static risq_status fit_average(risq_context *context, risq_context *caller, const char *kind,
+                               const void *options, const risq_examples *examples,
+                               risq_model **averaged)
+{
+    risq_model *model, *member;
+    CHECK_OK(risq_model_fit(caller, kind, options, examples, &model));
+    TRY(keep(context, model));
+    CHECK_OK(risq_model_calibrate(caller, model, RISQ_SIGMOID, RISQ_SCALE_AUTO, examples, &member));
+    TRY(keep(context, member));
+    CHECK_OK(risq_model_average(caller, (const risq_model *[]){member, member}, 2, averaged));
+    return keep(context, *averaged);
+}
+
+static risq_status an_average_does_not_pass_for_its_first_member(risq_context *context,
+                                                                 risq_context *caller)
+{
+    risq_examples examples;
+    risq_model *cards, *lines;
+    risq_frame *table;
+    risq_transformer *selector;
+    risq_logistic_options solving;
+    risq_selector_options choosing;
+    risq_linear_fit fit = {.size = sizeof fit};
+    double values[WIDTH];
+    int64_t count;
+    risq_logistic_defaults(&solving, sizeof solving);
+    solving.missing = RISQ_MISSING_INDICATOR;
+    risq_selector_defaults(&choosing, sizeof choosing);
+    choosing.method = RISQ_SELECT_FROM_MODEL;
+    TRY(make_examples(context, caller, 200, &examples));
+    TRY(fit_average(context, caller, "scorecard", NULL, &examples, &cards));
+    TRY(fit_average(context, caller, "logistic", &solving, &examples, &lines));
+    CHECK_FAILS(risq_scorecard_table(caller, cards, &table), RISQ_INVALID, "members");
+    CHECK_FAILS(risq_scorecard_points(caller, cards, examples.features, false, &table),
+                RISQ_INVALID, "members");
+    CHECK(!risq_scorecard_coefficients(cards, &count) && count == 0);
+    CHECK_FAILS(risq_model_importances(caller, cards, values), RISQ_INVALID, "members");
+    CHECK_FAILS(risq_linear_describe(caller, lines, &fit), RISQ_INVALID, "members");
+    CHECK_FAILS(risq_selector_from_model(caller, &choosing, lines, &selector), RISQ_INVALID,
+                "members");
+    return RISQ_OK;
+}
+
 static risq_status sweep_selectors(risq_context *context, risq_context *caller,
                                    const risq_examples *examples, const risq_model *model)
 {
@@ -163,6 +207,7 @@ int main(void)
 {
     static const test tests[] = {
         TEST(scores_are_the_same_everywhere), TEST(a_row_scores_as_in_a_table),
-        TEST(a_damaged_card_is_refused_or_safe), TEST(any_allocation_may_fail)};
+        TEST(a_damaged_card_is_refused_or_safe),
+        TEST(an_average_does_not_pass_for_its_first_member), TEST(any_allocation_may_fail)};
     return run_tests(tests, COUNT_OF(tests));
 }
