@@ -36,7 +36,7 @@ typedef enum risq_regression {
     RISQ_ELASTIC_NET
 } risq_regression;
 
-typedef enum risq_selection { RISQ_SELECTION_CYCLIC, RISQ_SELECTION_RANDOM } risq_selection;
+typedef enum risq_sweep_order { RISQ_SELECTION_CYCLIC, RISQ_SELECTION_RANDOM } risq_sweep_order;
 
 /* Method: the terms' covariances, then Cholesky's factors; or, where columns are nearly collinear,
  * eigenvectors and two rounds of refinement on the rows. With an L1 penalty or `positive`,
@@ -57,7 +57,7 @@ typedef struct risq_linear_options {
     /* Descent ends when no term's slope is off by this share of its L1 penalty; 10^-4. */
     double tol;
     int64_t max_iter;     /* sweeps of descent; 1000 */
-    int64_t selection;    /* a risq_selection: the order of a sweep; cyclic */
+    int64_t selection;    /* a risq_sweep_order; cyclic */
     int64_t random_state; /* of that order; 0 */
     int64_t standardize;  /* 1: the penalty is on numbers scaled to a deviation of 1; 0 */
     int64_t missing;      /* a risq_missing; error */
@@ -104,7 +104,7 @@ typedef struct risq_linear_term {
 } risq_linear_term;
 
 /* What a fit found. The arrays are borrowed from the model. Set `size` before the call. */
-typedef struct risq_linear_fit {
+typedef struct risq_linear_description {
     size_t size;
     int64_t term_count;
     const risq_linear_term *terms;
@@ -115,10 +115,10 @@ typedef struct risq_linear_fit {
     const int32_t *iterations;
     const double *dual_gaps; /* with an L1 penalty, of a regression; else 0 */
     int64_t rank;            /* of the centred terms, for least squares; else -1 */
-} risq_linear_fit;
+} risq_linear_description;
 
 RISQ_API risq_status risq_linear_describe(risq_context *context, const risq_model *model,
-                                          risq_linear_fit *fit);
+                                          risq_linear_description *fit);
 
 RISQ_END
 

@@ -38,7 +38,7 @@ RISQ_API risq_status risq_model_importances(risq_context *context, const risq_mo
 typedef enum risq_selector_method {
     RISQ_SELECT_VARIANCE,          /* a variance above `threshold` */
     RISQ_SELECT_K_BEST,            /* the `count` best scores; the last of a tie */
-    RISQ_SELECT_PERCENTILE,        /* the best `share` of them, as a percentage */
+    RISQ_SELECT_PERCENTILE,        /* the best `percentile` percent of them */
     RISQ_SELECT_INFORMATION_VALUE, /* an information value of at least `threshold` */
     /* From the best score down, or in order if there are no labels or scores: each feature whose
      * Pearson correlation with every one kept so far is within +-threshold, and all text. A missing
@@ -59,19 +59,31 @@ typedef enum risq_threshold_unit {
     RISQ_THRESHOLD_USUAL /* 10^-5 for a linear model with only an L1 penalty; else the mean */
 } risq_threshold_unit;
 
-/* A method reads only the options that its comment names. */
+/* What a model's features are weighed by: one of trees.h's importances, or else the usual one. That
+ * is as in risq_model_importances, but a linear model that does not standardize gives the size of
+ * its coefficients, as in scikit-learn. */
+typedef enum risq_weighing {
+    RISQ_WEIGH_AS_USUAL,
+    RISQ_WEIGH_BY_WEIGHT,
+    RISQ_WEIGH_BY_GAIN,
+    RISQ_WEIGH_BY_COVER,
+    RISQ_WEIGH_BY_TOTAL_GAIN,
+    RISQ_WEIGH_BY_TOTAL_COVER,
+    RISQ_WEIGH_BY_IMPURITY
+} risq_weighing;
+
+/* An option that the method has no use for must keep its default. */
 typedef struct risq_selector_options {
     size_t size;
-    int64_t method;   /* a risq_selector_method; variance */
-    int64_t score;    /* a risq_feature_score; f_classif */
-    double threshold; /* 0 */
-    int64_t unit;     /* a risq_threshold_unit; one */
-    int64_t count;    /* -1 for no limit; -1 */
-    double share;     /* 0.5 */
-    double step;      /* 1. Below 1, it is a share of all the features. */
-    /* For trees, a risq_importance plus 1; 0 for that of risq_model_importances. A linear model
-     * gives the size of its coefficients, as in scikit-learn, unless it standardizes. */
-    int64_t importance;
+    int64_t method;     /* a risq_selector_method; variance */
+    int64_t score;      /* a risq_feature_score; f_classif */
+    double threshold;   /* 0 */
+    int64_t unit;       /* a risq_threshold_unit; one */
+    int64_t count;      /* -1 for no limit; -1 */
+    double share;       /* 0.5 */
+    double step;        /* 1. Below 1, it is a share of all the features. */
+    int64_t importance; /* a risq_weighing; usual */
+    double percentile;  /* 10 */
 } risq_selector_options;
 
 RISQ_API void risq_selector_defaults(risq_selector_options *options, size_t size);

@@ -35,8 +35,8 @@ RISQ_API risq_status risq_transformer_fit(risq_context *context, const char *kin
                                           const risq_treatment *treatment,
                                           risq_transformer **transformer);
 
-/* The same, and the examples transformed. A kind that would leak their labels cross-fits them, so
- * `result` is then not what risq_transformer_transform gives. */
+/* The same, and the examples transformed. The kind "target" cross-fits them, so its `result` is not
+ * what risq_transformer_transform gives. "woe" does not: its few bins leak little. */
 RISQ_API risq_status risq_transformer_fit_transform(
     risq_context *context, const char *kind, const void *options, const risq_examples *examples,
     const risq_treatment *treatment, risq_transformer **transformer, risq_frame **result);

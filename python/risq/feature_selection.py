@@ -329,11 +329,7 @@ class SelectPercentile(_ByScore):
     def _settings(self) -> dict[str, object]:
         if not isinstance(self.percentile, numbers.Real) or not 0 <= float(self.percentile) <= 100:
             raise InputError(f"percentile must be from 0 to 100, not {self.percentile!r:.80}")
-        return {"share": self.percentile}
-
-    @classmethod
-    def _from_settings(cls, saved: Mapping[str, Any]) -> Mapping[str, object]:
-        return {**super()._from_settings(saved), "percentile": saved["share"]}
+        return {"percentile": self.percentile}
 
 
 def _usual_score(table: Handle, y: object) -> ScoreFunction:

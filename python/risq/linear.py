@@ -22,7 +22,7 @@ _SHARES_OF_L1 = {"l1": 1.0, "l2": 0.0}
 
 
 def _described(model: Handle) -> Handle:
-    fit = ffi.new("risq_linear_fit *", [ffi.sizeof("risq_linear_fit")])
+    fit = ffi.new("risq_linear_description *", [ffi.sizeof("risq_linear_description")])
     call(lib.risq_linear_describe, model, fit)
     return fit
 

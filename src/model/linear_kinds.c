@@ -276,7 +276,8 @@ risq_status risq_linear_fit_many(risq_context *context, const risq_linear_option
     return PUBLIC_CALL(context, fit_many(context, options, examples, labels, model));
 }
 
-static risq_status describe(risq_context *context, const risq_model *model, risq_linear_fit *fit)
+static risq_status describe(risq_context *context, const risq_model *model,
+                            risq_linear_description *fit)
 {
     REQUIRE(context, model);
     REQUIRE(context, fit);
@@ -284,27 +285,27 @@ static risq_status describe(risq_context *context, const risq_model *model, risq
         return FAIL(context, RISQ_INVALID, "a \"%s\" model is not linear", model->kind->name);
     TRY(require_one_member(context, model, "coefficients"));
     const linear_model *own = model->fitted;
-    risq_linear_fit found;
+    risq_linear_description found;
     TRY(read_sized(context, fit, &found, sizeof found));
     for (int32_t i = 0; i < own->terms.features; i++)
         if (own->terms.layout[i].categories != model->schema->category_counts[i])
             return FAIL(context, RISQ_DAMAGED,
                         "the model is damaged: its terms do not suit its categories");
-    found = (risq_linear_fit){.term_count = own->terms.count,
-                              .terms = own->terms.items,
-                              .means = own->means,
-                              .deviations = own->deviations,
-                              .coefficients = own->coefficients,
-                              .intercepts = own->intercepts,
-                              .iterations = own->iterations,
-                              .dual_gaps = own->dual_gaps,
-                              .rank = own->rank};
+    found = (risq_linear_description){.term_count = own->terms.count,
+                                      .terms = own->terms.items,
+                                      .means = own->means,
+                                      .deviations = own->deviations,
+                                      .coefficients = own->coefficients,
+                                      .intercepts = own->intercepts,
+                                      .iterations = own->iterations,
+                                      .dual_gaps = own->dual_gaps,
+                                      .rank = own->rank};
     write_sized(fit, fit->size, &found, sizeof found);
     return RISQ_OK;
 }
 
 risq_status risq_linear_describe(risq_context *context, const risq_model *model,
-                                 risq_linear_fit *fit)
+                                 risq_linear_description *fit)
 {
     return PUBLIC_CALL(context, describe(context, model, fit));
 }

@@ -97,6 +97,10 @@ static risq_status check_codes(risq_context *context, const risq_transformer *en
 static risq_status fit(risq_context *context, const risq_transformer *encoder,
                        const transformer_lesson *lesson, const void **fitted)
 {
+    const risq_ordinal_options *options = options_of(encoder);
+    if (!is_label(encoder) && !options->handle_unknown && options->unknown_value != RISQ_NAN_CODE)
+        return FAIL(context, RISQ_INVALID,
+                    "unknown_value is only for handle_unknown=\"use_encoded_value\"");
     category_table *table;
     TRY(NEW_OBJECT(context, table));
     TRY(categories_learn(context, lesson, rules_of(encoder), table));

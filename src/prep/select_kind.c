@@ -20,9 +20,10 @@ static const risq_option selector_options[] = {
     REAL_OPTION(risq_selector_options, threshold, 0, -INFINITY, INFINITY),
     CHOICE_OPTION(risq_selector_options, unit, 0, units),
     INTEGER_OPTION(risq_selector_options, count, -1, -1, INT64_MAX),
-    REAL_OPTION(risq_selector_options, share, 0.5, 0, 100),
+    REAL_OPTION(risq_selector_options, share, 0.5, 0, 1),
     REAL_OPTION(risq_selector_options, step, 1, DBL_MIN, DBL_MAX),
     CHOICE_OPTION(risq_selector_options, importance, 0, importances),
+    REAL_OPTION(risq_selector_options, percentile, 10, 0, 100),
 };
 
 static const risq_option_table option_table = {sizeof(risq_selector_options),

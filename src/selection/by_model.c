@@ -9,8 +9,11 @@
 static risq_status weigh_features(risq_context *context, const selecting *work,
                                   const risq_model *model, int power, double *values)
 {
-    if (work->options->importance)
-        return tree_importances(context, model, (risq_importance)(work->options->importance - 1),
+    _Static_assert(RISQ_WEIGH_BY_IMPURITY - RISQ_WEIGH_BY_WEIGHT == RISQ_IMPORTANCE_IMPURITY,
+                   "the two lists run in step");
+    int64_t weighing = work->options->importance;
+    if (weighing != RISQ_WEIGH_AS_USUAL)
+        return tree_importances(context, model, (risq_importance)(weighing - RISQ_WEIGH_BY_WEIGHT),
                                 true, values);
     if (!has_raw_coefficients(model))
         return model_importances(context, model, values);
@@ -145,7 +148,7 @@ static risq_status run_rounds(risq_context *context, const elimination *state)
 {
     const risq_selector_options *options = state->work.options;
     int32_t width = state->work.choice->width;
-    if (options->count == 0 || (options->count < 0 && (options->share == 0 || options->share > 1)))
+    if (options->count == 0 || (options->count < 0 && options->share == 0))
         return FAIL(context, RISQ_INVALID,
                     "the features to select must be 1 or more, or a share above 0 and at most 1");
     int64_t wanted = options->count < 0 ? MAX((int64_t)(width * options->share), 1)

@@ -37,7 +37,7 @@ static risq_status keep_best(risq_context *context, const selecting *work)
 static risq_status keep_percentile(risq_context *context, const selecting *work)
 {
     column_choice *choice = work->choice;
-    double percentile = work->options->share;
+    double percentile = work->options->percentile;
     placed_score *sorted;
     TRY(sort_scores(context, choice->scores, choice->width, HIGHEST_FIRST, &sorted));
     double level = (100 - percentile) / 100 * (choice->width - 1);

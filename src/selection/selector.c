@@ -5,6 +5,33 @@
 
 #include "prep/transformer.h"
 
+/* NULL if every option that was changed is one that the method reads. */
+static const char *unused_option(const risq_selector_options *options)
+{
+    risq_selector_options usual;
+    risq_selector_defaults(&usual, sizeof usual);
+    int64_t method = options->method;
+    bool takes_best = method == RISQ_SELECT_K_BEST || method == RISQ_SELECT_PERCENTILE;
+    bool is_recursive = method == RISQ_SELECT_RECURSIVE;
+    bool has_model = is_recursive || method == RISQ_SELECT_FROM_MODEL;
+    if (options->score != usual.score && !takes_best && method != RISQ_SELECT_CORRELATION)
+        return "score";
+    if (options->threshold != usual.threshold && (takes_best || is_recursive))
+        return "threshold";
+    if (options->unit != usual.unit && method != RISQ_SELECT_FROM_MODEL)
+        return "unit";
+    if (options->count != usual.count && !has_model && method != RISQ_SELECT_K_BEST)
+        return "count";
+    if (options->share != usual.share && !(is_recursive && options->count < 0))
+        return "share";
+    if (options->step != usual.step && !is_recursive)
+        return "step";
+    if (options->importance != usual.importance && !has_model)
+        return "importance";
+    bool takes_percent = method == RISQ_SELECT_PERCENTILE;
+    return options->percentile != usual.percentile && !takes_percent ? "percentile" : NULL;
+}
+
 risq_status selector_begin(risq_context *context, const risq_selector_options *options,
                            risq_selector_method first, risq_selector_method last,
                            const char *const *names, int64_t width, selecting *work)
@@ -19,6 +46,10 @@ risq_status selector_begin(risq_context *context, const risq_selector_options *o
                     method == RISQ_SELECT_RECURSIVE    ? "risq_selector_eliminate"
                     : method == RISQ_SELECT_FROM_MODEL ? "risq_selector_from_model"
                                                        : "risq_selector_fit");
+    const char *unused = unused_option(work->options);
+    if (unused)
+        return FAIL(context, RISQ_INVALID,
+                    "this method has no use for %s. Leave it out, or choose another.", unused);
     return choice_create(context, width, &work->choice);
 }
 

@@ -62,7 +62,7 @@ static risq_status collinear_columns_share_a_slope(risq_context *context, risq_c
     static const double shortest[WIDTH] = {1, -1, 0, 2};
     table *t;
     risq_model *model;
-    risq_linear_fit fit = {.size = sizeof fit};
+    risq_linear_description fit = {.size = sizeof fit};
     TRY(make_table(context, 0, false, &t));
     CHECK_OK(risq_linear_fit_many(caller, NULL, &t->examples, t->both_labels, &model));
     TRY(keep(context, model));
@@ -74,7 +74,7 @@ static risq_status collinear_columns_share_a_slope(risq_context *context, risq_c
     return RISQ_OK;
 }
 
-static double value_of(const table *t, const risq_linear_fit *fit, int row, int64_t term)
+static double value_of(const table *t, const risq_linear_description *fit, int row, int64_t term)
 {
     double value = t->cells[row][fit->terms[term].feature];
     if (fit->terms[term].category == RISQ_TERM_MISSING)
@@ -88,7 +88,7 @@ static risq_status slopes_balance_the_penalty(risq_context *context, risq_contex
     risq_model *model;
     risq_frame *shares;
     risq_logistic_options options;
-    risq_linear_fit fit = {.size = sizeof fit};
+    risq_linear_description fit = {.size = sizeof fit};
     TRY(make_table(context, 1, true, &t));
     risq_logistic_defaults(&options, sizeof options);
     options.num_class = CLASSES;

@@ -138,7 +138,7 @@ static risq_status an_average_does_not_pass_for_its_first_member(risq_context *c
     risq_transformer *selector;
     risq_logistic_options solving;
     risq_selector_options choosing;
-    risq_linear_fit fit = {.size = sizeof fit};
+    risq_linear_description fit = {.size = sizeof fit};
     double values[WIDTH];
     int64_t count;
     risq_logistic_defaults(&solving, sizeof solving);
@@ -175,8 +175,15 @@ static risq_status sweep_selectors(risq_context *context, risq_context *caller,
     CHECK_FAILS(risq_selector_from_model(caller, &options, model, &weighed), RISQ_INVALID,
                 "risq_selector_fit");
     options.method = RISQ_SELECT_FROM_MODEL;
+    CHECK_FAILS(risq_selector_from_model(caller, &options, model, &weighed), RISQ_INVALID,
+                "no use for score");
+    options.score = RISQ_SCORE_F_CLASSIF;
     options.unit = RISQ_THRESHOLD_MEAN;
     SWEEP(weighed, risq_selector_from_model(caller, &options, model, &weighed));
+    options.method = RISQ_SELECT_RECURSIVE;
+    CHECK_FAILS(risq_selector_eliminate(caller, &options, "scorecard", NULL, examples, &narrowed),
+                RISQ_INVALID, "no use for threshold");
+    risq_selector_defaults(&options, sizeof options);
     options.method = RISQ_SELECT_RECURSIVE;
     options.count = 2;
     SWEEP(narrowed,

@@ -238,6 +238,12 @@ static risq_status what_a_kind_does_not_take_is_refused(risq_context *context, r
     examples.weights = given.labels;
     CHECK_FAILS(risq_transformer_fit(caller, "imputer", NULL, &examples, NULL, &fitted),
                 RISQ_INVALID, "takes no weights");
+    risq_ordinal_options refusing;
+    risq_ordinal_defaults(&refusing, sizeof refusing);
+    refusing.unknown_value = -1;
+    examples.weights = NULL;
+    CHECK_FAILS(risq_transformer_fit(caller, "ordinal", &refusing, &examples, NULL, &fitted),
+                RISQ_INVALID, "unknown_value is only for");
     return RISQ_OK;
 }
 

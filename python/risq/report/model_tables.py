@@ -28,7 +28,7 @@ def coefficients(scorer: Scorer) -> Record | None:
     if scorer.kind not in ("linear", "logistic"):
         return None
     model, names = scorer._model, scorer.feature_names_
-    fit = ffi.new("risq_linear_fit *", [ffi.sizeof("risq_linear_fit")])
+    fit = ffi.new("risq_linear_description *", [ffi.sizeof("risq_linear_description")])
     call(lib.risq_linear_describe, model, fit)
     categories = _trees.categories(model)
 
