@@ -39,9 +39,9 @@ static risq_status read_targets(risq_context *context, const model_kind *kind, c
     return read_base_margin(context, kind, examples->features->rows, &set->base_margin);
 }
 
-static risq_status read_features(risq_context *context, const risq_examples *examples,
-                                 const risq_model *earlier, training_set *set,
-                                 const feature_schema **schema)
+static risq_status read_features(risq_context *context, const model_kind *kind,
+                                 const risq_examples *examples, const risq_model *earlier,
+                                 training_set *set, const feature_schema **schema)
 {
     const risq_bins *bins = examples->bins;
     set->features = examples->features;
@@ -50,6 +50,8 @@ static risq_status read_features(risq_context *context, const risq_examples *exa
         return FAIL(context, RISQ_INVALID,
                     "the bins were made from other features. Give the frame that they were made "
                     "from, or leave them out.");
+    if (kind->reads_values)
+        set->bins = bins = NULL;
     if (bins && !earlier) {
         *schema = bins->schema;
         return bins->device == context->device
@@ -74,7 +76,7 @@ risq_status model_begin(risq_context *context, const model_kind *kind, const voi
     TRY(read_examples(context, examples, &given));
     TRY(options_copy(context, scope_owner(context), kind->options, options, &options));
     TRY(read_targets(context, kind, options, &given, set));
-    TRY(read_features(context, &given, earlier, set, &schema));
+    TRY(read_features(context, kind, &given, earlier, set, &schema));
     set->category_counts = schema->category_counts;
     TRY(model_create(context, kind, options, schema, model));
     return model_set_classes(context, *model,

@@ -66,7 +66,7 @@ static risq_status fit(risq_context *context, const void *settings, const traini
     TRY(create(context, options, features->width, &made));
     if (options->y_min > options->y_max)
         return FAIL(context, RISQ_INVALID, "y_min is above y_max");
-    if (features->sparse || (set->category_counts && set->category_counts[0]) || set->bins)
+    if (features->sparse || set->category_counts[0])
         return FAIL(context, RISQ_INVALID, "isotonic regression needs a dense column of numbers");
     TRY(prepare_targets(context, &(targets){.labels = set->labels, .weights = set->weights},
                         features->rows, &view));
@@ -165,6 +165,7 @@ const model_kind isotonic_kind = {
     .version = 1,
     .options = &table,
     .feature_type = RISQ_FLOAT64,
+    .reads_values = true,
     .labels = labels,
     .fit_seconds = fit_seconds,
     .fit = fit,

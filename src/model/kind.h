@@ -45,6 +45,7 @@ typedef struct model_kind {
     const risq_option_table *options;
     risq_type feature_type; /* the float type that it reads values as */
     bool takes_base_margin;
+    bool reads_values; /* and not bins: given those, it gets the features they were made from */
 
     label_rule (*labels)(const void *options);
 

@@ -115,6 +115,32 @@ static risq_status a_damaged_card_is_refused_or_safe(risq_context *context, risq
     return RISQ_OK;
 }
 
+/* The grades are not first seen in the order of their texts, which is that of the terms. */
+static risq_status bins_do_not_change_a_linear_fit(risq_context *context, risq_context *caller)
+{
+    risq_examples examples;
+    risq_bins *bins;
+    risq_logistic_options options;
+    risq_linear_description fits[2];
+    risq_logistic_defaults(&options, sizeof options);
+    options.missing = RISQ_MISSING_INDICATOR;
+    TRY(make_examples(context, caller, 500, &examples));
+    CHECK_OK(risq_bins_create(caller, examples.features, examples.weights, 64, &bins));
+    TRY(keep(context, bins));
+    for (int i = 0; i < 2; i++) {
+        risq_model *model;
+        examples.bins = i ? bins : NULL;
+        CHECK_OK(risq_model_fit(caller, "logistic", &options, &examples, &model));
+        TRY(keep(context, model));
+        fits[i].size = sizeof fits[i];
+        CHECK_OK(risq_linear_describe(caller, model, &fits[i]));
+    }
+    CHECK(fits[0].term_count == fits[1].term_count);
+    for (int64_t term = 0; term < fits[0].term_count; term++)
+        CHECK(fits[0].coefficients[term] == fits[1].coefficients[term]);
+    return RISQ_OK;
+}
+
 /* Of a model with itself. */
 static risq_status fit_average(risq_context *context, risq_context *caller, const char *kind,
                                const void *options, const risq_examples *examples,
@@ -212,9 +238,11 @@ static risq_status any_allocation_may_fail(risq_context *context, risq_context *
 
 int main(void)
 {
-    static const test tests[] = {
-        TEST(scores_are_the_same_everywhere), TEST(a_row_scores_as_in_a_table),
-        TEST(a_damaged_card_is_refused_or_safe),
-        TEST(an_average_does_not_pass_for_its_first_member), TEST(any_allocation_may_fail)};
+    static const test tests[] = {TEST(scores_are_the_same_everywhere),
+                                 TEST(a_row_scores_as_in_a_table),
+                                 TEST(a_damaged_card_is_refused_or_safe),
+                                 TEST(bins_do_not_change_a_linear_fit),
+                                 TEST(an_average_does_not_pass_for_its_first_member),
+                                 TEST(any_allocation_may_fail)};
     return run_tests(tests, COUNT_OF(tests));
 }
