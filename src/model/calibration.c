@@ -96,7 +96,7 @@ static risq_status sum_members(risq_context *context, const risq_model *model,
         scope_mark mark = scope_open(context);
         const risq_model *member = model->calibration->others[i];
         TRY(SCRATCH(context, args.predictions, args.count * args.outputs));
-        TRY(schema_read(context, member->schema, unread, &features));
+        TRY(model_read_features(context, member, unread, &features));
         TRY(predict_member(context, member, features, *request, args));
         scope_close(context, mark);
     }
@@ -198,6 +198,9 @@ static risq_status calibrate(risq_context *context, const risq_model *model,
         return FAIL(context, RISQ_INVALID, "%d is not a method of calibration", (int)method);
     if ((unsigned)scale > RISQ_SCALE_LOG_ODDS)
         return FAIL(context, RISQ_INVALID, "%d is not a risq_calibration_scale", (int)scale);
+    if (are_predicted && examples->base_margin)
+        return FAIL(context, RISQ_INVALID,
+                    "predictions take no base_margin. Give it to the models that make them.");
     TRY(require_one_member(context, model, "margins"));
     scope_mark mark = scope_open(context);
     int32_t outputs = (int32_t)risq_model_outputs(model);

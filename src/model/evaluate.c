@@ -37,6 +37,15 @@ static risq_type result_type(const risq_request *request)
     return request->output == RISQ_OUTPUT_LEAVES ? RISQ_INT32 : RISQ_FLOAT64;
 }
 
+risq_status model_read_features(risq_context *context, const risq_model *model,
+                                const risq_frame *features, const risq_frame **read)
+{
+    const fitted_methods *methods = model->kind->methods;
+    TRY(schema_read(context, model->schema, features, read));
+    return methods->check_features ? methods->check_features(context, model->fitted, *read)
+                                   : RISQ_OK;
+}
+
 static risq_status compute_result(risq_context *context, const risq_model *model,
                                   const risq_frame *features, risq_request request,
                                   const risq_frame **result)
@@ -49,9 +58,7 @@ static risq_status compute_result(risq_context *context, const risq_model *model
     scope_mark mark = scope_open(context);
     TRY(read_base_margin(context, model->kind, features->rows, &request.base_margin));
     const risq_frame *read;
-    TRY(schema_read(context, model->schema, features, &read));
-    if (methods->check_features)
-        TRY(methods->check_features(context, model->fitted, read));
+    TRY(model_read_features(context, model, features, &read));
     TRY(evaluate_with_calibration(context, model, read, features, &request, matrix));
     scope_close(context, mark);
     return RISQ_OK;

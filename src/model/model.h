@@ -73,6 +73,10 @@ risq_status model_evaluate(risq_context *context, const risq_model *model,
 risq_status model_predict(risq_context *context, const risq_model *model,
                           const risq_frame *features, const risq_column **predictions);
 
+/* A batch as schema_read gives it, unless the kind refuses its values. */
+risq_status model_read_features(risq_context *context, const risq_model *model,
+                                const risq_frame *features, const risq_frame **read);
+
 /* An output of all the rounds, into `result`, for features that schema_read has nothing to do to:
  * in the model's order, on the current device, and with categories as their numbers. */
 risq_status model_evaluate_numbers(risq_context *context, const risq_model *model,

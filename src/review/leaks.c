@@ -116,6 +116,8 @@ static risq_status find_leaks(risq_context *context, const risq_examples *exampl
     const risq_column *labels = given.labels;
     REQUIRE(context, labels);
     REQUIRE(context, screen);
+    if (given.base_margin)
+        return FAIL(context, RISQ_INVALID, "the screen for leaks takes no base_margin");
     if (features->rows == 0)
         return FAIL(context, RISQ_INVALID, "there are no rows to screen for leaks");
     TRY(choose_device(context, features->device,

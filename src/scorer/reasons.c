@@ -126,7 +126,7 @@ static risq_status reasons(risq_context *context, const risq_scorer *scorer, sco
     TRY(check_most(context, most));
     TRY(begin_scoring(context, scorer, &input, &numbers));
     const risq_model *model = scorer->model;
-    TRY(schema_read(context, model->schema, numbers, &numbers));
+    TRY(model_read_features(context, model, numbers, &numbers));
     TRY(frame_create(context, numbers->rows, context->device, &made));
     TRY(column_allocate(context, RISQ_FLOAT64, numbers->rows, &scores));
     TRY(model_evaluate_numbers(context, model, numbers, RISQ_OUTPUT_PREDICTION,

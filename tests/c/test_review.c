@@ -71,6 +71,8 @@ static risq_status the_screen_picks_only_the_copy(risq_context *context, risq_co
     SWEEP(screen, risq_review_leaks(caller, &examples, true, &screen));
     examples.labels = l.amounts;
     SWEEP(of_amounts, risq_review_leaks(caller, &examples, false, &of_amounts));
+    examples.base_margin = features;
+    CHECK_FAILS(risq_review_leaks(caller, &examples, false, &screen), RISQ_INVALID, "base_margin");
     CHECK(figures(screen, "auc")[0] == 1 && figures(of_amounts, "auc")[2] > 0.99);
     for (int i = 0; i < COUNT_OF(names); i++) {
         CHECK(view_is_valid(&frame_find(screen, "finding")->view, i) == (i == 0));

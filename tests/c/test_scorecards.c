@@ -185,6 +185,38 @@ static risq_status an_average_does_not_pass_for_its_first_member(risq_context *c
     return RISQ_OK;
 }
 
+static risq_status each_member_checks_the_rows(risq_context *context, risq_context *caller)
+{
+    risq_examples examples;
+    risq_frame *complete;
+    risq_model *model, *members[2], *averaged;
+    risq_column *predictions;
+    risq_logistic_options options;
+    risq_logistic_defaults(&options, sizeof options);
+    TRY(make_examples(context, caller, 200, &examples));
+    const risq_frame *with_gaps = examples.features;
+    TRY(frame_create(context, with_gaps->rows, RISQ_HOST, &complete));
+    TRY(frame_add(context, complete, "debt", examples.weights));
+    examples.features = complete;
+    for (int i = 0; i < 2; i++) {
+        options.missing = i ? RISQ_MISSING_ERROR : RISQ_MISSING_INDICATOR;
+        CHECK_OK(risq_model_fit(caller, "logistic", &options, &examples, &model));
+        TRY(keep(context, model));
+        CHECK_OK(risq_model_calibrate(caller, model, RISQ_SIGMOID, RISQ_SCALE_AUTO, &examples,
+                                      &members[i]));
+        TRY(keep(context, members[i]));
+    }
+    CHECK_OK(risq_model_average(caller, (const risq_model *const *)members, 2, &averaged));
+    TRY(keep(context, averaged));
+    CHECK_FAILS(risq_model_predict(caller, averaged, with_gaps, &predictions), RISQ_INVALID,
+                "contains NaN");
+    examples.base_margin = complete;
+    CHECK_FAILS(risq_model_calibrate_predictions(caller, model, RISQ_SIGMOID, RISQ_SCALE_AUTO,
+                                                 &examples, &averaged),
+                RISQ_INVALID, "no base_margin");
+    return RISQ_OK;
+}
+
 static risq_status sweep_selectors(risq_context *context, risq_context *caller,
                                    const risq_examples *examples, const risq_model *model)
 {
@@ -243,6 +275,7 @@ int main(void)
                                  TEST(a_damaged_card_is_refused_or_safe),
                                  TEST(bins_do_not_change_a_linear_fit),
                                  TEST(an_average_does_not_pass_for_its_first_member),
+                                 TEST(each_member_checks_the_rows),
                                  TEST(any_allocation_may_fail)};
     return run_tests(tests, COUNT_OF(tests));
 }

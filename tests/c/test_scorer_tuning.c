@@ -52,6 +52,28 @@ static risq_status a_tuned_scorer_and_its_reasons_are_the_same_everywhere(risq_c
     return RISQ_OK;
 }
 
+static risq_status reasons_are_refused_where_scores_are(risq_context *context, risq_context *caller)
+{
+    static const risq_named_text features[] = {{"large", "amount / if(amount > 20, 1, 0)"}};
+    const risq_frame *events;
+    risq_scorer_options job;
+    risq_scorer *scorer;
+    risq_frame *why;
+    const double *scores;
+    TRY(host_payments(context, caller, ROWS, &events));
+    risq_scorer_defaults(&job, sizeof job);
+    SET_LIST(job.features, job.feature_count, features);
+    job.label = "amount > 30";
+    job.train_where = "amount > 20";
+    job.model_kind = "logistic";
+    CHECK_OK(fit_scorer(context, caller, &job, events, &scorer, NULL));
+    CHECK_FAILS(score(context, caller, scorer, events, NULL, &scores), RISQ_INVALID,
+                "contains NaN");
+    CHECK_FAILS(risq_scorer_reasons(caller, scorer, events, NULL, NULL, 0, 1, &why), RISQ_INVALID,
+                "contains NaN");
+    return RISQ_OK;
+}
+
 static risq_status a_failed_allocation_is_reported(risq_context *context, risq_context *caller)
 {
     const risq_named_text note = {"a", "b"};
@@ -116,6 +138,7 @@ int main(void)
 {
     const test tests[] = {
         TEST(a_tuned_scorer_and_its_reasons_are_the_same_everywhere),
+        TEST(reasons_are_refused_where_scores_are),
         TEST(a_failed_allocation_is_reported),
         TEST(a_damaged_search_is_refused_or_harmless),
     };
