@@ -20,7 +20,7 @@ from risq._training import Schedule, Settings, Task
 from risq.bins import examples_of, source_of, table_of
 from risq.callback import Log, TrainingCallback
 from risq.errors import InputError, blaming
-from risq.estimator import Classifier, Regressor, Trees
+from risq.estimator import Classifier, Regressor, Trees, keep_parameters
 from risq.xgboost import _files
 from risq.xgboost._codes import orders_after
 from risq.xgboost.booster import Booster
@@ -88,39 +88,7 @@ class _Boosted(Trees):
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self.objective = objective
-        self.n_estimators = n_estimators
-        self.max_depth = max_depth
-        self.learning_rate = learning_rate
-        self.max_bin = max_bin
-        self.reg_lambda = reg_lambda
-        self.reg_alpha = reg_alpha
-        self.gamma = gamma
-        self.min_child_weight = min_child_weight
-        self.scale_pos_weight = scale_pos_weight
-        self.base_score = base_score
-        self.huber_slope = huber_slope
-        self.quantile_alpha = quantile_alpha
-        self.tweedie_variance_power = tweedie_variance_power
-        self.grow_policy = grow_policy
-        self.max_leaves = max_leaves
-        self.max_delta_step = max_delta_step
-        self.subsample = subsample
-        self.sampling_method = sampling_method
-        self.colsample_bytree = colsample_bytree
-        self.colsample_bylevel = colsample_bylevel
-        self.colsample_bynode = colsample_bynode
-        self.monotone_constraints = monotone_constraints
-        self.interaction_constraints = interaction_constraints
-        self.max_cat_to_onehot = max_cat_to_onehot
-        self.max_cat_threshold = max_cat_threshold
-        self.eval_metric = eval_metric
-        self.early_stopping_rounds = early_stopping_rounds
-        self.callbacks = callbacks
-        self.importance_type = importance_type
-        self.random_state = random_state
-        self.device = device
-        self.n_jobs = n_jobs
+        keep_parameters(locals())
 
     def _engine_options(self) -> dict[str, object]:
         """All but the user's functions."""

@@ -16,7 +16,7 @@ from risq._convert import assemble, column_at, is_sparse
 from risq._examples import Examples, require_labels
 from risq._native import Handle, create, ffi, lib, operation
 from risq.errors import InputError
-from risq.estimator import Classifier, Regressor
+from risq.estimator import Classifier, Regressor, keep_parameters
 from risq.frame import Column, Frame, concat
 from risq.loading import _estimator_for
 from risq.model_selection import _general
@@ -51,12 +51,7 @@ class IsotonicRegression(TransformerMixin, Regressor):  # type: ignore[misc]
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self.y_min = y_min
-        self.y_max = y_max
-        self.increasing = increasing
-        self.out_of_bounds = out_of_bounds
-        self.device = device
-        self.n_jobs = n_jobs
+        keep_parameters(locals())
 
     def _model_options(self) -> dict[str, object]:
         if self.increasing not in (True, False):
@@ -153,13 +148,7 @@ class CalibratedClassifierCV(Classifier):
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self.estimator = estimator
-        self.method = method
-        self.cv = cv
-        self.ensemble = ensemble
-        self.log_odds = log_odds
-        self.device = device
-        self.n_jobs = n_jobs
+        keep_parameters(locals())
 
     @classmethod
     def _around(cls, model: Handle, device: str, n_jobs: int | None) -> Self:

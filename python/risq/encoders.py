@@ -25,7 +25,7 @@ from risq._native import Handle, create, ffi, lib, operation, receiving
 from risq._table import Table
 from risq._transformer import Columns, Treatment, is_missing
 from risq.errors import InputError
-from risq.estimator import Transformer
+from risq.estimator import Transformer, keep_parameters
 from risq.frame import Column, Frame, array_like
 
 
@@ -150,16 +150,7 @@ class OrdinalEncoder(_GroupingEncoder):
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self.categories = categories
-        self.dtype = dtype
-        self.handle_unknown = handle_unknown
-        self.unknown_value = unknown_value
-        self.encoded_missing_value = encoded_missing_value
-        self.min_frequency = min_frequency
-        self.max_categories = max_categories
-        self.columns = columns
-        self.device = device
-        self.n_jobs = n_jobs
+        keep_parameters(locals())
 
     def _model_options(self) -> dict[str, object]:
         encodes = self.handle_unknown == "use_encoded_value"
@@ -210,17 +201,7 @@ class OneHotEncoder(_GroupingEncoder):
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self.categories = categories
-        self.drop = drop
-        self.sparse_output = sparse_output
-        self.dtype = dtype
-        self.handle_unknown = handle_unknown
-        self.min_frequency = min_frequency
-        self.max_categories = max_categories
-        self.feature_name_combiner = feature_name_combiner
-        self.columns = columns
-        self.device = device
-        self.n_jobs = n_jobs
+        keep_parameters(locals())
 
     def _model_options(self) -> dict[str, object]:
         if self.feature_name_combiner != "concat":
@@ -305,15 +286,7 @@ class TargetEncoder(_Encoder):
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self.categories = categories
-        self.target_type = target_type
-        self.smooth = smooth
-        self.cv = cv
-        self.shuffle = shuffle
-        self.random_state = random_state
-        self.columns = columns
-        self.device = device
-        self.n_jobs = n_jobs
+        keep_parameters(locals())
 
     def _model_options(self) -> dict[str, object]:
         if self.smooth == "auto":
@@ -394,8 +367,7 @@ class LabelEncoder(Transformer, auto_wrap_output_keys=None):  # type: ignore[cal
     _kind = "label"
 
     def __init__(self, *, device: str = "auto", n_jobs: int | None = None) -> None:
-        self.device = device
-        self.n_jobs = n_jobs
+        keep_parameters(locals())
 
     @staticmethod
     def _alone(y: object) -> Frame:

@@ -43,6 +43,13 @@ from risq.features import parse_features
 _NOT_OPTIONS = ("columns", "device", "n_jobs")
 
 
+def keep_parameters(arguments: Mapping[str, object]) -> None:
+    """The whole body of an estimator's `__init__`, given its `locals()`."""
+    for name, value in arguments.items():
+        if name != "self":
+            setattr(arguments["self"], name, value)
+
+
 def _cached_names(owner: type) -> list[str]:
     """Fitted attributes that have an item for each feature are fetched when they are first read."""
     members = (each for base in owner.__mro__ for each in vars(base).items())
@@ -68,12 +75,6 @@ class Base(BaseEstimator):  # type: ignore[misc]
     def _get_param_names(cls) -> list[str]:
         """Cached: reading the signature takes a noticeable part of a small fit on a GPU."""
         return list(super()._get_param_names())
-
-    def _keep(self, arguments: Mapping[str, object]) -> None:
-        """The whole body of an `__init__`, given its `locals()`."""
-        for name, value in arguments.items():
-            if name != "self":
-                setattr(self, name, value)
 
     def _model_options(self) -> dict[str, object]:
         """A user's subclass may have parameters of its own, and may fix some of ours."""

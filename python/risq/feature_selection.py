@@ -21,7 +21,7 @@ from risq._native import Handle, call, create, decode, ffi, lib, operation, whol
 from risq._options import read_options, write_options
 from risq._progress import on_terminal
 from risq.errors import InputError, blaming
-from risq.estimator import Estimator, Transformer
+from risq.estimator import Estimator, Transformer, keep_parameters
 from risq.frame import Frame
 from risq.loading import _estimator_for
 
@@ -204,9 +204,7 @@ class VarianceThreshold(_Selector):
     def __init__(
         self, threshold: float = 0.0, *, device: str = "auto", n_jobs: int | None = None
     ) -> None:
-        self.threshold = threshold
-        self.device = device
-        self.n_jobs = n_jobs
+        keep_parameters(locals())
 
     def _hold(self, model: Handle) -> None:
         super()._hold(model)
@@ -221,9 +219,7 @@ class InformationValueThreshold(_Selector):
     def __init__(
         self, threshold: float = 0.02, *, device: str = "auto", n_jobs: int | None = None
     ) -> None:
-        self.threshold = threshold
-        self.device = device
-        self.n_jobs = n_jobs
+        keep_parameters(locals())
 
     def _examples(self, table: Handle, y: object, sample_weight: object) -> Examples:
         return _labelled(self._method, table, y, sample_weight)
@@ -292,10 +288,7 @@ class SelectKBest(_ByScore):
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self.score_func = score_func
-        self.k = k
-        self.device = device
-        self.n_jobs = n_jobs
+        keep_parameters(locals())
 
     def _settings(self) -> dict[str, object]:
         return {
@@ -321,10 +314,7 @@ class SelectPercentile(_ByScore):
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self.score_func = score_func
-        self.percentile = percentile
-        self.device = device
-        self.n_jobs = n_jobs
+        keep_parameters(locals())
 
     def _settings(self) -> dict[str, object]:
         if not isinstance(self.percentile, numbers.Real) or not 0 <= float(self.percentile) <= 100:
@@ -356,10 +346,7 @@ class CorrelationThreshold(_ByScore):
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self.threshold = threshold
-        self.score_func = score_func
-        self.device = device
-        self.n_jobs = n_jobs
+        keep_parameters(locals())
 
     def _settings(self) -> dict[str, object]:
         return {"threshold": self.threshold}
@@ -442,14 +429,7 @@ class SelectFromModel(_ByModel):
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self.estimator = estimator
-        self.threshold = threshold
-        self.prefit = prefit
-        self.norm_order = norm_order
-        self.max_features = max_features
-        self.importance_getter = importance_getter
-        self.device = device
-        self.n_jobs = n_jobs
+        keep_parameters(locals())
 
     def _settings(self) -> dict[str, object]:
         _refuse_unless(1, norm_order=self.norm_order)
@@ -541,13 +521,7 @@ class RFE(_ByModel):
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self.estimator = estimator
-        self.n_features_to_select = n_features_to_select
-        self.step = step
-        self.verbose = verbose
-        self.importance_getter = importance_getter
-        self.device = device
-        self.n_jobs = n_jobs
+        keep_parameters(locals())
 
     def _settings(self) -> dict[str, object]:
         _refuse_unless(0, verbose=self.verbose)

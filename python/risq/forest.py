@@ -29,7 +29,7 @@ from risq._native import (
 )
 from risq._options import checked_flag, seed_of, write_options
 from risq.errors import InputError
-from risq.estimator import Classifier, OutlierDetector, Regressor, Trees
+from risq.estimator import Classifier, OutlierDetector, Regressor, Trees, keep_parameters
 from risq.frame import Column, array_like
 
 _SIZES = ("min_samples_split", "min_samples_leaf", "max_features", "max_samples")
@@ -214,7 +214,7 @@ class RandomForestClassifier(Classifier, _RandomForest):
         max_bin: int = 256,
         device: str = "auto",
     ) -> None:
-        self._keep(locals())
+        keep_parameters(locals())
 
     def _examples(self, X: object, y: object, sample_weight: object) -> Examples:
         if not self._goes_on:
@@ -265,7 +265,7 @@ class RandomForestRegressor(Regressor, _RandomForest):
         max_bin: int = 256,
         device: str = "auto",
     ) -> None:
-        self._keep(locals())
+        keep_parameters(locals())
 
 
 class IsolationForest(OutlierDetector, _Forest):
@@ -287,7 +287,7 @@ class IsolationForest(OutlierDetector, _Forest):
         warm_start: bool = False,
         device: str = "auto",
     ) -> None:
-        self._keep(locals())
+        keep_parameters(locals())
 
     def _options_for(self, examples: Examples | None) -> dict[str, object]:
         options = super()._options_for(examples)

@@ -14,7 +14,7 @@ from risq._examples import Examples, require_labels
 from risq._native import Handle, call, create, decode, ffi, lib, listed, operation
 from risq._options import checked_flag, seed_of, write_options
 from risq.errors import InputError, blaming
-from risq.estimator import Classifier, Estimator, Regressor
+from risq.estimator import Classifier, Estimator, Regressor, keep_parameters
 from risq.frame import Column
 
 _FLAGS = ("fit_intercept", "positive", "standardize", "copy_X")
@@ -159,7 +159,7 @@ class LinearRegression(_Regression):
         missing: str = "error",
         device: str = "auto",
     ) -> None:
-        self._keep(locals())
+        keep_parameters(locals())
 
     def _model_options(self) -> dict[str, object]:
         options = super()._model_options()
@@ -192,7 +192,7 @@ class Ridge(_Regression):
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self._keep(locals())
+        keep_parameters(locals())
 
 
 class ElasticNet(_Regression):
@@ -217,7 +217,7 @@ class ElasticNet(_Regression):
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self._keep(locals())
+        keep_parameters(locals())
 
     def _describe(self, fit: Handle) -> None:
         gaps = _copied(fit.dual_gaps, len(self.coef_))
@@ -245,7 +245,7 @@ class Lasso(ElasticNet):
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self._keep(locals())
+        keep_parameters(locals())
 
 
 class LogisticRegression(Linear, Classifier):
@@ -274,7 +274,7 @@ class LogisticRegression(Linear, Classifier):
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self._keep(locals())
+        keep_parameters(locals())
 
     def _model_options(self) -> dict[str, object]:
         return self._options_for(None)

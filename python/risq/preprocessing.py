@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from risq._native import Handle
 from risq._transformer import Columns, flags, is_missing
 from risq.errors import InputError
-from risq.estimator import Transformer
+from risq.estimator import Transformer, keep_parameters
 
 
 def _require_copy(copy: object) -> None:
@@ -36,12 +36,7 @@ class StandardScaler(Transformer):
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self.copy = copy
-        self.with_mean = with_mean
-        self.with_std = with_std
-        self.columns = columns
-        self.device = device
-        self.n_jobs = n_jobs
+        keep_parameters(locals())
 
     def _model_options(self) -> dict[str, object]:
         _require_copy(self.copy)
@@ -89,12 +84,7 @@ class MinMaxScaler(Transformer):
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self.feature_range = feature_range
-        self.copy = copy
-        self.clip = clip
-        self.columns = columns
-        self.device = device
-        self.n_jobs = n_jobs
+        keep_parameters(locals())
 
     def _model_options(self) -> dict[str, object]:
         _require_copy(self.copy)
@@ -162,15 +152,7 @@ class SimpleImputer(Transformer):
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self.missing_values = missing_values
-        self.strategy = strategy
-        self.fill_value = fill_value
-        self.copy = copy
-        self.add_indicator = add_indicator
-        self.keep_empty_features = keep_empty_features
-        self.columns = columns
-        self.device = device
-        self.n_jobs = n_jobs
+        keep_parameters(locals())
 
     def _model_options(self) -> dict[str, object]:
         _require_copy(self.copy)

@@ -15,7 +15,7 @@ from risq._classes import in_two_classes
 from risq._examples import Examples, require_labels
 from risq._native import Handle, call, create, ffi, lib, listed, operation
 from risq._transformer import Columns
-from risq.estimator import Classifier, Transformer
+from risq.estimator import Classifier, Transformer, keep_parameters
 from risq.frame import Frame
 
 
@@ -45,14 +45,7 @@ class WoeEncoder(Transformer):
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self.max_bins = max_bins
-        self.min_bin_size = min_bin_size
-        self.min_category_size = min_category_size
-        self.monotone = monotone
-        self.smoothing = smoothing
-        self.columns = columns
-        self.device = device
-        self.n_jobs = n_jobs
+        keep_parameters(locals())
 
     @classmethod
     def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object]:
@@ -118,21 +111,7 @@ class Scorecard(Classifier):
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        self.base_score = base_score
-        self.base_odds = base_odds
-        self.pdo = pdo
-        self.whole_points = whole_points
-        self.max_bins = max_bins
-        self.min_bin_size = min_bin_size
-        self.min_category_size = min_category_size
-        self.monotone = monotone
-        self.smoothing = smoothing
-        self.C = C
-        self.l1_ratio = l1_ratio
-        self.tol = tol
-        self.max_iter = max_iter
-        self.device = device
-        self.n_jobs = n_jobs
+        keep_parameters(locals())
 
     @classmethod
     def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object]:

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from risq._native import FilePath, call, ffi, last_usage, lib, operation, warn, whole_number
 from risq.errors import InputError
+from risq.estimator import keep_parameters
 from risq.model_selection._scoring import SOLE, is_several, read_scoring, takes_weights
 from risq.model_selection._trials import Data, Request, Trial
 from risq.model_selection._validation import Validation, score_names, scores_of, tolerates
@@ -54,10 +55,6 @@ class _Search:
     return_train_score: bool
     device: str
     n_jobs: int | None
-
-    def _keep(self, arguments: Mapping[str, object]) -> None:
-        for name in arguments.keys() - {"self"}:
-            setattr(self, name, arguments[name])
 
     def _settings(self) -> Settings:
         raise NotImplementedError
@@ -192,7 +189,7 @@ class GridSearchCV(_Search, model_selection.GridSearchCV):  # type: ignore[misc]
         return_train_score: bool = False,
         device: str = "auto",
     ) -> None:
-        self._keep(locals())
+        keep_parameters(locals())
 
     def _settings(self) -> Settings:
         return list(model_selection.ParameterGrid(self.param_grid))
@@ -219,7 +216,7 @@ class RandomizedSearchCV(_Search, model_selection.RandomizedSearchCV):  # type: 
         return_train_score: bool = False,
         device: str = "auto",
     ) -> None:
-        self._keep(locals())
+        keep_parameters(locals())
 
     def _settings(self) -> Settings:
         draws = whole_number(self.n_iter, "n_iter")
