@@ -14,6 +14,18 @@ def _table(kind: str) -> Handle:
     return lib.risq_model_options(kind.encode()) or lib.risq_transformer_options(kind.encode())
 
 
+def _is_flag(option: Handle) -> bool:
+    is_choice = option.type == lib.RISQ_OPTION_CHOICE
+    return bool(is_choice and decode(option.choices[0]) == "false")
+
+
+@functools.cache
+def flags_of(kind: str) -> frozenset[str]:
+    """The options that are True or False."""
+    table = _table(kind)
+    return frozenset(decode(each.name) for each in table.options[0 : table.count] if _is_flag(each))
+
+
 def as_text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
@@ -62,6 +74,8 @@ def _read_option(option: Handle, field: Handle) -> object:
         real = ffi.cast("double *", field)[0]
         return None if math.isnan(real) else real
     whole = ffi.cast("int64_t *", field)[0]
+    if _is_flag(option):
+        return bool(whole)
     return decode(option.choices[whole]) if option.type == lib.RISQ_OPTION_CHOICE else whole
 
 

@@ -5,7 +5,7 @@ import functools
 import math
 import numbers
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -57,10 +57,6 @@ class Treatment:
     @functools.cached_property
     def struct(self) -> Handle:
         return ffi.new("risq_treatment *", {"size": ffi.sizeof("risq_treatment"), **self._fields})
-
-
-def flags(saved: Mapping[str, object], *names: str) -> dict[str, object]:
-    return {name: saved[name] == "true" for name in names}
 
 
 def is_missing(value: Any) -> bool:

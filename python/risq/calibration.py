@@ -54,16 +54,14 @@ class IsotonicRegression(TransformerMixin, Regressor):  # type: ignore[misc]
         keep_parameters(locals())
 
     def _model_options(self) -> dict[str, object]:
-        if self.increasing not in (True, False):
-            raise InputError(f"increasing must be True or False, not {self.increasing!r:.80}")
-        options = super()._model_options() | {"increasing": bool(self.increasing)}
+        options = super()._model_options()
         infinite = {"y_min": -np.inf, "y_max": np.inf}
         return options | {name: None for name, end in infinite.items() if options[name] == end}
 
     @classmethod
     def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object]:
         unbounded = {name: None for name, end in _NO_BOUNDS.items() if saved[name] == end}
-        return {**saved, **unbounded, "increasing": saved["increasing"] == "true"}
+        return {**saved, **unbounded}
 
     def _hold(self, model: Handle) -> None:
         super()._hold(model)

@@ -22,6 +22,7 @@ from risq._convert import (
 )
 from risq._examples import Examples, require_labels
 from risq._native import Handle, create, ffi, lib, operation, receiving
+from risq._options import checked_flag
 from risq._table import Table
 from risq._transformer import Columns, Treatment, is_missing
 from risq.errors import InputError
@@ -212,14 +213,14 @@ class OneHotEncoder(_GroupingEncoder):
             "dtype": _type_name(self.dtype),
             "drop": self.drop if isinstance(self.drop, str) else None,
             "handle_unknown": self.handle_unknown,
-            "sparse_output": bool(self.sparse_output),
+            "sparse_output": checked_flag(self.sparse_output, "sparse_output"),
             **_limits(self.min_frequency, self.max_categories),
         }
 
     @classmethod
     def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object]:
         drop = None if saved["drop"] == "none" else saved["drop"]
-        return {**_saved_limits(saved), **_transformer.flags(saved, "sparse_output"), "drop": drop}
+        return {**_saved_limits(saved), "sparse_output": saved["sparse_output"], "drop": drop}
 
     def _treatment(self, chosen: Treatment, X: object, y: object) -> Treatment:
         chosen = super()._treatment(chosen, X, y)

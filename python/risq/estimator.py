@@ -33,7 +33,7 @@ from risq._native import (
     operation,
     saved_bytes,
 )
-from risq._options import read_options, write_options
+from risq._options import checked_flag, flags_of, read_options, write_options
 from risq._progress import on_terminal
 from risq._table import Table
 from risq._transformer import Columns, Treatment
@@ -80,7 +80,9 @@ class Base(BaseEstimator):  # type: ignore[misc]
         """A user's subclass may have parameters of its own, and may fix some of ours."""
         ours: Any = next(each for each in type(self).__mro__ if each.__module__.startswith("risq."))
         names = (name for name in ours._get_param_names() if name not in _NOT_OPTIONS)
-        return {name: getattr(self, name) for name in names}
+        options = {name: getattr(self, name) for name in names}
+        flags = sorted(flags_of(self._kind) & options.keys())
+        return options | {name: checked_flag(options[name], name) for name in flags}
 
     @classmethod
     def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object] | None:

@@ -67,7 +67,6 @@ class _Forest(Trees):
         options = super()._model_options()
         for name in self._python_only:
             del options[name]
-        options["bootstrap"] = checked_flag(self.bootstrap, "bootstrap")
         if isinstance(state := options["random_state"], np.random.RandomState):
             options["random_state"] = (
                 _model.options_of(self._model)["random_state"] if self._goes_on else seed_of(state)
@@ -78,7 +77,7 @@ class _Forest(Trees):
     def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object] | None:
         given = {name: value for name, value in saved.items() if value is not None}
         sizes = {name: _size_from(given[name]) for name in _SIZES if name in given}
-        return {**given, **sizes, "bootstrap": saved["bootstrap"] == "true"}
+        return given | sizes
 
     def _reporting(self) -> contextlib.AbstractContextManager[None]:
         if not self.verbose:

@@ -17,7 +17,6 @@ from risq.errors import InputError, blaming
 from risq.estimator import Classifier, Estimator, Regressor, keep_parameters
 from risq.frame import Column
 
-_FLAGS = ("fit_intercept", "positive", "standardize", "copy_X")
 _SHARES_OF_L1 = {"l1": 1.0, "l2": 0.0}
 
 
@@ -43,10 +42,7 @@ class Linear(Estimator):
 
     def _model_options(self) -> dict[str, object]:
         options = super()._model_options()
-        for name in _FLAGS:
-            if name in options:
-                options[name] = checked_flag(options[name], name)
-        options.pop("copy_X", None)  # X is never written to, which either value allows
+        checked_flag(options.pop("copy_X", True), "copy_X")  # either allows leaving X as it is
         if (solver := options.pop("solver", "auto")) not in ("auto", *self._solvers):
             raise InputError(
                 f"solver={solver!r:.80} is not offered: risq has one solver, which takes every "
@@ -58,8 +54,7 @@ class Linear(Estimator):
 
     @classmethod
     def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object] | None:
-        flags = {name: saved[name] == "true" for name in _FLAGS if name in saved}
-        return {**saved, **flags, "random_state": saved["random_state"] or None}
+        return {**saved, "random_state": saved["random_state"] or None}
 
     def _hold(self, model: Handle) -> None:
         super()._hold(model)

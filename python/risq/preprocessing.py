@@ -11,14 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from risq._native import Handle
-from risq._transformer import Columns, flags, is_missing
+from risq._transformer import Columns, is_missing
 from risq.errors import InputError
 from risq.estimator import Transformer, keep_parameters
 
 
-def _require_copy(copy: object) -> None:
-    if not copy:
+def _without_copy(options: dict[str, object]) -> dict[str, object]:
+    if not options.pop("copy"):
         raise InputError("copy=False is not supported, since risq never writes to X. Leave it out.")
+    return options
 
 
 class StandardScaler(Transformer):
@@ -39,12 +40,7 @@ class StandardScaler(Transformer):
         keep_parameters(locals())
 
     def _model_options(self) -> dict[str, object]:
-        _require_copy(self.copy)
-        return {"with_mean": bool(self.with_mean), "with_std": bool(self.with_std)}
-
-    @classmethod
-    def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object]:
-        return flags(saved, "with_mean", "with_std")
+        return _without_copy(super()._model_options())
 
     def _hold(self, model: Handle) -> None:
         super()._hold(model)
@@ -87,15 +83,15 @@ class MinMaxScaler(Transformer):
         keep_parameters(locals())
 
     def _model_options(self) -> dict[str, object]:
-        _require_copy(self.copy)
-        ends = self.feature_range
+        options = _without_copy(super()._model_options())
+        ends = options.pop("feature_range")
         if not isinstance(ends, tuple | list) or len(ends) != 2 or None in ends:
             raise InputError(f"feature_range must be (least, most), not {ends!r:.80}")
-        return {"least": ends[0], "most": ends[1], "clip": bool(self.clip)}
+        return options | {"least": ends[0], "most": ends[1]}
 
     @classmethod
     def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object]:
-        return {"feature_range": (saved["least"], saved["most"]), **flags(saved, "clip")}
+        return {**saved, "feature_range": (saved["least"], saved["most"])}
 
     def _hold(self, model: Handle) -> None:
         super()._hold(model)
@@ -155,23 +151,19 @@ class SimpleImputer(Transformer):
         keep_parameters(locals())
 
     def _model_options(self) -> dict[str, object]:
-        _require_copy(self.copy)
         fill = _constant_text(self.fill_value, "fill_value")
-        return {
+        return _without_copy(super()._model_options()) | {
             "missing_values": _constant_text(self.missing_values, "missing_values"),
             "strategy": str(self.strategy),
             "fill_value": "nan" if fill is None and self.fill_value is not None else fill,
-            "add_indicator": bool(self.add_indicator),
-            "keep_empty_features": bool(self.keep_empty_features),
         }
 
     @classmethod
     def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object]:
         return {
+            **saved,
             "missing_values": _constant_of(saved["missing_values"], np.nan),
-            "strategy": saved["strategy"],
             "fill_value": _constant_of(saved["fill_value"], None),
-            **flags(saved, "add_indicator", "keep_empty_features"),
         }
 
     @functools.cached_property

@@ -115,7 +115,7 @@ class Scorecard(Classifier):
 
     @classmethod
     def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object]:
-        return {**_with_monotone(saved), "whole_points": saved["whole_points"] == "true"}
+        return _with_monotone(saved)
 
     def _examples(self, X: object, y: object, sample_weight: object) -> Examples:
         return in_two_classes(super()._examples(X, y, sample_weight))

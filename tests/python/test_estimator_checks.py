@@ -1,8 +1,9 @@
-"""scikit-learn's own checks, on every estimator. Just those that the manual lists may fail."""
+"""What every estimator owes. Of scikit-learn's checks, just those in the manual may fail."""
 
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from sklearn.base import BaseEstimator
 from sklearn.utils.estimator_checks import check_estimator
@@ -57,3 +58,24 @@ def test_just_the_listed_checks_fail(kind):
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     assert len(results) > 20
     assert failed.keys() == exceptions_of(kind.__name__), failed
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [
+        (risq.StandardScaler, "with_mean"),
+        (risq.MinMaxScaler, "clip"),
+        (risq.SimpleImputer, "add_indicator"),
+        (risq.OneHotEncoder, "sparse_output"),
+        (risq.Scorecard, "whole_points"),
+        (risq.Ridge, "positive"),
+        (risq.IsolationForest, "bootstrap"),
+    ],
+)
+def test_a_flag_is_a_bool_and_never_a_word(kind, name, tmp_path):
+    data = [[1.0], [2.0], [3.0], [4.0]], [0, 0, 1, 1]
+    with pytest.raises(risq.InputError, match=f"{name} must be True or False"):
+        kind(**{name: "false"}).fit(*data)
+    for value in (True, False):
+        kind(**{name: np.bool_(value)}).fit(*data).save(tmp_path / "saved.risq")
+        assert getattr(risq.load(tmp_path / "saved.risq"), name) is value

@@ -163,6 +163,11 @@ def test_an_estimator_in_a_scorer_is_that_estimator(name, options, job, device):
         assert type(scorer.model) is type(estimator)
 
 
+def test_a_scorers_flags_are_bools():
+    options = risq.Scorer(None, {"kind": "scorecard"}, label="bad").model_options
+    assert options["whole_points"] is False
+
+
 def test_a_search_in_time_tests_each_fold_on_what_follows_the_delay(device):
     search = {"max_depth": [1, 3], "learning_rate": [0.01, 0.5], "folds": 3, "metric": "log_loss"}
     scorer = risq.Scorer(
