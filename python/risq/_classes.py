@@ -127,8 +127,14 @@ def listed_weights(weights: object, classes: list[Any]) -> object:
     return ",".join(map(str, listed if len(listed) > 1 else [*listed, 1]))
 
 
+def counted_and_weighted(examples: Examples | None, weights: object) -> tuple[int, object]:
+    """The number of classes and their `listed_weights`. With no examples they are 0 and 1."""
+    classes = list(Column._wrap(examples.classes).to_numpy()) if examples else [0, 1]
+    return max(len(classes), 2), listed_weights(weights, classes)
+
+
 def weights_by_class(saved: Any, classes: NDArray[Any]) -> Any:
-    """The reverse."""
+    """The reverse of `listed_weights`."""
     if "," not in str(saved):
         return saved
     return dict(zip(classes.tolist(), map(float, saved.strip("[]()").split(",")), strict=False))

@@ -100,12 +100,15 @@ class _Boosted(Trees):
         options["eval_metric"] = split_metrics(self.eval_metric)[0]
         return spelled(options)
 
-    def _model_options(self) -> dict[str, object]:
-        """For a Scorer, which fits in C alone."""
+    def _require_no_python(self) -> None:
         if callable(self.objective) or self.callbacks or split_metrics(self.eval_metric)[1]:
             raise InputError(
-                "a Scorer cannot call Python: leave out the model's callbacks and its functions"
+                "a Scorer or RFE cannot call Python: leave out the model's callbacks and functions"
             )
+
+    def _model_options(self) -> dict[str, object]:
+        """For a Scorer, which fits in C alone."""
+        self._require_no_python()
         return self._engine_options()
 
     def _options_for(self, examples: Examples) -> dict[str, object]:

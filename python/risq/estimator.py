@@ -1,6 +1,5 @@
 """The bases of every model and transformer: conversion, the C handle, saving and pickling."""
 
-import copy
 import functools
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Self
@@ -18,7 +17,7 @@ from sklearn.base import (
 from sklearn.exceptions import NotFittedError
 
 from risq import _model, _transformer, _trees, metrics
-from risq._classes import classes_of, classified, labels_for
+from risq._classes import classes_of, classified, labels_for, weights_by_class
 from risq._convert import Needs, are_places, names_of
 from risq._examples import Examples, optional_frame, require_labels, warn_of_column_vector
 from risq._native import (
@@ -158,18 +157,21 @@ class Estimator(Base):
             warn_of_column_vector(y)
         return examples_of(X, table_of(X, self._absent).frame, y, sample_weight)
 
+    def _options_for(self, examples: Examples) -> dict[str, object]:
+        """Some options, such as class weights, depend on the examples."""
+        return self._model_options()
+
+    def _require_no_python(self) -> None:
+        """Refuses the parameters that C cannot honour when it runs a fit by itself."""
+
     def _options_in_c(self, examples: Examples) -> Handle:
-        """For fits that C runs by itself. Refuses parameters that need Python."""
-        unweighted = copy.copy(self)  # class weights can be read only once the classes are known
-        unweighted.class_weight = None
-        options = unweighted._model_options()
-        if hasattr(self, "_options_for"):
-            options = self._options_for(examples)
-        return write_options(self._kind, options)
+        """For such fits: those of a search, or of recursive elimination."""
+        self._require_no_python()
+        return write_options(self._kind, self._options_for(examples))
 
     def _learn(self, examples: Examples) -> Handle:
         """The fitted model. It is called within the fit's `operation`."""
-        options = write_options(self._kind, self._model_options())
+        options = write_options(self._kind, self._options_for(examples))
         kind = self._kind.encode()
         return create("model", lib.risq_model_fit, kind, options, examples.struct, main=True)
 
@@ -355,6 +357,13 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     """For labels of any type, and any number of classes."""
 
     classes_: NDArray[Any]
+
+    @classmethod
+    def _around(cls, model: Handle, device: str, n_jobs: int | None) -> Self | None:
+        made = super()._around(model, device, n_jobs)
+        if made is not None and hasattr(made, "class_weight"):
+            made.class_weight = weights_by_class(made.class_weight, made.classes_)
+        return made
 
     def _examples(self, X: object, y: object, sample_weight: object) -> Examples:
         return classified(super()._examples(X, y, sample_weight))

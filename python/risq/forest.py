@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from risq import _model
-from risq._classes import classified, listed_weights, weights_by_class
+from risq._classes import classified, counted_and_weighted
 from risq._convert import as_column
 from risq._examples import Examples
 from risq._native import (
@@ -56,11 +56,14 @@ class _Forest(Trees):
     warm_start: bool
     bootstrap: bool
 
-    def _model_options(self) -> dict[str, object]:
-        """For a Scorer, which does the fitting itself."""
+    def _require_no_python(self) -> None:
         for name in self._python_only:
             if getattr(self, name):
-                raise InputError(f"a Scorer's model cannot have {name}. Leave it out.")
+                raise InputError(f"a model in a Scorer or RFE cannot have {name}. Leave it out.")
+
+    def _model_options(self) -> dict[str, object]:
+        """For a Scorer, which does the fitting itself."""
+        self._require_no_python()
         return self._options_for(None)
 
     def _options_for(self, examples: Examples | None) -> dict[str, object]:
@@ -223,16 +226,8 @@ class RandomForestClassifier(Classifier, _RandomForest):
 
     def _options_for(self, examples: Examples | None) -> dict[str, object]:
         options = super()._options_for(examples)
-        classes = list(Column._wrap(examples.classes).to_numpy()) if examples else [0, 1]
-        options["n_classes"] = max(len(classes), 2)
-        options["class_weight"] = listed_weights(options["class_weight"], classes)
-        return options
-
-    @classmethod
-    def _around(cls, model: Handle, device: str, n_jobs: int | None) -> Self | None:
-        if (made := super()._around(model, device, n_jobs)) is not None:
-            made.set_params(class_weight=weights_by_class(made.class_weight, made.classes_))
-        return made
+        count, weights = counted_and_weighted(examples, options["class_weight"])
+        return options | {"n_classes": count, "class_weight": weights}
 
 
 class RandomForestRegressor(Regressor, _RandomForest):

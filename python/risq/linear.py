@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from risq import _model
-from risq._classes import listed_weights, weights_by_class
+from risq._classes import counted_and_weighted
 from risq._convert import as_frame, is_sparse
 from risq._examples import Examples, require_labels
 from risq._native import Handle, call, create, decode, ffi, lib, listed, operation
 from risq._options import checked_flag, seed_of, write_options
 from risq.errors import InputError, blaming
 from risq.estimator import Classifier, Estimator, Regressor, keep_parameters
-from risq.frame import Column
 
 _SHARES_OF_L1 = {"l1": 1.0, "l2": 0.0}
 
@@ -277,20 +276,8 @@ class LogisticRegression(Linear, Classifier):
     def _options_for(self, examples: Examples | None) -> dict[str, object]:
         options = super()._model_options()
         options |= _penalised(options.pop("penalty"), options["C"], options["l1_ratio"])
-        classes = list(Column._wrap(examples.classes).to_numpy()) if examples else [0, 1]
-        options["num_class"] = max(len(classes), 2)
-        options["class_weight"] = listed_weights(options["class_weight"], classes)
-        return options
-
-    def _learn(self, examples: Examples) -> Handle:
-        options = write_options(self._kind, self._options_for(examples))
-        return create("model", lib.risq_model_fit, b"logistic", options, examples.struct, main=True)
-
-    @classmethod
-    def _around(cls, model: Handle, device: str, n_jobs: int | None) -> Self | None:
-        if (made := super()._around(model, device, n_jobs)) is not None:
-            made.class_weight = weights_by_class(made.class_weight, made.classes_)
-        return made
+        count, weights = counted_and_weighted(examples, options["class_weight"])
+        return options | {"num_class": count, "class_weight": weights}
 
     def _hold(self, model: Handle) -> None:
         super()._hold(model)
