@@ -19,6 +19,13 @@ from risq.frame import Column, array_like
 _CLASSES_NOTE = "risq_classes"
 
 
+def find_classes(labels: Handle) -> tuple[Handle, Handle]:
+    """Each row's number among the classes, and the classes, which ascend."""
+    with receiving("column") as (place, found):
+        numbers = create("column", lib.risq_classes_find, labels, place)
+    return numbers, found[0]
+
+
 def classified(examples: Examples, classes: Handle = ffi.NULL) -> Examples:
     """With labels that are the numbers of `classes`, by default of those that they hold.
 
@@ -27,13 +34,12 @@ def classified(examples: Examples, classes: Handle = ffi.NULL) -> Examples:
     if classes:
         numbers = create("column", lib.risq_classes_match, examples.labels, classes)
         return dataclasses.replace(examples, labels=numbers, classes=classes)
-    with receiving("column") as (place, found):
-        numbers = create("column", lib.risq_classes_find, examples.labels, place)
-    if lib.risq_column_rows(found[0]) == 1:
-        only = Column._wrap(found[0]).to_numpy()
+    numbers, found = find_classes(examples.labels)
+    if lib.risq_column_rows(found) == 1:
+        only = Column._wrap(found).to_numpy()
         if only.dtype.kind in "biuf" and only[0] in (0, 1):
             return classified(examples, as_column(np.array([0, 1], only.dtype), "classes"))
-    return dataclasses.replace(examples, labels=numbers, classes=found[0])
+    return dataclasses.replace(examples, labels=numbers, classes=found)
 
 
 def in_two_classes(examples: Examples) -> Examples:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 from risq._convert import assemble, column_at
 from risq._native import (
     Handle,
+    call,
     create,
     decode,
     encode_all,
@@ -38,6 +39,13 @@ class Wanted(NamedTuple):
 
 def wanted_by(model: Handle) -> Wanted:
     return Wanted(feature_names(model), bool(lib.risq_trees_have_codes(model)))
+
+
+def linear_fit(model: Handle) -> Handle:
+    """A risq_linear_description, which points into the model."""
+    fit = ffi.new("risq_linear_description *", [ffi.sizeof("risq_linear_description")])
+    call(lib.risq_linear_describe, model, fit)
+    return fit
 
 
 def options_of(model: Handle) -> dict[str, object]:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from risq import _transformer
+from risq._classes import find_classes
 from risq._convert import (
     as_column,
     as_constant,
@@ -21,7 +22,7 @@ from risq._convert import (
     names_of,
 )
 from risq._examples import Examples, require_labels
-from risq._native import Handle, create, ffi, lib, operation, receiving
+from risq._native import Handle, create, ffi, lib, operation
 from risq._options import checked_flag
 from risq._table import Table
 from risq._transformer import Columns, Treatment, is_missing
@@ -253,13 +254,6 @@ class OneHotEncoder(_GroupingEncoder):
         return super()._apply(X, frame)
 
 
-def _find_classes(labels: Handle) -> tuple[Handle, Handle]:
-    """The classes, and each row's number among them."""
-    with receiving("column") as (place, classes):
-        numbered = create("column", lib.risq_classes_find, labels, place)
-    return classes[0], numbered
-
-
 def _target_type(classes: int) -> str:
     return "multiclass" if classes > 2 else "binary" if classes else "continuous"
 
@@ -312,7 +306,7 @@ class TargetEncoder(_Encoder):
         if wanted == "continuous":
             return examples
         try:
-            classes, numbered = _find_classes(examples.labels)
+            numbered, classes = find_classes(examples.labels)
         except InputError:  # a label has a fraction
             if wanted == "auto":
                 return examples

@@ -339,6 +339,19 @@ class Transformer(TransformerMixin, Base):  # type: ignore[misc]
         return tags
 
 
+class WeightedTransformer(Transformer):
+    """One whose fit takes weights."""
+
+    def fit(self, X: object, y: object = None, sample_weight: object = None) -> Self:
+        """Null and NaN in X are missing values. Rows of weight 0 are as if absent."""
+        self._fit(X, y, sample_weight)
+        return self
+
+    def fit_transform(self, X: object, y: object = None, sample_weight: object = None) -> Any:
+        """As `fit` and then `transform`, reading X once."""
+        return self._fit(X, y, sample_weight, transforms=True)
+
+
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
     def predict(self, X: object) -> Any:
         return _model.as_values(*self._evaluate(X, lib.RISQ_OUTPUT_PREDICTION))

@@ -21,7 +21,7 @@ from risq._native import Handle, call, create, decode, ffi, lib, operation, whol
 from risq._options import read_options, write_options
 from risq._progress import on_terminal
 from risq.errors import InputError, blaming
-from risq.estimator import Estimator, Transformer, keep_parameters
+from risq.estimator import Estimator, Transformer, WeightedTransformer, keep_parameters
 from risq.frame import Frame
 from risq.loading import _estimator_for
 
@@ -166,15 +166,6 @@ class _Selector(Transformer):
             self.device_ = usage.device
             return self._apply(X, table) if transforms else self
 
-    def fit(self, X: object, y: object = None, sample_weight: object = None) -> Self:
-        """Null and NaN in X are missing values."""
-        self._fit(X, y, sample_weight)
-        return self
-
-    def fit_transform(self, X: object, y: object = None, sample_weight: object = None) -> Any:
-        """As `fit` and then `transform`."""
-        return self._fit(X, y, sample_weight, transforms=True)
-
     def _apply(self, X: object, frame: Handle) -> Any:
         """Nothing is computed, so the columns stay where they are."""
         function = lib.risq_transformer_transform
@@ -196,7 +187,7 @@ class _Selector(Transformer):
         return self._invert(X)
 
 
-class VarianceThreshold(_Selector):
+class VarianceThreshold(_Selector, WeightedTransformer):
     """Keeps the features whose variance is above `threshold`: by default, all that vary."""
 
     _method = "variance"
@@ -211,7 +202,7 @@ class VarianceThreshold(_Selector):
         self.variances_ = self._attribute("features")["score"]
 
 
-class InformationValueThreshold(_Selector):
+class InformationValueThreshold(_Selector, WeightedTransformer):
     """Keeps the features, numbers or text, whose information value is at least `threshold`."""
 
     _method = "information_value"
@@ -265,14 +256,6 @@ class _ByScore(_Selector):
         found = self._attribute("features")
         self.scores_ = found["score"]
         self.pvalues_ = None if np.isnan(found["p_value"]).all() else found["p_value"]
-
-    def fit(self, X: object, y: object = None) -> Self:  # type: ignore[override]
-        """Null and NaN in X are missing values."""
-        return super().fit(X, y)
-
-    def fit_transform(self, X: object, y: object = None) -> Any:  # type: ignore[override]
-        """As `fit` and then `transform`."""
-        return super().fit_transform(X, y)
 
 
 class SelectKBest(_ByScore):
@@ -363,7 +346,7 @@ class CorrelationThreshold(_ByScore):
         return self._by_function(function, X, table, y)
 
 
-class _ByModel(MetaEstimatorMixin, _Selector):  # type: ignore[misc]
+class _ByModel(MetaEstimatorMixin, _Selector, WeightedTransformer):  # type: ignore[misc]
     estimator: Any
     importance_getter: object
 

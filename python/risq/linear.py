@@ -7,22 +7,16 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from risq import _model
+from risq import _model, _trees
 from risq._classes import counted_and_weighted
 from risq._convert import as_frame, is_sparse
 from risq._examples import Examples, require_labels
-from risq._native import Handle, call, create, decode, ffi, lib, listed, operation
+from risq._native import Handle, create, ffi, lib, operation
 from risq._options import checked_flag, seed_of, write_options
 from risq.errors import InputError, blaming
 from risq.estimator import Classifier, Estimator, Regressor, keep_parameters
 
 _SHARES_OF_L1 = {"l1": 1.0, "l2": 0.0}
-
-
-def _described(model: Handle) -> Handle:
-    fit = ffi.new("risq_linear_description *", [ffi.sizeof("risq_linear_description")])
-    call(lib.risq_linear_describe, model, fit)
-    return fit
 
 
 def _copied(values: Handle, *shape: int) -> NDArray[Any]:
@@ -57,7 +51,7 @@ class Linear(Estimator):
 
     def _hold(self, model: Handle) -> None:
         super()._hold(model)
-        fit, outputs = _described(model), lib.risq_model_outputs(model)
+        fit, outputs = _model.linear_fit(model), lib.risq_model_outputs(model)
         self.coef_ = _copied(fit.coefficients, outputs, fit.term_count)
         self.intercept_: Any = _copied(fit.intercepts, outputs)
         self.n_iter_: Any = _copied(fit.iterations, outputs)
@@ -65,16 +59,13 @@ class Linear(Estimator):
     @property
     def terms_(self) -> NDArray[Any]:
         """What each coefficient belongs to: "income", "job=Sales" or "income is missing"."""
-        fit = _described(self._fitted)
-        categories = [
-            listed(lib.risq_model_categories, self._model, place)
-            for place in range(len(self._names))
-        ]
+        fit = _model.linear_fit(self._fitted)
+        categories = _trees.categories(self._model)
 
         def name_of(term: Handle) -> str:
             name = self._names[term.feature]
             if term.category >= 0:
-                return f"{name}={decode(categories[term.feature][term.category])}"
+                return f"{name}={categories[term.feature][term.category]}"
             return str(name if term.category == lib.RISQ_TERM_VALUE else f"{name} is missing")
 
         return np.array([name_of(term) for term in fit.terms[0 : fit.term_count]], dtype=object)
@@ -106,7 +97,7 @@ class _Regression(Linear, Regressor):
     def _hold(self, model: Handle) -> None:
         super()._hold(model)
         self._has_columns |= len(self.coef_) > 1
-        self._describe(_described(model))
+        self._describe(_model.linear_fit(model))
         if not self._has_columns:
             self.coef_, self.intercept_ = self.coef_[0], self.intercept_[0]
             self.n_iter_ = int(self.n_iter_[0])

@@ -5,7 +5,7 @@ import functools
 import numbers
 from collections.abc import Mapping
 from types import SimpleNamespace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from risq._native import Handle
 from risq._transformer import Columns, is_missing
 from risq.errors import InputError
-from risq.estimator import Transformer, keep_parameters
+from risq.estimator import Transformer, WeightedTransformer, keep_parameters
 
 
 def _without_copy(options: dict[str, object]) -> dict[str, object]:
@@ -22,7 +22,7 @@ def _without_copy(options: dict[str, object]) -> dict[str, object]:
     return options
 
 
-class StandardScaler(Transformer):
+class StandardScaler(WeightedTransformer):
     """Subtracts each feature's mean and divides by its standard deviation. NaN stays NaN."""
 
     _kind = "standard_scaler"
@@ -50,15 +50,6 @@ class StandardScaler(Transformer):
         self.scale_ = found["scale"] if self.with_std else None
         seen = found["weight"]
         self.n_samples_seen_ = seen[0] if np.all(seen == seen[0]) else seen
-
-    def fit(self, X: object, y: object = None, sample_weight: object = None) -> Self:
-        """Missing values, and rows of weight 0, are passed over."""
-        self._fit(X, y, sample_weight)
-        return self
-
-    def fit_transform(self, X: object, y: object = None, sample_weight: object = None) -> Any:
-        """As `fit` and then `transform`, reading X once."""
-        return self._fit(X, y, sample_weight, transforms=True)
 
     def inverse_transform(self, X: object) -> Any:
         """Back to the original units."""

@@ -4,7 +4,7 @@ The second of the two classes, usually 1, is bad. A bin's WoE is ln(share of goo
 """
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from risq._classes import in_two_classes
 from risq._examples import Examples, require_labels
 from risq._native import Handle, call, create, ffi, lib, listed, operation
 from risq._transformer import Columns
-from risq.estimator import Classifier, Transformer, keep_parameters
+from risq.estimator import Classifier, WeightedTransformer, keep_parameters
 from risq.frame import Frame
 
 
@@ -23,7 +23,7 @@ def _with_monotone(saved: Mapping[str, object]) -> dict[str, object]:
     return {**saved, "monotone": None if saved["monotone"] == "none" else saved["monotone"]}
 
 
-class WoeEncoder(Transformer):
+class WoeEncoder(WeightedTransformer):
     """Cuts each feature into bins by the labels, and replaces a value by its bin's WoE.
 
     Text is categories. Missing values, and categories that were not seen, have a bin of their own.
@@ -58,15 +58,6 @@ class WoeEncoder(Transformer):
     def _hold(self, model: Handle) -> None:
         super()._hold(model)
         self.information_values_ = self._attribute("information_values")["iv"]
-
-    def fit(self, X: object, y: object = None, sample_weight: object = None) -> Self:
-        """Rows of weight 0 are as if absent."""
-        self._fit(X, y, sample_weight)
-        return self
-
-    def fit_transform(self, X: object, y: object = None, sample_weight: object = None) -> Any:
-        """As `fit` and then `transform`."""
-        return self._fit(X, y, sample_weight, transforms=True)
 
     @property
     def table_(self) -> Frame:

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from risq._classes import find_classes
 from risq._convert import as_column, as_frame, assemble, column_at, optional_column
-from risq._native import Handle, call, create, ffi, lib, receiving, warn
+from risq._native import Handle, call, create, ffi, lib, warn
 from risq.errors import InputError, blaming
 from risq.frame import Column, Frame
 
@@ -38,12 +39,6 @@ def frame_of(data: object, what: str) -> Handle:
         return as_frame(data)
 
 
-def _find_classes(column: Handle) -> tuple[Handle, Handle]:
-    with receiving("column") as (place, found):
-        numbers = create("column", lib.risq_classes_find, column, place)
-    return numbers, found[0]
-
-
 class Labels(NamedTuple):
     """Each row's number among the classes, which ascend."""
 
@@ -55,12 +50,12 @@ class Labels(NamedTuple):
         """`labels` lists the classes, if y_true may lack some."""
         column = as_column(y_true, "y_true")
         if labels is None:
-            numbers, classes = _find_classes(column)
+            numbers, classes = find_classes(column)
             if not lib.risq_column_rows(classes):
                 raise InputError("y_true has no rows with a label")
             return cls(numbers, values_of(classes))
         listed = as_column(labels, "labels")
-        _, classes = _find_classes(listed)
+        _, classes = find_classes(listed)
         if values_of(classes) != values_of(listed):
             raise InputError("labels must be distinct and ascending, as the scores' columns are")
         with blaming("y_true has a value that is not in labels"):

@@ -2,8 +2,8 @@
 
 import itertools
 
-from risq import _trees
-from risq._native import call, create, ffi, lib
+from risq import _model, _trees
+from risq._native import create, lib
 from risq.frame import Column
 from risq.report import performance
 from risq.report.parts import Part, Record, records
@@ -28,9 +28,7 @@ def coefficients(scorer: Scorer) -> Record | None:
     if scorer.kind not in ("linear", "logistic"):
         return None
     model, names = scorer._model, scorer.feature_names_
-    fit = ffi.new("risq_linear_description *", [ffi.sizeof("risq_linear_description")])
-    call(lib.risq_linear_describe, model, fit)
-    categories = _trees.categories(model)
+    fit, categories = _model.linear_fit(model), _trees.categories(model)
 
     def described(place: int) -> Record:
         term = fit.terms[place]
