@@ -6,7 +6,7 @@
 #include "ensemble/link.h"
 #include "linear/design.h"
 
-/* A counted object on the host. The arrays are as in risq_linear_fit. */
+/* A counted object on the host. The arrays are as in risq_linear_description. */
 typedef struct linear_model {
     object base;
     link_function link;
