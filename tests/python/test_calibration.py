@@ -195,13 +195,29 @@ def test_a_credit_table_is_calibrated_as_by_scikit_learn(method, shared):
 
 
 @each_method
-def test_a_classifier_with_margins_is_calibrated_on_them(method, device):
+@pytest.mark.parametrize("kind", [risq.LogisticRegression, risq.Scorecard])
+def test_a_classifier_with_margins_is_calibrated_on_them(kind, method, device):
     ours, theirs = (
-        library.CalibratedClassifierCV(
-            risq.LogisticRegression(device=device), method=method, cv=StratifiedKFold(3)
-        )
+        library.CalibratedClassifierCV(kind(device=device), method=method, cv=StratifiedKFold(3))
         .fit(X, LABELS[2])
         .predict_proba(X)
         for library in (risq, peer)
     )
     np.testing.assert_allclose(ours, theirs, atol=TOLERANCES[method])
+
+
+def test_a_calibrated_scorecard_is_saved_with_its_points(device, tmp_path):
+    """The card sees only a third of the goods, so its own probabilities are too high."""
+    bad = NOISY > 1
+    seen = bad | (np.arange(len(bad)) % 3 == 0)
+    card = risq.Scorecard(whole_points=True, device=device).fit(TABLE[seen], bad[seen])
+    calibrated = risq.CalibratedClassifierCV(FrozenEstimator(card), device=device).fit(TABLE, bad)
+    calibrated.save(tmp_path / "card.risq")
+    loaded = risq.load(tmp_path / "card.risq", device=device)
+    risks = loaded.predict_proba(TABLE)[:, 1]
+    np.testing.assert_array_equal(risks, calibrated.predict_proba(TABLE)[:, 1])
+    assert card.predict_proba(TABLE)[:, 1].mean() > bad.mean() + 0.1
+    assert risks.mean() == pytest.approx(bad.mean(), abs=1e-3)
+    points = loaded.calibrated_classifiers_[0].estimator.points(TABLE)
+    np.testing.assert_array_equal(points, card.points(TABLE))
+    assert (np.diff(risks[points.argsort()]) <= 0).all()

@@ -14,6 +14,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
 import risq
+from serving import Client, port_of, server_process
 
 ROWS = 1500
 DAY = np.timedelta64(1, "D")
@@ -126,6 +127,25 @@ def test_each_kind_scores_alike_in_batch_live_and_in_a_log(
     )
     assert [reply["score"] for reply in replies] == found["score"]
     assert "0, 1 or null" in refusal["error"]
+
+
+@pytest.mark.parametrize("kind", ["logistic", "scorecard"])
+def test_a_served_job_gives_the_batchs_scores_and_reasons(train, kind, device):
+    for module in ("fastapi", "orjson", "prometheus_client", "uvicorn"):
+        pytest.importorskip(module)
+    train(f'[model]\nkind = "{kind}"\n{MODELS[kind]}')
+    past, events = IN_ORDER[:1400], IN_ORDER[1400:].drop(["bad"])
+    batch = pa.table(risq.load("m.risq", device=device).reasons(events, 1, history=past))
+    sent = [each | {"applied": each["applied"].isoformat()} for each in events.to_pylist()]
+    flags = ("--state", "state", "--history", "loans.parquet", "--device", device)
+    with server_process("m.risq", *flags) as process, Client(port_of(process)) as client:
+        replies = [client.score(event, "?reasons=1") for event in sent[:20]]
+        replies += client.score(sent[20:], "?reasons=1")
+    for reply, row in zip(replies, batch.to_pylist(), strict=True):
+        assert reply["score"] == row["score"]
+        assert reply["decision"] == ("review" if row["score"] >= 0.3 else "approve")
+        found = [(each["feature"], each["contribution"]) for each in reply["reasons"]]
+        assert found == ([(row["reason_1"], row["contribution_1"])] if row["reason_1"] else [])
 
 
 @pytest.mark.parametrize("kinds", [("boosted", "logistic"), ("logistic", "forest")])
