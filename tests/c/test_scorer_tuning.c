@@ -63,7 +63,7 @@ static risq_status reasons_are_refused_where_scores_are(risq_context *context, r
     TRY(host_payments(context, caller, ROWS, &events));
     risq_scorer_defaults(&job, sizeof job);
     SET_LIST(job.features, job.feature_count, features);
-    job.label = "amount > 30";
+    job.label = "hour(time) > 12";
     job.train_where = "amount > 20";
     job.model_kind = "logistic";
     CHECK_OK(fit_scorer(context, caller, &job, events, &scorer, NULL));
