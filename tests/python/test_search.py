@@ -9,7 +9,7 @@ from scipy import sparse, stats
 from sklearn import model_selection as theirs
 from sklearn.base import clone
 from sklearn.exceptions import FitFailedWarning, NotFittedError
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -112,6 +112,24 @@ def test_the_other_kinds_of_model_are_searched_in_c(name, grid, y, scoring, devi
     found = GridSearchCV(model, grid, n_jobs=3, **options).fit(X, y)
     assert not fits
     assert_same_search(found, theirs.GridSearchCV(model, grid, **options).fit(X, y))
+
+
+class Eager(risq.LogisticRegression):
+    def predict(self, X):
+        is_first = risq.Frame(self.predict_proba(X), device="cpu")["x0"].to_numpy() > 0.2
+        return self.classes_[np.where(is_first, 0, -1)]
+
+
+@pytest.mark.parametrize("y", [Y, Y.astype(bool), GRADES])
+@pytest.mark.parametrize("scoring", [None, "f1_macro"])
+def test_decisions_are_those_of_a_subclasss_own_predict(y, scoring, device):
+    found = cross_val_score(Eager(), X, y, scoring=scoring, device=device, error_score="raise")
+    np.testing.assert_allclose(found, theirs.cross_val_score(Eager(), X, y, scoring=scoring))
+
+
+def test_an_error_rate_does_not_take_margins_for_probabilities():
+    found = cross_val_score(RidgeClassifier(), X, Y, scoring="neg_error_rate")
+    np.testing.assert_allclose(found, theirs.cross_val_score(RidgeClassifier(), X, Y) - 1)
 
 
 def test_a_search_can_be_cross_validated(device):

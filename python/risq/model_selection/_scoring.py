@@ -12,7 +12,7 @@ from sklearn.base import is_classifier, is_regressor
 from sklearn.metrics import get_scorer, get_scorer_names
 
 from risq._convert import as_column, as_frame, assemble, column_at, optional_column
-from risq._native import call, create, encode, ffi, lib, operation, warn
+from risq._native import Handle, call, create, encode, ffi, lib, operation, warn
 from risq.errors import InputError
 from risq.estimator import Classifier, Regressor
 from risq.frame import Column, Frame
@@ -36,6 +36,7 @@ _OF_VALUES = (
 )
 _OF_LABEL_ONE = (lib.RISQ_PRECISION, lib.RISQ_RECALL, lib.RISQ_F1, lib.RISQ_AVERAGE_PRECISION)
 """For these scikit-learn's positive class is the label 1, even where it is the lesser of two."""
+_OF_DECISIONS = (lib.RISQ_ERROR_RATE, *range(lib.RISQ_ACCURACY, lib.RISQ_WEIGHTED_F1 + 1))
 
 
 def signed(metric: int, value: float) -> float:
@@ -61,6 +62,14 @@ def _on_host(data: Any) -> Any:
     if isinstance(data, Frame):
         return Frame(data, device="cpu")
     return data.to_numpy() if isinstance(data, Column) else data
+
+
+def _decisions(estimator: Any, X: object, classes: Handle) -> Handle:
+    """What `predict` gives, as scores of 0 and 1. It need not choose the likeliest class."""
+    predicted = as_column(estimator.predict(X), "the predictions")
+    numbers = Column._wrap(create("column", lib.risq_classes_match, predicted, classes))
+    marks = {f"x{each}": f"value == {each}" for each in range(lib.risq_column_rows(classes))}
+    return numbers._alone().select(**marks)._handle
 
 
 @dataclasses.dataclass(frozen=True)
@@ -98,10 +107,12 @@ class Named:
                 labels = create("column", lib.risq_classes_match, labels, known)
             except InputError:
                 return None  # a class that training did not see
-            has_shares = hasattr(estimator, "predict_proba")
-            scores = as_frame(
-                estimator.predict_proba(X) if has_shares else estimator.decision_function(X)
-            )
+            if metric in _OF_DECISIONS:
+                scores = _decisions(estimator, X, known)
+            elif hasattr(estimator, "predict_proba"):
+                scores = as_frame(estimator.predict_proba(X))
+            else:
+                scores = as_frame(estimator.decision_function(X))
             if lib.risq_frame_width(scores) == 2:
                 scores = assemble(["x0"], [column_at(scores, 1)])
         value = ffi.new("double *")
