@@ -42,8 +42,8 @@ typedef enum risq_metric {
     RISQ_WEIGHTED_F1
 } risq_metric;
 
-/* scikit-learn's scoring name, without "neg_": "roc_auc", "log_loss". NULL if there is no such
- * metric. */
+/* scikit-learn's scoring name if it has this metric, without "neg_": "roc_auc", "log_loss". NULL if
+ * there is no such metric. */
 RISQ_API const char *risq_metric_name(risq_metric metric);
 
 /* By that name, which for a loss may start with "neg_". The error suggests the nearest name. */

@@ -20,7 +20,7 @@ static const struct {
     [RISQ_MAPE] = {"mean_absolute_percentage_error", LOSS},
     [RISQ_POISSON_LOG_LOSS] = {"poisson_log_loss", LOSS},
     [RISQ_GAMMA_LOG_LOSS] = {"gamma_log_loss", LOSS},
-    [RISQ_GAMMA_DEVIANCE] = {"mean_gamma_deviance", LOSS},
+    [RISQ_GAMMA_DEVIANCE] = {"gamma_deviance", LOSS},
     [RISQ_GINI] = {"gini", FOR_CLASSES},
     [RISQ_WEIGHTED_AUC] = {"roc_auc_ovr_weighted", FOR_CLASSES},
     [RISQ_BRIER] = {"brier_score", LOSS | FOR_CLASSES},

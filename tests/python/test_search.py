@@ -84,6 +84,7 @@ def test_each_score_has_the_bits_of_that_fold_fitted_by_hand(kind, n_jobs, devic
         (small(risq.RandomForestClassifier, class_weight={"low": 3}), GRADES, ["accuracy"]),
         (small(risq.BoostedRegressor), VALUE, ["r2", "neg_mean_absolute_error"]),
         (small(risq.RandomForestRegressor), VALUE, ["neg_root_mean_squared_error"]),
+        (small(risq.RandomForestRegressor), np.exp(VALUE) / 1e5, ["neg_mean_gamma_deviance"]),
         (small(), Y, ["neg_mean_squared_error"]),
     ],
 )
