@@ -190,8 +190,8 @@ class CalibratedClassifierCV(Classifier):
 
     def _model_options(self) -> dict[str, object]:
         raise InputError(
-            "a CalibratedClassifierCV is not a kind of model. Give the Scorer the classifier "
-            "itself, and calibration='sigmoid' or 'isotonic'."
+            "a CalibratedClassifierCV is not a kind of model. Give the classifier itself. A "
+            'Scorer calibrates it with calibration="platt" or "isotonic".'
         )
 
     def _check(self) -> None:
@@ -254,6 +254,10 @@ class CalibratedClassifierCV(Classifier):
         is_prefit = isinstance(self.cv, str) and self.cv == "prefit"
         with operation(self.device, self.n_jobs) as usage:
             if is_prefit or isinstance(self.estimator, FrozenEstimator):
+                if self.ensemble not in ("auto", False):
+                    raise InputError(
+                        "a fitted estimator has no folds to average. Leave ensemble out."
+                    )
                 check_is_fitted(self._inner)
                 held_out = _held_out(self._inner, data)
                 self._hold(self._calibrate(lib.risq_model_calibrate, self._inner, held_out))

@@ -167,7 +167,8 @@ class Estimator(Base):
     def _options_in_c(self, examples: Examples) -> Handle:
         """For such fits: those of a search, or of recursive elimination."""
         self._require_no_python()
-        return write_options(self._kind, self._options_for(examples))
+        options = self._options_for(examples)  # an estimator that has no kind refuses here
+        return write_options(self._kind, options)
 
     def _learn(self, examples: Examples) -> Handle:
         """The fitted model. It is called within the fit's `operation`."""

@@ -169,6 +169,7 @@ def test_a_calibration_is_not_lost_silently(tmp_path):
         (risq.CalibratedClassifierCV(make_pipeline(boosted())), LABELS[2], "last step"),
         (risq.CalibratedClassifierCV(boosted(), method="temperature"), LABELS[2], "method must"),
         (risq.CalibratedClassifierCV(boosted(), cv="prefit"), LABELS[2], "not fitted"),
+        (risq.CalibratedClassifierCV(boosted(), cv="prefit", ensemble=True), LABELS[2], "no folds"),
         (risq.CalibratedClassifierCV(boosted()), np.zeros(len(X)), "one class"),
     ],
 )

@@ -225,6 +225,8 @@ def test_the_file_of_the_first_release_still_loads():
         (risq.RFE(risq.Ridge(), n_features_to_select=0), X, "n_features_to_select must be"),
         (risq.RFE(risq.Ridge(), importance_getter="coef_"), X, "is not supported"),
         (risq.SelectFromModel(risq.Ridge(), threshold="most"), X, "threshold must be a number"),
+        (risq.SelectFromModel(risq.Ridge(), prefit="no"), X, "prefit must be True or False"),
+        (risq.RFE(risq.CalibratedClassifierCV(risq.Scorecard())), X, "the classifier itself"),
     ],
 )
 def test_bad_input_is_refused(made, table, message):

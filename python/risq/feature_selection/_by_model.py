@@ -15,7 +15,7 @@ from risq import _model
 from risq._convert import has_names
 from risq._examples import require_labels
 from risq._native import Handle, create, decode, lib, operation, whole_number
-from risq._options import read_options, write_options
+from risq._options import checked_flag, read_options, write_options
 from risq.errors import InputError, blaming
 from risq.estimator import Estimator, WeightedTransformer, keep_parameters
 from risq.feature_selection._scores import refuse_unless
@@ -96,6 +96,7 @@ class SelectFromModel(_ByModel):
 
     def _settings(self) -> dict[str, object]:
         refuse_unless(1, norm_order=self.norm_order)
+        checked_flag(self.prefit, "prefit")
         if self.threshold is None:
             return {"threshold": 1, "unit": "usual", **self._importance()}
         if not isinstance(self.threshold, str):
