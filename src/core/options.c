@@ -249,3 +249,11 @@ risq_status options_get(risq_context *context, const archive *stored, const char
     *options = read;
     return check_options(context, table, read);
 }
+
+const risq_option *option_named(const risq_option_table *table, const char *name)
+{
+    for (int64_t i = 0; i < table->count; i++)
+        if (strcmp(table->options[i].name, name) == 0)
+            return &table->options[i];
+    return NULL;
+}

@@ -25,6 +25,9 @@ extern const char *const flag_choices[3];
 risq_status options_copy(risq_context *context, void *owner, const risq_option_table *table,
                          const void *given, const void **copy);
 
+/* NULL if the table has none. */
+const risq_option *option_named(const risq_option_table *table, const char *name);
+
 /* As risq_options_set. */
 risq_status options_set(risq_context *context, const risq_option_table *table, void *options,
                         const char *name, const char *value);

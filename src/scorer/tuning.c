@@ -1,9 +1,9 @@
 #include "scorer/tuning.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "metrics/metrics.h"
+#include "search/summary.h"
 
 enum { SCORE_MEAN, SCORE_DEVIATION, SCORE_FOLDS, NAME_SIZE = 32 };
 
@@ -17,16 +17,7 @@ static risq_status create_board(risq_context *context, const recipe *plan, int64
     return OWNED_ARRAY(context, *board, (*board)->scores, count * (SCORE_FOLDS + (*board)->folds));
 }
 
-/* The grid has checked the axes' names. */
-static const risq_option *option_named(const risq_option_table *table, const char *name)
-{
-    const risq_option *option = table->options;
-    while (strcmp(option->name, name) != 0)
-        option++;
-    return option;
-}
-
-/* Numbers for an option that is one, and else the texts. */
+/* Numbers for an option that is one, and else the texts. The grid has checked the axis's name. */
 static risq_status axis_column(risq_context *context, const recipe *plan, const leaderboard *board,
                                int64_t axis, risq_column **column)
 {
@@ -74,21 +65,6 @@ static risq_status tabulate(risq_context *context, const recipe *plan, leaderboa
     return adopt(context, board, table);
 }
 
-typedef struct standing {
-    double loss; /* NaN for no score */
-    int64_t candidate;
-} standing;
-
-static int compare_standings(const void *first, const void *second)
-{
-    const standing *a = first, *b = second;
-    if (is_nan(a->loss) != is_nan(b->loss))
-        return is_nan(a->loss) ? 1 : -1;
-    if (a->loss < b->loss || a->loss > b->loss)
-        return a->loss < b->loss ? -1 : 1;
-    return a->candidate < b->candidate ? -1 : 1;
-}
-
 static risq_status fill_row(risq_context *context, const recipe *plan, const risq_search *search,
                             int64_t candidate, int64_t row, leaderboard *board)
 {
@@ -109,20 +85,20 @@ static risq_status rank_candidates(risq_context *context, const recipe *plan,
                                    const risq_search *search, const void **winner,
                                    leaderboard *board)
 {
-    double sign = metric_is_loss(plan->metric) ? 1 : -1;
-    standing *order;
+    double sign = metric_is_loss(plan->metric) ? -1 : 1;
+    ranked_item *order;
     TRY(HOST_SCRATCH(context, order, board->count));
     for (int64_t i = 0; i < board->count; i++)
-        order[i] = (standing){sign * summarize_candidate(search, i, 0).mean, i};
-    qsort(order, (size_t)board->count, sizeof *order, compare_standings);
-    if (is_nan(order[0].loss))
+        order[i] = highest_first(sign * summarize_candidate(search, i, 0).mean, i);
+    sort_items(order, board->count);
+    if (is_nan(summarize_candidate(search, order[0].item, 0).mean))
         return FAIL(context, RISQ_INVALID,
                     "no candidate has a mean %s, as the test rows of a fold are all of one class. "
                     "Use fewer folds, or a metric such as log_loss.",
                     plan->options.search_metric);
     for (int64_t row = 0; row < board->count; row++)
-        TRY(fill_row(context, plan, search, order[row].candidate, row, board));
-    *winner = plan->grid->candidates[order[0].candidate];
+        TRY(fill_row(context, plan, search, order[row].item, row, board));
+    *winner = plan->grid->candidates[order[0].item];
     return RISQ_OK;
 }
 

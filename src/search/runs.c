@@ -3,11 +3,7 @@
 /* Such an option of boosting or of a random forest. NULL for any other kind. */
 static const risq_option *tree_option(const model_kind *kind, const char *name)
 {
-    const risq_option_table *table = kind->options;
-    for (int64_t i = 0; (kind == &boost_kind || kind == &forest_kind) && i < table->count; i++)
-        if (strcmp(table->options[i].name, name) == 0)
-            return &table->options[i];
-    return NULL;
+    return kind == &boost_kind || kind == &forest_kind ? option_named(kind->options, name) : NULL;
 }
 
 /* The bits of an option's field; 0 for no option. */

@@ -14,6 +14,11 @@ static int compare_items(const void *left, const void *right)
     return (a->item > b->item) - (a->item < b->item);
 }
 
+ranked_item highest_first(double score, int64_t item)
+{
+    return is_nan(score) ? (ranked_item){INFINITY, 1, item} : (ranked_item){-score, 0, item};
+}
+
 void sort_items(ranked_item *items, int64_t count)
 {
     qsort(items, (size_t)count, sizeof *items, compare_items);
@@ -48,8 +53,7 @@ static risq_status summarize(risq_context *context, const double *scores, int64_
         score_summary found = summarize_values(scores + i * folds, folds, 1);
         means[i] = found.mean;
         deviations[i] = found.deviation;
-        ranked[i] =
-            is_nan(found.mean) ? (ranked_item){INFINITY, 1, i} : (ranked_item){-found.mean, 0, i};
+        ranked[i] = highest_first(found.mean, i);
     }
     sort_items(ranked, candidates);
     for (int32_t i = 0, rank = 1; i < candidates; i++) {

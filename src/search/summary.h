@@ -11,6 +11,9 @@ typedef struct ranked_item {
     int64_t item;
 } ranked_item;
 
+/* Sorts by descending score, with NaN last. */
+ranked_item highest_first(double score, int64_t item);
+
 void sort_items(ranked_item *items, int64_t count);
 
 typedef struct score_summary {
