@@ -117,14 +117,15 @@ def test_the_other_kinds_of_model_are_searched_in_c(name, grid, y, scoring, devi
 
 class Eager(risq.LogisticRegression):
     def predict(self, X):
-        is_first = risq.Frame(self.predict_proba(X), device="cpu")["x0"].to_numpy() > 0.2
-        return self.classes_[np.where(is_first, 0, -1)]
+        shares = risq.Frame(self.predict_proba(X), device="cpu")
+        return self.classes_[np.where(shares[shares.columns[0]].to_numpy() > 0.2, 0, -1)]
 
 
 @pytest.mark.parametrize("y", [Y, Y.astype(bool), GRADES])
 @pytest.mark.parametrize("scoring", [None, "f1_macro"])
 def test_decisions_are_those_of_a_subclasss_own_predict(y, scoring, device):
-    found = cross_val_score(Eager(), X, y, scoring=scoring, device=device, error_score="raise")
+    frame = risq.Frame(X, device=device)
+    found = cross_val_score(Eager(), frame, y, scoring=scoring, error_score="raise")
     np.testing.assert_allclose(found, theirs.cross_val_score(Eager(), X, y, scoring=scoring))
 
 
