@@ -30,25 +30,6 @@ template <typename Cell> static __device__ void copy_tile(Cell *tile, const Cell
     __pipeline_wait_prior(0);
 }
 
-static __device__ void prefetch_line(const void *address)
-{
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
-/* The block's next tile comes as far as the L2 cache while it works on this one. */
-template <typename Cell>
-static __device__ void prefetch_tile(const measure_loss_args &args, int64_t first, int most_rows)
-{
-    const term_matrix &matrix = args.matrix;
-    const classed_rows &given = args.loss.given;
-    int64_t rows = MIN(most_rows, matrix.rows - first);
-    constexpr int LINE = 128 / sizeof(Cell);
-    for (int at = threadIdx.x * LINE; at < rows * matrix.width; at += ROW_BLOCK * LINE)
-        prefetch_line((const Cell *)matrix.values + first * matrix.width + at);
-    if (threadIdx.x < rows)
-        prefetch_line(given.weights + first + threadIdx.x);
-}
-
 template <typename Cell>
 static __device__ void find_margins(const measure_loss_args &args, int team, const Cell *tile,
                                     int rows, double *margins)
@@ -116,7 +97,6 @@ static __global__ __launch_bounds__(ROW_BLOCK, BLOCKS_TOGETHER) void measure_los
         double *margins =
             rows * outputs <= ROW_BLOCK ? few_margins : args.loss.margins + first * outputs;
         copy_tile(tile, (const Cell *)matrix.values + first * matrix.width, rows * matrix.width);
-        prefetch_tile<Cell>(args, first + (int64_t)gridDim.x * plan.rows, plan.rows);
         __syncthreads();
         find_margins(args, plan.team, tile, rows, margins);
         __syncthreads();
