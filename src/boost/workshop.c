@@ -39,6 +39,7 @@ static risq_status create_grower(risq_context *context, const boosting *b, int32
                                   .reg_alpha = options->reg_alpha,
                                   .gamma = options->gamma,
                                   .min_child_weight = options->min_child_weight,
+                                  .min_ranked_weight = options->min_child_weight,
                                   .max_delta_step = b->goal.max_delta_step,
                                   .least_gain = LEAST_BOOSTED_GAIN,
                                   .max_cat_to_onehot = (int32_t)options->max_cat_to_onehot,

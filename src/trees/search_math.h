@@ -129,7 +129,10 @@ PORTABLE double rank_weight(const judge *by, int bin, pair_sum sum)
 {
     if (bin == MISSING_BIN)
         return -INFINITY;
-    return pair_is_zero(sum) ? INFINITY : free_weight(by->rules, to_real(sum, by->steps));
+    if (pair_is_zero(sum))
+        return INFINITY;
+    real_pair real = to_real(sum, by->steps);
+    return real.hessian < by->rules->min_ranked_weight ? 0 : free_weight(by->rules, real);
 }
 
 /* `places` counts all the bins, or for BY_WEIGHT the missing one and those with rows. */

@@ -18,7 +18,8 @@ typedef struct split_rules {
     double reg_lambda;
     double reg_alpha;
     double gamma;
-    double min_child_weight; /* of all channels together */
+    double min_child_weight;  /* of all channels together */
+    double min_ranked_weight; /* a category with a smaller sum of hessians ranks as 0 */
     double max_delta_step;
     double least_gain; /* a split must gain more than this */
     split_criterion criterion;

@@ -166,6 +166,16 @@ def test_categories_match_in_quality(device, options):
     assert_quality_matches(options_for("binary:logistic", **options), data, device)
 
 
+def test_light_categories_do_not_fit_noise_more_than_xgboosts(device):
+    rng = np.random.default_rng(1)
+    shops = pd.DataFrame(rng.integers(0, 60, (4000, 6))).astype(str).astype("category")
+    amount = rng.standard_normal(len(shops))
+    table = shops.add_prefix("shop_").assign(amount=amount)
+    data = {"data": table, "label": draw_labels("binary", amount, rng)}
+    options = options_for("binary:logistic", min_child_weight=20)
+    assert_quality_matches(options, data, device, slack=0.02)
+
+
 def coarse_table(rows):
     """Both libraries see the same splits in it, so only the rounding of gradients can differ."""
     rng = np.random.default_rng(2)
