@@ -59,7 +59,11 @@ RISQ_API risq_status risq_model_uncalibrated(risq_context *context, const risq_m
                                              int64_t member, risq_model **uncalibrated);
 
 /* What isotonic regression predicts beyond its first and last knots. */
-typedef enum risq_beyond { RISQ_BEYOND_NAN, RISQ_BEYOND_CLIP, RISQ_BEYOND_RAISE } risq_beyond;
+typedef enum risq_out_of_bounds {
+    RISQ_OUT_OF_BOUNDS_NAN,
+    RISQ_OUT_OF_BOUNDS_CLIP,
+    RISQ_OUT_OF_BOUNDS_RAISE
+} risq_out_of_bounds;
 
 /* The model kind "isotonic": the method of RISQ_ISOTONIC, for one finite feature and any labels. */
 typedef struct risq_isotonic_options {
@@ -67,7 +71,7 @@ typedef struct risq_isotonic_options {
     double y_min; /* predictions are held between these two */
     double y_max;
     int64_t increasing;    /* 1, or 0 for decreasing */
-    int64_t out_of_bounds; /* a risq_beyond */
+    int64_t out_of_bounds; /* a risq_out_of_bounds */
 } risq_isotonic_options;
 
 RISQ_API void risq_isotonic_defaults(risq_isotonic_options *options, size_t size);

@@ -33,10 +33,10 @@ RISQ_API risq_status risq_folds_deal(risq_context *context, int64_t rows,
                                      const risq_fold_options *options, risq_folds **folds);
 
 /* A length in rows, or with `time` in a duration such as "7d". At most one is set. */
-typedef struct risq_stretch {
+typedef struct risq_fold_length {
     int64_t rows;
     const char *duration;
-} risq_stretch;
+} risq_fold_length;
 
 typedef struct risq_time_fold_options {
     size_t size;
@@ -44,9 +44,9 @@ typedef struct risq_time_fold_options {
     /* NULL if the rows are in order. Else times or numbers, in any order. Rows at one instant are
      * never parted: a bound in rows moves to an end of its instant. */
     const risq_column *time;
-    risq_stretch gap;            /* a training row is more than this before the first test row */
-    risq_stretch max_train_size; /* by default, no limit */
-    risq_stretch test_size;      /* by default, rows / (n_splits + 1) */
+    risq_fold_length gap; /* a training row is more than this before the first test row */
+    risq_fold_length max_train_size; /* by default, no limit */
+    risq_fold_length test_size;      /* by default, rows / (n_splits + 1) */
 } risq_time_fold_options;
 
 /* The test sets follow one another up to the last row, and each is trained for on what precedes it.

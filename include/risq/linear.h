@@ -18,14 +18,14 @@ RISQ_BEGIN
 enum { RISQ_MOST_COEFFICIENTS = 8192 };
 
 /* What becomes of a number that is null, NaN or infinite. */
-typedef enum risq_missing {
+typedef enum risq_missing_rule {
     /* "error". Live scoring, which must answer, takes the training mean. */
     RISQ_MISSING_ERROR,
     /* "indicator": the training mean, and a term of its own. */
     RISQ_MISSING_INDICATOR
-} risq_missing;
+} risq_missing_rule;
 
-typedef enum risq_regression {
+typedef enum risq_regression_kind {
     /* "least_squares": of the best fits, the one whose coefficients have the least norm. */
     RISQ_LEAST_SQUARES,
     /* "ridge": the sum of squared errors + alpha |w|^2. */
@@ -34,9 +34,9 @@ typedef enum risq_regression {
     RISQ_LASSO,
     /* "elastic_net": half their mean + alpha (l1_ratio |w|_1 + (1 - l1_ratio) |w|^2 / 2). */
     RISQ_ELASTIC_NET
-} risq_regression;
+} risq_regression_kind;
 
-typedef enum risq_sweep_order { RISQ_SELECTION_CYCLIC, RISQ_SELECTION_RANDOM } risq_sweep_order;
+typedef enum risq_sweep_order { RISQ_SWEEP_CYCLIC, RISQ_SWEEP_RANDOM } risq_sweep_order;
 
 /* Method: the terms' covariances, then Cholesky's factors; or, where columns are nearly collinear,
  * eigenvectors and two rounds of refinement on the rows. With an L1 penalty or `positive`,
@@ -46,7 +46,7 @@ typedef enum risq_sweep_order { RISQ_SELECTION_CYCLIC, RISQ_SELECTION_RANDOM } r
  * An alpha, l1_ratio or cutoff that the method has no use for must keep its default. */
 typedef struct risq_linear_options {
     size_t size;
-    int64_t method;        /* a risq_regression; least squares */
+    int64_t method;        /* a risq_regression_kind; least squares */
     double alpha;          /* 1 */
     double l1_ratio;       /* 0.5 */
     int64_t fit_intercept; /* 1 */
@@ -60,7 +60,7 @@ typedef struct risq_linear_options {
     int64_t selection;    /* a risq_sweep_order; cyclic */
     int64_t random_state; /* of that order; 0 */
     int64_t standardize;  /* 1: the penalty is on numbers scaled to a deviation of 1; 0 */
-    int64_t missing;      /* a risq_missing; error */
+    int64_t missing;      /* a risq_missing_rule; error */
 } risq_linear_options;
 
 RISQ_API void risq_linear_defaults(risq_linear_options *options, size_t size);
@@ -91,7 +91,7 @@ typedef struct risq_logistic_options {
     int64_t max_iter;     /* steps; 100 */
     int64_t random_state; /* of the samples; 0 */
     int64_t standardize;  /* as above; 0 */
-    int64_t missing;      /* a risq_missing; error */
+    int64_t missing;      /* a risq_missing_rule; error */
 } risq_logistic_options;
 
 RISQ_API void risq_logistic_defaults(risq_logistic_options *options, size_t size);

@@ -64,10 +64,10 @@ RISQ_API risq_status risq_metric_compute(risq_context *context, risq_metric metr
 /* Several metrics at once, with one sort a column. `scores` has one column, or one for each
  * class, which the labels number from 0. With three or more, a metric of an order is the mean of
  * each class's against the rest. Such a metric is NaN, and not an error, if a class has no rows. */
-RISQ_API risq_status risq_metrics_compute(risq_context *context, const risq_metric *metrics,
-                                          int64_t count, const risq_column *labels,
-                                          const risq_frame *scores, const risq_column *weights,
-                                          double *values);
+RISQ_API risq_status risq_metric_compute_many(risq_context *context, const risq_metric *metrics,
+                                              int64_t count, const risq_column *labels,
+                                              const risq_frame *scores, const risq_column *weights,
+                                              double *values);
 
 /* The area under the ROC curve up to a false positive rate in (0, 1], rescaled as by McClish (1989)
  * so that chance gives 0.5 and a perfect order 1. NaN if a class has no rows. */
@@ -116,16 +116,16 @@ RISQ_API risq_status risq_classes_count(risq_context *context, const risq_column
                                         const risq_column *predicted, const risq_column *weights,
                                         const risq_column *classes, risq_class_count *counts);
 
-typedef enum risq_average {
+typedef enum risq_class_averaging {
     RISQ_AVERAGE_MICRO,   /* the ratio of the summed counts */
     RISQ_AVERAGE_MACRO,   /* the mean of the classes' ratios */
     RISQ_AVERAGE_WEIGHTED /* the same, weighted by `labelled` */
-} risq_average;
+} risq_class_averaging;
 
 /* RISQ_PRECISION, RISQ_RECALL or RISQ_F1 over so many classes. A ratio of 0 to 0 counts as
  * `undefined`, and is left out of a mean if that is NaN. NaN for any other metric. */
 RISQ_API double risq_class_score(const risq_class_count *counts, int64_t count, risq_metric metric,
-                                 risq_average average, double undefined);
+                                 risq_class_averaging average, double undefined);
 
 /* ---- Curves ----
  *

@@ -86,7 +86,7 @@ typedef struct risq_scorer_options {
      * features that were computed once. With a time, the folds are those of risq_folds_in_time,
      * and their gap is `outcome_delay`. Otherwise they are shuffled, and stratified for a
      * classifier. Scores are weighted as the rows are. */
-    const risq_axis *search_axes;
+    const risq_search_axis *search_axes;
     int64_t search_axis_count;
     int64_t search_trials; /* candidates drawn at random; 0 for all */
     int64_t search_folds;  /* 0 for 5 */
@@ -174,11 +174,11 @@ RISQ_API risq_status risq_scorer_reasons(risq_context *context, const risq_score
                                          const risq_source *sources, int64_t source_count,
                                          int64_t most, risq_frame **result);
 
-typedef enum risq_part {
+typedef enum risq_split_part {
     RISQ_PART_ALL,   /* every event, with its features as scoring computes them */
     RISQ_PART_TRAIN, /* those that the split would train on, as fitting computes them */
     RISQ_PART_TEST
-} risq_part;
+} risq_split_part;
 
 /* What a fitted scorer's model sees of a part of the events, for judging it. Both frames have a row
  * for each event of the part, in order, and are on the events' device. `features` are the model's,
@@ -188,7 +188,8 @@ typedef enum risq_part {
 RISQ_API risq_status risq_scorer_examples(risq_context *context, const risq_scorer *scorer,
                                           const risq_frame *events, const risq_frame *history,
                                           const risq_source *sources, int64_t source_count,
-                                          risq_part part, risq_frame **features, risq_frame **rows);
+                                          risq_split_part part, risq_frame **features,
+                                          risq_frame **rows);
 
 /* As risq_scorer_fit_with, and gives what risq_scorer_examples would for the training rows and then
  * the test rows, without computing the features again. These four frames stay on the device where

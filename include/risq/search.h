@@ -9,11 +9,11 @@
 RISQ_BEGIN
 
 /* An option, and the texts of the values to try, as risq_options_set reads them. */
-typedef struct risq_axis {
+typedef struct risq_search_axis {
     const char *name;
     const char *const *values;
     int64_t count;
-} risq_axis;
+} risq_search_axis;
 
 /* Options structs for combinations of values. */
 typedef struct risq_grid risq_grid;
@@ -23,8 +23,8 @@ typedef struct risq_grid risq_grid;
  * order: a sample by Floyd's algorithm (Bentley and Floyd, CACM 1987) with Philox draws.
  * Cost: O(candidates * axes). At most 2^20 candidates are made. */
 RISQ_API risq_status risq_grid_create(risq_context *context, const char *kind, const void *options,
-                                      const risq_axis *axes, int64_t axis_count, int64_t draws,
-                                      int64_t seed, risq_grid **grid);
+                                      const risq_search_axis *axes, int64_t axis_count,
+                                      int64_t draws, int64_t seed, risq_grid **grid);
 
 /* Borrowed: the candidates' options structs; and the text of one's value on an axis, or NULL. */
 RISQ_API const void *const *risq_grid_candidates(const risq_grid *grid, int64_t *count);

@@ -119,7 +119,7 @@ class Settings:
                 texts = [self._text(text, name) for text in _value_texts(name, given)]
                 values = self.hold(ffi.new("char *[]", texts))
                 axes.append((self._text(name, "a name in search"), values, len(texts)))
-        self._set_array("search_axes", "risq_axis", axes)
+        self._set_array("search_axes", "risq_search_axis", axes)
 
     def set_calibration(self, method: str | None, share: float | None) -> None:
         if method is not None:

@@ -281,6 +281,8 @@ class LogisticRegression(Linear, Classifier):
 
 def _penalised(penalty: object, strength: object, l1_ratio: object) -> dict[str, object]:
     """The options that `penalty` stands for, unless they are set otherwise as well."""
+    if penalty == "elasticnet" and l1_ratio is None:
+        raise InputError('penalty="elasticnet" needs an l1_ratio from 0 to 1')
     if penalty in ("deprecated", "elasticnet"):
         return {}
     if penalty is None and strength in (1, math.inf):

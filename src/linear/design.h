@@ -15,7 +15,7 @@ typedef struct design {
     double *variances;
 } design;
 
-/* Beside those of risq_missing: the mean, with no flag. */
+/* Beside those of risq_missing_rule: the mean, with no flag. */
 enum { MISSING_AS_MEAN = -1 };
 
 /* Of the rows of positive weight. `category_counts` and `weights` may be NULL. */

@@ -30,7 +30,7 @@ static risq_status unlist_terms(risq_context *context, const term_list *terms, i
 }
 
 risq_status linear_create(risq_context *context, const design *rows, link_function link,
-                          int32_t outputs, risq_missing missing, linear_model **model)
+                          int32_t outputs, risq_missing_rule missing, linear_model **model)
 {
     linear_model *made;
     int32_t *categories, *flags;
@@ -209,7 +209,7 @@ static risq_status get_shape(risq_context *context, const archive *fields, int32
 }
 
 risq_status linear_get(risq_context *context, const archive *fields, link_function link,
-                       int32_t outputs, risq_missing missing, int64_t features,
+                       int32_t outputs, risq_missing_rule missing, int64_t features,
                        const linear_model **model)
 {
     linear_model *made;

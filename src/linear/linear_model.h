@@ -11,7 +11,7 @@ typedef struct linear_model {
     object base;
     link_function link;
     int32_t outputs;
-    risq_missing missing;
+    risq_missing_rule missing;
     term_list terms;
     double *means;
     double *deviations;
@@ -27,7 +27,7 @@ typedef struct linear_model {
 
 /* One with a design's terms, and coefficients of 0 for a solver to set. */
 risq_status linear_create(risq_context *context, const design *rows, link_function link,
-                          int32_t outputs, risq_missing missing, linear_model **model);
+                          int32_t outputs, risq_missing_rule missing, linear_model **model);
 
 /* Gives it a solver's answer, [output][term + 1], in which the last is the margin at `centres`. */
 risq_status linear_finish(risq_context *context, linear_model *model, const double *solution,
@@ -43,7 +43,7 @@ risq_status linear_put(risq_context *context, const linear_model *model, archive
 
 /* `outputs` is the number that it must have, or 0 for any. */
 risq_status linear_get(risq_context *context, const archive *fields, link_function link,
-                       int32_t outputs, risq_missing missing, int64_t features,
+                       int32_t outputs, risq_missing_rule missing, int64_t features,
                        const linear_model **model);
 
 #endif

@@ -202,7 +202,7 @@ risq_status fit_logistic(risq_context *context, const risq_logistic_options *opt
         warn(context, "did not converge in %d steps. Raise max_iter or tol, or lower C.", n.steps);
     centre_classes(space, n.now.point);
     TRY(linear_create(context, &n.loss.rows, logistic_link(options), space->outputs,
-                      (risq_missing)options->missing, &made));
+                      (risq_missing_rule)options->missing, &made));
     for (int32_t i = 0; i < space->outputs; i++)
         made->iterations[i] = n.steps;
     TRY(linear_finish(context, made, n.now.point, space->centres));

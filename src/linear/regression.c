@@ -109,7 +109,7 @@ static risq_status solve_by_descent(const regression *r)
                          .is_positive = options->positive,
                          .tolerance = options->tol,
                          .most_sweeps = options->max_iter,
-                         .shuffles = options->selection == RISQ_SELECTION_RANDOM,
+                         .shuffles = options->selection == RISQ_SWEEP_RANDOM,
                          .seed = (uint64_t)options->random_state};
     TRY(prepare_quadratic(context, &problem));
     TRY(HOST_SCRATCH(context, slopes, stride));
@@ -143,7 +143,7 @@ risq_status fit_regression(risq_context *context, const risq_linear_options *opt
     TRY(design_create(context, targets, NULL, set->weights, RISQ_MISSING_ERROR, &r.labels));
     r.rule = penalty_of(options, r.rows.total_weight);
     TRY(coordinates_create(context, &r.rows, outputs, options->fit_intercept, r.rule, &r.space));
-    TRY(linear_create(context, &r.rows, LINK_IDENTITY, outputs, (risq_missing)options->missing,
+    TRY(linear_create(context, &r.rows, LINK_IDENTITY, outputs, (risq_missing_rule)options->missing,
                       &r.model));
     TRY(start(&r));
     TRY(r.rule.l1 > 0 || options->positive ? solve_by_descent(&r) : solve_directly(&r));

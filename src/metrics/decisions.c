@@ -44,7 +44,7 @@ static double class_ratio(risq_class_count c, risq_metric metric, double undefin
 }
 
 static double class_score(const risq_class_count *counts, int64_t count, risq_metric metric,
-                          risq_average average, double undefined)
+                          risq_class_averaging average, double undefined)
 {
     risq_class_count all = {0};
     double plain = 0, weighted = 0, classes = 0, weight = 0;
@@ -68,7 +68,7 @@ static double class_score(const risq_class_count *counts, int64_t count, risq_me
 }
 
 double risq_class_score(const risq_class_count *counts, int64_t count, risq_metric metric,
-                        risq_average average, double undefined)
+                        risq_class_averaging average, double undefined)
 {
     bool is_known =
         metric >= RISQ_PRECISION && metric <= RISQ_F1 && (unsigned)average <= RISQ_AVERAGE_WEIGHTED;

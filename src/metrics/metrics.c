@@ -233,9 +233,10 @@ static risq_status compute_several(risq_context *context, const risq_metric *met
     return compute_frame_metrics(context, labels, scores, weights, metrics, (int)count, values);
 }
 
-risq_status risq_metrics_compute(risq_context *context, const risq_metric *metrics, int64_t count,
-                                 const risq_column *labels, const risq_frame *scores,
-                                 const risq_column *weights, double *values)
+risq_status risq_metric_compute_many(risq_context *context, const risq_metric *metrics,
+                                     int64_t count, const risq_column *labels,
+                                     const risq_frame *scores, const risq_column *weights,
+                                     double *values)
 {
     return PUBLIC_CALL(context,
                        compute_several(context, metrics, count, labels, scores, weights, values));

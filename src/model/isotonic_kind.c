@@ -8,14 +8,16 @@ typedef struct isotonic_model {
     int64_t out_of_bounds;
 } isotonic_model;
 
-static const char *const beyond_knots[] = {
-    [RISQ_BEYOND_NAN] = "nan", [RISQ_BEYOND_CLIP] = "clip", [RISQ_BEYOND_RAISE] = "raise", NULL};
+static const char *const beyond_knots[] = {[RISQ_OUT_OF_BOUNDS_NAN] = "nan",
+                                           [RISQ_OUT_OF_BOUNDS_CLIP] = "clip",
+                                           [RISQ_OUT_OF_BOUNDS_RAISE] = "raise",
+                                           NULL};
 
 static const risq_option isotonic_options[] = {
     REAL_OPTION(risq_isotonic_options, y_min, -DBL_MAX, -DBL_MAX, DBL_MAX),
     REAL_OPTION(risq_isotonic_options, y_max, DBL_MAX, -DBL_MAX, DBL_MAX),
     FLAG_OPTION(risq_isotonic_options, increasing, 1),
-    CHOICE_OPTION(risq_isotonic_options, out_of_bounds, RISQ_BEYOND_NAN, beyond_knots),
+    CHOICE_OPTION(risq_isotonic_options, out_of_bounds, RISQ_OUT_OF_BOUNDS_NAN, beyond_knots),
 };
 
 static const risq_option_table table = {sizeof(risq_isotonic_options), COUNT_OF(isotonic_options),
@@ -126,10 +128,11 @@ static risq_status evaluate(risq_context *context, const void *fitted, const ris
     uint64_t lanes[REDUCTION_LANES];
     TRY(upload_map(context, &map));
     REDUCE(context, lanes, curves, map_values, .map = map, .values = column->view,
-           .clips = model->out_of_bounds == RISQ_BEYOND_CLIP, .mapped = result,
+           .clips = model->out_of_bounds == RISQ_OUT_OF_BOUNDS_CLIP, .mapped = result,
            .count = features->rows);
     TRY(report_fault(context, column, lanes[0], finite_values.text));
-    return report_fault(context, column, model->out_of_bounds == RISQ_BEYOND_RAISE ? lanes[1] : 0,
+    return report_fault(context, column,
+                        model->out_of_bounds == RISQ_OUT_OF_BOUNDS_RAISE ? lanes[1] : 0,
                         "X must be within the range of the fit");
 }
 
@@ -139,7 +142,7 @@ static double predict_row(const void *fitted, const double *features)
     double prediction;
     map_values_row(&(map_values_args){model->map,
                                       {.values = features, .stride = 1, .type = RISQ_FLOAT64},
-                                      .clips = model->out_of_bounds == RISQ_BEYOND_CLIP,
+                                      .clips = model->out_of_bounds == RISQ_OUT_OF_BOUNDS_CLIP,
                                       .mapped = &prediction},
                    0, (uint64_t[REDUCTION_LANES]){0});
     return prediction;

@@ -19,7 +19,7 @@ static const char *const methods[] = {[RISQ_LEAST_SQUARES] = "least_squares",
                                       NULL};
 
 static const char *const selections[] = {
-    [RISQ_SELECTION_CYCLIC] = "cyclic", [RISQ_SELECTION_RANDOM] = "random", NULL};
+    [RISQ_SWEEP_CYCLIC] = "cyclic", [RISQ_SWEEP_RANDOM] = "random", NULL};
 
 static const risq_option linear_options[] = {
     CHOICE_OPTION(risq_linear_options, method, RISQ_LEAST_SQUARES, methods),
@@ -30,7 +30,7 @@ static const risq_option linear_options[] = {
     REAL_OPTION(risq_linear_options, cutoff, 1e-6, 0, 1),
     REAL_OPTION(risq_linear_options, tol, 1e-4, 0, DBL_MAX),
     INTEGER_OPTION(risq_linear_options, max_iter, 1000, 1, INT32_MAX),
-    CHOICE_OPTION(risq_linear_options, selection, RISQ_SELECTION_CYCLIC, selections),
+    CHOICE_OPTION(risq_linear_options, selection, RISQ_SWEEP_CYCLIC, selections),
     INTEGER_OPTION(risq_linear_options, random_state, 0, 0, INT64_MAX),
     FLAG_OPTION(risq_linear_options, standardize, 0),
     CHOICE_OPTION(risq_linear_options, missing, RISQ_MISSING_ERROR, missing_rules),
@@ -186,7 +186,7 @@ static risq_status get_linear(risq_context *context, const archive *fields, cons
                               int64_t width, const void **fitted)
 {
     const risq_linear_options *options = settings;
-    return linear_get(context, fields, LINK_IDENTITY, 0, (risq_missing)options->missing, width,
+    return linear_get(context, fields, LINK_IDENTITY, 0, (risq_missing_rule)options->missing, width,
                       (const linear_model **)fitted);
 }
 
@@ -227,7 +227,7 @@ static risq_status get_logistic(risq_context *context, const archive *fields, co
     const risq_logistic_options *options = settings;
     return linear_get(context, fields, logistic_link(options),
                       options->num_class == 2 ? 1 : (int32_t)options->num_class,
-                      (risq_missing)options->missing, width, (const linear_model **)fitted);
+                      (risq_missing_rule)options->missing, width, (const linear_model **)fitted);
 }
 
 const model_kind logistic_kind = {

@@ -102,7 +102,7 @@ static risq_status choose_all(risq_context *context, const recipe *plan, const r
 }
 
 static risq_status choose_part(risq_context *context, const recipe *plan, const risq_frame *events,
-                               risq_part part, risq_examples *all, selection *chosen)
+                               risq_split_part part, risq_examples *all, selection *chosen)
 {
     risq_frame *picked;
     targets_view view;
@@ -168,12 +168,12 @@ risq_status describe_part(risq_context *context, const risq_model *model, const 
 }
 
 static risq_status examples(risq_context *context, const risq_scorer *scorer, scoring_input input,
-                            risq_part part, risq_frame **features, risq_frame **rows)
+                            risq_split_part part, risq_frame **features, risq_frame **rows)
 {
     REQUIRE(context, features);
     REQUIRE(context, rows);
     if (part != RISQ_PART_ALL && part != RISQ_PART_TRAIN && part != RISQ_PART_TEST)
-        return FAIL(context, RISQ_INVALID, "part must be a risq_part, not %d", (int)part);
+        return FAIL(context, RISQ_INVALID, "part must be a risq_split_part, not %d", (int)part);
     risq_examples all = {.size = sizeof all}, taken;
     selection chosen;
     const risq_frame *described;
@@ -191,8 +191,8 @@ static risq_status examples(risq_context *context, const risq_scorer *scorer, sc
 
 risq_status risq_scorer_examples(risq_context *context, const risq_scorer *scorer,
                                  const risq_frame *events, const risq_frame *history,
-                                 const risq_source *sources, int64_t source_count, risq_part part,
-                                 risq_frame **features, risq_frame **rows)
+                                 const risq_source *sources, int64_t source_count,
+                                 risq_split_part part, risq_frame **features, risq_frame **rows)
 {
     scoring_input input = {events, history, sources, source_count,
                            .as_fitted = part != RISQ_PART_ALL};

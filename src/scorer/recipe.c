@@ -54,7 +54,7 @@ static risq_status own_axes(risq_context *context, recipe *plan)
     risq_scorer_options *options = &plan->options;
     TRY(OWN_LIST(context, plan, options->search_axes, options->search_axis_count));
     for (int64_t i = 0; i < options->search_axis_count; i++) {
-        risq_axis *axis = (risq_axis *)&options->search_axes[i];
+        risq_search_axis *axis = (risq_search_axis *)&options->search_axes[i];
         TRY(own_item(context, plan, &axis->name));
         TRY(OWN_LIST(context, plan, axis->values, axis->count));
         TRY(own_names(context, plan, axis->values, axis->count));

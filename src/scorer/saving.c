@@ -97,7 +97,7 @@ static risq_status put_search(risq_context *context, archive *stored,
     risq_named_text *pairs = NULL;
     int64_t count = 0;
     for (int64_t i = 0; i < options->search_axis_count; i++) {
-        const risq_axis *axis = &options->search_axes[i];
+        const risq_search_axis *axis = &options->search_axes[i];
         for (int64_t j = 0; j < axis->count; j++) {
             TRY(GROW_ARRAY(context, scope_owner(context), pairs, count));
             pairs[count++] = (risq_named_text){axis->name, axis->values[j]};
@@ -115,13 +115,13 @@ static risq_status get_search(risq_context *context, const archive *stored,
     const risq_named_text *pairs;
     int64_t count, axis_count = 0;
     const char **values;
-    risq_axis *axes;
+    risq_search_axis *axes;
     TRY(get_pairs(context, stored, "search_axes", &pairs, &count));
     TRY(HOST_SCRATCH(context, values, count));
     TRY(HOST_SCRATCH(context, axes, count));
     for (int64_t i = 0; i < count; i++) {
         if (i == 0 || strcmp(pairs[i].name, pairs[i - 1].name) != 0)
-            axes[axis_count++] = (risq_axis){pairs[i].name, values + i, 0};
+            axes[axis_count++] = (risq_search_axis){pairs[i].name, values + i, 0};
         values[i] = pairs[i].text;
         axes[axis_count - 1].count++;
     }

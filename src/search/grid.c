@@ -4,7 +4,7 @@
 enum { MOST_CANDIDATES = 1 << 20 };
 
 static risq_status check_axis(risq_context *context, const model_kind *kind, const void *options,
-                              const risq_axis *axis)
+                              const risq_search_axis *axis)
 {
     REQUIRE(context, axis->name);
     if (axis->count < 1 || !axis->values)
@@ -16,7 +16,7 @@ static risq_status check_axis(risq_context *context, const model_kind *kind, con
     return RISQ_OK;
 }
 
-static risq_status count_combinations(risq_context *context, const risq_axis *axes,
+static risq_status count_combinations(risq_context *context, const risq_search_axis *axes,
                                       int64_t axis_count, int64_t *count)
 {
     *count = 1;
@@ -48,7 +48,7 @@ static risq_status draw_combinations(risq_context *context, int64_t total, int64
 }
 
 static risq_status add_candidate(risq_context *context, const model_kind *kind, const void *options,
-                                 const risq_axis *axes, int64_t combination, risq_grid *grid)
+                                 const risq_search_axis *axes, int64_t combination, risq_grid *grid)
 {
     const void **candidate = &grid->candidates[grid->count];
     const char **values = grid->values + grid->count * grid->axis_count;
@@ -63,8 +63,8 @@ static risq_status add_candidate(risq_context *context, const model_kind *kind, 
 }
 
 risq_status grid_create(risq_context *context, const model_kind *kind, const void *options,
-                        const risq_axis *axes, int64_t axis_count, int64_t draws, int64_t seed,
-                        const risq_grid **grid)
+                        const risq_search_axis *axes, int64_t axis_count, int64_t draws,
+                        int64_t seed, const risq_grid **grid)
 {
     if (axis_count < 0 || draws < 0)
         return FAIL(context, RISQ_INVALID, "the numbers of axes and of draws must be 0 or more");
@@ -94,8 +94,8 @@ risq_status grid_create(risq_context *context, const model_kind *kind, const voi
 }
 
 static risq_status create(risq_context *context, const char *kind, const void *options,
-                          const risq_axis *axes, int64_t axis_count, int64_t draws, int64_t seed,
-                          risq_grid **grid)
+                          const risq_search_axis *axes, int64_t axis_count, int64_t draws,
+                          int64_t seed, risq_grid **grid)
 {
     REQUIRE(context, kind);
     const model_kind *found;
@@ -106,8 +106,8 @@ static risq_status create(risq_context *context, const char *kind, const void *o
 }
 
 risq_status risq_grid_create(risq_context *context, const char *kind, const void *options,
-                             const risq_axis *axes, int64_t axis_count, int64_t draws, int64_t seed,
-                             risq_grid **grid)
+                             const risq_search_axis *axes, int64_t axis_count, int64_t draws,
+                             int64_t seed, risq_grid **grid)
 {
     return PUBLIC_CALL(context,
                        create(context, kind, options, axes, axis_count, draws, seed, grid));

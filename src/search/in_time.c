@@ -5,8 +5,8 @@
 
 /* Only a gap may be a duration that the time column's ticks do not divide: rounding it down leaves
  * the same rows more than it apart. */
-static risq_status read_stretch(risq_context *context, risq_stretch given, const risq_column *time,
-                                bool is_gap, stretch_length *length)
+static risq_status read_stretch(risq_context *context, risq_fold_length given,
+                                const risq_column *time, bool is_gap, stretch_length *length)
 {
     if (given.rows < 0 || (given.rows && given.duration))
         return FAIL(context, RISQ_INVALID, "it must be a count of rows from 0, or else a duration");

@@ -18,8 +18,8 @@ struct risq_grid {
 
 /* As risq_grid_create. */
 risq_status grid_create(risq_context *context, const model_kind *kind, const void *options,
-                        const risq_axis *axes, int64_t axis_count, int64_t draws, int64_t seed,
-                        const risq_grid **grid);
+                        const risq_search_axis *axes, int64_t axis_count, int64_t draws,
+                        int64_t seed, const risq_grid **grid);
 
 /* All of it is on the host. */
 struct risq_search {

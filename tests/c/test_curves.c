@@ -115,7 +115,7 @@ static risq_status named_metrics_have_their_worked_values(risq_context *context,
     for (int i = 0; i < COUNT_OF(cases); i++)
         CHECK_OK(risq_metric_find(caller, cases[i].name, &metrics[i]));
     SWEEP(NULL,
-          risq_metrics_compute(caller, metrics, COUNT_OF(cases), labels, frame, NULL, values));
+          risq_metric_compute_many(caller, metrics, COUNT_OF(cases), labels, frame, NULL, values));
     for (int i = 0; i < COUNT_OF(cases); i++) {
         CHECK(fabs(values[i] - cases[i].value) < 1e-15);
         CHECK(risq_metric_is_loss(metrics[i]) == (metrics[i] == RISQ_BRIER));
@@ -277,8 +277,8 @@ static risq_status an_average_of_calibrated_models_is_saved_whole(risq_context *
                 "members");
     const risq_metric metrics[] = {RISQ_AUC, RISQ_WEIGHTED_AUC, RISQ_BRIER, RISQ_MACRO_F1};
     double values[COUNT_OF(metrics)];
-    SWEEP(NULL, risq_metrics_compute(caller, metrics, COUNT_OF(metrics), s.grades, results[2], NULL,
-                                     values));
+    SWEEP(NULL, risq_metric_compute_many(caller, metrics, COUNT_OF(metrics), s.grades, results[2],
+                                         NULL, values));
     CHECK(values[1] > values[0] && values[0] > 0.6); /* the commonest class is the easiest */
     record_for_parity(values, sizeof values);
     const risq_frame *few;

@@ -8,7 +8,7 @@ static risq_status tuned_job(risq_context *context, risq_context *caller, bool h
                              risq_scorer_options *job)
 {
     static const char *const depths[] = {"1", "2"};
-    static const risq_axis axes[] = {{"max_depth", depths, COUNT_OF(depths)}};
+    static const risq_search_axis axes[] = {{"max_depth", depths, COUNT_OF(depths)}};
     static const risq_named_text features[] = {{"card", "card"}, {"device", "device"}};
     void *model;
     TRY(small_model(context, caller, "2", &model));

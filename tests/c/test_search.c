@@ -6,8 +6,8 @@
 enum { ROWS = 60, FOLDS = 2, CANDIDATES = 4, DAYS = 12 };
 
 static const risq_metric metrics[] = {RISQ_LOG_LOSS, RISQ_AUC};
-static const risq_axis axes[] = {{"max_depth", (const char *const[]){"1", "2"}, 2},
-                                 {"n_estimators", (const char *const[]){"1", "3"}, 2}};
+static const risq_search_axis axes[] = {{"max_depth", (const char *const[]){"1", "2"}, 2},
+                                        {"n_estimators", (const char *const[]){"1", "3"}, 2}};
 
 typedef struct sample {
     risq_column *x, *labels, *days;
@@ -97,7 +97,7 @@ static risq_status a_grid_draws_each_combination_at_most_once(risq_context *cont
     }
     CHECK(left_out[0] && left_out[1] && left_out[2] && left_out[3]);
     risq_grid *none;
-    risq_axis misspelt = {"max_dpeth", axes[0].values, 2};
+    risq_search_axis misspelt = {"max_dpeth", axes[0].values, 2};
     CHECK_FAILS(risq_grid_create(caller, "boost", NULL, &misspelt, 1, 0, 0, &none), RISQ_INVALID,
                 "Did you mean");
     return RISQ_OK;

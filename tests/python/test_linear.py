@@ -316,6 +316,7 @@ def test_a_missing_value_is_refused_by_its_place(device, bad):
         (risq.LogisticRegression(C=0), (X, TWO), "C must be above 0"),
         (risq.LogisticRegression(solver="saga"), (X, TWO), "Leave solver out"),
         (risq.LogisticRegression("l2", l1_ratio=0.5), (X, TWO), "contradicts"),
+        (risq.LogisticRegression("elasticnet", l1_ratio=None), (X, TWO), "needs an l1_ratio"),
         (risq.LogisticRegression(class_weight="even"), (X, TWO), "class_weight must be"),
         (risq.Ridge(-1), (X, Y), "alpha must be"),
         (risq.Ridge(), (X * 1e200, Y), '"x0" is too large'),

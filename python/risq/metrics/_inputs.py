@@ -102,7 +102,7 @@ def unknown_positive(pos_label: object, classes: list[Any]) -> InputError:
 def compute(metric: int, labels: Handle, scores: Handle, weights: Handle) -> float:
     """`scores` is a frame. A metric of an order is NaN if a class has no rows."""
     value = ffi.new("double *")
-    call(lib.risq_metrics_compute, [metric], 1, labels, scores, weights, value, main=True)
+    call(lib.risq_metric_compute_many, [metric], 1, labels, scores, weights, value, main=True)
     return float(value[0])
 
 

@@ -118,7 +118,7 @@ class Named:
         value = ffi.new("double *")
         parts = labels, scores, optional_column(weights, "sample_weight")
         with operation(device_of(estimator), getattr(last_step(estimator), "n_jobs", None)):
-            call(lib.risq_metrics_compute, [metric], 1, *parts, value)
+            call(lib.risq_metric_compute_many, [metric], 1, *parts, value)
         if math.isnan(value[0]):
             warn(f"{self.name} is NaN on a fold in which a class has no rows. Stratify the folds.")
         return signed(metric, value[0])

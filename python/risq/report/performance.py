@@ -63,7 +63,7 @@ def summarize(part: Part, is_classifier: bool) -> Record:
     labels, scores, weights = _judged(labelled)
     values = ffi.new("double[]", len(metrics))
     arguments = (labels, assemble(["score"], [scores]), weights, values)
-    call(lib.risq_metrics_compute, list(metrics.values()), len(metrics), *arguments)
+    call(lib.risq_metric_compute_many, list(metrics.values()), len(metrics), *arguments)
     measured = dict(zip(metrics, map(known, values), strict=True))
     return found | records(labelled.rows.agg(means, counts))[0] | measured
 
