@@ -53,6 +53,18 @@ def in_two_classes(examples: Examples) -> Examples:
     return examples
 
 
+def as_goods_and_bads(examples: Examples) -> Examples:
+    """In two classes, with a warning if only the alphabet says which of them is bad."""
+    examples = in_two_classes(examples)
+    *others, bad = Column._wrap(examples.classes).to_numpy().tolist()
+    if others and isinstance(bad, str):
+        warn(
+            f"y is text, so the later in sorted order, {bad!r:.80}, is taken for bad and "
+            f"{others[0]!r:.80} for good. To choose, give labels that are 1 for bad."
+        )
+    return examples
+
+
 def warn_unless_numbered(classes: Handle, lead: str) -> None:
     """Says which class is the positive one, where the labels do not."""
     if are_numbered(values := Column._wrap(classes).to_numpy()):

@@ -142,6 +142,7 @@ class _Thread(threading.local):
         self.operation: _Operation | None = None
         self.hook: ProgressHook | None = None
         self.is_quiet = False
+        self.warning_lead = ""
         self.heard: list[str] | None = None
         self.last_usage = Usage()
 
@@ -254,6 +255,16 @@ def quiet(is_quiet: bool) -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def fitting_a_fold() -> Iterator[None]:
+    """Marks this thread's warnings as a search in C does, since the final model may have none."""
+    outer, _thread.warning_lead = _thread.warning_lead, "in a fit to a fold: "
+    try:
+        yield
+    finally:
+        _thread.warning_lead = outer
+
+
+@contextlib.contextmanager
 def listening() -> Iterator[list[str]]:
     """Also lists this thread's warnings."""
     heard: list[str] = []
@@ -268,6 +279,7 @@ def warn(message: str, category: type[Warning] = errors.InputWarning) -> None:
     """Blames the first caller outside the package."""
     if _thread.is_quiet:
         return
+    message = _thread.warning_lead + message.removeprefix(_thread.warning_lead)
     if _thread.heard is not None:
         _thread.heard.append(message)
     level = 1

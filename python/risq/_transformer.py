@@ -67,7 +67,10 @@ def is_missing(value: Any) -> bool:
 
 def table_of(X: Any, needs: Needs | None = None) -> Table:
     if is_sparse(X):
-        raise InputError("X is sparse, and dense data is required. Convert it with toarray().")
+        raise InputError(
+            "X is sparse, and dense data is required. Convert it with toarray(), or give the "
+            "OneHotEncoder that made it sparse_output=False."
+        )
     if isinstance(X, list | tuple) and X and isinstance(X[0], list | tuple):
         # NumPy would make text of the numbers in rows that hold both.
         rows = np.array(X, dtype=object)

@@ -200,8 +200,8 @@ class CalibratedClassifierCV(Classifier):
         ):
             raise InputError(
                 "estimator must be one of risq's uncalibrated classifiers, such as "
-                f"risq.BoostedClassifier(), not {self._inner!r:.80}. For a pipeline, make this "
-                "its last step."
+                f"risq.BoostedClassifier(), not a {type(self._inner).__name__}. For a pipeline, "
+                "make this its last step; for a search, give its best_estimator_."
             )
         allowed = {
             "method": list(_METHODS),

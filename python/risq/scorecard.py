@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.utils import ClassifierTags
 
 from risq import _model
-from risq._classes import in_two_classes
+from risq._classes import as_goods_and_bads
 from risq._examples import Examples, require_labels
 from risq._native import Handle, call, create, ffi, lib, listed, operation
 from risq._transformer import Columns
@@ -53,7 +53,7 @@ class WoeEncoder(WeightedTransformer):
 
     def _examples(self, table: Handle, y: object, sample_weight: object) -> Examples:
         require_labels(y)
-        return in_two_classes(Examples.of(table, y, sample_weight))
+        return as_goods_and_bads(Examples.of(table, y, sample_weight))
 
     def _hold(self, model: Handle) -> None:
         super()._hold(model)
@@ -109,7 +109,7 @@ class Scorecard(Classifier):
         return _with_monotone(saved)
 
     def _examples(self, X: object, y: object, sample_weight: object) -> Examples:
-        return in_two_classes(super()._examples(X, y, sample_weight))
+        return as_goods_and_bads(super()._examples(X, y, sample_weight))
 
     def _hold(self, model: Handle) -> None:
         super()._hold(model)

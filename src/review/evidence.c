@@ -150,14 +150,22 @@ static double gap_in_shares(const bin_counts *bin, class_rows all)
     return fabs(share_of(rows.of[1], all.of[1]) - share_of(rows.of[0], all.of[0]));
 }
 
+/* The gap counts for more in a purer bin: of two categories, both have the same gap. */
+static double telling_of(const bin_counts *bin, class_rows all)
+{
+    class_rows rows = in_both(bin);
+    double gap = gap_in_shares(bin, all);
+    return share_of(gap * gap, share_of(rows.of[1], all.of[1]) + share_of(rows.of[0], all.of[0]));
+}
+
 static int telling_bin(const bin_counts *bins, int count, class_rows all)
 {
     int telling = MISSING_BIN;
-    double widest = 0;
+    double most = 0;
     for (int bin = MISSING_BIN + 1; bin < count; bin++) {
-        double gap = gap_in_shares(&bins[bin], all);
-        if (gap > widest) {
-            widest = gap;
+        double worth = telling_of(&bins[bin], all);
+        if (worth > most) {
+            most = worth;
             telling = bin;
         }
     }

@@ -254,7 +254,7 @@ risq_status with_crew(risq_context *context, const char *stage, int64_t total, c
     context->options = team->given;
     dismiss_helpers(team);
     for (int i = 0; i < team->warning_count; i++)
-        warn(context, "%s", team->warnings[i]);
+        warn(context, "in a fit to a fold: %s", team->warnings[i]);
     if (team->warnings_left_out)
         warn(context, "there were %lld more warnings", (long long)team->warnings_left_out);
     return team->failure ? FAIL(context, team->failure, "%s", team->reason) : status;

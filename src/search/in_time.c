@@ -64,7 +64,8 @@ static risq_status check_bounds(risq_context *context, const risq_folds *folds)
         if (!has_test || bounds.train.begin >= bounds.train.end)
             return FAIL(context, RISQ_INVALID,
                         "too many splits, %lld, for these %lld samples: fold %lld has no %s rows. "
-                        "Change n_splits, test_size, gap or max_train_size.",
+                        "Change n_splits, test_size, gap or max_train_size; in a job, the "
+                        "search's folds or the outcomes' delay.",
                         (long long)folds->count, (long long)folds->rows, (long long)fold,
                         has_test ? "training" : "test");
     }

@@ -197,6 +197,7 @@ def test_a_credit_table_is_calibrated_as_by_scikit_learn(method, shared):
 
 @each_method
 @pytest.mark.parametrize("kind", [risq.LogisticRegression, risq.Scorecard])
+@pytest.mark.filterwarnings("ignore:y is text")
 def test_a_classifier_with_margins_is_calibrated_on_them(kind, method, device):
     ours, theirs = (
         library.CalibratedClassifierCV(kind(device=device), method=method, cv=StratifiedKFold(3))

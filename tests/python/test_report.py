@@ -228,6 +228,29 @@ def test_a_baseline_lasts_until_the_scorer_is_fitted_again(tmp_path):
     assert "no baseline" in Page(tmp_path / "page.html").said("warning")
 
 
+def test_the_training_events_in_another_order_are_refused(tmp_path):
+    table = pa.table(loans()).drop(["day", "id"])
+    scorer = risq.Scorer(None, {"n_estimators": 10}, label="bad", hold_out=True).fit(table)
+    shuffled = table.take(np.random.default_rng(0).permutation(len(table)))
+    for each in (scorer, risq.report.with_baseline(scorer, table)):
+        with pytest.raises(risq.InputError, match="in their order"):
+            risq.report.write(each, shuffled, tmp_path / "report.html")
+
+
+def test_a_model_with_one_score_for_all_is_a_warning(command):
+    train(command, "--report", "r.html", job=JOB + 'kind = "logistic"\nl1_ratio = 1\nC = 1e-6\n')
+    assert "about as well as a constant" in Path("r.html").read_text()
+
+
+def test_a_leak_is_told_by_the_category_that_gives_it_away(command):
+    table = loans()
+    is_told = (np.asarray(table["bad"]) == 1) & (np.arange(len(table["bad"])) % 5 < 3)
+    train(
+        command, "--report", "r.html", table=table | {"status": np.where(is_told, "sold", "open")}
+    )
+    assert "telling category is &#34;sold&#34;" in Path("r.html").read_text()
+
+
 def test_a_saved_baseline_keeps_working_and_holds_no_rows(command):
     model = SAVED / "scorer-baseline-0.1.risq"
     assert "debt" in report_on(command, loans(500, 3, shift=2), model=model).said("warning")

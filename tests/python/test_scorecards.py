@@ -282,3 +282,9 @@ def test_a_card_on_home_equity_loans_matches_its_peer_and_ranks_well(shared, dev
     expected = peer.predict_proba(encoder.transform(table[1::2]))
     np.testing.assert_allclose(card.predict_proba(table[1::2]), expected, atol=1e-5)
     assert roc_auc_score(labels[1::2], -card.points(table[1::2])) > 0.88
+
+
+@pytest.mark.parametrize("kind", [risq.Scorecard, risq.WoeEncoder])
+def test_labels_of_text_get_a_warning_that_says_which_is_bad(kind):
+    with pytest.warns(risq.InputWarning, match="'good', is taken for bad"):
+        kind().fit({"debt": np.arange(40.0)}, ["good", "bad"] * 20)

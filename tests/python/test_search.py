@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse, stats
 from sklearn import model_selection as theirs
 from sklearn.base import clone
-from sklearn.exceptions import FitFailedWarning, NotFittedError
+from sklearn.exceptions import ConvergenceWarning, FitFailedWarning, NotFittedError
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
@@ -247,7 +247,7 @@ def test_a_warning_from_many_fits_is_given_once(device):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         search.set_params(device=device).fit(X, np.arange(600) < 100)
-    assert [str(each.message)[:14] for each in caught] == ["roc_auc is NaN"]
+    assert ["roc_auc is NaN" in str(each.message) for each in caught] == [True]
 
 
 def test_a_hook_sees_the_search_and_can_cancel_it(device):
@@ -305,3 +305,14 @@ def test_a_search_pickles_and_saves_its_best_model(tmp_path):
 def test_a_bad_setting_is_explained(options, message):
     with pytest.raises(ValueError, match=message):
         GridSearchCV(**{"estimator": small(), "param_grid": GRID, **options}).fit(X, Y)
+
+
+@pytest.mark.parametrize("scoring", ["roc_auc", lambda model, x, y: model.score(x, y)])
+def test_a_folds_warning_is_not_taken_for_the_final_models(scoring):
+    x = np.random.default_rng(0).standard_normal((200, 3))
+    grid = {"max_iter": [1, 100]}
+    search = risq.model_selection.GridSearchCV(
+        risq.LogisticRegression(), grid, scoring=scoring, refit=False
+    )
+    with pytest.warns(ConvergenceWarning, match="^in a fit to a fold: did not converge"):
+        search.fit(x, x[:, 0] > 0)

@@ -33,8 +33,10 @@ class _ByModel(MetaEstimatorMixin, Selector, WeightedTransformer):  # type: igno
     def _checked_estimator(self) -> Any:
         refuse_unless("auto", importance_getter=self.importance_getter)
         if not isinstance(self.estimator, Estimator):
+            kind = type(self.estimator)
+            library = kind.__module__.partition(".")[0]
             raise InputError(
-                f"estimator must be one of risq's models, not {type(self.estimator).__name__}. For "
+                f"estimator must be one of risq's models, not {library}'s {kind.__name__}. For "
                 f"any other, use sklearn.feature_selection.{type(self).__name__}."
             )
         return self.estimator

@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.parallel import Parallel, delayed
 
 from risq._convert import as_column, is_sparse
-from risq._native import lib, operation
+from risq._native import fitting_a_fold, lib, operation
 from risq._table import Table
 from risq.bins import Bins
 from risq.errors import DeviceError, InputError
@@ -172,7 +172,7 @@ def _try(candidate: Any, skipped: int, fold: _Fold, request: Request) -> Trial:
     if skipped:
         tail, whole = whole[skipped:], Pipeline([*fold.head.steps, *whole.steps[skipped:]])
     start = time.perf_counter()
-    with _noting_failure(trial, request):
+    with _noting_failure(trial, request), fitting_a_fold():
         fit(tail, fold.training_for(tail))
         trial.is_fitted = True
     trial.fit_time = fold.head_time + time.perf_counter() - start

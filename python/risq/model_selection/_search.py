@@ -164,10 +164,11 @@ class _Search:
     def save(self, path: FilePath) -> None:
         """Writes the best estimator, which is what risq.load then gives."""
         check_is_fitted(self)
-        if not hasattr(getattr(self, "best_estimator_", None), "save"):
-            raise InputError(
-                "only a refitted model of risq's own can be saved. Set refit, or use pickle."
-            )
+        if not hasattr(self, "best_estimator_"):
+            raise InputError("only a refitted model can be saved. Set refit, or use pickle.")
+        if not hasattr(self.best_estimator_, "save"):
+            kind = type(self.best_estimator_).__name__
+            raise InputError(f"only risq's own models can be saved, not a {kind}. Use pickle.")
         self.best_estimator_.save(path)
 
 

@@ -11,6 +11,7 @@ from risq.report.parts import Record
 _NAMED = 5  # features in one alert
 _LOST_AUC, _LOST_R2 = 0.05, 0.1
 _TOO_GOOD = 0.99
+_NO_SKILL = {"auc": 0.52, "r2": 0.0}
 _FEW_BADS = 50
 _MISCALIBRATION, _STANDARD_ERRORS = 0.2, 3
 
@@ -94,6 +95,9 @@ def of_performance(
     if now is not None and now >= _TOO_GOOD:
         text = "Honest models of risk seldom do so well. Look for a leak across several features."
         yield Alert("caution", f"The {title} is {fixed(now)}", text, "performance")
+    if now is not None and now <= _NO_SKILL[key]:
+        text = f"Its {title} on the {names[0]} is {fixed(now)}."
+        yield Alert("warning", "The model does about as well as a constant", text, "performance")
     if now is not None and isinstance(then, float) and then - now > limit:
         text = f"It is {fixed(then)} on the {names[1]} and {fixed(now)} on the {names[0]}."
         yield Alert("caution", f"The {title} falls by {fixed(then - now)}", text, "performance")

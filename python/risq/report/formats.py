@@ -7,6 +7,7 @@ from typing import Any
 
 _UNKNOWN = "\N{EN DASH}"
 _MOST_CATEGORIES = 12
+_POOLS = {"other": "(new or rare)", "missing": "(missing)"}
 
 
 def _or_dash(spell: Callable[..., str]) -> Callable[..., str]:
@@ -43,9 +44,9 @@ def percent(value: float, places: int | None = None) -> str:
 def _range_name(lower: float, upper: float) -> str:
     """Digits are added until the two ends differ. A value with a bin to itself shows alone."""
     if lower == -math.inf:
-        return "any value" if upper == math.inf else f"up to {number(upper)}"
+        return "any value" if upper == math.inf else f"up to {number(upper, 3)}"
     if upper == math.inf:
-        return f"over {number(lower)}"
+        return f"over {number(lower, 3)}"
     for digits in (3, 4, 5, 6):
         if number(lower, digits) != number(upper, digits):
             return f"{number(lower, digits)} to {number(upper, digits)}"
@@ -60,7 +61,7 @@ def shown_bins(bins: list[dict[str, Any]]) -> list[dict[str, Any]]:
         if each["kind"] == "range":
             name, lower = _range_name(lower, each["upper"]), each["upper"]
         else:
-            name = each["category"] if each["kind"] == "category" else f"({each['kind']})"
+            name = each["category"] if each["kind"] == "category" else _POOLS[each["kind"]]
         if each["expected"] or each["actual"]:
             named.append(each | {"name": name})
     if bins[0]["kind"] == "range" or len(named) <= _MOST_CATEGORIES:

@@ -64,7 +64,7 @@ def _address(figure: Figure, kind: str = "svg") -> str:
 
 
 def _axes(x: str, y: str, percent: str = "") -> Axes:
-    axes = Figure(_PLOT_SIZE).add_axes((0.17, 0.15, 0.78, 0.82))
+    axes = Figure(_PLOT_SIZE).add_axes((0.2, 0.15, 0.75, 0.82))
     axes.set(xlabel=x, ylabel=y)
     for name in percent:
         getattr(axes, f"{name}axis").set_major_formatter(PercentFormatter(1))

@@ -1,5 +1,7 @@
 """The steps that the Python functions and the commands share."""
 
+import dataclasses
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -9,7 +11,7 @@ from risq.errors import InputError
 from risq.frame import Frame
 from risq.report import baseline
 from risq.report.origin import Origin
-from risq.report.parts import Part, columns_among, side_columns
+from risq.report.parts import Part, Record, columns_among, side_columns
 from risq.scorer import ScoredExamples, Scorer, Sources
 
 if TYPE_CHECKING:
@@ -33,6 +35,18 @@ def _placed(scorer: Scorer, events: object) -> Frame:
         raise InputError("the scorer is not fitted. Call fit first.")
     given = columns_among(scorer, events, [*scorer.inputs, *scorer._named_columns()])
     return Frame(given, device=scorer.device, n_jobs=scorer.n_jobs)
+
+
+def _require_same_hold_out(fitted: Record | None, found: Record | None) -> None:
+    """A random split goes by places, so in another order it would hold out training rows."""
+    for name in ("auc", "average_precision", "rmse"):
+        then, now = (fitted or {}).get(name), (found or {}).get(name)
+        if then is not None and now is not None and not math.isclose(then, now, rel_tol=1e-6):
+            raise InputError(
+                f"these are not the events that the scorer was fitted on, in their order: the "
+                f"held-out {name} was {then:.6g}, and is {now:.6g} here. For other events, use "
+                "risq.report.write_drift."
+            )
 
 
 class Training:
@@ -69,14 +83,16 @@ class Training:
         kept = baseline.kept_by(scorer)
         train = scorer.examples(placed, sources=sources, part="train")
         test = scorer.examples(placed, sources=sources, part="test")
-        fitted = scorer.report_.train_rows if hasattr(scorer, "report_") else None
-        expected = kept.train["rows"] if kept else fitted
+        report = dataclasses.asdict(scorer.report_) if hasattr(scorer, "report_") else {}
+        expected = kept.train["rows"] if kept else report.get("train_rows")
         if expected not in (None, len(train.rows)):
             raise InputError(
                 f"the scorer was fitted on {expected:,} training rows, and these events have "
                 f"{len(train.rows):,}. For other events, use risq.report.write_drift."
             )
-        return cls(scorer, events, [train, test], last_usage().device, job or kept)
+        made = cls(scorer, events, [train, test], last_usage().device, job or kept)
+        _require_same_hold_out(kept.test if kept else report, made._baseline.test)
+        return made
 
     def write(self, path: FilePath, origin: Origin, amount: str | None = None) -> None:
         from risq.report.page import write_page
