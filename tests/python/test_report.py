@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -342,3 +343,12 @@ def test_only_a_page_loads_jinja2_and_matplotlib(command):
 assert risq.cli.app.run(["train", "job.toml", "loans.parquet", "-o", "model.risq"]) == 0
 assert not {"jinja2", "matplotlib"} & sys.modules.keys()"""
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_overfitting_is_not_called_drift_on_a_random_hold_out(command):
+    job = 'label = "bad"\n[model]\nkind = "forest"\nn_estimators = 20\n'
+    table = {name: column for name, column in loans().items() if name not in ("id", "day")}
+    train(command, "--report", "page.html", job=job, table=table)
+    page = Page("page.html")
+    assert float(re.search(r"The score PSI\s([\d.]+)", page.text["drift"])[1]) > 0.1
+    assert "drifted" not in page.said("caution") + page.said("warning")

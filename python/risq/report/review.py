@@ -167,7 +167,9 @@ class Review:
         names = (self.name.lower(), (self.earlier or "").lower())
         if self.judged["labelled"]:
             yield from alerts.of_performance(self.judged, before, names)
-        yield from alerts.of_drift(self.score_shift, self.shifts)
+        # Scores of a random hold-out differ from the training rows' by overfitting alone.
+        is_random = self.name == _HELD_OUT["random"]
+        yield from alerts.of_drift(None if is_random else self.score_shift, self.shifts)
         yield from self._gaps()
         for message in dict.fromkeys(self.origin.warnings):
             yield Alert("caution", "risq warned", message)
