@@ -48,6 +48,7 @@ PORTABLE random_words philox(random_words counter, uint64_t key)
 PORTABLE random_words random_draw(uint64_t seed, random_purpose purpose, uint64_t row,
                                   uint32_t round)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it overlooks widening
     random_words counter = {{(uint32_t)row, (uint32_t)(row >> 32), round, (uint32_t)purpose}};
     return philox(counter, seed);
 }

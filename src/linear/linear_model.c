@@ -136,7 +136,8 @@ risq_status linear_evaluate(risq_context *context, const linear_model *model,
     return RUN_WITH(context, linear, evaluate_linear, &args);
 }
 
-double linear_predict_row(const linear_model *model, const double *features)
+__attribute__((nonnull)) double linear_predict_row(const linear_model *model,
+                                                   const double *features)
 {
     linear_view view = view_of(model);
     double sum = sum_contributions(&view, &(feature_cells){.only_row = features}, 0, 0, NULL);

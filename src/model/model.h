@@ -66,7 +66,7 @@ risq_status model_fit(risq_context *context, const model_kind *kind, const void 
 
 /* As risq_model_evaluate. */
 risq_status model_evaluate(risq_context *context, const risq_model *model,
-                           const risq_frame *features, const risq_request *request,
+                           const risq_frame *features, const risq_request *given,
                            const risq_frame **result);
 
 /* Refuses a model of several outputs. */
