@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import risq
 from risq.cli import steps
 from risq.job import parse_job
+from risq.report.steps import Training
 
 START = datetime.datetime(2025, 1, 1)
 JOB = """
@@ -124,7 +125,10 @@ def fitted(job=JOB, device="cpu"):
 
 
 def train(path, job=JOB):
-    fitted(job).save(path)
+    """Saves the scorer with its baseline, as the command does."""
+    scorer, rows = fitted(job), timeline()
+    sources = _sources_for(scorer, rows)
+    Training.recomputed(scorer, payment_table(rows), sources, parse_job(job)).scorer.save(path)
     return path
 
 

@@ -23,6 +23,7 @@ from source_data import (
     save_payments,
     seconds_of,
     timeline,
+    train,
 )
 
 ROWS = timeline()
@@ -90,7 +91,7 @@ def test_a_scorer_is_its_model_on_those_features(device):
 
 def test_the_commands_give_the_model_and_the_scores_of_python(command, files, scores, device):
     command("train", "job.toml", "payments.parquet", *GIVEN, "-o", "m.risq", "--device", device)
-    assert Path("m.risq").read_bytes() == Path("model.risq").read_bytes()
+    assert Path("m.risq").read_bytes() == train(Path("python.risq")).read_bytes()
     save_payments("past.parquet", ROWS[:700])
     save_payments("today.parquet", ROWS[700:])
     arguments = ("m.risq", "today.parquet", "--history", "past.parquet", "--device", device)
@@ -203,8 +204,7 @@ def test_a_source_s_numbers_may_be_declared_categories(command, files):
         "train", "job.toml", "payments.parquet", "--source=logins=logins.parquet", "-o", "m.risq"
     )
     scorer = fitted(job)
-    scorer.save("python.risq")
-    assert Path("m.risq").read_bytes() == Path("python.risq").read_bytes()
+    assert Path("m.risq").read_bytes() == train(Path("python.risq"), job).read_bytes()
     live = scorer.live(sources={"logins": login_table(ROWS[:700])})
     [answer] = live.answer(payments_in(ROWS[700:])[:1], features=True)
     assert answer.features["result"] in map(str, range(8))
