@@ -4,7 +4,8 @@ import math
 from typing import Literal, NamedTuple, TypeAlias
 
 from risq._model import feature_names
-from risq._native import Handle, decode, lib, listed
+from risq._native import Handle
+from risq._trees import categories
 
 Decision: TypeAlias = Literal["approve", "review", "decline"]
 FeatureValue: TypeAlias = float | str | None
@@ -32,10 +33,7 @@ class FeatureNames:
 
     def __init__(self, model: Handle) -> None:
         self._names = feature_names(model)
-        self._categories = [
-            [decode(text) for text in listed(lib.risq_model_categories, model, place)]
-            for place in range(len(self._names))
-        ]
+        self._categories = categories(model)
         self._has_categories = any(self._categories)
 
     def __len__(self) -> int:

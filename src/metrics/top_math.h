@@ -41,18 +41,6 @@ PORTABLE void number_runs_row(const number_runs_args *args, int64_t place)
     args->numbers[args->order[place]] = args->runs_before[place + 1] - 1;
 }
 
-PORTABLE void raise_to(uint64_t *target, uint64_t value)
-{
-#ifdef __CUDA_ARCH__
-    atomicMax((unsigned long long *)target, value);
-#else
-    uint64_t seen = __atomic_load_n(target, __ATOMIC_RELAXED);
-    while (seen < value && !__atomic_compare_exchange_n(target, &seen, value, true,
-                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-        continue;
-#endif
-}
-
 /* All start as zeros. */
 typedef struct candidates {
     uint64_t *scores;  /* as ordered_bits */
@@ -77,8 +65,8 @@ PORTABLE void pool_candidates_row(const pool_candidates_args *args, int64_t item
 {
     int32_t row = args->rows[item];
     int64_t owner = args->owners ? args->owners[row] : item;
-    raise_to(&args->pooled.scores[owner], ordered_bits(view_real(&args->scores, row)));
-    raise_to(&args->pooled.weights[owner], fixed_weight(&args->targets, row));
+    atomic_max64(&args->pooled.scores[owner], ordered_bits(view_real(&args->scores, row)));
+    atomic_max64(&args->pooled.weights[owner], fixed_weight(&args->targets, row));
     /* The rows of one candidate write the same values. */
     if (view_real(&args->targets.labels, row) == 1)
         args->pooled.labels[owner] = 1;
