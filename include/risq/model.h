@@ -84,6 +84,12 @@ RISQ_API risq_status risq_model_evaluate(risq_context *context, const risq_model
                                          const risq_frame *features, const risq_request *request,
                                          risq_frame **result);
 
+/* A named matrix of a model of neighbours, clusters or an embedding, as the columns x0, x1 ... It
+ * shares the model's memory, which is on the host or on the device of the fit. Each kind lists its
+ * own. */
+RISQ_API risq_status risq_model_matrix(risq_context *context, const risq_model *model,
+                                       const char *name, risq_frame **matrix);
+
 RISQ_API void risq_model_free(risq_model *model);
 
 /* These three are borrowed from the model. The settings are the options struct of its kind. */

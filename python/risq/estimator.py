@@ -49,8 +49,9 @@ def keep_parameters(arguments: Mapping[str, object]) -> None:
             setattr(arguments["self"], name, value)
 
 
+@functools.cache
 def _cached_names(owner: type) -> list[str]:
-    """Fitted attributes that have an item for each feature are fetched when they are first read."""
+    """Fitted attributes that have an item for each feature or row are fetched when they are first read."""
     members = (each for base in owner.__mro__ for each in vars(base).items())
     return [name for name, member in members if isinstance(member, functools.cached_property)]
 
@@ -107,6 +108,8 @@ class Base(BaseEstimator):  # type: ignore[misc]
 
     def _hold(self, model: Handle) -> None:
         """Sets the fitted attributes that come from the model alone."""
+        for name in _cached_names(type(self)):
+            self.__dict__.pop(name, None)
         self._model = model
         self._names = self._input_names(model)
         self.n_features_in_ = len(self._names)
@@ -134,6 +137,8 @@ class Base(BaseEstimator):  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(vars(self))
+        for name in _cached_names(type(self)):
+            state.pop(name, None)
         if "_model" in state:
             state["_model"] = saved_bytes(self._in_c("to_bytes"), self._model)
         return state
@@ -243,8 +248,6 @@ class Transformer(TransformerMixin, Base):  # type: ignore[misc]
     def _hold(self, model: Handle) -> None:
         super()._hold(model)
         self._features = _transformer.names(lib.risq_transformer_features, model)
-        for name in _cached_names(type(self)):
-            self.__dict__.pop(name, None)
 
     def _attribute(self, name: str, feature: int = 0) -> dict[str, NDArray[Any]]:
         """One of the kind's tables, by its columns."""

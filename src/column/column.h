@@ -99,6 +99,10 @@ bool column_may_be_missing(const risq_column *column);
 risq_status column_count_missing(risq_context *context, const risq_column *column,
                                  bit_meaning meaning, int64_t *missing);
 
+/* Copies bytes within a device, or to another by way of the host. Changes the current device. */
+risq_status transfer_bytes(risq_context *context, const void *memory, int64_t size,
+                           risq_device from, risq_device to, buffer **copy);
+
 /* The column on `device`: itself if it is there. Leaves the current device as it was. */
 risq_status column_move(risq_context *context, const risq_column *column, risq_device device,
                         const risq_column **moved);

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "column/matrix.h"
 #include "core/names.h"
 
 risq_status frame_create(risq_context *context, int64_t rows, risq_device device,
@@ -64,18 +65,10 @@ risq_status column_take_or_null(risq_context *context, const risq_column *column
 risq_status frame_of_matrix(risq_context *context, risq_type type, int64_t rows, int64_t width,
                             const risq_frame **frame, void **memory)
 {
-    risq_frame *made;
-    buffer *values;
-    TRY(frame_create(context, rows, context->device, &made));
-    TRY(buffer_create(context, rows * width * type_width(type), &values));
-    for (int64_t i = 0; i < width; i++) {
-        risq_column *column;
-        TRY(column_in_matrix(context, values, i, width, type, rows, &column));
-        TRY(frame_add_numbered(context, made, column));
-    }
-    *frame = made;
-    *memory = values->memory;
-    return RISQ_OK;
+    dense_matrix made;
+    TRY(matrix_allocate(context, type, rows, width, &made));
+    *memory = made.cells;
+    return frame_over_matrix(context, &made, frame);
 }
 
 risq_status upload_views(risq_context *context, const risq_frame *frame, const int32_t *columns,

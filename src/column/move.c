@@ -2,9 +2,8 @@
  * which is mostly in use travels whole, in one copy. */
 #include "column/sparse.h"
 
-/* Copies bytes within a device, or to another by way of the host. Changes the current device. */
-static risq_status transfer(risq_context *context, const void *memory, int64_t size,
-                            risq_device from, risq_device to, buffer **copy)
+risq_status transfer_bytes(risq_context *context, const void *memory, int64_t size,
+                           risq_device from, risq_device to, buffer **copy)
 {
     if (from == to) {
         TRY(use_device(context, to));
@@ -34,8 +33,8 @@ static risq_status rebuild(risq_context *context, const risq_column *column, buf
     if (!view->validity || column->rows == 0)
         return RISQ_OK;
     buffer *bitmap;
-    TRY(transfer(context, view->validity, ceiling_division(view->first_bit + column->rows, 8),
-                 column->device, values->device, &bitmap));
+    TRY(transfer_bytes(context, view->validity, ceiling_division(view->first_bit + column->rows, 8),
+                       column->device, values->device, &bitmap));
     return column_set_validity(context, *moved, bitmap, view->first_bit);
 }
 
@@ -52,8 +51,8 @@ static risq_status move_alone(risq_context *context, const risq_column *column, 
         TRY(column_take(context, column, NULL, column->rows, &column));
     }
     buffer *values;
-    TRY(transfer(context, column->view.values, bytes_in_use(column), column->device, device,
-                 &values));
+    TRY(transfer_bytes(context, column->view.values, bytes_in_use(column), column->device, device,
+                       &values));
     return rebuild(context, column, values, moved);
 }
 
@@ -85,7 +84,8 @@ static risq_status move_in_matrix(risq_context *context, const risq_column *colu
     if (shared->columns == 1 || shared->bytes_in_use < values->size / 2 || column->rows == 0)
         return move_alone(context, column, device, moved);
     if (!shared->copy)
-        TRY(transfer(context, values->memory, values->size, column->device, device, &shared->copy));
+        TRY(transfer_bytes(context, values->memory, values->size, column->device, device,
+                           &shared->copy));
     TRY(rebuild(context, column, shared->copy, moved));
     ptrdiff_t offset = (const char *)column->view.values - (const char *)values->memory;
     (*moved)->view.values = (const char *)shared->copy->memory + offset;

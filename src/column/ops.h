@@ -2,6 +2,7 @@
 #ifndef COLUMN_OPS_H
 #define COLUMN_OPS_H
 
+#include "column/matrix_math.h"
 #include "column/sparse_math.h"
 #include "column/take_math.h"
 #include "column/view.h"
@@ -175,7 +176,7 @@ PORTABLE void widen_halves_row(const widen_halves_args *args, int64_t row)
     OP(translate_codes) OP(count_clear_bits) OP(widen_halves) OP(read_places) \
     OP(survey_sparse) OP(list_cells) OP(flag_new_cells) OP(merge_cells) OP(measure_rows) \
     OP(list_entries) OP(fill_floats) OP(scatter_entries) OP(survey_rows) OP(take_fields) \
-    OP(pack_rows) OP(take_packed_rows)
+    OP(pack_rows) OP(take_packed_rows) OP(fill_matrix) OP(find_bad_cell)
 // clang-format on
 DECLARE_OPS(column, COLUMN_OPS)
 

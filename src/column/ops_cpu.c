@@ -18,5 +18,7 @@ CPU_ROW_OP(merge_cells)
 CPU_ROW_OP(list_entries)
 CPU_ROW_OP(fill_floats)
 CPU_ROW_OP(scatter_entries)
+CPU_ROW_OP(fill_matrix)
+CPU_REDUCE_OP(find_bad_cell, fold_max)
 
 DEFINE_CPU_OPS(column, COLUMN_OPS);

@@ -18,5 +18,7 @@ CUDA_ROW_OP(merge_cells)
 CUDA_ROW_OP(list_entries)
 CUDA_ROW_OP(fill_floats)
 CUDA_ROW_OP(scatter_entries)
+CUDA_ROW_OP(fill_matrix)
+CUDA_REDUCE_OP(find_bad_cell, fold_max)
 
 DEFINE_CUDA_OPS(column, COLUMN_OPS);

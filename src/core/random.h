@@ -20,7 +20,9 @@ typedef enum random_purpose {
     RANDOM_FRAME_SAMPLE = 8,
     RANDOM_LEAK_SCREEN = 9,
     RANDOM_CURVATURE = 16,
-    RANDOM_SWEEP = 17
+    RANDOM_SWEEP = 17,
+    RANDOM_CENTRES = 24,
+    RANDOM_SILHOUETTE = 25
 } random_purpose;
 
 typedef struct random_words {

@@ -14,7 +14,7 @@ typedef struct penalty {
 
 /* All of it is in the scope. The host's arrays have an item for each coordinate of one output. */
 typedef struct coordinates {
-    const term_matrix *matrix;
+    const real_matrix *matrix;
     int32_t outputs;
     int32_t stride; /* the terms, and 1 */
     /* The terms' means, or zeros for a model with no intercept. */

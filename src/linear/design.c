@@ -1,23 +1,9 @@
 #include "linear/design.h"
 
 #include "bins/training_set.h"
+#include "column/matrix.h"
 #include "column/sparse.h"
 #include "linear/sums.h"
-
-static bool is_one_matrix(const risq_frame *frame)
-{
-    if (frame->sparse)
-        return false;
-    const column_view *first = &frame->columns[0]->view;
-    bool is_one = type_is_real(first->type);
-    for (int64_t i = 0; i < frame->width && is_one; i++) {
-        const column_view *view = &frame->columns[i]->view;
-        is_one = view->type == first->type && view->stride == frame->width && !view->validity &&
-                 (uintptr_t)view->values ==
-                     (uintptr_t)first->values + (uintptr_t)(i * type_width(first->type));
-    }
-    return is_one;
-}
 
 static bool fits_float(const risq_column *column)
 {
@@ -35,10 +21,10 @@ static bool needs_doubles(const risq_frame *frame)
 }
 
 /* `fills` is on the host, or NULL. */
-static risq_status fill_matrix(risq_context *context, const risq_frame *frame, const double *fills,
+static risq_status fill_design(risq_context *context, const risq_frame *frame, const double *fills,
                                bool is_double, design *made)
 {
-    term_matrix *matrix = &made->matrix;
+    real_matrix *matrix = &made->matrix;
     fill_terms_args args = {.rows = made->rows};
     matrix->width = made->terms.count;
     matrix->is_double = is_double;
@@ -98,7 +84,7 @@ static risq_status survey_features(risq_context *context, const risq_frame *feat
     TRY(list_terms(context, scope_owner(context), (int32_t)features->width, NULL, NULL,
                    &made->terms));
     if (made->rows || !is_one_matrix(features)) {
-        TRY(fill_matrix(context, features, NULL, needs_doubles(features), made));
+        TRY(fill_design(context, features, NULL, needs_doubles(features), made));
     } else {
         made->matrix.values = features->columns[0]->view.values;
         made->matrix.width = made->terms.count;
@@ -146,7 +132,7 @@ risq_status design_create(risq_context *context, const risq_frame *features,
         if (lacks_numbers && missing == RISQ_MISSING_ERROR)
             TRY(refuse_bad_numbers(context, &made->terms, features, made->rows, made->matrix.rows));
         /* A mean is no float32. */
-        TRY(fill_matrix(context, features, fills, lacks_numbers || needs_doubles(features), made));
+        TRY(fill_design(context, features, fills, lacks_numbers || needs_doubles(features), made));
         TRY(survey(context, made, NULL));
     }
     return refuse_overflow(context, features, made);

@@ -7,7 +7,7 @@
 /* All of it is in the scope. */
 typedef struct design {
     term_list terms;
-    term_matrix matrix;  /* the frame's own memory, if that is such a matrix */
+    real_matrix matrix;  /* the frame's own memory, if that is such a matrix */
     const int32_t *rows; /* on the device: the frame's row for each of the matrix's; NULL for all */
     double *weights;     /* on the device */
     double total_weight;

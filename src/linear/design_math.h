@@ -2,6 +2,7 @@
 #ifndef LINEAR_DESIGN_MATH_H
 #define LINEAR_DESIGN_MATH_H
 
+#include "column/matrix_math.h"
 #include "column/sparse_math.h"
 #include "core/exact_math.h"
 #include "core/random.h"
@@ -68,30 +69,13 @@ PORTABLE void read_row_weights_row(const read_row_weights_args *args, int64_t pl
     args->weights[place] = args->given.values ? view_real(&args->given, row) : 1;
 }
 
-/* Row-major. */
-typedef struct term_matrix {
-    const void *values;
-    int64_t rows;
-    int32_t width;
-    bool is_double; /* or float */
-} term_matrix;
-
-/* `is_double` is apart, so that a loop can be compiled for each type. */
-PORTABLE double term_cell(const term_matrix *matrix, bool is_double, int64_t at)
-{
-    return is_double ? ((const double *)matrix->values)[at] : ((const float *)matrix->values)[at];
-}
-
-/* An item is one term of a few rows: it reads one piece of a column, and its neighbours write
- * beside it. */
-enum { FILLED_ROWS = 8 };
-
+/* Its items are those of fill_matrix. */
 typedef struct fill_terms_args {
     feature_cells cells;
     const int32_t *rows; /* NULL for all */
     const risq_linear_term *terms;
     const double *fills; /* for each feature's missing values; NULL leaves them */
-    term_matrix matrix;
+    real_matrix matrix;
     int64_t count;
 } fill_terms_args;
 
@@ -105,23 +89,20 @@ PORTABLE double term_value(const fill_terms_args *args, risq_linear_term term, i
 
 PORTABLE void fill_terms_row(const fill_terms_args *args, int64_t item)
 {
-    const term_matrix *matrix = &args->matrix;
+    const real_matrix *matrix = &args->matrix;
     int64_t first = item / matrix->width * FILLED_ROWS, column = item % matrix->width;
     risq_linear_term term = args->terms[column];
     for (int64_t place = first; place < MIN(first + FILLED_ROWS, matrix->rows); place++) {
         double value = term_value(args, term, args->rows ? args->rows[place] : place);
-        if (matrix->is_double)
-            ((double *)matrix->values)[place * matrix->width + column] = value;
-        else
-            ((float *)matrix->values)[place * matrix->width + column] = (float)value;
+        set_matrix_cell(matrix, place * matrix->width + column, value);
     }
 }
 
 /* Taking a term's first value from all keeps the digits of a variance far from the origin, and
  * makes that of a constant exactly 0. */
-PORTABLE double survey_shift(const term_matrix *matrix, bool is_double, int32_t term)
+PORTABLE double survey_shift(const real_matrix *matrix, bool is_double, int32_t term)
 {
-    double first = term_cell(matrix, is_double, term);
+    double first = matrix_cell(matrix, is_double, term);
     return is_finite(first) ? first : 0;
 }
 

@@ -89,7 +89,7 @@ static __global__ __launch_bounds__(ROW_BLOCK, BLOCKS_TOGETHER) void measure_los
     extern __shared__ __align__(WIDE_COPY) char memory[];
     __shared__ double few_margins[ROW_BLOCK], losses[ROW_BLOCK];
     Cell *tile = (Cell *)memory;
-    const term_matrix &matrix = args.matrix;
+    const real_matrix &matrix = args.matrix;
     for (int64_t first = (int64_t)blockIdx.x * plan.rows; first < matrix.rows;
          first += (int64_t)gridDim.x * plan.rows) {
         int rows = (int)MIN(plan.rows, matrix.rows - first);

@@ -45,7 +45,7 @@ PORTABLE void weigh_by_class_row(const weigh_by_class_args *args, int64_t row)
  * one output. */
 typedef struct row_loss {
     int32_t outputs;
-    term_matrix labels;
+    real_matrix labels;
     classed_rows given; /* of a regression, only the weights */
     double *margins;    /* [row][output]: room for an op to use */
     double *shares;     /* [row][class] */
@@ -55,7 +55,7 @@ PORTABLE double squared_loss(const row_loss *loss, int64_t row, double *margins)
 {
     double sum = 0;
     for (int32_t i = 0; i < loss->outputs; i++) {
-        margins[i] -= term_cell(&loss->labels, loss->labels.is_double, row * loss->outputs + i);
+        margins[i] -= matrix_cell(&loss->labels, loss->labels.is_double, row * loss->outputs + i);
         sum += margins[i] * margins[i];
     }
     return sum / 2;

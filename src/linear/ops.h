@@ -16,7 +16,7 @@ enum { MISSING_WEIGHT, SHIFTED_SUM, SHIFTED_SQUARES, SHIFT, SURVEY_SUMS };
 
 /* Values are shifted by survey_shift, which only part 0 reports. */
 typedef struct survey_terms_args {
-    term_matrix matrix;
+    real_matrix matrix;
     const double *weights;
     int64_t parts;
     double *sums; /* [part][SURVEY_SUMS][term] */
@@ -26,7 +26,7 @@ typedef struct survey_terms_args {
  * slope * (value - centre) for each term and of the slope alone; and last, that of the loss. They
  * start as zeros. */
 typedef struct measure_loss_args {
-    term_matrix matrix;
+    real_matrix matrix;
     const double *centres;
     const double *coefficients; /* [output][term + 1]; the last is the margin at the centres */
     row_loss loss;
@@ -34,7 +34,7 @@ typedef struct measure_loss_args {
     double *sums; /* [part][loss_sums] */
 } measure_loss_args;
 
-PORTABLE int64_t loss_sums(const term_matrix *matrix, int32_t outputs)
+PORTABLE int64_t loss_sums(const real_matrix *matrix, int32_t outputs)
 {
     return (int64_t)outputs * (matrix->width + 1) + 1;
 }
@@ -49,7 +49,7 @@ typedef struct add_parts_args {
 
 /* Writes root * (value - centre) for each term, then the root itself, and then zeros. */
 typedef struct scale_terms_args {
-    term_matrix matrix;
+    real_matrix matrix;
     const double *centres;
     const rooted_row *rows;
     int64_t count;

@@ -24,14 +24,14 @@ static int64_t grain_for(int64_t cells_an_item)
     return CELL_GRAIN / MAX(cells_an_item, 1) + 1;
 }
 
-PORTABLE int64_t part_start(const term_matrix *matrix, int64_t parts, int64_t part)
+PORTABLE int64_t part_start(const real_matrix *matrix, int64_t parts, int64_t part)
 {
     return matrix->rows * part / parts;
 }
 
 PORTABLE void survey_terms_item(const survey_terms_args *args, int64_t part, bool is_double)
 {
-    const term_matrix *matrix = &args->matrix;
+    const real_matrix *matrix = &args->matrix;
     int64_t width = matrix->width, end = part_start(matrix, args->parts, part + 1);
     double *sums = args->sums + part * SURVEY_SUMS * width, *shifts = sums + SHIFT * width;
     memset(sums, 0, (size_t)(SURVEY_SUMS * width) * sizeof *sums);
@@ -41,7 +41,7 @@ PORTABLE void survey_terms_item(const survey_terms_args *args, int64_t part, boo
         double weight = args->weights[row];
 #pragma omp simd
         for (int64_t term = 0; term < width; term++)
-            survey_value(term_cell(matrix, is_double, row * width + term), shifts[term], weight,
+            survey_value(matrix_cell(matrix, is_double, row * width + term), shifts[term], weight,
                          &sums[MISSING_WEIGHT * width + term], &sums[SHIFTED_SUM * width + term],
                          &sums[SHIFTED_SQUARES * width + term]);
     }
@@ -66,13 +66,13 @@ PORTABLE double margin_of_terms(const measure_loss_args *args, int64_t row, int3
 #pragma omp simd reduction(+ : sum) simdlen(16)
     for (int64_t term = 0; term < width; term++)
         sum += coefficients[term] *
-               (term_cell(&args->matrix, is_double, row * width + term) - args->centres[term]);
+               (matrix_cell(&args->matrix, is_double, row * width + term) - args->centres[term]);
     return coefficients[width] + sum;
 }
 
 PORTABLE void measure_loss_item(const measure_loss_args *args, int64_t part, bool is_double)
 {
-    const term_matrix *matrix = &args->matrix;
+    const real_matrix *matrix = &args->matrix;
     const row_loss *loss = &args->loss;
     int64_t width = matrix->width, count = loss_sums(matrix, loss->outputs);
     int64_t end = part_start(matrix, args->parts, part + 1);
@@ -86,7 +86,7 @@ PORTABLE void measure_loss_item(const measure_loss_args *args, int64_t part, boo
             double slope = margins[output], *sums = own + output * (width + 1);
 #pragma omp simd
             for (int64_t term = 0; term < width; term++)
-                sums[term] += slope * (term_cell(matrix, is_double, row * width + term) -
+                sums[term] += slope * (matrix_cell(matrix, is_double, row * width + term) -
                                        args->centres[term]);
             sums[width] += slope;
         }
@@ -124,7 +124,7 @@ PORTABLE void scale_terms_item(const scale_terms_args *args, int64_t place, bool
     double *scaled = args->scaled + place * args->pitch;
 #pragma omp simd
     for (int64_t term = 0; term < width; term++)
-        scaled[term] = from.root * (term_cell(&args->matrix, is_double, from.row * width + term) -
+        scaled[term] = from.root * (matrix_cell(&args->matrix, is_double, from.row * width + term) -
                                     args->centres[term]);
     for (int64_t term = width; term < args->pitch; term++)
         scaled[term] = term == width ? from.root : 0;

@@ -15,7 +15,7 @@ template <bool is_double>
 static __global__
 __launch_bounds__(ROW_BLOCK) void survey_terms_kernel(const survey_terms_args args)
 {
-    const term_matrix &matrix = args.matrix;
+    const real_matrix &matrix = args.matrix;
     int64_t width = matrix.width, part = thread_row() / width, term = thread_row() % width;
     if (part >= args.parts)
         return;
@@ -27,7 +27,7 @@ __launch_bounds__(ROW_BLOCK) void survey_terms_kernel(const survey_terms_args ar
         for (int i = 0; i < LOADS; i++) {
             int64_t row = first + i * args.parts;
             values[i] =
-                row < matrix.rows ? term_cell(&matrix, is_double, row * width + term) : shift;
+                row < matrix.rows ? matrix_cell(&matrix, is_double, row * width + term) : shift;
             weights[i] = row < matrix.rows ? args.weights[row] : 0;
         }
         UNROLL
@@ -85,7 +85,7 @@ static __global__ __launch_bounds__(ROW_BLOCK) void scale_terms_kernel(const sca
     UNROLL
     for (int i = 0; i < LOADS; i++) {
         rooted_row from = args.rows[MIN(first + i, args.count - 1)];
-        double value = term < width ? term_cell(&args.matrix, is_double, from.row * width + term)
+        double value = term < width ? matrix_cell(&args.matrix, is_double, from.row * width + term)
                                     : term == width;
         values[i] = from.root * (value - centre);
     }

@@ -33,7 +33,7 @@ static risq_status total_parts(risq_context *context, const double *sums, int64_
     return DOWNLOAD(context, totals, there, count);
 }
 
-risq_status sum_survey(risq_context *context, const term_matrix *matrix, const double *weights,
+risq_status sum_survey(risq_context *context, const real_matrix *matrix, const double *weights,
                        double *found)
 {
     scope_mark mark = scope_open(context);
@@ -98,7 +98,7 @@ risq_status add_products(risq_context *context, const product_terms *terms, row_
                          const square_place *places, int count)
 {
     scope_mark mark = scope_open(context);
-    const term_matrix *matrix = terms->matrix;
+    const real_matrix *matrix = terms->matrix;
     product_plan plan =
         plan_products(context, ceiling_division(matrix->rows, sample.step), matrix->width);
     int64_t stretch = (int64_t)plan.parts * plan.part_rows,

@@ -6,7 +6,7 @@
 #include "linear/ops.h"
 
 /* survey_terms over all the rows, into `found`, [SURVEY_SUMS][term] on the host. */
-risq_status sum_survey(risq_context *context, const term_matrix *matrix, const double *weights,
+risq_status sum_survey(risq_context *context, const real_matrix *matrix, const double *weights,
                        double *found);
 
 /* measure_loss over all the rows, into `totals`, loss_sums of them on the host. It chooses the
@@ -22,7 +22,7 @@ risq_status sum_columns(risq_context *context, const double *values, int64_t row
 
 /* The arrays are on the device. */
 typedef struct product_terms {
-    const term_matrix *matrix;
+    const real_matrix *matrix;
     const double *centres;
     const double *weights;
     bool has_ones; /* as a last term */

@@ -1,4 +1,5 @@
 /* Using a fitted model on rows. */
+#include "column/matrix.h"
 #include "model/calibration.h"
 
 double model_predict_seconds(const risq_model *model, int64_t rows)
@@ -30,11 +31,14 @@ static risq_status read_request(risq_context *context, const risq_model *model,
     return RISQ_OK;
 }
 
-static risq_type result_type(const risq_request *request)
+static risq_type result_type(const fitted_methods *methods, const risq_request *request,
+                             const risq_frame *features)
 {
     if (request->output == RISQ_OUTPUT_CLASS)
         return RISQ_INT64;
-    return request->output == RISQ_OUTPUT_LEAVES ? RISQ_INT32 : RISQ_FLOAT64;
+    if (request->output == RISQ_OUTPUT_LEAVES)
+        return RISQ_INT32;
+    return methods->keeps_float32 && !features->sparse ? real_type_of(features) : RISQ_FLOAT64;
 }
 
 risq_status model_read_features(risq_context *context, const risq_model *model,
@@ -51,17 +55,16 @@ static risq_status compute_result(risq_context *context, const risq_model *model
                                   const risq_frame **result)
 {
     const fitted_methods *methods = model->kind->methods;
+    scope_mark mark = scope_open(context);
+    const risq_frame *read;
     void *matrix;
-    TRY(frame_of_matrix(context, result_type(&request), features->rows,
+    TRY(read_base_margin(context, model->kind, features->rows, &request.base_margin));
+    TRY(model_read_features(context, model, features, &read));
+    TRY(frame_of_matrix(context, result_type(methods, &request, read), features->rows,
                         methods->result_width(model->fitted, &request, model->width), result,
                         &matrix));
-    scope_mark mark = scope_open(context);
-    TRY(read_base_margin(context, model->kind, features->rows, &request.base_margin));
-    const risq_frame *read;
-    TRY(model_read_features(context, model, features, &read));
     TRY(evaluate_with_calibration(context, model, read, features, &request, matrix));
-    scope_close(context, mark);
-    return RISQ_OK;
+    return scope_close_around(context, mark, *result);
 }
 
 risq_status model_evaluate(risq_context *context, const risq_model *model,

@@ -2,8 +2,8 @@
  * checks the options and the examples, keeps the features' names and categories and matches columns
  * by them, moves data to the chosen device and back, and saves all that beside the kind's fields.
  *
- * `fitted` is a counted object of the kind's own that holds only host memory and never changes.
- * `options` is the kind's struct, full-sized and in range. */
+ * `fitted` is a counted object of the kind's own that never changes. It holds only host memory,
+ * unless it is a matrix_fit. `options` is the kind's struct, full-sized and in range. */
 #ifndef MODEL_KIND_H
 #define MODEL_KIND_H
 
@@ -14,10 +14,13 @@
 typedef struct fitted_methods {
     double (*predict_seconds)(const void *fitted, int64_t rows); /* roughly, on one core */
     int64_t (*outputs)(const void *fitted);
-    int64_t (*rounds)(const void *fitted);
+    int64_t (*rounds)(const void *fitted); /* NULL: one */
 
     /* `request` is full-sized and in range, with its end_round resolved. */
     int64_t (*result_width)(const void *fitted, const risq_request *request, int64_t features);
+
+    /* Whether predictions and margins are float32 for features that all are, and not float64. */
+    bool keeps_float32;
 
     /* May be NULL. Refuses features, as `evaluate` takes them, that a batch must not hold. Live
      * scoring does without it. */
@@ -30,7 +33,8 @@ typedef struct fitted_methods {
                             const risq_request *request, void *result);
 
     /* The prediction of a model of one output, for one row on the host, with the bits that
-     * `evaluate` gives. NaN is missing, and a category is its number. It does not allocate. */
+     * `evaluate` gives. NaN is missing, and a category is its number. It does not allocate.
+     * NULL, like the next, for a kind that a scorer cannot hold. */
     double (*predict_row)(const void *fitted, const double *features);
 
     /* Whether a greater margin makes a lesser prediction. */

@@ -80,12 +80,6 @@ static int64_t outputs(const void *fitted)
     return ((const linear_model *)fitted)->outputs;
 }
 
-static int64_t rounds(const void *fitted)
-{
-    (void)fitted;
-    return 1;
-}
-
 static int64_t result_width(const void *fitted, const risq_request *request, int64_t features)
 {
     return output_width((risq_output)request->output, outputs(fitted), features);
@@ -128,7 +122,6 @@ static risq_status put(risq_context *context, const void *fitted, archive *field
 
 const fitted_methods linear_methods = {.predict_seconds = predict_seconds,
                                        .outputs = outputs,
-                                       .rounds = rounds,
                                        .result_width = result_width,
                                        .check_features = check_features,
                                        .evaluate = evaluate,

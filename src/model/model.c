@@ -150,5 +150,6 @@ int64_t risq_model_outputs(const risq_model *model)
 
 int64_t risq_model_rounds(const risq_model *model)
 {
-    return model->kind->methods->rounds(model->fitted);
+    const fitted_methods *methods = model->kind->methods;
+    return methods->rounds ? methods->rounds(model->fitted) : 1;
 }

@@ -128,6 +128,10 @@ static risq_status choose_model(risq_context *context, recipe *plan)
     risq_scorer_options *options = &plan->options;
     REQUIRE(context, options->model_kind);
     TRY(find_model_kind(context, options->model_kind, &plan->kind));
+    if (!plan->kind->methods->predict_row)
+        return FAIL(context, RISQ_INVALID,
+                    "a scorer cannot hold a \"%s\" model, which does not score live events",
+                    plan->kind->name);
     TRY(options_copy(context, plan, plan->kind->options, options->model_options,
                      &options->model_options));
     options->model_kind = plan->kind->name;

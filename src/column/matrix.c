@@ -1,0 +1,138 @@
+#include "column/matrix.h"
+
+static int64_t bytes_of(const dense_matrix *matrix)
+{
+    return matrix->rows * matrix->width * type_width(matrix->type);
+}
+
+risq_status matrix_allocate(risq_context *context, risq_type type, int64_t rows, int64_t width,
+                            dense_matrix *made)
+{
+    buffer *storage;
+    TRY(buffer_create(context, rows * width * type_width(type), &storage));
+    *made = (dense_matrix){storage, storage->memory, type, rows, width};
+    return RISQ_OK;
+}
+
+risq_status matrix_upload(risq_context *context, risq_type type, const void *host, int64_t rows,
+                          int64_t width, dense_matrix *made)
+{
+    buffer *storage;
+    TRY(buffer_upload(context, host, rows * width * type_width(type), &storage));
+    *made = (dense_matrix){storage, storage->memory, type, rows, width};
+    return RISQ_OK;
+}
+
+risq_status matrix_move(risq_context *context, const dense_matrix *matrix, risq_device device,
+                        dense_matrix *moved)
+{
+    risq_device current = context->device;
+    buffer *storage;
+    *moved = *matrix;
+    if (matrix->storage->device == device)
+        return RISQ_OK;
+    TRY(transfer_bytes(context, matrix->cells, bytes_of(matrix), matrix->storage->device, device,
+                       &storage));
+    moved->storage = storage;
+    moved->cells = storage->memory;
+    return use_device(context, current);
+}
+
+risq_status frame_over_matrix(risq_context *context, const dense_matrix *matrix,
+                              const risq_frame **frame)
+{
+    buffer *storage = (buffer *)matrix->storage;
+    int64_t first = ((char *)matrix->cells - (char *)storage->memory) / type_width(matrix->type);
+    risq_frame *made;
+    TRY(frame_create(context, matrix->rows, storage->device, &made));
+    for (int64_t i = 0; i < matrix->width; i++) {
+        risq_column *column;
+        TRY(column_in_matrix(context, storage, first + i, matrix->width, matrix->type, matrix->rows,
+                             &column));
+        TRY(frame_add_numbered(context, made, column));
+    }
+    *frame = made;
+    return RISQ_OK;
+}
+
+bool is_one_matrix(const risq_frame *frame)
+{
+    if (frame->sparse)
+        return false;
+    const column_view *first = &frame->columns[0]->view;
+    bool is_one = type_is_real(first->type);
+    for (int64_t i = 0; i < frame->width && is_one; i++) {
+        const column_view *view = &frame->columns[i]->view;
+        is_one = view->type == first->type && view->stride == frame->width && !view->validity &&
+                 (uintptr_t)view->values ==
+                     (uintptr_t)first->values + (uintptr_t)(i * type_width(first->type));
+    }
+    return is_one;
+}
+
+risq_type real_type_of(const risq_frame *frame)
+{
+    for (int64_t i = 0; i < frame->width; i++)
+        if (frame->columns[i]->view.type != RISQ_FLOAT32)
+            return RISQ_FLOAT64;
+    return RISQ_FLOAT32;
+}
+
+static risq_status refuse_bad_cells(risq_context *context, const risq_frame *frame,
+                                    const int32_t *rows, const dense_matrix *matrix)
+{
+    uint64_t lanes[REDUCTION_LANES];
+    REDUCE(context, lanes, column, find_bad_cell, .matrix = reals_of(matrix),
+           .count = matrix->rows * matrix->width);
+    if (!lanes[0])
+        return RISQ_OK;
+    int64_t cell = (int64_t)~lanes[0];
+    int32_t row = (int32_t)(cell / matrix->width);
+    int size = type_width(matrix->type);
+    double stored;
+    TRY(download(context, &stored, (const char *)matrix->cells + cell * size, size));
+    if (rows)
+        TRY(DOWNLOAD(context, &row, rows + row, 1));
+    float narrow;
+    memcpy(&narrow, &stored, sizeof narrow);
+    double value = matrix->type == RISQ_FLOAT64 ? stored : narrow;
+    return FAIL(context, RISQ_INVALID, "column \"%.200s\", row %lld: %s",
+                frame->names[cell % matrix->width], (long long)row + 1,
+                is_nan(value) ? "the value is null or NaN, and every value is needed. Fill it in, "
+                                "as SimpleImputer does, or drop the row."
+                              : "the value is infinity, or too large (1e140). Clip or scale the "
+                                "column, or drop the row.");
+}
+
+risq_status matrix_of_frame(risq_context *context, const risq_frame *frame, const int32_t *rows,
+                            int64_t count, dense_matrix *made)
+{
+    if (frame->sparse)
+        return FAIL(context, RISQ_INVALID,
+                    "the table is sparse, and this needs a dense one. Convert it with toarray().");
+    if (!rows && is_one_matrix(frame)) {
+        const risq_column *first = frame->columns[0];
+        *made = (dense_matrix){first->values, (void *)first->view.values, first->view.type,
+                               frame->rows, frame->width};
+    } else {
+        fill_matrix_args args = {.rows = rows};
+        TRY(matrix_allocate(context, real_type_of(frame), rows ? count : frame->rows, frame->width,
+                            made));
+        TRY(upload_views(context, frame, NULL, frame->width, &args.views));
+        args.matrix = reals_of(made);
+        args.count = ceiling_division(made->rows, FILLED_ROWS) * made->width;
+        TRY(RUN_WITH(context, column, fill_matrix, &args));
+    }
+    return refuse_bad_cells(context, frame, rows, made);
+}
+
+risq_status matrix_copy_of_frame(risq_context *context, const risq_frame *frame, dense_matrix *made)
+{
+    dense_matrix read;
+    TRY(matrix_of_frame(context, frame, NULL, 0, &read));
+    *made = read;
+    if (!is_one_matrix(frame))
+        return RISQ_OK;
+    TRY(matrix_allocate(context, read.type, read.rows, read.width, made));
+    return copy_memory(context, made->cells, read.cells, bytes_of(&read));
+}

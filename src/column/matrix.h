@@ -1,0 +1,54 @@
+/* Dense row-major matrices of one type. New ones are on the current device and in the scope. */
+#ifndef COLUMN_MATRIX_H
+#define COLUMN_MATRIX_H
+
+#include "column/frame.h"
+
+typedef struct dense_matrix {
+    const buffer *storage; /* adopt it to keep the matrix; it tells the device */
+    void *cells;
+    risq_type type;
+    int64_t rows;
+    int64_t width;
+} dense_matrix;
+
+/* For an op to fill. */
+risq_status matrix_allocate(risq_context *context, risq_type type, int64_t rows, int64_t width,
+                            dense_matrix *made);
+
+/* A copy of cells on the host. */
+risq_status matrix_upload(risq_context *context, risq_type type, const void *host, int64_t rows,
+                          int64_t width, dense_matrix *made);
+
+/* The matrix on `device`: itself if it is there. Leaves the current device as it was. */
+risq_status matrix_move(risq_context *context, const dense_matrix *matrix, risq_device device,
+                        dense_matrix *moved);
+
+/* Numbered columns over the same memory, on its device. */
+risq_status frame_over_matrix(risq_context *context, const dense_matrix *matrix,
+                              const risq_frame **frame);
+
+/* Of float32 or float64. */
+static inline real_matrix reals_of(const dense_matrix *matrix)
+{
+    return (real_matrix){matrix->cells, matrix->rows, (int32_t)matrix->width,
+                         matrix->type == RISQ_FLOAT64};
+}
+
+/* Whether the columns are those of one matrix of floats, in order and with no bitmaps. */
+bool is_one_matrix(const risq_frame *frame);
+
+/* float32 if every column is, and otherwise float64. */
+risq_type real_type_of(const risq_frame *frame);
+
+/* A dense frame of numbers on the current device as a matrix of real_type_of, which may be the
+ * frame's own memory. `rows` picks `count` of them, or is NULL for all. Refuses null, NaN, infinity
+ * and LARGEST_CELL by their column and row. Waits for the device. */
+risq_status matrix_of_frame(risq_context *context, const risq_frame *frame, const int32_t *rows,
+                            int64_t count, dense_matrix *made);
+
+/* The same for all the rows, and never the frame's memory, which its owner may change. */
+risq_status matrix_copy_of_frame(risq_context *context, const risq_frame *frame,
+                                 dense_matrix *made);
+
+#endif
