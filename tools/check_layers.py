@@ -10,7 +10,7 @@ SOURCES = Path(__file__).resolve().parents[1] / "src"
 LAYERS = [
     "core", "primitives", "column", "expr", "aggregate", "frame", "features",
     "simulate", "metrics", "bins", "ensemble", "trees", "boost", "forest", "prep", "linear",
-    "model", "selection", "search", "scorer", "review",
+    "embed", "model", "selection", "search", "scorer", "review",
 ]  # fmt: skip
 
 

@@ -5,6 +5,7 @@
 #include "risq/boost.h"
 #include "risq/calibration.h"
 #include "risq/context.h"
+#include "risq/embed.h"
 #include "risq/features.h"
 #include "risq/folds.h"
 #include "risq/forest.h"

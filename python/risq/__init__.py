@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from risq import feature_selection, model_selection
     from risq.boosting import BoostedClassifier, BoostedRegressor
     from risq.calibration import CalibratedClassifierCV, IsotonicRegression
+    from risq.decomposition import PCA, TruncatedSVD
     from risq.encoders import LabelEncoder, OneHotEncoder, OrdinalEncoder, TargetEncoder
     from risq.feature_selection import (
         RFE,
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from risq.scorecard import Scorecard, WoeEncoder
 
 __all__ = [
+    "PCA",
     "RFE",
     "Bins",
     "BoostedClassifier",
@@ -83,6 +85,7 @@ __all__ = [
     "SimpleImputer",
     "StandardScaler",
     "TargetEncoder",
+    "TruncatedSVD",
     "Usage",
     "VarianceThreshold",
     "WoeEncoder",
@@ -133,6 +136,8 @@ _LAZY = {
     "VarianceThreshold": "risq.feature_selection",
     "Scorecard": "risq.scorecard",
     "WoeEncoder": "risq.scorecard",
+    "PCA": "risq.decomposition",
+    "TruncatedSVD": "risq.decomposition",
     "read": "risq.files",
 }
 

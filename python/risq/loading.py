@@ -14,6 +14,8 @@ _ESTIMATORS = {
     "isolation": ("IsolationForest",),
     "linear": ("LinearRegression", "Ridge", "Lasso", "ElasticNet"),
     "logistic": ("LogisticRegression",),
+    "pca": ("PCA",),
+    "truncated_svd": ("TruncatedSVD",),
     "scorecard": ("Scorecard",),
     "woe": ("WoeEncoder",),
     "select": (

@@ -78,6 +78,16 @@ risq_type real_type_of(const risq_frame *frame)
     return RISQ_FLOAT32;
 }
 
+risq_status refuse_cell(risq_context *context, const char *column, int64_t row, double value)
+{
+    return FAIL(context, RISQ_INVALID, "column \"%.200s\", row %lld: %s", column,
+                (long long)row + 1,
+                is_nan(value) ? "the value is null or NaN, and every value is needed. Fill it in, "
+                                "as SimpleImputer does, or drop the row."
+                              : "the value is infinity, or too large (1e140). Clip or scale the "
+                                "column, or drop the row.");
+}
+
 static risq_status refuse_bad_cells(risq_context *context, const risq_frame *frame,
                                     const int32_t *rows, const dense_matrix *matrix)
 {
@@ -95,17 +105,12 @@ static risq_status refuse_bad_cells(risq_context *context, const risq_frame *fra
         TRY(DOWNLOAD(context, &row, rows + row, 1));
     float narrow;
     memcpy(&narrow, &stored, sizeof narrow);
-    double value = matrix->type == RISQ_FLOAT64 ? stored : narrow;
-    return FAIL(context, RISQ_INVALID, "column \"%.200s\", row %lld: %s",
-                frame->names[cell % matrix->width], (long long)row + 1,
-                is_nan(value) ? "the value is null or NaN, and every value is needed. Fill it in, "
-                                "as SimpleImputer does, or drop the row."
-                              : "the value is infinity, or too large (1e140). Clip or scale the "
-                                "column, or drop the row.");
+    return refuse_cell(context, frame->names[cell % matrix->width], row,
+                       matrix->type == RISQ_FLOAT64 ? stored : narrow);
 }
 
-risq_status matrix_of_frame(risq_context *context, const risq_frame *frame, const int32_t *rows,
-                            int64_t count, dense_matrix *made)
+risq_status unchecked_matrix(risq_context *context, const risq_frame *frame, const int32_t *rows,
+                             int64_t count, dense_matrix *made)
 {
     if (frame->sparse)
         return FAIL(context, RISQ_INVALID,
@@ -123,6 +128,13 @@ risq_status matrix_of_frame(risq_context *context, const risq_frame *frame, cons
         args.count = ceiling_division(made->rows, FILLED_ROWS) * made->width;
         TRY(RUN_WITH(context, column, fill_matrix, &args));
     }
+    return RISQ_OK;
+}
+
+risq_status matrix_of_frame(risq_context *context, const risq_frame *frame, const int32_t *rows,
+                            int64_t count, dense_matrix *made)
+{
+    TRY(unchecked_matrix(context, frame, rows, count, made));
     return refuse_bad_cells(context, frame, rows, made);
 }
 

@@ -47,7 +47,14 @@ risq_type real_type_of(const risq_frame *frame);
 risq_status matrix_of_frame(risq_context *context, const risq_frame *frame, const int32_t *rows,
                             int64_t count, dense_matrix *made);
 
-/* The same for all the rows, and never the frame's memory, which its owner may change. */
+/* The same with no check, for a caller whose own first pass finds bad cells. */
+risq_status unchecked_matrix(risq_context *context, const risq_frame *frame, const int32_t *rows,
+                             int64_t count, dense_matrix *made);
+
+/* The error for such a cell. */
+risq_status refuse_cell(risq_context *context, const char *column, int64_t row, double value);
+
+/* As matrix_of_frame for all the rows, and never the frame's memory, which its owner may change. */
 risq_status matrix_copy_of_frame(risq_context *context, const risq_frame *frame,
                                  dense_matrix *made);
 

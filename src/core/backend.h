@@ -41,6 +41,7 @@ RISQ_BEGIN
     DOMAIN(forest)      \
     DOMAIN(prep)        \
     DOMAIN(linear)      \
+    DOMAIN(embed)       \
     /* end */
 // clang-format on
 

@@ -21,6 +21,9 @@ typedef enum random_purpose {
     RANDOM_LEAK_SCREEN = 9,
     RANDOM_CURVATURE = 16,
     RANDOM_SWEEP = 17,
+    RANDOM_SUBSPACE = 20,
+    RANDOM_UMAP_START = 21,
+    RANDOM_UMAP_EPOCH = 22,
     RANDOM_CENTRES = 24,
     RANDOM_SILHOUETTE = 25
 } random_purpose;

@@ -2,6 +2,8 @@
 
 #include "primitives/openblas.h"
 
+enum { BLOCK = 64 }; /* columns that LAPACK may work on at once */
+
 risq_status add_cross_products(risq_context *context, const double *rows, int32_t parts,
                                int32_t part_rows, int32_t width, double *sums)
 {
@@ -68,10 +70,52 @@ risq_status decompose_symmetric(risq_context *context, double *matrix, int32_t s
     return fault ? FAIL(context, RISQ_INVALID, "the eigenvalues did not converge") : RISQ_OK;
 }
 
+risq_status decompose_singular(risq_context *context, double *matrix, int32_t size, double *values)
+{
+    scope_mark mark = scope_open(context);
+    const openblas *blas;
+    double *reals, *left;
+    int real_count = size * (5 * size + 7 + 2 * BLOCK), *integers, fault;
+    TRY(borrow_openblas(context, &blas));
+    TRY(HOST_SCRATCH(context, reals, real_count));
+    TRY(HOST_SCRATCH(context, left, (int64_t)size * size));
+    TRY(HOST_SCRATCH(context, integers, 8 * (int64_t)size));
+    /* LAPACK sees the transpose, and overwrites it with that one's left vectors. */
+    blas->dgesdd("O", &size, &size, matrix, &size, values, NULL, &size, left, &size, reals,
+                 &real_count, integers, &fault, 1);
+    scope_close(context, mark);
+    return fault ? FAIL(context, RISQ_INVALID, "the singular values did not converge") : RISQ_OK;
+}
+
+risq_status orthonormalize(risq_context *context, double *vectors, int32_t count, int32_t size)
+{
+    scope_mark mark = scope_open(context);
+    const openblas *blas;
+    double *factors, *reals;
+    int real_count = count * BLOCK, fault;
+    TRY(borrow_openblas(context, &blas));
+    TRY(HOST_SCRATCH(context, factors, count));
+    TRY(HOST_SCRATCH(context, reals, real_count));
+    blas->dgeqrf(&size, &count, vectors, &size, factors, reals, &real_count, &fault);
+    blas->dorgqr(&size, &count, &count, vectors, &size, factors, reals, &real_count, &fault);
+    scope_close(context, mark);
+    return RISQ_OK;
+}
+
+risq_status mix_vectors(risq_context *context, const double *factors, const double *vectors,
+                        int32_t count, int32_t size, double *mixed)
+{
+    const openblas *blas;
+    const double one = 1, zero = 0;
+    TRY(borrow_openblas(context, &blas));
+    blas->dgemm("N", "N", &size, &count, &count, &one, vectors, &size, factors, &count, &zero,
+                mixed, &size, 1, 1);
+    return RISQ_OK;
+}
+
 risq_status combine_nearest(risq_context *context, double *vectors, int32_t count, int32_t size,
                             double *target)
 {
-    enum { BLOCK = 64 }; /* columns that LAPACK may work on at once */
     const openblas *blas;
     double *reals;
     int one = 1, real_count = count * (1 + BLOCK), fault = 0;

@@ -26,6 +26,23 @@ risq_status estimate_conditioning(risq_context *context, const double *factor, i
 risq_status decompose_symmetric(risq_context *context, double *matrix, int32_t size,
                                 double *values);
 
+/* The greatest `count` eigenvalues of a matrix that has no negative ones, descending, and their
+ * vectors, one a row. */
+risq_status decompose_leading(risq_context *context, const double *matrix, int32_t size,
+                              int32_t count, double *values, double *vectors);
+
+/* Replaces any square matrix by its right singular vectors, one a row, in the descending order of
+ * their `values`. */
+risq_status decompose_singular(risq_context *context, double *matrix, int32_t size, double *values);
+
+/* Makes each of `count` vectors, no more than their size, a unit vector at right angles to those
+ * before it. One that depends on those becomes any such vector. O(count^2 * size). */
+risq_status orthonormalize(risq_context *context, double *vectors, int32_t count, int32_t size);
+
+/* Row i of `mixed` is the sum of factors[i][j] * vectors[j]. O(count^2 * size). */
+risq_status mix_vectors(risq_context *context, const double *factors, const double *vectors,
+                        int32_t count, int32_t size, double *mixed);
+
 /* The combination of `count` independent vectors of `size` items that is nearest to `target`.
  * Spoils the vectors, and leaves their factors at the start of `target`. */
 risq_status combine_nearest(risq_context *context, double *vectors, int32_t count, int32_t size,

@@ -69,6 +69,12 @@ risq_status borrow_openblas(risq_context *context, const openblas **routines)
     TRY(find(context, &opened, "dpocon_", &made->routines.dpocon));
     TRY(find(context, &opened, "dsyevd_", &made->routines.dsyevd));
     TRY(find(context, &opened, "dgels_", &made->routines.dgels));
+    TRY(find(context, &opened, "dsytrd_", &made->routines.dsytrd));
+    TRY(find(context, &opened, "dstein_", &made->routines.dstein));
+    TRY(find(context, &opened, "dormtr_", &made->routines.dormtr));
+    TRY(find(context, &opened, "dgeqrf_", &made->routines.dgeqrf));
+    TRY(find(context, &opened, "dorgqr_", &made->routines.dorgqr));
+    TRY(find(context, &opened, "dgesdd_", &made->routines.dgesdd));
     TRY(find(context, &opened, "openblas_get_num_threads", &made->get_threads));
     TRY(find(context, &opened, "openblas_set_num_threads", &made->set_threads));
     int threads = made->get_threads();

@@ -22,6 +22,20 @@ typedef struct openblas {
                    double *, const int *, int *, const int *, int *, size_t, size_t);
     void (*dgels)(const char *, const int *, const int *, const int *, double *, const int *,
                   double *, const int *, double *, const int *, int *, size_t);
+    void (*dsytrd)(const char *, const int *, double *, const int *, double *, double *, double *,
+                   double *, const int *, int *, size_t);
+    void (*dstein)(const int *, const double *, const double *, const int *, const double *,
+                   const int *, const int *, double *, const int *, double *, int *, int *, int *);
+    void (*dormtr)(const char *, const char *, const char *, const int *, const int *, double *,
+                   const int *, const double *, double *, const int *, double *, const int *, int *,
+                   size_t, size_t, size_t);
+    void (*dgeqrf)(const int *, const int *, double *, const int *, double *, double *, const int *,
+                   int *);
+    void (*dorgqr)(const int *, const int *, const int *, double *, const int *, const double *,
+                   double *, const int *, int *);
+    void (*dgesdd)(const char *, const int *, const int *, double *, const int *, double *,
+                   double *, const int *, double *, const int *, double *, const int *, int *,
+                   int *, size_t);
 } openblas;
 
 /* Each routine runs on its caller's thread alone, as long as the result is in the scope: risq cuts

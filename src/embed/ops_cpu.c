@@ -1,0 +1,58 @@
+#include "core/cpu.h"
+#include "embed/ops.h"
+
+/* As CPU_ROW_OP, for rows that each take long. */
+#define CPU_SLOW_ROW_OP(name)                                                                     \
+    VECTORIZED static void name##_range(const void *args, int64_t begin, int64_t end, int thread) \
+    {                                                                                             \
+        (void)thread;                                                                             \
+        const name##_args own = *(const name##_args *)args;                                       \
+        for (int64_t row = begin; row < end; row++)                                               \
+            name##_row(&own, row);                                                                \
+    }                                                                                             \
+    risq_status name##_cpu(const executor *on, const name##_args *args)                           \
+    {                                                                                             \
+        parallel_for(on, args->count, even_grain(on, args->count, 64), name##_range, args);       \
+        return RISQ_OK;                                                                           \
+    }
+
+/* The sums of multiply_sparse_row, for a stretch of a line's columns at once. */
+VECTORIZED static void multiply_lines(const void *untyped, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    enum { STRETCH = 256 };
+    const multiply_sparse_args args = *(const multiply_sparse_args *)untyped;
+    int64_t width = args.product.width;
+    double sums[STRETCH];
+    for (int64_t item = begin; item < end; item++) {
+        entry_range entries = entries_of(&args, item);
+        for (int64_t first = 0; first < width; first += STRETCH) {
+            int64_t count = MIN(STRETCH, width - first);
+            for (int64_t i = 0; i < count; i++)
+                sums[i] = entries.scale * args.shifts[first + i];
+            for (int64_t entry = entries.begin; entry < entries.end; entry++) {
+                const double *factors = args.factors + args.lines.places[entry] * width + first;
+                for (int64_t i = 0; i < count; i++)
+                    sums[i] = fma(args.lines.values[entry], factors[i], sums[i]);
+            }
+            for (int64_t i = 0; i < count; i++)
+                set_matrix_cell(&args.product, item * width + first + i, sums[i]);
+        }
+    }
+}
+
+risq_status multiply_sparse_cpu(const executor *on, const multiply_sparse_args *args)
+{
+    int64_t items = args->parts * args->product.rows;
+    parallel_for(on, items, even_grain(on, items, 64), multiply_lines, args);
+    return RISQ_OK;
+}
+
+CPU_ROW_OP(widen_entries)
+CPU_ROW_OP(flip_entries)
+CPU_ROW_OP(find_line_starts)
+CPU_SLOW_ROW_OP(survey_lines)
+CPU_ROW_OP(transpose_centred)
+CPU_SLOW_ROW_OP(score_normal)
+
+DEFINE_CPU_OPS(embed, EMBED_OPS);

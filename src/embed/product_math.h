@@ -1,0 +1,213 @@
+/* A table, less its centres, times a few columns of factors. Each cell of a product is a chain of
+ * fused multiply-adds in the order of the depth, so with one part it has the same bits everywhere.
+ */
+#ifndef EMBED_PRODUCT_MATH_H
+#define EMBED_PRODUCT_MATH_H
+
+#include "column/view.h"
+#include "core/reduction.h"
+#include "primitives/real_matrix.h"
+
+/* A line is a row of the table, or a column if it is transposed, and the depth runs along it. */
+typedef struct multiply_dense_args {
+    real_matrix table;
+    bool is_transposed;
+    const double *centres; /* for each of the table's columns */
+    const double *factors; /* [depth][product.width] */
+    const double *offsets; /* NULL, or what each of the product's columns starts from */
+    int64_t parts;         /* of the depth */
+    real_matrix product;   /* [part][line][width] */
+} multiply_dense_args;
+
+PORTABLE int64_t lines_of(const multiply_dense_args *args)
+{
+    return args->is_transposed ? args->table.width : args->table.rows;
+}
+
+PORTABLE int64_t depth_before(const multiply_dense_args *args, int64_t part)
+{
+    return (args->is_transposed ? args->table.rows : args->table.width) * part / args->parts;
+}
+
+PORTABLE void write_product(const multiply_dense_args *args, int64_t part, int64_t line,
+                            int32_t column, double sum)
+{
+    set_matrix_cell(&args->product, (part * lines_of(args) + line) * args->product.width + column,
+                    args->offsets ? args->offsets[column] + sum : sum);
+}
+
+/* Line i has the entries [starts[i], starts[i + 1]). */
+typedef struct sparse_lines {
+    const int32_t *starts;
+    const int32_t *places;
+    const double *values;
+} sparse_lines;
+
+/* Centring would fill the table, so its effect, scale * shift, is taken from the product. */
+typedef struct multiply_sparse_args {
+    sparse_lines lines;
+    const double *factors;
+    const double *scales; /* for each line; NULL for 1 */
+    const double *shifts; /* for each of the product's columns */
+    int64_t parts;        /* of each line's entries */
+    real_matrix product;  /* [part][line][width] */
+    int64_t count;
+} multiply_sparse_args;
+
+typedef struct entry_range {
+    int64_t begin;
+    int64_t end;
+    double scale; /* of the shifts, to start the sums from */
+} entry_range;
+
+/* An item is one part of one line. */
+PORTABLE entry_range entries_of(const multiply_sparse_args *args, int64_t item)
+{
+    int64_t line = item % args->product.rows, part = item / args->product.rows;
+    int64_t first = args->lines.starts[line], length = args->lines.starts[line + 1] - first;
+    entry_range range = {first + length * part / args->parts,
+                         first + length * (part + 1) / args->parts, 0};
+    if (part == 0)
+        range.scale = args->scales ? -args->scales[line] : -1;
+    return range;
+}
+
+PORTABLE void multiply_sparse_row(const multiply_sparse_args *args, int64_t cell)
+{
+    const sparse_lines *lines = &args->lines;
+    int64_t width = args->product.width, column = cell % width;
+    entry_range entries = entries_of(args, cell / width);
+    double sum = entries.scale * args->shifts[column];
+    for (int64_t entry = entries.begin; entry < entries.end; entry++)
+        sum = fma(lines->values[entry], args->factors[lines->places[entry] * width + column], sum);
+    set_matrix_cell(&args->product, cell, sum);
+}
+
+/* The row of entry `entry`, among `rows` compressed ones. */
+PORTABLE int32_t row_of_entry(const int32_t *starts, int64_t rows, int64_t entry)
+{
+    int64_t low = 0;
+    for (int64_t high = rows; high - low > 1;) {
+        int64_t middle = (low + high) / 2;
+        if (starts[middle] <= entry)
+            low = middle;
+        else
+            high = middle;
+    }
+    return (int32_t)low;
+}
+
+typedef struct widen_entries_args {
+    column_view source;
+    double *values;
+    int64_t count;
+} widen_entries_args;
+
+PORTABLE void widen_entries_row(const widen_entries_args *args, int64_t entry)
+{
+    args->values[entry] = view_real(&args->source, entry);
+}
+
+typedef struct flip_entries_args {
+    sparse_lines rows;
+    int64_t row_count;
+    int32_t *places; /* from the entries in order of column, to their rows */
+    double *values;
+    int64_t count;
+} flip_entries_args;
+
+PORTABLE void flip_entries_row(const flip_entries_args *args, int64_t place)
+{
+    int32_t entry = args->places[place];
+    args->values[place] = args->rows.values[entry];
+    args->places[place] = row_of_entry(args->rows.starts, args->row_count, entry);
+}
+
+/* For each key from 0, the number of sorted keys that are less. */
+typedef struct find_line_starts_args {
+    const int32_t *keys;
+    int64_t key_count;
+    int32_t *starts;
+    int64_t count;
+} find_line_starts_args;
+
+PORTABLE void find_line_starts_row(const find_line_starts_args *args, int64_t key)
+{
+    int64_t low = 0;
+    for (int64_t high = args->key_count; low < high;) {
+        int64_t middle = (low + high) / 2;
+        if (args->keys[middle] < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    args->starts[key] = (int32_t)low;
+}
+
+typedef struct survey_lines_args {
+    sparse_lines lines;
+    double length;
+    double *means;
+    double *variances;
+    int64_t count;
+} survey_lines_args;
+
+PORTABLE void survey_lines_row(const survey_lines_args *args, int64_t line)
+{
+    int32_t begin = args->lines.starts[line], end = args->lines.starts[line + 1];
+    double sum = 0;
+    for (int32_t entry = begin; entry < end; entry++)
+        sum += args->lines.values[entry];
+    double mean = sum / args->length, squares = (args->length - (end - begin)) * mean * mean;
+    for (int32_t entry = begin; entry < end; entry++)
+        squares += (args->lines.values[entry] - mean) * (args->lines.values[entry] - mean);
+    args->means[line] = mean;
+    args->variances[line] = squares / args->length;
+}
+
+/* Its items are the cells of the transpose. */
+typedef struct transpose_centred_args {
+    real_matrix table;
+    const double *centres;
+    double *transposed;
+    int64_t count;
+} transpose_centred_args;
+
+PORTABLE void transpose_centred_row(const transpose_centred_args *args, int64_t cell)
+{
+    int32_t column = (int32_t)(cell / args->table.rows);
+    args->transposed[cell] =
+        matrix_at(&args->table, cell % args->table.rows, column) - args->centres[column];
+}
+
+/* The logarithm of a normal density. What is left of a row beside the components is found cell by
+ * cell, since a difference of squared lengths would lose it when it is small. */
+typedef struct score_normal_args {
+    real_matrix table;
+    const double *centres;
+    const double *components; /* [component][column] */
+    int32_t component_count;
+    const double *coordinates; /* [row][component] */
+    const double *variances;   /* along each component */
+    double noise;              /* 0 if the components span all */
+    double peak;               /* the result at the centres */
+    double *scores;
+    int64_t count;
+} score_normal_args;
+
+PORTABLE void score_normal_row(const score_normal_args *args, int64_t row)
+{
+    const double *coordinates = args->coordinates + row * args->component_count;
+    double squares = 0;
+    for (int32_t i = 0; i < args->component_count; i++)
+        squares += coordinates[i] * coordinates[i] / args->variances[i];
+    for (int32_t column = 0; args->noise > 0 && column < args->table.width; column++) {
+        double rest = matrix_at(&args->table, row, column) - args->centres[column];
+        for (int64_t i = 0; i < args->component_count; i++)
+            rest -= coordinates[i] * args->components[i * args->table.width + column];
+        squares += rest * rest / args->noise;
+    }
+    args->scores[row] = args->peak - squares / 2;
+}
+
+#endif
