@@ -4,6 +4,7 @@
 #include "core/cpu.h"
 #include "embed/ops.h"
 
+enum { LANES = 4 };
 enum { HELD_LINES = 6, HELD_COLUMNS = 8, TILE_LINES = 48, TILE_COLUMNS = 64, STRETCH = 64 };
 
 typedef struct tile {
@@ -52,30 +53,37 @@ PORTABLE void read_factors(const multiply_dense_args *args, int64_t first, int d
     }
 }
 
+typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
+
+/* Spelled out, since GCC keeps the sums in registers only as whole vectors. */
+PORTABLE void add_product(lanes *sum, double cell, const lanes *factors)
+{
+    const lanes a = *factors, b = *sum;
+    *sum = (lanes){fma(cell, a[0], b[0]), fma(cell, a[1], b[1]), fma(cell, a[2], b[2]),
+                   fma(cell, a[3], b[3])};
+}
+
 PORTABLE void add_stretch(tile *t, int line, int column, int depth)
 {
-    double sums[HELD_LINES][HELD_COLUMNS];
+    lanes sums[HELD_LINES][HELD_COLUMNS / LANES];
     UNROLL
-    for (int i = 0; i < HELD_LINES; i++) {
-        UNROLL
-        for (int j = 0; j < HELD_COLUMNS; j++)
-            sums[i][j] = t->sums[line + i][column + j];
-    }
+    for (int i = 0; i < HELD_LINES; i++)
+        memcpy(sums[i], &t->sums[line + i][column], sizeof sums[i]);
     for (int step = 0; step < depth; step++) {
-        const double *factors = t->factors[column / HELD_COLUMNS][step];
+        lanes factors[HELD_COLUMNS / LANES];
+        UNROLL
+        for (int j = 0; j < HELD_COLUMNS / LANES; j++)
+            memcpy(&factors[j], &t->factors[column / HELD_COLUMNS][step][j * LANES], sizeof(lanes));
         UNROLL
         for (int i = 0; i < HELD_LINES; i++) {
             UNROLL
-            for (int j = 0; j < HELD_COLUMNS; j++)
-                sums[i][j] = fma(t->cells[line + i][step], factors[j], sums[i][j]);
+            for (int j = 0; j < HELD_COLUMNS / LANES; j++)
+                add_product(&sums[i][j], t->cells[line + i][step], &factors[j]);
         }
     }
     UNROLL
-    for (int i = 0; i < HELD_LINES; i++) {
-        UNROLL
-        for (int j = 0; j < HELD_COLUMNS; j++)
-            t->sums[line + i][column + j] = sums[i][j];
-    }
+    for (int i = 0; i < HELD_LINES; i++)
+        memcpy(&t->sums[line + i][column], sums[i], sizeof sums[i]);
 }
 
 VECTORIZED static void multiply_tiles(const void *untyped, int64_t begin, int64_t end, int thread)
