@@ -42,7 +42,7 @@ build:
 
 test test-gpu: EXTRA = test
 test test-gpu lint: TESTS = ON
-test: MODULES += pytest pandas polars selenium xgboost $(REPORT) $(SERVE)
+test: MODULES += pytest networkx pandas polars selenium xgboost $(REPORT) $(SERVE)
 # Tests run side by side, and OpenMP threads that spin while they wait would starve each other.
 test test-gpu: export OMP_WAIT_POLICY = passive
 test-gpu: MODULES += pytest $(REPORT)
@@ -55,11 +55,11 @@ test test-gpu:
 test-long: export RISQ_LONG_TESTS = 1
 test-long: test
 
-BENCHMARKS = windows frames grouping trees predict forest main_job live serve
+BENCHMARKS = windows frames grouping graph trees predict forest main_job live serve
 BENCHMARKS += preprocessing linear search $(if $(BENCH_ARGS),,credit)
 
 bench: EXTRA = bench
-bench: MODULES += $(SERVE) polars xgboost lightgbm pandas $(REPORT) $(if $(shell command -v nvidia-smi),cupy torch)
+bench: MODULES += $(SERVE) igraph networkit polars xgboost lightgbm pandas $(REPORT) $(if $(shell command -v nvidia-smi),cupy torch)
 bench:
 	$(compile)
 	@failed=0; for name in $(BENCHMARKS); do \

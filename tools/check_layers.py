@@ -8,7 +8,7 @@ from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parents[1] / "src"
 LAYERS = [
-    "core", "primitives", "column", "expr", "aggregate", "frame", "features",
+    "core", "primitives", "column", "expr", "aggregate", "frame", "graph", "features",
     "simulate", "metrics", "bins", "ensemble", "trees", "boost", "forest", "prep", "linear",
     "embed", "model", "selection", "search", "scorer", "review",
 ]  # fmt: skip

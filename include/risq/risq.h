@@ -11,6 +11,7 @@
 #include "risq/forest.h"
 #include "risq/frame.h"
 #include "risq/frame_operations.h"
+#include "risq/graph.h"
 #include "risq/grouping.h"
 #include "risq/interchange.h"
 #include "risq/join.h"

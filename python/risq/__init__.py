@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from risq import callback, datasets, metrics, report
+from risq import callback, datasets, graph, metrics, report
 from risq._native import VERSION as __version__
 from risq._native import Usage, last_usage, progress, release_memory
 from risq.bins import Bins
@@ -94,6 +94,7 @@ __all__ = [
     "concat",
     "datasets",
     "feature_selection",
+    "graph",
     "last_usage",
     "load",
     "load_xgboost",

@@ -25,6 +25,7 @@ RISQ_BEGIN
     DOMAIN(frame)       \
     DOMAIN(join)        \
     DOMAIN(summary)     \
+    DOMAIN(graph)       \
     DOMAIN(features)    \
     DOMAIN(simulate)    \
     DOMAIN(metrics)     \

@@ -176,6 +176,42 @@ PORTABLE uint32_t atomic_read32(const uint32_t *source)
 #endif
 }
 
+PORTABLE int32_t atomic_load_int(const int32_t *source)
+{
+    return (int32_t)atomic_read32((const uint32_t *)source);
+}
+
+PORTABLE void atomic_store_int(int32_t *target, int32_t value)
+{
+#ifdef __CUDA_ARCH__
+    *(volatile int32_t *)target = value;
+#else
+    __atomic_store_n(target, value, __ATOMIC_RELAXED);
+#endif
+}
+
+/* This and the next return what was there. */
+PORTABLE int32_t atomic_fetch_add_int(int32_t *target, int32_t amount)
+{
+#ifdef __CUDA_ARCH__
+    return atomicAdd(target, amount);
+#else
+    return __atomic_fetch_add(target, amount, __ATOMIC_RELAXED);
+#endif
+}
+
+/* Only if that was `expected`. */
+PORTABLE int32_t atomic_replace_int(int32_t *target, int32_t expected, int32_t value)
+{
+#ifdef __CUDA_ARCH__
+    return atomicCAS(target, expected, value);
+#else
+    __atomic_compare_exchange_n(target, &expected, value, false, __ATOMIC_RELAXED,
+                                __ATOMIC_RELAXED);
+    return expected;
+#endif
+}
+
 /* Looks first, since most values are not a new maximum. */
 PORTABLE void atomic_max32(uint32_t *target, uint32_t value)
 {

@@ -19,6 +19,7 @@ typedef enum random_purpose {
     RANDOM_ISOLATION = 7,
     RANDOM_FRAME_SAMPLE = 8,
     RANDOM_LEAK_SCREEN = 9,
+    RANDOM_LOUVAIN = 12,
     RANDOM_CURVATURE = 16,
     RANDOM_SWEEP = 17,
     RANDOM_SUBSPACE = 20,

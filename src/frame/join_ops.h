@@ -101,12 +101,7 @@ PORTABLE int32_t claim_slot(int32_t *slot, int32_t row)
     int32_t held = (int32_t)atomic_read32((const uint32_t *)slot);
     if (held != NO_MATCH)
         return held;
-#ifdef __CUDA_ARCH__
-    return atomicCAS(slot, NO_MATCH, row);
-#else
-    __atomic_compare_exchange_n(slot, &held, row, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-    return held;
-#endif
+    return atomic_replace_int(slot, NO_MATCH, row);
 }
 
 /* Lane 0: how many rows have another row as their leader. */
