@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, Self
 
-from risq._convert import Needs, as_column, as_frame, is_constant
+from risq._convert import Needs, as_column, as_frame, is_constant, is_from
 from risq._joins import Tolerance, spelled_span
 from risq._native import (
     Handle,
@@ -40,6 +40,8 @@ def _ids(given: object, what: str) -> Handle:
 def _weighted_ids(given: Any, what: str) -> tuple[Handle, Handle]:
     if isinstance(given, Mapping):
         return _ids(given.keys(), what), as_column(list(given.values()), what)
+    if is_from(given, "pandas", "Series") and given.dtype.kind == "f":
+        raise InputError(f"{what}: pass a Series of weights as to_dict(), or of ids as to_numpy()")
     if not hasattr(given, "columns") or given.shape[1] == 1:
         return _ids(given, what), ffi.NULL
     table = Frame(given)
@@ -47,6 +49,12 @@ def _weighted_ids(given: Any, what: str) -> tuple[Handle, Handle]:
         raise InputError(f"{what} must have a column of ids, and may have one of weights after it")
     ids, weights = (table[name]._handle for name in table)
     return ids, weights
+
+
+def _needs(source: str, target: str, weight: str) -> Needs:
+    if weight.isidentifier():
+        return Needs([source, target, weight])
+    return Needs([source, target], lambda name: str(name) in weight)
 
 
 class Graph:
@@ -78,7 +86,7 @@ class Graph:
         options.directed = checked_flag(directed, "directed")
         with operation(device, n_jobs):
             options.nodes = _nodes = ffi.NULL if nodes is None else _ids(nodes, "nodes")
-            frame = as_frame(edges, Needs([source, target], lambda name: name in (weight or "")))
+            frame = as_frame(edges, _needs(source, target, weight or ""))
             self._handle = create("graph", lib.risq_graph_create, frame, options, main=True)
         self._n_jobs = n_jobs
 
@@ -208,7 +216,7 @@ class Graph:
     def louvain(self, resolution: float = 1, *, random_state: object = 0) -> Frame:
         """Its "community", numbered from 0, and "community_size". A greater `resolution` gives
         smaller communities."""
-        seed = whole_number(seed_of(random_state), "random_state")
+        seed = whole_number(0 if random_state is None else seed_of(random_state), "random_state")
         return self._table(lib.risq_graph_louvain, real_number(resolution, "resolution"), seed)
 
     def modularity(
@@ -241,12 +249,33 @@ _FEATURES: dict[str, Callable[[Graph], Frame]] = {
 }
 
 
-def _span(given: Tolerance, what: str) -> str:
-    """A duration or a number, which cannot be negative: a negative delay would read the future."""
+def _is_time(type_name: str) -> bool:
+    return type_name.startswith(("date", "time"))
+
+
+def _span(given: Tolerance, what: str, time_type: str) -> str:
+    """A negative delay would read the future, and so would 7 meant as days and taken as seconds."""
     text = spelled_span(given)
-    if not isinstance(text, str) or not re.fullmatch(r"\d[\w.]*(e[+-]\d+)?", text):
-        raise InputError(f'{what} must be a duration such as "7d", 0 or more, not {given!r:.80}')
+    if _is_time(time_type):
+        form, wanted = r"(\d+(\.\d+)?[a-z]+)+", 'a duration such as "7d"'
+    else:
+        form, wanted = r"\d+(\.\d+)?(e[+-]\d+)?", "a number, as the times are"
+    if not isinstance(text, str) or not re.fullmatch(form, text):
+        raise InputError(f"{what} must be {wanted}, 0 or more, not {given!r:.80}")
     return text
+
+
+def _check_times(times: Frame, name: str, dates: list[object]) -> None:
+    time_type = times["time"].type
+    if time_type in ("text", "bool"):
+        raise InputError(f'"{name}" holds {time_type}, not times or numbers. Cast it first.')
+    if missing := len(times.filter("is_null(time)")):
+        raise InputError(f'"{name}" is null in {missing:,} rows. Fill or drop them first.')
+    for date in dates:
+        with blaming(f"the date {date!r:.80}"):
+            alone = _dated(Frame({"row": [0]}), date, time_type).drop_nulls()
+            if len(alone) == 0 or _is_time(alone["as_of"].type) != _is_time(time_type):
+                raise InputError(f'it cannot be compared with "{name}", which holds {time_type}')
 
 
 def _dated(table: Frame, date: object, time_type: str) -> Frame:
@@ -302,18 +331,10 @@ def features_as_of(
     table = Frame(given, device=device, n_jobs=n_jobs)
     times = table[[time]].rename({time: "time"})
     time_type = times["time"].type
-    if time_type in ("text", "bool"):
-        raise InputError(f'"{time}" holds {time_type}, not times or numbers. Cast it first.')
-    for date in all_dates:
-        with blaming(f"the date {date!r:.80}"):
-            alone = _dated(Frame({"row": [0]}), date, time_type)
-            is_time = [kind[:4] in ("date", "time") for kind in (alone["as_of"].type, time_type)]
-            if len(alone.drop_nulls()) == 0 or is_time[0] != is_time[1]:
-                raise InputError(f'it cannot be compared with "{time}", which holds {time_type}')
-    if len(missing := times.filter("is_null(time)")):
-        raise InputError(f'"{time}" is null in {len(missing):,} rows. Fill or drop them first.')
-    recent = "" if window is None else f" and time + {_span(window, 'window')} >= as_of"
-    build: Callable[..., Graph] = Graph.from_shared if "by" in links else Graph
+    _check_times(times, time, all_dates)
+    recent = "" if window is None else f" and time + {_span(window, 'window', time_type)} >= as_of"
+    reported = "" if delay is None else f"time + {_span(delay, 'delay', time_type)} < as_of"
+    build: Callable[..., Graph] = Graph.from_shared if links.keys() & {"node", "by"} else Graph
 
     def before(date: object, condition: str) -> Frame:
         return table.filter(_dated(times, date, time_type).select(holds=condition)["holds"])
@@ -324,7 +345,7 @@ def features_as_of(
         parts = [_FEATURES[name](graph) for name in names]
         if fraud is not None:
             marked = fraud_node or links.get("node") or links.get("source", "source")
-            known = before(date, f"time + {_span(delay, 'delay')} < as_of").filter(fraud)
+            known = before(date, reported).filter(fraud)
             parts += _near_fraud(graph, known[[marked]].rename({marked: "node"}))
         made = _dated(parts[0][["node"]], date, time_type)
         for part in parts:

@@ -18,10 +18,11 @@ typedef struct adjacency {
 risq_status list_directed(risq_context *context, const edge_list *edges, int32_t nodes,
                           bool counts_repeats, const adjacency **made);
 risq_status list_undirected(risq_context *context, const edge_list *edges, int32_t nodes,
-                            bool counts_repeats, const adjacency **made);
+                            bool counts_repeats, const adjacency **mirrored);
 
 /* Each arc turned round. */
-risq_status list_reversed(risq_context *context, const arc_lists *lists, const adjacency **made);
+risq_status list_reversed(risq_context *context, const arc_lists *lists,
+                          const adjacency **reversed);
 
 /* The arcs that flag_rising_arcs picks. `before` gets the number of them before each arc, and
  * `count` that of all. */

@@ -165,8 +165,11 @@ risq_status find_nodes(risq_context *context, const risq_graph *graph, const ris
                     type_name(ids->view.type), type_name(graph->ids->view.type));
     for (int side = 0; side < 2; side++) {
         risq_frame *frame;
-        if (columns[side]->rows == 0)
-            TRY(column_of_nulls(context, 0, (risq_column **)&columns[side]));
+        if (columns[side]->rows == 0) { /* its type does not matter */
+            risq_column *untyped;
+            TRY(column_of_nulls(context, 0, &untyped));
+            columns[side] = untyped;
+        }
         TRY(frame_create(context, columns[side]->rows, columns[side]->device, &frame));
         TRY(frame_add(context, frame, "node", columns[side]));
         frames[side] = frame;
@@ -181,7 +184,7 @@ risq_status find_nodes(risq_context *context, const risq_graph *graph, const ris
 risq_status find_starts(risq_context *context, const risq_graph *graph, const risq_column *ids,
                         const char *name, const int32_t **nodes)
 {
-    int64_t found;
+    int64_t found = 0;
     TRY(locate(context, find_nodes(context, graph, ids, nodes, &found), "%s", name));
     if (found == 0 && ids->rows > 0)
         return FAIL(context, RISQ_INVALID, "%s: none of its ids is a node of the graph", name);

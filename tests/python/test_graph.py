@@ -282,6 +282,7 @@ CROWD = {"card": range(50_000), "ip": [0] * 50_000}
     ("call", "message"),
     [
         (lambda _: Graph(EDGES, "sorce"), 'Did you mean "source"'),
+        (lambda _: Graph(EDGES, weight="dya"), 'Did you mean "day"'),
         (lambda _: Graph(EDGES, "day"), "ids cannot match"),
         (lambda d: Graph(EDGES, weight="w", device=d), 'weight "w": row 2 is null or NaN'),
         (lambda d: Graph(EDGES, weight="1 - source", device=d), "row 2 is negative"),
@@ -315,12 +316,26 @@ CROWD = {"card": range(50_000), "ip": [0] * 50_000}
             lambda _: features_as_of(EDGES, "2025-01-01", time="day", fraud="w", delay="-1d"),
             "0 or more",
         ),
+        (lambda _: features_as_of(EDGES, "2025-01-01", time="day", window=7), "a duration"),
+        (lambda _: features_as_of(EDGES, 1, time="source", window="7d"), "a number"),
+        (lambda _: Graph(EDGES).pagerank(personalization=pd.Series({1: 2.0})), "to_dict"),
         (lambda _: features_as_of(EDGES, [None], time="day"), "date"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(call, message, device):
     with pytest.raises(risq.InputError, match=message):
         call(device)
+
+
+@pytest.mark.parametrize("method", ["pagerank", "louvain", "cores", "triangles"])
+def test_a_progress_hook_can_cancel(method, device):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    graph = Graph(EDGES, device=device)
+    with risq.progress(stop), pytest.raises(KeyboardInterrupt):
+        getattr(graph, method)()
+    assert len(getattr(graph, method)()) == 3
 
 
 def payments():

@@ -20,6 +20,7 @@ def python_in(page):
     [
         "expressions.md",
         "frames.md",
+        "graphs.md",
         "grouping.md",
         "linear.md",
         "metrics.md",
