@@ -40,6 +40,11 @@ target_compile_definitions(risq_objects PUBLIC _GNU_SOURCE RISQ_VERSION="${PROJE
 # A fused multiply-add rounds once where two operations round twice, which would change the bits.
 target_compile_options(risq_objects PUBLIC -ffp-contract=off -fno-math-errno -fno-trapping-math
   -Wall -Wextra -Wshadow)
+set_source_files_properties(src/primitives/pairs_cpu.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+# GCC 13 drops cases of a switch that it hoists out of a loop (its bug 109934).
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION MATCHES "^13\\.")
+  target_compile_options(risq_objects PUBLIC -fno-unswitch-loops)
+endif()
 target_link_libraries(risq_objects PUBLIC OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
 if(RISQ_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)

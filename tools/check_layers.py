@@ -10,7 +10,7 @@ SOURCES = Path(__file__).resolve().parents[1] / "src"
 LAYERS = [
     "core", "primitives", "column", "expr", "aggregate", "frame", "graph", "features",
     "simulate", "metrics", "bins", "ensemble", "trees", "boost", "forest", "prep", "linear",
-    "embed", "model", "selection", "search", "scorer", "review",
+    "neighbors", "cluster", "embed", "model", "selection", "search", "scorer", "review",
 ]  # fmt: skip
 
 

@@ -4,6 +4,7 @@
 
 #include "risq/boost.h"
 #include "risq/calibration.h"
+#include "risq/cluster.h"
 #include "risq/context.h"
 #include "risq/embed.h"
 #include "risq/features.h"
@@ -19,6 +20,7 @@
 #include "risq/live.h"
 #include "risq/metrics.h"
 #include "risq/model.h"
+#include "risq/neighbors.h"
 #include "risq/options.h"
 #include "risq/preprocessing.h"
 #include "risq/review.h"

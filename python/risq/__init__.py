@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from risq import feature_selection, model_selection
     from risq.boosting import BoostedClassifier, BoostedRegressor
     from risq.calibration import CalibratedClassifierCV, IsotonicRegression
+    from risq.cluster import DBSCAN, KMeans
     from risq.decomposition import PCA, TruncatedSVD
     from risq.encoders import LabelEncoder, OneHotEncoder, OrdinalEncoder, TargetEncoder
     from risq.feature_selection import (
@@ -40,10 +41,12 @@ if TYPE_CHECKING:
     from risq.forest import IsolationForest, RandomForestClassifier, RandomForestRegressor
     from risq.linear import ElasticNet, Lasso, LinearRegression, LogisticRegression, Ridge
     from risq.live import Live
+    from risq.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
     from risq.preprocessing import MinMaxScaler, SimpleImputer, StandardScaler
     from risq.scorecard import Scorecard, WoeEncoder
 
 __all__ = [
+    "DBSCAN",
     "PCA",
     "RFE",
     "Bins",
@@ -64,12 +67,16 @@ __all__ = [
     "InputWarning",
     "IsolationForest",
     "IsotonicRegression",
+    "KMeans",
+    "KNeighborsClassifier",
+    "KNeighborsRegressor",
     "LabelEncoder",
     "Lasso",
     "LinearRegression",
     "Live",
     "LogisticRegression",
     "MinMaxScaler",
+    "NearestNeighbors",
     "OneHotEncoder",
     "OrdinalEncoder",
     "OutOfMemoryError",
@@ -139,6 +146,11 @@ _LAZY = {
     "WoeEncoder": "risq.scorecard",
     "PCA": "risq.decomposition",
     "TruncatedSVD": "risq.decomposition",
+    "DBSCAN": "risq.cluster",
+    "KMeans": "risq.cluster",
+    "KNeighborsClassifier": "risq.neighbors",
+    "KNeighborsRegressor": "risq.neighbors",
+    "NearestNeighbors": "risq.neighbors",
     "read": "risq.files",
 }
 

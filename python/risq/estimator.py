@@ -51,7 +51,7 @@ def keep_parameters(arguments: Mapping[str, object]) -> None:
 
 @functools.cache
 def _cached_names(owner: type) -> list[str]:
-    """Fitted attributes that have an item for each feature or row are fetched when they are first read."""
+    """The fitted attributes, large ones, that are fetched when they are first read."""
     members = (each for base in owner.__mro__ for each in vars(base).items())
     return [name for name, member in members if isinstance(member, functools.cached_property)]
 

@@ -17,6 +17,9 @@ _ESTIMATORS = {
     "pca": ("PCA",),
     "truncated_svd": ("TruncatedSVD",),
     "scorecard": ("Scorecard",),
+    "neighbors": ("NearestNeighbors", "KNeighborsClassifier", "KNeighborsRegressor"),
+    "kmeans": ("KMeans",),
+    "dbscan": ("DBSCAN",),
     "woe": ("WoeEncoder",),
     "select": (
         "VarianceThreshold",

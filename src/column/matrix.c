@@ -88,6 +88,14 @@ risq_status refuse_cell(risq_context *context, const char *column, int64_t row, 
                                 "column, or drop the row.");
 }
 
+risq_status refuse_text(risq_context *context, const char *column)
+{
+    return FAIL(context, RISQ_INVALID,
+                "column \"%.200s\" is text, and this reads only numbers. Encode it, as "
+                "OneHotEncoder does, or leave it out.",
+                column);
+}
+
 static risq_status refuse_bad_cells(risq_context *context, const risq_frame *frame,
                                     const int32_t *rows, const dense_matrix *matrix)
 {
@@ -115,6 +123,11 @@ risq_status unchecked_matrix(risq_context *context, const risq_frame *frame, con
     if (frame->sparse)
         return FAIL(context, RISQ_INVALID,
                     "the table is sparse, and this needs a dense one. Convert it with toarray().");
+    if (frame->width == 0)
+        return FAIL(context, RISQ_INVALID, "the table has no columns");
+    for (int64_t i = 0; i < frame->width; i++)
+        if (frame->columns[i]->view.type == RISQ_TEXT)
+            return refuse_text(context, frame->names[i]);
     if (!rows && is_one_matrix(frame)) {
         const risq_column *first = frame->columns[0];
         *made = (dense_matrix){first->values, (void *)first->view.values, first->view.type,
@@ -147,4 +160,20 @@ risq_status matrix_copy_of_frame(risq_context *context, const risq_frame *frame,
         return RISQ_OK;
     TRY(matrix_allocate(context, read.type, read.rows, read.width, made));
     return copy_memory(context, made->cells, read.cells, bytes_of(&read));
+}
+
+risq_status matrix_of_column(risq_context *context, const risq_column *numbers, dense_matrix *made)
+{
+    TRY(matrix_allocate(context, RISQ_FLOAT64, numbers->rows, 1, made));
+    return RUN(context, column, write_reals, .source = numbers->view, .target = made->cells,
+               .type = RISQ_FLOAT64, .count = numbers->rows);
+}
+
+risq_status widen_places(risq_context *context, const int32_t *places, int64_t count, int64_t *wide)
+{
+    uint64_t lanes[REDUCTION_LANES];
+    REDUCE(context, lanes, column, widen_integers,
+           .source = {.values = places, .stride = 1, .type = RISQ_INT32}, .target = wide,
+           .factor = 1, .count = count);
+    return RISQ_OK;
 }

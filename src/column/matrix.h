@@ -58,4 +58,13 @@ risq_status refuse_cell(risq_context *context, const char *column, int64_t row, 
 risq_status matrix_copy_of_frame(risq_context *context, const risq_frame *frame,
                                  dense_matrix *made);
 
+/* A float64 copy of a column on the current device. */
+risq_status matrix_of_column(risq_context *context, const risq_column *numbers, dense_matrix *made);
+
+/* Writes int32 on the current device as int64. */
+risq_status widen_places(risq_context *context, const int32_t *places, int64_t count,
+                         int64_t *wide);
+
+risq_status refuse_text(risq_context *context, const char *column);
+
 #endif

@@ -42,6 +42,8 @@ RISQ_BEGIN
     DOMAIN(forest)      \
     DOMAIN(prep)        \
     DOMAIN(linear)      \
+    DOMAIN(neighbors)   \
+    DOMAIN(cluster)     \
     DOMAIN(embed)       \
     /* end */
 // clang-format on

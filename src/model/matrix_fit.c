@@ -116,6 +116,21 @@ risq_status matrix_fit_get(risq_context *context, const archive *fields, matrix_
     return RISQ_OK;
 }
 
+risq_status matrix_fit_get_points(risq_context *context, const archive *fields, matrix_fit *fit,
+                                  const char *name, int64_t rows, int64_t width,
+                                  const dense_matrix **matrix)
+{
+    TRY(matrix_fit_get(context, fields, fit, name, (matrix_shape){RISQ_FLOAT32, rows, width},
+                       matrix));
+    const real_matrix read = reals_of(&fit->matrices[fit->count - 1]);
+    bool is_usable = read.rows > 0;
+    for (int64_t cell = 0; cell < read.rows * read.width; cell++)
+        is_usable &= is_usable_cell(matrix_cell(&read, read.is_double, cell));
+    return is_usable ? RISQ_OK
+                     : FAIL(context, RISQ_DAMAGED,
+                            "the model is damaged: \"%s\" is empty or too large", name);
+}
+
 label_rule needs_no_labels(const void *options)
 {
     (void)options;
@@ -129,10 +144,7 @@ risq_status require_points(risq_context *context, const training_set *set)
         return FAIL(context, RISQ_INVALID, "there are no rows to learn from");
     for (int64_t i = 0; i < features->width; i++)
         if (set->category_counts[i])
-            return FAIL(context, RISQ_INVALID,
-                        "column \"%.200s\" is text, and this model reads only numbers. Encode it, "
-                        "as OneHotEncoder does, or leave it out.",
-                        features->names[i]);
+            return refuse_text(context, features->names[i]);
     return RISQ_OK;
 }
 

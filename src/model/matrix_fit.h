@@ -49,6 +49,11 @@ typedef struct matrix_shape {
 risq_status matrix_fit_get(risq_context *context, const archive *fields, matrix_fit *fit,
                            const char *name, matrix_shape shape, const dense_matrix **matrix);
 
+/* The same for floats that distances are taken to: at least one row, and no LARGEST_CELL. */
+risq_status matrix_fit_get_points(risq_context *context, const archive *fields, matrix_fit *fit,
+                                  const char *name, int64_t rows, int64_t width,
+                                  const dense_matrix **matrix);
+
 /* The `put` of fitted_methods. A kind that has it has a matrix_fit. */
 risq_status matrix_fit_put(risq_context *context, const void *fitted, archive *fields);
 

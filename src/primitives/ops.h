@@ -3,6 +3,7 @@
 #define PRIMITIVES_OPS_H
 
 #include "core/backend.h"
+#include "primitives/pairs.h"
 
 RISQ_BEGIN
 
@@ -94,7 +95,8 @@ typedef struct cross_products_args {
 // clang-format off
 #define PRIMITIVES_OPS(OP) \
     OP(radix_sort) OP(scan) OP(enumerate) OP(gather) OP(list_selected) OP(list_marked) \
-    OP(cross_products)
+    OP(cross_products) OP(invert_lengths) OP(sample_origin) OP(choose_centre) OP(size_samples) \
+    OP(choose_scale) OP(draw_sketch) OP(plan_pairs)
 // clang-format on
 DECLARE_OPS(primitives, PRIMITIVES_OPS)
 

@@ -11,6 +11,12 @@ PORTABLE void list_marked_row(const list_marked_args *args, int64_t word)
 CPU_ROW_OP(list_marked)
 CPU_ROW_OP(enumerate)
 CPU_ROW_OP(gather)
+CPU_ROW_OP(invert_lengths)
+CPU_ROW_OP(sample_origin)
+CPU_ROW_OP(choose_centre)
+CPU_ROW_OP(size_samples)
+CPU_ROW_OP(choose_scale)
+CPU_ROW_OP(draw_sketch)
 CPU_ROW_OP(list_selected)
 
 DEFINE_CPU_OPS(primitives, PRIMITIVES_OPS);

@@ -27,6 +27,12 @@ risq_status list_marked_cuda(const executor *on, const list_marked_args *args)
 
 CUDA_ROW_OP(enumerate)
 CUDA_ROW_OP(gather)
+CUDA_ROW_OP(invert_lengths)
+CUDA_ROW_OP(sample_origin)
+CUDA_ROW_OP(choose_centre)
+CUDA_ROW_OP(size_samples)
+CUDA_ROW_OP(choose_scale)
+CUDA_ROW_OP(draw_sketch)
 CUDA_ROW_OP(list_selected)
 
 DEFINE_CUDA_OPS(primitives, PRIMITIVES_OPS);

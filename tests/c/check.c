@@ -81,3 +81,10 @@ int run_tests(const test *tests, int count)
     printf("%d passed, %d failed\n", count * setting_count - failed, failed);
     return failed != 0;
 }
+
+risq_status keep(risq_context *context, const void *result)
+{
+    risq_status status = adopt(context, scope_owner(context), result);
+    release(result);
+    return status;
+}

@@ -49,6 +49,9 @@ void record_for_parity(const void *bytes, int64_t size);
  * whether the failure asked for by the previous call has happened. */
 bool fail_allocation(int64_t nth);
 
+/* Gives a result of a public call to the scope. */
+risq_status keep(risq_context *context, const void *result);
+
 /* A seeded stream for making inputs. */
 uint64_t next_random(uint64_t *state);
 

@@ -12,14 +12,6 @@
 /* Sets a list in a risq_scorer_options, and its count, from an array. */
 #define SET_LIST(list, count, array) ((list) = (array), (count) = COUNT_OF(array))
 
-/* Gives the caller's reference to the scope. */
-HELPER risq_status keep(risq_context *context, const void *handle)
-{
-    risq_status status = adopt(context, scope_owner(context), handle);
-    release(handle);
-    return status;
-}
-
 /* Runs `call` under each failure in turn, and gives `handle` to the scope when it succeeds. */
 #define SWEEP(handle, call)                                                                 \
     do {                                                                                    \

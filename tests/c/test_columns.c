@@ -23,14 +23,6 @@ static risq_status make_column(risq_context *context, risq_type type, const void
     return column_set_flags(context, made, flags);
 }
 
-/* Puts a handle from a public call into the scope. */
-static risq_status keep(risq_context *context, const void *handle)
-{
-    risq_status status = adopt(context, scope_owner(context), handle);
-    release(handle);
-    return status;
-}
-
 static risq_status make_text(risq_context *context, risq_context *caller, const char *const *texts,
                              int64_t rows, const risq_column **column)
 {

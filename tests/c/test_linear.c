@@ -49,14 +49,6 @@ static risq_status make_table(risq_context *context, int label, bool has_gaps, t
     return RISQ_OK;
 }
 
-/* Gives a result of a public call to the scope. */
-static risq_status keep(risq_context *context, void *result)
-{
-    risq_status status = adopt(context, scope_owner(context), result);
-    release(result);
-    return status;
-}
-
 static risq_status collinear_columns_share_a_slope(risq_context *context, risq_context *caller)
 {
     static const double shortest[WIDTH] = {1, -1, 0, 2};

@@ -120,3 +120,10 @@ def test_scikit_learn_can_clone_and_tune_it():
 def test_bad_input_to_fit_is_explained(parameters, data, message):
     with pytest.raises(risq.InputError, match=message):
         risq.BoostedClassifier(**parameters).fit(*data)
+
+
+def test_labels_may_be_the_result_of_a_comparison(device):
+    """Booleans with a bitmap: GCC 13 miscompiles the loop that numbers them, if it is let."""
+    loans = risq.Frame({"debt": np.arange(1500) % 7})
+    model = risq.BoostedClassifier(n_estimators=5, device=device).fit(loans, loans["debt"] > 4)
+    assert model.classes_.tolist() == [False, True]

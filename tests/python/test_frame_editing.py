@@ -128,7 +128,7 @@ TABLE = pa.table(
 def test_a_frame_becomes_a_pandas_or_polars_table(device):
     frame = risq.Frame(TABLE, device=device)
     pytest.importorskip("pandas").testing.assert_frame_equal(frame.to_pandas(), TABLE.to_pandas())
-    assert frame.to_polars().equals(pytest.importorskip("polars").from_arrow(TABLE))
+    assert pytest.importorskip("polars").from_arrow(TABLE).equals(frame.to_polars())
 
 
 def test_a_frame_is_written_in_the_format_of_its_name(tmp_path, device):

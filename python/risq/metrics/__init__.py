@@ -12,6 +12,7 @@ from risq.metrics._classes import (
     precision_score,
     recall_score,
 )
+from risq.metrics._clusters import silhouette_samples, silhouette_score
 from risq.metrics._curves import (
     calibration_curve,
     gains_table,
@@ -63,4 +64,6 @@ __all__ = [
     "roc_auc_score",
     "roc_curve",
     "root_mean_squared_error",
+    "silhouette_samples",
+    "silhouette_score",
 ]

@@ -1,0 +1,197 @@
+"""Exact nearest neighbours, and predictions from them."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+
+from risq import _model
+from risq._distance import with_distance
+from risq._examples import Examples, require_labels
+from risq._matrix_model import MatrixModel, Unlabelled
+from risq._native import Handle, create, ffi, lib, operation, real_number, receiving, whole_number
+from risq._options import checked_flag
+from risq.errors import InputError
+from risq.estimator import Classifier, Regressor, keep_parameters
+from risq.frame import Column, Frame, array_of, package_of
+
+
+class Neighbors(MatrixModel):
+    """Keeps its training rows. Of equally near ones, the lower row comes first.
+
+    With X None, a search asks for each training row's neighbours among the others.
+    """
+
+    _kind = "neighbors"
+    _task: ClassVar[str]
+
+    n_neighbors: int
+
+    def _model_options(self) -> dict[str, object]:
+        return with_distance(super()._model_options()) | {"task": self._task}
+
+    @classmethod
+    def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object] | None:
+        return saved if saved["task"] == cls._task else None
+
+    def _hold(self, model: Handle) -> None:
+        super()._hold(model)
+        points = create("frame", lib.risq_model_matrix, model, b"points")
+        self.n_samples_fit_ = lib.risq_frame_rows(points)
+        self.effective_metric_ = _model.options_of(model)["metric"]
+
+    def _search(self, function: Any, X: object, size: float, second: str) -> tuple[Frame, Handle]:
+        model = self._fitted
+        with operation(self.device, self.n_jobs), receiving(second) as (place, received):
+            queries = ffi.NULL if X is None else self._read(X)[1]
+
+            def search(context: Handle, first: Handle) -> Any:
+                return function(context, model, queries, size, first, place)
+
+            found = create("frame", search, main=True)
+        return Frame._wrap(found), received[0]
+
+    def _nearest(self, X: object, n_neighbors: int | None) -> tuple[Frame, Frame]:
+        count = self.n_neighbors if n_neighbors is None else n_neighbors
+        if whole_number(count, "n_neighbors") == 0:
+            raise InputError("n_neighbors must be 1 or more, not 0")
+        rows, distances = self._search(lib.risq_neighbors_find, X, count, "frame")
+        return Frame._wrap(distances), rows
+
+    def kneighbors(
+        self, X: object = None, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> Any:
+        """(distances, rows), nearest first, as arrays where X is; or the rows alone."""
+        package, device = self._origin if X is None else (package_of(X), None)
+        distances, rows = (
+            array_of(package, Frame(each, device=device) if device else each)
+            for each in self._nearest(X, n_neighbors)
+        )
+        return (distances, rows) if checked_flag(return_distance, "return_distance") else rows
+
+    def _as_graph(
+        self, mode: str, distances: NDArray[Any], rows: NDArray[Any], starts: NDArray[Any]
+    ) -> csr_matrix:
+        if mode not in ("connectivity", "distance"):
+            raise InputError(f'mode must be "connectivity" or "distance", not {mode!r:.80}')
+        values = distances if mode == "distance" else np.ones_like(distances)
+        return csr_matrix((values, rows, starts), shape=(len(starts) - 1, self.n_samples_fit_))
+
+    def kneighbors_graph(
+        self, X: object = None, n_neighbors: int | None = None, mode: str = "connectivity"
+    ) -> csr_matrix:
+        """On the host: a row for each query, holding ones or, with mode="distance", distances."""
+        distances, rows = map(_on_host, self._nearest(X, n_neighbors))
+        starts = np.arange(0, rows.size + 1, rows.shape[1])
+        return self._as_graph(mode, distances.ravel(), rows.ravel(), starts)
+
+
+def _on_host(result: Frame | Column) -> NDArray[Any]:
+    result._dlpack_flags = lib.RISQ_DLPACK_WRITABLE
+    return result.to_numpy()
+
+
+def _ragged(values: NDArray[Any], starts: NDArray[Any]) -> NDArray[Any]:
+    pieces = np.split(values, starts[1:-1])
+    return np.fromiter(pieces, object, len(starts) - 1)
+
+
+class NearestNeighbors(Unlabelled, Neighbors):
+    """Searches by count or by radius. `metric` is "euclidean", "cosine" or "manhattan"."""
+
+    _task = "search"
+
+    radius: float
+
+    def __init__(
+        self,
+        *,
+        n_neighbors: int = 5,
+        radius: float = 1.0,
+        algorithm: str = "auto",
+        metric: str = "minkowski",
+        p: float = 2,
+        device: str = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        keep_parameters(locals())
+
+    def _within(self, X: object, radius: float | None) -> tuple[Frame, Handle]:
+        size = real_number(self.radius if radius is None else radius, "radius")
+        return self._search(lib.risq_neighbors_within, X, size, "column")
+
+    def radius_pairs(self, X: object = None, radius: float | None = None) -> Frame:
+        """The columns `query`, `neighbor` and `distance`, where X is, with a row for each pair at
+        `radius` or nearer. They are in order of query and then of distance."""
+        return self._within(X, radius)[0]
+
+    def _within_on_host(self, X: object, radius: float | None) -> list[NDArray[Any]]:
+        pairs, starts = self._within(X, radius)
+        return [
+            _on_host(each) for each in (pairs["distance"], pairs["neighbor"], Column._wrap(starts))
+        ]
+
+    def radius_neighbors(
+        self,
+        X: object = None,
+        radius: float | None = None,
+        return_distance: bool = True,
+        sort_results: bool = False,
+    ) -> Any:
+        """The same on the host as (distances, rows), each an array of arrays; or the rows alone.
+        They are always sorted, which `sort_results=False` allows too."""
+        checked_flag(sort_results, "sort_results")
+        distances, rows, starts = self._within_on_host(X, radius)
+        if checked_flag(return_distance, "return_distance"):
+            return _ragged(distances, starts), _ragged(rows, starts)
+        return _ragged(rows, starts)
+
+    def radius_neighbors_graph(
+        self,
+        X: object = None,
+        radius: float | None = None,
+        mode: str = "connectivity",
+        sort_results: bool = False,
+    ) -> csr_matrix:
+        """As kneighbors_graph, and always sorted."""
+        checked_flag(sort_results, "sort_results")
+        return self._as_graph(mode, *self._within_on_host(X, radius))
+
+
+class Voting(Neighbors):
+    """Predicts from its neighbours' labels. With weights="distance" each counts by the inverse of
+    its distance, and any at distance 0 count alone."""
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        weights: str = "uniform",
+        algorithm: str = "auto",
+        metric: str = "minkowski",
+        p: float = 2,
+        device: str = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        keep_parameters(locals())
+
+    def fit(self, X: object, y: object) -> Self:  # type: ignore[override]
+        require_labels(y)
+        return self._fit(X, y, None)
+
+
+class KNeighborsClassifier(Voting, Classifier):
+    """The classes' shares among the nearest rows. A tie goes to the first class."""
+
+    _task = "classify"
+
+    def _options_for(self, examples: Examples) -> dict[str, object]:
+        return self._model_options() | {"num_class": lib.risq_column_rows(examples.classes)}
+
+
+class KNeighborsRegressor(Voting, Regressor):
+    """The mean label of the nearest rows."""
+
+    _task = "regress"

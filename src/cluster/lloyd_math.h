@@ -1,0 +1,161 @@
+/* A round of k-means. Clusters' sums are integers, so a row that changes cluster can be taken out
+ * of one exactly, and the rows that stay cost nothing. */
+#ifndef CLUSTER_LLOYD_MATH_H
+#define CLUSTER_LLOYD_MATH_H
+
+#include "cluster/weight_math.h"
+#include "primitives/pairs.h"
+
+/* The points are the queries. A row's last centre gives it a reach that few others are within. */
+typedef struct assign_rows_args {
+    pair_job pairs;
+    int32_t *labels; /* -1 for none yet */
+    double *gaps;
+} assign_rows_args;
+
+PORTABLE void assign_rows_begin(const assign_rows_args *args, seeker *self)
+{
+    int32_t label = args->labels[self->row];
+    self->tally = label;
+    self->reach = label < 0 ? INFINITY : gap_to(&args->pairs, self, label);
+}
+
+PORTABLE void assign_rows_visit(const assign_rows_args *args, seeker *self, int32_t centre)
+{
+    if (centre == self->tally)
+        return;
+    double gap = gap_to(&args->pairs, self, centre);
+    if (gap < self->reach || (gap == self->reach && centre < self->tally)) {
+        self->reach = gap;
+        self->tally = centre;
+    }
+}
+
+PORTABLE void assign_rows_end(const assign_rows_args *args, const seeker *self)
+{
+    args->labels[self->row] = (int32_t)self->tally;
+    args->gaps[self->row] = self->reach;
+}
+
+/* A fixed-point number, with no carry between its parts. */
+typedef struct fixed_sum {
+    int64_t whole;
+    int64_t fraction;
+} fixed_sum;
+
+#define FRACTION_SCALE 0x1p31
+
+/* Threads add to different copies of the sums. After its columns a cluster has its weight. */
+typedef struct cluster_sums {
+    fixed_sum *cells; /* [copy][cluster][width + 1] */
+    int32_t copies;
+    int32_t clusters;
+    int32_t width;
+    double cell_scale;
+    double weight_scale;
+} cluster_sums;
+
+PORTABLE fixed_sum *sums_of(const cluster_sums *sums, int64_t copy, int64_t cluster)
+{
+    return sums->cells + (copy * sums->clusters + cluster) * (sums->width + 1);
+}
+
+/* Brings the sums up to date: each row that is counted under another label than its own moves. */
+typedef struct move_rows_args {
+    real_matrix points;
+    row_weights weights;
+    cluster_sums sums;
+    const int32_t *labels;
+    int32_t *counted; /* -1 for nowhere */
+} move_rows_args;
+
+PORTABLE fixed_sum term_of(const move_rows_args *args, int64_t row, double weight, int32_t column)
+{
+    double term = column < args->sums.width
+                      ? weight * matrix_at(&args->points, row, column) * args->sums.cell_scale
+                      : weight * args->sums.weight_scale;
+    int64_t whole = (int64_t)term;
+    const fixed_sum made = {whole, (int64_t)((term - (double)whole) * FRACTION_SCALE)};
+    return made;
+}
+
+PORTABLE double read_sum(const cluster_sums *sums, int64_t cluster, int32_t column)
+{
+    fixed_sum total = {0, 0};
+    for (int32_t copy = 0; copy < sums->copies; copy++) {
+        total.whole += sums_of(sums, copy, cluster)[column].whole;
+        total.fraction += sums_of(sums, copy, cluster)[column].fraction;
+    }
+    return ((double)total.whole + (double)total.fraction / FRACTION_SCALE) /
+           (column < sums->width ? sums->cell_scale : sums->weight_scale);
+}
+
+/* The centres' squared moves, in units of which the tolerance is SHIFT_ALLOWED; and how many have
+ * no weight, and stay. */
+enum { CENTRES_SHIFT, CENTRES_EMPTY };
+enum { SHIFT_ALLOWED = 1 << 30 };
+
+typedef struct settle_centres_args {
+    cluster_sums sums;
+    real_matrix centres;
+    double tolerance;
+    int32_t *is_empty;
+    int64_t count; /* cells */
+    uint64_t *result;
+} settle_centres_args;
+
+PORTABLE void settle_centres_row(const settle_centres_args *args, int64_t cell, uint64_t *lanes)
+{
+    const real_matrix *centres = &args->centres;
+    int64_t cluster = cell / centres->width;
+    int32_t column = (int32_t)(cell % centres->width);
+    double weight = read_sum(&args->sums, cluster, centres->width);
+    if (column == 0) {
+        args->is_empty[cluster] = weight == 0;
+        lanes[CENTRES_EMPTY] += weight == 0;
+    }
+    if (weight == 0)
+        return;
+    double old = matrix_cell(centres, centres->is_double, cell);
+    set_matrix_cell(centres, cell, read_sum(&args->sums, cluster, column) / weight);
+    double move = matrix_cell(centres, centres->is_double, cell) - old;
+    if (move != 0) {
+        double share = move * move < 2 * args->tolerance ? move * move / args->tolerance : 2;
+        lanes[CENTRES_SHIFT] += (uint64_t)(share * SHIFT_ALLOWED) + 1;
+    }
+}
+
+/* Gives the empty clusters the furthest rows. Lane 0: how many got one. */
+typedef struct fill_empty_args {
+    const int32_t *clusters;
+    const uint64_t *keys; /* of key_rows, sorted, as are the next */
+    const int32_t *rows;
+    int32_t *labels;
+    int64_t count;
+    uint64_t *result;
+} fill_empty_args;
+
+PORTABLE void fill_empty_row(const fill_empty_args *args, int64_t place, uint64_t *lanes)
+{
+    if (args->keys[place] == LAST_KEY)
+        return;
+    args->labels[args->rows[place]] = args->clusters[place];
+    lanes[0]++;
+}
+
+typedef struct measure_centres_args {
+    point_set points;
+    point_set centres;
+    real_matrix distances;
+    int64_t count; /* cells */
+} measure_centres_args;
+
+PORTABLE void measure_centres_row(const measure_centres_args *args, int64_t cell)
+{
+    int64_t clusters = args->distances.width;
+    set_matrix_cell(
+        &args->distances, cell,
+        sqrt(gap_between(&args->points, cell / clusters, &args->centres, cell % clusters)));
+}
+
+#endif

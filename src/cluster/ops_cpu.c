@@ -1,0 +1,75 @@
+#include "cluster/ops.h"
+#include "primitives/pairs_cpu.h"
+
+CPU_ROW_OP(copy_rows)
+CPU_ROW_OP(mark_used)
+CPU_ROW_OP(blank_values)
+CPU_ROW_OP(key_rows)
+CPU_ROW_OP(measure_centres)
+CPU_ROW_OP(list_potentials)
+CPU_ROW_OP(draw_candidates)
+CPU_ROW_OP(choose_candidate)
+CPU_ROW_OP(flag_unlinked)
+CPU_ROW_OP(flag_roots)
+CPU_ROW_OP(label_cores)
+CPU_ROW_OP(key_clusters)
+CPU_REDUCE_OP(largest_product, fold_max)
+CPU_REDUCE_OP(join_centre, fold_max)
+CPU_REDUCE_OP(size_sets, fold_max)
+CPU_REDUCE_OP(sum_products, fold_sum)
+CPU_REDUCE_OP(settle_centres, fold_sum)
+CPU_REDUCE_OP(fill_empty, fold_sum)
+CPU_REDUCE_OP(lay_out_bands, fold_sum)
+CPU_PAIR_OP(assign_rows)
+CPU_PAIR_OP(try_candidates)
+CPU_PAIR_OP(find_cores)
+CPU_PAIR_OP(link_cores)
+CPU_PAIR_OP(label_edges)
+
+/* A thread has a copy of the sums to itself. */
+VECTORIZED static void move_range(const void *opaque, int64_t begin, int64_t end, int thread)
+{
+    const move_rows_args args = *(const move_rows_args *)opaque;
+    for (int64_t row = begin; row < end; row++) {
+        int32_t from = args.counted[row], to = args.labels[row];
+        if (from == to)
+            continue;
+        double weight = relative_weight(&args.weights, row);
+        fixed_sum *added = sums_of(&args.sums, thread, to);
+        fixed_sum *taken = from < 0 ? NULL : sums_of(&args.sums, thread, from);
+        for (int32_t column = 0; column <= args.sums.width; column++) {
+            fixed_sum term = term_of(&args, row, weight, column);
+            added[column].whole += term.whole;
+            added[column].fraction += term.fraction;
+            if (taken) {
+                taken[column].whole -= term.whole;
+                taken[column].fraction -= term.fraction;
+            }
+        }
+        args.counted[row] = to;
+    }
+}
+
+risq_status move_rows_cpu(const executor *on, const move_rows_args *args)
+{
+    executor fewer = *on;
+    fewer.threads = MIN(on->threads, args->sums.copies);
+    parallel_for(&fewer, args->points.rows, ROW_GRAIN, move_range, args);
+    return RISQ_OK;
+}
+
+VECTORIZED static void outline_band(const void *args, int64_t begin, int64_t end, int thread)
+{
+    (void)end;
+    (void)thread;
+    const silhouettes own = *(const silhouettes *)args;
+    outline_places(&own, own.first + begin, BAND_PLACES);
+}
+
+risq_status find_silhouettes_cpu(const executor *on, const find_silhouettes_args *args)
+{
+    parallel_for(on, args->count, BAND_PLACES, outline_band, args);
+    return RISQ_OK;
+}
+
+DEFINE_CPU_OPS(cluster, CLUSTER_OPS);

@@ -1,0 +1,55 @@
+#include "cluster/kmeans.h"
+#include "primitives/primitives.h"
+#include "primitives/sketch.h"
+
+static risq_status make_room(risq_context *context, seeding *s, const sketch *points)
+{
+    int64_t count = 2 + (int64_t)exact_log((double)s->centres.rows);
+    dense_matrix cells;
+    sketch candidates;
+    TRY(matrix_allocate(context, s->centres.is_double ? RISQ_FLOAT64 : RISQ_FLOAT32, count,
+                        s->centres.width, &cells));
+    TRY(allocate_sketch(context, &(point_set){.matrix = reals_of(&cells)}, points->origin, count,
+                        &candidates));
+    TRY(plan_pair_job(context, points, &candidates, 1, &s->pairs));
+    TRY(SCRATCH(context, s->nearer, points->count));
+    TRY(SCRATCH(context, s->potentials, points->count + 1));
+    TRY(SCRATCH(context, s->gains, GAIN_SLOTS * MOST_CANDIDATES));
+    TRY(SCRATCH(context, s->winner, 1));
+    return ZEROED_SCRATCH(context, s->result, REDUCTION_LANES);
+}
+
+static seeding *over(seeding *s, int64_t count)
+{
+    s->count = count;
+    return s;
+}
+
+/* The first centre is the first candidate, since all the gains are 0. */
+static risq_status add_centre(risq_context *context, seeding *s)
+{
+    int64_t rows = s->weights.rows, width = s->centres.width;
+    TRY(RUN_WITH(context, cluster, list_potentials, over(s, rows)));
+    TRY(wide_prefix_sums(context, s->potentials, rows, 1));
+    TRY(RUN_WITH(context, cluster, draw_candidates, over(s, s->pairs.points.count * width)));
+    TRY(fill_memory(context, s->gains, 0, sizeof *s->gains * GAIN_SLOTS * MOST_CANDIDATES));
+    if (s->centre > 0) {
+        TRY(draw_in_order(context, &s->pairs.points));
+        RUN_PAIRS(context, cluster, try_candidates, *s);
+    }
+    TRY(RUN_WITH(context, cluster, choose_candidate, over(s, width)));
+    TRY(fill_memory(context, s->result, 0, sizeof *s->result));
+    return RUN_WITH(context, cluster, join_centre, over(s, rows));
+}
+
+risq_status seed_greedily(risq_context *context, seeding start, const sketch *points)
+{
+    scope_mark mark = scope_open(context);
+    TRY(make_room(context, &start, points));
+    for (start.centre = 0; start.centre < start.centres.rows; start.centre++) {
+        TRY(report_progress(context, "centres", start.centre, start.centres.rows));
+        TRY(add_centre(context, &start));
+    }
+    scope_close(context, mark);
+    return RISQ_OK;
+}
