@@ -85,6 +85,13 @@ def on_card(*arrays: Any) -> list[Any]:
     return [importlib.import_module("cupy").asarray(array) for array in arrays]
 
 
+def on_host(array: Any) -> Any:
+    """A NumPy array, from one of CuPy's or PyTorch's too."""
+    if hasattr(array, "cpu"):
+        return array.cpu().numpy()
+    return array.get() if hasattr(array, "get") else array
+
+
 def peak_device_bytes(work: Callable[[], Any]) -> int:
     """How far the card's free memory falls while `work` runs, watched from another thread."""
     runtime = _cuda_runtime()
@@ -104,6 +111,12 @@ def peak_device_bytes(work: Callable[[], Any]) -> int:
         finally:
             finished.set()
         return before - watch.result()
+
+
+def peak_of(work: Callable[[], Any]) -> str:
+    """The same from an empty pool, in words."""
+    risq.release_memory()
+    return f"peak {in_mebibytes(peak_device_bytes(work))}"
 
 
 class Bench:
