@@ -25,7 +25,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import TargetEncoder
 
-from harness import has_gpu, in_seconds, on_card
+from harness import has_gpu, in_seconds, on_card, on_host
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "examples"))
 ours = importlib.import_module("credit_case")
@@ -36,10 +36,6 @@ CALIBRATION_SHARE = 0.2
 SHAP_ROWS = 2000
 WARM_UP = (4000, 10)
 DELAY = pd.Timedelta(days=int(ours.DELAY.removesuffix("d")))
-
-
-def on_host(array):
-    return array if isinstance(array, np.ndarray) else array.get()
 
 
 def margins_of(model, x):

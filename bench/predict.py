@@ -12,7 +12,7 @@ import xgboost
 
 import risq
 import risq.xgboost
-from harness import Bench, Comparison, Timing, on_card
+from harness import Bench, Comparison, Timing, on_card, on_host
 from trees import XGBOOST
 
 TRAINING_ROWS = 200_000
@@ -32,10 +32,6 @@ def the_same_model(bench: Bench, device: str) -> tuple[Any, xgboost.Booster]:
 def rows_on(bench: Bench, device: str, rows: int) -> Any:
     x, _ = bench.workloads.table(rows, COLUMNS)
     return x if device == "cpu" else on_card(x)[0]
-
-
-def on_host(array: Any) -> Any:
-    return array if isinstance(array, np.ndarray) else array.get()
 
 
 def judge(bench: Bench, name: str, ours: Timing, peer: Timing, required: float) -> None:

@@ -78,8 +78,8 @@ typedef struct risq_request {
 } risq_request;
 
 /* As risq_model_predict, for any model and any output; `request` may be NULL. The result is float64
- * unless said, in the columns x0, x1 ... of one row-major matrix, which DLPack exports with no
- * copy. */
+ * unless said here or by the kind, in the columns x0, x1 ... of one row-major matrix, which DLPack
+ * exports with no copy. */
 RISQ_API risq_status risq_model_evaluate(risq_context *context, const risq_model *model,
                                          const risq_frame *features, const risq_request *request,
                                          risq_frame **result);

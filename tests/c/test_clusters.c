@@ -1,6 +1,6 @@
 /* Neighbours and clusters through the public calls, against plain loops. */
-#include "check.h"
 #include "column/frame.h"
+#include "damaging.h"
 #include "risq/cluster.h"
 
 enum { ROWS = 4300, QUERIES = 70, NEAREST = 6, CLUSTERS = 37, FEW_ROWS = 500 };
@@ -251,10 +251,63 @@ static risq_status silhouettes_compare_mean_distances(risq_context *context, ris
     return RISQ_OK;
 }
 
+/* Whatever loads must be safe to use: the sanitizers' build is the judge of that. */
+static risq_status damage_each_byte(risq_context *context, risq_context *caller, const char *kind,
+                                    const void *options, const table *t)
+{
+    risq_model *model;
+    risq_bytes *saved;
+    uint8_t *bytes;
+    int64_t refused = 0;
+    CHECK_OK(risq_model_fit(caller, kind, options, &t->examples, &model));
+    TRY(keep(context, model));
+    CHECK_OK(risq_model_to_bytes(caller, model, &saved));
+    TRY(keep(context, saved));
+    int64_t size = risq_bytes_size(saved);
+    TRY(HOST_SCRATCH(context, bytes, size));
+    for (int64_t at = HEADER_SIZE; at < size; at++) {
+        risq_frame *result;
+        memcpy(bytes, risq_bytes_data(saved), (size_t)size);
+        bytes[at] ^= at % 2 ? 0x60 : 0x01;
+        seal(bytes, size);
+        if (risq_model_from_bytes(caller, bytes, size, &model) != RISQ_OK) {
+            refused++;
+            continue;
+        }
+        if (risq_model_evaluate(caller, model, t->examples.features, NULL, &result) == RISQ_OK)
+            risq_frame_free(result);
+        risq_model_free(model);
+    }
+    CHECK(refused > size / 4);
+    return RISQ_OK;
+}
+
+static risq_status damaged_files_are_refused_or_harmless(risq_context *context,
+                                                         risq_context *caller)
+{
+    enum { TINY_ROWS = 9 };
+    table t;
+    risq_column *labels;
+    risq_neighbors_options votes;
+    if (!is_first_backend(context))
+        return RISQ_OK;
+    TRY(make_table(context, TINY_ROWS, 2, 6, &t));
+    TRY(column_allocate(context, RISQ_INT32, TINY_ROWS, &labels));
+    for (int row = 0; row < TINY_ROWS; row++)
+        ((int32_t *)labels->values->memory)[row] = row % 2;
+    t.examples.labels = labels;
+    risq_neighbors_defaults(&votes, sizeof votes);
+    votes.task = RISQ_NEIGHBORS_CLASSIFY;
+    TRY(damage_each_byte(context, caller, "neighbors", &votes, &t));
+    TRY(damage_each_byte(context, caller, "kmeans", NULL, &t));
+    return damage_each_byte(context, caller, "dbscan", NULL, &t);
+}
+
 int main(void)
 {
     static const test tests[] = {TEST(searches_miss_no_row), TEST(rows_end_at_their_nearest_mean),
                                  TEST(dense_rows_flood_into_clusters),
-                                 TEST(silhouettes_compare_mean_distances)};
+                                 TEST(silhouettes_compare_mean_distances),
+                                 TEST(damaged_files_are_refused_or_harmless)};
     return run_tests(tests, COUNT_OF(tests));
 }

@@ -190,3 +190,29 @@ def test_a_fit_works_after_one_that_ran_out_of_gpu_memory(cupy):
     finally:
         cupy.cuda.runtime.free(taken)
     np.testing.assert_array_equal(model.fit(X, y).predict(X), expected)
+
+
+@pytest.mark.parametrize("library", ["cupy", "torch"])
+def test_neighbours_and_clusters_stay_on_the_card_with_the_hosts_bits(library, request):
+    module, cupy = request.getfixturevalue(library), request.getfixturevalue("cupy")
+    X = np.random.default_rng(0).normal(size=(20_000, 6)).astype(np.float32)
+
+    def answers(x, device):
+        search = risq.NearestNeighbors(device=device).fit(x)
+        means = risq.KMeans(9, device=device).fit(x)
+        scan = risq.DBSCAN(0.7, device=device).fit(x)
+        votes = risq.KNeighborsClassifier(device=device).fit(x, means.labels_)
+        return [
+            *search.kneighbors(),
+            *search.kneighbors(x[:50]),
+            *(means.labels_, means.predict(x), means.transform(x)),
+            *(scan.labels_, scan.core_sample_indices_, scan.components_),
+            *(votes.predict(x), votes.predict_proba(x)),
+            risq.metrics.silhouette_samples(x[:3000], means.labels_[:3000], device=device),
+        ]
+
+    there = module.from_dlpack(cupy.asarray(X))
+    for found, expected in zip(answers(there, "auto"), answers(X, "cpu"), strict=True):
+        assert type(found) is type(there)
+        np.testing.assert_array_equal(cupy.from_dlpack(found).get(), expected)
+    assert risq.NearestNeighbors().fit(there).radius_pairs(there[:9]).device == "cuda:0"

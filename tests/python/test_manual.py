@@ -18,12 +18,14 @@ def python_in(page):
 @pytest.mark.parametrize(
     "page",
     [
+        "clustering.md",
         "expressions.md",
         "frames.md",
         "graphs.md",
         "grouping.md",
         "linear.md",
         "metrics.md",
+        "neighbors.md",
         "scorecards.md",
         "selection.md",
         "preprocessing.md",
