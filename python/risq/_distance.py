@@ -11,9 +11,9 @@ _BY_POWER = {None: "euclidean", 2: "euclidean", 1: "manhattan"}
 def distance_named(metric: object, p: object = None) -> str:
     """As C names it. `p` is the power of "minkowski"."""
     if metric == "minkowski":
-        for power, name in _BY_POWER.items():
+        for power, named in _BY_POWER.items():
             if p == power:
-                return name
+                return named
         raise InputError(f"p must be 1 (Manhattan) or 2 (Euclidean), not {p!r:.80}")
     name = _OTHER_NAMES.get(metric, metric) if isinstance(metric, str) else None
     if name not in ("euclidean", "cosine", "manhattan"):

@@ -49,13 +49,6 @@ def keep_parameters(arguments: Mapping[str, object]) -> None:
             setattr(arguments["self"], name, value)
 
 
-@functools.cache
-def _cached_names(owner: type) -> list[str]:
-    """The fitted attributes, large ones, that are fetched when they are first read."""
-    members = (each for base in owner.__mro__ for each in vars(base).items())
-    return [name for name, member in members if isinstance(member, functools.cached_property)]
-
-
 class Base(BaseEstimator):  # type: ignore[misc]
     """A subclass names its kind, and has that kind's options as its parameters."""
 
@@ -75,6 +68,13 @@ class Base(BaseEstimator):  # type: ignore[misc]
     def _get_param_names(cls) -> list[str]:
         """Cached: reading the signature takes a noticeable part of a small fit on a GPU."""
         return list(super()._get_param_names())
+
+    @classmethod
+    @functools.cache
+    def _cached_names(cls) -> list[str]:
+        """The fitted attributes, large ones, that are fetched when they are first read."""
+        members = (each for base in cls.__mro__ for each in vars(base).items())
+        return [name for name, member in members if isinstance(member, functools.cached_property)]
 
     def _model_options(self) -> dict[str, object]:
         """A user's subclass may have parameters of its own, and may fix some of ours."""
@@ -108,7 +108,7 @@ class Base(BaseEstimator):  # type: ignore[misc]
 
     def _hold(self, model: Handle) -> None:
         """Sets the fitted attributes that come from the model alone."""
-        for name in _cached_names(type(self)):
+        for name in self._cached_names():
             self.__dict__.pop(name, None)
         self._model = model
         self._names = self._input_names(model)
@@ -137,7 +137,7 @@ class Base(BaseEstimator):  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(vars(self))
-        for name in _cached_names(type(self)):
+        for name in self._cached_names():
             state.pop(name, None)
         if "_model" in state:
             state["_model"] = saved_bytes(self._in_c("to_bytes"), self._model)

@@ -14,7 +14,7 @@ static risq_status make_room(risq_context *context, seeding *s, const sketch *po
     TRY(plan_pair_job(context, points, &candidates, 1, &s->pairs));
     TRY(SCRATCH(context, s->nearer, points->count));
     TRY(SCRATCH(context, s->potentials, points->count + 1));
-    TRY(SCRATCH(context, s->gains, GAIN_SLOTS * MOST_CANDIDATES));
+    TRY(SCRATCH(context, s->gains, (int64_t)GAIN_SLOTS * MOST_CANDIDATES));
     TRY(SCRATCH(context, s->winner, 1));
     return ZEROED_SCRATCH(context, s->result, REDUCTION_LANES);
 }

@@ -49,7 +49,8 @@ PORTABLE double sum_gap_terms(gap_side a, gap_side b, risq_distance distance, in
 PORTABLE gap_side side_of(const point_set *set, int64_t row)
 {
     const real_matrix *matrix = &set->matrix;
-    int64_t first = row * matrix->width * (matrix->is_double ? sizeof(double) : sizeof(float));
+    int64_t first =
+        row * matrix->width * (int64_t)(matrix->is_double ? sizeof(double) : sizeof(float));
     gap_side side = {(const char *)matrix->values + first, matrix->is_double, 1};
     if (set->distance == RISQ_COSINE)
         side.factor = set->inverse_lengths[row];

@@ -158,7 +158,7 @@ enum { ORIGIN_ROWS = 63 };
 
 PORTABLE double sampled_cell(const point_set *set, int number, int32_t column)
 {
-    return point_cell(set, set->matrix.rows * (2 * number + 1) / (2 * ORIGIN_ROWS), column);
+    return point_cell(set, set->matrix.rows * (2 * number + 1) / 2 / ORIGIN_ROWS, column);
 }
 
 /* Whether values[i] is the one of that rank, ties going by place. */

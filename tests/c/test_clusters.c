@@ -49,19 +49,19 @@ static const float *row_of(const table *t, int64_t row)
 }
 
 /* The cells of a result, on the host and in the scope. They are recorded for parity. */
-static risq_status cells_of(risq_context *context, risq_frame *result, const void *pointer)
+static risq_status cells_of(risq_context *context, risq_frame *result, void *pointer)
 {
     const risq_frame *moved;
     TRY(keep(context, result));
     TRY(frame_move(context, result, RISQ_HOST, &moved));
     const column_view *view = &moved->columns[0]->view;
     record_for_parity(view->values, moved->rows * view->stride * type_width(view->type));
-    memcpy((void *)pointer, &view->values, sizeof view->values);
+    memcpy(pointer, &view->values, sizeof view->values);
     return RISQ_OK;
 }
 
 static risq_status matrix_of(risq_context *context, risq_context *caller, const risq_model *model,
-                             const char *name, const void *pointer)
+                             const char *name, void *pointer)
 {
     risq_frame *matrix, *copy;
     CHECK_OK(risq_model_matrix(caller, model, name, &matrix));
