@@ -1,10 +1,11 @@
-/* New coordinates for rows: the kinds "pca" and "truncated_svd" of risq_model_fit. They take
- * no labels and no weights, and every value must be finite. Their predictions are the coordinates:
- * float32 for dense features that all are, and otherwise float64. */
+/* New coordinates for rows: the kinds "pca", "truncated_svd" and "umap" of risq_model_fit. They
+ * take no labels and no weights, and every value must be finite. Their predictions are the
+ * coordinates: float32 for dense features that all are, and otherwise float64. */
 #ifndef RISQ_EMBED_H
 #define RISQ_EMBED_H
 
 #include "risq/model.h"
+#include "risq/neighbors.h"
 
 RISQ_BEGIN
 
@@ -79,6 +80,51 @@ RISQ_API risq_status risq_pca_covariance(risq_context *context, const risq_model
                                          bool inverts, risq_frame **matrix);
 RISQ_API risq_status risq_pca_score(risq_context *context, const risq_model *model,
                                     const risq_frame *features, double *mean, risq_column **scores);
+
+enum { RISQ_MOST_UMAP_COMPONENTS = 128 };
+
+typedef enum risq_umap_init {
+    RISQ_INIT_SPECTRAL, /* "spectral": eigenvectors of each connected part of the graph */
+    RISQ_INIT_RANDOM,   /* "random" */
+    RISQ_INIT_PCA       /* "pca" */
+} risq_umap_init;
+
+/* UMAP (McInnes, Healy and Melville, arXiv:1802.03426), with umap-learn's options. The neighbours
+ * are exact, which costs O(rows^2 * features); the layout costs O(rows * n_epochs *
+ * negative_sample_rate * log n_neighbors). One seed gives the same bits with any number of threads,
+ * and but for the "pca" start, on any device. Equal rows get equal coordinates. A new row's depend
+ * on that row alone, and are a training row's if it equals one.
+ *
+ * risq_model_matrix gives "embedding", [row][component]; "points", the training rows; "curve", a
+ * and b; and the fuzzy graph as compressed rows, each of one column: "graph_starts",
+ * "graph_neighbors" and "graph_weights". */
+typedef struct risq_umap_options {
+    size_t size;
+    int64_t n_neighbors;          /* a row counts as its own first; 15 */
+    int64_t n_components;         /* 2 */
+    int64_t metric;               /* a risq_distance; euclidean */
+    int64_t n_epochs;             /* -1: 500 for up to 10,000 rows, or else 200; -1 */
+    double learning_rate;         /* 1 */
+    int64_t init;                 /* a risq_umap_init; spectral */
+    double min_dist;              /* at most the spread; 0.1 */
+    double spread;                /* 1 */
+    double set_op_mix_ratio;      /* from 0, mutual neighbours only, to 1, any neighbours; 1 */
+    double local_connectivity;    /* the neighbours that have full weight; 1 */
+    double repulsion_strength;    /* 1 */
+    int64_t negative_sample_rate; /* 5 */
+    /* Of the likeness 1 / (1 + a distance^(2b)). Both 0: fitted to min_dist and spread; 0. */
+    double a;
+    double b;
+    int64_t random_state; /* 0 */
+} risq_umap_options;
+
+RISQ_API void risq_umap_defaults(risq_umap_options *options, size_t size);
+
+/* As risq_model_fit for "umap", from given coordinates in place of `init`. As any start is, they
+ * are moved and scaled to a box of side 10. */
+RISQ_API risq_status risq_umap_fit_from(risq_context *context, const risq_umap_options *options,
+                                        const risq_examples *examples, const risq_frame *start,
+                                        risq_model **model);
 
 RISQ_END
 

@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from risq.forest import IsolationForest, RandomForestClassifier, RandomForestRegressor
     from risq.linear import ElasticNet, Lasso, LinearRegression, LogisticRegression, Ridge
     from risq.live import Live
+    from risq.manifold import UMAP
     from risq.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
     from risq.preprocessing import MinMaxScaler, SimpleImputer, StandardScaler
     from risq.scorecard import Scorecard, WoeEncoder
@@ -49,6 +50,7 @@ __all__ = [
     "DBSCAN",
     "PCA",
     "RFE",
+    "UMAP",
     "Bins",
     "BoostedClassifier",
     "BoostedRegressor",
@@ -144,6 +146,7 @@ _LAZY = {
     "VarianceThreshold": "risq.feature_selection",
     "Scorecard": "risq.scorecard",
     "WoeEncoder": "risq.scorecard",
+    "UMAP": "risq.manifold",
     "PCA": "risq.decomposition",
     "TruncatedSVD": "risq.decomposition",
     "DBSCAN": "risq.cluster",

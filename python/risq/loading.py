@@ -16,6 +16,7 @@ _ESTIMATORS = {
     "logistic": ("LogisticRegression",),
     "pca": ("PCA",),
     "truncated_svd": ("TruncatedSVD",),
+    "umap": ("UMAP",),
     "scorecard": ("Scorecard",),
     "neighbors": ("NearestNeighbors", "KNeighborsClassifier", "KNeighborsRegressor"),
     "kmeans": ("KMeans",),

@@ -176,3 +176,16 @@ risq_status find_components(risq_context *context, operand *table, const compone
         found->shares[i] = spread > 0 ? found->variances[i] * divisor / spread : 0;
     return RISQ_OK;
 }
+
+risq_status principal_coordinates(risq_context *context, const risq_frame *frame, int64_t count,
+                                  uint64_t seed, dense_matrix *coordinates)
+{
+    const component_request request = {
+        .count = count, .is_centred = true, .iterations = -1, .oversamples = 10, .seed = seed};
+    operand table;
+    components found;
+    TRY(operand_survey(context, frame, &table));
+    TRY(find_components(context, &table, &request, &found));
+    TRY(matrix_allocate(context, RISQ_FLOAT64, frame->rows, count, coordinates));
+    return operand_project(context, &table, found.vectors, reals_of(coordinates));
+}

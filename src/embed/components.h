@@ -30,4 +30,8 @@ typedef struct components {
 risq_status find_components(risq_context *context, operand *table, const component_request *request,
                             components *found);
 
+/* A frame's rows along its first `count` principal components, in float64. */
+risq_status principal_coordinates(risq_context *context, const risq_frame *frame, int64_t count,
+                                  uint64_t seed, dense_matrix *coordinates);
+
 #endif

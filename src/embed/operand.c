@@ -61,7 +61,7 @@ static risq_status read_table(risq_context *context, const risq_frame *frame, bo
     *made = (operand){.table = {.rows = frame->rows, .width = (int32_t)frame->width},
                       .is_sparse = frame->sparse != NULL};
     TRY(ZEROED_SCRATCH(context, made->centres, frame->width));
-    if (made->is_sparse)
+    if (frame->sparse)
         return read_sparse(context, frame, made);
     dense_matrix matrix;
     TRY((checks_dense ? matrix_of_frame : unchecked_matrix)(context, frame, NULL, 0, &matrix));
@@ -151,7 +151,7 @@ risq_status operand_survey(risq_context *context, const risq_frame *frame, opera
     made->ones = ones;
     TRY(HOST_SCRATCH(context, made->means, frame->width));
     TRY(HOST_SCRATCH(context, made->variances, frame->width));
-    if (made->is_sparse)
+    if (frame->sparse)
         return survey_sparse(context, frame->sparse->values->rows, made);
     TRY(survey_dense(context, &made->table, ones, made->means, made->variances, &is_usable));
     return is_usable ? RISQ_OK : matrix_of_frame(context, frame, NULL, 0, &checked);

@@ -7,6 +7,8 @@
 enum { LANES = 4 };
 enum { HELD_LINES = 6, HELD_COLUMNS = 8, TILE_LINES = 48, TILE_COLUMNS = 64, STRETCH = 64 };
 
+typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
+
 typedef struct tile {
     int64_t first_line;
     int32_t first_column;
@@ -14,7 +16,7 @@ typedef struct tile {
     int columns;
     _Alignas(CACHE_LINE) double cells[TILE_LINES][STRETCH];
     double factors[TILE_COLUMNS / HELD_COLUMNS][STRETCH][HELD_COLUMNS];
-    double sums[TILE_LINES][TILE_COLUMNS];
+    lanes sums[TILE_LINES][TILE_COLUMNS / LANES];
 } tile;
 
 PORTABLE void read_cells(const multiply_dense_args *args, bool is_double, int64_t first, int depth,
@@ -53,8 +55,6 @@ PORTABLE void read_factors(const multiply_dense_args *args, int64_t first, int d
     }
 }
 
-typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
-
 /* Spelled out, since GCC keeps the sums in registers only as whole vectors. */
 PORTABLE void add_product(lanes *sum, double cell, const lanes *factors)
 {
@@ -68,12 +68,14 @@ PORTABLE void add_stretch(tile *t, int line, int column, int depth)
     lanes sums[HELD_LINES][HELD_COLUMNS / LANES];
     UNROLL
     for (int i = 0; i < HELD_LINES; i++)
-        memcpy(sums[i], &t->sums[line + i][column], sizeof sums[i]);
+        for (int j = 0; j < HELD_COLUMNS / LANES; j++)
+            sums[i][j] = t->sums[line + i][column / LANES + j];
     for (int step = 0; step < depth; step++) {
         lanes factors[HELD_COLUMNS / LANES];
         UNROLL
         for (int j = 0; j < HELD_COLUMNS / LANES; j++)
-            memcpy(&factors[j], &t->factors[column / HELD_COLUMNS][step][j * LANES], sizeof(lanes));
+            memcpy(&factors[j], &t->factors[column / HELD_COLUMNS][step][(int64_t)j * LANES],
+                   sizeof(lanes));
         UNROLL
         for (int i = 0; i < HELD_LINES; i++) {
             UNROLL
@@ -83,7 +85,8 @@ PORTABLE void add_stretch(tile *t, int line, int column, int depth)
     }
     UNROLL
     for (int i = 0; i < HELD_LINES; i++)
-        memcpy(&t->sums[line + i][column], sums[i], sizeof sums[i]);
+        for (int j = 0; j < HELD_COLUMNS / LANES; j++)
+            t->sums[line + i][column / LANES + j] = sums[i][j];
 }
 
 VECTORIZED static void multiply_tiles(const void *untyped, int64_t begin, int64_t end, int thread)
@@ -114,7 +117,7 @@ VECTORIZED static void multiply_tiles(const void *untyped, int64_t begin, int64_
         for (int line = 0; line < t.lines; line++)
             for (int column = 0; column < t.columns; column++)
                 write_product(&args, part, t.first_line + line, t.first_column + column,
-                              t.sums[line][column]);
+                              t.sums[line][column / LANES][column % LANES]);
     }
 }
 

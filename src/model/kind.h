@@ -75,7 +75,7 @@ extern const fitted_methods linear_methods;
 
 extern const model_kind linear_kind, logistic_kind;
 extern const model_kind boost_kind, forest_kind, isolation_kind;
-extern const model_kind pca_kind, truncated_svd_kind;
+extern const model_kind pca_kind, truncated_svd_kind, umap_kind;
 extern const model_kind neighbors_kind, kmeans_kind, dbscan_kind;
 extern const model_kind isotonic_kind, scorecard_kind;
 

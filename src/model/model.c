@@ -3,10 +3,10 @@
 
 #include "core/names.h"
 
-static const model_kind *const kinds[] = {&boost_kind,     &forest_kind,    &isolation_kind,
-                                          &linear_kind,    &logistic_kind,  &isotonic_kind,
-                                          &scorecard_kind, &neighbors_kind, &kmeans_kind,
-                                          &dbscan_kind,    &pca_kind,       &truncated_svd_kind};
+static const model_kind *const kinds[] = {
+    &boost_kind,    &forest_kind,        &isolation_kind, &linear_kind, &logistic_kind,
+    &isotonic_kind, &scorecard_kind,     &neighbors_kind, &kmeans_kind, &dbscan_kind,
+    &pca_kind,      &truncated_svd_kind, &umap_kind};
 
 const model_kind *model_kind_named(const char *name)
 {

@@ -214,7 +214,7 @@ def test_a_sparse_table_too_large_to_be_dense(device):
     X = sparse.csr_array((np.ones(rows, np.int8), (np.arange(rows), places)), (rows, 60_000))
     ours = risq.TruncatedSVD(2, n_oversamples=4, device=device).fit(X)
     assert_allclose(ours.singular_values_**2, np.sort(np.bincount(places))[:-3:-1], rtol=1e-6)
-    with pytest.raises(risq.InputError, match='100000 by 60000. Use "randomized"'):
+    with pytest.raises(risq.InputError, match=r'100000 by 60000. Use "randomized"'):
         risq.TruncatedSVD(algorithm="arpack", device=device).fit(X)
 
 

@@ -19,6 +19,7 @@ def python_in(page):
     "page",
     [
         "clustering.md",
+        "embeddings.md",
         "expressions.md",
         "frames.md",
         "graphs.md",

@@ -1,0 +1,251 @@
+/* Components and UMAP through the public calls, against what they must satisfy. */
+#include "column/matrix.h"
+#include "damaging.h"
+#include "embed/force_math.h"
+
+enum { ROWS = 300, WIDTH = 37, COUNT = 3, CLUSTERS = 3 };
+
+static double uniform(uint64_t *state)
+{
+    return (double)(next_random(state) >> 11) * 0x1p-53;
+}
+
+/* Far-apart clusters, taking turns. The last rows are all one. */
+static risq_status make_examples(risq_context *context, int64_t rows, int64_t width,
+                                 risq_examples *examples)
+{
+    uint64_t state = 3;
+    void *memory;
+    *examples = (risq_examples){.size = sizeof *examples};
+    TRY(use_device(context, RISQ_HOST));
+    TRY(frame_of_matrix(context, RISQ_FLOAT64, rows, width, &examples->features, &memory));
+    double *cells = memory;
+    for (int64_t i = 0; i < rows * width; i++) {
+        int64_t row = i / width, column = i % width;
+        cells[i] = row >= rows * 3 / 4 + CLUSTERS
+                       ? cells[i - CLUSTERS * width]
+                       : uniform(&state) / (double)(1 + column) + 9 * (column == row % CLUSTERS);
+    }
+    return RISQ_OK;
+}
+
+static double cell_of(const risq_frame *frame, int64_t row, int64_t column)
+{
+    return view_real(&frame->columns[column]->view, row);
+}
+
+static risq_status matrix_of(risq_context *context, risq_context *caller, const risq_model *model,
+                             const char *name, const risq_frame **matrix)
+{
+    risq_frame *there;
+    CHECK_OK(risq_model_matrix(caller, model, name, &there));
+    TRY(keep(context, there));
+    TRY(frame_move(context, there, RISQ_HOST, matrix));
+    return use_device(context, RISQ_HOST);
+}
+
+/* Each component v, with coordinates y, has X'y = singular value^2 v. */
+static risq_status check_components(risq_context *context, risq_context *caller, int64_t rows,
+                                    int64_t width, int64_t solver)
+{
+    const risq_frame *vectors, *values;
+    risq_examples examples;
+    risq_pca_options options;
+    risq_model *model;
+    risq_frame *coordinates;
+    TRY(make_examples(context, rows, width, &examples));
+    risq_pca_defaults(&options, sizeof options);
+    options.n_components = "3";
+    options.svd_solver = solver;
+    CHECK_OK(risq_pca_fit_transform(caller, "pca", &options, &examples, &model, &coordinates));
+    TRY(keep(context, model));
+    TRY(keep(context, coordinates));
+    TRY(matrix_of(context, caller, model, "components", &vectors));
+    TRY(matrix_of(context, caller, model, "singular_values", &values));
+    for (int64_t i = 0; i < COUNT * width; i++) {
+        double sum = 0, value = cell_of(values, 0, i / width);
+        for (int64_t row = 0; row < rows; row++)
+            sum +=
+                cell_of(examples.features, row, i % width) * cell_of(coordinates, row, i / width);
+        CHECK(value > 0.1 &&
+              fabs(sum - value * value * cell_of(vectors, i / width, i % width)) < 1e-8);
+    }
+    return RISQ_OK;
+}
+
+static risq_status components_are_singular_vectors(risq_context *context, risq_context *caller)
+{
+    TRY(check_components(context, caller, 2 * (int64_t)ROWS, WIDTH, RISQ_SVD_FULL));
+    TRY(check_components(context, caller, WIDTH, ROWS, RISQ_SVD_FULL));
+    return check_components(context, caller, 2 * (int64_t)ROWS, WIDTH, RISQ_SVD_RANDOMIZED);
+}
+
+static risq_status all_components_give_the_rows_back(risq_context *context, risq_context *caller)
+{
+    risq_examples examples;
+    risq_model *model;
+    risq_frame *coordinates, *rows;
+    risq_column *scores;
+    double mean;
+    TRY(make_examples(context, ROWS, WIDTH, &examples));
+    CHECK_OK(risq_model_fit(caller, "pca", NULL, &examples, &model));
+    TRY(keep(context, model));
+    CHECK_OK(risq_model_evaluate(caller, model, examples.features, NULL, &coordinates));
+    TRY(keep(context, coordinates));
+    CHECK_OK(risq_pca_invert(caller, model, coordinates, &rows));
+    TRY(keep(context, rows));
+    for (int i = 0; i < ROWS * WIDTH; i++)
+        CHECK(fabs(cell_of(rows, i / WIDTH, i % WIDTH) -
+                   cell_of(examples.features, i / WIDTH, i % WIDTH)) < 1e-12);
+    CHECK_OK(risq_pca_score(caller, model, rows, &mean, &scores));
+    TRY(keep(context, scores));
+    for (int row = 0; row < ROWS; row++)
+        mean -= view_real(&scores->view, row) / ROWS;
+    CHECK(fabs(mean) < 1e-10);
+    const risq_request request = {.size = sizeof request, .output = RISQ_OUTPUT_CLASS};
+    CHECK_FAILS(risq_model_evaluate(caller, model, rows, &request, &coordinates), RISQ_INVALID,
+                "It gives coordinates");
+    return RISQ_OK;
+}
+
+static risq_status the_rough_power_is_near(risq_context *context, risq_context *caller)
+{
+    (void)caller;
+    for (int i = -900; i < 900; i++) {
+        float base = expf((float)i / 70), exponent = 0.7f + (float)(i & 7) / 6;
+        CHECK(fabsf(rough_power(base, exponent) / powf(base, exponent) - 1) < 5e-4f);
+    }
+    return RISQ_OK;
+}
+
+static int64_t nearest_in(const risq_frame *layout, const risq_frame *queries, int64_t query)
+{
+    int64_t nearest = -1;
+    double least = (double)INFINITY;
+    for (int64_t row = 0; row < layout->rows; row++) {
+        double squares = 0;
+        for (int64_t axis = 0; axis < layout->width; axis++)
+            squares += pow(cell_of(layout, row, axis) - cell_of(queries, query, axis), 2);
+        nearest = squares > 0 && squares < least ? row : nearest;
+        least = nearest == row ? squares : least;
+    }
+    return nearest;
+}
+
+static risq_status a_layout_keeps_clusters_and_its_bits(risq_context *context, risq_context *caller)
+{
+    risq_examples examples, others;
+    risq_umap_options options;
+    TRY(make_examples(context, ROWS, 5, &examples));
+    TRY(make_examples(context, ROWS + 100, 5, &others));
+    risq_umap_defaults(&options, sizeof options);
+    options.n_neighbors = 20;
+    options.n_epochs = 30;
+    for (options.n_components = 2; options.n_components <= 5; options.n_components++) {
+        const risq_frame *layout;
+        risq_model *model;
+        risq_frame *placed;
+        CHECK_OK(risq_model_fit(caller, "umap", &options, &examples, &model));
+        TRY(keep(context, model));
+        TRY(matrix_of(context, caller, model, "embedding", &layout));
+        CHECK_OK(risq_model_evaluate(caller, model, others.features, NULL, &placed));
+        TRY(keep(context, placed));
+        for (int64_t row = 0; row < placed->rows; row++)
+            CHECK(nearest_in(layout, placed, row) % CLUSTERS == row % CLUSTERS);
+        record_for_parity(placed->columns[0]->view.values,
+                          placed->rows * placed->width * (int64_t)sizeof(double));
+    }
+    return RISQ_OK;
+}
+
+static const char *const kinds[] = {"pca", "truncated_svd", "umap"};
+
+static const void *small_options(const char *kind, risq_umap_options *options)
+{
+    risq_umap_defaults(options, sizeof *options);
+    options->n_neighbors = 8;
+    options->n_epochs = 3;
+    return strcmp(kind, "umap") == 0 ? options : NULL;
+}
+
+static risq_status load_and_use(risq_context *caller, const void *bytes, int64_t size,
+                                const risq_frame *features)
+{
+    risq_model *model = NULL;
+    risq_frame *coordinates = NULL;
+    risq_status status = risq_model_from_bytes(caller, bytes, size, &model);
+    if (status == RISQ_OK)
+        status = risq_model_evaluate(caller, model, features, NULL, &coordinates);
+    risq_frame_free(coordinates);
+    risq_model_free(model);
+    return status;
+}
+
+static risq_status fit_and_save(risq_context *caller, const char *kind,
+                                const risq_examples *examples, risq_bytes **bytes)
+{
+    risq_umap_options options;
+    risq_model *model = NULL;
+    risq_status status =
+        risq_model_fit(caller, kind, small_options(kind, &options), examples, &model);
+    if (status == RISQ_OK)
+        status = risq_model_to_bytes(caller, model, bytes);
+    risq_model_free(model);
+    return status;
+}
+
+static risq_status any_allocation_may_fail(risq_context *context, risq_context *caller)
+{
+    risq_examples examples;
+    TRY(make_examples(context, 60, 4, &examples));
+    for (int i = 0; i < COUNT_OF(kinds); i++) {
+        bool has_failed = true;
+        for (int64_t nth = 1; has_failed; nth += 1 + nth / 30) {
+            risq_bytes *bytes = NULL;
+            fail_allocation(nth);
+            risq_status status = fit_and_save(caller, kinds[i], &examples, &bytes);
+            if (status == RISQ_OK)
+                status = load_and_use(caller, risq_bytes_data(bytes), risq_bytes_size(bytes),
+                                      examples.features);
+            has_failed = fail_allocation(0);
+            risq_bytes_free(bytes);
+            CHECK(status == (has_failed ? RISQ_OUT_OF_MEMORY : RISQ_OK));
+        }
+    }
+    return RISQ_OK;
+}
+
+static risq_status altered_files_are_refused_or_safe(risq_context *context, risq_context *caller)
+{
+    risq_examples examples;
+    if (!is_first_backend(context))
+        return RISQ_OK;
+    TRY(make_examples(context, 9, 3, &examples));
+    for (int i = 0; i < COUNT_OF(kinds); i++) {
+        risq_bytes *bytes;
+        uint8_t *altered;
+        int refusals = 0;
+        CHECK_OK(fit_and_save(caller, kinds[i], &examples, &bytes));
+        TRY(keep(context, bytes));
+        int64_t size = risq_bytes_size(bytes);
+        TRY(HOST_SCRATCH(context, altered, size));
+        for (int64_t at = HEADER_SIZE; at < size; at++) {
+            memcpy(altered, risq_bytes_data(bytes), (size_t)size);
+            altered[at] ^= at % 4 == 3 ? 0xc0 : 0x40;
+            seal(altered, size);
+            refusals += load_and_use(caller, altered, size, examples.features) == RISQ_DAMAGED;
+        }
+        CHECK(refusals > 100);
+    }
+    return RISQ_OK;
+}
+
+int main(void)
+{
+    static const test tests[] = {
+        TEST(components_are_singular_vectors), TEST(all_components_give_the_rows_back),
+        TEST(the_rough_power_is_near),         TEST(a_layout_keeps_clusters_and_its_bits),
+        TEST(any_allocation_may_fail),         TEST(altered_files_are_refused_or_safe),
+    };
+    return run_tests(tests, COUNT_OF(tests));
+}
