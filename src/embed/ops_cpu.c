@@ -20,9 +20,10 @@
 VECTORIZED static void multiply_lines(const void *untyped, int64_t begin, int64_t end, int thread)
 {
     (void)thread;
-    enum { STRETCH = 256 };
+    enum { STRETCH = 256, AHEAD = 8, LINE_ITEMS = CACHE_LINE / sizeof(double) };
     const multiply_sparse_args args = *(const multiply_sparse_args *)untyped;
     int64_t width = args.product.width;
+    int64_t last = args.lines.starts[args.product.rows] - 1;
     double sums[STRETCH];
     for (int64_t item = begin; item < end; item++) {
         entry_range entries = entries_of(&args, item);
@@ -32,6 +33,9 @@ VECTORIZED static void multiply_lines(const void *untyped, int64_t begin, int64_
                 sums[i] = entries.scale * args.shifts[first + i];
             for (int64_t entry = entries.begin; entry < entries.end; entry++) {
                 const double *factors = args.factors + args.lines.places[entry] * width + first;
+                int64_t later = args.lines.places[MIN(entry + AHEAD, last)] * width + first;
+                for (int64_t i = 0; i < count; i += LINE_ITEMS)
+                    prefetch(args.factors + later + i);
                 for (int64_t i = 0; i < count; i++)
                     sums[i] = fma(args.lines.values[entry], factors[i], sums[i]);
             }
