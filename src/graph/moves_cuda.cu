@@ -1,12 +1,17 @@
 /* Summing a node's ties by community. A tiny node has a thread, which compares its arcs in
  * registers. A short one has a warp and a long one a block, with a hash table in shared memory.
- * Each piece of a hub has a block, which then adds its table to the hub's in global memory, and
- * notes the slots that it was the first to use; a second kernel scores and clears those, and a
- * third merges the pieces. All sizes share the first launch, the largest first. */
+ * Each piece of a hub has a block, which then adds its table to the hub's in global memory. All
+ * sizes share one launch, the largest first; a second merges each hub's pieces and clears its
+ * table.
+ *
+ * A score rises with the tie, so scoring a part of a tie does no harm if the whole is scored too. A
+ * piece thus scores the sums that its own additions leave, and no one reads the hub's table again.
+ */
 #include "core/cuda.cuh"
 #include "graph/ops.h"
 
 enum { WARPS = ROW_BLOCK / WARP, SLOTS_AN_ARC = 2, PIECE_SLOTS = PIECE_ARCS * SLOTS_AN_ARC };
+enum { HUB_SLOTS_A_PIECE = PIECE_ARCS * 3 / 2 };
 static_assert(WARPS * MOST_SHORT_ARCS == PIECE_ARCS, "warps share out a block's table");
 
 /* A key is a community plus 1. Shared memory has no fast 64-bit addition: a tie is two words. */
@@ -15,33 +20,25 @@ typedef struct tie_table {
     uint32_t low[PIECE_SLOTS];
     uint32_t high[PIECE_SLOTS];
     best_move warps[WARPS];
-    uint32_t claim_count;
 } tie_table;
 
-typedef struct __align__(16) hub_slot
+/* A hub's slot is a word with the key above the tie, so that more of the tables stay in the cache.
+ * If ties may need more than 32 bits, they have a second word. */
+static __host__ __device__ int words_a_slot(const louvain_level *level)
 {
-    uint64_t tie;
-    uint32_t key;
-}
-hub_slot;
-
-typedef struct hub_piece {
-    best_move best;
-    uint32_t claim_count;
-    uint32_t claims[PIECE_ARCS];
-} hub_piece;
-
-/* The workspace has the slots of all pieces, so that a hub's are together, and then the pieces. */
-static __device__ hub_slot *slots_of_hub(const choose_moves_args *args, int64_t at)
-{
-    int64_t first = at - args->batch.pieces[at].nth - args->batch.ends[NODE_LONG];
-    return (hub_slot *)args->work.memory + first * PIECE_SLOTS;
+    return level->total > 0x1p31 ? 2 : 1;
 }
 
-static __device__ hub_piece *hub_piece_at(const choose_moves_args *args, int64_t at)
+/* The workspace has slots for each piece, so that a hub's are together, and then their moves. */
+static __device__ unsigned long long *slots_of_piece(const choose_moves_args *args, int64_t nth)
 {
-    hub_slot *end = (hub_slot *)args->work.memory + (int64_t)args->most_hub_pieces * PIECE_SLOTS;
-    return (hub_piece *)end + (at - args->batch.ends[NODE_LONG]);
+    return (unsigned long long *)args->work.memory +
+           nth * HUB_SLOTS_A_PIECE * words_a_slot(&args->level);
+}
+
+static __device__ best_move *moves_of_pieces(const choose_moves_args *args)
+{
+    return (best_move *)slots_of_piece(args, args->most_hub_pieces);
 }
 
 static __device__ __forceinline__ uint32_t first_slot(uint32_t key, uint32_t slots)
@@ -97,7 +94,6 @@ static __device__ void choose_tiny(const choose_moves_args *args, int64_t at)
     UNROLL
     for (int i = 0; i < MOST_TINY_ARCS; i++)
         communities[i] = read_tie(level, node, begin + i, end, &ties[i], &best);
-    /* A community's later arcs give it less than its whole tie, which does no harm. */
     UNROLL
     for (int i = 0; i < MOST_TINY_ARCS; i++) {
         UNROLL
@@ -179,30 +175,42 @@ static __device__ void choose_in_team(const choose_moves_args *args, int64_t at,
         settle_move(level, &args->batch, at, best);
 }
 
+/* Returns the community's tie so far. */
+static __device__ uint64_t add_to_slot(unsigned long long *hub, uint32_t slots, int words,
+                                       uint32_t key, uint64_t tie)
+{
+    unsigned long long claim = (unsigned long long)key << 32 | (words == 1 ? tie : 0);
+    for (uint32_t slot = first_slot(key, slots);; slot = slot + 1 == slots ? 0 : slot + 1) {
+        unsigned long long *place = hub + (int64_t)slot * words, held = atomicCAS(place, 0, claim);
+        if (held && held >> 32 != key)
+            continue;
+        if (words == 2)
+            return atomicAdd(place + 1, tie) + tie;
+        return held ? (uint32_t)atomicAdd(place, tie) + tie : tie;
+    }
+}
+
 static __device__ void add_to_hub(const choose_moves_args *args, int64_t at, tie_table *table)
 {
+    const louvain_level *level = &args->level;
     node_piece piece = args->batch.pieces[at];
-    hub_slot *hub = slots_of_hub(args, at);
-    hub_piece *own = hub_piece_at(args, at);
-    uint32_t slots, hub_slots = (uint32_t)arc_count(&args->level.lists, piece.node) * SLOTS_AN_ARC;
-    if (threadIdx.x == 0)
-        table->claim_count = 0;
-    best_move best = fill_table<ROW_BLOCK>(&args->level, piece, table, 0, &slots);
-    for (uint32_t from = threadIdx.x; from < slots; from += ROW_BLOCK) {
-        uint32_t key = table->keys[from], slot = first_slot(key, hub_slots), held;
+    int64_t nth = at - args->batch.ends[NODE_LONG];
+    unsigned long long *hub = slots_of_piece(args, nth - piece.nth);
+    uint32_t slots,
+        hub_slots = (uint32_t)piece_count(&level->lists, piece.node) * HUB_SLOTS_A_PIECE;
+    double chance = chance_tie(level, piece.node);
+    best_move best = fill_table<ROW_BLOCK>(level, piece, table, 0, &slots);
+    for (uint32_t slot = threadIdx.x; slot < slots; slot += ROW_BLOCK) {
+        uint32_t key = table->keys[slot];
         if (!key)
             continue;
-        while ((held = atomicCAS(&hub[slot].key, 0, key)) && held != key)
-            slot = slot + 1 == hub_slots ? 0 : slot + 1;
-        atomic_add64(&hub[slot].tie, tie_in_slot(table, from));
-        if (!held)
-            own->claims[atomicAdd(&table->claim_count, 1)] = slot;
+        uint64_t tie =
+            add_to_slot(hub, hub_slots, words_a_slot(level), key, tie_in_slot(table, slot));
+        consider_move(level, chance, key - 1, tie, &best);
     }
     best = merge_block(best, table->warps);
-    if (threadIdx.x == 0) {
-        own->best = best;
-        own->claim_count = table->claim_count;
-    }
+    if (threadIdx.x == 0)
+        moves_of_pieces(args)[nth] = best;
 }
 
 /* Blocks have a piece each, then a piece for each warp, and then one for each thread. Returns the
@@ -226,8 +234,9 @@ static unsigned blocks_for_teams(const int32_t *ends)
                       ceiling_division(ends[NODE_TINY], ROW_BLOCK));
 }
 
-static __global__ __launch_bounds__(ROW_BLOCK) void choose_moves_kernel(
-    const __grid_constant__ choose_moves_args args)
+static __global__
+__launch_bounds__(ROW_BLOCK,
+                  5) void choose_moves_kernel(const __grid_constant__ choose_moves_args args)
 {
     __shared__ tie_table table;
     int team;
@@ -244,37 +253,22 @@ static __global__ __launch_bounds__(ROW_BLOCK) void choose_moves_kernel(
         choose_tiny(&args, at);
 }
 
-static __global__
-__launch_bounds__(ROW_BLOCK) void score_hubs_kernel(const __grid_constant__ choose_moves_args args)
-{
-    __shared__ best_move warps[WARPS];
-    int64_t at = args.batch.ends[NODE_LONG] + (int64_t)blockIdx.x;
-    hub_slot *hub = slots_of_hub(&args, at);
-    hub_piece *own = hub_piece_at(&args, at);
-    double chance = chance_tie(&args.level, args.batch.pieces[at].node);
-    best_move best = threadIdx.x == 0 ? own->best : no_move();
-    for (uint32_t i = threadIdx.x; i < own->claim_count; i += ROW_BLOCK) {
-        hub_slot *slot = &hub[own->claims[i]], held = *slot;
-        *slot = hub_slot{};
-        consider_move(&args.level, chance, held.key - 1, held.tie, &best);
-    }
-    best = merge_block(best, warps);
-    if (threadIdx.x == 0)
-        own->best = best;
-}
-
+/* A block a piece. */
 static __global__
 __launch_bounds__(ROW_BLOCK) void settle_hubs_kernel(const __grid_constant__ choose_moves_args args)
 {
-    int64_t at = args.batch.ends[NODE_LONG] + thread_row() / WARP;
-    if (at >= args.batch.ends[NODE_HUB] || args.batch.pieces[at].nth > 0)
+    unsigned long long *words = slots_of_piece(&args, blockIdx.x);
+    for (int i = threadIdx.x; i < HUB_SLOTS_A_PIECE * words_a_slot(&args.level); i += ROW_BLOCK)
+        words[i] = 0;
+    int64_t at = args.batch.ends[NODE_LONG] + (int64_t)blockIdx.x;
+    if (threadIdx.x >= WARP || args.batch.pieces[at].nth > 0)
         return;
     best_move best = no_move();
     int32_t pieces = piece_count(&args.level.lists, args.batch.pieces[at].node);
-    for (int32_t nth = threadIdx.x % WARP; nth < pieces; nth += WARP)
-        merge_moves(&best, hub_piece_at(&args, at + nth)->best);
+    for (int32_t nth = threadIdx.x; nth < pieces; nth += WARP)
+        merge_moves(&best, moves_of_pieces(&args)[blockIdx.x + nth]);
     best = merge_warp(best);
-    if (threadIdx.x % WARP == 0)
+    if (threadIdx.x == 0)
         settle_move(&args.level, &args.batch, at, best);
 }
 
@@ -283,15 +277,13 @@ risq_status choose_moves_cuda(const executor *on, const choose_moves_args *args)
     const int32_t *ends = args->batch.ends;
     unsigned hub_pieces = (unsigned)(ends[NODE_HUB] - ends[NODE_LONG]);
     if (!args->work.memory) {
-        *args->work.size =
-            args->most_hub_pieces * (PIECE_SLOTS * sizeof(hub_slot) + sizeof(hub_piece));
+        size_t slots = HUB_SLOTS_A_PIECE * words_a_slot(&args->level) * sizeof(uint64_t);
+        *args->work.size = args->most_hub_pieces * (slots + sizeof(best_move));
         return RISQ_OK;
     }
     choose_moves_kernel<<<blocks_for_teams(ends), ROW_BLOCK, 0, stream_of(on)>>>(*args);
-    if (hub_pieces > 0) {
-        score_hubs_kernel<<<hub_pieces, ROW_BLOCK, 0, stream_of(on)>>>(*args);
-        settle_hubs_kernel<<<row_blocks(hub_pieces * WARP), ROW_BLOCK, 0, stream_of(on)>>>(*args);
-    }
+    if (hub_pieces > 0)
+        settle_hubs_kernel<<<hub_pieces, ROW_BLOCK, 0, stream_of(on)>>>(*args);
     return RISQ_OK;
 }
 
