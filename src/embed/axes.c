@@ -57,7 +57,7 @@ static risq_status align_axes(risq_context *context, const operand *table, axes 
     return RISQ_OK;
 }
 
-static risq_status decompose_products(risq_context *context, const double *products, int32_t width,
+static risq_status decompose_products(risq_context *context, double *products, int32_t width,
                                       int32_t count, axes *found)
 {
     TRY(allocate_axes(context, count, width, found));

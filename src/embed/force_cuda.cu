@@ -5,10 +5,11 @@
 #include "core/cuda.cuh"
 #include "embed/ops.h"
 
+enum { MOST_FIXED = 16 };
 enum { SCANS = 8, STRETCH = SCANS * WARP, WARPS = 4 };
 
 /* `fixed` is the number of dimensions, or 0 if that is not known until the launch. */
-template <int fixed> struct __align__(fixed == 2 ? 8 : 4) point
+template <int fixed> struct __align__(fixed % 4 == 0 ? 16 : fixed % 2 == 0 ? 8 : 4) point
 {
     float at[fixed ? fixed : RISQ_MOST_UMAP_COMPONENTS];
 };
@@ -62,7 +63,7 @@ __launch_bounds__(WARPS *WARP) void sum_forces_kernel(const __grid_constant__ su
             force.at[axis] = 0;
         add_force<fixed, true>(args, own, tail, force);
         uint32_t seed = edge_seed(&args, tail, own[0]);
-#pragma unroll 5
+#pragma unroll(fixed == 2 || fixed == 3 ? 5 : 1)
         for (int32_t push = 0; push < args.pushes; push++)
             add_force<fixed, false>(args, own, pushing_row(&args, seed, push), force);
         unsigned lasts = __ballot_sync(FULL_WARP, head != __shfl_down_sync(FULL_WARP, head, 1));
@@ -81,13 +82,18 @@ __launch_bounds__(WARPS *WARP) void sum_forces_kernel(const __grid_constant__ su
     }
 }
 
+template <int fixed> static void launch(const executor *on, const sum_forces_args *args)
+{
+    if constexpr (fixed > 0)
+        if (args->dimensions != fixed)
+            return launch<fixed - 1>(on, args);
+    unsigned blocks = (unsigned)ceiling_division(args->edges.count, WARPS * STRETCH);
+    sum_forces_kernel<fixed><<<blocks, WARPS * WARP, 0, stream_of(on)>>>(*args);
+}
+
 risq_status sum_forces_cuda(const executor *on, const sum_forces_args *args)
 {
-    auto kernel = args->dimensions == 2   ? sum_forces_kernel<2>
-                  : args->dimensions == 3 ? sum_forces_kernel<3>
-                                          : sum_forces_kernel<0>;
-    unsigned blocks = (unsigned)ceiling_division(args->edges.count, WARPS * STRETCH);
-    if (blocks > 0)
-        kernel<<<blocks, WARPS * WARP, 0, stream_of(on)>>>(*args);
+    if (args->edges.count > 0)
+        launch<MOST_FIXED>(on, args);
     return RISQ_OK;
 }

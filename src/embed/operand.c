@@ -39,6 +39,7 @@ static risq_status read_sparse(risq_context *context, const risq_frame *frame, o
     TRY(SCRATCH(context, values, entries));
     TRY(RUN(context, embed, widen_entries, .source = view.values, .values = values,
             .count = entries));
+    made->entries = entries;
     made->by_row = (sparse_lines){view.starts, view.features, values};
     REDUCE(context, lanes, column, find_bad_cell, .matrix = {values, entries, 1, true},
            .count = entries);
@@ -74,8 +75,9 @@ risq_status operand_read(risq_context *context, const risq_frame *frame, operand
     return read_table(context, frame, true, made);
 }
 
-static risq_status list_by_column(risq_context *context, int64_t entries, operand *made)
+static risq_status list_by_column(risq_context *context, operand *made)
 {
+    int64_t entries = made->entries;
     int32_t *starts, *places, width = made->table.width;
     double *values;
     TRY(SCRATCH(context, starts, width + 1));
@@ -103,18 +105,28 @@ static risq_status list_by_column(risq_context *context, int64_t entries, operan
     return RISQ_OK;
 }
 
-static risq_status survey_sparse(risq_context *context, int64_t entries, operand *made)
+static risq_status survey_sparse(risq_context *context, operand *made)
 {
     int32_t width = made->table.width;
-    double *means, *variances;
-    TRY(list_by_column(context, entries, made));
-    TRY(SCRATCH(context, means, width));
-    TRY(SCRATCH(context, variances, width));
-    TRY(RUN(context, embed, survey_lines, .lines = made->by_column,
-            .length = (double)made->table.rows, .means = means, .variances = variances,
-            .count = width));
-    TRY(DOWNLOAD(context, made->means, means, width));
-    return DOWNLOAD(context, made->variances, variances, width);
+    TRY(list_by_column(context, made));
+    scope_mark mark = scope_open(context);
+    operand columns = transpose_of(*made);
+    real_matrix sums;
+    double *shares;
+    TRY(allocate_reals(context, width, 1, &sums));
+    TRY(SCRATCH(context, shares, made->entries));
+    TRY(operand_multiply(context, &columns, made->ones, sums));
+    TRY(RUN(context, embed, share_variances, .lines = made->by_column, .line_count = width,
+            .length = (double)made->table.rows, .sums = sums.values, .shares = shares,
+            .count = made->entries));
+    TRY(DOWNLOAD(context, made->means, sums.values, width));
+    for (int32_t i = 0; i < width; i++)
+        made->means[i] /= (double)made->table.rows;
+    columns.by_column.values = shares;
+    TRY(operand_multiply(context, &columns, made->ones, sums));
+    TRY(DOWNLOAD(context, made->variances, sums.values, width));
+    scope_close(context, mark);
+    return RISQ_OK;
 }
 
 /* `is_usable` tells whether every cell is sure to be. `means` may be NULL. */
@@ -151,8 +163,8 @@ risq_status operand_survey(risq_context *context, const risq_frame *frame, opera
     made->ones = ones;
     TRY(HOST_SCRATCH(context, made->means, frame->width));
     TRY(HOST_SCRATCH(context, made->variances, frame->width));
-    if (frame->sparse)
-        return survey_sparse(context, frame->sparse->values->rows, made);
+    if (made->is_sparse)
+        return survey_sparse(context, made);
     TRY(survey_dense(context, &made->table, ones, made->means, made->variances, &is_usable));
     return is_usable ? RISQ_OK : matrix_of_frame(context, frame, NULL, 0, &checked);
 }
@@ -166,58 +178,67 @@ risq_status variances_beside(risq_context *context, const operand *table, const 
 
 risq_status operand_centre(risq_context *context, operand *table, const double *centres)
 {
+    table->is_centred = true;
     return UPLOAD(context, table->centres, centres, table->table.width);
 }
 
 /* A transposed table has few lines and a great depth, which is cut up to occupy the device. The
  * count does not depend on the threads. */
-static int64_t parts_for(const risq_context *context, const operand *table, int32_t width)
+static int64_t parts_for(const risq_context *context, int64_t cells, int64_t depth)
 {
     enum { LEAST_DEPTH = 256, HOST_SUMS = 1 << 19, CARD_SUMS = 1 << 22, MOST_PARTS = 1024 };
-    if (!table->is_transposed)
-        return 1;
     int64_t sums = context->device == RISQ_HOST ? HOST_SUMS : CARD_SUMS;
-    int64_t parts = MIN(sums / (operand_rows(table) * width), operand_width(table) / LEAST_DEPTH);
-    return MAX(MIN(parts, MOST_PARTS), 1);
+    return MAX(MIN(MIN(sums / cells, depth / LEAST_DEPTH), MOST_PARTS), 1);
 }
 
-static risq_status multiply_sparse(risq_context *context, const operand *table,
-                                   const double *factors, int64_t parts, real_matrix product)
+/* Only in one part are the bits the same on every device. */
+static risq_status multiply_dense(risq_context *context, multiply_dense_args args, bool in_parts)
 {
-    real_matrix shifts;
-    const double *weights = table->is_transposed ? table->ones : table->centres;
-    operand of_factors = {.table = {factors, operand_width(table), product.width, true},
-                          .is_transposed = true};
-    TRY(ZEROED_SCRATCH(context, of_factors.centres, product.width));
-    TRY(allocate_reals(context, product.width, 1, &shifts));
-    if (table->is_transposed)
-        TRY(operand_multiply(context, &of_factors, weights, shifts));
-    else /* in one part, for the same bits everywhere */
-        TRY(RUN(context, embed, multiply_dense, .table = of_factors.table, .is_transposed = true,
-                .centres = of_factors.centres, .factors = weights, .parts = 1, .product = shifts));
-    return RUN(context, embed, multiply_sparse,
-               .lines = table->is_transposed ? table->by_column : table->by_row, .factors = factors,
-               .scales = table->is_transposed ? table->centres : NULL, .shifts = shifts.values,
-               .parts = parts, .product = product, .count = parts * product.rows * product.width);
+    int64_t cells = args.product.rows * args.product.width;
+    double *totals = (double *)args.product.values;
+    args.parts = in_parts ? parts_for(context, cells, args.table.rows) : 1;
+    if (args.parts == 1)
+        return RUN_WITH(context, embed, multiply_dense, &args);
+    TRY(scratch_allocate(context, args.parts * cells, sizeof(double), &args.product.values));
+    TRY(RUN_WITH(context, embed, multiply_dense, &args));
+    return RUN(context, linear, add_parts, .sums = args.product.values, .parts = args.parts,
+               .count = cells, .totals = totals);
+}
+
+/* Runs depend on where a line is in the table, so a row's coordinates do without them. */
+static risq_status multiply_sparse(risq_context *context, const operand *table,
+                                   const double *factors, real_matrix product)
+{
+    multiply_sparse_args args = {.lines = table->by_row, .factors = factors, .product = product};
+    if (table->is_centred) {
+        multiply_dense_args shifts = {.table = {factors, operand_width(table), product.width, true},
+                                      .is_transposed = true,
+                                      .factors =
+                                          table->is_transposed ? table->ones : table->centres};
+        TRY(ZEROED_SCRATCH(context, shifts.centres, product.width));
+        TRY(allocate_reals(context, product.width, 1, &shifts.product));
+        TRY(multiply_dense(context, shifts, table->is_transposed));
+        args.shifts = shifts.product.values;
+    }
+    if (table->is_transposed) {
+        args.lines = table->by_column;
+        args.scales = table->centres;
+        args.count = table->entries / RUN_ENTRIES * product.width;
+        TRY(SCRATCH(context, args.run_sums, args.count));
+        TRY(RUN_WITH(context, embed, multiply_runs, &args));
+    }
+    args.count = product.rows * product.width;
+    return RUN_WITH(context, embed, multiply_sparse, &args);
 }
 
 risq_status operand_multiply(risq_context *context, const operand *table, const double *factors,
                              real_matrix product)
 {
     scope_mark mark = scope_open(context);
-    int64_t parts = parts_for(context, table, product.width), cells = product.rows * product.width;
-    real_matrix by_part = product;
-    if (parts > 1)
-        TRY(scratch_allocate(context, parts * cells, sizeof(double), &by_part.values));
-    if (table->is_sparse)
-        TRY(multiply_sparse(context, table, factors, parts, by_part));
-    else
-        TRY(RUN(context, embed, multiply_dense, .table = table->table,
-                .is_transposed = table->is_transposed, .centres = table->centres,
-                .factors = factors, .parts = parts, .product = by_part));
-    if (parts > 1)
-        TRY(RUN(context, linear, add_parts, .sums = by_part.values, .parts = parts, .count = cells,
-                .totals = (double *)product.values));
+    const multiply_dense_args dense = {table->table, table->is_transposed, table->centres, factors,
+                                       .product = product};
+    TRY(table->is_sparse ? multiply_sparse(context, table, factors, product)
+                         : multiply_dense(context, dense, table->is_transposed));
     scope_close(context, mark);
     return RISQ_OK;
 }

@@ -9,8 +9,10 @@
 typedef struct operand {
     real_matrix table; /* only its shape, if it is sparse */
     bool is_sparse;
+    int64_t entries;
     sparse_lines by_row;
     const double *centres; /* zeros until operand_centre */
+    bool is_centred;
     bool is_transposed;
 
     /* The rest is there after operand_survey. */

@@ -16,46 +16,50 @@
         return RISQ_OK;                                                                           \
     }
 
-/* The sums of multiply_sparse_row, for a stretch of a line's columns at once. */
-VECTORIZED static void multiply_lines(const void *untyped, int64_t begin, int64_t end, int thread)
+PORTABLE void multiply_items(const multiply_sparse_args *args, int64_t begin, int64_t end,
+                             bool are_runs)
 {
-    (void)thread;
-    enum { STRETCH = 256, AHEAD = 8, LINE_ITEMS = CACHE_LINE / sizeof(double) };
-    const multiply_sparse_args args = *(const multiply_sparse_args *)untyped;
-    int64_t width = args.product.width;
-    int64_t last = args.lines.starts[args.product.rows] - 1;
+    enum { STRETCH = 256 };
     double sums[STRETCH];
     for (int64_t item = begin; item < end; item++) {
-        entry_range entries = entries_of(&args, item);
-        for (int64_t first = 0; first < width; first += STRETCH) {
-            int64_t count = MIN(STRETCH, width - first);
-            for (int64_t i = 0; i < count; i++)
-                sums[i] = entries.scale * args.shifts[first + i];
-            for (int64_t entry = entries.begin; entry < entries.end; entry++) {
-                const double *factors = args.factors + args.lines.places[entry] * width + first;
-                int64_t later = args.lines.places[MIN(entry + AHEAD, last)] * width + first;
-                for (int64_t i = 0; i < count; i += LINE_ITEMS)
-                    prefetch(args.factors + later + i);
-                for (int64_t i = 0; i < count; i++)
-                    sums[i] = fma(args.lines.values[entry], factors[i], sums[i]);
-            }
-            for (int64_t i = 0; i < count; i++)
-                set_matrix_cell(&args.product, item * width + first + i, sums[i]);
+        for (int64_t first = 0; first < args->product.width; first += STRETCH) {
+            int64_t count = MIN(STRETCH, args->product.width - first);
+            if (are_runs)
+                multiply_run(args, item, first, count, sums);
+            else
+                multiply_line(args, item, first, count, sums);
         }
     }
 }
 
+VECTORIZED static void multiply_runs(const void *args, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    multiply_items(args, begin, end, true);
+}
+
+VECTORIZED static void multiply_lines(const void *args, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    multiply_items(args, begin, end, false);
+}
+
+risq_status multiply_runs_cpu(const executor *on, const multiply_runs_args *args)
+{
+    parallel_for(on, args->count / args->product.width, 16, multiply_runs, args);
+    return RISQ_OK;
+}
+
 risq_status multiply_sparse_cpu(const executor *on, const multiply_sparse_args *args)
 {
-    int64_t items = args->parts * args->product.rows;
-    parallel_for(on, items, even_grain(on, items, 64), multiply_lines, args);
+    parallel_for(on, args->product.rows, 256, multiply_lines, args);
     return RISQ_OK;
 }
 
 CPU_ROW_OP(widen_entries)
 CPU_ROW_OP(flip_entries)
 CPU_ROW_OP(find_line_starts)
-CPU_SLOW_ROW_OP(survey_lines)
+CPU_ROW_OP(share_variances)
 CPU_ROW_OP(transpose_centred)
 CPU_SLOW_ROW_OP(score_normal)
 CPU_SLOW_ROW_OP(weigh_neighbors)

@@ -43,45 +43,20 @@ typedef struct sparse_lines {
     const double *values;
 } sparse_lines;
 
+/* A common value's column is far longer than the rest. So that no thread has all its entries, each
+ * aligned run that lies within one line can be summed beforehand. */
+enum { RUN_ENTRIES = 256 };
+
 /* Centring would fill the table, so its effect, scale * shift, is taken from the product. */
 typedef struct multiply_sparse_args {
     sparse_lines lines;
     const double *factors;
     const double *scales; /* for each line; NULL for 1 */
-    const double *shifts; /* for each of the product's columns */
-    int64_t parts;        /* of each line's entries */
-    real_matrix product;  /* [part][line][width] */
-    int64_t count;
-} multiply_sparse_args;
-
-typedef struct entry_range {
-    int64_t begin;
-    int64_t end;
-    double scale; /* of the shifts, to start the sums from */
-} entry_range;
-
-/* An item is one part of one line. */
-PORTABLE entry_range entries_of(const multiply_sparse_args *args, int64_t item)
-{
-    int64_t line = item % args->product.rows, part = item / args->product.rows;
-    int64_t first = args->lines.starts[line], length = args->lines.starts[line + 1] - first;
-    entry_range range = {first + length * part / args->parts,
-                         first + length * (part + 1) / args->parts, 0};
-    if (part == 0)
-        range.scale = args->scales ? -args->scales[line] : -1;
-    return range;
-}
-
-PORTABLE void multiply_sparse_row(const multiply_sparse_args *args, int64_t cell)
-{
-    const sparse_lines *lines = &args->lines;
-    int64_t width = args->product.width, column = cell % width;
-    entry_range entries = entries_of(args, cell / width);
-    double sum = entries.scale * args->shifts[column];
-    for (int64_t entry = entries.begin; entry < entries.end; entry++)
-        sum = fma(lines->values[entry], args->factors[lines->places[entry] * width + column], sum);
-    set_matrix_cell(&args->product, cell, sum);
-}
+    const double *shifts; /* for each of the product's columns; NULL for 0 */
+    double *run_sums;     /* [run][width]; NULL for no runs */
+    real_matrix product;
+    int64_t count; /* cells of the product, or of the runs' sums */
+} multiply_sparse_args, multiply_runs_args;
 
 /* The row of entry `entry`, among `rows` compressed ones. */
 PORTABLE int32_t row_of_entry(const int32_t *starts, int64_t rows, int64_t entry)
@@ -95,6 +70,69 @@ PORTABLE int32_t row_of_entry(const int32_t *starts, int64_t rows, int64_t entry
             high = middle;
     }
     return (int32_t)low;
+}
+
+/* The next three work on `count` neighbouring columns of the product: one on a card, and many on
+ * the host. */
+PORTABLE void add_entries(const multiply_sparse_args *args, int64_t begin, int64_t end,
+                          int64_t column, int64_t count, double *sums)
+{
+    enum { AHEAD = 8, LINE_ITEMS = CACHE_LINE / sizeof(double) };
+    const sparse_lines *lines = &args->lines;
+    int64_t width = args->product.width;
+    for (int64_t entry = begin; entry < end; entry++) {
+        const double *factors = args->factors + lines->places[entry] * width + column;
+        int64_t later = lines->places[MIN(entry + AHEAD, end - 1)] * width + column;
+        for (int64_t i = 0; i < count; i += LINE_ITEMS)
+            prefetch(args->factors + later + i);
+        for (int64_t i = 0; i < count; i++)
+            sums[i] = fma(lines->values[entry], factors[i], sums[i]);
+    }
+}
+
+PORTABLE void multiply_run(const multiply_sparse_args *args, int64_t run, int64_t column,
+                           int64_t count, double *sums)
+{
+    int64_t first = run * RUN_ENTRIES;
+    int32_t line = row_of_entry(args->lines.starts, args->product.rows, first);
+    if (args->lines.starts[line + 1] < first + RUN_ENTRIES)
+        return;
+    for (int64_t i = 0; i < count; i++)
+        sums[i] = 0;
+    add_entries(args, first, first + RUN_ENTRIES, column, count, sums);
+    for (int64_t i = 0; i < count; i++)
+        args->run_sums[run * args->product.width + column + i] = sums[i];
+}
+
+PORTABLE void multiply_line(const multiply_sparse_args *args, int64_t line, int64_t column,
+                            int64_t count, double *sums)
+{
+    int64_t begin = args->lines.starts[line], end = args->lines.starts[line + 1];
+    int64_t first_run = ceiling_division(begin, RUN_ENTRIES), width = args->product.width;
+    int64_t end_run = args->run_sums ? end / RUN_ENTRIES : 0;
+    double scale = args->scales ? args->scales[line] : 1;
+    for (int64_t i = 0; i < count; i++)
+        sums[i] = args->shifts ? -scale * args->shifts[column + i] : 0;
+    add_entries(args, begin, first_run < end_run ? first_run * RUN_ENTRIES : end, column, count,
+                sums);
+    for (int64_t run = first_run; run < end_run; run++)
+        for (int64_t i = 0; i < count; i++)
+            sums[i] += args->run_sums[run * width + column + i];
+    add_entries(args, first_run < end_run ? end_run * RUN_ENTRIES : end, end, column, count, sums);
+    for (int64_t i = 0; i < count; i++)
+        set_matrix_cell(&args->product, line * width + column + i, sums[i]);
+}
+
+PORTABLE void multiply_runs_row(const multiply_sparse_args *args, int64_t cell)
+{
+    double sum;
+    multiply_run(args, cell / args->product.width, cell % args->product.width, 1, &sum);
+}
+
+PORTABLE void multiply_sparse_row(const multiply_sparse_args *args, int64_t cell)
+{
+    double sum;
+    multiply_line(args, cell / args->product.width, cell % args->product.width, 1, &sum);
 }
 
 typedef struct widen_entries_args {
@@ -144,25 +182,23 @@ PORTABLE void find_line_starts_row(const find_line_starts_args *args, int64_t ke
     args->starts[key] = (int32_t)low;
 }
 
-typedef struct survey_lines_args {
+/* Each entry's share of its line's variance. The first also has that of the cells left out. */
+typedef struct share_variances_args {
     sparse_lines lines;
+    int64_t line_count;
     double length;
-    double *means;
-    double *variances;
+    const double *sums; /* of each line */
+    double *shares;
     int64_t count;
-} survey_lines_args;
+} share_variances_args;
 
-PORTABLE void survey_lines_row(const survey_lines_args *args, int64_t line)
+PORTABLE void share_variances_row(const share_variances_args *args, int64_t entry)
 {
-    int32_t begin = args->lines.starts[line], end = args->lines.starts[line + 1];
-    double sum = 0;
-    for (int32_t entry = begin; entry < end; entry++)
-        sum += args->lines.values[entry];
-    double mean = sum / args->length, squares = (args->length - (end - begin)) * mean * mean;
-    for (int32_t entry = begin; entry < end; entry++)
-        squares += (args->lines.values[entry] - mean) * (args->lines.values[entry] - mean);
-    args->means[line] = mean;
-    args->variances[line] = squares / args->length;
+    const int32_t *starts = args->lines.starts;
+    int32_t line = row_of_entry(starts, args->line_count, entry);
+    double mean = args->sums[line] / args->length, gap = args->lines.values[entry] - mean;
+    double zeros = entry == starts[line] ? args->length - (starts[line + 1] - starts[line]) : 0;
+    args->shares[entry] = (gap * gap + zeros * mean * mean) / args->length;
 }
 
 /* Its items are the cells of the transpose. */

@@ -24,8 +24,9 @@ typedef struct solver {
     int64_t rows;
     int32_t wanted;
     int32_t width;
-    int32_t pieces; /* of the solved islands */
-    walk_args walk; /* its `current` is the block */
+    int32_t pieces;     /* of the solved islands */
+    walk_args walk;     /* its `current` is the block */
+    double *piece_sums; /* on the host */
     /* On the host, for each solved island. */
     double *volumes; /* sums of degrees */
     double *roughness;
@@ -125,9 +126,8 @@ static island_filter filter_below(double cut)
 static risq_status average_pairs(const solver *s, int64_t size, double *pairs)
 {
     risq_context *context = s->context;
-    double *there, *sums;
+    double *there, *sums = s->piece_sums;
     TRY(SCRATCH(context, there, s->pieces * size));
-    TRY(HOST_SCRATCH(context, sums, s->pieces * size));
     TRY(walk(s, NULL, 0));
     TRY(RUN(context, embed, sum_pairs, .block = s->walk.current, .walked = s->walk.other,
             .lane_sets = s->walk.lane_sets, .degrees = s->walk.degrees,
@@ -136,8 +136,9 @@ static risq_status average_pairs(const solver *s, int64_t size, double *pairs)
     TRY(DOWNLOAD(context, sums, there, s->pieces * size));
     for (int64_t piece = 0; piece < s->pieces; piece++) {
         int64_t island = s->islands->pieces[piece].island;
+        double share = 1 / s->volumes[island];
         for (int64_t i = 0; i < size; i++)
-            pairs[island * size + i] += sums[piece * size + i] / s->volumes[island];
+            pairs[island * size + i] += sums[piece * size + i] * share;
     }
     return RISQ_OK;
 }
@@ -204,6 +205,7 @@ static risq_status solve(solver *s)
     risq_context *context = s->context;
     int64_t solved = s->walk.solved, steps = 0;
     int64_t most_steps = 100 + 2 * (int64_t)sqrt((double)s->islands->sizes[0]);
+    TRY(HOST_SCRATCH(context, s->piece_sums, (int64_t)s->pieces * 2 * s->width * (s->width + 1)));
     TRY(HOST_SCRATCH(context, s->volumes, solved));
     TRY(HOST_SCRATCH(context, s->roughness, solved));
     TRY(HOST_SCRATCH(context, s->filters, solved));

@@ -136,6 +136,8 @@ risq_status mean_products(risq_context *context, const product_terms *terms, dou
     square_place place = {.pitch = size, .factor = 1 / total_weight};
     TRY(ZEROED_SCRATCH(context, place.corner, size * size));
     TRY(add_products(context, terms, (row_sample){.step = 1}, &place, 1));
+    /* Fresh pages fault now, while a card is still at work. */
+    memset(products, 0, (size_t)(size * size) * sizeof *products);
     TRY(DOWNLOAD(context, products, place.corner, size * size));
     scope_close(context, mark);
     return RISQ_OK;

@@ -27,9 +27,9 @@ risq_status decompose_symmetric(risq_context *context, double *matrix, int32_t s
                                 double *values);
 
 /* The greatest `count` eigenvalues of a matrix that has no negative ones, descending, and their
- * vectors, one a row. */
-risq_status decompose_leading(risq_context *context, const double *matrix, int32_t size,
-                              int32_t count, double *values, double *vectors);
+ * vectors, one a row. It works within the matrix, and puts it back. */
+risq_status decompose_leading(risq_context *context, double *matrix, int32_t size, int32_t count,
+                              double *values, double *vectors);
 
 /* Replaces any square matrix by its right singular vectors, one a row, in the descending order of
  * their `values`. */

@@ -40,9 +40,10 @@ VECTORIZED static void bisect(const tridiagonal *t, double bound, int first, dou
     }
 }
 
-/* Ascending. Inverse iteration can fail where eigenvalues crowd together, and `is_done` tells. */
-static risq_status decompose_some(risq_context *context, const tridiagonal *t, int count,
-                                  double *values, double *vectors, bool *is_done)
+/* Ascending. Inverse iteration can fail where eigenvalues crowd together, and `is_done` tells.
+ * `scale` keeps the squares in range. */
+static risq_status decompose_some(risq_context *context, const tridiagonal *t, double scale,
+                                  int count, double *values, double *vectors, bool *is_done)
 {
     const openblas *blas;
     const int *size = &t->size;
@@ -56,6 +57,8 @@ static risq_status decompose_some(risq_context *context, const tridiagonal *t, i
     blas->dsytrd("L", size, t->reflectors, size, t->diagonal, t->beside, t->factors, reals,
                  &real_count, &fault, 1);
     for (int i = 0; i < *size; i++) {
+        t->diagonal[i] *= scale;
+        t->beside[i] *= scale;
         double reach = fabs(t->diagonal[i]) + fabs(t->beside[i]) + (i ? fabs(t->beside[i - 1]) : 0);
         bound = MAX(bound, reach);
         blocks[i] = 1;
@@ -65,6 +68,8 @@ static risq_status decompose_some(risq_context *context, const tridiagonal *t, i
     blas->dstein(size, t->diagonal, t->beside, &count, values, blocks, size, vectors, size, reals,
                  integers, failures, &fault);
     *is_done = fault == 0;
+    for (int i = 0; i < count; i++)
+        values[i] /= scale;
     blas->dormtr("L", "L", "N", size, &count, t->reflectors, size, t->factors, vectors, size, reals,
                  &real_count, &fault, 1, 1, 1);
     return RISQ_OK;
@@ -85,36 +90,58 @@ static bool are_orthogonal(const double *vectors, int64_t count, int64_t size)
     return true;
 }
 
-risq_status decompose_leading(risq_context *context, const double *matrix, int32_t size,
-                              int32_t count, double *values, double *vectors)
+/* LAPACK leaves the items before the diagonal alone. */
+static void restore(double *matrix, int64_t size, const double *diagonal)
+{
+    for (int64_t i = 0; i < size; i++) {
+        matrix[i * size + i] = diagonal[i];
+        for (int64_t j = i + 1; j < size; j++)
+            matrix[i * size + j] = matrix[j * size + i];
+    }
+}
+
+/* Ascending. `values` has LANES spare items. */
+static risq_status try_some(risq_context *context, double *matrix, int32_t size, int32_t count,
+                            double *values, double *vectors, bool *is_done)
+{
+    tridiagonal t = {.size = size, .reflectors = matrix};
+    double *diagonal, greatest = DBL_MIN;
+    TRY(HOST_SCRATCH(context, diagonal, size));
+    TRY(HOST_SCRATCH(context, t.diagonal, size));
+    TRY(HOST_SCRATCH(context, t.beside, size));
+    TRY(HOST_SCRATCH(context, t.factors, size));
+    for (int64_t i = 0; i < size; i++) {
+        diagonal[i] = matrix[i * size + i];
+        greatest = MAX(greatest, diagonal[i]);
+    }
+    if (greatest == DBL_MIN)
+        return RISQ_OK;
+    TRY(decompose_some(context, &t, ldexp(1, -ilogb(greatest)), count, values, vectors, is_done));
+    *is_done = *is_done && are_orthogonal(vectors, count, size);
+    restore(matrix, size, diagonal);
+    return RISQ_OK;
+}
+
+risq_status decompose_leading(risq_context *context, double *matrix, int32_t size, int32_t count,
+                              double *values, double *vectors)
 {
     scope_mark mark = scope_open(context);
-    int64_t cells = (int64_t)size * size, last = count - 1;
-    tridiagonal t = {.size = size};
-    double *ascending, *rows, greatest = 0, scale = 1;
+    int64_t last = count - 1;
+    double *ascending, *rows;
     bool is_done = false;
-    TRY(HOST_SCRATCH(context, t.reflectors, cells));
     TRY(HOST_SCRATCH(context, ascending, size + LANES));
-    for (int64_t i = 0; i < size; i++)
-        greatest = MAX(greatest, matrix[i * size + i]);
-    if (size >= LEAST_SIZE && count <= size / LEAST_RATIO && greatest > DBL_MIN) {
-        TRY(HOST_SCRATCH(context, t.diagonal, size));
-        TRY(HOST_SCRATCH(context, t.beside, size));
-        TRY(HOST_SCRATCH(context, t.factors, size));
+    if (size >= LEAST_SIZE && count <= size / LEAST_RATIO) {
         TRY(HOST_SCRATCH(context, rows, (int64_t)count * size));
-        scale = ldexp(1, -ilogb(greatest));
-        for (int64_t i = 0; i < cells; i++)
-            t.reflectors[i] = matrix[i] * scale;
-        TRY(decompose_some(context, &t, count, ascending, rows, &is_done));
+        TRY(try_some(context, matrix, size, count, ascending, rows, &is_done));
     }
-    if (!is_done || !are_orthogonal(rows, count, size)) {
-        rows = memcpy(t.reflectors, matrix, (size_t)cells * sizeof *matrix);
+    if (!is_done) {
+        TRY(HOST_SCRATCH(context, rows, (int64_t)size * size));
+        memcpy(rows, matrix, (size_t)size * (size_t)size * sizeof *matrix);
         TRY(decompose_symmetric(context, rows, size, ascending));
         last = size - 1;
-        scale = 1;
     }
     for (int64_t i = 0; i < count; i++) {
-        values[i] = ascending[last - i] / scale;
+        values[i] = ascending[last - i];
         memcpy(vectors + i * size, rows + (last - i) * size, (size_t)size * sizeof *vectors);
     }
     scope_close(context, mark);

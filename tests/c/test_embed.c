@@ -108,6 +108,38 @@ static risq_status all_components_give_the_rows_back(risq_context *context, risq
     return RISQ_OK;
 }
 
+/* Row i has 1 + i % 4 in column i % 4, so the columns are at right angles. */
+static risq_status a_sparse_tables_columns_are_its_axes(risq_context *context, risq_context *caller)
+{
+    enum { ENTRIES = 2400, COLUMNS = 4 };
+    int32_t parts[3][ENTRIES + 1];
+    risq_column *columns[3];
+    risq_frame *table;
+    risq_model *model;
+    const risq_frame *values;
+    for (int i = 0; i <= ENTRIES; i++) {
+        parts[0][i] = i;
+        parts[1][i] = i % COLUMNS;
+        parts[2][i] = 1 + i % COLUMNS;
+    }
+    for (int i = 0; i < 3; i++) {
+        CHECK_OK(risq_column_create(caller, RISQ_INT32, parts[i], NULL, ENTRIES + (i == 0),
+                                    &columns[i]));
+        TRY(keep(context, columns[i]));
+    }
+    CHECK_OK(
+        risq_frame_from_csr(caller, columns[0], columns[1], columns[2], COLUMNS, NULL, 0, &table));
+    TRY(keep(context, table));
+    const risq_examples examples = {.size = sizeof examples, .features = table};
+    CHECK_OK(risq_model_fit(caller, "truncated_svd", NULL, &examples, &model));
+    TRY(keep(context, model));
+    TRY(matrix_of(context, caller, model, "singular_values", &values));
+    for (int i = 0; i < 2; i++)
+        CHECK(fabs(cell_of(values, 0, i) - (COLUMNS - i) * sqrt((double)ENTRIES / COLUMNS)) <
+              1e-10);
+    return RISQ_OK;
+}
+
 static risq_status the_rough_power_is_near(risq_context *context, risq_context *caller)
 {
     (void)caller;
@@ -243,9 +275,10 @@ static risq_status altered_files_are_refused_or_safe(risq_context *context, risq
 int main(void)
 {
     static const test tests[] = {
-        TEST(components_are_singular_vectors), TEST(all_components_give_the_rows_back),
-        TEST(the_rough_power_is_near),         TEST(a_layout_keeps_clusters_and_its_bits),
-        TEST(any_allocation_may_fail),         TEST(altered_files_are_refused_or_safe),
+        TEST(components_are_singular_vectors),      TEST(all_components_give_the_rows_back),
+        TEST(a_sparse_tables_columns_are_its_axes), TEST(the_rough_power_is_near),
+        TEST(a_layout_keeps_clusters_and_its_bits), TEST(any_allocation_may_fail),
+        TEST(altered_files_are_refused_or_safe),
     };
     return run_tests(tests, COUNT_OF(tests));
 }

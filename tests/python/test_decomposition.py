@@ -208,6 +208,14 @@ def test_pca_centres_a_sparse_table(shape, solver, device):
     assert_same_fit(ours, exact(X.toarray(), 5), X)
 
 
+def test_a_sparse_table_with_full_and_empty_columns(device):
+    X = table(1500, 8)
+    X[:, [0, 4, 7]] = 0
+    X[np.abs(X) < 0.3] = 0
+    assert_same_fit(risq.PCA(3, device=device).fit(sparse.csr_array(X)), exact(X, 3), X)
+    assert not risq.PCA(2, device=device).fit_transform(sparse.csr_array((5, 4))).any()
+
+
 def test_a_sparse_table_too_large_to_be_dense(device):
     rows = 100_000
     places = np.random.default_rng(0).zipf(1.5, rows) % 60_000

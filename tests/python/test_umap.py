@@ -168,7 +168,7 @@ def test_a_given_start_is_scaled_and_a_rate_of_0_keeps_it(device):
     assert_allclose(embedding, 10 * (start - start.min(0)) / np.ptp(start, axis=0), atol=2e-4)
 
 
-@pytest.mark.parametrize("count", [2, 3, 6])
+@pytest.mark.parametrize("count", [1, 2, 3, 6, 12, 17])
 def test_a_seed_gives_one_layout_on_any_device_and_threads(count, device):
     X = np.vstack([cloud(900, 30), cloud(300, 30, seed=1) + 50]).astype(np.float32)
     first, again, other = (
