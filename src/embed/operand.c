@@ -209,7 +209,8 @@ static risq_status multiply_dense(risq_context *context, multiply_dense_args arg
 static risq_status multiply_sparse(risq_context *context, const operand *table,
                                    const double *factors, real_matrix product)
 {
-    multiply_sparse_args args = {.lines = table->by_row, .factors = factors, .product = product};
+    multiply_sparse_args args = {
+        .lines = table->by_row, .entries = table->entries, .factors = factors, .product = product};
     if (table->is_centred) {
         multiply_dense_args shifts = {.table = {factors, operand_width(table), product.width, true},
                                       .is_transposed = true,

@@ -50,6 +50,7 @@ enum { RUN_ENTRIES = 256 };
 /* Centring would fill the table, so its effect, scale * shift, is taken from the product. */
 typedef struct multiply_sparse_args {
     sparse_lines lines;
+    int64_t entries;
     const double *factors;
     const double *scales; /* for each line; NULL for 1 */
     const double *shifts; /* for each of the product's columns; NULL for 0 */
@@ -82,7 +83,7 @@ PORTABLE void add_entries(const multiply_sparse_args *args, int64_t begin, int64
     int64_t width = args->product.width;
     for (int64_t entry = begin; entry < end; entry++) {
         const double *factors = args->factors + lines->places[entry] * width + column;
-        int64_t later = lines->places[MIN(entry + AHEAD, end - 1)] * width + column;
+        int64_t later = lines->places[MIN(entry + AHEAD, args->entries - 1)] * width + column;
         for (int64_t i = 0; i < count; i += LINE_ITEMS)
             prefetch(args->factors + later + i);
         for (int64_t i = 0; i < count; i++)
