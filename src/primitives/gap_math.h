@@ -21,12 +21,15 @@ typedef struct gap_side {
     double factor;
 } gap_side;
 
+PORTABLE double side_cell(gap_side side, int32_t column)
+{
+    return side.is_double ? ((const double *)side.cells)[column]
+                          : ((const float *)side.cells)[column];
+}
+
 PORTABLE double gap_term(gap_side a, gap_side b, risq_distance distance, int32_t column)
 {
-    double left =
-        a.is_double ? ((const double *)a.cells)[column] : ((const float *)a.cells)[column];
-    double right =
-        b.is_double ? ((const double *)b.cells)[column] : ((const float *)b.cells)[column];
+    double left = side_cell(a, column), right = side_cell(b, column);
     double difference = distance == RISQ_COSINE ? left * a.factor - right * b.factor : left - right;
     return distance == RISQ_MANHATTAN ? fabs(difference) : difference * difference;
 }
@@ -49,9 +52,8 @@ PORTABLE double sum_gap_terms(gap_side a, gap_side b, risq_distance distance, in
 PORTABLE gap_side side_of(const point_set *set, int64_t row)
 {
     const real_matrix *matrix = &set->matrix;
-    int64_t first =
-        row * matrix->width * (int64_t)(matrix->is_double ? sizeof(double) : sizeof(float));
-    gap_side side = {(const char *)matrix->values + first, matrix->is_double, 1};
+    gap_side side = {(const char *)matrix->values + row * bytes_in_row(matrix), matrix->is_double,
+                     1};
     if (set->distance == RISQ_COSINE)
         side.factor = set->inverse_lengths[row];
     return side;

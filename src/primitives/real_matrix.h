@@ -22,6 +22,11 @@ PORTABLE double matrix_at(const real_matrix *matrix, int64_t row, int32_t column
     return matrix_cell(matrix, matrix->is_double, row * matrix->width + column);
 }
 
+PORTABLE int64_t bytes_in_row(const real_matrix *matrix)
+{
+    return matrix->width * (int64_t)(matrix->is_double ? sizeof(double) : sizeof(float));
+}
+
 /* For the op that fills it. */
 PORTABLE void set_matrix_cell(const real_matrix *matrix, int64_t at, double value)
 {

@@ -56,16 +56,18 @@ PORTABLE uint16_t *sketch_chunk(const sketch *s, int64_t place, int32_t chunk)
            place % TILE_PLACES * CHUNK_COLUMNS;
 }
 
-enum { HALF_SHIFT = 13, HALF_BIAS = 112 << 10, HALF_SIGN = 0x8000 };
+enum { HALF_SHIFT = 13, HALF_BIAS = 112 << 10, HALF_SIGN = 0x8000, LEAST_NORMAL_HALF = 1 << 10 };
+#define LARGEST_HALF 65504.0
 
 /* It saturates, and makes no subnormal number. */
-PORTABLE uint16_t round_to_half(double value)
+PORTABLE uint32_t round_to_half(double value)
 {
-    float size = (float)MIN(fabs(value), 65504);
+    float narrow = (float)MAX(MIN(value, LARGEST_HALF), -LARGEST_HALF);
     uint32_t bits;
-    memcpy(&bits, &size, sizeof bits);
-    bits = ((bits + (1 << (HALF_SHIFT - 1))) >> HALF_SHIFT) - HALF_BIAS;
-    return size < 0x1p-14F ? 0 : (uint16_t)(bits | (value < 0 ? HALF_SIGN : 0));
+    memcpy(&bits, &narrow, sizeof bits);
+    int32_t size = (int32_t)((bits & ~FLOAT_SIGN_BIT) + (1 << (HALF_SHIFT - 1))) >> HALF_SHIFT;
+    uint32_t half = (uint32_t)(size - HALF_BIAS) | (bits >> 16 & HALF_SIGN);
+    return size - HALF_BIAS < LEAST_NORMAL_HALF ? 0 : half;
 }
 
 PORTABLE float widen_half(uint32_t half)
@@ -118,32 +120,74 @@ typedef struct draw_sketch_args {
     int64_t count; /* places, with the padding */
 } draw_sketch_args;
 
+enum { RUN_CELLS = 8, ROWS_AHEAD = 4 };
+
+PORTABLE int32_t row_in_place(const draw_sketch_args *args, int64_t place)
+{
+    int64_t item = args->step > 1 ? place * args->step % args->made.count : place;
+    return args->rows ? args->rows[item] : (int32_t)item;
+}
+
+PORTABLE void prefetch_row(const real_matrix *matrix, int64_t row)
+{
+    enum { MOST_BYTES = 8 * CACHE_LINE };
+    int64_t size = bytes_in_row(matrix);
+    for (int64_t at = 0; at < MIN(size + CACHE_LINE - 1, MOST_BYTES); at += CACHE_LINE)
+        prefetch((const char *)matrix->values + row * size + MIN(at, size - 1));
+}
+
 typedef struct __attribute__((aligned(16))) half_run {
-    uint16_t cells[8];
+    uint16_t cells[RUN_CELLS];
 } half_run;
+
+/* Of a row, less the centre; 0 past `width`. The usual cases are apart, for vector instructions. */
+PORTABLE void centre_run(const sketch *s, gap_side row, int32_t first, int32_t width,
+                         double *values)
+{
+    const double *centre = s->origin.centre + first;
+    if (first + RUN_CELLS > width) {
+        for (int i = 0; i < RUN_CELLS; i++)
+            values[i] = first + i < width ? side_cell(row, first + i) * row.factor - centre[i] : 0;
+    } else if (row.is_double) {
+        for (int i = 0; i < RUN_CELLS; i++)
+            values[i] = ((const double *)row.cells + first)[i] * row.factor - centre[i];
+    } else {
+        for (int i = 0; i < RUN_CELLS; i++)
+            values[i] = ((const float *)row.cells + first)[i] * row.factor - centre[i];
+    }
+}
 
 PORTABLE void draw_sketch_row(const draw_sketch_args *args, int64_t place)
 {
     const sketch *s = &args->made;
     bool is_there = place < s->count, is_manhattan = s->set.distance == RISQ_MANHATTAN;
-    int64_t item = is_there && args->step > 1 ? place * args->step % s->count : place;
-    int32_t row = !is_there ? -1 : (args->rows ? args->rows[item] : (int32_t)item);
+    int32_t row = is_there ? row_in_place(args, place) : -1;
     int32_t width = is_there ? s->set.matrix.width : 0;
-    double scale = *s->origin.scale, square = 0, error = 0;
-    for (int32_t first = 0; first < s->chunks * CHUNK_COLUMNS; first += sizeof(half_run) / 2) {
+    gap_side side = side_of(&s->set, MAX(row, 0));
+    if (args->step > 1)
+        prefetch_row(&s->set.matrix, row_in_place(args, place + ROWS_AHEAD));
+    double scale = *s->origin.scale, squares[RUN_CELLS] = {0}, errors[RUN_CELLS] = {0};
+    for (int32_t first = 0; first < s->chunks * CHUNK_COLUMNS; first += RUN_CELLS) {
         half_run run = {{0}};
-        UNROLL
-        for (int i = 0; i < COUNT_OF(run.cells); i++) {
-            if (first + i >= width)
-                continue;
-            double value =
-                (point_cell(&s->set, row, first + i) - s->origin.centre[first + i]) * scale;
-            run.cells[i] = round_to_half(value);
-            double rounded = widen_half(run.cells[i]), lost = fabs(value - rounded);
-            square += rounded * rounded;
-            error += is_manhattan ? lost : lost * lost;
+        double values[RUN_CELLS];
+        uint32_t halves[RUN_CELLS];
+        if (first < width) {
+            centre_run(s, side, first, width, values);
+            for (int i = 0; i < RUN_CELLS; i++) {
+                halves[i] = round_to_half(values[i] * scale);
+                double rounded = widen_half(halves[i]), lost = fabs(values[i] * scale - rounded);
+                squares[i] += rounded * rounded;
+                errors[i] += lost * (is_manhattan ? 1 : lost);
+            }
+            for (int i = 0; i < RUN_CELLS; i++)
+                run.cells[i] = (uint16_t)halves[i];
         }
         *(half_run *)(sketch_chunk(s, place, first / CHUNK_COLUMNS) + first % CHUNK_COLUMNS) = run;
+    }
+    double square = 0, error = 0;
+    for (int i = 0; i < RUN_CELLS; i++) {
+        square += squares[i];
+        error += errors[i];
     }
     error = is_manhattan ? error : sqrt(error);
     s->rows[place] = row;
