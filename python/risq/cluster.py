@@ -63,7 +63,8 @@ class KMeans(Clusterer, Projecting):
                 f"algorithm={algorithm!r:.80} is not offered: Lloyd's finds the same clusters. "
                 "Leave algorithm out."
             )
-        if callable(self.init) or (isinstance(self.init, str) and self.init == "given"):
+        is_unnamed = isinstance(self.init, str) and self.init == "given"
+        if self.init is None or callable(self.init) or is_unnamed:
             raise InputError('init must be "k-means++", "random" or an array of centres')
         if options["n_init"] == 0:
             raise InputError('n_init must be "auto", or 1 or more')

@@ -13,6 +13,7 @@ from risq._examples import Examples, require_labels
 from risq._matrix_model import MatrixModel, Unlabelled
 from risq._native import Handle, create, ffi, lib, operation, real_number, receiving, whole_number
 from risq._options import checked_flag
+from risq._progress import on_terminal
 from risq.errors import InputError
 from risq.estimator import Classifier, Regressor, keep_parameters
 from risq.frame import Column, Frame, array_of, package_of
@@ -26,8 +27,6 @@ class Neighbors(MatrixModel):
 
     _kind = "neighbors"
     _task: ClassVar[str]
-
-    n_neighbors: int
 
     def _model_options(self) -> dict[str, object]:
         return with_distance(super()._model_options()) | {"task": self._task}
@@ -44,7 +43,11 @@ class Neighbors(MatrixModel):
 
     def _search(self, function: Any, X: object, size: float, second: str) -> tuple[Frame, Handle]:
         model = self._fitted
-        with operation(self.device, self.n_jobs), receiving(second) as (place, received):
+        with (
+            operation(self.device, self.n_jobs),
+            on_terminal(),
+            receiving(second) as (place, received),
+        ):
             queries = ffi.NULL if X is None else self._read(X)[1]
 
             def search(context: Handle, first: Handle) -> Any:
@@ -54,10 +57,9 @@ class Neighbors(MatrixModel):
         return Frame._wrap(found), received[0]
 
     def _nearest(self, X: object, n_neighbors: int | None) -> tuple[Frame, Frame]:
-        count = self.n_neighbors if n_neighbors is None else n_neighbors
-        if whole_number(count, "n_neighbors") == 0:
+        if n_neighbors is not None and whole_number(n_neighbors, "n_neighbors") == 0:
             raise InputError("n_neighbors must be 1 or more, not 0")
-        rows, distances = self._search(lib.risq_neighbors_find, X, count, "frame")
+        rows, distances = self._search(lib.risq_neighbors_find, X, n_neighbors or 0, "frame")
         return Frame._wrap(distances), rows
 
     def kneighbors(
@@ -103,8 +105,6 @@ class NearestNeighbors(Unlabelled, Neighbors):
 
     _task = "search"
 
-    radius: float
-
     def __init__(
         self,
         *,
@@ -119,7 +119,8 @@ class NearestNeighbors(Unlabelled, Neighbors):
         keep_parameters(locals())
 
     def _within(self, X: object, radius: float | None) -> tuple[Frame, Handle]:
-        size = real_number(self.radius if radius is None else radius, "radius")
+        usual = _model.options_of(self._fitted)["radius"]
+        size = real_number(usual if radius is None else radius, "radius")
         return self._search(lib.risq_neighbors_within, X, size, "column")
 
     def radius_pairs(self, X: object = None, radius: float | None = None) -> Frame:

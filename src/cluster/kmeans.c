@@ -42,26 +42,43 @@ static risq_status take_centres(lloyd *l, const dense_matrix *centres)
     return plan_pair_job(l->context, &l->sketched, &drawn, 1, &l->assign.pairs);
 }
 
+/* Enough limbs that the smallest term keeps all its bits beside the largest. */
+static int32_t limbs_for(const lloyd *l, magnitudes terms)
+{
+    bool is_narrow = !l->move.points.is_double && !l->move.weights.given.values;
+    int whole_bits = FIXED_BITS - bit_length((uint64_t)l->points->rows);
+    int spanned = (int)(bits_of(terms.largest) >> 52) - (int)(bits_of(terms.least) >> 52);
+    int wanted = spanned + (is_narrow ? FLT_MANT_DIG : DBL_MANT_DIG) - whole_bits;
+    return 1 + (int32_t)MIN(ceiling_division(MAX(wanted, 0), LIMB_BITS), MOST_SUM_LIMBS - 1);
+}
+
 static risq_status scale_sums(lloyd *l)
 {
-    double largest;
-    TRY(largest_weighted(l->context, &l->move.weights, l->move.points, &largest));
-    l->move.sums.cell_scale = summing_scale(&l->move.weights, largest);
-    l->move.sums.weight_scale = summing_scale(&l->move.weights, 1);
+    const row_weights *weights = &l->move.weights;
+    cluster_sums *sums = &l->move.sums;
+    magnitudes cells, ones = {1, 1};
+    TRY(span_weighted(l->context, weights, l->move.points, &cells));
+    if (weights->given.values)
+        TRY(span_weighted(l->context, weights, (real_matrix){.rows = weights->rows, .width = 1},
+                          &ones));
+    sums->cell_scale = summing_scale(weights, cells.largest);
+    sums->weight_scale = summing_scale(weights, ones.largest);
+    sums->limbs = MAX(limbs_for(l, cells), limbs_for(l, ones));
     return SCRATCH(l->context, l->move.counted, l->points->rows);
 }
 
 /* With nothing counted, and every label `label`: 0 or -1. */
 static risq_status begin_clusters(lloyd *l, int64_t clusters, int label)
 {
-    enum { CELLS_OF_ALL_COPIES = 1 << 22 };
+    enum { CELLS_OF_ALL_COPIES = 1 << 23 };
     risq_context *context = l->context;
     cluster_sums *sums = &l->move.sums;
     dense_matrix centres;
-    int64_t width = l->points->width, cells = clusters * (width + 1);
+    int64_t width = l->points->width, cells = clusters * (width + 1) * sums->limbs;
     TRY(matrix_allocate(context, l->points->type, clusters, width, &centres));
     TRY(fill_memory(context, centres.cells, 0, centres.storage->size));
     TRY(take_centres(l, &centres));
+    l->assign.pairs.stage = NULL;
     sums->clusters = (int32_t)clusters;
     sums->width = (int32_t)width;
     sums->copies = (int32_t)MAX(MIN(context->on.threads, CELLS_OF_ALL_COPIES / cells), 1);

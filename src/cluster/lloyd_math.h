@@ -37,17 +37,14 @@ PORTABLE void assign_rows_end(const assign_rows_args *args, const seeker *self)
     args->gaps[self->row] = self->reach;
 }
 
-/* A fixed-point number, with no carry between its parts. */
-typedef struct fixed_sum {
-    int64_t whole;
-    int64_t fraction;
-} fixed_sum;
-
-#define FRACTION_SCALE 0x1p31
+/* A sum is a whole part and some fractions, each 2^LIMB_BITS times finer, with no carries. */
+enum { LIMB_BITS = 31, MOST_SUM_LIMBS = 32 };
+#define LIMB_SCALE 0x1p31
 
 /* Threads add to different copies of the sums. After its columns a cluster has its weight. */
 typedef struct cluster_sums {
-    fixed_sum *cells; /* [copy][cluster][width + 1] */
+    int64_t *cells; /* [copy][cluster][limb][width + 1] */
+    int32_t limbs;
     int32_t copies;
     int32_t clusters;
     int32_t width;
@@ -55,9 +52,9 @@ typedef struct cluster_sums {
     double weight_scale;
 } cluster_sums;
 
-PORTABLE fixed_sum *sums_of(const cluster_sums *sums, int64_t copy, int64_t cluster)
+PORTABLE int64_t *sums_of(const cluster_sums *sums, int64_t copy, int64_t cluster)
 {
-    return sums->cells + (copy * sums->clusters + cluster) * (sums->width + 1);
+    return sums->cells + (copy * sums->clusters + cluster) * sums->limbs * (sums->width + 1);
 }
 
 /* Brings the sums up to date: each row that is counted under another label than its own moves. */
@@ -69,25 +66,31 @@ typedef struct move_rows_args {
     int32_t *counted; /* -1 for nowhere */
 } move_rows_args;
 
-PORTABLE fixed_sum term_of(const move_rows_args *args, int64_t row, double weight, int32_t column)
+PORTABLE double term_of(const move_rows_args *args, int64_t row, double weight, int32_t column)
 {
-    double term = column < args->sums.width
-                      ? weight * matrix_at(&args->points, row, column) * args->sums.cell_scale
-                      : weight * args->sums.weight_scale;
-    int64_t whole = (int64_t)term;
-    const fixed_sum made = {whole, (int64_t)((term - (double)whole) * FRACTION_SCALE)};
-    return made;
+    return column < args->sums.width
+               ? weight * matrix_at(&args->points, row, column) * args->sums.cell_scale
+               : weight * args->sums.weight_scale;
+}
+
+/* Leaves the rest of the term, in the units of the next limb. */
+PORTABLE int64_t take_limb(double *term)
+{
+    int64_t limb = (int64_t)*term;
+    *term = (*term - (double)limb) * LIMB_SCALE;
+    return limb;
 }
 
 PORTABLE double read_sum(const cluster_sums *sums, int64_t cluster, int32_t column)
 {
-    fixed_sum total = {0, 0};
-    for (int32_t copy = 0; copy < sums->copies; copy++) {
-        total.whole += sums_of(sums, copy, cluster)[column].whole;
-        total.fraction += sums_of(sums, copy, cluster)[column].fraction;
+    double total = 0;
+    for (int64_t limb = sums->limbs - 1; limb >= 0; limb--) {
+        int64_t part = 0;
+        for (int32_t copy = 0; copy < sums->copies; copy++)
+            part += sums_of(sums, copy, cluster)[limb * (sums->width + 1) + column];
+        total = total / LIMB_SCALE + (double)part;
     }
-    return ((double)total.whole + (double)total.fraction / FRACTION_SCALE) /
-           (column < sums->width ? sums->cell_scale : sums->weight_scale);
+    return total / (column < sums->width ? sums->cell_scale : sums->weight_scale);
 }
 
 /* The centres' squared moves, in units of which the tolerance is SHIFT_ALLOWED; and how many have

@@ -30,20 +30,21 @@ CPU_PAIR_OP(label_edges)
 VECTORIZED static void move_range(const void *opaque, int64_t begin, int64_t end, int thread)
 {
     const move_rows_args args = *(const move_rows_args *)opaque;
+    int64_t stride = args.sums.width + 1;
     for (int64_t row = begin; row < end; row++) {
         int32_t from = args.counted[row], to = args.labels[row];
         if (from == to)
             continue;
         double weight = relative_weight(&args.weights, row);
-        fixed_sum *added = sums_of(&args.sums, thread, to);
-        fixed_sum *taken = from < 0 ? NULL : sums_of(&args.sums, thread, from);
-        for (int32_t column = 0; column <= args.sums.width; column++) {
-            fixed_sum term = term_of(&args, row, weight, column);
-            added[column].whole += term.whole;
-            added[column].fraction += term.fraction;
-            if (taken) {
-                taken[column].whole -= term.whole;
-                taken[column].fraction -= term.fraction;
+        int64_t *added = sums_of(&args.sums, thread, to);
+        int64_t *taken = from < 0 ? NULL : sums_of(&args.sums, thread, from);
+        for (int32_t column = 0; column < stride; column++) {
+            double term = term_of(&args, row, weight, column);
+            for (int64_t at = column; at < args.sums.limbs * stride; at += stride) {
+                int64_t limb = take_limb(&term);
+                added[at] += limb;
+                if (taken)
+                    taken[at] -= limb;
             }
         }
         args.counted[row] = to;

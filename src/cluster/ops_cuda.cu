@@ -27,19 +27,12 @@ CUDA_PAIR_OP(find_cores)
 CUDA_PAIR_OP(link_cores)
 CUDA_PAIR_OP(label_edges)
 
-static __device__ void add_term(fixed_sum *sum, fixed_sum term, int64_t sign)
-{
-    atomic_add64((uint64_t *)&sum->whole, sign * term.whole);
-    if (term.fraction)
-        atomic_add64((uint64_t *)&sum->fraction, sign * term.fraction);
-}
-
 /* A warp finds which of its 32 rows have moved, and takes each with a lane a column. */
 static __global__
 __launch_bounds__(ROW_BLOCK) void move_rows_kernel(const __grid_constant__ move_rows_args args)
 {
     int64_t own = thread_row(), copy = own / WARP % args.sums.copies;
-    int lane = threadIdx.x % WARP;
+    int lane = threadIdx.x % WARP, stride = args.sums.width + 1;
     int32_t own_from = own < args.points.rows ? args.counted[own] : 0;
     int32_t own_to = own < args.points.rows ? args.labels[own] : 0;
     if (own_from != own_to)
@@ -50,11 +43,16 @@ __launch_bounds__(ROW_BLOCK) void move_rows_kernel(const __grid_constant__ move_
         int32_t to = __shfl_sync(FULL_WARP, own_to, owner);
         int64_t row = own - lane + owner;
         double weight = relative_weight(&args.weights, row);
-        for (int32_t column = lane; column <= args.sums.width; column += WARP) {
-            fixed_sum term = term_of(&args, row, weight, column);
-            add_term(sums_of(&args.sums, copy, to) + column, term, 1);
-            if (from >= 0)
-                add_term(sums_of(&args.sums, copy, from) + column, term, -1);
+        uint64_t *added = (uint64_t *)sums_of(&args.sums, copy, to);
+        uint64_t *taken = from < 0 ? NULL : (uint64_t *)sums_of(&args.sums, copy, from);
+        for (int32_t column = lane; column < stride; column += WARP) {
+            double term = term_of(&args, row, weight, column);
+            for (int at = column; at < args.sums.limbs * stride && term != 0; at += stride) {
+                int64_t limb = take_limb(&term);
+                atomic_add64(added + at, limb);
+                if (taken)
+                    atomic_add64(taken + at, -limb);
+            }
         }
     }
 }

@@ -117,7 +117,7 @@ static risq_status silhouette(risq_context *context, const risq_frame *features,
                       CELL_SECONDS * (double)s.places * (double)s.places *
                           (double)features->width));
     TRY(frame_move(context, features, context->device, &features));
-    TRY(matrix_of_frame(context, features, NULL, rows, &points));
+    TRY(matrix_of_frame(context, features, &points));
     TRY(make_point_set(context, reals_of(&points), (risq_distance)options->metric, &s.set));
     TRY(number_clusters(context, labels, &s, &bits));
     TRY(sort_by_cluster(context, options, bits, &s));

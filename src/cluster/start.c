@@ -12,6 +12,7 @@ static risq_status make_room(risq_context *context, seeding *s, const sketch *po
     TRY(allocate_sketch(context, &(point_set){.matrix = reals_of(&cells)}, points->origin, count,
                         &candidates));
     TRY(plan_pair_job(context, points, &candidates, 1, &s->pairs));
+    s->pairs.stage = NULL;
     TRY(SCRATCH(context, s->nearer, points->count));
     TRY(SCRATCH(context, s->potentials, points->count + 1));
     TRY(SCRATCH(context, s->gains, (int64_t)GAIN_SLOTS * MOST_CANDIDATES));

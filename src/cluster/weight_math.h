@@ -23,7 +23,8 @@ PORTABLE double summing_scale(const row_weights *weights, double largest)
     return fixed_scale(largest) * power_of_two(-bit_length((uint64_t)weights->rows));
 }
 
-/* The first op finds the largest magnitude of a value times its relative weight. */
+/* The first op finds the largest magnitude of a value times its relative weight, and in lane 1 the
+ * complement of the least but for 0. */
 typedef struct largest_product_args {
     row_weights weights;
     real_matrix values; /* with no values, all 1 */
@@ -45,7 +46,9 @@ PORTABLE double weighted_cell(const largest_product_args *args, int64_t cell)
 
 PORTABLE void largest_product_row(const largest_product_args *args, int64_t cell, uint64_t *lanes)
 {
-    lanes[0] = fold_max(lanes[0], bits_of(fabs(weighted_cell(args, cell))));
+    uint64_t size = bits_of(fabs(weighted_cell(args, cell)));
+    lanes[0] = fold_max(lanes[0], size);
+    lanes[1] = fold_max(lanes[1], size ? ~size : 0);
 }
 
 PORTABLE void sum_products_row(const sum_products_args *args, int64_t cell, uint64_t *lanes)

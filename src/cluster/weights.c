@@ -17,13 +17,13 @@ risq_status weigh_rows(risq_context *context, const risq_column *column, int64_t
     return RISQ_OK;
 }
 
-risq_status largest_weighted(risq_context *context, const row_weights *weights, real_matrix values,
-                             double *largest)
+risq_status span_weighted(risq_context *context, const row_weights *weights, real_matrix values,
+                          magnitudes *span)
 {
     uint64_t lanes[REDUCTION_LANES];
     REDUCE(context, lanes, cluster, largest_product, .weights = *weights, .values = values,
            .count = values.rows * values.width);
-    *largest = real_of(lanes[0]);
+    *span = (magnitudes){lanes[1] ? real_of(~lanes[1]) : 0, real_of(lanes[0])};
     return RISQ_OK;
 }
 
@@ -32,11 +32,11 @@ risq_status weighted_total(risq_context *context, const row_weights *weights, co
 {
     const real_matrix column = {values, weights->rows, 1, true};
     uint64_t lanes[REDUCTION_LANES];
-    double largest;
-    TRY(largest_weighted(context, weights, column, &largest));
+    magnitudes span;
+    TRY(span_weighted(context, weights, column, &span));
     REDUCE(context, lanes, cluster, sum_products, .weights = *weights, .values = column,
-           .scale = fixed_scale(largest), .count = column.rows);
-    *total = total_of_lanes(lanes) / fixed_scale(largest);
+           .scale = fixed_scale(span.largest), .count = column.rows);
+    *total = total_of_lanes(lanes) / fixed_scale(span.largest);
     return RISQ_OK;
 }
 

@@ -9,9 +9,14 @@
 risq_status weigh_rows(risq_context *context, const risq_column *column, int64_t rows,
                        row_weights *weights);
 
-/* The largest magnitude of a cell times its row's relative weight. */
-risq_status largest_weighted(risq_context *context, const row_weights *weights, real_matrix values,
-                             double *largest);
+typedef struct magnitudes {
+    double least; /* but for 0, unless all are */
+    double largest;
+} magnitudes;
+
+/* Of the cells, each times its row's relative weight. */
+risq_status span_weighted(risq_context *context, const row_weights *weights, real_matrix values,
+                          magnitudes *span);
 
 /* Of a value a row, or of 1 for NULL, by relative weights. It does not depend on the order of the
  * rows. */

@@ -62,6 +62,15 @@ risq_status column_take_or_null(risq_context *context, const risq_column *column
     return RISQ_OK;
 }
 
+risq_status frame_add_new(risq_context *context, risq_frame *frame, const char *name,
+                          risq_type type, void *pointer)
+{
+    risq_column *column;
+    TRY(column_allocate(context, type, frame->rows, &column));
+    memcpy(pointer, &column->values->memory, sizeof column->values->memory);
+    return frame_add(context, frame, name, column);
+}
+
 risq_status frame_of_matrix(risq_context *context, risq_type type, int64_t rows, int64_t width,
                             const risq_frame **frame, void **memory)
 {

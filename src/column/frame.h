@@ -26,6 +26,10 @@ risq_status frame_add(risq_context *context, risq_frame *frame, const char *name
 /* The same for a column named by its place: x0, x1 ... */
 risq_status frame_add_numbered(risq_context *context, risq_frame *frame, const risq_column *column);
 
+/* The same for a new column on the current device. `pointer` is set to its values, to be filled. */
+risq_status frame_add_new(risq_context *context, risq_frame *frame, const char *name,
+                          risq_type type, void *pointer);
+
 /* Numbered columns of one row-major matrix on the current device, for an op to fill at `memory`. */
 risq_status frame_of_matrix(risq_context *context, risq_type type, int64_t rows, int64_t width,
                             const risq_frame **frame, void **memory);

@@ -97,7 +97,7 @@ risq_status refuse_text(risq_context *context, const char *column)
 }
 
 static risq_status refuse_bad_cells(risq_context *context, const risq_frame *frame,
-                                    const int32_t *rows, const dense_matrix *matrix)
+                                    const dense_matrix *matrix)
 {
     uint64_t lanes[REDUCTION_LANES];
     REDUCE(context, lanes, column, find_bad_cell, .matrix = reals_of(matrix),
@@ -109,16 +109,13 @@ static risq_status refuse_bad_cells(risq_context *context, const risq_frame *fra
     int size = type_width(matrix->type);
     double stored;
     TRY(download(context, &stored, (const char *)matrix->cells + cell * size, size));
-    if (rows)
-        TRY(DOWNLOAD(context, &row, rows + row, 1));
     float narrow;
     memcpy(&narrow, &stored, sizeof narrow);
     return refuse_cell(context, frame->names[cell % matrix->width], row,
                        matrix->type == RISQ_FLOAT64 ? stored : narrow);
 }
 
-risq_status unchecked_matrix(risq_context *context, const risq_frame *frame, const int32_t *rows,
-                             int64_t count, dense_matrix *made)
+risq_status unchecked_matrix(risq_context *context, const risq_frame *frame, dense_matrix *made)
 {
     if (frame->sparse)
         return FAIL(context, RISQ_INVALID,
@@ -128,14 +125,13 @@ risq_status unchecked_matrix(risq_context *context, const risq_frame *frame, con
     for (int64_t i = 0; i < frame->width; i++)
         if (frame->columns[i]->view.type == RISQ_TEXT)
             return refuse_text(context, frame->names[i]);
-    if (!rows && is_one_matrix(frame)) {
+    if (is_one_matrix(frame)) {
         const risq_column *first = frame->columns[0];
         *made = (dense_matrix){first->values, (void *)first->view.values, first->view.type,
                                frame->rows, frame->width};
     } else {
-        fill_matrix_args args = {.rows = rows};
-        TRY(matrix_allocate(context, real_type_of(frame), rows ? count : frame->rows, frame->width,
-                            made));
+        fill_matrix_args args = {0};
+        TRY(matrix_allocate(context, real_type_of(frame), frame->rows, frame->width, made));
         TRY(upload_views(context, frame, NULL, frame->width, &args.views));
         args.matrix = reals_of(made);
         args.count = ceiling_division(made->rows, FILLED_ROWS) * made->width;
@@ -144,17 +140,16 @@ risq_status unchecked_matrix(risq_context *context, const risq_frame *frame, con
     return RISQ_OK;
 }
 
-risq_status matrix_of_frame(risq_context *context, const risq_frame *frame, const int32_t *rows,
-                            int64_t count, dense_matrix *made)
+risq_status matrix_of_frame(risq_context *context, const risq_frame *frame, dense_matrix *made)
 {
-    TRY(unchecked_matrix(context, frame, rows, count, made));
-    return refuse_bad_cells(context, frame, rows, made);
+    TRY(unchecked_matrix(context, frame, made));
+    return refuse_bad_cells(context, frame, made);
 }
 
 risq_status matrix_copy_of_frame(risq_context *context, const risq_frame *frame, dense_matrix *made)
 {
     dense_matrix read;
-    TRY(matrix_of_frame(context, frame, NULL, 0, &read));
+    TRY(matrix_of_frame(context, frame, &read));
     *made = read;
     if (!is_one_matrix(frame))
         return RISQ_OK;

@@ -42,19 +42,17 @@ bool is_one_matrix(const risq_frame *frame);
 risq_type real_type_of(const risq_frame *frame);
 
 /* A dense frame of numbers on the current device as a matrix of real_type_of, which may be the
- * frame's own memory. `rows` picks `count` of them, or is NULL for all. Refuses null, NaN, infinity
+ * frame's own memory. Refuses null, NaN, infinity
  * and LARGEST_CELL by their column and row. Waits for the device. */
-risq_status matrix_of_frame(risq_context *context, const risq_frame *frame, const int32_t *rows,
-                            int64_t count, dense_matrix *made);
+risq_status matrix_of_frame(risq_context *context, const risq_frame *frame, dense_matrix *made);
 
 /* The same with no check, for a caller whose own first pass finds bad cells. */
-risq_status unchecked_matrix(risq_context *context, const risq_frame *frame, const int32_t *rows,
-                             int64_t count, dense_matrix *made);
+risq_status unchecked_matrix(risq_context *context, const risq_frame *frame, dense_matrix *made);
 
 /* The error for such a cell. */
 risq_status refuse_cell(risq_context *context, const char *column, int64_t row, double value);
 
-/* As matrix_of_frame for all the rows, and never the frame's memory, which its owner may change. */
+/* As matrix_of_frame, but never the frame's memory, which its owner may change. */
 risq_status matrix_copy_of_frame(risq_context *context, const risq_frame *frame,
                                  dense_matrix *made);
 

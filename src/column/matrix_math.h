@@ -12,7 +12,6 @@ enum { FILLED_ROWS = 8 };
 
 typedef struct fill_matrix_args {
     const column_view *views;
-    const int32_t *rows; /* NULL for all */
     real_matrix matrix;
     int64_t count;
 } fill_matrix_args;
@@ -23,7 +22,7 @@ PORTABLE void fill_matrix_row(const fill_matrix_args *args, int64_t item)
     int64_t first = item / matrix->width * FILLED_ROWS, column = item % matrix->width;
     for (int64_t place = first; place < MIN(first + FILLED_ROWS, matrix->rows); place++)
         set_matrix_cell(matrix, place * matrix->width + column,
-                        view_real(&args->views[column], args->rows ? args->rows[place] : place));
+                        view_real(&args->views[column], place));
 }
 
 /* Below this, no sum of squares of differences overflows. */

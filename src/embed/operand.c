@@ -65,7 +65,7 @@ static risq_status read_table(risq_context *context, const risq_frame *frame, bo
     if (frame->sparse)
         return read_sparse(context, frame, made);
     dense_matrix matrix;
-    TRY((checks_dense ? matrix_of_frame : unchecked_matrix)(context, frame, NULL, 0, &matrix));
+    TRY((checks_dense ? matrix_of_frame : unchecked_matrix)(context, frame, &matrix));
     made->table = reals_of(&matrix);
     return RISQ_OK;
 }
@@ -166,7 +166,7 @@ risq_status operand_survey(risq_context *context, const risq_frame *frame, opera
     if (made->is_sparse)
         return survey_sparse(context, made);
     TRY(survey_dense(context, &made->table, ones, made->means, made->variances, &is_usable));
-    return is_usable ? RISQ_OK : matrix_of_frame(context, frame, NULL, 0, &checked);
+    return is_usable ? RISQ_OK : matrix_of_frame(context, frame, &checked);
 }
 
 risq_status variances_beside(risq_context *context, const operand *table, const real_matrix *matrix,

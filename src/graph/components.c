@@ -50,8 +50,8 @@ risq_status add_components(risq_context *context, const arc_lists *lists, const 
 {
     int32_t *components, count;
     uint64_t *sizes, *members;
-    TRY(add_node_column(context, table, name, RISQ_INT32, &components));
-    TRY(add_node_column(context, table, size_name, RISQ_INT64, &sizes));
+    TRY(frame_add_new(context, table, name, RISQ_INT32, &components));
+    TRY(frame_add_new(context, table, size_name, RISQ_INT64, &sizes));
     TRY(find_roots(context, lists, labels, components));
     TRY(renumber_labels(context, components, lists->nodes, &count));
     TRY(ZEROED_SCRATCH(context, members, count));

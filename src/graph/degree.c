@@ -29,9 +29,9 @@ static risq_status degree(risq_context *context, const risq_graph *graph, risq_f
     add_directions_args all = {.count = table->rows};
     int kinds = graph->info.directed ? COUNT_OF(degree_names) : 1;
     for (int i = 0; i < kinds; i++)
-        TRY(add_node_column(context, table, degree_names[i], RISQ_INT32, &all.degrees[i]));
+        TRY(frame_add_new(context, table, degree_names[i], RISQ_INT32, &all.degrees[i]));
     for (int i = 0; i < kinds && graph->info.weighted; i++)
-        TRY(add_node_column(context, table, strength_names[i], RISQ_FLOAT64, &all.strengths[i]));
+        TRY(frame_add_new(context, table, strength_names[i], RISQ_FLOAT64, &all.strengths[i]));
     if (graph->info.directed) {
         TRY(measure(context, &graph->in, false, all.degrees[1], all.strengths[1]));
         TRY(measure(context, &graph->out, false, all.degrees[2], all.strengths[2]));

@@ -145,15 +145,6 @@ risq_status start_node_table(risq_context *context, const risq_graph *graph, ris
     return frame_add(context, *table, "node", graph->ids);
 }
 
-risq_status add_node_column(risq_context *context, risq_frame *table, const char *name,
-                            risq_type type, void *pointer)
-{
-    risq_column *column;
-    TRY(column_allocate(context, type, table->rows, &column));
-    memcpy(pointer, &column->values->memory, sizeof column->values->memory);
-    return frame_add(context, table, name, column);
-}
-
 risq_status find_nodes(risq_context *context, const risq_graph *graph, const risq_column *ids,
                        const int32_t **nodes, int64_t *found)
 {
@@ -214,7 +205,7 @@ static risq_status list_edges(risq_context *context, const risq_graph *graph, ri
     TRY(column_take(context, graph->ids, edges.targets, edges.count, &ids));
     TRY(frame_add(context, table, "target", ids));
     if (edges.weights) {
-        TRY(add_node_column(context, table, "weight", RISQ_FLOAT64, &weights));
+        TRY(frame_add_new(context, table, "weight", RISQ_FLOAT64, &weights));
         TRY(copy_memory(context, weights, edges.weights, edges.count * (int64_t)sizeof *weights));
     }
     return finish_frame_call(context, table, graph->home, result);

@@ -34,10 +34,6 @@ risq_status enter_graph(risq_context *context, const risq_graph *graph);
 /* The same, and makes a frame with the column "node". */
 risq_status start_node_table(risq_context *context, const risq_graph *graph, risq_frame **table);
 
-/* Adds a column, and points `pointer` at its values, for an op to fill. */
-risq_status add_node_column(risq_context *context, risq_frame *table, const char *name,
-                            risq_type type, void *pointer);
-
 /* The node of each of `ids`, which are on any device, or NO_NODE. `found` counts the first kind. */
 risq_status find_nodes(risq_context *context, const risq_graph *graph, const risq_column *ids,
                        const int32_t **nodes, int64_t *found);

@@ -102,7 +102,7 @@ static risq_status pagerank(risq_context *context, const risq_graph *graph,
         TRY(RUN(context, graph, share_out_weights, .lists = graph->in, .strengths = strengths,
                 .fractions = against.weights, .count = against.arcs));
     }
-    TRY(add_node_column(context, table, "pagerank", RISQ_FLOAT64, &update.ranks));
+    TRY(frame_add_new(context, table, "pagerank", RISQ_FLOAT64, &update.ranks));
     TRY(fill_memory(context, update.ranks, 0, table->rows * (int64_t)sizeof *update.ranks));
     TRY(ZEROED_SCRATCH(context, update.received, table->rows));
     TRY(SCRATCH(context, update.offers, table->rows));

@@ -59,8 +59,8 @@ static risq_status triangles(risq_context *context, const risq_graph *graph, ris
     }
     report_triangles_args report = {
         .lists = graph->both, .ranks = ranks, .by_rank = count.triangles, .count = count.nodes};
-    TRY(add_node_column(context, table, "triangles", RISQ_INT64, &report.triangles));
-    TRY(add_node_column(context, table, "clustering", RISQ_FLOAT64, &report.clustering));
+    TRY(frame_add_new(context, table, "triangles", RISQ_INT64, &report.triangles));
+    TRY(frame_add_new(context, table, "clustering", RISQ_FLOAT64, &report.clustering));
     TRY(RUN_WITH(context, graph, report_triangles, &report));
     return finish_frame_call(context, table, graph->home, result);
 }

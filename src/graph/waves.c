@@ -91,7 +91,7 @@ static risq_status cores(risq_context *context, const risq_graph *graph, risq_fr
     risq_frame *table;
     TRY(start_node_table(context, graph, &table));
     advance_wave_args wave = {.lists = graph->both};
-    TRY(add_node_column(context, table, "core", RISQ_INT32, &wave.values));
+    TRY(frame_add_new(context, table, "core", RISQ_INT32, &wave.values));
     TRY(RUN(context, graph, count_neighbours, .lists = wave.lists, .neighbours = wave.values,
             .count = table->rows));
     TRY(run_wave(context, "cores", (wave_state){.step = WAVE_FIND_LEVEL}, &wave));

@@ -69,7 +69,7 @@ static risq_status fit_clusters(risq_context *context, const void *options, cons
     dbscan_result found;
     matrix_fit *fit;
     TRY(require_points(context, set));
-    TRY(matrix_of_frame(context, set->features, NULL, set->features->rows, &points));
+    TRY(matrix_of_frame(context, set->features, &points));
     TRY(fit_dbscan(context, options, &points, set->weights, &found));
     TRY(matrix_fit_create(context, &dbscan_kind, options, &fit));
     *fitted = fit;

@@ -51,7 +51,7 @@ static risq_status evaluate(risq_context *context, const void *fitted, const ris
     kmeans_result found;
     if (request->output != RISQ_OUTPUT_CLASS && request->output != RISQ_OUTPUT_PREDICTION)
         return refuse_output(context, &kmeans_kind, "classes, and distances as its predictions");
-    TRY(matrix_of_frame(context, features, NULL, features->rows, &points));
+    TRY(matrix_of_frame(context, features, &points));
     TRY(matrix_fit_fetch(context, fitted, "centres", &found.centres));
     if (request->output == RISQ_OUTPUT_CLASS) {
         TRY(assign_to_centres(context, &points, NULL, &found));
@@ -80,8 +80,10 @@ static double fit_seconds(const void *settings, int64_t rows, int64_t width)
 }
 
 static risq_status read_centres(risq_context *context, const risq_kmeans_options *options,
-                                const risq_frame *given, int64_t width, dense_matrix *centres)
+                                const risq_frame *given, const dense_matrix *points,
+                                dense_matrix *centres)
 {
+    int64_t width = points->width;
     if (given->rows != options->n_clusters || given->width != width)
         return FAIL(context, RISQ_INVALID,
                     "its shape is (%lld, %lld), and must be that of n_clusters and the features, "
@@ -91,7 +93,14 @@ static risq_status read_centres(risq_context *context, const risq_kmeans_options
     if (options->n_init > 1)
         warn(context, "every start from given centres is the same, so n_init counts as 1");
     TRY(frame_move(context, given, context->device, &given));
-    return matrix_of_frame(context, given, NULL, given->rows, centres);
+    TRY(matrix_of_frame(context, given, centres));
+    const row_weights alike = {.rows = centres->rows};
+    magnitudes span;
+    TRY(span_weighted(context, &alike, reals_of(centres), &span));
+    return points->type == RISQ_FLOAT32 && span.largest > FLT_MAX
+               ? FAIL(context, RISQ_INVALID, "%g is too large for the features' float32",
+                      span.largest)
+               : RISQ_OK;
 }
 
 static risq_status fit_from(risq_context *context, const risq_kmeans_options *options,
@@ -108,9 +117,9 @@ static risq_status fit_from(risq_context *context, const risq_kmeans_options *op
         return FAIL(context, RISQ_INVALID,
                     "there are fewer rows than clusters: n_samples=%lld, n_clusters=%lld",
                     (long long)set->features->rows, (long long)options->n_clusters);
-    TRY(matrix_of_frame(context, set->features, NULL, set->features->rows, &points));
+    TRY(matrix_of_frame(context, set->features, &points));
     if (given)
-        TRY(locate(context, read_centres(context, options, given, points.width, &centres), "init"));
+        TRY(locate(context, read_centres(context, options, given, &points, &centres), "init"));
     TRY(fit_kmeans(context, options, &points, set->weights, given ? &centres : NULL, &best));
     if (!is_finite(best.inertia))
         return FAIL(context, RISQ_INVALID, "the inertia overflows. Scale the weights down.");
@@ -194,7 +203,7 @@ static risq_status measure(risq_context *context, const risq_model *model,
     TRY(choose_device(context, given.features->device,
                       predict_seconds(model->fitted, given.features->rows)));
     TRY(model_read_examples(context, model, &given, &set));
-    TRY(matrix_of_frame(context, set.features, NULL, set.features->rows, &points));
+    TRY(matrix_of_frame(context, set.features, &points));
     TRY(matrix_fit_fetch(context, model->fitted, "centres", &found.centres));
     TRY(assign_to_centres(context, &points, set.weights, &found));
     *inertia = found.inertia;

@@ -75,7 +75,7 @@ static risq_status evaluate(risq_context *context, const void *fitted, const ris
     poll_neighbors_args vote = {
         .weights = (risq_vote_weights)options->weights, .shares = result, .count = features->rows};
     TRY(require_output(context, options->task, request->output));
-    TRY(matrix_of_frame(context, features, NULL, features->rows, &queries));
+    TRY(matrix_of_frame(context, features, &queries));
     TRY(matrix_fit_fetch(context, fitted, "points", &points));
     TRY(matrix_fit_fetch(context, fitted, "labels", &labels));
     TRY(find_nearest(context, &points, &queries, (risq_distance)options->metric,
@@ -187,7 +187,7 @@ static risq_status begin_search(risq_context *context, const risq_model *model,
                       predict_seconds(model->fitted, queries ? queries->rows : points->rows)));
     if (queries) {
         TRY(model_read_features(context, model, queries, &queries));
-        TRY(matrix_of_frame(context, queries, NULL, queries->rows, &s->given));
+        TRY(matrix_of_frame(context, queries, &s->given));
         s->queries = &s->given;
     }
     return matrix_fit_fetch(context, model->fitted, "points", &s->points);

@@ -337,7 +337,7 @@ static risq_status invert(risq_context *context, const risq_model *model,
     TRY(choose_device(context, coordinates->device,
                       predict_seconds(model->fitted, coordinates->rows)));
     TRY(frame_move(context, coordinates, context->device, &moved));
-    TRY(matrix_of_frame(context, moved, NULL, 0, &given));
+    TRY(matrix_of_frame(context, moved, &given));
     TRY(matrix_allocate(context, given.type, given.rows, axes.width, &rows));
     TRY(restore_rows(context, &axes, reals_of(&given), reals_of(&rows)));
     TRY(frame_over_matrix(context, &rows, &result));

@@ -149,7 +149,7 @@ static risq_status evaluate(risq_context *context, const void *fitted, const ris
     dense_matrix rows;
     if (request->output != RISQ_OUTPUT_PREDICTION)
         return refuse_output(context, &umap_kind, "coordinates, as its predictions");
-    TRY(matrix_of_frame(context, features, NULL, 0, &rows));
+    TRY(matrix_of_frame(context, features, &rows));
     TRY(matrix_fit_fetch(context, made, "points", &layout.points));
     TRY(matrix_fit_fetch(context, made, "embedding", &layout.embedding));
     return place_rows(
@@ -198,7 +198,7 @@ static risq_status fit_from(risq_context *context, const void *options,
                     (long long)start->rows, (long long)start->width, (long long)set.features->rows,
                     dimensions);
     TRY(frame_move(context, start, context->device, &start));
-    TRY(locate(context, matrix_of_frame(context, start, NULL, 0, &given), "init"));
+    TRY(locate(context, matrix_of_frame(context, start, &given), "init"));
     TRY(fit_layout(context, made->options, &set, &given, &fitted));
     TRY(model_set_fitted(context, made, fitted));
     return hand_over(context, made, model);

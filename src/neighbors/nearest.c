@@ -64,15 +64,6 @@ risq_status tabulate_nearest(risq_context *context, const dense_matrix *points,
                        found.queries * count * (int64_t)sizeof *found.distances);
 }
 
-static risq_status add_column(risq_context *context, risq_frame *frame, const char *name,
-                              risq_type type, void *pointer)
-{
-    risq_column *column;
-    TRY(column_allocate(context, type, frame->rows, &column));
-    memcpy(pointer, &column->values->memory, sizeof column->values->memory);
-    return frame_add(context, frame, name, column);
-}
-
 /* Stable sorts, from the last key to the first. */
 static risq_status order_pairs(risq_context *context, key_pairs_args *args)
 {
@@ -119,9 +110,9 @@ risq_status find_within(risq_context *context, const dense_matrix *points,
     risq_frame *made;
     TRY(order_pairs(context, &listed));
     TRY(frame_create(context, total, context->device, &made));
-    TRY(add_column(context, made, "query", RISQ_INT64, &listed.queries));
-    TRY(add_column(context, made, "neighbor", RISQ_INT64, &listed.neighbors));
-    TRY(add_column(context, made, "distance", RISQ_FLOAT64, &listed.distances));
+    TRY(frame_add_new(context, made, "query", RISQ_INT64, &listed.queries));
+    TRY(frame_add_new(context, made, "neighbor", RISQ_INT64, &listed.neighbors));
+    TRY(frame_add_new(context, made, "distance", RISQ_FLOAT64, &listed.distances));
     *pairs = made;
     return RUN_WITH(context, neighbors, write_pairs, &listed);
 }

@@ -110,14 +110,23 @@ typedef struct invert_lengths_args {
     int64_t count;
 } invert_lengths_args;
 
-PORTABLE void invert_lengths_row(const invert_lengths_args *args, int64_t row)
+PORTABLE double inverse_length(const real_matrix *matrix, int64_t row, double scale)
 {
     double sum = 0;
-    for (int32_t column = 0; column < args->matrix.width; column++) {
-        double value = matrix_at(&args->matrix, row, column);
+    for (int32_t column = 0; column < matrix->width; column++) {
+        double value = matrix_at(matrix, row, column) * scale;
         sum += value * value;
     }
-    args->inverses[row] = sum > 0 ? 1 / sqrt(sum) : 0;
+    return scale / sqrt(sum);
+}
+
+/* A tiny row is scaled up, or its squares would underflow. */
+PORTABLE void invert_lengths_row(const invert_lengths_args *args, int64_t row)
+{
+    double factor = inverse_length(&args->matrix, row, 1);
+    if (factor > 0x1p400)
+        factor = inverse_length(&args->matrix, row, 0x1p600);
+    args->inverses[row] = is_finite(factor) ? factor : 0;
 }
 
 #endif

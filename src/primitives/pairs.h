@@ -16,10 +16,11 @@
 typedef struct pair_job {
     sketch queries;
     sketch points;
-    int32_t parts;  /* of the points; a query has a seeker for each */
-    int64_t batch;  /* tiles of queries in one run of the op */
-    int64_t first;  /* tile of this run */
-    float *scratch; /* the CPU's */
+    int32_t parts;     /* of the points; a query has a seeker for each */
+    int64_t batch;     /* tiles of queries in one run of the op */
+    int64_t first;     /* tile of this run */
+    float *scratch;    /* the CPU's */
+    const char *stage; /* for reports of progress; NULL if the driver makes its own */
 } pair_job;
 
 /* One query's search of one part of the points. */

@@ -100,7 +100,7 @@ risq_status plan_pair_job(risq_context *context, const sketch *queries, const sk
                           int64_t most_parts, pair_job *job)
 {
     int64_t floats = 0;
-    *job = (pair_job){.queries = *queries, .points = *points};
+    *job = (pair_job){.queries = *queries, .points = *points, .stage = "neighbours"};
     TRY(RUN(context, primitives, plan_pairs, .job = job, .most_parts = most_parts,
             .scratch = &floats));
     return floats ? SCRATCH(context, job->scratch, floats) : RISQ_OK;
@@ -112,5 +112,7 @@ risq_status finish_batch(risq_context *context, pair_job *job)
     if (tiles_in_run(job) <= 0)
         return RISQ_OK;
     TRY(wait_for_device(context));
-    return check_cancelled(context);
+    return job->stage
+               ? report_progress(context, job->stage, job->first * TILE_PLACES, job->queries.count)
+               : check_cancelled(context);
 }

@@ -251,22 +251,92 @@ static risq_status silhouettes_compare_mean_distances(risq_context *context, ris
     return RISQ_OK;
 }
 
+/* Every call that the model's kind has. */
+static risq_status use(risq_context *caller, const risq_model *model, const table *t)
+{
+    const risq_request classes = {.size = sizeof classes, .output = RISQ_OUTPUT_CLASS};
+    const risq_frame *features = t->examples.features;
+    risq_frame *results[5] = {0};
+    risq_column *starts = NULL;
+    bool has_neighbors = strcmp(risq_model_kind(model), "neighbors") == 0;
+    bool has_centres = strcmp(risq_model_kind(model), "kmeans") == 0;
+    risq_status status = risq_model_matrix(caller, model, "labels", &results[0]);
+    if (!status && (has_neighbors || has_centres))
+        status = risq_model_evaluate(caller, model, features, &classes, &results[1]);
+    if (!status && has_centres)
+        status = risq_kmeans_inertia(caller, model, &t->examples, &(double){0});
+    if (!status && has_neighbors)
+        status = risq_neighbors_find(caller, model, NULL, 0, &results[2], &results[3]);
+    if (!status && has_neighbors)
+        status = risq_neighbors_within(caller, model, features, 1, &results[4], &starts);
+    for (int i = 0; i < COUNT_OF(results); i++)
+        risq_frame_free(results[i]);
+    risq_column_free(starts);
+    return status;
+}
+
+static const char *const kinds[] = {"neighbors", "kmeans", "dbscan"};
+
+static risq_status make_tiny_table(risq_context *context, table *t)
+{
+    enum { TINY_ROWS = 9 };
+    risq_column *labels;
+    TRY(make_table(context, TINY_ROWS, 2, 6, t));
+    TRY(column_allocate(context, RISQ_INT32, TINY_ROWS, &labels));
+    for (int row = 0; row < TINY_ROWS; row++)
+        ((int32_t *)labels->values->memory)[row] = row % 2;
+    t->examples.labels = labels;
+    return RISQ_OK;
+}
+
+static risq_status fit_tiny(risq_context *caller, const char *kind, const table *t,
+                            risq_model **model)
+{
+    risq_neighbors_options votes;
+    risq_neighbors_defaults(&votes, sizeof votes);
+    votes.task = RISQ_NEIGHBORS_CLASSIFY;
+    return risq_model_fit(caller, kind, kind == kinds[0] ? &votes : NULL, &t->examples, model);
+}
+
+static risq_status every_allocation_can_fail(risq_context *context, risq_context *caller)
+{
+    table t;
+    if (!is_first_backend(context))
+        return RISQ_OK;
+    TRY(make_tiny_table(context, &t));
+    for (int i = 0; i < COUNT_OF(kinds); i++) {
+        bool has_failed = true;
+        for (int64_t nth = 1; has_failed; nth++) {
+            risq_model *model = NULL;
+            fail_allocation(nth);
+            risq_status status = fit_tiny(caller, kinds[i], &t, &model);
+            status = status ? status : use(caller, model, &t);
+            if (!status && i == 0)
+                status = risq_silhouette(caller, t.examples.features, t.examples.labels, NULL,
+                                         &(double){0}, NULL);
+            has_failed = fail_allocation(0);
+            risq_model_free(model);
+            CHECK(status == (has_failed ? RISQ_OUT_OF_MEMORY : RISQ_OK));
+        }
+    }
+    return RISQ_OK;
+}
+
 /* Whatever loads must be safe to use: the sanitizers' build is the judge of that. */
 static risq_status damage_each_byte(risq_context *context, risq_context *caller, const char *kind,
-                                    const void *options, const table *t)
+                                    const table *t)
 {
     risq_model *model;
     risq_bytes *saved;
     uint8_t *bytes;
     int64_t refused = 0;
-    CHECK_OK(risq_model_fit(caller, kind, options, &t->examples, &model));
+    CHECK_OK(fit_tiny(caller, kind, t, &model));
     TRY(keep(context, model));
     CHECK_OK(risq_model_to_bytes(caller, model, &saved));
     TRY(keep(context, saved));
     int64_t size = risq_bytes_size(saved);
     TRY(HOST_SCRATCH(context, bytes, size));
     for (int64_t at = HEADER_SIZE; at < size; at++) {
-        risq_frame *result;
         memcpy(bytes, risq_bytes_data(saved), (size_t)size);
         bytes[at] ^= at % 2 ? 0x60 : 0x01;
         seal(bytes, size);
@@ -274,8 +344,7 @@ static risq_status damage_each_byte(risq_context *context, risq_context *caller,
             refused++;
             continue;
         }
-        if (risq_model_evaluate(caller, model, t->examples.features, NULL, &result) == RISQ_OK)
-            risq_frame_free(result);
+        (void)use(caller, model, t);
         risq_model_free(model);
     }
     CHECK(refused > size / 4);
@@ -285,29 +354,20 @@ static risq_status damage_each_byte(risq_context *context, risq_context *caller,
 static risq_status damaged_files_are_refused_or_harmless(risq_context *context,
                                                          risq_context *caller)
 {
-    enum { TINY_ROWS = 9 };
     table t;
-    risq_column *labels;
-    risq_neighbors_options votes;
     if (!is_first_backend(context))
         return RISQ_OK;
-    TRY(make_table(context, TINY_ROWS, 2, 6, &t));
-    TRY(column_allocate(context, RISQ_INT32, TINY_ROWS, &labels));
-    for (int row = 0; row < TINY_ROWS; row++)
-        ((int32_t *)labels->values->memory)[row] = row % 2;
-    t.examples.labels = labels;
-    risq_neighbors_defaults(&votes, sizeof votes);
-    votes.task = RISQ_NEIGHBORS_CLASSIFY;
-    TRY(damage_each_byte(context, caller, "neighbors", &votes, &t));
-    TRY(damage_each_byte(context, caller, "kmeans", NULL, &t));
-    return damage_each_byte(context, caller, "dbscan", NULL, &t);
+    TRY(make_tiny_table(context, &t));
+    for (int i = 0; i < COUNT_OF(kinds); i++)
+        TRY(damage_each_byte(context, caller, kinds[i], &t));
+    return RISQ_OK;
 }
 
 int main(void)
 {
-    static const test tests[] = {TEST(searches_miss_no_row), TEST(rows_end_at_their_nearest_mean),
-                                 TEST(dense_rows_flood_into_clusters),
-                                 TEST(silhouettes_compare_mean_distances),
-                                 TEST(damaged_files_are_refused_or_harmless)};
+    static const test tests[] = {
+        TEST(searches_miss_no_row),           TEST(rows_end_at_their_nearest_mean),
+        TEST(dense_rows_flood_into_clusters), TEST(silhouettes_compare_mean_distances),
+        TEST(every_allocation_can_fail),      TEST(damaged_files_are_refused_or_harmless)};
     return run_tests(tests, COUNT_OF(tests));
 }

@@ -90,6 +90,17 @@ def test_a_seed_gives_the_same_file_on_any_device_and_threads(init, tmp_path, de
     assert saved[0][1] != saved[2][1]
 
 
+@pytest.mark.parametrize(("huge", "dtype"), [(3e38, np.float32), (1e130, np.float64)])
+def test_an_outlier_or_a_heavy_row_costs_other_centres_no_digits(huge, dtype, device):
+    x, labels = blobs(300, 2, 2, 0.3)
+    table = np.vstack([x, [huge, 0]]).astype(dtype)
+    start = table[[labels.argmin(), labels.argmax(), -1]]
+    means = [table[:-1][labels == i].mean(0, dtype=np.float64) for i in (0, 1)]
+    for weights in (None, [1] * 300 + [1e40]):
+        model = risq.KMeans(3, init=start, device=device).fit(table, sample_weight=weights)
+        assert_allclose(model.cluster_centers_[:2], means, rtol=8 * np.finfo(dtype).eps)
+
+
 def test_an_empty_cluster_takes_the_furthest_row(device):
     x = np.array([[0.0], [1], [2], [30]])
     model = risq.KMeans(2, init=[[1], [-100]], device=device).fit(x)
@@ -190,6 +201,8 @@ def test_a_silhouette_needs_some_clusters(labels, message, device):
         (risq.KMeans(1), [[1], [np.nan]], "row 2: the value is null or NaN"),
         (risq.KMeans(2, init=[[1, 2], [3, 4]]), [[1], [2]], r"init: its shape is \(2, 2\)"),
         (risq.KMeans(1, init=[[np.nan]]), [[1]], "init: .* NaN"),
+        (risq.KMeans(1, init=[[1e100]]), np.ones((2, 1), "f"), "init: 1e.100 is too large"),
+        (risq.KMeans(1, init=None), [[1]], "init must be"),
         (risq.KMeans(1, init="best"), [[1]], "init"),
         (risq.KMeans(1, n_init=0), [[1]], "n_init"),
         (risq.DBSCAN(), [[1], [np.nan]], "row 2: the value is null or NaN"),

@@ -164,6 +164,25 @@ def test_changing_the_training_array_leaves_the_model_as_it_was(device):
     assert_array_equal(model.kneighbors(queries, 1, return_distance=False)[:, 0], np.arange(50))
 
 
+def test_tiny_rows_have_directions(device):
+    x = points(40, 3)
+    found = risq.NearestNeighbors(metric="cosine", device=device).fit(x * 1e-200).kneighbors(x)
+    assert_allclose(found[0], np.sort(brute(x, x, "cosine"))[:, :5], atol=1e-15)
+
+
+def test_a_long_search_can_be_cancelled():
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    x = points(100_000, 2)
+    for work in (
+        risq.NearestNeighbors(n_jobs=1, device="cpu").fit(x).kneighbors,
+        lambda: risq.DBSCAN(1e-9, n_jobs=1, device="cpu").fit(x),
+    ):
+        with risq.progress(stop), pytest.raises(KeyboardInterrupt):
+            work()
+
+
 def test_no_queries_give_no_rows(device):
     model = risq.NearestNeighbors(device=device).fit(points(50, 2))
     assert model.kneighbors(np.empty((0, 2)))[0].shape == (0, 5)
