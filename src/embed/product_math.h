@@ -110,7 +110,7 @@ PORTABLE void multiply_line(const multiply_sparse_args *args, int64_t line, int6
 {
     int64_t begin = args->lines.starts[line], end = args->lines.starts[line + 1];
     int64_t first_run = ceiling_division(begin, RUN_ENTRIES), width = args->product.width;
-    int64_t end_run = args->run_sums ? end / RUN_ENTRIES : 0;
+    int64_t end_run = args->run_sums ? end / RUN_ENTRIES : first_run;
     double scale = args->scales ? args->scales[line] : 1;
     for (int64_t i = 0; i < count; i++)
         sums[i] = args->shifts ? -scale * args->shifts[column + i] : 0;
