@@ -44,6 +44,11 @@ typedef struct risq_neighbors_options {
 
 RISQ_API void risq_neighbors_defaults(risq_neighbors_options *options, size_t size);
 
+/* The same rows under other options, with no new fit. The task and the classes must be the same. */
+RISQ_API risq_status risq_neighbors_with_options(risq_context *context, const risq_model *model,
+                                                 const risq_neighbors_options *options,
+                                                 risq_model **changed);
+
 /* The `count` nearest training rows of each query, nearest first; 0 asks for n_neighbors. With
  * `queries` NULL, each training row is asked for among the others. `rows` (int64) and `distances`
  * are matrices, where the queries are, or else where the model's points are. */

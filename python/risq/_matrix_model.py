@@ -45,6 +45,7 @@ class MatrixModel(Estimator):
 
     def _matrix(self, name: str) -> NDArray[Any]:
         copy: NDArray[Any] = array_of("numpy", Frame._wrap(self._copy_on("cpu", name)))
+        copy.flags.writeable = False  # a change would not reach the model
         return copy
 
     def _vector(self, name: str) -> NDArray[Any]:
@@ -56,6 +57,11 @@ class MatrixModel(Estimator):
         return array_of(
             package, Column._wrap(column_at(copy, 0)) if is_vector else Frame._wrap(copy)
         )
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in self._cached_names():
+            raise AttributeError(f"{name} cannot be set: a fitted model never changes. Fit again.")
+        super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()

@@ -12,7 +12,7 @@ from risq._distance import with_distance
 from risq._examples import Examples, require_labels
 from risq._matrix_model import MatrixModel, Unlabelled
 from risq._native import Handle, create, ffi, lib, operation, real_number, receiving, whole_number
-from risq._options import checked_flag
+from risq._options import checked_flag, write_options
 from risq._progress import on_terminal
 from risq.errors import InputError
 from risq.estimator import Classifier, Regressor, keep_parameters
@@ -35,11 +35,22 @@ class Neighbors(MatrixModel):
     def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object] | None:
         return saved if saved["task"] == cls._task else None
 
+    @property
+    def _fitted(self) -> Handle:
+        """Under the parameters as they are now: a fit only keeps the rows."""
+        model = super()._fitted
+        classes = _model.options_of(model)["num_class"]
+        options = write_options(self._kind, self._model_options() | {"num_class": classes})
+        return create("model", lib.risq_neighbors_with_options, model, options, device="cpu")
+
     def _hold(self, model: Handle) -> None:
         super()._hold(model)
         points = create("frame", lib.risq_model_matrix, model, b"points")
         self.n_samples_fit_ = lib.risq_frame_rows(points)
-        self.effective_metric_ = _model.options_of(model)["metric"]
+
+    @property
+    def effective_metric_(self) -> str:
+        return str(_model.options_of(self._fitted)["metric"])
 
     def _search(self, function: Any, X: object, size: float, second: str) -> tuple[Frame, Handle]:
         model = self._fitted
@@ -189,7 +200,8 @@ class KNeighborsClassifier(Voting, Classifier):
     _task = "classify"
 
     def _options_for(self, examples: Examples) -> dict[str, object]:
-        return self._model_options() | {"num_class": lib.risq_column_rows(examples.classes)}
+        classes = lib.risq_column_rows(examples.classes) or None  # C says if there are no rows
+        return self._model_options() | {"num_class": classes}
 
 
 class KNeighborsRegressor(Voting, Regressor):

@@ -119,7 +119,8 @@ risq_status unchecked_matrix(risq_context *context, const risq_frame *frame, den
 {
     if (frame->sparse)
         return FAIL(context, RISQ_INVALID,
-                    "the table is sparse, and this needs a dense one. Convert it with toarray().");
+                    "the table is sparse, and this needs a dense one. Convert it with toarray(), "
+                    "or give an encoder sparse_output=False.");
     if (frame->width == 0)
         return FAIL(context, RISQ_INVALID, "the table has no columns");
     for (int64_t i = 0; i < frame->width; i++)

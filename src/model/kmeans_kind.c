@@ -2,8 +2,8 @@
 #include <float.h>
 
 #include "cluster/kmeans.h"
+#include "model/forests.h"
 #include "model/matrix_fit.h"
-#include "model/model.h"
 #include "neighbors/nearest.h"
 
 static const char *const starts[] = {[RISQ_START_GREEDY] = "k-means++",
@@ -191,10 +191,8 @@ risq_status risq_kmeans_fit_from(risq_context *context, const risq_kmeans_option
 static risq_status measure(risq_context *context, const risq_model *model,
                            const risq_examples *examples, double *inertia)
 {
-    REQUIRE(context, model);
     REQUIRE(context, inertia);
-    if (model->kind != &kmeans_kind)
-        return FAIL(context, RISQ_INVALID, "a \"%s\" model has no inertia", model->kind->name);
+    TRY(require_kind(context, model, &kmeans_kind));
     risq_examples given;
     training_set set;
     dense_matrix points;

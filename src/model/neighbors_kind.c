@@ -1,7 +1,8 @@
 /* Nearest neighbours as a kind of model, and the two searches of one. */
 #include "metrics/targets.h"
+#include "model/calibration.h"
+#include "model/forests.h"
 #include "model/matrix_fit.h"
-#include "model/model.h"
 #include "neighbors/nearest.h"
 #include "primitives/sketch.h"
 
@@ -167,6 +168,33 @@ const model_kind neighbors_kind = {
     .methods = &neighbors_methods,
 };
 
+static risq_status with_options(risq_context *context, const risq_model *model, const void *options,
+                                risq_model **changed)
+{
+    TRY(require_kind(context, model, &neighbors_kind));
+    TRY(require_uncalibrated(context, model, "take other options"));
+    const matrix_fit *old = model->fitted;
+    matrix_fit *fit;
+    risq_model *made;
+    TRY(matrix_fit_create(context, &neighbors_kind, options, &fit));
+    if (options_of(fit)->task != options_of(old)->task ||
+        options_of(fit)->num_class != options_of(old)->num_class)
+        return FAIL(context, RISQ_INVALID, "task and num_class can change only by a new fit");
+    for (int i = 0; i < old->count; i++)
+        TRY(matrix_fit_add(context, fit, old->names[i], &old->matrices[i]));
+    TRY(model_create(context, &neighbors_kind, options, model->schema, &made));
+    TRY(model_set_classes(context, made, model->classes));
+    TRY(model_set_notes(context, made, model->notes, model->note_count));
+    TRY(model_set_fitted(context, made, fit));
+    return hand_over(context, made, changed);
+}
+
+risq_status risq_neighbors_with_options(risq_context *context, const risq_model *model,
+                                        const risq_neighbors_options *options, risq_model **changed)
+{
+    return PUBLIC_CALL(context, with_options(context, model, options, changed));
+}
+
 typedef struct search {
     const risq_neighbors_options *options;
     dense_matrix points;
@@ -178,9 +206,7 @@ typedef struct search {
 static risq_status begin_search(risq_context *context, const risq_model *model,
                                 const risq_frame *queries, search *s)
 {
-    REQUIRE(context, model);
-    if (model->kind != &neighbors_kind)
-        return FAIL(context, RISQ_INVALID, "a \"%s\" model has no neighbours", model->kind->name);
+    TRY(require_kind(context, model, &neighbors_kind));
     const dense_matrix *points = matrix_named(model->fitted, "points");
     *s = (search){model->options, .home = queries ? queries->device : points->storage->device};
     TRY(choose_device(context, s->home == RISQ_HOST ? points->storage->device : s->home,

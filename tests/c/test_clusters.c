@@ -258,6 +258,7 @@ static risq_status use(risq_context *caller, const risq_model *model, const tabl
     const risq_frame *features = t->examples.features;
     risq_frame *results[5] = {0};
     risq_column *starts = NULL;
+    risq_model *changed = NULL;
     bool has_neighbors = strcmp(risq_model_kind(model), "neighbors") == 0;
     bool has_centres = strcmp(risq_model_kind(model), "kmeans") == 0;
     risq_status status = risq_model_matrix(caller, model, "labels", &results[0]);
@@ -265,6 +266,9 @@ static risq_status use(risq_context *caller, const risq_model *model, const tabl
         status = risq_model_evaluate(caller, model, features, &classes, &results[1]);
     if (!status && has_centres)
         status = risq_kmeans_inertia(caller, model, &t->examples, &(double){0});
+    if (!status && has_neighbors)
+        status = risq_neighbors_with_options(caller, model, risq_model_settings(model), &changed);
+    risq_model_free(changed);
     if (!status && has_neighbors)
         status = risq_neighbors_find(caller, model, NULL, 0, &results[2], &results[3]);
     if (!status && has_neighbors)

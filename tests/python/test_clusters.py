@@ -101,6 +101,14 @@ def test_an_outlier_or_a_heavy_row_costs_other_centres_no_digits(huge, dtype, de
         assert_allclose(model.cluster_centers_[:2], means, rtol=8 * np.finfo(dtype).eps)
 
 
+def test_centres_cannot_be_edited():
+    model = risq.KMeans(2).fit([[0], [1], [5]])
+    with pytest.raises(AttributeError, match="cannot be set"):
+        model.cluster_centers_ = model.cluster_centers_[::-1]
+    with pytest.raises(ValueError, match="read-only"):
+        model.cluster_centers_[0] = 9
+
+
 def test_an_empty_cluster_takes_the_furthest_row(device):
     x = np.array([[0.0], [1], [2], [30]])
     model = risq.KMeans(2, init=[[1], [-100]], device=device).fit(x)

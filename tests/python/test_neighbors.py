@@ -164,6 +164,21 @@ def test_changing_the_training_array_leaves_the_model_as_it_was(device):
     assert_array_equal(model.kneighbors(queries, 1, return_distance=False)[:, 0], np.arange(50))
 
 
+def test_parameters_that_are_set_after_a_fit_take_effect(tmp_path, device):
+    x, y = datasets.load_wine(return_X_y=True)
+    settings = {"n_neighbors": 40, "weights": "distance", "p": 1}
+    model = risq.KNeighborsClassifier(1, device=device).fit(x, y).set_params(**settings)
+    expected = neighbors.KNeighborsClassifier(**settings).fit(x, y).predict_proba(x + 1)
+    model.save(tmp_path / "model.risq")
+    for each in (model, risq.load(tmp_path / "model.risq")):
+        assert_allclose(each.predict_proba(x + 1), expected, atol=1e-12)
+
+
+def test_a_selector_says_that_neighbours_have_no_importances():
+    with pytest.raises(risq.InputError, match="importances"):
+        risq.SelectFromModel(risq.KNeighborsClassifier()).fit(*datasets.load_iris(return_X_y=True))
+
+
 def test_tiny_rows_have_directions(device):
     x = points(40, 3)
     found = risq.NearestNeighbors(metric="cosine", device=device).fit(x * 1e-200).kneighbors(x)

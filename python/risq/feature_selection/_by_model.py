@@ -132,7 +132,7 @@ class SelectFromModel(_ByModel):
         else:
             device, n_jobs = self._placement
             fitted = clone(self.estimator).set_params(device=device, n_jobs=n_jobs)
-            fitted.fit(X, y, sample_weight=sample_weight)
+            fitted.fit(X, y, **({} if sample_weight is None else {"sample_weight": sample_weight}))
         selector = self._of_model(fitted, most)
         self.estimator_ = fitted
         if most is not None:
