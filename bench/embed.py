@@ -18,7 +18,7 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
 import risq
-from harness import Bench, Comparison, Timing, in_mebibytes, on_card, peak_device_bytes
+from harness import Bench, Comparison, Timing, on_card, on_host, peak_of
 
 PCA_SHAPE, COMPONENTS = (500_000, 300), 20
 UMAP_SHAPE = 200_000, 50
@@ -40,15 +40,6 @@ def trustworthiness(x: Any, embedding: Any) -> float:
         others = distances[near[near != row][:NEIGHBORS]]
         excess += sum(max(np.count_nonzero(distances < d) + 1 - NEIGHBORS, 0) for d in others)
     return float(1 - 2 * excess / (judged * NEIGHBORS * (2 * len(x) - 3 * NEIGHBORS - 1)))
-
-
-def on_host(array: Any) -> Any:
-    return array.get() if hasattr(array, "get") else array
-
-
-def peak_of(work: Any) -> str:
-    risq.release_memory()
-    return f"peak {in_mebibytes(peak_device_bytes(work))}"
 
 
 def standardised(bench: Bench, shape: tuple[int, int]) -> Any:

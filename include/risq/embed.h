@@ -86,7 +86,8 @@ enum { RISQ_MOST_UMAP_COMPONENTS = 128 };
 typedef enum risq_umap_init {
     RISQ_INIT_SPECTRAL, /* "spectral": eigenvectors of each connected part of the graph */
     RISQ_INIT_RANDOM,   /* "random" */
-    RISQ_INIT_PCA       /* "pca" */
+    RISQ_INIT_PCA,      /* "pca" */
+    RISQ_INIT_GIVEN     /* "given": what risq_umap_fit_from records */
 } risq_umap_init;
 
 /* UMAP (McInnes, Healy and Melville, arXiv:1802.03426), with umap-learn's options. The neighbours

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from risq import _model
+from risq._examples import Examples
 from risq._matrix_model import Projecting, Unlabelled
-from risq._native import create, ffi, lib, operation, receiving
+from risq._native import Handle, create, ffi, lib, operation, receiving
 from risq._options import checked_flag, write_options
-from risq._progress import on_terminal
 from risq.bins import source_of, table_of
 from risq.errors import InputError
 from risq.estimator import keep_parameters
@@ -48,15 +48,17 @@ class _Components(Projecting, Unlabelled):
 
     def fit_transform(self, X: object, y: object = None) -> Any:
         """As `fit` and then `transform`, reading X once."""
-        with operation(self.device, self.n_jobs) as usage, on_terminal():
-            examples = self._examples(X, None, None)
+        results = []
+
+        def learn(examples: Examples) -> Handle:
             options = write_options(self._kind, self._options_for(examples))
             with receiving("model") as (place, models):
                 arguments = self._kind.encode(), options, examples.struct, place
-                coordinates = create("frame", lib.risq_pca_fit_transform, *arguments, main=True)
-            self._hold(models[0])
-        self.device_ = usage.device
-        return _model.as_matrix(source_of(X), coordinates)
+                results.append(create("frame", lib.risq_pca_fit_transform, *arguments, main=True))
+            return models[0]
+
+        self._fit_by(learn, X, None, None)
+        return _model.as_matrix(source_of(X), results[0])
 
     def inverse_transform(self, X: object) -> Any:
         """The rows that have these coordinates, as an array where X is."""

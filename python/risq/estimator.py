@@ -1,7 +1,7 @@
 """The bases of every model and transformer: conversion, the C handle, saving and pickling."""
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -185,9 +185,14 @@ class Estimator(Base):
         """Sets the fitted attributes that need the training rows."""
 
     def _fit(self, X: object, y: object, sample_weight: object) -> Self:
+        return self._fit_by(self._learn, X, y, sample_weight)
+
+    def _fit_by(
+        self, learn: Callable[[Examples], Handle], X: object, y: object, sample_weight: object
+    ) -> Self:
         with operation(self.device, self.n_jobs) as usage, on_terminal():
             examples = self._examples(X, y, sample_weight)
-            self._hold(self._learn(examples))
+            self._hold(learn(examples))
             self._learned(source_of(X), examples)
         self.device_ = usage.device
         return self

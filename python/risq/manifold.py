@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from risq._distance import distance_named
 from risq._examples import Examples
 from risq._matrix_model import Projecting, Unlabelled
-from risq._native import Handle, create, lib
+from risq._native import Handle, create, lib, warn
 from risq._options import write_options
 from risq.bins import table_of
 from risq.errors import blaming
@@ -48,10 +49,11 @@ class UMAP(Projecting, Unlabelled):
         keep_parameters(locals())
 
     init: object
+    metric: str
 
     def _model_options(self) -> dict[str, object]:
-        word = self.init if isinstance(self.init, str) else None
-        return super()._model_options() | {"init": word}
+        word = self.init if isinstance(self.init, str) else "given"
+        return super()._model_options() | {"init": word, "metric": distance_named(self.metric)}
 
     @classmethod
     def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object] | None:
@@ -90,6 +92,14 @@ class UMAP(Projecting, Unlabelled):
     def b_(self) -> float:
         return float(self._vector("curve")[1])
 
+    def fit(self, X: object, y: object = None) -> Self:  # type: ignore[override]
+        """`y` is there for pipelines. It is not read, with a warning, as umap-learn does read it."""
+        if y is not None:
+            warn(
+                "UMAP does not read y: this layout is unsupervised, where umap-learn's would not be"
+            )
+        return super().fit(X)
+
     def fit_transform(self, X: object, y: object = None) -> Any:
-        """A copy of `embedding_`. `y` is not read."""
-        return self.fit(X)._by_row("embedding")
+        """A copy of `embedding_`."""
+        return self.fit(X, y)._by_row("embedding")

@@ -37,7 +37,12 @@ static inline int64_t even_grain(const executor *on, int64_t count, int64_t leas
 void fold_atomically(uint64_t *target, uint64_t value, uint64_t (*fold)(uint64_t, uint64_t));
 
 /* Defines op NAME as a call of NAME_row(args, row) for each row below args->count. */
-#define CPU_ROW_OP(name)                                                                          \
+#define CPU_ROW_OP(name) CPU_ROW_OP_BY(name, ROW_GRAIN)
+
+/* The same for rows that each take long. */
+#define CPU_SLOW_ROW_OP(name) CPU_ROW_OP_BY(name, even_grain(on, args->count, 64))
+
+#define CPU_ROW_OP_BY(name, grain)                                                                \
     VECTORIZED static void name##_range(const void *args, int64_t begin, int64_t end, int thread) \
     {                                                                                             \
         (void)thread;                                                                             \
@@ -47,12 +52,12 @@ void fold_atomically(uint64_t *target, uint64_t value, uint64_t (*fold)(uint64_t
     }                                                                                             \
     risq_status name##_cpu(const executor *on, const name##_args *args)                           \
     {                                                                                             \
-        parallel_for(on, args->count, ROW_GRAIN, name##_range, args);                             \
+        parallel_for(on, args->count, grain, name##_range, args);                                 \
         return RISQ_OK;                                                                           \
     }
 
-/* The same with NAME_row(args, row, lanes), which folds a row into `lanes`. They are then folded
- * into args->result, which starts as zeros. `fold` is fold_max or fold_sum. */
+/* As CPU_ROW_OP with NAME_row(args, row, lanes), which folds a row into `lanes`. They are then
+ * folded into args->result, which starts as zeros. `fold` is fold_max or fold_sum. */
 #define CPU_REDUCE_OP(name, fold)                                                                 \
     VECTORIZED static void name##_range(const void *args, int64_t begin, int64_t end, int thread) \
     {                                                                                             \

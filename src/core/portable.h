@@ -49,6 +49,20 @@ PORTABLE double real_of(uint64_t bits)
     return value;
 }
 
+PORTABLE uint32_t float_bits(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+PORTABLE float float_of_bits(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 /* The only NaN that risq writes: processors disagree on the bits of the ones they compute. */
 PORTABLE double the_nan(void)
 {
@@ -58,11 +72,7 @@ PORTABLE double the_nan(void)
 /* To float32, with its one NaN. */
 PORTABLE float narrow_real(double value)
 {
-    const uint32_t nan_bits = 0x7fc00000;
-    float narrowed = (float)value;
-    if (value != value)
-        memcpy(&narrowed, &nan_bits, sizeof narrowed);
-    return narrowed;
+    return value != value ? float_of_bits(0x7fc00000) : (float)value;
 }
 
 PORTABLE bool is_nan(double value)
@@ -94,8 +104,7 @@ PORTABLE double real_of_ordered(uint64_t ordered)
 /* The same for a float32, with every NaN last. */
 PORTABLE uint32_t ordered_float(float value)
 {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
+    uint32_t bits = float_bits(value);
     if (value != value)
         return ORDERED_NAN;
     return value < 0 ? ~bits : bits | FLOAT_SIGN_BIT;
@@ -103,10 +112,7 @@ PORTABLE uint32_t ordered_float(float value)
 
 PORTABLE float float_of_ordered(uint32_t ordered)
 {
-    uint32_t bits = ordered & FLOAT_SIGN_BIT ? ordered ^ FLOAT_SIGN_BIT : ~ordered;
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
+    return float_of_bits(ordered & FLOAT_SIGN_BIT ? ordered ^ FLOAT_SIGN_BIT : ~ordered);
 }
 
 /* The number of bits up to the highest one that is set; 0 for 0. */

@@ -48,9 +48,11 @@ static risq_status align_axes(risq_context *context, const operand *table, axes 
     TRY(operand_project(context, table, found->vectors, coordinates));
     TRY(products_beside(context, table, &coordinates, square));
     TRY(take_root(context, square, count));
+    TRY(check_cancelled(context));
     TRY(decompose_singular(context, square, found->count, found->squares));
     memcpy(before, found->vectors, (size_t)(count * width) * sizeof *before);
-    TRY(mix_vectors(context, square, before, found->count, (int32_t)width, found->vectors));
+    TRY(mix_vectors(context, square, found->count, before, found->count, (int32_t)width,
+                    found->vectors));
     for (int64_t i = 0; i < count; i++)
         found->squares[i] *= found->squares[i];
     scope_close(context, mark);
@@ -79,16 +81,21 @@ static bool are_sound(const axes *found, int32_t width, double total)
 risq_status find_exact_axes(risq_context *context, const operand *table, int32_t wanted,
                             double total, bool refines, axes *found)
 {
+    enum { STEPS = 3 };
     int32_t width = (int32_t)operand_width(table);
     double *products;
     TRY(HOST_SCRATCH(context, products, (int64_t)width * width));
+    TRY(report_progress(context, "components", 0, STEPS));
     TRY(operand_products(context, table, products));
+    TRY(report_progress(context, "components", 1, STEPS));
     TRY(decompose_products(context, products, width, wanted, found));
-    if (!refines || are_sound(found, width, total))
-        return RISQ_OK;
-    if (wanted < width)
-        TRY(decompose_products(context, products, width, width, found));
-    return align_axes(context, table, found);
+    if (refines && !are_sound(found, width, total)) {
+        TRY(report_progress(context, "components", 2, STEPS));
+        if (wanted < width)
+            TRY(decompose_products(context, products, width, width, found));
+        TRY(align_axes(context, table, found));
+    }
+    return report_progress(context, "components", STEPS, STEPS);
 }
 
 risq_status cross_axes(risq_context *context, const operand *table, int32_t count, axes *found)

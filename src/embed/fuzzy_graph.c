@@ -16,7 +16,7 @@ static risq_status allocate_edges(risq_context *context, int32_t count, fuzzy_gr
     TRY(matrix_allocate(context, RISQ_INT32, count, 1, &made->tails));
     TRY(matrix_allocate(context, RISQ_FLOAT32, count, 1, &made->weights));
     made->edges =
-        (edge_list){.tails = made->tails.cells, .weights = made->weights.cells, .count = count};
+        (fuzzy_edges){.tails = made->tails.cells, .weights = made->weights.cells, .count = count};
     return SCRATCH(context, made->edges.heads, count);
 }
 

@@ -11,7 +11,7 @@ typedef struct fuzzy_graph {
     dense_matrix starts; /* each row's first edge, and then their number */
     dense_matrix tails;
     dense_matrix weights;
-    edge_list edges; /* over the same memory */
+    fuzzy_edges edges; /* over the same memory */
     int64_t rows;
     double greatest_weight;
 } fuzzy_graph;

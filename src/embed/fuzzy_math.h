@@ -83,12 +83,12 @@ PORTABLE void join_links_row(const join_links_args *args, int64_t link, uint64_t
 }
 
 /* Edge i goes from heads[i] to tails[i], and the heads ascend. */
-typedef struct edge_list {
+typedef struct fuzzy_edges {
     int32_t *heads;
     int32_t *tails;
     float *weights;
     int64_t count;
-} edge_list;
+} fuzzy_edges;
 
 typedef struct list_edges_args {
     const int32_t *heads; /* sorted, with the proposals */
@@ -97,7 +97,7 @@ typedef struct list_edges_args {
     const float *joined;
     int32_t k;
     int32_t links;
-    edge_list edges;
+    fuzzy_edges edges;
     int64_t count;
 } list_edges_args;
 

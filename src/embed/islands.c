@@ -7,12 +7,6 @@
 
 enum { PIECE_ROWS = 256, MOST_LARGE_ISLANDS = 256 };
 
-static int compare_keys(const void *a, const void *b)
-{
-    uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
-    return (first > second) - (first < second);
-}
-
 /* Replaces each row's root by its island. */
 static risq_status number_islands(risq_context *context, int32_t *labels, int64_t rows,
                                   islands *found)
@@ -27,7 +21,7 @@ static risq_status number_islands(risq_context *context, int32_t *labels, int64_
     for (int64_t root = 0, island = 0; island < found->count; root++)
         if (by_root[root])
             keys[island++] = (uint64_t)(rows - by_root[root]) << 32 | (uint64_t)root;
-    qsort(keys, (size_t)found->count, sizeof *keys, compare_keys);
+    qsort(keys, (size_t)found->count, sizeof *keys, compare_words);
     for (int32_t island = 0; island < found->count; island++) {
         found->sizes[island] = by_root[(uint32_t)keys[island]];
         by_root[(uint32_t)keys[island]] = island;

@@ -7,7 +7,7 @@
 
 /* All of it is in the scope. */
 typedef struct operand {
-    real_matrix table; /* only its shape, if it is sparse */
+    real_matrix table; /* of float64 with no values, if it is sparse */
     bool is_sparse;
     int64_t entries;
     sparse_lines by_row;

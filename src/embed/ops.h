@@ -4,6 +4,7 @@
 
 #include "core/backend.h"
 #include "embed/force_math.h"
+#include "embed/position_math.h"
 #include "embed/product_math.h"
 #include "embed/spectral_math.h"
 

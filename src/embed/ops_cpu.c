@@ -1,21 +1,6 @@
 #include "core/cpu.h"
 #include "embed/ops.h"
 
-/* As CPU_ROW_OP, for rows that each take long. */
-#define CPU_SLOW_ROW_OP(name)                                                                     \
-    VECTORIZED static void name##_range(const void *args, int64_t begin, int64_t end, int thread) \
-    {                                                                                             \
-        (void)thread;                                                                             \
-        const name##_args own = *(const name##_args *)args;                                       \
-        for (int64_t row = begin; row < end; row++)                                               \
-            name##_row(&own, row);                                                                \
-    }                                                                                             \
-    risq_status name##_cpu(const executor *on, const name##_args *args)                           \
-    {                                                                                             \
-        parallel_for(on, args->count, even_grain(on, args->count, 64), name##_range, args);       \
-        return RISQ_OK;                                                                           \
-    }
-
 PORTABLE void multiply_items(const multiply_sparse_args *args, int64_t begin, int64_t end,
                              bool are_runs)
 {

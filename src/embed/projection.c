@@ -3,6 +3,7 @@
 #include <float.h>
 
 #include "linear/sums.h"
+#include "primitives/algebra.h"
 
 /* As in scikit-learn, no deviation is too small to divide by. */
 static risq_status scale_vectors(risq_context *context, const projection *fitted, bool divides,
@@ -73,16 +74,24 @@ risq_status find_covariance(risq_context *context, const projection *fitted, boo
         TRY(require_density(context, fitted));
         across = across > 0 ? 1 / across : 0;
     }
-    memset(matrix, 0, (size_t)(width * width) * sizeof *matrix);
-    for (int64_t row = 0; row < width; row++) {
-        matrix[row * width + row] = across;
-        for (int64_t i = 0; i < fitted->count; i++) {
-            const double *vector = fitted->vectors + i * width;
+    enum { TOGETHER = 256 }; /* rows */
+    int64_t count = fitted->count;
+    double *factors;
+    TRY(HOST_SCRATCH(context, factors, TOGETHER * count));
+    for (int64_t first = 0; first < width; first += TOGETHER) {
+        int32_t rows = (int32_t)MIN(TOGETHER, width - first);
+        TRY(report_progress(context, "covariances", first, width));
+        for (int64_t i = 0; i < count; i++) {
             double along = inverts ? 1 / variance_along(fitted, i) : variance_along(fitted, i);
-            for (int64_t column = 0; column < width; column++)
-                matrix[row * width + column] += (along - across) * (vector[row] * vector[column]);
+            for (int64_t row = 0; row < rows; row++)
+                factors[row * count + i] =
+                    (along - across) * fitted->vectors[i * width + first + row];
         }
+        TRY(mix_vectors(context, factors, rows, fitted->vectors, fitted->count, fitted->width,
+                        matrix + first * width));
     }
+    for (int64_t i = 0; i < width; i++)
+        matrix[i * width + i] += across;
     return RISQ_OK;
 }
 

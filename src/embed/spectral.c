@@ -222,7 +222,7 @@ static risq_status solve(solver *s)
             return RISQ_OK;
         TRY(UPLOAD(context, filters, s->filters, solved));
         for (int32_t step = 0; step < degree; step++, steps++) {
-            TRY(check_cancelled(context));
+            TRY(report_progress(context, "spectral start", MIN(steps, most_steps), most_steps));
             TRY(walk(s, filters, step));
             swap_blocks(s);
         }

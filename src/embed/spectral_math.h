@@ -20,7 +20,7 @@ typedef struct __attribute__((aligned(32))) block_lanes {
 /* Edges that the layout will hardly ever use are left out. */
 typedef struct pruned_graph {
     const int32_t *starts;
-    edge_list edges;
+    fuzzy_edges edges;
     float least_weight;
 } pruned_graph;
 

@@ -5,6 +5,8 @@
 
 enum { MOST_SMALL_ROWS = 10000, SMALL_EPOCHS = 500, LARGE_EPOCHS = 200, FEW_EPOCHS = 10 };
 
+enum { QUEUED_EPOCHS = 32 }; /* that a card may lag behind the reports of progress */
+
 /* What Adam's averages forget in an epoch. */
 static const double MEAN_SHARE = 0.3, SQUARE_SHARE = 0.05;
 
@@ -47,7 +49,8 @@ risq_status check_umap(risq_context *context, const risq_umap_options *options, 
     return RISQ_OK;
 }
 
-static sum_forces_args forces_of(const umap_layout *layout, edge_list edges, double greatest_weight)
+static sum_forces_args forces_of(const umap_layout *layout, fuzzy_edges edges,
+                                 double greatest_weight)
 {
     const risq_umap_options *options = layout->options;
     return (sum_forces_args){
@@ -75,6 +78,8 @@ static risq_status run_epochs(risq_context *context, sum_forces_args forces, uin
     forces.forces = move.forces;
     for (int64_t epoch = 0; epoch < epochs; epoch++) {
         double left = 1 - (double)epoch / (double)epochs;
+        if (epoch % QUEUED_EPOCHS == 0)
+            TRY(wait_for_device(context));
         TRY(report_progress(context, "epochs", epoch, epochs));
         mean_weight = mean_weight * (1 - MEAN_SHARE) + 1;
         square_weight = square_weight * (1 - SQUARE_SHARE) + 1;
@@ -159,7 +164,7 @@ risq_status place_rows(risq_context *context, const umap_layout *layout, const d
     const risq_umap_options *options = layout->options;
     int32_t k = other_neighbors(options, layout->points.rows), dimensions = coordinates.width;
     int64_t cells = rows->rows * dimensions, anchor_cells = layout->points.rows * dimensions;
-    edge_list edges = {.count = rows->rows * k};
+    fuzzy_edges edges = {.count = rows->rows * k};
     neighbor_lists lists;
     float *anchors, *positions;
     if (edges.count > INT32_MAX)

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "primitives/primitives.h"
+
 /* Less than this is not worth asking a card about. */
 static const int64_t SURELY_FREE = INT64_C(64) << 20;
 
@@ -26,19 +28,13 @@ const char *format_bytes(int64_t bytes, char text[BYTES_TEXT_SIZE])
     return text;
 }
 
-static int compare_words(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 /* By the last task that each needs. */
 static risq_status order_features(cutter *c)
 {
     const graph *parsed = c->features->graph;
     task_run tasks = c->plan->whole.tasks;
     int32_t *last_tasks; /* by node, from 1 */
-    int64_t *words;
+    uint64_t *words;
     TRY(HOST_SCRATCH(c->context, last_tasks, parsed->node_count));
     TRY(HOST_SCRATCH(c->context, words, parsed->expression_count));
     TRY(HOST_SCRATCH(c->context, c->order, parsed->expression_count));
@@ -51,7 +47,7 @@ static risq_status order_features(cutter *c)
                 last_tasks[number] = MAX(last_tasks[number], last_tasks[operands[i]]);
     }
     for (int32_t i = 0; i < parsed->expression_count; i++)
-        words[i] = (int64_t)last_tasks[parsed->expressions[i].root] << 32 | i;
+        words[i] = (uint64_t)last_tasks[parsed->expressions[i].root] << 32 | (uint32_t)i;
     qsort(words, (size_t)parsed->expression_count, sizeof *words, compare_words);
     for (int32_t i = 0; i < parsed->expression_count; i++)
         c->order[i] = (int32_t)words[i];

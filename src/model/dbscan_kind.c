@@ -33,13 +33,6 @@ static int64_t outputs(const void *fitted)
     return 1;
 }
 
-static int64_t result_width(const void *fitted, const risq_request *request, int64_t features)
-{
-    (void)request;
-    (void)features;
-    return outputs(fitted);
-}
-
 static risq_status evaluate(risq_context *context, const void *fitted, const risq_frame *features,
                             const risq_request *request, void *result)
 {
@@ -52,7 +45,6 @@ static risq_status evaluate(risq_context *context, const void *fitted, const ris
 
 static const fitted_methods dbscan_methods = {.predict_seconds = predict_seconds,
                                               .outputs = outputs,
-                                              .result_width = result_width,
                                               .evaluate = evaluate,
                                               .put = matrix_fit_put};
 

@@ -60,9 +60,11 @@ static risq_status compute_result(risq_context *context, const risq_model *model
     void *matrix;
     TRY(read_base_margin(context, model->kind, features->rows, &request.base_margin));
     TRY(model_read_features(context, model, features, &read));
-    TRY(frame_of_matrix(context, result_type(methods, &request, read), features->rows,
-                        methods->result_width(model->fitted, &request, model->width), result,
-                        &matrix));
+    int64_t width = methods->result_width
+                        ? methods->result_width(model->fitted, &request, model->width)
+                        : methods->outputs(model->fitted);
+    TRY(frame_of_matrix(context, result_type(methods, &request, read), features->rows, width,
+                        result, &matrix));
     TRY(evaluate_with_calibration(context, model, read, features, &request, matrix));
     return scope_close_around(context, mark, *result);
 }

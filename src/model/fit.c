@@ -107,6 +107,20 @@ risq_status model_fit(risq_context *context, const model_kind *kind, const void 
     return scope_close_around(context, mark, made);
 }
 
+risq_status fit_and_hand_over(risq_context *context, const model_kind *kind, const void *options,
+                              const risq_examples *examples, special_fit *special, void *state,
+                              risq_model **model)
+{
+    risq_model *made;
+    training_set set;
+    const void *fitted;
+    TRY(place_fit(context, kind, examples, &options));
+    TRY(model_begin(context, kind, options, examples, NULL, &made, &set));
+    TRY(special(context, made->options, &set, state, &fitted));
+    TRY(model_set_fitted(context, made, fitted));
+    return hand_over(context, made, model);
+}
+
 static risq_status fit(risq_context *context, const char *kind, const void *options,
                        const risq_examples *examples, risq_model **model)
 {

@@ -12,15 +12,6 @@ risq_status earlier_trees(risq_context *context, const risq_model *earlier, int6
     return RISQ_OK;
 }
 
-risq_status require_kind(risq_context *context, const risq_model *model, const model_kind *kind)
-{
-    REQUIRE(context, model);
-    if (model->kind != kind)
-        return FAIL(context, RISQ_INVALID, "the model must be of kind \"%s\", not \"%s\"",
-                    kind->name, model->kind->name);
-    return RISQ_OK;
-}
-
 risq_status get_forest(risq_context *context, const archive *fields, ensemble_shape shape,
                        int64_t width, const void **fitted)
 {

@@ -18,8 +18,6 @@ risq_status extend_isolation_forest(risq_context *context, const risq_isolation_
 risq_status earlier_trees(risq_context *context, const risq_model *earlier, int64_t n_estimators,
                           const ensemble **trees);
 
-risq_status require_kind(risq_context *context, const risq_model *model, const model_kind *kind);
-
 /* As the kind's `get`. Refuses trees of another shape. */
 risq_status get_forest(risq_context *context, const archive *fields, ensemble_shape shape,
                        int64_t width, const void **fitted);

@@ -16,7 +16,7 @@ typedef struct fitted_methods {
     int64_t (*outputs)(const void *fitted);
     int64_t (*rounds)(const void *fitted); /* NULL: one */
 
-    /* `request` is full-sized and in range, with its end_round resolved. */
+    /* `request` is full-sized and in range, with its end_round resolved. NULL: the outputs. */
     int64_t (*result_width)(const void *fitted, const risq_request *request, int64_t features);
 
     /* Whether predictions and margins are float32 for features that all are, and not float64. */

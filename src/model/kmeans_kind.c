@@ -2,8 +2,8 @@
 #include <float.h>
 
 #include "cluster/kmeans.h"
-#include "model/forests.h"
 #include "model/matrix_fit.h"
+#include "model/model.h"
 #include "neighbors/nearest.h"
 
 static const char *const starts[] = {[RISQ_START_GREEDY] = "k-means++",
@@ -103,9 +103,11 @@ static risq_status read_centres(risq_context *context, const risq_kmeans_options
                : RISQ_OK;
 }
 
-static risq_status fit_from(risq_context *context, const risq_kmeans_options *options,
-                            const training_set *set, const risq_frame *given, const void **fitted)
+static risq_status fit_from(risq_context *context, const void *settings, const training_set *set,
+                            void *state, const void **fitted)
 {
+    const risq_kmeans_options *options = settings;
+    const risq_frame *given = state;
     dense_matrix points, centres;
     kmeans_result best;
     matrix_fit *fit;
@@ -171,14 +173,8 @@ static risq_status fit_given(risq_context *context, const void *options,
                              risq_model **model)
 {
     REQUIRE(context, centres);
-    risq_model *made;
-    training_set set;
-    const void *fitted;
-    TRY(place_fit(context, &kmeans_kind, examples, &options));
-    TRY(model_begin(context, &kmeans_kind, options, examples, NULL, &made, &set));
-    TRY(fit_from(context, made->options, &set, centres, &fitted));
-    TRY(model_set_fitted(context, made, fitted));
-    return hand_over(context, made, model);
+    return fit_and_hand_over(context, &kmeans_kind, options, examples, fit_from, (void *)centres,
+                             model);
 }
 
 risq_status risq_kmeans_fit_from(risq_context *context, const risq_kmeans_options *options,

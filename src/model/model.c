@@ -154,3 +154,12 @@ int64_t risq_model_rounds(const risq_model *model)
     const fitted_methods *methods = model->kind->methods;
     return methods->rounds ? methods->rounds(model->fitted) : 1;
 }
+
+risq_status require_kind(risq_context *context, const risq_model *model, const model_kind *kind)
+{
+    REQUIRE(context, model);
+    if (model->kind != kind)
+        return FAIL(context, RISQ_INVALID, "the model must be of kind \"%s\", not \"%s\"",
+                    kind->name, model->kind->name);
+    return RISQ_OK;
+}

@@ -27,6 +27,9 @@ risq_status find_model_kind(risq_context *context, const char *name, const model
 /* NULL if there is no such kind. */
 const model_kind *model_kind_named(const char *name);
 
+/* Refuses NULL too. */
+risq_status require_kind(risq_context *context, const risq_model *model, const model_kind *kind);
+
 /* A model with nothing fitted, and no classes or notes. `options` may be NULL. */
 risq_status model_create(risq_context *context, const model_kind *kind, const void *options,
                          const feature_schema *schema, risq_model **model);
@@ -63,6 +66,15 @@ risq_status read_base_margin(risq_context *context, const model_kind *kind, int6
 
 risq_status model_fit(risq_context *context, const model_kind *kind, const void *options,
                       const risq_examples *examples, const risq_model **model);
+
+/* A kind's `fit`, with something more to read or write. */
+typedef risq_status special_fit(risq_context *context, const void *options, const training_set *set,
+                                void *state, const void **fitted);
+
+/* The body of a public call like risq_model_fit that uses one. */
+risq_status fit_and_hand_over(risq_context *context, const model_kind *kind, const void *options,
+                              const risq_examples *examples, special_fit *special, void *state,
+                              risq_model **model);
 
 /* As risq_model_evaluate. */
 risq_status model_evaluate(risq_context *context, const risq_model *model,

@@ -1,7 +1,6 @@
 /* Nearest neighbours as a kind of model, and the two searches of one. */
 #include "metrics/targets.h"
 #include "model/calibration.h"
-#include "model/forests.h"
 #include "model/matrix_fit.h"
 #include "neighbors/nearest.h"
 #include "primitives/sketch.h"

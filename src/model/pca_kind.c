@@ -1,9 +1,8 @@
 /* Principal components and the truncated SVD as kinds of model. */
+#include "model/pca_kind.h"
+
 #include "core/numbers.h"
 #include "embed/components.h"
-#include "embed/projection.h"
-#include "model/forests.h"
-#include "model/matrix_fit.h"
 
 static const char *const solvers[] = {"auto",   "full",       "covariance_eigh",
                                       "arpack", "randomized", NULL};
@@ -93,9 +92,8 @@ static risq_status read_request(risq_context *context, const model_kind *kind, c
     return read_size(context, pca->n_components, request);
 }
 
-/* Leaves the features in `table`, checked. */
-static risq_status fit_table(risq_context *context, const model_kind *kind, const void *options,
-                             const training_set *set, operand *table, const void **fitted)
+risq_status fit_components(risq_context *context, const model_kind *kind, const void *options,
+                           const training_set *set, operand *table, const void **fitted)
 {
     int64_t width = set->features->width;
     component_request request;
@@ -125,14 +123,14 @@ static risq_status fit_pca(risq_context *context, const void *options, const tra
                            const void **fitted)
 {
     operand table;
-    return fit_table(context, &pca_kind, options, set, &table, fitted);
+    return fit_components(context, &pca_kind, options, set, &table, fitted);
 }
 
 static risq_status fit_svd(risq_context *context, const void *options, const training_set *set,
                            const void **fitted)
 {
     operand table;
-    return fit_table(context, &truncated_svd_kind, options, set, &table, fitted);
+    return fit_components(context, &truncated_svd_kind, options, set, &table, fitted);
 }
 
 /* One row of numbers that are not negative. */
@@ -182,7 +180,7 @@ static risq_status get_svd(risq_context *context, const archive *fields, const v
     return get_components(context, &truncated_svd_kind, fields, options, width, fitted);
 }
 
-static projection projection_of(const matrix_fit *fit)
+projection projection_of(const matrix_fit *fit)
 {
     const dense_matrix *vectors = matrix_named(fit, "components");
     const dense_matrix *mean = matrix_named(fit, "mean");
@@ -209,27 +207,6 @@ static double predict_seconds(const void *fitted, int64_t rows)
     return (double)rows * (double)vectors->width * (double)(vectors->rows + 10) * PRODUCT_SECONDS;
 }
 
-static int64_t result_width(const void *fitted, const risq_request *request, int64_t features)
-{
-    (void)request;
-    (void)features;
-    return outputs(fitted);
-}
-
-static risq_type coordinate_type(const risq_frame *features)
-{
-    return features->sparse ? RISQ_FLOAT64 : real_type_of(features);
-}
-
-static risq_status write_coordinates(risq_context *context, const void *fitted,
-                                     const risq_frame *features, const operand *table, void *result)
-{
-    const projection axes = projection_of(fitted);
-    return project_rows(context, &axes, *table,
-                        (real_matrix){result, features->rows, axes.count,
-                                      coordinate_type(features) == RISQ_FLOAT64});
-}
-
 static risq_status evaluate(risq_context *context, const void *fitted, const risq_frame *features,
                             const risq_request *request, void *result)
 {
@@ -239,13 +216,14 @@ static risq_status evaluate(risq_context *context, const void *fitted, const ris
                              matrix_named(fitted, "mean") ? &pca_kind : &truncated_svd_kind,
                              "coordinates, as its predictions");
     TRY(operand_read(context, features, &table));
-    return write_coordinates(context, fitted, features, &table, result);
+    const projection axes = projection_of(fitted);
+    return project_rows(context, &axes, table,
+                        (real_matrix){result, features->rows, axes.count, table.table.is_double});
 }
 
 static const fitted_methods methods = {
     .predict_seconds = predict_seconds,
     .outputs = outputs,
-    .result_width = result_width,
     .keeps_float32 = true,
     .evaluate = evaluate,
     .put = matrix_fit_put,
@@ -276,123 +254,3 @@ const model_kind truncated_svd_kind = {
     .get = get_svd,
     .methods = &methods,
 };
-
-static risq_status require_components(risq_context *context, const model_kind *kind)
-{
-    if (kind->methods == &methods)
-        return RISQ_OK;
-    return FAIL(context, RISQ_INVALID,
-                "the model must be of kind \"pca\" or \"truncated_svd\", not \"%s\"", kind->name);
-}
-
-static risq_status fit_transform(risq_context *context, const char *kind, const void *options,
-                                 const risq_examples *examples, risq_model **model,
-                                 risq_frame **coordinates)
-{
-    REQUIRE(context, kind);
-    REQUIRE(context, model);
-    REQUIRE(context, coordinates);
-    const model_kind *found;
-    const risq_frame *result;
-    const void *fitted;
-    risq_model *made;
-    training_set set;
-    operand table;
-    void *cells;
-    TRY(find_model_kind(context, kind, &found));
-    TRY(require_components(context, found));
-    TRY(place_fit(context, found, examples, &options));
-    TRY(model_begin(context, found, options, examples, NULL, &made, &set));
-    TRY(fit_table(context, found, made->options, &set, &table, &fitted));
-    TRY(model_set_fitted(context, made, fitted));
-    TRY(frame_of_matrix(context, coordinate_type(set.features), set.features->rows, outputs(fitted),
-                        &result, &cells));
-    TRY(write_coordinates(context, fitted, set.features, &table, cells));
-    TRY(frame_move(context, result, examples->features->device, &result));
-    TRY(hand_over(context, result, coordinates));
-    return hand_over(context, made, model);
-}
-
-risq_status risq_pca_fit_transform(risq_context *context, const char *kind, const void *options,
-                                   const risq_examples *examples, risq_model **model,
-                                   risq_frame **coordinates)
-{
-    return PUBLIC_CALL(context,
-                       fit_transform(context, kind, options, examples, model, coordinates));
-}
-
-static risq_status invert(risq_context *context, const risq_model *model,
-                          const risq_frame *coordinates, risq_frame **features)
-{
-    REQUIRE(context, model);
-    REQUIRE(context, coordinates);
-    TRY(require_components(context, model->kind));
-    const projection axes = projection_of(model->fitted);
-    if (coordinates->width != axes.count)
-        return FAIL(context, RISQ_INVALID,
-                    "the coordinates have %lld columns, and the model has %d components",
-                    (long long)coordinates->width, axes.count);
-    const risq_frame *moved, *result;
-    dense_matrix given, rows;
-    TRY(choose_device(context, coordinates->device,
-                      predict_seconds(model->fitted, coordinates->rows)));
-    TRY(frame_move(context, coordinates, context->device, &moved));
-    TRY(matrix_of_frame(context, moved, &given));
-    TRY(matrix_allocate(context, given.type, given.rows, axes.width, &rows));
-    TRY(restore_rows(context, &axes, reals_of(&given), reals_of(&rows)));
-    TRY(frame_over_matrix(context, &rows, &result));
-    TRY(frame_move(context, result, coordinates->device, &result));
-    return hand_over(context, result, features);
-}
-
-risq_status risq_pca_invert(risq_context *context, const risq_model *model,
-                            const risq_frame *coordinates, risq_frame **features)
-{
-    return PUBLIC_CALL(context, invert(context, model, coordinates, features));
-}
-
-static risq_status covariance(risq_context *context, const risq_model *model, bool inverts,
-                              risq_frame **matrix)
-{
-    TRY(require_kind(context, model, &pca_kind));
-    const projection axes = projection_of(model->fitted);
-    const risq_frame *result;
-    void *cells;
-    TRY(frame_of_matrix(context, RISQ_FLOAT64, axes.width, axes.width, &result, &cells));
-    TRY(find_covariance(context, &axes, inverts, cells));
-    return hand_over(context, result, matrix);
-}
-
-risq_status risq_pca_covariance(risq_context *context, const risq_model *model, bool inverts,
-                                risq_frame **matrix)
-{
-    return PUBLIC_CALL(context, covariance(context, model, inverts, matrix));
-}
-
-static risq_status score(risq_context *context, const risq_model *model, const risq_frame *features,
-                         double *mean, risq_column **scores)
-{
-    TRY(require_kind(context, model, &pca_kind));
-    REQUIRE(context, features);
-    REQUIRE(context, mean);
-    TRY(require_dense(context, features));
-    const projection axes = projection_of(model->fitted);
-    const risq_frame *read;
-    const risq_column *moved;
-    risq_column *made;
-    operand table;
-    TRY(choose_device(context, features->device,
-                      10 * predict_seconds(model->fitted, features->rows)));
-    TRY(model_read_features(context, model, features, &read));
-    TRY(operand_read(context, read, &table));
-    TRY(column_allocate(context, RISQ_FLOAT64, read->rows, &made));
-    TRY(score_rows(context, &axes, table, made->values->memory, mean));
-    TRY(column_move(context, made, features->device, &moved));
-    return hand_over(context, moved, scores);
-}
-
-risq_status risq_pca_score(risq_context *context, const risq_model *model,
-                           const risq_frame *features, double *mean, risq_column **scores)
-{
-    return PUBLIC_CALL(context, score(context, model, features, mean, scores));
-}

@@ -6,7 +6,7 @@
 
 enum { MOST_EXPONENT = 100 };
 
-static const char *const starts[] = {"spectral", "random", "pca", NULL};
+static const char *const starts[] = {"spectral", "random", "pca", "given", NULL};
 
 /* The ranges keep every force and position finite in float32. */
 static const risq_option umap_options[] = {
@@ -69,6 +69,10 @@ static risq_status fit_layout(risq_context *context, const risq_umap_options *op
 static risq_status fit(risq_context *context, const void *options, const training_set *set,
                        const void **fitted)
 {
+    if (((const risq_umap_options *)options)->init == RISQ_INIT_GIVEN)
+        return FAIL(context, RISQ_INVALID,
+                    "init \"given\" only records that a model started from an array. Give that "
+                    "array, or \"spectral\", \"random\" or \"pca\".");
     return fit_layout(context, options, set, NULL, fitted);
 }
 
@@ -133,13 +137,6 @@ static double predict_seconds(const void *fitted, int64_t rows)
     return (double)rows * ROW_SECONDS / 5 + search_seconds(points->rows, rows, points->width);
 }
 
-static int64_t result_width(const void *fitted, const risq_request *request, int64_t features)
-{
-    (void)request;
-    (void)features;
-    return outputs(fitted);
-}
-
 static risq_status evaluate(risq_context *context, const void *fitted, const risq_frame *features,
                             const risq_request *request, void *result)
 {
@@ -160,7 +157,6 @@ static risq_status evaluate(risq_context *context, const void *fitted, const ris
 static const fitted_methods methods = {
     .predict_seconds = predict_seconds,
     .outputs = outputs,
-    .result_width = result_width,
     .keeps_float32 = true,
     .evaluate = evaluate,
     .put = matrix_fit_put,
@@ -179,29 +175,33 @@ const model_kind umap_kind = {
     .methods = &methods,
 };
 
-static risq_status fit_from(risq_context *context, const void *options,
+static risq_status fit_given(risq_context *context, const void *options, const training_set *set,
+                             void *state, const void **fitted)
+{
+    const risq_frame *start = state;
+    dense_matrix given;
+    long long dimensions = ((const risq_umap_options *)options)->n_components;
+    if (start->rows != set->features->rows || start->width != dimensions)
+        return FAIL(context, RISQ_INVALID,
+                    "init is %lld by %lld, and must have a row for each of the %lld rows, and %lld "
+                    "columns",
+                    (long long)start->rows, (long long)start->width, (long long)set->features->rows,
+                    dimensions);
+    TRY(frame_move(context, start, context->device, &start));
+    TRY(locate(context, matrix_of_frame(context, start, &given), "init"));
+    return fit_layout(context, options, set, &given, fitted);
+}
+
+static risq_status fit_from(risq_context *context, const risq_umap_options *options,
                             const risq_examples *examples, const risq_frame *start,
                             risq_model **model)
 {
     REQUIRE(context, start);
-    risq_model *made;
-    training_set set;
-    dense_matrix given;
-    const void *fitted;
-    TRY(place_fit(context, &umap_kind, examples, &options));
-    TRY(model_begin(context, &umap_kind, options, examples, NULL, &made, &set));
-    long long dimensions = ((const risq_umap_options *)options)->n_components;
-    if (start->rows != set.features->rows || start->width != dimensions)
-        return FAIL(context, RISQ_INVALID,
-                    "init is %lld by %lld, and must have a row for each of the %lld rows, and %lld "
-                    "columns",
-                    (long long)start->rows, (long long)start->width, (long long)set.features->rows,
-                    dimensions);
-    TRY(frame_move(context, start, context->device, &start));
-    TRY(locate(context, matrix_of_frame(context, start, &given), "init"));
-    TRY(fit_layout(context, made->options, &set, &given, &fitted));
-    TRY(model_set_fitted(context, made, fitted));
-    return hand_over(context, made, model);
+    risq_umap_options own;
+    risq_umap_defaults(&own, sizeof own);
+    TRY(read_sized(context, options, &own, sizeof own));
+    own.init = RISQ_INIT_GIVEN;
+    return fit_and_hand_over(context, &umap_kind, &own, examples, fit_given, (void *)start, model);
 }
 
 risq_status risq_umap_fit_from(risq_context *context, const risq_umap_options *options,

@@ -5,6 +5,7 @@
 
 #include "frame/distinct.h"
 #include "prep/sorted.h"
+#include "primitives/primitives.h"
 
 const char *const number_type_choices[] = {"bool",   "int8",    "int16",   "int32",
                                            "int64",  "uint8",   "uint16",  "uint32",
@@ -27,12 +28,6 @@ static risq_status order_texts(risq_context *context, const risq_column *column,
         seen->rows[i] = texts[i].rows;
     }
     return RISQ_OK;
-}
-
-static int compare_words(const void *a, const void *b)
-{
-    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
 }
 
 typedef struct feature_sighting {

@@ -102,14 +102,14 @@ risq_status orthonormalize(risq_context *context, double *vectors, int32_t count
     return RISQ_OK;
 }
 
-risq_status mix_vectors(risq_context *context, const double *factors, const double *vectors,
-                        int32_t count, int32_t size, double *mixed)
+risq_status mix_vectors(risq_context *context, const double *factors, int32_t rows,
+                        const double *vectors, int32_t count, int32_t size, double *mixed)
 {
     const openblas *blas;
     const double one = 1, zero = 0;
     TRY(borrow_openblas(context, &blas));
-    blas->dgemm("N", "N", &size, &count, &count, &one, vectors, &size, factors, &count, &zero,
-                mixed, &size, 1, 1);
+    blas->dgemm("N", "N", &size, &rows, &count, &one, vectors, &size, factors, &count, &zero, mixed,
+                &size, 1, 1);
     return RISQ_OK;
 }
 

@@ -39,9 +39,9 @@ risq_status decompose_singular(risq_context *context, double *matrix, int32_t si
  * before it. One that depends on those becomes any such vector. O(count^2 * size). */
 risq_status orthonormalize(risq_context *context, double *vectors, int32_t count, int32_t size);
 
-/* Row i of `mixed` is the sum of factors[i][j] * vectors[j]. O(count^2 * size). */
-risq_status mix_vectors(risq_context *context, const double *factors, const double *vectors,
-                        int32_t count, int32_t size, double *mixed);
+/* Row i of `mixed` is the sum of factors[i][j] * vectors[j]. O(rows * count * size). */
+risq_status mix_vectors(risq_context *context, const double *factors, int32_t rows,
+                        const double *vectors, int32_t count, int32_t size, double *mixed);
 
 /* The combination of `count` independent vectors of `size` items that is nearest to `target`.
  * Spoils the vectors, and leaves their factors at the start of `target`. */

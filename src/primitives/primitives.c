@@ -109,3 +109,9 @@ risq_status gather_items(risq_context *context, void *target, const void *source
     return RUN(context, primitives, gather, .target = target, .source = source, .rows = rows,
                .count = count, .width = width);
 }
+
+int compare_words(const void *a, const void *b)
+{
+    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}

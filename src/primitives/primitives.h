@@ -12,6 +12,9 @@ risq_status enumerate_rows(risq_context *context, int32_t *rows, int64_t count);
 risq_status sort_pairs(risq_context *context, uint64_t *keys, int32_t *values, int64_t count,
                        int bits);
 
+/* For qsort and bsearch on the host: uint64_t, ascending. */
+int compare_words(const void *a, const void *b);
+
 typedef struct pair_arrays {
     void *keys;
     int32_t *values;

@@ -62,9 +62,7 @@ enum { HALF_SHIFT = 13, HALF_BIAS = 112 << 10, HALF_SIGN = 0x8000, LEAST_NORMAL_
 /* It saturates, and makes no subnormal number. */
 PORTABLE uint32_t round_to_half(double value)
 {
-    float narrow = (float)MAX(MIN(value, LARGEST_HALF), -LARGEST_HALF);
-    uint32_t bits;
-    memcpy(&bits, &narrow, sizeof bits);
+    uint32_t bits = float_bits((float)MAX(MIN(value, LARGEST_HALF), -LARGEST_HALF));
     int32_t size = (int32_t)((bits & ~FLOAT_SIGN_BIT) + (1 << (HALF_SHIFT - 1))) >> HALF_SHIFT;
     uint32_t half = (uint32_t)(size - HALF_BIAS) | (bits >> 16 & HALF_SIGN);
     return size - HALF_BIAS < LEAST_NORMAL_HALF ? 0 : half;
@@ -73,9 +71,7 @@ PORTABLE uint32_t round_to_half(double value)
 PORTABLE float widen_half(uint32_t half)
 {
     uint32_t bits = (half & HALF_SIGN) << 16 | (half & (HALF_SIGN - 1)) << HALF_SHIFT;
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value * 0x1p112F;
+    return float_of_bits(bits) * 0x1p112F;
 }
 
 /* A float that is no less. */

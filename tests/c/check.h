@@ -55,4 +55,10 @@ risq_status keep(risq_context *context, const void *result);
 /* A seeded stream for making inputs. */
 uint64_t next_random(uint64_t *state);
 
+/* From 0 up to 1. */
+static inline double next_uniform(uint64_t *state)
+{
+    return (double)(next_random(state) >> 11) * 0x1p-53;
+}
+
 #endif

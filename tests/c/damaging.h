@@ -34,4 +34,34 @@ HELPER bool is_first_backend(const risq_context *context)
     return context->device == RISQ_HOST && context->on.threads == 1;
 }
 
+typedef risq_status model_use(risq_context *caller, const risq_model *model, const void *state);
+
+/* Alters each byte of a model's file in turn. Whatever loads must be safe to use: the sanitizers'
+ * build is the judge of that. */
+HELPER risq_status damage_each_byte(risq_context *context, risq_context *caller,
+                                    const risq_model *whole, model_use *use, const void *state)
+{
+    risq_model *model;
+    risq_bytes *saved;
+    uint8_t *bytes;
+    int64_t refused = 0;
+    CHECK_OK(risq_model_to_bytes(caller, whole, &saved));
+    TRY(keep(context, saved));
+    int64_t size = risq_bytes_size(saved);
+    TRY(HOST_SCRATCH(context, bytes, size));
+    for (int64_t at = HEADER_SIZE; at < size; at++) {
+        memcpy(bytes, risq_bytes_data(saved), (size_t)size);
+        bytes[at] ^= at % 2 ? 0x60 : 0x01;
+        seal(bytes, size);
+        if (risq_model_from_bytes(caller, bytes, size, &model) != RISQ_OK) {
+            refused++;
+            continue;
+        }
+        (void)use(caller, model, state);
+        risq_model_free(model);
+    }
+    CHECK(refused > size / 4);
+    return RISQ_OK;
+}
+
 #endif

@@ -12,6 +12,18 @@
 /* Sets a list in a risq_scorer_options, and its count, from an array. */
 #define SET_LIST(list, count, array) ((list) = (array), (count) = COUNT_OF(array))
 
+/* One of a model's matrices, on the host and in the scope. */
+HELPER risq_status matrix_on_host(risq_context *context, risq_context *caller,
+                                  const risq_model *model, const char *name,
+                                  const risq_frame **matrix)
+{
+    risq_frame *there;
+    CHECK_OK(risq_model_matrix(caller, model, name, &there));
+    TRY(keep(context, there));
+    TRY(frame_move(context, there, RISQ_HOST, matrix));
+    return use_device(context, RISQ_HOST);
+}
+
 /* Runs `call` under each failure in turn, and gives `handle` to the scope when it succeeds. */
 #define SWEEP(handle, call)                                                                 \
     do {                                                                                    \

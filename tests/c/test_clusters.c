@@ -63,11 +63,10 @@ static risq_status cells_of(risq_context *context, risq_frame *result, void *poi
 static risq_status matrix_of(risq_context *context, risq_context *caller, const risq_model *model,
                              const char *name, void *pointer)
 {
-    risq_frame *matrix, *copy;
-    CHECK_OK(risq_model_matrix(caller, model, name, &matrix));
-    TRY(keep(context, matrix));
-    CHECK_OK(risq_frame_copy(caller, matrix, &copy));
-    return cells_of(context, copy, pointer);
+    const risq_frame *matrix;
+    TRY(matrix_on_host(context, caller, model, name, &matrix));
+    retain(matrix);
+    return cells_of(context, (risq_frame *)matrix, pointer);
 }
 
 static risq_status check_searches(risq_context *context, risq_context *caller, int width,
@@ -252,8 +251,9 @@ static risq_status silhouettes_compare_mean_distances(risq_context *context, ris
 }
 
 /* Every call that the model's kind has. */
-static risq_status use(risq_context *caller, const risq_model *model, const table *t)
+static risq_status use(risq_context *caller, const risq_model *model, const void *state)
 {
+    const table *t = state;
     const risq_request classes = {.size = sizeof classes, .output = RISQ_OUTPUT_CLASS};
     const risq_frame *features = t->examples.features;
     risq_frame *results[5] = {0};
@@ -326,35 +326,6 @@ static risq_status every_allocation_can_fail(risq_context *context, risq_context
     return RISQ_OK;
 }
 
-/* Whatever loads must be safe to use: the sanitizers' build is the judge of that. */
-static risq_status damage_each_byte(risq_context *context, risq_context *caller, const char *kind,
-                                    const table *t)
-{
-    risq_model *model;
-    risq_bytes *saved;
-    uint8_t *bytes;
-    int64_t refused = 0;
-    CHECK_OK(fit_tiny(caller, kind, t, &model));
-    TRY(keep(context, model));
-    CHECK_OK(risq_model_to_bytes(caller, model, &saved));
-    TRY(keep(context, saved));
-    int64_t size = risq_bytes_size(saved);
-    TRY(HOST_SCRATCH(context, bytes, size));
-    for (int64_t at = HEADER_SIZE; at < size; at++) {
-        memcpy(bytes, risq_bytes_data(saved), (size_t)size);
-        bytes[at] ^= at % 2 ? 0x60 : 0x01;
-        seal(bytes, size);
-        if (risq_model_from_bytes(caller, bytes, size, &model) != RISQ_OK) {
-            refused++;
-            continue;
-        }
-        (void)use(caller, model, t);
-        risq_model_free(model);
-    }
-    CHECK(refused > size / 4);
-    return RISQ_OK;
-}
-
 static risq_status damaged_files_are_refused_or_harmless(risq_context *context,
                                                          risq_context *caller)
 {
@@ -362,8 +333,12 @@ static risq_status damaged_files_are_refused_or_harmless(risq_context *context,
     if (!is_first_backend(context))
         return RISQ_OK;
     TRY(make_tiny_table(context, &t));
-    for (int i = 0; i < COUNT_OF(kinds); i++)
-        TRY(damage_each_byte(context, caller, kinds[i], &t));
+    for (int i = 0; i < COUNT_OF(kinds); i++) {
+        risq_model *model;
+        CHECK_OK(fit_tiny(caller, kinds[i], &t, &model));
+        TRY(keep(context, model));
+        TRY(damage_each_byte(context, caller, model, use, &t));
+    }
     return RISQ_OK;
 }
 

@@ -5,11 +5,6 @@
 
 enum { ROWS = 300, WIDTH = 37, COUNT = 3, CLUSTERS = 3 };
 
-static double uniform(uint64_t *state)
-{
-    return (double)(next_random(state) >> 11) * 0x1p-53;
-}
-
 /* Far-apart clusters, taking turns. The last rows are all one. */
 static risq_status make_examples(risq_context *context, int64_t rows, int64_t width,
                                  risq_examples *examples)
@@ -22,9 +17,9 @@ static risq_status make_examples(risq_context *context, int64_t rows, int64_t wi
     double *cells = memory;
     for (int64_t i = 0; i < rows * width; i++) {
         int64_t row = i / width, column = i % width;
-        cells[i] = row >= rows * 3 / 4 + CLUSTERS
-                       ? cells[i - CLUSTERS * width]
-                       : uniform(&state) / (double)(1 + column) + 9 * (column == row % CLUSTERS);
+        cells[i] = row >= rows * 3 / 4 + CLUSTERS ? cells[i - CLUSTERS * width]
+                                                  : next_uniform(&state) / (double)(1 + column) +
+                                                        9 * (column == row % CLUSTERS);
     }
     return RISQ_OK;
 }
@@ -32,16 +27,6 @@ static risq_status make_examples(risq_context *context, int64_t rows, int64_t wi
 static double cell_of(const risq_frame *frame, int64_t row, int64_t column)
 {
     return view_real(&frame->columns[column]->view, row);
-}
-
-static risq_status matrix_of(risq_context *context, risq_context *caller, const risq_model *model,
-                             const char *name, const risq_frame **matrix)
-{
-    risq_frame *there;
-    CHECK_OK(risq_model_matrix(caller, model, name, &there));
-    TRY(keep(context, there));
-    TRY(frame_move(context, there, RISQ_HOST, matrix));
-    return use_device(context, RISQ_HOST);
 }
 
 /* Each component v, with coordinates y, has X'y = singular value^2 v. */
@@ -60,8 +45,8 @@ static risq_status check_components(risq_context *context, risq_context *caller,
     CHECK_OK(risq_pca_fit_transform(caller, "pca", &options, &examples, &model, &coordinates));
     TRY(keep(context, model));
     TRY(keep(context, coordinates));
-    TRY(matrix_of(context, caller, model, "components", &vectors));
-    TRY(matrix_of(context, caller, model, "singular_values", &values));
+    TRY(matrix_on_host(context, caller, model, "components", &vectors));
+    TRY(matrix_on_host(context, caller, model, "singular_values", &values));
     for (int64_t i = 0; i < COUNT * width; i++) {
         double sum = 0, value = cell_of(values, 0, i / width);
         for (int64_t row = 0; row < rows; row++)
@@ -133,7 +118,7 @@ static risq_status a_sparse_tables_columns_are_its_axes(risq_context *context, r
     const risq_examples examples = {.size = sizeof examples, .features = table};
     CHECK_OK(risq_model_fit(caller, "truncated_svd", NULL, &examples, &model));
     TRY(keep(context, model));
-    TRY(matrix_of(context, caller, model, "singular_values", &values));
+    TRY(matrix_on_host(context, caller, model, "singular_values", &values));
     for (int i = 0; i < 2; i++)
         CHECK(fabs(cell_of(values, 0, i) - (COLUMNS - i) * sqrt((double)ENTRIES / COLUMNS)) <
               1e-10);
@@ -179,7 +164,7 @@ static risq_status a_layout_keeps_clusters_and_its_bits(risq_context *context, r
         risq_frame *placed;
         CHECK_OK(risq_model_fit(caller, "umap", &options, &examples, &model));
         TRY(keep(context, model));
-        TRY(matrix_of(context, caller, model, "embedding", &layout));
+        TRY(matrix_on_host(context, caller, model, "embedding", &layout));
         CHECK_OK(risq_model_evaluate(caller, model, others.features, NULL, &placed));
         TRY(keep(context, placed));
         for (int64_t row = 0; row < placed->rows; row++)
@@ -192,37 +177,59 @@ static risq_status a_layout_keeps_clusters_and_its_bits(risq_context *context, r
 
 static const char *const kinds[] = {"pca", "truncated_svd", "umap"};
 
-static const void *small_options(const char *kind, risq_umap_options *options)
+static risq_status fit_tiny(risq_context *caller, const char *kind, const risq_examples *examples,
+                            risq_model **model)
 {
-    risq_umap_defaults(options, sizeof *options);
-    options->n_neighbors = 8;
-    options->n_epochs = 3;
-    return strcmp(kind, "umap") == 0 ? options : NULL;
+    risq_umap_options umap;
+    risq_umap_defaults(&umap, sizeof umap);
+    umap.n_neighbors = 8;
+    umap.n_epochs = 3;
+    return risq_model_fit(caller, kind, kind == kinds[2] ? &umap : NULL, examples, model);
 }
 
-static risq_status load_and_use(risq_context *caller, const void *bytes, int64_t size,
-                                const risq_frame *features)
+/* Every call that the model's kind has, but for the fits. */
+static risq_status use(risq_context *caller, const risq_model *model, const void *features)
 {
-    risq_model *model = NULL;
-    risq_frame *coordinates = NULL;
-    risq_status status = risq_model_from_bytes(caller, bytes, size, &model);
-    if (status == RISQ_OK)
-        status = risq_model_evaluate(caller, model, features, NULL, &coordinates);
-    risq_frame_free(coordinates);
-    risq_model_free(model);
+    risq_frame *results[3] = {0};
+    risq_column *scores = NULL;
+    bool is_pca = strcmp(risq_model_kind(model), "pca") == 0;
+    risq_status status = risq_model_evaluate(caller, model, features, NULL, &results[0]);
+    if (!status && strcmp(risq_model_kind(model), "umap") != 0)
+        status = risq_pca_invert(caller, model, results[0], &results[1]);
+    if (!status && is_pca)
+        status = risq_pca_covariance(caller, model, true, &results[2]);
+    if (!status && is_pca)
+        status = risq_pca_score(caller, model, features, &(double){0}, &scores);
+    for (int i = 0; i < COUNT_OF(results); i++)
+        risq_frame_free(results[i]);
+    risq_column_free(scores);
     return status;
 }
 
-static risq_status fit_and_save(risq_context *caller, const char *kind,
-                                const risq_examples *examples, risq_bytes **bytes)
+static risq_status make_every_call(risq_context *caller, const char *kind,
+                                   const risq_examples *examples)
 {
-    risq_umap_options options;
-    risq_model *model = NULL;
-    risq_status status =
-        risq_model_fit(caller, kind, small_options(kind, &options), examples, &model);
-    if (status == RISQ_OK)
-        status = risq_model_to_bytes(caller, model, bytes);
-    risq_model_free(model);
+    risq_model *models[3] = {0};
+    risq_frame *frame = NULL;
+    risq_bytes *bytes = NULL;
+    bool is_umap = kind == kinds[2];
+    risq_status status = fit_tiny(caller, kind, examples, &models[0]);
+    status = status ? status : risq_model_to_bytes(caller, models[0], &bytes);
+    if (!status)
+        status = risq_model_from_bytes(caller, risq_bytes_data(bytes), risq_bytes_size(bytes),
+                                       &models[1]);
+    status = status ? status : use(caller, models[1], examples->features);
+    if (!status && !is_umap)
+        status = risq_pca_fit_transform(caller, kind, NULL, examples, &models[2], &frame);
+    if (!status && is_umap)
+        status = risq_model_matrix(caller, models[1], "embedding", &frame);
+    if (!status && is_umap)
+        status =
+            risq_umap_fit_from(caller, risq_model_settings(models[1]), examples, frame, &models[2]);
+    for (int i = 0; i < COUNT_OF(models); i++)
+        risq_model_free(models[i]);
+    risq_frame_free(frame);
+    risq_bytes_free(bytes);
     return status;
 }
 
@@ -230,17 +237,13 @@ static risq_status any_allocation_may_fail(risq_context *context, risq_context *
 {
     risq_examples examples;
     TRY(make_examples(context, 60, 4, &examples));
+    int64_t thinning = is_first_backend(context) ? INT64_MAX : 20;
     for (int i = 0; i < COUNT_OF(kinds); i++) {
         bool has_failed = true;
-        for (int64_t nth = 1; has_failed; nth += 1 + nth / 30) {
-            risq_bytes *bytes = NULL;
+        for (int64_t nth = 1; has_failed; nth += 1 + nth / thinning) {
             fail_allocation(nth);
-            risq_status status = fit_and_save(caller, kinds[i], &examples, &bytes);
-            if (status == RISQ_OK)
-                status = load_and_use(caller, risq_bytes_data(bytes), risq_bytes_size(bytes),
-                                      examples.features);
+            risq_status status = make_every_call(caller, kinds[i], &examples);
             has_failed = fail_allocation(0);
-            risq_bytes_free(bytes);
             CHECK(status == (has_failed ? RISQ_OUT_OF_MEMORY : RISQ_OK));
         }
     }
@@ -254,20 +257,10 @@ static risq_status altered_files_are_refused_or_safe(risq_context *context, risq
         return RISQ_OK;
     TRY(make_examples(context, 9, 3, &examples));
     for (int i = 0; i < COUNT_OF(kinds); i++) {
-        risq_bytes *bytes;
-        uint8_t *altered;
-        int refusals = 0;
-        CHECK_OK(fit_and_save(caller, kinds[i], &examples, &bytes));
-        TRY(keep(context, bytes));
-        int64_t size = risq_bytes_size(bytes);
-        TRY(HOST_SCRATCH(context, altered, size));
-        for (int64_t at = HEADER_SIZE; at < size; at++) {
-            memcpy(altered, risq_bytes_data(bytes), (size_t)size);
-            altered[at] ^= at % 4 == 3 ? 0xc0 : 0x40;
-            seal(altered, size);
-            refusals += load_and_use(caller, altered, size, examples.features) == RISQ_DAMAGED;
-        }
-        CHECK(refusals > 100);
+        risq_model *model;
+        CHECK_OK(fit_tiny(caller, kinds[i], &examples, &model));
+        TRY(keep(context, model));
+        TRY(damage_each_byte(context, caller, model, use, examples.features));
     }
     return RISQ_OK;
 }

@@ -12,11 +12,6 @@ typedef struct table {
     const risq_frame *both_labels;
 } table;
 
-static double uniform(uint64_t *state)
-{
-    return (double)(next_random(state) >> 11) * 0x1p-53;
-}
-
 static risq_status frame_of(risq_context *context, const double *cells, int64_t width,
                             const risq_frame **frame)
 {
@@ -36,9 +31,9 @@ static risq_status make_table(risq_context *context, int label, bool has_gaps, t
     for (int row = 0; row < ROWS; row++) {
         double *x = t->cells[row];
         for (int i = 0; i < WIDTH; i++)
-            x[i] = i == WIDTH - 1 ? 2 * x[0] : 10 + uniform(&state);
+            x[i] = i == WIDTH - 1 ? 2 * x[0] : 10 + next_uniform(&state);
         t->labels[row][0] = 5 * x[0] - x[1] + 3;
-        t->labels[row][1] = floor(x[0] + x[2] + uniform(&state) - 20);
+        t->labels[row][1] = floor(x[0] + x[2] + next_uniform(&state) - 20);
         x[1] = has_gaps && row % 9 == 0 ? the_nan() : x[1];
     }
     t->examples.size = sizeof t->examples;

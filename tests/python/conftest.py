@@ -29,6 +29,15 @@ def device(request):
     return "cpu" if request.param == "cpu" else request.getfixturevalue("cuda")
 
 
+@pytest.fixture(scope="module")
+def one_thread():
+    """For risq and BLAS alike: many short parallel loops crawl where tests share the cores."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder whose data/ holds the real data sets, which are not in the repository."""

@@ -10,18 +10,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 from sklearn import datasets, decomposition
 from sklearn.pipeline import make_pipeline
-from threadpoolctl import threadpool_limits
 
 import risq
 
 SIZES = ("explained_variance_", "explained_variance_ratio_", "singular_values_")
 SAVED = Path(__file__).parents[1] / "saved"
 
-
-@pytest.fixture(autouse=True, scope="module")
-def one_thread_for_the_peer():
-    with threadpool_limits(1, "blas"):
-        yield
+pytestmark = pytest.mark.usefixtures("one_thread")
 
 
 def table(rows, columns, decay=0.8, seed=0):
@@ -76,7 +71,9 @@ def test_every_solver_agrees_on_tall_and_wide_tables(shape, solver, device):
 
 def test_many_components_span_several_tiles(device):
     X = table(300, 290, decay=0.99)
-    assert_same_fit(risq.PCA(70, device=device).fit(X), exact(X, 70), X)
+    ours, peer = risq.PCA(70, device=device).fit(X), exact(X, 70)
+    assert_same_fit(ours, peer, X)
+    assert_allclose(ours.get_covariance(), peer.get_covariance(), atol=1e-11)
 
 
 def test_a_large_table_is_randomized_and_more_iterations_are_nearer(device):
@@ -263,6 +260,16 @@ def test_files_of_version_0_1_load():
     assert_same_fit(risq.load(SAVED / "pca-0.1.risq"), exact(X, 2, whiten=True), X)
     peer = decomposition.TruncatedSVD(2, algorithm="arpack").fit(X)
     assert_same_fit(risq.load(SAVED / "truncated-svd-0.1.risq"), peer, X)
+
+
+@pytest.mark.parametrize("solver", ["full", "randomized"])
+def test_a_fit_can_be_cancelled(solver):
+    def stop(_stage, done, total):
+        if 0 < done < total:
+            raise KeyboardInterrupt
+
+    with risq.progress(stop), pytest.raises(KeyboardInterrupt):
+        risq.PCA(2, svd_solver=solver).fit(table(30, 5))
 
 
 def test_it_works_in_a_pipeline():

@@ -15,16 +15,10 @@ from sklearn.manifold import trustworthiness
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import scale
-from threadpoolctl import threadpool_limits
 
 import risq
 
-
-@pytest.fixture(autouse=True, scope="module")
-def one_thread():
-    """Hundreds of short parallel loops crawl where tests share the cores."""
-    with threadpool_limits(1):
-        yield
+pytestmark = pytest.mark.usefixtures("one_thread")
 
 
 def cloud(rows, columns=5, seed=0):
@@ -270,10 +264,30 @@ def test_the_model_keeps_its_own_rows_and_embedding():
     assert_array_equal(model.transform(given), before)
 
 
+def test_a_given_start_is_recorded_and_needed_again(tmp_path):
+    risq.UMAP(metric="l1", init=cloud(20, 2), n_epochs=0).fit(cloud(20)).save(tmp_path / "model")
+    loaded = risq.load(tmp_path / "model")
+    assert (loaded.init, loaded.metric) == ("given", "manhattan")
+    with pytest.raises(risq.InputError, match="Give that array"):
+        loaded.fit(cloud(20))
+
+
+@pytest.mark.parametrize("stage", ["spectral start", "epochs"])
+def test_a_fit_can_be_cancelled(stage, device):
+    def stop(reported, done, total):
+        if reported == stage and 0 < done < total:
+            raise KeyboardInterrupt
+
+    with risq.progress(stop), pytest.raises(KeyboardInterrupt):
+        risq.UMAP(device=device).fit(cloud(100))
+
+
 def test_it_works_in_a_pipeline():
     X, y = datasets.load_wine(return_X_y=True, as_frame=True)
     steps = make_pipeline(risq.StandardScaler(), risq.UMAP(), risq.LogisticRegression())
-    assert steps.set_output(transform="pandas").fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
+    with pytest.warns(risq.InputWarning, match="does not read y"):
+        steps.set_output(transform="pandas").fit(X[::2], y[::2])
+    assert steps.score(X[1::2], y[1::2]) > 0.9
     assert list(steps[:-1].transform(X)) == ["umap0", "umap1"]
 
 
