@@ -14,7 +14,7 @@ import networkit
 import numpy as np
 
 import risq
-from harness import Bench, Comparison, Timing, in_mebibytes, in_seconds, peak_device_bytes
+from harness import Bench, Comparison, Timing, in_seconds, peak_of
 from risq.graph import Graph
 from rmat import rmat_edges
 
@@ -168,15 +168,10 @@ def time_peers(bench: Bench, work: Workload, peers: Peers, scouts: Peers) -> tup
     return min(timings.items(), key=lambda item: item[1].seconds)
 
 
-def cold_peak(work: Callable[[], Any]) -> str:
-    risq.release_memory()
-    return in_mebibytes(peak_device_bytes(work))
-
-
 def build(bench: Bench, edges: dict[str, Any], device: str) -> Graph:
     frame = risq.Frame(edges, device=device)
     make = partial(Graph, frame, device=device)
-    peak = f", at a peak of {cold_peak(make)}" if device == "cuda" else ""
+    peak = f"; {peak_of(make)}" if device == "cuda" else ""
     timing = bench.time(make)
     print(f"{timing.result} built in {in_seconds(timing.seconds)}{peak}")
     return timing.result
@@ -196,7 +191,7 @@ def main() -> int:
             graph = graphs[device] = graphs.get(device) or build(bench, edges, device)
             peer, timing = fastest = fastest or time_peers(bench, work, peers, scouts)
             run = partial(work.ours, graph)
-            peak = f"; {cold_peak(run)} beyond the graph" if device == "cuda" else ""
+            peak = f"; {peak_of(run)} beyond the graph" if device == "cuda" else ""
             ours = bench.time(run)
             values = ours.result[work.column].to_numpy(), np.asarray(timing.result())
             agrees, check = work.check(graph, *values)

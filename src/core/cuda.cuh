@@ -36,6 +36,46 @@ static __device__ __forceinline__ int64_t thread_row(void)
     return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
 }
 
+/* A team is a warp or the block. */
+template <int TEAM> static __device__ __forceinline__ void sync_team(void)
+{
+    if (TEAM == WARP)
+        __syncwarp();
+    else
+        __syncthreads();
+}
+
+/* Where a key's probing starts, in a hash table of any size. */
+static __device__ __forceinline__ uint32_t hashed_slot(uint32_t key, uint32_t slots)
+{
+    return __umulhi(key * 0x9E3779B1u, slots);
+}
+
+/* A lane's place among the neighbouring lanes that have its key. These are for a whole warp. */
+typedef struct lane_run {
+    bool is_first;
+    int following;
+} lane_run;
+
+static __device__ __forceinline__ lane_run find_lane_run(int32_t key)
+{
+    int lane = threadIdx.x % WARP;
+    bool is_first = __shfl_up_sync(FULL_WARP, key, 1) != key || lane == 0;
+    uint32_t later_firsts = __ballot_sync(FULL_WARP, is_first) >> lane >> 1;
+    return {is_first, later_firsts ? __ffs(later_firsts) - 1 : WARP - 1 - lane};
+}
+
+/* The run's first lane gets the sum. */
+static __device__ __forceinline__ uint64_t sum_lane_run(lane_run run, unsigned long long amount)
+{
+    UNROLL
+    for (int distance = 1; distance < WARP; distance *= 2) {
+        unsigned long long other = __shfl_down_sync(FULL_WARP, amount, distance);
+        amount += distance <= run.following ? other : 0;
+    }
+    return amount;
+}
+
 #define ATOMIC_fold_max atomicMax
 #define ATOMIC_fold_sum atomicAdd
 

@@ -46,8 +46,8 @@ risq_status build_fuzzy_graph(risq_context *context, const neighbor_lists *lists
     TRY(enumerate_rows(context, proposals.values, 2 * links));
     TRY(sort_between(context, &proposals, &spare, sizeof(int32_t), 2 * links,
                      bit_length((uint64_t)rows)));
-    TRY(RUN(context, embed, find_line_starts, .keys = proposals.keys, .key_count = 2 * links,
-            .starts = made->starts.cells, .count = rows + 1));
+    TRY(find_key_starts(context, proposals.keys, sizeof(int32_t), 2 * links, 0, rows,
+                        made->starts.cells));
     TRY(DOWNLOAD(context, &count, (int32_t *)made->starts.cells + rows, 1));
     scope_mark kept = scope_open(context);
     TRY(allocate_edges(context, count, made));

@@ -63,7 +63,7 @@ risq_status find_islands(risq_context *context, const pruned_graph *graph, int64
     TRY(enumerate_rows(context, parents, rows));
     TRY(RUN(context, embed, join_islands, .graph = *graph, .parents = parents,
             .count = graph->edges.count));
-    TRY(RUN(context, embed, read_islands, .parents = parents, .roots = roots, .count = rows));
+    TRY(find_set_roots(context, parents, rows, roots));
     TRY(DOWNLOAD(context, labels, roots, rows));
     TRY(number_islands(context, labels, rows, found));
     return list_members(context, labels, rows, found);

@@ -82,8 +82,7 @@ static risq_status list_by_column(risq_context *context, operand *made)
     TRY(sort_between(context, &pairs, &spare, sizeof *keys, entries, bit_length((uint64_t)width)));
     if (pairs.values != places)
         TRY(copy_memory(context, places, pairs.values, entries * (int64_t)sizeof *places));
-    TRY(RUN(context, embed, find_line_starts, .keys = pairs.keys, .key_count = entries,
-            .starts = starts, .count = width + 1));
+    TRY(find_key_starts(context, pairs.keys, sizeof(int32_t), entries, 0, width, starts));
     TRY(RUN(context, embed, flip_entries, .rows = made->by_row, .row_count = made->table.rows,
             .places = places, .values = values, .count = entries));
     scope_close(context, mark);

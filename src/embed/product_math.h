@@ -6,6 +6,7 @@
 
 #include "column/view.h"
 #include "core/reduction.h"
+#include "primitives/bisect.h"
 #include "primitives/real_matrix.h"
 
 /* A line is a row of the table, or a column if it is transposed, and the depth runs along it. */
@@ -62,15 +63,7 @@ typedef struct multiply_sparse_args {
 /* The row of entry `entry`, among `rows` compressed ones. */
 PORTABLE int32_t row_of_entry(const int32_t *starts, int64_t rows, int64_t entry)
 {
-    int64_t low = 0;
-    for (int64_t high = rows; high - low > 1;) {
-        int64_t middle = (low + high) / 2;
-        if (starts[middle] <= entry)
-            low = middle;
-        else
-            high = middle;
-    }
-    return (int32_t)low;
+    return run_of_item(starts, 0, (int32_t)rows - 1, entry);
 }
 
 /* The next three work on `count` neighbouring columns of the product: one on a card, and many on
@@ -160,27 +153,6 @@ PORTABLE void flip_entries_row(const flip_entries_args *args, int64_t place)
     int32_t entry = args->places[place];
     args->values[place] = args->rows.values[entry];
     args->places[place] = row_of_entry(args->rows.starts, args->row_count, entry);
-}
-
-/* For each key from 0, the number of sorted keys that are less. */
-typedef struct find_line_starts_args {
-    const int32_t *keys;
-    int64_t key_count;
-    int32_t *starts;
-    int64_t count;
-} find_line_starts_args;
-
-PORTABLE void find_line_starts_row(const find_line_starts_args *args, int64_t key)
-{
-    int64_t low = 0;
-    for (int64_t high = args->key_count; low < high;) {
-        int64_t middle = (low + high) / 2;
-        if (args->keys[middle] < key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    args->starts[key] = (int32_t)low;
 }
 
 /* Each entry's share of its line's variance. The first also has that of the cells left out. */

@@ -43,17 +43,6 @@ PORTABLE void join_islands_row(const join_islands_args *args, int64_t edge)
         join_sets(args->parents, head, tail);
 }
 
-typedef struct read_islands_args {
-    int32_t *parents;
-    int32_t *roots;
-    int64_t count;
-} read_islands_args;
-
-PORTABLE void read_islands_row(const read_islands_args *args, int64_t row)
-{
-    args->roots[row] = find_set_root(args->parents, (int32_t)row);
-}
-
 /* Rows of one island: members[begin] up to members[end]. */
 typedef struct island_piece {
     int32_t begin;

@@ -60,8 +60,10 @@ static risq_status merge_edges(risq_context *context, const edge_list *edges, in
     double *weights = NULL;
     TRY(RUN(context, graph, flag_new_edges, .sorted = keys, .flags = new_before, .count = count));
     TRY(prefix_sums(context, new_before, count));
-    TRY(RUN(context, graph, find_arc_offsets, .sorted = keys, .key_count = count,
-            .new_before = new_before, .offsets = made->lists.offsets, .count = nodes + INT64_C(1)));
+    int32_t *starts;
+    TRY(SCRATCH(context, starts, nodes + INT64_C(1)));
+    TRY(find_key_starts(context, keys.keys, keys.width, count, keys.node_bits, nodes, starts));
+    TRY(GATHER(context, made->lists.offsets, new_before, starts, nodes + INT64_C(1)));
     TRY(make_room_for_arcs(context, made, edges->weights || counts_repeats));
     if (edges->weights) {
         TRY(SCRATCH(context, weights, count));
@@ -100,9 +102,8 @@ risq_status list_reversed(risq_context *context, const arc_lists *lists, const a
             : RUN(context, graph, list_arc_sources, .lists = *lists, .sources = sides[0].values));
     TRY(sort_between(context, &sides[0], &sides[1], sizeof *lists->targets, count,
                      bit_length((uint64_t)lists->nodes)));
-    TRY(RUN(context, graph, find_arc_offsets,
-            .sorted = {.keys = sides[0].keys, .width = sizeof *lists->targets}, .key_count = count,
-            .offsets = made->lists.offsets, .count = lists->nodes + INT64_C(1)));
+    TRY(find_key_starts(context, sides[0].keys, sizeof *lists->targets, count, 0, lists->nodes,
+                        made->lists.offsets));
     TRY(make_room_for_arcs(context, made, lists->weights != NULL));
     if (lists->weights) {
         TRY(RUN(context, graph, list_arc_sources, .lists = *lists, .sources = sides[1].values));

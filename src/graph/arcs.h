@@ -4,7 +4,7 @@
 #ifndef GRAPH_ARCS_H
 #define GRAPH_ARCS_H
 
-#include "core/portable.h"
+#include "primitives/bisect.h"
 
 enum { NO_NODE = -1, ARCS_A_SIGNPOST = 32 };
 
@@ -17,19 +17,6 @@ typedef struct arc_lists {
     int32_t nodes;
     int32_t arcs;
 } arc_lists;
-
-/* The last place from `low` to `high` whose offset is at most `item`. That of `low` is. */
-PORTABLE int32_t run_of_item(const int32_t *offsets, int32_t low, int32_t high, int64_t item)
-{
-    while (low < high) {
-        int32_t middle = high - (high - low) / 2;
-        if (offsets[middle] <= item)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return low;
-}
 
 PORTABLE int32_t arc_source(const arc_lists *lists, int64_t arc)
 {
@@ -47,24 +34,12 @@ PORTABLE double arc_weight(const arc_lists *lists, int64_t arc)
     return lists->weights ? lists->weights[arc] : 1;
 }
 
-/* The first of the ascending `values` in [begin, end) that is at least `wanted`, or `end`. */
-PORTABLE int32_t first_at_least(const int32_t *values, int32_t begin, int32_t end, int64_t wanted)
-{
-    while (begin < end) {
-        int32_t middle = begin + (end - begin) / 2;
-        if (values[middle] < wanted)
-            begin = middle + 1;
-        else
-            end = middle;
-    }
-    return begin;
-}
-
 /* The node's arc to itself, or -1. */
 PORTABLE int32_t loop_arc(const arc_lists *lists, int64_t node)
 {
     int32_t end = lists->offsets[node + 1];
-    int32_t arc = first_at_least(lists->targets, lists->offsets[node], end, node);
+    int32_t arc = (int32_t)first_at_least(lists->targets, sizeof *lists->targets,
+                                          lists->offsets[node], end, (uint64_t)node);
     return arc < end && lists->targets[arc] == node ? arc : -1;
 }
 

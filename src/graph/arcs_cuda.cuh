@@ -15,19 +15,11 @@ static __device__ __forceinline__ int64_t arc_of_thread(int turn)
 }
 
 /* For a whole warp, in which the lanes of one node are neighbours. */
-static __device__ __forceinline__ void add_by_node(uint64_t *sums, int32_t node,
-                                                   unsigned long long amount)
+static __device__ __forceinline__ void add_by_node(uint64_t *sums, int32_t node, uint64_t amount)
 {
-    int lane = threadIdx.x % WARP;
-    bool is_first = __shfl_up_sync(FULL_WARP, node, 1) != node || lane == 0;
-    uint32_t later_firsts = __ballot_sync(FULL_WARP, is_first) >> lane >> 1;
-    int following = later_firsts ? __ffs(later_firsts) - 1 : WARP - 1 - lane;
-    UNROLL
-    for (int distance = 1; distance < WARP; distance *= 2) {
-        unsigned long long other = __shfl_down_sync(FULL_WARP, amount, distance);
-        amount += distance <= following ? other : 0;
-    }
-    if (is_first && amount)
+    lane_run run = find_lane_run(node);
+    amount = sum_lane_run(run, amount);
+    if (run.is_first && amount)
         atomic_add64(&sums[node], amount);
 }
 

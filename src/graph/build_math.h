@@ -1,9 +1,8 @@
-/* The ops behind adjacency.h and weights.h, and those that pair the holders of a value. */
+/* The ops behind adjacency.h. */
 #ifndef GRAPH_BUILD_MATH_H
 #define GRAPH_BUILD_MATH_H
 
 #include "column/view.h"
-#include "core/reduction.h"
 #include "graph/arcs.h"
 
 typedef struct edge_list {
@@ -12,72 +11,6 @@ typedef struct edge_list {
     double *weights; /* may be NULL */
     int64_t count;
 } edge_list;
-
-/* Lane 0: the first row that is no weight. */
-typedef struct read_edge_weights_args {
-    column_view source;
-    double *weights;
-    uint64_t *result;
-    int64_t count;
-} read_edge_weights_args;
-
-PORTABLE void read_edge_weights_row(const read_edge_weights_args *args, int64_t row,
-                                    uint64_t *lanes)
-{
-    double weight = view_real(&args->source, row);
-    args->weights[row] = fabs(weight);
-    if (!(weight >= 0 && is_finite(weight)))
-        note_faulty_row(&lanes[0], row);
-}
-
-/* Each tier above the values has the sums of TIER_STEP items of the one below, so a long run is
- * the sum of a few items at the ends of each tier. The order is fixed, and with it the bits. */
-enum { TIER_STEP = 64, TIERS = 5 };
-
-PORTABLE double sum_in_order(const double *values, int64_t begin, int64_t end)
-{
-    double sum = 0;
-    for (int64_t at = begin; at < end; at++)
-        sum += values[at];
-    return sum;
-}
-
-typedef struct sum_tier_args {
-    const double *below;
-    double *sums;
-    int64_t count;
-} sum_tier_args;
-
-PORTABLE void sum_tier_row(const sum_tier_args *args, int64_t row)
-{
-    args->sums[row] = sum_in_order(args->below, row * TIER_STEP, (row + 1) * TIER_STEP);
-}
-
-typedef struct sum_weight_runs_args {
-    const double *tiers[TIERS]; /* the first is NULL for 1 an item */
-    const int32_t *offsets;
-    double *sums;
-    int64_t count;
-} sum_weight_runs_args;
-
-PORTABLE void sum_weight_runs_row(const sum_weight_runs_args *args, int64_t run)
-{
-    int64_t begin = args->offsets[run], end = args->offsets[run + 1];
-    double sum = args->tiers[0] ? 0 : (double)(end - begin);
-    for (int tier = 0; args->tiers[0]; tier++) {
-        const double *values = args->tiers[tier];
-        int64_t first = ceiling_division(begin, TIER_STEP), last = end / TIER_STEP;
-        if (first >= last || tier == TIERS - 1) {
-            sum += sum_in_order(values, begin, end);
-            break;
-        }
-        sum += sum_in_order(values, begin, first * TIER_STEP);
-        sum += sum_in_order(values, last * TIER_STEP, end);
-        begin = first;
-        end = last;
-    }
-    args->sums[run] = sum;
-}
 
 /* An edge is sorted by its source and then its target. No edge is one from the node past the last.
  */
@@ -120,29 +53,6 @@ PORTABLE void flag_new_edges_row(const flag_new_edges_args *args, int64_t at)
     const edge_keys *sorted = &args->sorted;
     args->flags[at] = at == 0 || load_item(sorted->keys, at, sorted->width) !=
                                      load_item(sorted->keys, at - 1, sorted->width);
-}
-
-/* For each node and the one past the last: how many of the sorted keys come before its own. */
-typedef struct find_arc_offsets_args {
-    edge_keys sorted;
-    int64_t key_count;
-    const int32_t *new_before; /* counts distinct keys instead; may be NULL */
-    int32_t *offsets;
-    int64_t count;
-} find_arc_offsets_args;
-
-PORTABLE void find_arc_offsets_row(const find_arc_offsets_args *args, int64_t node)
-{
-    uint64_t least = (uint64_t)node << args->sorted.node_bits;
-    int64_t begin = 0, end = args->key_count;
-    while (begin < end) {
-        int64_t middle = (begin + end) / 2;
-        if (load_item(args->sorted.keys, middle, args->sorted.width) < least)
-            begin = middle + 1;
-        else
-            end = middle;
-    }
-    args->offsets[node] = args->new_before ? args->new_before[begin] : (int32_t)begin;
 }
 
 /* For each sorted key and the place past the last. */
@@ -255,45 +165,6 @@ PORTABLE void list_rising_arcs_arc(const list_rising_arcs_args *args, int32_t so
         args->edges.sources[edge] = args->labels ? args->labels[source] : source;
     if (args->edges.weights)
         args->edges.weights[edge] = args->lists.weights[arc];
-}
-
-enum { SHARED_PAIRS, SHARED_HUBS };
-
-/* `holders` has an arc from each value to each node that has it. */
-typedef struct count_holder_pairs_args {
-    arc_lists holders;
-    int64_t max_shared;
-    int32_t *pairs; /* meaningless if their sum does not fit */
-    uint64_t *result;
-    int64_t count;
-} count_holder_pairs_args;
-
-PORTABLE void count_holder_pairs_row(const count_holder_pairs_args *args, int64_t value,
-                                     uint64_t *lanes)
-{
-    int64_t holders = arc_count(&args->holders, value);
-    int64_t pairs = holders > args->max_shared ? 0 : holders * (holders - 1) / 2;
-    args->pairs[value] = (int32_t)MIN(pairs, INT32_MAX);
-    lanes[SHARED_PAIRS] += (uint64_t)pairs;
-    lanes[SHARED_HUBS] += holders > args->max_shared;
-}
-
-typedef struct pair_holders_args {
-    arc_lists holders;
-    const int32_t *pairs_before;
-    edge_list edges;
-    int64_t count;
-} pair_holders_args;
-
-/* With the holders in a circle: each and the next, then each and the one after that, and so on. */
-PORTABLE void pair_holders_row(const pair_holders_args *args, int64_t edge)
-{
-    int32_t value = run_of_item(args->pairs_before, 0, args->holders.nodes - 1, edge);
-    int32_t pair = (int32_t)edge - args->pairs_before[value];
-    int32_t size = arc_count(&args->holders, value);
-    const int32_t *holders = args->holders.targets + args->holders.offsets[value];
-    args->edges.sources[edge] = holders[pair % size];
-    args->edges.targets[edge] = holders[(pair % size + pair / size + 1) % size];
 }
 
 #endif

@@ -48,17 +48,6 @@ PORTABLE void join_other_arcs_arc(const join_other_arcs_args *args, int32_t node
         join_nodes(&args->sets, node, target);
 }
 
-typedef struct find_node_roots_args {
-    int32_t *parents;
-    int32_t *roots;
-    int64_t count;
-} find_node_roots_args;
-
-PORTABLE void find_node_roots_row(const find_node_roots_args *args, int64_t node)
-{
-    args->roots[node] = find_set_root(args->parents, (int32_t)node);
-}
-
 /* The roots of the targets of evenly spaced arcs. */
 typedef struct sample_roots_args {
     arc_lists lists;

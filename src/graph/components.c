@@ -33,16 +33,15 @@ static risq_status find_roots(risq_context *context, const arc_lists *lists, con
     int32_t largest = NO_NODE;
     TRY(SCRATCH(context, sets.parents, lists->nodes));
     TRY(enumerate_rows(context, sets.parents, lists->nodes));
-    find_node_roots_args flatten = {.parents = sets.parents, .roots = roots, .count = lists->nodes};
     for (int32_t nth = 0; nth < FIRST_ARCS; nth++)
         TRY(RUN(context, graph, join_nth_arcs, .lists = *lists, .sets = sets, .nth = nth,
                 .count = lists->nodes));
-    TRY(RUN_WITH(context, graph, find_node_roots, &flatten));
+    TRY(find_set_roots(context, sets.parents, lists->nodes, roots));
     if (lists->arcs > 0)
         TRY(guess_largest(context, lists, roots, &largest));
     TRY(RUN(context, graph, join_other_arcs, .lists = *lists, .sets = sets, .roots = roots,
             .skipped = largest));
-    return RUN_WITH(context, graph, find_node_roots, &flatten);
+    return find_set_roots(context, sets.parents, lists->nodes, roots);
 }
 
 risq_status add_components(risq_context *context, const arc_lists *lists, const int32_t *labels,

@@ -2,6 +2,7 @@
 
 #include "frame/call.h"
 #include "frame/distinct.h"
+#include "frame/group.h"
 #include "frame/matching.h"
 #include "graph/nodes.h"
 #include "graph/weights.h"
@@ -62,6 +63,33 @@ static bool ids_can_match(const risq_column *a, const risq_column *b)
            types_can_match(a->view.type, b->view.type);
 }
 
+/* Integers meet floats as float64, which would make one node of several long ids. The columns are
+ * on the current device. */
+static risq_status refuse_rounded_ids(risq_context *context, const risq_column *const *parts,
+                                      int count)
+{
+    const uint64_t most_exact = UINT64_C(1) << 53;
+    bool has_floats = false;
+    for (int i = 0; i < count; i++)
+        has_floats |=
+            type_is_real(parts[i]->view.type) && !parts[i]->is_untyped && parts[i]->rows > 0;
+    for (int i = 0; i < count && has_floats; i++) {
+        key_survey found;
+        if (!type_is_integer(parts[i]->view.type))
+            continue;
+        TRY(survey_key(context, parts[i], &found));
+        uint64_t zero = parts[i]->view.type == RISQ_UINT64 ? 0 : SIGN_BIT,
+                 least = found.values.least;
+        bool is_empty = least == UINT64_MAX && found.first_missing >= 0;
+        if (parts[i]->rows > 0 && !is_empty &&
+            (least + found.range > zero + most_exact || (zero && least < zero - most_exact)))
+            return FAIL(context, RISQ_INVALID,
+                        "some ids are floats, and others are integers beyond 2^53, which floats "
+                        "cannot tell apart. Make them all integers; in pandas, Int64 holds nulls.");
+    }
+    return RISQ_OK;
+}
+
 /* Numbers the sources, the targets and the further nodes together. */
 static risq_status number_ends(risq_context *context, const risq_frame *frame,
                                const risq_graph_options *options, edge_list *edges,
@@ -90,6 +118,7 @@ static risq_status number_ends(risq_context *context, const risq_frame *frame,
         review_key_spelling(context, parts[0], parts[i]);
         TRY(column_move(context, parts[i], context->device, &parts[i]));
     }
+    TRY(refuse_rounded_ids(context, parts, part_count));
     TRY(locate(context, column_concatenate(context, parts, part_count, &all), "the ids"));
     TRY(number_ids(context, all, edges->sources, ids));
     return scope_close_around(context, mark, *ids);
@@ -154,6 +183,8 @@ risq_status find_nodes(risq_context *context, const risq_graph *graph, const ris
     if (!ids_can_match(ids, graph->ids))
         return FAIL(context, RISQ_INVALID, "its ids are %s, and the graph's are %s",
                     type_name(ids->view.type), type_name(graph->ids->view.type));
+    TRY(column_move(context, ids, context->device, &columns[0]));
+    TRY(refuse_rounded_ids(context, columns, 2));
     for (int side = 0; side < 2; side++) {
         risq_frame *frame;
         if (columns[side]->rows == 0) { /* its type does not matter */

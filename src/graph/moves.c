@@ -90,9 +90,8 @@ static risq_status deal_batches(risq_context *context, sweeper *s, sweep_draws *
             .keys = s->sides[0].keys, .places = s->sides[0].values, .count = s->piece_count));
     TRY(sort_between(context, &s->sides[0], &s->sides[1], sizeof(uint32_t), s->piece_count,
                      bit_length(keys)));
-    TRY(RUN(context, graph, find_arc_offsets,
-            .sorted = {.keys = s->sides[0].keys, .width = sizeof(uint32_t)},
-            .key_count = s->piece_count, .offsets = s->bounds, .count = keys));
+    TRY(find_key_starts(context, s->sides[0].keys, sizeof(uint32_t), s->piece_count, 0, keys - 1,
+                        s->bounds));
     TRY(DOWNLOAD(context, bounds, s->bounds, keys));
     return GATHER(context, s->dealt, s->pieces, s->sides[0].values, bounds[keys - 1]);
 }

@@ -41,11 +41,6 @@ static __device__ best_move *moves_of_pieces(const choose_moves_args *args)
     return (best_move *)slots_of_piece(args, args->most_hub_pieces);
 }
 
-static __device__ __forceinline__ uint32_t first_slot(uint32_t key, uint32_t slots)
-{
-    return __umulhi(key * 0x9E3779B1u, slots);
-}
-
 /* The first lane gets the result. */
 static __device__ __forceinline__ best_move merge_warp(best_move best)
 {
@@ -105,14 +100,6 @@ static __device__ void choose_tiny(const choose_moves_args *args, int64_t at)
     settle_move(level, &args->batch, at, best);
 }
 
-template <int TEAM> static __device__ __forceinline__ void sync_team(void)
-{
-    if (TEAM == WARP)
-        __syncwarp();
-    else
-        __syncthreads();
-}
-
 /* Sums a piece's ties in `slots` slots of the table, from `base` on. Returns the thread's part of
  * the node's own tie. */
 template <int TEAM>
@@ -138,7 +125,7 @@ static __device__ __forceinline__ best_move fill_table(const louvain_level *leve
     for (int i = 0; i < ARCS; i++) {
         if (communities[i] == NO_NODE)
             continue;
-        uint32_t key = communities[i] + 1, slot = first_slot(key, *slots);
+        uint32_t key = communities[i] + 1, slot = hashed_slot(key, *slots);
         for (;; slot = slot + 1 == *slots ? 0 : slot + 1) {
             uint32_t held = atomic_read32(&table->keys[base + slot]);
             held = held ? held : atomicCAS(&table->keys[base + slot], 0, key);
@@ -180,7 +167,7 @@ static __device__ uint64_t add_to_slot(unsigned long long *hub, uint32_t slots, 
                                        uint32_t key, uint64_t tie)
 {
     unsigned long long claim = (unsigned long long)key << 32 | (words == 1 ? tie : 0);
-    for (uint32_t slot = first_slot(key, slots);; slot = slot + 1 == slots ? 0 : slot + 1) {
+    for (uint32_t slot = hashed_slot(key, slots);; slot = slot + 1 == slots ? 0 : slot + 1) {
         unsigned long long *place = hub + (int64_t)slot * words, held = atomicCAS(place, 0, claim);
         if (held && held >> 32 != key)
             continue;

@@ -39,6 +39,9 @@ static risq_status personalize(risq_context *context, const risq_graph *graph,
     if (options->personalization_weights)
         TRY(locate(context, read_graph_weights(context, options->personalization_weights, &weights),
                    "personalization"));
+    if (weights)
+        TRY(RUN(context, graph, drop_strangers, .nodes = args.nodes, .weights = weights,
+                .count = args.count));
     args.weights = weights;
     TRY(sum_all_weights(context, weights, args.count, &args.total));
     TRY(ZEROED_SCRATCH(context, args.restarts, graph->info.nodes));

@@ -6,6 +6,18 @@
 
 #define RANK_UNITS 0x1p62
 
+typedef struct drop_strangers_args {
+    const int32_t *nodes;
+    double *weights;
+    int64_t count;
+} drop_strangers_args;
+
+PORTABLE void drop_strangers_row(const drop_strangers_args *args, int64_t row)
+{
+    if (args->nodes[row] == NO_NODE)
+        args->weights[row] = 0;
+}
+
 /* Lane 0: their sum. */
 typedef struct place_restarts_args {
     const int32_t *nodes;

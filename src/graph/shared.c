@@ -10,8 +10,26 @@ typedef struct attribute {
     int64_t pair_count;
 } attribute;
 
-static risq_status list_holders(risq_context *context, const risq_column *column, int32_t *nodes,
-                                int64_t node_count, const adjacency **holders)
+/* `values` ascend, so empty text would be the first. */
+static risq_status warn_of_blanks(risq_context *context, const char *name,
+                                  const risq_column *values)
+{
+    int32_t code;
+    int64_t size;
+    if (values->view.type != RISQ_TEXT || values->rows == 0)
+        return RISQ_OK;
+    TRY(download(context, &code, values->view.values, sizeof code));
+    (void)dictionary_entry(values->dictionary, code, &size);
+    if (size == 0)
+        warn(context,
+             "\"%.200s\" has empty text, which links nodes as any other value does. If it means "
+             "unknown, make it null.",
+             name);
+    return RISQ_OK;
+}
+
+static risq_status list_holders(risq_context *context, const char *name, const risq_column *column,
+                                int32_t *nodes, int64_t node_count, const adjacency **holders)
 {
     scope_mark mark = scope_open(context);
     edge_list held = {.targets = nodes, .count = column->rows};
@@ -19,6 +37,7 @@ static risq_status list_holders(risq_context *context, const risq_column *column
     TRY(SCRATCH(context, held.sources, held.count));
     TRY(column_move(context, column, context->device, &column));
     TRY(number_ids(context, column, held.sources, &values));
+    TRY(warn_of_blanks(context, name, values));
     TRY(list_directed(context, &held, (int32_t)MAX(values->rows, node_count), false, holders));
     return scope_close_around(context, mark, *holders);
 }
@@ -91,7 +110,7 @@ static risq_status from_shared(risq_context *context, const risq_frame *frame, c
     TRY(HOST_SCRATCH(context, shared, by_count));
     for (int64_t i = 0; i < by_count; i++) {
         TRY(frame_require(context, frame, by[i], &column));
-        TRY(list_holders(context, column, nodes, ids->rows, &shared[i].holders));
+        TRY(list_holders(context, by[i], column, nodes, ids->rows, &shared[i].holders));
         TRY(count_pairs(context, &shared[i], max_shared, &made->info.hubs));
         edges.count += shared[i].pair_count;
         if (edges.count > MOST_EDGES)

@@ -56,6 +56,7 @@ static risq_status triangles(risq_context *context, const risq_graph *graph, ris
     for (; count.part < count.parts; count.part++) {
         TRY(report_progress(context, "triangles", count.part, count.parts));
         TRY(RUN_WITH(context, graph, count_triangles, &count));
+        TRY(wait_for_device(context));
     }
     report_triangles_args report = {
         .lists = graph->both, .ranks = ranks, .by_rank = count.triangles, .count = count.nodes};

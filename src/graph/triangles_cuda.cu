@@ -20,14 +20,6 @@ typedef struct tables {
     uint32_t filter[ROW_BLOCK * FILTER_WORDS_A_THREAD];
 } tables;
 
-template <int TEAM> static __device__ __forceinline__ void sync_team(void)
-{
-    if (TEAM == WARP)
-        __syncwarp();
-    else
-        __syncthreads();
-}
-
 template <int TEAM> struct team_table {
     enum { SLOTS = TEAM * SLOTS_A_THREAD, FILTER_WORDS = TEAM * FILTER_WORDS_A_THREAD };
     int32_t *keys;
@@ -39,11 +31,6 @@ template <int TEAM> struct team_table {
           counts(all->counts + threadIdx.x / TEAM * SLOTS),
           filter(all->filter + threadIdx.x / TEAM * FILTER_WORDS)
     {
-    }
-
-    static __device__ uint32_t first_slot(int32_t rank)
-    {
-        return __umulhi((uint32_t)rank * 0x9E3779B1u, SLOTS);
     }
 
     /* The low bits tell the highest ranks apart, and those are most of the lookups. */
@@ -60,13 +47,14 @@ template <int TEAM> struct team_table {
     __device__ void insert(int32_t rank) const
     {
         atomicOr(filter_word(rank), filter_bit(rank));
-        for (uint32_t slot = first_slot(rank); atomicCAS(&keys[slot], NO_NODE, rank) != NO_NODE;)
+        for (uint32_t slot = hashed_slot(rank, SLOTS);
+             atomicCAS(&keys[slot], NO_NODE, rank) != NO_NODE;)
             slot = (slot + 1) % SLOTS;
     }
 
     __device__ bool count_if_there(int32_t rank) const
     {
-        uint32_t slot = first_slot(rank);
+        uint32_t slot = hashed_slot(rank, SLOTS);
         int32_t key;
         while ((key = keys[slot]) != rank && key != NO_NODE)
             slot = (slot + 1) % SLOTS;

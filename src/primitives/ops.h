@@ -3,7 +3,9 @@
 #define PRIMITIVES_OPS_H
 
 #include "core/backend.h"
+#include "primitives/bisect.h"
 #include "primitives/pairs.h"
+#include "primitives/union_find.h"
 
 RISQ_BEGIN
 
@@ -72,6 +74,32 @@ PORTABLE void list_selected_row(const list_selected_args *args, int64_t row)
         args->rows[args->ranks[row]] = (int32_t)row;
 }
 
+typedef struct find_key_starts_args {
+    const void *keys;
+    int width;
+    int ignored_bits;
+    int64_t key_count;
+    int32_t *starts;
+    int64_t count;
+} find_key_starts_args;
+
+PORTABLE void find_key_starts_row(const find_key_starts_args *args, int64_t key)
+{
+    args->starts[key] = (int32_t)first_at_least(args->keys, args->width, 0, args->key_count,
+                                                (uint64_t)key << args->ignored_bits);
+}
+
+typedef struct find_set_roots_args {
+    int32_t *parents;
+    int32_t *roots;
+    int64_t count;
+} find_set_roots_args;
+
+PORTABLE void find_set_roots_row(const find_set_roots_args *args, int64_t item)
+{
+    args->roots[item] = find_set_root(args->parents, (int32_t)item);
+}
+
 enum { MARKS_IN_WORD = 32 };
 
 typedef struct list_marked_args {
@@ -95,7 +123,7 @@ typedef struct cross_products_args {
 // clang-format off
 #define PRIMITIVES_OPS(OP) \
     OP(radix_sort) OP(scan) OP(enumerate) OP(gather) OP(list_selected) OP(list_marked) \
-    OP(cross_products) OP(invert_lengths) OP(sample_origin) OP(choose_centre) OP(size_samples) \
+    OP(find_key_starts) OP(find_set_roots) OP(cross_products) OP(invert_lengths) OP(sample_origin) OP(choose_centre) OP(size_samples) \
     OP(choose_scale) OP(draw_sketch) OP(plan_pairs)
 // clang-format on
 DECLARE_OPS(primitives, PRIMITIVES_OPS)

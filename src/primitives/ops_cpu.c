@@ -18,5 +18,7 @@ CPU_ROW_OP(size_samples)
 CPU_ROW_OP(choose_scale)
 CPU_ROW_OP(draw_sketch)
 CPU_ROW_OP(list_selected)
+CPU_ROW_OP(find_key_starts)
+CPU_ROW_OP(find_set_roots)
 
 DEFINE_CPU_OPS(primitives, PRIMITIVES_OPS);

@@ -34,5 +34,7 @@ CUDA_ROW_OP(size_samples)
 CUDA_ROW_OP(choose_scale)
 CUDA_ROW_OP(draw_sketch)
 CUDA_ROW_OP(list_selected)
+CUDA_ROW_OP(find_key_starts)
+CUDA_ROW_OP(find_set_roots)
 
 DEFINE_CUDA_OPS(primitives, PRIMITIVES_OPS);

@@ -52,6 +52,20 @@ risq_status sort_pairs(risq_context *context, uint64_t *keys, int32_t *values, i
     return RISQ_OK;
 }
 
+risq_status find_key_starts(risq_context *context, const void *keys, int width, int64_t count,
+                            int ignored_bits, int64_t end, int32_t *starts)
+{
+    return RUN(context, primitives, find_key_starts, .keys = keys, .width = width,
+               .ignored_bits = ignored_bits, .key_count = count, .starts = starts,
+               .count = end + 1);
+}
+
+risq_status find_set_roots(risq_context *context, int32_t *parents, int64_t count, int32_t *roots)
+{
+    return RUN(context, primitives, find_set_roots, .parents = parents, .roots = roots,
+               .count = count);
+}
+
 static risq_status scan_items(risq_context *context, void *values, int64_t count, int limbs)
 {
     scope_mark mark = scope_open(context);

@@ -25,6 +25,14 @@ typedef struct pair_arrays {
 risq_status sort_between(risq_context *context, pair_arrays *pairs, pair_arrays *spare, int width,
                          int64_t count, int bits);
 
+/* For `count` such keys, sorted: starts[k] is how many are below k, for each k up to and including
+ * `end`. Their lowest `ignored_bits` are dropped first. */
+risq_status find_key_starts(risq_context *context, const void *keys, int width, int64_t count,
+                            int ignored_bits, int64_t end, int32_t *starts);
+
+/* roots[i] is the root of i among the sets of union_find.h. */
+risq_status find_set_roots(risq_context *context, int32_t *parents, int64_t count, int32_t *roots);
+
 /* Turns `count` values into the `count + 1` sums of those before each place, so the array needs
  * one spare item at its end. Sums wrap around. */
 risq_status prefix_sums(risq_context *context, int32_t *values, int64_t count);

@@ -237,14 +237,15 @@ def test_personalization_takes_ids_a_dict_or_a_table(device):
         [1, 4, 4],
         np.array([4, 1, 4]),
         {1: 0.5, 4: 1},
-        pd.DataFrame({"id": [4, 1], "n": [2, 1]}),
+        pd.DataFrame({"n": [2, 1], "node": [4, 1]}),
+        {"node": [4, 1], "n": [2, 1]},
     )
     expected = nx.pagerank(nx.path_graph([1, 2, 3, 4]), 0.5, {1: 1, 4: 2}, tol=1e-12)
     for form in forms:
         ranks = graph.pagerank(0.5, personalization=form)
         assert by_node(ranks, "pagerank") == pytest.approx(expected)
-    with pytest.warns(risq.InputWarning, match="left out 1 of its 4 ids"):
-        ranks = graph.pagerank(0.5, personalization=[1, 4, 4, 9])
+    with pytest.warns(risq.InputWarning, match="left out 1 of its 3 ids"):
+        ranks = graph.pagerank(0.5, personalization={1: 1e-8, 4: 2e-8, 9: 1e10})
     assert by_node(ranks, "pagerank") == pytest.approx(expected)
     with pytest.warns(ConvergenceWarning, match="2 iterations"):
         graph.pagerank(max_iter=2)
@@ -318,7 +319,21 @@ CROWD = {"card": range(50_000), "ip": [0] * 50_000}
         ),
         (lambda _: features_as_of(EDGES, "2025-01-01", time="day", window=7), "a duration"),
         (lambda _: features_as_of(EDGES, 1, time="source", window="7d"), "a number"),
-        (lambda _: Graph(EDGES).pagerank(personalization=pd.Series({1: 2.0})), "to_dict"),
+        (lambda _: Graph(EDGES).pagerank(personalization=pd.Series({1: 2})), "to_dict"),
+        (lambda _: Graph(EDGES).pagerank(personalization={"a": [1], "b": [2]}), 'column "node"'),
+        (lambda _: Graph(EDGES).modularity([{1, 2}, {3}]), "as a table"),
+        (lambda _: Graph(EDGES, nodes="source"), "not its name"),
+        (lambda d: Graph({"source": [-(2**53) - 1], "target": [1.0]}, device=d), "beyond 2"),
+        (lambda d: Graph({"source": [2**53 + 1], "target": [1]}, device=d).bfs(1.0), "beyond 2"),
+        (lambda _: features_as_of(EDGES, "2025-01-01", time="source"), "holds int64"),
+        (lambda _: features_as_of(EDGES, 1, time="source", widow=1), "cannot take widow="),
+        (lambda _: features_as_of(EDGES, 1, time="source", node="w"), "both node and by"),
+        (
+            lambda _: features_as_of(
+                EDGES, 1, time="source", weight="1 - w", fraud="w > 0", delay=1
+            ),
+            'weight reads "w"',
+        ),
         (lambda _: features_as_of(EDGES, [None], time="day"), "date"),
     ],
 )
@@ -366,6 +381,23 @@ def test_features_as_of_a_date_are_those_of_the_graph_before_it(device):
                 peer, personalization=dict.fromkeys(seeds, 1), tol=1e-13, max_iter=999
             )
         assert found["fraud_pagerank"].to_dict() == pytest.approx(risk, abs=1e-8)
+
+
+def test_as_of_has_the_zone_of_the_times_and_louvain_its_resolution(device):
+    events = payments().assign(time=lambda table: table["time"].dt.tz_localize("Asia/Tokyo"))
+    options = {"source": "a", "target": "b", "features": "louvain", "device": device}
+    found = features_as_of(events, "2025-03-01", resolution=4, **options).to_pandas()
+    assert str(found["as_of"][0]) == "2025-03-01 09:00:00+09:00"
+    expected = Graph(events, "a", "b").louvain(4)["community_size"]
+    assert found["community_size"].tolist() == list(expected)
+
+
+def test_empty_text_links_with_a_warning(device):
+    with pytest.warns(risq.InputWarning, match='"phone" has empty text'):
+        graph = Graph.from_shared(
+            {"n": [1, 2, 3], "phone": ["x", "", ""]}, "n", "phone", device=device
+        )
+    assert rows(graph.edges()) == [(2, 3, 1)]
 
 
 def test_changing_the_future_changes_no_feature(device):

@@ -1,11 +1,9 @@
-"""Graphs of accounts, devices or anything else with an id. docs/graphs.md gives the rules."""
+"""The graph and its algorithms."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self
 
 from risq._convert import Needs, as_column, as_frame, is_constant, is_from
-from risq._joins import Tolerance, spelled_span
 from risq._native import (
     Handle,
     call,
@@ -22,10 +20,8 @@ from risq._native import (
 )
 from risq._options import checked_flag, seed_of
 from risq._rows import Names, as_list
-from risq.errors import InputError, blaming
-from risq.frame import Frame, concat
-
-__all__ = ["Graph", "features_as_of"]
+from risq.errors import InputError
+from risq.frame import Frame
 
 
 def _ids(given: object, what: str) -> Handle:
@@ -38,17 +34,18 @@ def _ids(given: object, what: str) -> Handle:
 
 
 def _weighted_ids(given: Any, what: str) -> tuple[Handle, Handle]:
-    if isinstance(given, Mapping):
+    if isinstance(given, Mapping) and all(map(is_constant, given.values())):
         return _ids(given.keys(), what), as_column(list(given.values()), what)
-    if is_from(given, "pandas", "Series") and given.dtype.kind == "f":
+    if is_from(given, "pandas", "Series") and given.dtype.kind in "biuf":
         raise InputError(f"{what}: pass a Series of weights as to_dict(), or of ids as to_numpy()")
-    if not hasattr(given, "columns") or given.shape[1] == 1:
+    if not isinstance(given, Mapping) and not hasattr(given, "columns"):
         return _ids(given, what), ffi.NULL
     table = Frame(given)
-    if table.shape[1] != 2:
-        raise InputError(f"{what} must have a column of ids, and may have one of weights after it")
-    ids, weights = (table[name]._handle for name in table)
-    return ids, weights
+    if table.shape[1] == 1:
+        return _ids(table, what), ffi.NULL
+    if table.shape[1] != 2 or "node" not in table.columns:
+        raise InputError(f'{what} must have the ids in a column "node", and one column of weights')
+    return table["node"]._handle, as_column(table.drop("node"), what)
 
 
 def _needs(source: str, target: str, weight: str) -> Needs:
@@ -80,6 +77,8 @@ class Graph:
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
+        if isinstance(nodes, str):
+            raise InputError("nodes takes ids, such as a column's values, and not its name")
         options = with_defaults("graph")
         options.source, options.target = _names = encode(source, "source"), encode(target, "target")
         options.weight = _text = ffi.NULL if weight is None else encode(weight, "weight")
@@ -203,7 +202,7 @@ class Graph:
         """Its "pagerank". They sum to 1, and the last iteration changed them by `tol` in all.
 
         Walks start at any node, or at those of `personalization`: ids, a dict from ids to weights,
-        or a table of those two columns.
+        or a table of "node" and a weight.
         """
         options = with_defaults("graph_pagerank")
         options.damping, options.tol = real_number(damping, "damping"), real_number(tol, "tol")
@@ -223,6 +222,8 @@ class Graph:
         self, partition: object, label: str = "community", *, resolution: float = 1
     ) -> float:
         """Of a table with a row for each node: its id in "node", and its group in `label`."""
+        if isinstance(partition, list | tuple):
+            raise InputError(f'pass the partition as a table of "node" and "{label}"')
         table, result = Frame(partition), ffi.new("double *")
         columns = table["node"]._handle, table[label]._handle
         strength = real_number(resolution, "resolution")
@@ -237,120 +238,3 @@ class Graph:
     def triangles(self) -> Frame:
         """The "triangles" through it, and "clustering": their share of its pairs of neighbours."""
         return self._table(lib.risq_graph_triangles)
-
-
-_FEATURES: dict[str, Callable[[Graph], Frame]] = {
-    "degree": Graph.degree,
-    "components": lambda graph: graph.components().drop("component"),
-    "pagerank": Graph.pagerank,
-    "louvain": lambda graph: graph.louvain().drop("community"),
-    "cores": Graph.cores,
-    "triangles": Graph.triangles,
-}
-
-
-def _is_time(type_name: str) -> bool:
-    return type_name.startswith(("date", "time"))
-
-
-def _span(given: Tolerance, what: str, time_type: str) -> str:
-    """A negative delay would read the future, and so would 7 meant as days and taken as seconds."""
-    text = spelled_span(given)
-    if _is_time(time_type):
-        form, wanted = r"(\d+(\.\d+)?[a-z]+)+", 'a duration such as "7d"'
-    else:
-        form, wanted = r"\d+(\.\d+)?(e[+-]\d+)?", "a number, as the times are"
-    if not isinstance(text, str) or not re.fullmatch(form, text):
-        raise InputError(f"{what} must be {wanted}, 0 or more, not {given!r:.80}")
-    return text
-
-
-def _check_times(times: Frame, name: str, dates: list[object]) -> None:
-    time_type = times["time"].type
-    if time_type in ("text", "bool"):
-        raise InputError(f'"{name}" holds {time_type}, not times or numbers. Cast it first.')
-    if missing := len(times.filter("is_null(time)")):
-        raise InputError(f'"{name}" is null in {missing:,} rows. Fill or drop them first.')
-    for date in dates:
-        with blaming(f"the date {date!r:.80}"):
-            alone = _dated(Frame({"row": [0]}), date, time_type).drop_nulls()
-            if len(alone) == 0 or _is_time(alone["as_of"].type) != _is_time(time_type):
-                raise InputError(f'it cannot be compared with "{name}", which holds {time_type}')
-
-
-def _dated(table: Frame, date: object, time_type: str) -> Frame:
-    """With the date, which text may spell, in a column "as_of"."""
-    dated = table[:]
-    dated["as_of"] = date
-    return dated.cast({"as_of": time_type}) if isinstance(date, str) else dated
-
-
-def _near_fraud(graph: Graph, known: Frame) -> list[Frame]:
-    """`known` has ids in "node". Those that the graph lacks are left out."""
-    nodes = graph.degree()[["node"]]
-    seeds = nodes.join(known.drop_duplicates(), "node")["node"]
-    distances = graph.bfs(seeds, direction="both").select("node", fraud_distance="distance")
-    if len(seeds) == 0:
-        return [distances, nodes.with_columns(fraud_pagerank="0.0").cast({"fraud_pagerank": float})]
-    return [distances, graph.pagerank(personalization=seeds).rename({"pagerank": "fraud_pagerank"})]
-
-
-def features_as_of(
-    events: object,
-    dates: object,
-    *,
-    time: str = "time",
-    window: Tolerance = None,
-    features: Names = tuple(_FEATURES),
-    fraud: str | None = None,
-    delay: Tolerance = None,
-    fraud_node: str | None = None,
-    device: str = "auto",
-    n_jobs: int | None = None,
-    **links: Any,
-) -> Frame:
-    """For each date, the features of each node in the graph of the events strictly before it.
-
-    `links` are the arguments of Graph (`source`, `target` ...) or, with `by`, of Graph.from_shared.
-    `window` keeps only the events of that long before the date. The result has "node", "as_of" and
-    the columns of the methods that `features` names. Join it to the events with `join_asof`.
-
-    `fraud` is a condition on an event, which is known `delay` after it and then marks its id in
-    `fraud_node` (by default `node`, or `source`). That adds "fraud_distance" and "fraud_pagerank".
-    """
-    names, all_dates = as_list(features), as_list(dates)
-    if unknown := [name for name in names if name not in _FEATURES]:
-        raise InputError(f"there is no feature {unknown[0]!r:.80}: choose from {list(_FEATURES)}")
-    if not all_dates or not (names or fraud):
-        raise InputError("pass at least one date, and at least one feature")
-    if fraud is None and (delay is not None or fraud_node is not None):
-        raise InputError("delay and fraud_node describe fraud=, which was not given")
-    if fraud is not None and delay is None:
-        raise InputError('fraud needs delay: how long it takes to become known, such as "7d"')
-    given = Frame(events)
-    table = Frame(given, device=device, n_jobs=n_jobs)
-    times = table[[time]].rename({time: "time"})
-    time_type = times["time"].type
-    _check_times(times, time, all_dates)
-    recent = "" if window is None else f" and time + {_span(window, 'window', time_type)} >= as_of"
-    reported = "" if delay is None else f"time + {_span(delay, 'delay', time_type)} < as_of"
-    build: Callable[..., Graph] = Graph.from_shared if links.keys() & {"node", "by"} else Graph
-
-    def before(date: object, condition: str) -> Frame:
-        return table.filter(_dated(times, date, time_type).select(holds=condition)["holds"])
-
-    def snapshot(date: object) -> Frame:
-        past = before(date, "time < as_of" + recent)
-        graph = build(past, **links, device=device, n_jobs=n_jobs)
-        parts = [_FEATURES[name](graph) for name in names]
-        if fraud is not None:
-            marked = fraud_node or links.get("node") or links.get("source", "source")
-            known = before(date, reported).filter(fraud)
-            parts += _near_fraud(graph, known[[marked]].rename({marked: "node"}))
-        made = _dated(parts[0][["node"]], date, time_type)
-        for part in parts:
-            for name in part.columns[1:]:
-                made[name] = part[name]
-        return made
-
-    return Frame(concat([snapshot(date) for date in all_dates]), device=given.device, n_jobs=n_jobs)
