@@ -93,7 +93,7 @@ class UMAP(Projecting, Unlabelled):
         return float(self._vector("curve")[1])
 
     def fit(self, X: object, y: object = None) -> Self:  # type: ignore[override]
-        """`y` is there for pipelines. It is not read, with a warning, as umap-learn does read it."""
+        """`y` is there for pipelines. Unlike umap-learn, this does not read it, and warns."""
         if y is not None:
             warn(
                 "UMAP does not read y: this layout is unsupervised, where umap-learn's would not be"
