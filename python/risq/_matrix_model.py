@@ -1,6 +1,5 @@
 """The bases of models that are a few matrices: neighbours, clusters and embeddings."""
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -11,27 +10,16 @@ from risq import _model
 from risq._convert import column_at
 from risq._examples import Examples
 from risq._native import Handle, create, device_name, lib
-from risq._options import seed_of
-from risq.estimator import Estimator
+from risq.estimator import Seeded
 from risq.frame import Column, Frame, array_of, package_of
 
 
-class MatrixModel(Estimator):
+class MatrixModel(Seeded):
     """Reads dense, finite numbers. Attributes with an item for each training row are where X was,
     in its library's arrays; after loading or unpickling they are NumPy's, as the others always are.
     """
 
     _origin = ("numpy", "cpu")
-
-    def _model_options(self) -> dict[str, object]:
-        options = super()._model_options()
-        if "random_state" in options:
-            options["random_state"] = seed_of(options["random_state"])
-        return options
-
-    @classmethod
-    def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object] | None:
-        return {**saved, "random_state": saved.get("random_state") or None}
 
     def _learned(self, X: object, examples: Examples) -> None:
         self._origin = package_of(X), device_name(lib.risq_frame_device(examples.features))

@@ -32,7 +32,7 @@ from risq._native import (
     operation,
     saved_bytes,
 )
-from risq._options import checked_flag, flags_of, read_options, write_options
+from risq._options import checked_flag, flags_of, read_options, seed_of, write_options
 from risq._progress import on_terminal
 from risq._table import Table
 from risq._transformer import Columns, Treatment
@@ -227,6 +227,20 @@ class Estimator(Base):
         tags.input_tags.sparse = True
         tags.target_tags.multi_output = self._takes_several_targets
         return tags
+
+
+class Seeded(Estimator):
+    """Its `random_state`, if it has one, may be a NumPy RandomState, and None is the seed 0."""
+
+    def _model_options(self) -> dict[str, object]:
+        options = super()._model_options()
+        if "random_state" in options:
+            options["random_state"] = seed_of(options["random_state"])
+        return options
+
+    @classmethod
+    def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object] | None:
+        return {**saved, "random_state": saved.get("random_state") or None}
 
 
 class Transformer(TransformerMixin, Base):  # type: ignore[misc]

@@ -12,9 +12,9 @@ from risq._classes import counted_and_weighted
 from risq._convert import as_frame, is_sparse
 from risq._examples import Examples, require_labels
 from risq._native import Handle, create, ffi, lib, operation
-from risq._options import checked_flag, seed_of, write_options
+from risq._options import checked_flag, write_options
 from risq.errors import InputError, blaming
-from risq.estimator import Classifier, Estimator, Regressor, keep_parameters
+from risq.estimator import Classifier, Regressor, Seeded, keep_parameters
 
 _SHARES_OF_L1 = {"l1": 1.0, "l2": 0.0}
 
@@ -25,7 +25,7 @@ def _copied(values: Handle, *shape: int) -> NDArray[Any]:
     return np.frombuffer(ffi.buffer(values, size), kind).reshape(shape).copy()
 
 
-class Linear(Estimator):
+class Linear(Seeded):
     """What can be asked of any model that has a coefficient for each term."""
 
     _solvers: ClassVar[tuple[str, ...]] = ()
@@ -41,13 +41,7 @@ class Linear(Estimator):
                 f"solver={solver!r:.80} is not offered: risq has one solver, which takes every "
                 "penalty and finds the same minimum. Leave solver out."
             )
-        if "random_state" in options:
-            options["random_state"] = seed_of(options["random_state"])
         return options
-
-    @classmethod
-    def _parameters_for(cls, saved: Mapping[str, object]) -> Mapping[str, object] | None:
-        return {**saved, "random_state": saved["random_state"] or None}
 
     def _hold(self, model: Handle) -> None:
         super()._hold(model)

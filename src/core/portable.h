@@ -155,12 +155,13 @@ PORTABLE void atomic_clear32(uint32_t *target, uint32_t bits)
 #endif
 }
 
-PORTABLE void atomic_add32(int32_t *target, int32_t amount)
+/* Returns what was there. */
+PORTABLE int32_t atomic_add32(int32_t *target, int32_t amount)
 {
 #ifdef __CUDA_ARCH__
-    atomicAdd(target, amount);
+    return atomicAdd(target, amount);
 #else
-    __atomic_fetch_add(target, amount, __ATOMIC_RELAXED);
+    return __atomic_fetch_add(target, amount, __ATOMIC_RELAXED);
 #endif
 }
 
@@ -196,17 +197,7 @@ PORTABLE void atomic_store_int(int32_t *target, int32_t value)
 #endif
 }
 
-/* This and the next return what was there. */
-PORTABLE int32_t atomic_fetch_add_int(int32_t *target, int32_t amount)
-{
-#ifdef __CUDA_ARCH__
-    return atomicAdd(target, amount);
-#else
-    return __atomic_fetch_add(target, amount, __ATOMIC_RELAXED);
-#endif
-}
-
-/* Only if that was `expected`. */
+/* Only if `expected` was there. Returns what was. */
 PORTABLE int32_t atomic_replace_int(int32_t *target, int32_t expected, int32_t value)
 {
 #ifdef __CUDA_ARCH__

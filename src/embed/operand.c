@@ -16,18 +16,15 @@ static risq_status read_sparse(risq_context *context, const risq_frame *frame, o
     sparse_view view = sparse_view_of(frame->sparse);
     int64_t entries = frame->sparse->values->rows;
     uint64_t lanes[REDUCTION_LANES];
-    double *values;
+    dense_matrix values;
     if (frame->sparse->absent != 0)
         return FAIL(context, RISQ_INVALID,
                     "the cells that the sparse table leaves out are missing, and every value is "
                     "needed. Make them zeros.");
-    TRY(SCRATCH(context, values, entries));
-    TRY(RUN(context, embed, widen_entries, .source = view.values, .values = values,
-            .count = entries));
+    TRY(matrix_of_column(context, frame->sparse->values, &values));
     made->entries = entries;
-    made->by_row = (sparse_lines){view.starts, view.features, values};
-    REDUCE(context, lanes, column, find_bad_cell, .matrix = {values, entries, 1, true},
-           .count = entries);
+    made->by_row = (sparse_lines){view.starts, view.features, values.cells};
+    REDUCE(context, lanes, column, find_bad_cell, .matrix = reals_of(&values), .count = entries);
     if (!lanes[0])
         return RISQ_OK;
     int64_t entry = first_faulty_row(lanes[0]);
@@ -36,7 +33,7 @@ static risq_status read_sparse(risq_context *context, const risq_frame *frame, o
     TRY(HOST_SCRATCH(context, starts, frame->rows + 1));
     TRY(DOWNLOAD(context, starts, view.starts, frame->rows + 1));
     TRY(DOWNLOAD(context, &feature, view.features + entry, 1));
-    TRY(DOWNLOAD(context, &value, values + entry, 1));
+    TRY(DOWNLOAD(context, &value, made->by_row.values + entry, 1));
     return refuse_cell(context, frame->names[feature], row_of_entry(starts, frame->rows, entry),
                        value);
 }

@@ -12,7 +12,7 @@ RISQ_BEGIN
 
 // clang-format off
 #define EMBED_OPS(OP) \
-    OP(multiply_dense) OP(multiply_runs) OP(multiply_sparse) OP(widen_entries) OP(flip_entries) \
+    OP(multiply_dense) OP(multiply_runs) OP(multiply_sparse) OP(flip_entries) \
     OP(share_variances) OP(transpose_centred) OP(score_normal) \
     OP(weigh_neighbors) OP(join_links) OP(list_edges) \
     OP(join_islands) OP(sum_points) OP(sum_degrees) OP(draw_uniform) \

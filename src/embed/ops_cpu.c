@@ -41,7 +41,6 @@ risq_status multiply_sparse_cpu(const executor *on, const multiply_sparse_args *
     return RISQ_OK;
 }
 
-CPU_ROW_OP(widen_entries)
 CPU_ROW_OP(flip_entries)
 CPU_ROW_OP(share_variances)
 CPU_ROW_OP(transpose_centred)

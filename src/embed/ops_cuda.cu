@@ -3,7 +3,6 @@
 
 CUDA_ROW_OP(multiply_runs)
 CUDA_ROW_OP(multiply_sparse)
-CUDA_ROW_OP(widen_entries)
 CUDA_ROW_OP(flip_entries)
 CUDA_ROW_OP(share_variances)
 CUDA_ROW_OP(transpose_centred)

@@ -129,17 +129,6 @@ PORTABLE void multiply_sparse_row(const multiply_sparse_args *args, int64_t cell
     multiply_line(args, cell / args->product.width, cell % args->product.width, 1, &sum);
 }
 
-typedef struct widen_entries_args {
-    column_view source;
-    double *values;
-    int64_t count;
-} widen_entries_args;
-
-PORTABLE void widen_entries_row(const widen_entries_args *args, int64_t entry)
-{
-    args->values[entry] = view_real(&args->source, entry);
-}
-
 typedef struct flip_entries_args {
     sparse_lines rows;
     int64_t row_count;

@@ -55,7 +55,7 @@ static void walk_on_thread(const void *args, int64_t begin, int64_t end, int thr
     for (int size = NODE_SIZES - 1; size >= 0; size--) {
         int64_t first = size ? walk->batch->ends[size - 1] : 0, last = walk->batch->ends[size];
         int32_t grain = 2 * ARCS_A_GRAIN / most_arcs[size];
-        for (int64_t at; (at = first + atomic_fetch_add_int(&walk->taken[size], grain)) < last;)
+        for (int64_t at; (at = first + atomic_add32(&walk->taken[size], grain)) < last;)
             walk->range(walk->args, at, MIN(at + grain, last), (int)begin);
     }
 }

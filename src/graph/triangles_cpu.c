@@ -52,7 +52,7 @@ static void count_on_thread(const void *shared, int64_t begin, int64_t end, int 
     const count_triangles_args *args = job->args;
     uint32_t *marks = (uint32_t *)args->work.memory + begin * args->nodes;
     for (;;) {
-        int64_t taken = (int64_t)atomic_fetch_add_int(job->next_grain, 1) * RANK_GRAIN;
+        int64_t taken = (int64_t)atomic_add32(job->next_grain, 1) * RANK_GRAIN;
         int64_t top = ranks_in_part(args) - taken;
         if (top <= 0)
             return;

@@ -22,8 +22,7 @@ static void queue_gathered(const stepping *step, gathered *found)
     for (int i = 0; i < found->count; i++)
         stretches += stretch_count(lists, found->nodes[i]);
     if (stretches > 0) {
-        uint32_t at =
-            step->state.tail + (uint32_t)atomic_fetch_add_int(step->word, (int32_t)stretches);
+        uint32_t at = step->state.tail + (uint32_t)atomic_add32(step->word, (int32_t)stretches);
         for (int i = 0; i < found->count; i++)
             for (uint32_t nth = 0; nth < stretch_count(lists, found->nodes[i]); nth++)
                 step->wave->queue[at++] = nth_stretch(lists, found->nodes[i], nth);

@@ -90,7 +90,7 @@ PORTABLE bool visit_node(const advance_wave_args *wave, int32_t level, int32_t s
     if (!wave->parents) {
         if (seen <= level)
             return false;
-        seen = atomic_fetch_add_int(value, -1);
+        seen = atomic_add32(value, -1);
         if (seen <= level)
             atomic_add32(value, 1);
         return seen == level + 1;

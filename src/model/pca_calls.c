@@ -1,4 +1,5 @@
 /* The calls on principal components and truncated SVDs that other models do not have. */
+#include "frame/call.h"
 #include "model/model.h"
 #include "model/pca_kind.h"
 #include "risq/embed.h"
@@ -73,8 +74,7 @@ static risq_status invert(risq_context *context, const risq_model *model,
     TRY(matrix_allocate(context, given.type, given.rows, axes.width, &rows));
     TRY(restore_rows(context, &axes, reals_of(&given), reals_of(&rows)));
     TRY(frame_over_matrix(context, &rows, &result));
-    TRY(frame_move(context, result, coordinates->device, &result));
-    return hand_over(context, result, features);
+    return finish_frame_call(context, result, coordinates->device, features);
 }
 
 risq_status risq_pca_invert(risq_context *context, const risq_model *model,

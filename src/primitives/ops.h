@@ -123,8 +123,9 @@ typedef struct cross_products_args {
 // clang-format off
 #define PRIMITIVES_OPS(OP) \
     OP(radix_sort) OP(scan) OP(enumerate) OP(gather) OP(list_selected) OP(list_marked) \
-    OP(find_key_starts) OP(find_set_roots) OP(cross_products) OP(invert_lengths) OP(sample_origin) OP(choose_centre) OP(size_samples) \
-    OP(choose_scale) OP(draw_sketch) OP(plan_pairs)
+    OP(find_key_starts) OP(find_set_roots) OP(cross_products) OP(invert_lengths) \
+    OP(sample_origin) OP(choose_centre) OP(size_samples) OP(choose_scale) \
+    OP(draw_sketch) OP(plan_pairs)
 // clang-format on
 DECLARE_OPS(primitives, PRIMITIVES_OPS)
 
