@@ -37,7 +37,8 @@ typedef enum risq_status {
     RISQ_DEVICE_ERROR = 3,  /* no usable GPU, or a CUDA call failed */
     RISQ_IO_ERROR = 4,      /* a file could not be read or written */
     RISQ_DAMAGED = 5,       /* saved bytes that are not a whole, valid file */
-    RISQ_CANCELLED = 6      /* the progress callback asked to stop */
+    RISQ_CANCELLED = 6,     /* the progress callback asked to stop */
+    RISQ_WORKER_LOST = 7    /* the workers' all_reduce failed */
 } risq_status;
 
 /* Where data lives or a call ran: RISQ_HOST, or the number of a CUDA card. */
@@ -47,6 +48,34 @@ enum { RISQ_HOST = -1 };
 /* One thread's connection to the library. It keeps the GPU's streams and memory pool alive, so
  * make one and reuse it. */
 typedef struct risq_context risq_context;
+
+/* Processes or threads that fit one model together, each on its own rows. Their rows follow one
+ * another in the order of their ranks, and any of them may have none. All make the same call with
+ * the same options, and get the same model. Calls that take part say so; others ignore workers.
+ *
+ * A worker whose call fails tells nobody. Its caller must make the others' `all_reduce` fail. */
+typedef struct risq_workers {
+    size_t size;
+    int32_t rank; /* from 0 */
+    int32_t count;
+    /* Replaces `values` by their sums over all workers, which wrap around. Returns false if it
+     * cannot. It may not use the context. */
+    bool (*all_reduce)(void *user, int64_t *values, int64_t count, void *stream);
+    /* The values are on the call's card, and the sum need only be queued on `stream`, a
+     * cudaStream_t. Otherwise they are on the host, and `stream` is NULL. */
+    bool on_card;
+    void *user;
+} risq_workers;
+
+/* How a boosting fit guards its work. A checkpoint holds the trees so far and a fingerprint of the
+ * rows and options. Going on from one gives the model of an unbroken fit, on any device, under any
+ * limit and with any workers. Only rank 0 reads and writes the file. */
+typedef struct risq_checkpoints {
+    size_t size;
+    const char *path;
+    double seconds; /* at least, from one to the next; 0 for as often as it can */
+    bool resumes;   /* goes on from the file if there is one, and refuses another fit's */
+} risq_checkpoints;
 
 typedef struct risq_context_options {
     size_t size;
@@ -62,6 +91,13 @@ typedef struct risq_context_options {
     bool (*progress)(void *user, const char *stage, int64_t done, int64_t total);
     void (*warning)(void *user, const char *message);
     void *user;
+    /* The most bytes that the context holds on a card; 0 for what is free. CUDA's own memory is not
+     * counted. Features, scores and trees that would need more work in pieces, with the same
+     * result, and other calls fail. On the host it only sizes those pieces. */
+    int64_t memory_limit;
+    /* These two may be NULL. They are borrowed until the context is configured again. */
+    const risq_workers *workers;
+    const risq_checkpoints *checkpoints;
 } risq_context_options;
 
 /* What the latest call did. */
@@ -70,6 +106,8 @@ typedef struct risq_usage {
     risq_device device; /* where it computed */
     int64_t bytes_uploaded;
     int64_t bytes_downloaded;
+    int64_t bytes_exchanged; /* given to the workers' all_reduce */
+    int64_t exchanges;       /* calls of it */
 } risq_usage;
 
 RISQ_API const char *risq_version(void);

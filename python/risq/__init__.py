@@ -15,6 +15,7 @@ from risq.errors import (
     InputError,
     InputWarning,
     OutOfMemoryError,
+    WorkerError,
 )
 from risq.features import Features
 from risq.frame import Column, Frame, concat
@@ -99,6 +100,7 @@ __all__ = [
     "Usage",
     "VarianceThreshold",
     "WoeEncoder",
+    "WorkerError",
     "__version__",
     "backtest",
     "callback",

@@ -51,6 +51,7 @@ _ERRORS = {
     lib.RISQ_DEVICE_ERROR: errors.DeviceError,
     lib.RISQ_IO_ERROR: errors.FileError,
     lib.RISQ_DAMAGED: errors.DamagedFileError,
+    lib.RISQ_WORKER_LOST: errors.WorkerError,
 }
 
 
@@ -126,6 +127,13 @@ class _Operation:
     usage: Usage = dataclasses.field(default_factory=Usage)
 
 
+@dataclasses.dataclass(frozen=True)
+class _Settings:
+    memory_limit: int = 0
+    workers: Handle = None
+    checkpoints: Handle = None
+
+
 @dataclasses.dataclass
 class _Call:
     """What the callbacks leave for the end of the C call."""
@@ -140,6 +148,7 @@ class _Thread(threading.local):
         self.idle_contexts: list[Handle] = []
         self.calls: list[_Call] = []
         self.operation: _Operation | None = None
+        self.settings = _Settings()
         self.hook: ProgressHook | None = None
         self.is_quiet = False
         self.warning_lead = ""
@@ -147,6 +156,7 @@ class _Thread(threading.local):
         self.last_usage = Usage()
 
 
+_NO_SETTINGS = _Settings()
 _thread = _Thread()
 
 
@@ -197,6 +207,26 @@ def operation(device: str, n_jobs: int | None) -> Iterator[Usage]:
         _thread.last_usage = current.usage
 
 
+@contextlib.contextmanager
+def call_settings(
+    *, memory_limit: int | None = None, workers: Handle = None, checkpoint: Handle = None
+) -> Iterator[None]:
+    """Sets those of the context's options that are given, for this thread's calls within it.
+
+    `workers` is a risq_workers *, and `checkpoint` a risq_checkpoints *.
+    """
+    outer = _thread.settings
+    _thread.settings = _Settings(
+        memory_limit or outer.memory_limit,
+        workers or outer.workers,
+        checkpoint or outer.checkpoints,
+    )
+    try:
+        yield
+    finally:
+        _thread.settings = outer
+
+
 def _new_context() -> Handle:
     created = ffi.new("risq_context **")
     if lib.risq_context_create(created) != lib.RISQ_OK:
@@ -226,6 +256,11 @@ def _configure(context: Handle, device: str, threads: int) -> int:
     if not isinstance(device, str):
         raise errors.InputError(f"device must be plain text, not {device!r:.80}")
     options, _text = _context_options(device, threads)
+    if (settings := _thread.settings) != _NO_SETTINGS:
+        options = ffi.new("risq_context_options *", options[0])
+        options.memory_limit = settings.memory_limit
+        options.workers = settings.workers or ffi.NULL
+        options.checkpoints = settings.checkpoints or ffi.NULL
     return int(lib.risq_context_configure(context, options))
 
 

@@ -24,6 +24,10 @@ class DeviceError(Error, RuntimeError):
     """There is no usable GPU, or a CUDA call failed."""
 
 
+class WorkerError(Error, RuntimeError):
+    """One of several workers failed or was lost. There is no result."""
+
+
 class FileError(Error, OSError):
     """A file could not be read or written."""
 

@@ -60,8 +60,9 @@ enum { MESSAGE_SIZE = 2048 };
 
 /* What an op is told of the place where it runs. */
 typedef struct executor {
-    char *message; /* MESSAGE_SIZE bytes for the reason of a failure */
-    int threads;   /* host threads that it may use */
+    char *message;        /* MESSAGE_SIZE bytes for the reason of a failure */
+    int threads;          /* host threads that it may use */
+    int64_t memory_limit; /* on a card; 0 for none */
     /* The rest is set by a plugin. */
     void *connection;
     void *stream;
@@ -105,6 +106,9 @@ typedef struct backend {
 
     /* The rest may be NULL. */
     risq_status (*measure_free)(const executor *on, int64_t *size); /* that could be allocated */
+    /* Lets ops and copies use host memory in place. Unpinning waits for them. */
+    risq_status (*pin)(const executor *on, void *host, int64_t size);
+    void (*unpin)(void *connection, void *host);
     void (*before_op)(const executor *on);
     risq_status (*after_op)(const executor *on, const char *name);
 

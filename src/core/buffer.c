@@ -7,13 +7,23 @@
 static void free_memory(void *self)
 {
     buffer *freed = self;
-    if (freed->pool)
+    session *card = freed->session;
+    if (freed->pool) {
         pool_give_back(freed->pool, freed->memory, freed->size);
-    else if (!freed->session)
+    } else if (!card) {
         cpu_backend.deallocate(NULL, freed->memory, freed->lent);
-    else if (!is_forked_child(RESOURCE_CUDA))
-        freed->session->backend->deallocate(freed->session->on.connection, freed->memory,
-                                            freed->lent);
+    } else if (!is_forked_child(RESOURCE_CUDA)) {
+        card->backend->deallocate(card->on.connection, freed->memory, freed->lent);
+        __atomic_sub_fetch(&card->held, freed->size, __ATOMIC_RELAXED);
+    }
+}
+
+static void free_pinned(void *self)
+{
+    const buffer *freed = self;
+    if (freed->is_pinned && !is_forked_child(RESOURCE_CUDA))
+        freed->session->backend->unpin(freed->session->on.connection, freed->memory);
+    cpu_backend.deallocate(NULL, freed->memory, false);
 }
 
 static risq_status take_from_pool(risq_context *context, const void *host, buffer *made)
@@ -24,25 +34,83 @@ static risq_status take_from_pool(risq_context *context, const void *host, buffe
     return host ? copy_memory(context, made->memory, host, made->size) : RISQ_OK;
 }
 
-/* With `host` NULL, the memory is left uninitialised. */
-static risq_status make_buffer(risq_context *context, const void *host, int64_t size,
-                               buffer **created)
+static risq_status start_buffer(risq_context *context, int64_t size, buffer **started)
 {
     buffer *made;
     TRY(NEW_OBJECT(context, made));
     made->size = size;
     made->device = context->device;
     made->session = context->device == RISQ_HOST ? NULL : context->sessions[context->device];
-    TRY(adopt(context, made, made->session));
+    *started = made;
+    return adopt(context, made, made->session);
+}
+
+/* A large array shares no page with another that is pinned. Many threads fault its pages in sooner
+ * than pinning would. */
+static risq_status make_pinned(risq_context *context, const void *host, int64_t size,
+                               buffer **created)
+{
+    buffer *made;
+    TRY(start_buffer(context, size, &made));
+    TRY(cpu_backend.allocate(&context->on, MAX(size, LEAST_POOLED), &made->memory));
+    made->base.finalize = free_pinned;
+    *created = made;
+    TRY(host ? cpu_backend.copy(&context->on, made->memory, host, size)
+             : cpu_backend.fill(&context->on, made->memory, 0, size));
+    if (!context->backend->pin)
+        return RISQ_OK;
+    TRY(context->backend->pin(&context->on, made->memory, MAX(size, 1)));
+    made->is_pinned = true;
+    return RISQ_OK;
+}
+
+static risq_status must_spill(risq_context *context, int64_t size, bool *spills)
+{
+    spill_rule rule = context->spill;
+    bool fits = true;
+    if (rule.least_size && size >= rule.least_size && context->device != RISQ_HOST)
+        TRY(has_room(context, size + rule.keep_free, &fits));
+    *spills = !fits;
+    return RISQ_OK;
+}
+
+static risq_status check_limit(risq_context *context, int64_t size)
+{
+    if (context->device == RISQ_HOST || size <= room_under_limit(context))
+        return RISQ_OK;
+    return FAIL(context, RISQ_OUT_OF_MEMORY,
+                "out of memory: memory_limit leaves %lld bytes on cuda:%d, and risq needs %lld. "
+                "Raise memory_limit.",
+                (long long)room_under_limit(context), context->device, (long long)size);
+}
+
+/* With `host` NULL, the memory is left uninitialised. */
+static risq_status make_buffer(risq_context *context, const void *host, int64_t size,
+                               buffer **created)
+{
+    buffer *made;
+    bool spills;
+    TRY(must_spill(context, size, &spills));
+    if (spills)
+        return make_pinned(context, host, size, created);
+    TRY(check_limit(context, size));
+    TRY(start_buffer(context, size, &made));
     if (!made->session && size >= LEAST_POOLED)
         TRY(take_from_pool(context, host, made));
     else if (host && size > 0)
         TRY(context->backend->upload(&context->on, host, size, &made->memory));
     else
         TRY(context->backend->allocate(&context->on, MAX(size, 1), &made->memory));
+    if (made->session)
+        __atomic_add_fetch(&made->session->held, size, __ATOMIC_RELAXED);
     made->base.finalize = free_memory;
     *created = made;
     return RISQ_OK;
+}
+
+risq_status buffer_pinned(risq_context *context, int64_t size, buffer **created)
+{
+    return make_pinned(context, NULL, size, created);
 }
 
 risq_status buffer_create(risq_context *context, int64_t size, buffer **created)

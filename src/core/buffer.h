@@ -12,9 +12,10 @@ typedef struct buffer {
     void *memory; /* aligned to 64 bytes if risq allocated it; never NULL */
     int64_t size;
     risq_device device;
-    const session *session; /* NULL on the host, and for borrowed memory */
-    host_pool *pool;        /* NULL unless it came from one */
-    bool lent;              /* another library has been given the address */
+    session *session; /* NULL on the host, and for borrowed memory */
+    host_pool *pool;  /* NULL unless it came from one */
+    bool is_pinned;   /* host memory that stands in for the card's */
+    bool lent;        /* another library has been given the address */
 } buffer;
 
 /* Points `pointer` at `count` uninitialised items that live as long as the scope. */
@@ -44,6 +45,9 @@ typedef struct buffer {
 
 risq_status buffer_create(risq_context *context, int64_t size, buffer **created);
 risq_status buffer_upload(risq_context *context, const void *host, int64_t size, buffer **created);
+
+/* Host memory that the current device's ops can use too, and that uploads at the link's speed. */
+risq_status buffer_pinned(risq_context *context, int64_t size, buffer **created);
 
 /* Wraps memory that `owner`, a counted object, keeps alive. */
 risq_status buffer_borrow(risq_context *context, const void *owner, const void *memory,

@@ -80,6 +80,8 @@ void begin_call(risq_context *context)
 {
     context->message[0] = '\0';
     context->progress.stage = NULL;
+    context->spill = (spill_rule){0};
+    context->workers = (risq_workers){0};
     context->usage = (risq_usage){.size = sizeof context->usage, .device = RISQ_HOST};
     use_host(context);
 }
@@ -173,6 +175,8 @@ static risq_status configure(risq_context *context, const risq_context_options *
     if (options.threads < 0 || options.threads > MOST_THREADS)
         return FAIL(context, RISQ_INVALID, "threads must be from 1 to %d, or 0 for all, not %d",
                     MOST_THREADS, options.threads);
+    if (options.memory_limit < 0)
+        return FAIL(context, RISQ_INVALID, "memory_limit must be a number of bytes, or 0 for none");
     const char *plugin = options.plugin ? options.plugin : "";
     if (strlen(plugin) >= PATH_SIZE)
         return FAIL(context, RISQ_INVALID, "the plugin's path is over %d bytes long", PATH_SIZE);

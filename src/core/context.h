@@ -15,6 +15,14 @@ enum { DEVICE_AUTO = -2, DEVICE_ANY_CARD = -3 };
 typedef struct host_pool host_pool;
 typedef struct session session;
 
+/* An array of at least `least_size` bytes that would leave less than `keep_free` on the card goes
+ * to pinned host memory. Ops use it there as usual, at the speed of the link, so it suits arrays
+ * that are gone through in order. A `least_size` of 0 spills nothing. */
+typedef struct spill_rule {
+    int64_t least_size;
+    int64_t keep_free;
+} spill_rule;
+
 struct risq_context {
     object scope;
     risq_context_options options; /* without its text, which is in the next two fields */
@@ -25,6 +33,8 @@ struct risq_context {
     risq_device device;
     const backend *backend;
     executor on;
+    spill_rule spill;     /* none at first */
+    risq_workers workers; /* a count of 0 until the call joins them */
 
     host_pool *pool; /* NULL until a large host array is wanted */
     session *sessions[MOST_CARDS];

@@ -14,6 +14,9 @@
 static const double START_SECONDS = 0.5;
 static const double COPY_SECONDS = 0.005;
 
+/* Less than this is not worth asking a card about. */
+static const int64_t SURELY_FREE = INT64_C(64) << 20;
+
 static const host_callbacks callbacks = {.parallel_for = parallel_for};
 
 risq_status parse_device(risq_context *context, const char *text, risq_device *device)
@@ -122,6 +125,7 @@ risq_status use_device(risq_context *context, risq_device device)
     const session *card = context->sessions[device];
     executor on = card->on;
     on.threads = context->on.threads;
+    on.memory_limit = context->options.memory_limit;
     TRY(card->backend->activate(&on));
     context->device = device;
     context->backend = card->backend;
@@ -157,6 +161,33 @@ risq_status choose_device(risq_context *context, risq_device data, double cpu_se
 risq_status wait_for_device(risq_context *context)
 {
     return context->backend->wait(&context->on);
+}
+
+int64_t room_under_limit(const risq_context *context)
+{
+    int64_t limit = context->options.memory_limit;
+    if (!limit || context->device == RISQ_HOST)
+        return limit ? limit : INT64_MAX;
+    return MAX(limit - __atomic_load_n(&context->sessions[context->device]->held, __ATOMIC_RELAXED),
+               0);
+}
+
+risq_status memory_room(risq_context *context, int64_t *bytes)
+{
+    int64_t unused = INT64_MAX;
+    if (context->backend->measure_free)
+        TRY(context->backend->measure_free(&context->on, &unused));
+    *bytes = MIN(unused, room_under_limit(context));
+    return RISQ_OK;
+}
+
+risq_status has_room(risq_context *context, int64_t bytes, bool *fits)
+{
+    int64_t room = room_under_limit(context);
+    if (bytes > SURELY_FREE)
+        TRY(memory_room(context, &room));
+    *fits = bytes <= room;
+    return RISQ_OK;
 }
 
 static risq_status release_memory(risq_context *context)

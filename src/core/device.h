@@ -11,6 +11,7 @@ struct session {
     object base;
     const backend *backend;
     executor on;
+    int64_t held; /* bytes in its buffers, which any thread may free */
 };
 
 /* Where a file of that name is, if it was installed with the library. */
@@ -35,6 +36,16 @@ risq_status use_device(risq_context *context, risq_device device);
 void use_host(risq_context *context);
 
 risq_status wait_for_device(risq_context *context);
+
+/* What the call may yet allocate on the current device: the lesser of what is free and what
+ * memory_limit leaves. On the host it is the limit. INT64_MAX if nothing bounds it. */
+risq_status memory_room(risq_context *context, int64_t *bytes);
+
+/* Whether it has that much. Small amounts do not cost a question to the card. */
+risq_status has_room(risq_context *context, int64_t bytes, bool *fits);
+
+/* What memory_limit alone leaves. */
+int64_t room_under_limit(const risq_context *context);
 
 /* A run of ops with the same arguments every time, which a card replays as one CUDA graph. The
  * body may only RUN ops, copy and fill: it cannot allocate, upload or download. */

@@ -182,8 +182,28 @@ static risq_status out_of_device_memory(const executor *on, int64_t size)
     return RISQ_OUT_OF_MEMORY;
 }
 
+/* The library counts what is in use against the limit. This keeps the pool's idle memory from
+ * taking it past: a large array first lets queued work free what it will. */
+static risq_status keep_pool_within_limit(const executor *on, int64_t coming)
+{
+    enum { LARGE_SHARE = 16 };
+    uint64_t reserved;
+    if (!on->memory_limit || coming < on->memory_limit / LARGE_SHARE)
+        return RISQ_OK;
+    cudaMemPool_t pool = connection_of(on)->pool;
+    CUDA_TRY(on, cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &reserved));
+    if ((int64_t)reserved + coming <= on->memory_limit)
+        return RISQ_OK;
+    CUDA_TRY(on, cudaStreamSynchronize(connection_of(on)->compute));
+    CUDA_TRY(on, cudaMemPoolTrimTo(pool, on->memory_limit));
+    return RISQ_OK;
+}
+
 risq_status allocate_on_stream(const executor *on, cudaStream_t stream, int64_t size, void **memory)
 {
+    risq_status kept = keep_pool_within_limit(on, size);
+    if (kept != RISQ_OK)
+        return kept;
     /* The second try has what the pool was keeping in pieces, and what queued work has freed. */
     for (int attempt = 0; attempt < 2; attempt++) {
         cudaError_t allocation =
@@ -218,9 +238,29 @@ static void deallocate(void *opaque, void *memory, bool lent)
     cudaFreeAsync(memory, card->compute);
 }
 
+static risq_status pin(const executor *on, void *host, int64_t size)
+{
+    int shares_addresses;
+    CUDA_TRY(on,
+             cudaDeviceGetAttribute(&shares_addresses, cudaDevAttrCanUseHostPointerForRegisteredMem,
+                                    connection_of(on)->card));
+    if (!shares_addresses)
+        return cuda_failure(on, cudaErrorNotSupported, "using the host's memory from the card");
+    CUDA_TRY(on, cudaHostRegister(host, size, cudaHostRegisterMapped));
+    return RISQ_OK;
+}
+
+static void unpin(void *opaque, void *host)
+{
+    connection *card = (connection *)opaque;
+    visit current(card->card);
+    cudaStreamSynchronize(card->compute);
+    cudaHostUnregister(host);
+}
+
 static risq_status copy(const executor *on, void *target, const void *source, int64_t size)
 {
-    CUDA_TRY(on, cudaMemcpyAsync(target, source, size, cudaMemcpyDeviceToDevice, stream_of(on)));
+    CUDA_TRY(on, cudaMemcpyAsync(target, source, size, cudaMemcpyDefault, stream_of(on)));
     return RISQ_OK;
 }
 
@@ -294,6 +334,8 @@ static const backend cuda_backend = {
     .wait = wait,
     .await_event = await_event,
     .measure_free = measure_free,
+    .pin = pin,
+    .unpin = unpin,
     .after_op = check_launches,
     .begin_recording = begin_recording,
     .end_recording = end_recording,

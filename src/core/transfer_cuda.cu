@@ -56,7 +56,7 @@ static cudaError_t download_lane(const transfer *job, int64_t lane, int64_t begi
         if (at < end) {
             slot next = slot_for(job, lane, at);
             LANE_TRY(cudaMemcpyAsync(next.memory, job->device + at, MIN(SLOT_SIZE, end - at),
-                                     cudaMemcpyDeviceToHost, job->card->transfer));
+                                     cudaMemcpyDefault, job->card->transfer));
             LANE_TRY(cudaEventRecord(next.event, job->card->transfer));
         }
         int64_t arrived = at - SLOT_SIZE;
@@ -113,11 +113,22 @@ static risq_status order_after(const executor *on, cudaStream_t later, cudaStrea
     return RISQ_OK;
 }
 
+static bool is_pinned(const void *host, int64_t size)
+{
+    for (const char *end : {(const char *)host, (const char *)host + size - 1}) {
+        cudaPointerAttributes place;
+        if (cudaPointerGetAttributes(&place, end) != cudaSuccess ||
+            place.type != cudaMemoryTypeHost)
+            return false;
+    }
+    return true;
+}
+
 static risq_status send(const executor *on, void *memory, const void *host, int64_t size)
 {
     const connection *card = connection_of(on);
     risq_status status = RISQ_OK;
-    if (size >= LEAST_STAGED) {
+    if (size >= LEAST_STAGED && !is_pinned(host, size)) {
         status = run_lanes(on, run_lane<upload_lane>, host, memory, size);
     } else {
         /* The caller may free `host` at once, and if it is pinned the copy has not yet read it. */
@@ -143,7 +154,7 @@ risq_status download_staged(const executor *on, void *host, const void *memory, 
 {
     const connection *card = connection_of(on);
     if (size < LEAST_STAGED) {
-        CUDA_TRY(on, cudaMemcpyAsync(host, memory, size, cudaMemcpyDeviceToHost, card->compute));
+        CUDA_TRY(on, cudaMemcpyAsync(host, memory, size, cudaMemcpyDefault, card->compute));
         CUDA_TRY(on, cudaStreamSynchronize(card->compute));
         return RISQ_OK;
     }
