@@ -109,6 +109,9 @@ typedef struct backend {
     /* Lets ops and copies use host memory in place. Unpinning waits for them. */
     risq_status (*pin)(const executor *on, void *host, int64_t size);
     void (*unpin)(void *connection, void *host);
+    /* Starts a copy from pinned memory once the work queued so far is done. Later work goes on
+     * beside it, but waits for the copy that the call before started. `size` may be 0. */
+    risq_status (*send_ahead)(const executor *on, void *memory, const void *pinned, int64_t size);
     void (*before_op)(const executor *on);
     risq_status (*after_op)(const executor *on, const char *name);
 

@@ -39,6 +39,7 @@ risq_status allocate_on_stream(const executor *on, cudaStream_t stream, int64_t 
                                void **memory);
 
 risq_status upload_staged(const executor *on, const void *host, int64_t size, void **memory);
+risq_status send_ahead(const executor *on, void *memory, const void *pinned, int64_t size);
 risq_status download_staged(const executor *on, void *host, const void *memory, int64_t size);
 
 #endif

@@ -255,6 +255,7 @@ static void unpin(void *opaque, void *host)
     connection *card = (connection *)opaque;
     visit current(card->card);
     cudaStreamSynchronize(card->compute);
+    cudaStreamSynchronize(card->transfer);
     cudaHostUnregister(host);
 }
 
@@ -336,6 +337,7 @@ static const backend cuda_backend = {
     .measure_free = measure_free,
     .pin = pin,
     .unpin = unpin,
+    .send_ahead = send_ahead,
     .after_op = check_launches,
     .begin_recording = begin_recording,
     .end_recording = end_recording,

@@ -150,6 +150,17 @@ risq_status upload_staged(const executor *on, const void *host, int64_t size, vo
     return status;
 }
 
+risq_status send_ahead(const executor *on, void *memory, const void *pinned, int64_t size)
+{
+    const connection *card = connection_of(on);
+    risq_status status = order_after(on, card->transfer, card->compute);
+    if (status == RISQ_OK)
+        status = order_after(on, card->compute, card->transfer);
+    if (status == RISQ_OK && size)
+        CUDA_TRY(on, cudaMemcpyAsync(memory, pinned, size, cudaMemcpyHostToDevice, card->transfer));
+    return status;
+}
+
 risq_status download_staged(const executor *on, void *host, const void *memory, int64_t size)
 {
     const connection *card = connection_of(on);
