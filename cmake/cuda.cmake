@@ -29,4 +29,9 @@ find_package(CUDAToolkit QUIET)
 set_target_properties(risq_cuda PROPERTIES
   BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR}" INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR}"
   CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Static CUDA_VISIBILITY_PRESET hidden)
+# NVTX is only a header. The library marks the ranges, so that they cover the host's stages too.
+find_path(RISQ_NVTX nvtx3/nvToolsExt.h HINTS ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+if(RISQ_NVTX)
+  set_property(SOURCE src/core/ranges.c PROPERTY COMPILE_OPTIONS -DHAS_NVTX -idirafter${RISQ_NVTX})
+endif()
 list(APPEND libraries risq_cuda)

@@ -49,6 +49,8 @@ enum { RISQ_HOST = -1 };
  * make one and reuse it. */
 typedef struct risq_context risq_context;
 
+typedef struct risq_profile risq_profile; /* risq/profile.h */
+
 /* Processes or threads that fit one model together, each on its own rows. Their rows follow one
  * another in the order of their ranks, and any of them may have none. All make the same call with
  * the same options, and get the same model. Calls that take part say so; others ignore workers.
@@ -98,6 +100,7 @@ typedef struct risq_context_options {
     /* These two may be NULL. They are borrowed until the context is configured again. */
     const risq_workers *workers;
     const risq_checkpoints *checkpoints;
+    risq_profile *profile; /* hears of each call, unless NULL; the context keeps it alive */
 } risq_context_options;
 
 /* What the latest call did. */

@@ -30,6 +30,7 @@
 #include "risq/portfolio.h"
 #include "risq/preprocessing.h"
 #include "risq/pricing.h"
+#include "risq/profile.h"
 #include "risq/review.h"
 #include "risq/saved.h"
 #include "risq/scorecard.h"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from risq import callback, datasets, factors, graph, metrics, options, portfolio, report
 from risq._native import VERSION as __version__
 from risq._native import Usage, last_usage, progress, release_memory
+from risq._profile import Profile, profile, stage
 from risq.bins import Bins
 from risq.errors import (
     DamagedFileError,
@@ -84,6 +85,7 @@ __all__ = [
     "OneHotEncoder",
     "OrdinalEncoder",
     "OutOfMemoryError",
+    "Profile",
     "RandomForestClassifier",
     "RandomForestRegressor",
     "Report",
@@ -116,10 +118,12 @@ __all__ = [
     "model_selection",
     "options",
     "portfolio",
+    "profile",
     "progress",
     "read",
     "release_memory",
     "report",
+    "stage",
 ]
 
 # These import scikit-learn or the file readers, which take longer than many jobs do.

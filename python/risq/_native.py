@@ -104,6 +104,15 @@ def listed(function: Any, *arguments: object) -> list[Any]:
     return [items[i] for i in range(count[0])]
 
 
+def read_struct(struct: Handle) -> dict[str, Any]:
+    """Its fields by name, with text decoded."""
+    values = {name: getattr(struct, name) for name, _ in ffi.typeof(struct).fields}
+    for name, value in values.items():
+        if isinstance(value, ffi.CData) and ffi.typeof(value) is ffi.typeof("char *"):
+            values[name] = decode(value) if value else None
+    return values
+
+
 def device_name(device: int) -> str:
     return "cpu" if device == lib.RISQ_HOST else f"cuda:{device}"
 
@@ -156,6 +165,11 @@ class _Thread(threading.local):
         self.last_usage = Usage()
 
 
+class _Process:
+    profile: Handle = ffi.NULL
+
+
+process = _Process()
 _NO_SETTINGS = _Settings()
 _thread = _Thread()
 
@@ -256,11 +270,12 @@ def _configure(context: Handle, device: str, threads: int) -> int:
     if not isinstance(device, str):
         raise errors.InputError(f"device must be plain text, not {device!r:.80}")
     options, _text = _context_options(device, threads)
-    if (settings := _thread.settings) != _NO_SETTINGS:
+    if (settings := _thread.settings) != _NO_SETTINGS or process.profile:
         options = ffi.new("risq_context_options *", options[0])
         options.memory_limit = settings.memory_limit
         options.workers = settings.workers or ffi.NULL
         options.checkpoints = settings.checkpoints or ffi.NULL
+        options.profile = _kept = process.profile
     return int(lib.risq_context_configure(context, options))
 
 
@@ -270,6 +285,7 @@ def plain_context(device: str, n_jobs: int | None) -> Handle:
     options = with_defaults("context")
     options.device = _text = encode(device, "device")
     options.threads = _thread_count(n_jobs)
+    options.profile = _kept = process.profile
     if status := lib.risq_context_configure(context, options):
         raise error_of(status, context)
     return context

@@ -79,6 +79,12 @@ typedef struct host_callbacks {
                          const void *args);
 } host_callbacks;
 
+typedef struct card_memory {
+    int64_t total;
+    int64_t unused;   /* that this connection could allocate */
+    int64_t reserved; /* by its pool, in use or not */
+} card_memory;
+
 /* Work is queued in order. Only `download` and `wait` wait for it. Sizes are in bytes. */
 typedef struct backend {
     const void *ops[DOMAIN_COUNT];
@@ -90,10 +96,13 @@ typedef struct backend {
     risq_status (*activate)(const executor *on);
     risq_status (*deactivate)(const executor *on);
 
+    /* When it or `upload` finds no room, the library writes the message. */
     risq_status (*allocate)(const executor *on, int64_t size, void **memory);
     /* From any thread. If `lent`, another library's work may still be reading the memory. */
     void (*deallocate)(void *connection, void *memory, bool lent);
     risq_status (*release_memory)(const executor *on);
+    risq_status (*measure_memory)(const executor *on, card_memory *memory);
+    int64_t (*bytes_reserved)(void *connection); /* as the last, but quick */
 
     /* Allocates as well, so that the copy need not wait for the work queued before it. */
     risq_status (*upload)(const executor *on, const void *host, int64_t size, void **memory);
@@ -105,6 +114,7 @@ typedef struct backend {
     risq_status (*await_event)(const executor *on, void *event);
 
     /* The rest may be NULL. */
+    const struct plugin_facts *facts;                               /* core/plugin.h */
     risq_status (*measure_free)(const executor *on, int64_t *size); /* that could be allocated */
     /* Lets ops and copies use host memory in place. Unpinning waits for them. */
     risq_status (*pin)(const executor *on, void *host, int64_t size);

@@ -3,6 +3,7 @@
 #include "core/cpu.h"
 #include "core/host_pool.h"
 #include "core/process.h"
+#include "core/shortage.h"
 
 static void free_memory(void *self)
 {
@@ -52,14 +53,16 @@ static risq_status make_pinned(risq_context *context, const void *host, int64_t 
 {
     buffer *made;
     TRY(start_buffer(context, size, &made));
-    TRY(cpu_backend.allocate(&context->on, MAX(size, LEAST_POOLED), &made->memory));
+    if (cpu_backend.allocate(&context->on, MAX(size, LEAST_POOLED), &made->memory) != RISQ_OK)
+        return out_of_host_memory(context, (double)size);
     made->base.finalize = free_pinned;
     *created = made;
     TRY(host ? cpu_backend.copy(&context->on, made->memory, host, size)
              : cpu_backend.fill(&context->on, made->memory, 0, size));
     if (!context->backend->pin)
         return RISQ_OK;
-    TRY(context->backend->pin(&context->on, made->memory, MAX(size, 1)));
+    TRY(IN_STAGE(context, "pinning",
+                 context->backend->pin(&context->on, made->memory, MAX(size, 1))));
     made->is_pinned = true;
     return RISQ_OK;
 }
@@ -74,14 +77,28 @@ static risq_status must_spill(risq_context *context, int64_t size, bool *spills)
     return RISQ_OK;
 }
 
-static risq_status check_limit(risq_context *context, int64_t size)
+/* Smaller copies are too many and too brief to be stages. */
+static bool is_long_copy(const risq_context *context, int64_t size)
 {
-    if (context->device == RISQ_HOST || size <= room_under_limit(context))
-        return RISQ_OK;
-    return FAIL(context, RISQ_OUT_OF_MEMORY,
-                "out of memory: memory_limit leaves %lld bytes on cuda:%d, and risq needs %lld. "
-                "Raise memory_limit.",
-                (long long)room_under_limit(context), context->device, (long long)size);
+    return context->device != RISQ_HOST && size >= 256 << 10;
+}
+
+static risq_status send(risq_context *context, const void *host, buffer *made)
+{
+    TRY(context->backend->upload(&context->on, host, made->size, &made->memory));
+    context->usage.bytes_uploaded += made->session ? made->size : 0;
+    return RISQ_OK;
+}
+
+static risq_status take_memory(risq_context *context, const void *host, buffer *made)
+{
+    if (!made->session && made->size >= LEAST_POOLED)
+        return take_from_pool(context, host, made);
+    if (!host || made->size == 0)
+        return context->backend->allocate(&context->on, MAX(made->size, 1), &made->memory);
+    if (is_long_copy(context, made->size))
+        return IN_STAGE(context, "upload", send(context, host, made));
+    return send(context, host, made);
 }
 
 /* With `host` NULL, the memory is left uninitialised. */
@@ -91,18 +108,22 @@ static risq_status make_buffer(risq_context *context, const void *host, int64_t 
     buffer *made;
     bool spills;
     TRY(must_spill(context, size, &spills));
-    if (spills)
+    if (spills) {
+        context->usage.bytes_uploaded += host ? size : 0;
         return make_pinned(context, host, size, created);
-    TRY(check_limit(context, size));
+    }
+    if (context->device != RISQ_HOST && size > room_under_limit(context))
+        return over_memory_limit(context, size);
     TRY(start_buffer(context, size, &made));
-    if (!made->session && size >= LEAST_POOLED)
-        TRY(take_from_pool(context, host, made));
-    else if (host && size > 0)
-        TRY(context->backend->upload(&context->on, host, size, &made->memory));
-    else
-        TRY(context->backend->allocate(&context->on, MAX(size, 1), &made->memory));
-    if (made->session)
+    risq_status status = take_memory(context, host, made);
+    if (status == RISQ_OUT_OF_MEMORY)
+        return made->session ? out_of_card_memory(context, size)
+                             : out_of_host_memory(context, (double)size);
+    TRY(status);
+    if (made->session) {
         __atomic_add_fetch(&made->session->held, size, __ATOMIC_RELAXED);
+        note_memory(context);
+    }
     made->base.finalize = free_memory;
     *created = made;
     return RISQ_OK;
@@ -120,8 +141,6 @@ risq_status buffer_create(risq_context *context, int64_t size, buffer **created)
 
 risq_status buffer_upload(risq_context *context, const void *host, int64_t size, buffer **created)
 {
-    if (context->device != RISQ_HOST)
-        context->usage.bytes_uploaded += size;
     return make_buffer(context, host, size, created);
 }
 
@@ -143,7 +162,7 @@ risq_status scratch_allocate(risq_context *context, int64_t count, size_t size, 
     int64_t bytes;
     buffer *made;
     if (count < 0 || __builtin_mul_overflow(count, size, &bytes))
-        return out_of_host_memory(&context->on, (double)count * (double)size);
+        return out_of_host_memory(context, (double)count * (double)size);
     TRY(buffer_create(context, bytes, &made));
     memcpy(pointer, &made->memory, sizeof made->memory);
     return RISQ_OK;
@@ -165,11 +184,18 @@ risq_status scratch_upload(risq_context *context, const void *host, int64_t size
     return RISQ_OK;
 }
 
-risq_status download(risq_context *context, void *host, const void *memory, int64_t size)
+static risq_status fetch(risq_context *context, void *host, const void *memory, int64_t size)
 {
     if (context->device != RISQ_HOST)
         context->usage.bytes_downloaded += size;
     return size ? context->backend->download(&context->on, host, memory, size) : RISQ_OK;
+}
+
+risq_status download(risq_context *context, void *host, const void *memory, int64_t size)
+{
+    if (is_long_copy(context, size))
+        return IN_STAGE(context, "download", fetch(context, host, memory, size));
+    return fetch(context, host, memory, size);
 }
 
 risq_status copy_memory(risq_context *context, void *target, const void *source, int64_t size)

@@ -7,6 +7,7 @@
 #include "core/cpu.h"
 #include "core/device.h"
 #include "core/host_pool.h"
+#include "core/ranges.h"
 
 enum { MOST_THREADS = 1024 };
 
@@ -68,15 +69,7 @@ risq_status check_cancelled(risq_context *context)
                            context->progress.total);
 }
 
-void describe_host_shortage(const executor *on, double bytes)
-{
-    snprintf(on->message, MESSAGE_SIZE,
-             "out of memory: could not get another %.3g MiB on the host. Use fewer rows or "
-             "features, or free some memory.",
-             bytes / (1 << 20));
-}
-
-void begin_call(risq_context *context)
+static void reset(risq_context *context)
 {
     context->message[0] = '\0';
     context->progress.stage = NULL;
@@ -84,6 +77,12 @@ void begin_call(risq_context *context)
     context->workers = (risq_workers){0};
     context->usage = (risq_usage){.size = sizeof context->usage, .device = RISQ_HOST};
     use_host(context);
+}
+
+void begin_call(risq_context *context, const char *name)
+{
+    reset(context);
+    begin_stage(context, name);
 }
 
 risq_status end_call(risq_context *context, risq_status status)
@@ -96,6 +95,7 @@ risq_status end_call(risq_context *context, risq_status status)
     risq_status waited = use_device(context, RISQ_HOST);
     context->on.message = context->message;
     scope_close(context, NULL);
+    end_stage(context);
     return status != RISQ_OK ? status : waited;
 }
 
@@ -135,8 +135,9 @@ risq_status read_sized(risq_context *context, const void *given, void *target, s
     return RISQ_OK;
 }
 
-const executor *start_op(risq_context *context)
+const executor *start_op(risq_context *context, const char *name)
 {
+    push_range(name);
     if (context->backend->before_op)
         context->backend->before_op(&context->on);
     return &context->on;
@@ -146,6 +147,7 @@ risq_status finish_op(risq_context *context, const char *name, risq_status statu
 {
     const backend *current = context->backend;
     risq_status checked = current->after_op ? current->after_op(&context->on, name) : RISQ_OK;
+    pop_range();
     return status != RISQ_OK ? status : checked;
 }
 
@@ -162,7 +164,7 @@ risq_status risq_context_create(risq_context **context)
     if (!created)
         return RISQ_OUT_OF_MEMORY;
     created->requested = DEVICE_AUTO;
-    begin_call(created);
+    reset(created);
     *context = created;
     return RISQ_OK;
 }
@@ -182,14 +184,23 @@ static risq_status configure(risq_context *context, const risq_context_options *
         return FAIL(context, RISQ_INVALID, "the plugin's path is over %d bytes long", PATH_SIZE);
     TRY(parse_device(context, options.device, &context->requested));
     memcpy(context->plugin, plugin, strlen(plugin) + 1);
+    if (options.profile)
+        retain(options.profile);
+    release(context->profile);
+    context->profile = options.profile;
     options.device = options.plugin = NULL;
+    options.profile = NULL;
     context->options = options;
     return RISQ_OK;
 }
 
+/* It is no stage, which would begin in one profile and end in another. */
 risq_status risq_context_configure(risq_context *context, const risq_context_options *options)
 {
-    return PUBLIC_CALL(context, configure(context, options));
+    if (!context)
+        return RISQ_INVALID;
+    reset(context);
+    return configure(context, options);
 }
 
 void risq_context_free(risq_context *context)
@@ -200,6 +211,7 @@ void risq_context_free(risq_context *context)
         release(context->sessions[card]);
     pool_close(context->pool);
     release(context->pool);
+    release(context->profile);
     free(context);
 }
 

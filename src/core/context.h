@@ -7,7 +7,7 @@
 
 RISQ_BEGIN
 
-enum { MOST_CARDS = 64, PATH_SIZE = 4096 };
+enum { MOST_CARDS = 64, PATH_SIZE = 4096, MOST_OPEN_STAGES = 16 };
 
 /* What the `device` option can ask for besides the host and one card. */
 enum { DEVICE_AUTO = -2, DEVICE_ANY_CARD = -3 };
@@ -25,7 +25,7 @@ typedef struct spill_rule {
 
 struct risq_context {
     object scope;
-    risq_context_options options; /* without its text, which is in the next two fields */
+    risq_context_options options; /* without its text and profile, which have fields of their own */
     risq_device requested;
     char plugin[PATH_SIZE];
 
@@ -45,6 +45,12 @@ struct risq_context {
         int64_t done;
         int64_t total;
     } progress;
+    struct {
+        const char *open[MOST_OPEN_STAGES]; /* the public call's name, and then those within it */
+        int depth;
+        risq_usage told; /* the part of `usage` that the profile has heard of */
+    } stages;
+    risq_profile *profile; /* may be NULL */
     char message[MESSAGE_SIZE];
 };
 
@@ -81,20 +87,35 @@ risq_status report_progress(risq_context *context, const char *stage, int64_t do
 /* The same within a long step: repeats the latest report. */
 risq_status check_cancelled(risq_context *context);
 
-void describe_host_shortage(const executor *on, double bytes);
+/* `TRY(IN_STAGE(context, "binning", bin_rows(context, ...)))` names a step for the profile, Nsight
+ * and messages about memory. Stages nest. None may be recorded, and core/advice.c knows the usual
+ * names. */
+#define IN_STAGE(context, name, body) (begin_stage(context, name), after_stage(context, body))
 
-static inline risq_status out_of_host_memory(const executor *on, double bytes)
+void begin_stage(risq_context *context, const char *name);
+void end_stage(risq_context *context);
+const char *current_stage(const risq_context *context);
+
+static inline risq_status after_stage(risq_context *context, risq_status status)
 {
-    describe_host_shortage(on, bytes);
+    end_stage(context);
+    return status;
+}
+
+void describe_host_shortage(risq_context *context, double bytes);
+
+static inline risq_status out_of_host_memory(risq_context *context, double bytes)
+{
+    describe_host_shortage(context, bytes);
     return RISQ_OUT_OF_MEMORY;
 }
 
 /* The whole body of a public function: `return PUBLIC_CALL(context, transform(context, ...));`.
  * It waits for the device and releases the scope. Public functions do not call one another. */
 #define PUBLIC_CALL(context, body) \
-    ((context) ? (begin_call(context), end_call(context, body)) : RISQ_INVALID)
+    ((context) ? (begin_call(context, __func__), end_call(context, body)) : RISQ_INVALID)
 
-void begin_call(risq_context *context);
+void begin_call(risq_context *context, const char *name);
 risq_status end_call(risq_context *context, risq_status status);
 
 /* The last step of a call that returns a handle: gives the caller a reference to `result`
@@ -116,9 +137,9 @@ risq_status read_sized(risq_context *context, const void *given, void *target, s
 #define RUN_WITH(context, domain, name, args)                                  \
     finish_op(context, #name,                                                  \
               ((const domain##_ops *)(context)->backend->ops[DOMAIN_##domain]) \
-                  ->name(start_op(context), args))
+                  ->name(start_op(context, #name), args))
 
-const executor *start_op(risq_context *context);
+const executor *start_op(risq_context *context, const char *name);
 risq_status finish_op(risq_context *context, const char *name, risq_status status);
 
 RISQ_END

@@ -44,9 +44,10 @@ void fold_atomically(uint64_t *target, uint64_t value, uint64_t (*fold)(uint64_t
 /* Large arrays ask for huge pages: otherwise first touching them costs more than filling them. */
 static risq_status allocate(const executor *on, int64_t size, void **memory)
 {
+    (void)on;
     bool large = size >= INT64_C(2) * HUGE_PAGE;
     if (posix_memalign(memory, large ? HUGE_PAGE : CACHE_LINE, (size_t)size) != 0)
-        return out_of_host_memory(on, (double)size);
+        return RISQ_OUT_OF_MEMORY;
 #ifdef MADV_HUGEPAGE
     if (large)
         (void)madvise(*memory, (size_t)size, MADV_HUGEPAGE);

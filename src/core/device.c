@@ -121,7 +121,7 @@ risq_status use_device(risq_context *context, risq_device device)
                     "CUDA cannot be used in a process forked after it had started. Start the "
                     "process with spawn, or use device \"cpu\".");
     if (!context->sessions[device])
-        TRY(connect_card(context, device));
+        TRY(IN_STAGE(context, "starting CUDA", connect_card(context, device)));
     const session *card = context->sessions[device];
     executor on = card->on;
     on.threads = context->on.threads;
@@ -163,13 +163,17 @@ risq_status wait_for_device(risq_context *context)
     return context->backend->wait(&context->on);
 }
 
+int64_t bytes_held(const risq_context *context)
+{
+    return __atomic_load_n(&context->sessions[context->device]->held, __ATOMIC_RELAXED);
+}
+
 int64_t room_under_limit(const risq_context *context)
 {
     int64_t limit = context->options.memory_limit;
     if (!limit || context->device == RISQ_HOST)
         return limit ? limit : INT64_MAX;
-    return MAX(limit - __atomic_load_n(&context->sessions[context->device]->held, __ATOMIC_RELAXED),
-               0);
+    return MAX(limit - bytes_held(context), 0);
 }
 
 risq_status memory_room(risq_context *context, int64_t *bytes)

@@ -44,6 +44,12 @@ risq_status memory_room(risq_context *context, int64_t *bytes);
 /* Whether it has that much. Small amounts do not cost a question to the card. */
 risq_status has_room(risq_context *context, int64_t bytes, bool *fits);
 
+/* In this context's arrays on the current card. */
+int64_t bytes_held(const risq_context *context);
+
+/* Tells the profile of them. */
+void note_memory(risq_context *context);
+
 /* What memory_limit alone leaves. */
 int64_t room_under_limit(const risq_context *context);
 

@@ -42,7 +42,7 @@ static risq_status resize(risq_context *context, void *pointer, int64_t size)
     memcpy(&memory, pointer, sizeof memory);
     memory = realloc(memory, (size_t)size);
     if (!memory)
-        return out_of_host_memory(&context->on, (double)size);
+        return out_of_host_memory(context, (double)size);
     memcpy(pointer, &memory, sizeof memory);
     return RISQ_OK;
 }

@@ -9,7 +9,7 @@ risq_status heap_allocate(risq_context *context, heap *from, int64_t size, void 
 {
     void *memory = calloc(1, (size_t)size);
     if (!memory)
-        return out_of_host_memory(&context->on, (double)size);
+        return out_of_host_memory(context, (double)size);
     from->bytes += size + OVERHEAD;
     memcpy(pointer, &memory, sizeof memory);
     return RISQ_OK;

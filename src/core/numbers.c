@@ -7,7 +7,7 @@
 static risq_status open_plain_locale(risq_context *context, locale_t *plain)
 {
     *plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    return *plain ? RISQ_OK : out_of_host_memory(&context->on, 0);
+    return *plain ? RISQ_OK : out_of_host_memory(context, 0);
 }
 
 risq_status parse_real(risq_context *context, const char *text, char **end, double *value)
@@ -77,4 +77,16 @@ int write_plain_integer(uint64_t bits, bool is_unsigned, char text[INTEGER_TEXT_
 {
     return is_unsigned ? snprintf(text, INTEGER_TEXT_SIZE, "%llu", (unsigned long long)bits)
                        : snprintf(text, INTEGER_TEXT_SIZE, "%lld", (long long)bits);
+}
+
+const char *format_bytes(int64_t bytes, char text[BYTES_TEXT_SIZE])
+{
+    const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};
+    int unit = 0;
+    while (unit + 1 < COUNT_OF(units) && bytes >> 10 * (unit + 2))
+        unit++;
+    int64_t one = INT64_C(1) << 10 * (unit + 1);
+    long long tenths = bytes / one * 10 + ceiling_division(bytes % one * 10, one);
+    snprintf(text, BYTES_TEXT_SIZE, "%lld.%lld %s", tenths / 10, tenths % 10, units[unit]);
+    return text;
 }

@@ -14,6 +14,10 @@ bool read_plain_integer(const char *bytes, int64_t size, bool is_unsigned, uint6
 enum { INTEGER_TEXT_SIZE = 24 };
 int write_plain_integer(uint64_t bits, bool is_unsigned, char text[INTEGER_TEXT_SIZE]);
 
+/* "1.5 GiB", rounded up. */
+enum { BYTES_TEXT_SIZE = 32 };
+const char *format_bytes(int64_t bytes, char text[BYTES_TEXT_SIZE]);
+
 /* A float64 holds every whole number up to this. */
 #define MOST_EXACT (INT64_C(1) << 53)
 

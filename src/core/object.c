@@ -19,7 +19,7 @@ static risq_status allocate_zeroed(risq_context *context, size_t header, int64_t
                      __builtin_add_overflow(bytes, header, &bytes);
     *memory = overflows ? NULL : calloc(1, bytes);
     if (!*memory)
-        return out_of_host_memory(&context->on, (double)count * (double)size + (double)header);
+        return out_of_host_memory(context, (double)count * (double)size + (double)header);
     return RISQ_OK;
 }
 

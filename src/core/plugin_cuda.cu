@@ -6,8 +6,6 @@
 #include "build_id.h"
 #include "core/connection.cuh"
 
-static const double GIB = 1 << 30;
-
 static const char *cure_for(cudaError_t error)
 {
     switch (error) {
@@ -153,33 +151,33 @@ static risq_status release_memory(const executor *on)
     return RISQ_OK;
 }
 
-static risq_status measure_free(const executor *on, int64_t *size)
+static int64_t bytes_reserved(void *card)
 {
-    cudaMemPool_t pool = connection_of(on)->pool;
+    uint64_t reserved = 0;
+    (void)cudaMemPoolGetAttribute(((connection *)card)->pool, cudaMemPoolAttrReservedMemCurrent,
+                                  &reserved);
+    return (int64_t)reserved;
+}
+
+static risq_status measure_memory(const executor *on, card_memory *memory)
+{
     size_t available;
     size_t total;
-    uint64_t reserved;
     uint64_t used;
     CUDA_TRY(on, cudaMemGetInfo(&available, &total));
-    CUDA_TRY(on, cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &reserved));
-    CUDA_TRY(on, cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used));
-    *size = (int64_t)(available + reserved - used);
+    CUDA_TRY(
+        on, cudaMemPoolGetAttribute(connection_of(on)->pool, cudaMemPoolAttrUsedMemCurrent, &used));
+    int64_t reserved = bytes_reserved(on->connection);
+    *memory = {(int64_t)total, (int64_t)(available + reserved - used), reserved};
     return RISQ_OK;
 }
 
-static risq_status out_of_device_memory(const executor *on, int64_t size)
+static risq_status measure_free(const executor *on, int64_t *size)
 {
-    size_t available;
-    size_t total;
-    uint64_t held;
-    CUDA_TRY(on, cudaMemGetInfo(&available, &total));
-    CUDA_TRY(
-        on, cudaMemPoolGetAttribute(connection_of(on)->pool, cudaMemPoolAttrUsedMemCurrent, &held));
-    snprintf(on->message, MESSAGE_SIZE,
-             "out of memory: cuda:%d has %.2f of its %.1f GiB free, and risq needs %.2f GiB beyond "
-             "the %.2f that it holds. Use fewer rows or features, or device \"cpu\".",
-             connection_of(on)->card, available / GIB, total / GIB, size / GIB, held / GIB);
-    return RISQ_OUT_OF_MEMORY;
+    card_memory memory = {};
+    risq_status status = measure_memory(on, &memory);
+    *size = memory.unused;
+    return status;
 }
 
 /* The library counts what is in use against the limit. This keeps the pool's idle memory from
@@ -217,7 +215,7 @@ risq_status allocate_on_stream(const executor *on, cudaStream_t stream, int64_t 
         if (status != RISQ_OK)
             return status;
     }
-    return out_of_device_memory(on, size);
+    return RISQ_OUT_OF_MEMORY;
 }
 
 static risq_status allocate(const executor *on, int64_t size, void **memory)
@@ -328,12 +326,15 @@ static const backend cuda_backend = {
     .allocate = allocate,
     .deallocate = deallocate,
     .release_memory = release_memory,
+    .measure_memory = measure_memory,
+    .bytes_reserved = bytes_reserved,
     .upload = upload_staged,
     .download = download_staged,
     .copy = copy,
     .fill = fill,
     .wait = wait,
     .await_event = await_event,
+    .facts = NULL,
     .measure_free = measure_free,
     .pin = pin,
     .unpin = unpin,

@@ -28,7 +28,7 @@ risq_workers leave_workers(risq_context *context)
     return left;
 }
 
-static risq_status exchange(risq_context *context, int64_t *values, int64_t count)
+static risq_status call_transport(risq_context *context, int64_t *values, int64_t count)
 {
     const risq_workers *workers = &context->workers;
     context->usage.bytes_exchanged += count * WORD;
@@ -39,6 +39,11 @@ static risq_status exchange(risq_context *context, int64_t *values, int64_t coun
     return FAIL(context, RISQ_WORKER_LOST,
                 "worker %d of %d lost touch with the others, one of which has failed or stopped",
                 workers->rank + 1, workers->count);
+}
+
+static risq_status exchange(risq_context *context, int64_t *values, int64_t count)
+{
+    return IN_STAGE(context, "waiting for workers", call_transport(context, values, count));
 }
 
 static risq_status sum_through_host(risq_context *context, int64_t *values, int64_t count)

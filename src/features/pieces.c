@@ -17,17 +17,6 @@ typedef struct cutter {
     piece_plan *plan;
 } cutter;
 
-const char *format_bytes(int64_t bytes, char text[BYTES_TEXT_SIZE])
-{
-    const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};
-    int unit = 0;
-    while (unit + 1 < COUNT_OF(units) && bytes >> 10 * (unit + 2))
-        unit++;
-    long long tenths = ceiling_division(bytes * 10, INT64_C(1) << 10 * (unit + 1));
-    snprintf(text, BYTES_TEXT_SIZE, "%lld.%lld %s", tenths / 10, tenths % 10, units[unit]);
-    return text;
-}
-
 /* By the last task that each needs. */
 static risq_status order_features(cutter *c)
 {

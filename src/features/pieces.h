@@ -3,6 +3,7 @@
 #ifndef FEATURES_PIECES_H
 #define FEATURES_PIECES_H
 
+#include "core/numbers.h"
 #include "features/features.h"
 #include "features/footprint.h"
 
@@ -20,10 +21,5 @@ typedef struct piece_plan {
 risq_status plan_pieces(risq_context *context, const risq_features *features,
                         const risq_frame *const *tables, risq_device home, bool may_leave,
                         piece_plan *plan);
-
-enum { BYTES_TEXT_SIZE = 32 };
-
-/* "1.5 GiB" */
-const char *format_bytes(int64_t bytes, char text[BYTES_TEXT_SIZE]);
 
 #endif

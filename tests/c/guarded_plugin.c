@@ -26,6 +26,9 @@ typedef struct mapping {
  * thread. */
 static mapping *mappings;
 
+static const int64_t CAPACITY = INT64_C(16) << 30;
+static int64_t reserved; /* by all the mappings */
+
 static int protection = PROT_NONE;
 
 enum { OPS_ALL_LOCKED = 2000, LOCK_PERIOD = 211 };
@@ -82,12 +85,23 @@ static risq_status await_event(const executor *on, void *event)
     return nothing_to_do(on);
 }
 
+static int64_t bytes_reserved(void *connection)
+{
+    (void)connection;
+    return reserved;
+}
+
+static risq_status measure_memory(const executor *on, card_memory *memory)
+{
+    (void)on;
+    *memory = (card_memory){CAPACITY, CAPACITY - reserved, reserved};
+    return RISQ_OK;
+}
+
 static risq_status allocate(const executor *on, int64_t size, void **memory)
 {
-    if (allocation_must_fail()) {
-        snprintf(on->message, MESSAGE_SIZE, "out of memory on the guarded backend");
+    if (allocation_must_fail() || size > CAPACITY - bytes_reserved(on->connection))
         return RISQ_OUT_OF_MEMORY;
-    }
     size_t used = (size_t)ceiling_division(size, ALIGNMENT) * ALIGNMENT;
     size_t mapped = (size_t)ceiling_division(size, PAGE) * PAGE;
     mapping *made = malloc(sizeof *made);
@@ -98,6 +112,7 @@ static risq_status allocate(const executor *on, int64_t size, void **memory)
     mprotect(pages, mapped, protection);
     *made = (mapping){mappings, pages, mapped, *memory};
     mappings = made;
+    reserved += (int64_t)mapped;
     return RISQ_OK;
 }
 
@@ -110,6 +125,7 @@ static void deallocate(void *connection, void *memory, bool lent)
         link = &(*link)->next;
     mapping *freed = *link;
     *link = freed->next;
+    reserved -= (int64_t)freed->size;
     munmap(freed->pages, freed->size + PAGE);
     free(freed);
 }
@@ -145,6 +161,8 @@ static const backend guarded_backend = {
     .allocate = allocate,
     .deallocate = deallocate,
     .release_memory = nothing_to_do,
+    .measure_memory = measure_memory,
+    .bytes_reserved = bytes_reserved,
     .upload = upload,
     .download = copy,
     .copy = copy,
