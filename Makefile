@@ -42,7 +42,7 @@ build:
 
 test test-gpu: EXTRA = test
 test test-gpu lint: TESTS = ON
-test: MODULES += pytest networkx pandas polars selenium xgboost $(REPORT) $(SERVE)
+test: MODULES += pytest distributed networkx pandas polars selenium xgboost $(REPORT) $(SERVE)
 # Tests run side by side, and OpenMP threads that spin while they wait would starve each other.
 test test-gpu: export OMP_WAIT_POLICY = passive
 test-gpu: MODULES += pytest $(REPORT)
@@ -60,7 +60,7 @@ BENCHMARKS += preprocessing linear clusters embed search $(if $(BENCH_ARGS),,cre
 BENCHMARKS += factors mining backtests options
 
 bench: EXTRA = bench
-bench: MODULES += $(SERVE) igraph KunQuant networkit polars xgboost lightgbm umap pandas $(REPORT) $(if $(shell command -v nvidia-smi),cupy torch)
+bench: MODULES += $(SERVE) distributed igraph KunQuant networkit polars xgboost lightgbm umap pandas $(REPORT) $(if $(shell command -v nvidia-smi),cupy torch)
 bench:
 	$(compile)
 	@failed=0; for name in $(BENCHMARKS); do \
@@ -72,7 +72,7 @@ C_FILES = $(shell git ls-files --cached --others --exclude-standard '*.[ch]' '*.
 # clang-tidy reads the C files and every header. Released clangs lag behind CUDA's headers, so the
 # .cu files are held to nvcc's warnings instead.
 lint: EXTRA = dev
-lint: MODULES += pytest pandas polars xgboost mypy ruff xdist $(REPORT) $(SERVE)
+lint: MODULES += pytest distributed pandas polars xgboost mypy ruff xdist $(REPORT) $(SERVE)
 lint:
 	$(compile)
 	clang-format --dry-run --Werror $(C_FILES)

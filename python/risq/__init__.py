@@ -170,7 +170,7 @@ _LAZY = {
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("feature_selection", "model_selection"):
+    if name in ("dask", "feature_selection", "model_selection"):
         return importlib.import_module(f"risq.{name}")
     if name not in _LAZY:
         raise AttributeError(f"module 'risq' has no attribute {name!r}")

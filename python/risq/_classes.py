@@ -1,9 +1,10 @@
 """A classifier's labels, to and from the numbers by which its model knows them."""
 
 import contextlib
+import contextvars
 import dataclasses
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,17 @@ from risq.errors import DamagedFileError, InputError
 from risq.frame import Column, array_like
 
 _CLASSES_NOTE = "risq_classes"
+_known: contextvars.ContextVar[Handle] = contextvars.ContextVar("classes", default=None)
+
+
+@contextlib.contextmanager
+def knowing_classes(classes: Handle) -> Iterator[None]:
+    """For a worker's fit, whose own labels may lack some of them."""
+    token = _known.set(classes)
+    try:
+        yield
+    finally:
+        _known.reset(token)
 
 
 def find_classes(labels: Handle) -> tuple[Handle, Handle]:
@@ -31,7 +43,7 @@ def classified(examples: Examples, classes: Handle = ffi.NULL) -> Examples:
 
     Labels that are all 0, or all 1, are taken to be of those two classes.
     """
-    if classes:
+    if classes := classes or _known.get():
         numbers = create("column", lib.risq_classes_match, examples.labels, classes)
         return dataclasses.replace(examples, labels=numbers, classes=classes)
     numbers, found = find_classes(examples.labels)

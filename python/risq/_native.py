@@ -162,6 +162,7 @@ class _Thread(threading.local):
         self.is_quiet = False
         self.warning_lead = ""
         self.heard: list[str] | None = None
+        self.withheld: list[tuple[str, type[Warning]]] | None = None
         self.last_usage = Usage()
 
 
@@ -326,11 +327,25 @@ def listening() -> Iterator[list[str]]:
         _thread.heard = outer
 
 
+@contextlib.contextmanager
+def withholding() -> Iterator[list[tuple[str, type[Warning]]]]:
+    """Lists this thread's warnings in place of issuing them, for another process to issue."""
+    withheld: list[tuple[str, type[Warning]]] = []
+    outer, _thread.withheld = _thread.withheld, withheld
+    try:
+        yield withheld
+    finally:
+        _thread.withheld = outer
+
+
 def warn(message: str, category: type[Warning] = errors.InputWarning) -> None:
     """Blames the first caller outside the package."""
     if _thread.is_quiet:
         return
     message = _thread.warning_lead + message.removeprefix(_thread.warning_lead)
+    if _thread.withheld is not None:
+        _thread.withheld.append((message, category))
+        return
     if _thread.heard is not None:
         _thread.heard.append(message)
     level = 1

@@ -1,4 +1,6 @@
+import contextlib
 import functools
+import logging
 import os
 from pathlib import Path
 
@@ -94,3 +96,47 @@ def column(read):
         return read(text, **options)["x"]
 
     return column
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """The client of four worker processes of one thread, which come back if they are killed."""
+    distributed = pytest.importorskip("distributed")
+    import dask
+
+    settings = {
+        "distributed.worker.multiprocessing-method": "forkserver",
+        "distributed.worker.profile.enabled": False,
+    }
+    with dask.config.set(settings):
+        # So that the imports, which take longer than the tests, happen once for all workers.
+        slow = ["risq.dask", "risq.boosting", "risq.cli.app", "dask.dataframe", "pytest"]
+        distributed.utils.get_mp_context().set_forkserver_preload(slow)
+        with (
+            distributed.LocalCluster(
+                n_workers=4,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address="127.0.0.1:0",
+                worker_dashboard_address="127.0.0.1:0",
+                scheduler_kwargs={"dashboard": False},
+                memory_limit=0,
+                silence_logs=logging.CRITICAL,
+            ) as started,
+            distributed.Client(started, set_as_default=False) as client,
+        ):
+            yield client
+
+
+@pytest.fixture
+def workers(cluster):
+    """`with workers(2) as client:` is the current client, kept to that many of its workers."""
+    import dask
+
+    @contextlib.contextmanager
+    def workers(count=4):
+        cluster.wait_for_workers(4, timeout=60)
+        with cluster.as_current(), dask.annotate(workers=sorted(cluster.nthreads())[:count]):
+            yield cluster
+
+    return workers

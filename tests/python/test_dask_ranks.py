@@ -1,0 +1,102 @@
+"""Dealing rows to ranks, and the sums between them."""
+
+import functools
+
+import numpy as np
+import pytest
+
+pytest.importorskip("distributed")
+
+import risq
+from risq.dask._cluster import card_lists
+from risq.dask._partitions import Partitions, deal
+from risq.dask._together import choose_transport, run_together
+
+
+def together(client, function, rows, device="cpu"):
+    inputs = {"rows": Partitions.of(client, rows)}
+    return [each.result for each in run_together(function, inputs, device=device, n_jobs=1)]
+
+
+def test_runs_cover_the_rows_in_order_and_about_evenly():
+    random = np.random.default_rng(0)
+    for _ in range(300):
+        sizes = random.choice([0, 1, 7, 100, 5000], random.integers(1, 9)).tolist()
+        count = int(random.integers(1, 9))
+        runs = deal(sizes, count)
+        assert [run.start for run in runs] == [0, *(run.stop for run in runs[:-1])]
+        assert runs[-1].stop == sum(sizes)
+        assert len(runs) == max(min(count, sum(sizes)), 1)
+        assert all(run.stop - run.start <= 1.2 * sum(sizes) / count + 1 for run in runs)
+    assert deal([98, 0, 102], 2) == [(0, 98), (98, 200)]
+
+
+def words_of(number, size):
+    return np.random.default_rng([number, size]).integers(-(2**63), 2**63, size)
+
+
+def sum_words(sizes, rank, rows):
+    sums = [words_of(rank.number, size) for size in sizes]
+    for values in sums:
+        rank._links.sum(values)
+    expected = (sum(words_of(other, size) for other in range(rank.count)) for size in sizes)
+    return list(map(np.array_equal, sums, expected)), rank.gather(rows.tolist())
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 4])
+def test_every_rank_gets_the_wrapped_sums_and_everyones_rows(workers, count):
+    sizes = [1, 1001, 40_001, 2**20 + 3]
+    with workers(count) as client:
+        parts = client.scatter(np.split(np.arange(50), [0, 3, 3, 41]), hash=False)
+        results = together(client, functools.partial(sum_words, sizes), parts)
+    assert len(results) == count
+    for are_right, gathered in results:
+        assert are_right == [True] * len(sizes)
+        assert np.concatenate(gathered).tolist() == list(range(50))
+
+
+def types_seen(_rank, rows):
+    return risq.Frame(rows).types
+
+
+def test_ranks_agree_on_types_that_only_some_partitions_have(workers):
+    with workers(2) as client:
+        parts = [
+            risq.Frame({"x": [1, 2], "k": [7, 8]}),
+            risq.Frame({"x": [0.5, 1], "k": ["a", "b"]}),
+        ]
+        seen = together(client, types_seen, client.scatter(parts, hash=False))
+    assert seen == [{"x": "float64", "k": "text"}] * 2
+
+
+@pytest.mark.parametrize(
+    ("cards", "expected"),
+    [
+        (["a", "b", "c"], "nccl"),
+        (["a", "b", "a"], "host"),
+        (["a", None], "host"),
+        ([None, None], "host"),
+        (["a"], "host"),
+    ],
+)
+def test_nccl_is_chosen_only_if_each_worker_has_its_own_card(cards, expected):
+    assert choose_transport("auto", cards, lambda: None) == expected
+    assert choose_transport("host", cards, lambda: None) == "host"
+
+
+def test_without_nccl_the_host_serves_with_a_warning_unless_nccl_was_demanded():
+    with pytest.warns(risq.InputWarning, match="through the host.*it is missing"):
+        assert choose_transport("auto", ["a", "b"], lambda: "it is missing") == "host"
+    with pytest.raises(risq.DeviceError, match="it is missing"):
+        choose_transport("nccl", ["a", "b"], lambda: "it is missing")
+    with pytest.raises(risq.DeviceError, match="a card of its own"):
+        choose_transport("nccl", ["a", "a"], lambda: None)
+    with pytest.raises(risq.InputError, match="auto, host, nccl"):
+        choose_transport("mpi", ["a"], lambda: None)
+
+
+def test_each_local_worker_sees_its_own_card_first():
+    assert card_lists(3, 8, None) == ["0,1,2", "1,2,0", "2,0,1"]
+    assert card_lists(2, 3, "5,GPU-ab,1") == ["5,GPU-ab", "GPU-ab,5"]
+    with pytest.raises(risq.DeviceError, match="4 GPUs are asked for, and CUDA finds 2"):
+        card_lists(4, 2, None)
