@@ -24,13 +24,8 @@ risq_status upload_cuts(risq_context *context, bin_cuts *cuts)
     return UPLOAD(context, cuts->edges, cuts->host_edges, layout->total_bins);
 }
 
-static int32_t row_stride_of(int32_t features)
-{
-    return (int32_t)ceiling_division(features, FEATURE_GROUP) * FEATURE_GROUP;
-}
-
-static risq_status allocate_page(risq_context *context, int32_t features, bool wide, int64_t rows,
-                                 bin_page *page)
+risq_status allocate_page(risq_context *context, int32_t features, bool wide, int64_t rows,
+                          bin_page *page)
 {
     *page = (bin_page){.rows = rows, .row_stride = row_stride_of(features), .wide = wide};
     size_t size = wide ? sizeof(uint16_t) : sizeof(uint8_t);
@@ -38,12 +33,18 @@ static risq_status allocate_page(risq_context *context, int32_t features, bool w
     return scratch_allocate(context, rows * features, size, &page->by_feature);
 }
 
+risq_status copy_page_rows(risq_context *context, const bin_page *source, int32_t features,
+                           const int32_t *rows, const bin_page *page)
+{
+    return RUN(context, bins, take_binned_rows, .source = *source, .rows = rows, .page = *page,
+               .features = features, .count = page->rows * (page->row_stride / FEATURE_GROUP));
+}
+
 static risq_status copy_rows(risq_context *context, const bin_page *source, int32_t features,
                              const int32_t *rows, int64_t count, bin_page *page)
 {
     TRY(allocate_page(context, features, source->wide, count, page));
-    return RUN(context, bins, take_binned_rows, .source = *source, .rows = rows, .page = *page,
-               .features = features, .count = count * (page->row_stride / FEATURE_GROUP));
+    return copy_page_rows(context, source, features, rows, page);
 }
 
 risq_status take_page_rows(risq_context *context, const bin_page *source, int32_t features,
@@ -52,6 +53,10 @@ risq_status take_page_rows(risq_context *context, const bin_page *source, int32_
     *page = *source;
     if (!rows)
         return RISQ_OK;
+    if (source->lean)
+        return FAIL(context, RISQ_INVALID,
+                    "a class of weight 0 needs the bins to fit on the card. Leave its rows out, or "
+                    "raise memory_limit.");
     if (!source->sparse.spans)
         return copy_rows(context, source, features, rows, count, page);
     entry_span *spans;
@@ -59,11 +64,6 @@ risq_status take_page_rows(risq_context *context, const bin_page *source, int32_
     page->sparse.spans = spans;
     page->rows = count;
     return GATHER(context, spans, source->sparse.spans, rows, count);
-}
-
-static bool needs_wide_bins(const bin_cuts *cuts)
-{
-    return cuts->layout.most_bins > MOST_NARROW_BINS;
 }
 
 static risq_status bin_sparse_rows(risq_context *context, const feature_rows *source,

@@ -5,12 +5,15 @@
 #include "bins/page.h"
 #include "column/frame.h"
 
+enum { SAMPLE_ROWS = 1 << 17 }; /* puts five rows in the outermost of 256 bins */
+
 /* Some rows of a frame on the current device. */
 typedef struct feature_rows {
     const risq_frame *frame;
     const column_view *views; /* on the device, one a column; NULL if the frame is sparse */
     const int32_t *rows;      /* on the device, ascending; NULL for all */
     int64_t count;
+    bool is_sample; /* of more rows, which cuts must serve too */
 } feature_rows;
 
 /* A value's bin is the last whose edge is not above it. A feature's first two edges, those of
@@ -43,6 +46,24 @@ risq_status take_page_rows(risq_context *context, const bin_page *source, int32_
 /* The page is in the scope. It is sparse if the frame is, unless that would save little. */
 risq_status bin_rows(risq_context *context, const feature_rows *source, const bin_cuts *cuts,
                      bin_page *page);
+
+/* A usual dense page, to be filled. */
+risq_status allocate_page(risq_context *context, int32_t features, bool wide, int64_t rows,
+                          bin_page *page);
+
+/* Fills one with rows of any page that is whole on the device. `rows` is NULL for the first. */
+risq_status copy_page_rows(risq_context *context, const bin_page *source, int32_t features,
+                           const int32_t *rows, const bin_page *page);
+
+static inline int32_t row_stride_of(int32_t features)
+{
+    return (int32_t)ceiling_division(features, FEATURE_GROUP) * FEATURE_GROUP;
+}
+
+static inline bool needs_wide_bins(const bin_cuts *cuts)
+{
+    return cuts->layout.most_bins > MOST_NARROW_BINS;
+}
 
 static inline float bin_edge(const bin_cuts *cuts, int feature, int bin)
 {

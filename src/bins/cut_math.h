@@ -51,14 +51,46 @@ typedef struct draw_bin_sample_args {
     int64_t count;
 } draw_bin_sample_args;
 
-/* One row from each of `count` equal stretches, so that none is drawn twice. */
+/* One row from each of `size` equal stretches, so that none is drawn twice. */
+PORTABLE int64_t drawn_row(int64_t item, int64_t population, int64_t size)
+{
+    int64_t begin = item * population / size;
+    int64_t length = (item + 1) * population / size - begin;
+    int64_t word = random_draw(0, RANDOM_BIN_SAMPLE, (uint64_t)item, 0).word[0];
+    return begin + (word * length >> 32);
+}
+
 PORTABLE void draw_bin_sample_row(const draw_bin_sample_args *args, int64_t item)
 {
-    int64_t begin = item * args->population / args->count;
-    int64_t length = (item + 1) * args->population / args->count - begin;
-    int64_t word = random_draw(0, RANDOM_BIN_SAMPLE, (uint64_t)item, 0).word[0];
-    int64_t row = begin + (word * length >> 32);
+    int64_t row = drawn_row(item, args->population, args->count);
     args->drawn[item] = args->rows ? args->rows[row] : (int32_t)row;
+}
+
+/* See sample_add. */
+typedef struct copy_drawn_rows_args {
+    const column_view *views;
+    const int32_t *rows; /* NULL for all */
+    const int32_t *numbers;
+    int64_t first;
+    int64_t population;
+    int64_t size;
+    int64_t features;
+    double *values;
+    int64_t count;
+} copy_drawn_rows_args;
+
+PORTABLE void copy_drawn_rows_row(const copy_drawn_rows_args *args, int64_t row)
+{
+    int64_t place = args->numbers ? args->numbers[row] - 1 : args->first + row;
+    int64_t item = ((place + 1) * args->size - 1) / args->population;
+    if (place < 0 || drawn_row(item, args->population, args->size) != place)
+        return;
+    for (int64_t feature = 0; feature < args->features; feature++) {
+        const column_view *view = &args->views[feature];
+        args->values[item * args->features + feature] =
+            view->type == RISQ_TEXT ? the_nan()
+                                    : view_real(view, args->rows ? args->rows[row] : row);
+    }
 }
 
 typedef struct read_bin_sample_args {

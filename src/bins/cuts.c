@@ -10,7 +10,6 @@
 #include "primitives/primitives.h"
 
 enum {
-    SAMPLE_ROWS = 1 << 17,    /* puts five rows in the outermost of 256 bins */
     SORTED_AT_ONCE = 1 << 23, /* dense keys; bounds the memory for any number of features */
     LEAST_VALUE_BINS = 2
 };
@@ -74,7 +73,8 @@ static risq_status propose(risq_context *context, const cutter *work, int64_t fi
     cut_plan plan = {.sample = sample,
                      .cuts = work->proposed.cuts + first * work->value_bins,
                      .value_bins = work->value_bins,
-                     .has_unseen_rows = work->size < work->source->count};
+                     .has_unseen_rows =
+                         work->source->is_sample || work->size < work->source->count};
     TRY(SCRATCH(context, plan.quantiles, 3 * items));
     plan.parts = plan.quantiles + items;
     plan.chosen = plan.parts + items;

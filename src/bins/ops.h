@@ -123,12 +123,37 @@ PORTABLE void take_binned_rows_row(const take_binned_rows_args *args, int64_t it
     }
 }
 
+/* Copies the first `words` of each row: to its own place, or to place `numbers[row] - 1` unless
+ * that is -1. Places from `head_rows` on are in `tail`. */
+typedef struct place_binned_rows_args {
+    const uint64_t *source;
+    int64_t source_words;
+    int64_t words;
+    const int32_t *numbers;
+    uint64_t *head;
+    int64_t head_rows;
+    uint64_t *tail;
+    int64_t count;
+} place_binned_rows_args;
+
+PORTABLE void place_binned_rows_row(const place_binned_rows_args *args, int64_t row)
+{
+    int64_t place = args->numbers ? args->numbers[row] - 1 : row;
+    if (place < 0)
+        return;
+    uint64_t *target = place < args->head_rows
+                           ? args->head + place * args->words
+                           : args->tail + (place - args->head_rows) * args->words;
+    for (int64_t word = 0; word < args->words; word++)
+        target[word] = args->source[row * args->source_words + word];
+}
+
 // clang-format off
 #define BINS_OPS(OP) \
     OP(draw_bin_sample) OP(read_bin_sample) OP(read_sampled_entries) OP(add_absent_zeros) \
     OP(find_feature_runs) OP(flag_distinct_values) OP(place_quantiles) OP(share_spare_bins) \
     OP(propose_cuts) OP(fill_bin_page) OP(flag_binned_rows) OP(find_absent_bins) OP(bin_entries) \
-    OP(list_row_spans) OP(take_binned_rows)
+    OP(list_row_spans) OP(take_binned_rows) OP(copy_drawn_rows) OP(place_binned_rows)
 // clang-format on
 DECLARE_OPS(bins, BINS_OPS)
 

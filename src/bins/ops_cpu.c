@@ -15,5 +15,7 @@ CPU_ROW_OP(share_spare_bins)
 CPU_ROW_OP(find_absent_bins)
 CPU_ROW_OP(bin_entries)
 CPU_ROW_OP(list_row_spans)
+CPU_ROW_OP(copy_drawn_rows)
+CPU_ROW_OP(place_binned_rows)
 
 DEFINE_CPU_OPS(bins, BINS_OPS);

@@ -15,5 +15,7 @@ CUDA_ROW_OP(share_spare_bins)
 CUDA_ROW_OP(find_absent_bins)
 CUDA_ROW_OP(bin_entries)
 CUDA_ROW_OP(list_row_spans)
+CUDA_ROW_OP(copy_drawn_rows)
+CUDA_ROW_OP(place_binned_rows)
 
 DEFINE_CUDA_OPS(bins, BINS_OPS);

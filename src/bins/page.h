@@ -8,7 +8,8 @@ enum {
     MISSING_BIN = 0, /* of every feature; its values' bins follow, in ascending order */
     MOST_BINS = 1024,
     MOST_NARROW_BINS = 256, /* what fits in a byte */
-    FEATURE_GROUP = 32      /* rows are padded to a multiple of this many features */
+    FEATURE_GROUP = 32,     /* rows are padded to a multiple of this many features */
+    LEAN_GROUP = 8          /* or those of a lean page, of this many */
 };
 
 /* Where each feature's bins lie among those of all features. The same for every page. */
@@ -39,14 +40,16 @@ typedef struct sparse_bins {
 } sparse_bins;
 
 /* A run of rows. Dense ones are kept twice: counting reads whole rows, and following a split reads
- * one feature. Sparse ones have neither array. */
+ * one feature. Lean ones have only the first array (see lean.h), and sparse ones neither. */
 typedef struct bin_page {
     void *by_row;     /* [row][row_stride]; the padding is MISSING_BIN */
     void *by_feature; /* [feature][row] */
     int64_t rows;
     int32_t row_stride;
     bool wide; /* a bin has 16 bits, not 8 */
+    bool is_lean;
     sparse_bins sparse;
+    const struct lean_bins *lean; /* on the host; only if the page must be read by visit_page */
 } bin_page;
 
 PORTABLE int feature_bins(const bin_layout *layout, int feature)
@@ -76,9 +79,9 @@ PORTABLE int sparse_bin(const sparse_bins *sparse, int feature, int64_t row)
 
 PORTABLE int dense_bin(const bin_page *page, int feature, int64_t row)
 {
-    int64_t at = feature * page->rows + row;
-    return page->wide ? ((const uint16_t *)page->by_feature)[at]
-                      : ((const uint8_t *)page->by_feature)[at];
+    const void *bins = page->is_lean ? page->by_row : page->by_feature;
+    int64_t at = page->is_lean ? row * page->row_stride + feature : feature * page->rows + row;
+    return page->wide ? ((const uint16_t *)bins)[at] : ((const uint8_t *)bins)[at];
 }
 
 PORTABLE int page_bin(const bin_page *page, int feature, int64_t row)

@@ -1,7 +1,6 @@
 #include "bins/schema.h"
 
-#include <stdlib.h>
-
+#include "core/workers.h"
 #include "frame/distinct.h"
 
 static risq_status check_names(risq_context *context, const char *const *features, int64_t width)
@@ -60,57 +59,9 @@ risq_status schema_set_categories(risq_context *context, feature_schema *schema,
     return RISQ_OK;
 }
 
-static int compare_categories(const void *a, const void *b)
+risq_status schema_learn_categories(risq_context *context, feature_schema *schema, int64_t feature,
+                                    text_tally *tally, const category_list *earlier)
 {
-    const text_count *left = a, *right = b;
-    bool is_integer = is_plain_integer(left->bytes, left->size);
-    if (is_integer != is_plain_integer(right->bytes, right->size))
-        return is_integer ? -1 : 1;
-    if (!is_integer)
-        return compare_bytes(a, b);
-    int sign = left->bytes[0] == '-' ? -1 : 1;
-    if ((left->bytes[0] == '-') != (right->bytes[0] == '-'))
-        return sign;
-    return sign *
-           (left->size == right->size ? compare_bytes(a, b) : (left->size > right->size ? 1 : -1));
-}
-
-static int compare_commonness(const void *a, const void *b)
-{
-    int32_t left = ((const text_count *)a)->rows, right = ((const text_count *)b)->rows;
-    return left == right ? compare_bytes(a, b) : (left < right ? 1 : -1);
-}
-
-/* The column's categories that `known`, which may be NULL, lacks: at most `room`, in order. */
-static risq_status find_unseen(risq_context *context, const char *name, const risq_column *column,
-                               const risq_column *weights, const dictionary *known, int32_t room,
-                               text_count **unseen, int32_t *count)
-{
-    int32_t found;
-    TRY(locate(context, column_as_text(context, column, &column), "column \"%.200s\"", name));
-    TRY(count_texts(context, column, weights, room, unseen, &found));
-    text_count *texts = *unseen;
-    *count = 0;
-    for (int32_t i = 0; i < found; i++)
-        if (!known || dictionary_find(known, texts[i].bytes, texts[i].size) < 0)
-            texts[(*count)++] = texts[i];
-    if (*count > room) {
-        warn(context,
-             "column \"%.200s\" has %d categories, and a feature can have %d. The rarest are "
-             "treated as missing. If it is an id, leave it out.",
-             name, MOST_CATEGORIES - room + *count, MOST_CATEGORIES);
-        qsort(texts, (size_t)*count, sizeof *texts, compare_commonness);
-        *count = room;
-    }
-    qsort(texts, (size_t)*count, sizeof *texts, compare_categories);
-    return RISQ_OK;
-}
-
-static risq_status learn_categories(risq_context *context, feature_schema *schema, int64_t feature,
-                                    const risq_column *column, const risq_column *weights,
-                                    const category_list *earlier)
-{
-    scope_mark mark = scope_open(context);
     const char *name = schema->names[feature];
     const dictionary *known = earlier ? earlier->numbers : NULL;
     int32_t kept = known ? known->count : 0;
@@ -118,19 +69,27 @@ static risq_status learn_categories(risq_context *context, feature_schema *schem
         return FAIL(context, RISQ_INVALID,
                     "feature \"%.200s\" has %d categories, and training can go on with at most %d",
                     name, kept, MOST_CATEGORIES);
-    text_count *unseen;
+    const char **unseen, **texts;
     int32_t added;
-    const char **texts;
-    TRY(find_unseen(context, name, column, weights, known, MOST_CATEGORIES - kept, &unseen,
-                    &added));
+    TRY(tally_over_workers(context, &tally));
+    TRY(choose_categories(context, name, tally, known, &unseen, &added));
     TRY(HOST_SCRATCH(context, texts, kept + added));
-    for (int32_t i = 0; i < kept; i++)
-        texts[i] = earlier->texts[i];
-    for (int32_t i = 0; i < added; i++)
-        TRY(locate(context,
-                   text_of_bytes(context, unseen[i].bytes, unseen[i].size, &texts[kept + i]),
-                   "column \"%.200s\"", name));
-    TRY(schema_set_categories(context, schema, feature, texts, kept + added));
+    for (int32_t i = 0; i < kept + added; i++)
+        texts[i] = i < kept ? earlier->texts[i] : unseen[i - kept];
+    return schema_set_categories(context, schema, feature, texts, kept + added);
+}
+
+static risq_status learn_categories(risq_context *context, feature_schema *schema, int64_t feature,
+                                    const risq_column *column, const risq_column *weights,
+                                    const category_list *earlier)
+{
+    scope_mark mark = scope_open(context);
+    int32_t most = earlier || has_workers(context) ? 0 : MOST_CATEGORIES;
+    text_tally *tally;
+    TRY(tally_create(context, &tally));
+    TRY(locate(context, tally_column(context, tally, column, weights, most), "column \"%.200s\"",
+               schema->names[feature]));
+    TRY(schema_learn_categories(context, schema, feature, tally, earlier));
     scope_close(context, mark);
     return RISQ_OK;
 }
@@ -245,8 +204,8 @@ static risq_status gather_columns(risq_context *context, const feature_schema *s
     return refuse_numbers_for_words(context, schema, *features);
 }
 
-static risq_status number_categories(risq_context *context, const feature_schema *schema,
-                                     const risq_frame **features)
+risq_status number_categories(risq_context *context, const feature_schema *schema,
+                              const risq_frame **features)
 {
     if (!schema->has_categories)
         return RISQ_OK;
@@ -267,6 +226,28 @@ static risq_status number_categories(risq_context *context, const feature_schema
     return RISQ_OK;
 }
 
+risq_status schema_begin(risq_context *context, const risq_frame *features,
+                         feature_schema **created)
+{
+    TRY(schema_create(context, features->names, features->width, created));
+    return gather_columns(context, *created, true, features, &features);
+}
+
+/* Workers whose columns differed would count different things into the same sums. */
+static risq_status compare_with_workers(risq_context *context, const risq_frame *features)
+{
+    if (!has_workers(context))
+        return RISQ_OK;
+    if (features->sparse)
+        return FAIL(context, RISQ_INVALID,
+                    "workers cannot share a sparse table. Give a dense one.");
+    uint64_t print = 0;
+    for (int64_t i = 0; i < features->width; i++)
+        print = mix_hash(print + (features->columns[i]->view.type == RISQ_TEXT),
+                         hash_bytes(features->names[i], (int64_t)strlen(features->names[i])));
+    return require_agreement(context, print, "the features' names, or which are text");
+}
+
 risq_status schema_learn(risq_context *context, const feature_schema *earlier,
                          const risq_column *weights, const risq_frame **features,
                          const feature_schema **schema)
@@ -279,6 +260,7 @@ risq_status schema_learn(risq_context *context, const feature_schema *earlier,
     TRY(earlier ? schema_create(context, earlier->names, earlier->width, &made)
                 : schema_create(context, (*features)->names, (*features)->width, &made));
     TRY(gather_columns(context, earlier ? earlier : made, !earlier, *features, features));
+    TRY(compare_with_workers(context, *features));
     for (int64_t i = 0; i < made->width && !(*features)->sparse; i++) {
         const category_list *known = earlier ? &earlier->categories[i] : NULL;
         const risq_column *column = (*features)->columns[i];

@@ -3,11 +3,9 @@
 #ifndef BINS_SCHEMA_H
 #define BINS_SCHEMA_H
 
-#include "bins/page.h"
+#include "bins/categories.h"
 #include "column/frame.h"
 #include "core/archive.h"
-
-enum { MOST_CATEGORIES = MOST_BINS - 1 }; /* that fitting keeps of one feature */
 
 /* Both are NULL for a number. */
 typedef struct category_list {
@@ -36,14 +34,22 @@ risq_status schema_set_categories(risq_context *context, feature_schema *schema,
                                   const char *const *texts, int64_t count);
 
 /* The schema of a frame on any device: each text column's categories are those that rows of
- * positive weight hold, whole numbers first and by value, then the others by their bytes. Beyond
- * MOST_CATEGORIES the commonest are kept, with a warning.
+ * positive weight hold, with any worker, as choose_categories orders them.
  *
  * With `earlier`, it is that one with the unseen categories appended. `weights` is NULL or on the
  * current device. `*features` becomes what schema_read would give. */
 risq_status schema_learn(risq_context *context, const feature_schema *earlier,
                          const risq_column *weights, const risq_frame **features,
                          const feature_schema **schema);
+
+/* The steps of that, for rows in pieces: a schema with no categories yet, from any piece; a text
+ * feature's categories; and a piece with each category as its number. `earlier` may be NULL. */
+risq_status schema_begin(risq_context *context, const risq_frame *features,
+                         feature_schema **created);
+risq_status schema_learn_categories(risq_context *context, feature_schema *schema, int64_t feature,
+                                    text_tally *tally, const category_list *earlier);
+risq_status number_categories(risq_context *context, const feature_schema *schema,
+                              const risq_frame **features);
 
 /* The schema's columns, in its order and on the current device, with each category as its number.
  * A category that the schema lacks is missing, with a warning if a column holds no other kind.

@@ -1,6 +1,8 @@
 #include "bins/training_set.h"
 
 #include "bins/ops.h"
+#include "bins/sample.h"
+#include "core/workers.h"
 #include "metrics/targets.h"
 #include "primitives/primitives.h"
 
@@ -53,6 +55,17 @@ static risq_status reuse_bins(risq_context *context, const training_set *set, in
     return bin_rows(context, &source, &binned->cuts, &binned->page);
 }
 
+static risq_status choose_cuts_together(risq_context *context, const feature_rows *source,
+                                        const int32_t *category_counts, int max_bin, bin_cuts *cuts)
+{
+    worker_share share;
+    bin_sample sample;
+    TRY(find_share(context, source->count, &share));
+    TRY(sample_create(context, source->frame->names, source->frame->width, share.total, &sample));
+    TRY(sample_add(context, &sample, source, share.first, NULL));
+    return sample_cuts(context, &sample, category_counts, max_bin, cuts);
+}
+
 risq_status bin_training_set(risq_context *context, const training_set *set, const int32_t *rows,
                              int64_t count, int max_bin, binned_rows *binned)
 {
@@ -62,7 +75,9 @@ risq_status bin_training_set(risq_context *context, const training_set *set, con
         return reuse_bins(context, set, count, max_bin, binned);
     feature_rows source;
     TRY(feature_rows_of(context, set->features, rows, count, &source));
-    TRY(choose_cuts(context, &source, set->category_counts, max_bin, &binned->cuts));
+    TRY(has_workers(context)
+            ? choose_cuts_together(context, &source, set->category_counts, max_bin, &binned->cuts)
+            : choose_cuts(context, &source, set->category_counts, max_bin, &binned->cuts));
     return bin_rows(context, &source, &binned->cuts, &binned->page);
 }
 

@@ -1,6 +1,7 @@
 /* Making a booster from examples, and a model from a booster. */
 #include "boost/boost.h"
 
+#include "bins/lean.h"
 #include "boost/tracking.h"
 #include "trees/constraints.h"
 
@@ -51,6 +52,7 @@ static risq_status take_training_rows(risq_context *context, boosting *b, const 
     b->cuts = binned.cuts;
     b->training =
         (tracked_rows){.page = binned.page, .labels = given->labels, .weights = given->weights};
+    spill_rows_beyond(context, &binned.page, sizeof(coarse_pair) + sizeof(gradient_pair));
     TRY(start_margins(context, b, rows, given->rows, given->count, &b->training));
     b->parts = MOST_PARTS;
     bool is_undamped = options->reg_lambda + options->min_child_weight < LEAST_DAMPING;

@@ -34,6 +34,7 @@ typedef struct residual_rows {
     const gradient_pair *pairs; /* with `leaves`: a hessian is a weight, and 0 if not sampled */
     const uint64_t *largest;    /* bounds the weights as it does hessians */
     bool is_weighted;
+    int64_t all_rows; /* of all workers */
 } residual_rows;
 
 PORTABLE uint32_t residual_key(double residual)
@@ -70,7 +71,8 @@ PORTABLE tally_entry tally_digits_row(const tally_digits_args *args, int64_t row
     entry.amount = weight > 0;
     if (source->is_weighted)
         entry.amount +=
-            (uint64_t)(weight * fine_steps(source->largest, fine_bits(args->count), -1).hessian);
+            (uint64_t)(weight *
+                       fine_steps(source->largest, fine_bits(source->all_rows), -1).hessian);
     return entry;
 }
 

@@ -24,6 +24,9 @@ static risq_status find_quantiles(risq_context *context, const residual_rows *so
     for (; pick.bits_found < RESIDUAL_BITS; pick.bits_found += pick.search.digit_bits) {
         TRY(RUN(context, boost, tally_digits, .source = *source, .search = pick.search,
                 .bits_found = pick.bits_found, .count = rows, .buckets = pick.search.buckets));
+        TRY(sum_over_workers(context, (int64_t *)pick.search.buckets,
+                             (int64_t)pick.search.most_nodes * NEIGHBOURS
+                                 << pick.search.digit_bits));
         TRY(RUN_WITH(context, boost, pick_digits, &pick));
     }
     return RISQ_OK;
@@ -33,7 +36,8 @@ risq_status label_quantile(risq_context *context, const boost_targets *given, do
                            double *quantile)
 {
     scope_mark mark = scope_open(context);
-    residual_rows source = {.wanted = given->wanted, .is_weighted = given->is_weighted};
+    residual_rows source = {
+        .wanted = given->wanted, .is_weighted = given->is_weighted, .all_rows = given->share.total};
     pick_digits_args pick = {.alpha = alpha};
     float found;
     TRY(UPLOAD(context, source.largest, given->largest, REDUCTION_LANES));

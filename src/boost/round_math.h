@@ -130,13 +130,36 @@ PORTABLE void read_pairs_row(const read_pairs_args *args, int64_t row, uint64_t 
     put_pair(&args->pairs[args->output * args->count + row], weighted_pair(slopes, 1), lanes);
 }
 
-/* One draw has the noise for four rows, so an item is four rows. */
+/* One draw has the noise for four rows, so an item is four rows. They go by their numbers among all
+ * workers' rows, so a worker's first and last items may reach past its own. */
 enum { ROWS_PER_DRAW = 4 };
 
-PORTABLE random_words draw_for(uint64_t seed, random_purpose purpose, const round_state *round,
-                               int32_t output, int64_t item)
+typedef struct own_rows {
+    int64_t first; /* among all */
+    int64_t count;
+} own_rows;
+
+/* At least one, since the first has other work. */
+PORTABLE int64_t draws_over(own_rows own)
 {
-    return random_draw(seed, purpose, (uint64_t)output << 32 | (uint64_t)item, round->number);
+    return (own.first % ROWS_PER_DRAW + own.count) / ROWS_PER_DRAW + 1;
+}
+
+PORTABLE int64_t row_of_draw(own_rows own, int64_t item, int word)
+{
+    return item * ROWS_PER_DRAW - (own.first & (ROWS_PER_DRAW - 1)) + word;
+}
+
+PORTABLE bool is_own(own_rows own, int64_t row)
+{
+    return (uint64_t)row < (uint64_t)own.count;
+}
+
+PORTABLE random_words draw_for(uint64_t seed, random_purpose purpose, const round_state *round,
+                               int32_t output, own_rows own, int64_t item)
+{
+    uint64_t number = (uint64_t)own.first / ROWS_PER_DRAW + (uint64_t)item;
+    return random_draw(seed, purpose, (uint64_t)output << 32 | number, round->number);
 }
 
 /* Puts the pairs on the coarse grid. It also takes the uniform sample, by zeroing the others. */
@@ -145,7 +168,7 @@ typedef struct round_gradients_args {
     coarse_pair *coarse; /* [output][part][row] */
     int32_t outputs;
     int32_t parts;
-    int64_t rows;
+    own_rows own;
     const uint64_t *largest; /* among the round's `gathered` */
     round_state *round;
     uint64_t seed;
@@ -156,36 +179,38 @@ typedef struct round_gradients_args {
 PORTABLE void round_output(const round_gradients_args *args, int32_t output, int64_t item)
 {
     real_pair inverse_steps = coarse_steps(args->largest, args->parts, -1);
-    random_words noise = draw_for(args->seed, RANDOM_GRADIENT_ROUNDING, args->round, output, item);
-    int64_t first = item * ROWS_PER_DRAW;
-    gradient_pair *source = args->pairs + output * args->rows;
-    coarse_pair *target = args->coarse + args->rows * output * args->parts;
+    random_words noise =
+        draw_for(args->seed, RANDOM_GRADIENT_ROUNDING, args->round, output, args->own, item);
+    int64_t first = row_of_draw(args->own, item, 0);
+    gradient_pair *source = args->pairs + output * args->own.count;
+    coarse_pair *target = args->coarse + args->own.count * output * args->parts;
     gradient_pair pairs[ROWS_PER_DRAW];
     UNROLL
     for (int i = 0; i < ROWS_PER_DRAW; i++)
-        pairs[i] = source[MIN(first + i, args->rows - 1)];
+        pairs[i] = source[MAX(MIN(first + i, args->own.count - 1), 0)];
     if (args->share < 1) {
-        random_words lots = draw_for(args->seed, RANDOM_ROW_SAMPLE, args->round, output, item);
+        random_words lots =
+            draw_for(args->seed, RANDOM_ROW_SAMPLE, args->round, output, args->own, item);
         uint32_t limit = (uint32_t)(args->share * 0x1p32);
         UNROLL
         for (int i = 0; i < ROWS_PER_DRAW; i++) {
             float kept = lots.word[i] < limit ? 1.0F : 0.0F;
             pairs[i].gradient *= kept;
             pairs[i].hessian *= kept;
-            if (first + i < args->rows)
+            if (is_own(args->own, first + i))
                 source[first + i] = pairs[i];
         }
     }
     UNROLL
     for (int i = 0; i < ROWS_PER_DRAW; i++)
-        if (first + i < args->rows)
+        if (is_own(args->own, first + i))
             to_coarse(pairs[i], inverse_steps, noise.word[i], args->parts, target + first + i,
-                      args->rows);
+                      args->own.count);
 }
 
 PORTABLE void round_gradients_row(const round_gradients_args *args, int64_t item)
 {
-    for (int32_t output = 0; output < args->outputs; output++)
+    for (int32_t output = 0; output < args->outputs && args->own.count > 0; output++)
         round_output(args, output, item);
     if (item == 0) {
         args->round->largest[LARGEST_GRADIENT] = args->largest[LARGEST_GRADIENT];

@@ -5,6 +5,11 @@
 #include "boost/workshop.h"
 #include "trees/leaves.h"
 
+static own_rows rows_of_worker(const boosting *b)
+{
+    return (own_rows){b->given.share.first, b->given.count};
+}
+
 static risq_status sample_by_gradient(risq_context *context, const boosting *b, int32_t output)
 {
     const workshop *shop = b->shop;
@@ -12,26 +17,31 @@ static risq_status sample_by_gradient(risq_context *context, const boosting *b, 
     gradient_pair *pairs = shop->pairs + output * rows;
     TRY(RUN(context, boost, tally_grades, .pairs = pairs, .round = b->state, .count = rows,
             .buckets = shop->grades->counts));
-    TRY(RUN(context, boost, find_threshold, .grades = shop->grades, .round = b->state, .rows = rows,
-            .share = b->options->subsample, .count = 1));
-    return RUN(context, boost, sample_by_size, .pairs = pairs, .output = output, .rows = rows,
-               .grades = shop->grades, .round = b->state,
-               .seed = (uint64_t)b->options->random_state,
-               .count = ceiling_division(rows, ROWS_PER_DRAW), .result = b->state->gathered);
+    TRY(sum_over_workers(context, (int64_t *)shop->grades->counts, GRADES));
+    TRY(RUN(context, boost, find_threshold, .grades = shop->grades, .round = b->state,
+            .rows = b->given.share.total, .share = b->options->subsample, .count = 1));
+    return RUN(context, boost, sample_by_size, .pairs = pairs, .output = output,
+               .own = rows_of_worker(b), .grades = shop->grades, .round = b->state,
+               .seed = (uint64_t)b->options->random_state, .count = draws_over(rows_of_worker(b)),
+               .result = b->state->gathered);
 }
 
 static risq_status sample_and_round(risq_context *context, const boosting *b)
 {
     const workshop *shop = b->shop;
     const grower_plan *plan = &shop->grower.plan;
-    for (int32_t output = 0; shop->grades && output < plan->trees; output++)
-        TRY(sample_by_gradient(context, b, output));
+    TRY(most_over_workers(context, b->state->gathered, REDUCTION_LANES));
+    if (shop->grades) {
+        for (int32_t output = 0; output < plan->trees; output++)
+            TRY(sample_by_gradient(context, b, output));
+        TRY(most_over_workers(context, b->state->gathered, REDUCTION_LANES));
+    }
     return RUN(context, boost, round_gradients, .pairs = shop->pairs, .coarse = shop->coarse,
-               .outputs = plan->trees, .parts = plan->parts, .rows = plan->page.rows,
+               .outputs = plan->trees, .parts = plan->parts, .own = rows_of_worker(b),
                .largest = b->state->gathered + (shop->grades ? REWEIGHTED_LANES : 0),
                .round = b->state, .seed = (uint64_t)b->options->random_state,
                .share = shop->grades ? 1 : b->options->subsample,
-               .count = ceiling_division(plan->page.rows, ROWS_PER_DRAW));
+               .count = draws_over(rows_of_worker(b)));
 }
 
 static risq_status refit(risq_context *context, const boosting *b)
@@ -42,7 +52,8 @@ static risq_status refit(risq_context *context, const boosting *b)
                             .leaves = b->training.leaves,
                             .pairs = shop->pairs,
                             .largest = b->state->largest,
-                            .is_weighted = b->given.is_weighted || shop->grades};
+                            .is_weighted = b->given.is_weighted || shop->grades,
+                            .all_rows = b->given.share.total};
     return refit_leaves(context, &shop->refit, &b->goal, source, &b->state->learning_rate,
                         shop->covers, shop->values);
 }
@@ -162,7 +173,7 @@ risq_status booster_run(risq_context *context, boosting *b, int64_t rounds)
                     "a custom objective has no gradients of its own. Give them to "
                     "risq_booster_step, or choose another objective.");
     TRY(prepare_rounds(context, b, b->parts));
-    if (b->shop->grower.has_fixed_steps)
+    if (can_record(&b->shop->grower))
         TRY(record_once(context, b, run_round, &b->shop->round));
     /* A batch ends where stopping first becomes possible, so no round is grown in vain. */
     for (int64_t done = 0; done < rounds && booster_patience(b) > 0;) {

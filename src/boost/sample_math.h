@@ -91,7 +91,7 @@ PORTABLE void find_threshold_row(const find_threshold_args *args, int64_t item)
 typedef struct sample_by_size_args {
     gradient_pair *pairs;
     int32_t output;
-    int64_t rows;
+    own_rows own;
     const size_grades *grades;
     const round_state *round;
     uint64_t seed;
@@ -101,12 +101,13 @@ typedef struct sample_by_size_args {
 
 PORTABLE void sample_by_size_row(const sample_by_size_args *args, int64_t item, uint64_t *lanes)
 {
-    random_words lots = draw_for(args->seed, RANDOM_ROW_SAMPLE, args->round, args->output, item);
+    random_words lots =
+        draw_for(args->seed, RANDOM_ROW_SAMPLE, args->round, args->output, args->own, item);
     int64_t lowest_key = lowest_size_key(args->round);
     UNROLL
     for (int i = 0; i < ROWS_PER_DRAW; i++) {
-        int64_t row = item * ROWS_PER_DRAW + i;
-        if (row < args->rows) {
+        int64_t row = row_of_draw(args->own, item, i);
+        if (is_own(args->own, row)) {
             gradient_pair pair = args->pairs[row];
             double rarity =
                 args->grades->threshold / size_of_grade(grade_of(pair, lowest_key), lowest_key);

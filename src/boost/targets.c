@@ -16,14 +16,16 @@ static const struct {
 } faint[PULLS] = {
     [GRADIENT_PULL] = {1024, 16}, [HESSIAN_PULL] = {1024, 16}, [GAP_PULL] = {4096, 64}};
 
-static risq_status check_magnitudes(risq_context *context, const objective *goal,
-                                    const uint64_t *largest)
+/* Makes them the largest of all workers. */
+static risq_status settle_magnitudes(risq_context *context, const objective *goal,
+                                     uint64_t *largest)
 {
     if (largest[HUGE_ROW_LANE])
         return FAIL(context, RISQ_INVALID,
                     "row %lld: the label, the weight or their product is beyond float32's range. "
                     "Scale them down.",
                     first_faulty_row(largest[HUGE_ROW_LANE]) + 1);
+    TRY(most_on_host(context, largest, REDUCTION_LANES));
     if (largest[WEIGHT_LANE] == 0 && goal->positive_weight == 0)
         return FAIL(context, RISQ_INVALID,
                     "no row has any weight once scale_pos_weight is applied. Raise it.");
@@ -58,12 +60,13 @@ risq_status read_boost_targets(risq_context *context, const objective *goal,
            .given = view_of_targets(set->labels, set->weights), .rows = read->rows,
            .positive_weight = goal->positive_weight, .labels = read->labels->values->memory,
            .weights = weights, .count = read->count);
+    TRY(settle_magnitudes(context, goal, read->largest));
     if (!read->largest[UNEVEN_WEIGHTS_LANE])
         read->weights = NULL;
     read->wanted = (row_targets){read->labels->values->memory, read->weights ? weights : NULL,
                                  goal->positive_weight};
     read->is_weighted = read->weights || goal->positive_weight != 1;
-    return check_magnitudes(context, goal, read->largest);
+    return find_share(context, read->count, &read->share);
 }
 
 /* Newton's step from a margin of 0, for a loss no steeper than the squared one. */
@@ -71,9 +74,9 @@ static risq_status step_from_zero(risq_context *context, loss_function loss,
                                   const boost_targets *given, double *step)
 {
     uint64_t sums[REDUCTION_LANES];
-    int bits = fine_bits(given->count);
-    REDUCE(context, sums, boost, sum_derivatives, .loss = loss, .wanted = given->wanted,
-           .inverse_steps = fine_steps(given->largest, bits, -1), .count = given->count);
+    int bits = fine_bits(given->share.total);
+    REDUCE_SUMS(context, sums, boost, sum_derivatives, .loss = loss, .wanted = given->wanted,
+                .inverse_steps = fine_steps(given->largest, bits, -1), .count = given->count);
     real_pair sum = to_real((pair_sum){(int64_t)sums[0], (int64_t)sums[1]},
                             fine_steps(given->largest, bits, 1));
     *step = 0 - sum.gradient / sum.hessian;
@@ -116,8 +119,9 @@ static risq_status fit_shares(risq_context *context, const boost_targets *given,
     uint64_t *buckets;
     TRY(ZEROED_SCRATCH(context, buckets, classes));
     TRY(RUN(context, boost, tally_classes, .wanted = given->wanted,
-            .weight_scale = fine_steps(given->largest, fine_bits(given->count), -1).hessian,
+            .weight_scale = fine_steps(given->largest, fine_bits(given->share.total), -1).hessian,
             .count = given->count, .buckets = buckets));
+    TRY(sum_over_workers(context, (int64_t *)buckets, classes));
     TRY(DOWNLOAD(context, weights, buckets, classes));
     double total = 0;
     double mean = 0;
@@ -172,13 +176,14 @@ risq_status choose_parts(risq_context *context, const objective *goal, const boo
     row_pulls pulls = {goal->loss, given->wanted, *margins};
     uint64_t lanes[REDUCTION_LANES];
     pull_sizes limits;
-    REDUCE(context, lanes, boost, find_strongest_pulls, .pulls = pulls, .count = given->count);
+    REDUCE_MAXIMA(context, lanes, boost, find_strongest_pulls, .pulls = pulls,
+                  .count = given->count);
     for (int i = 0; i < PULLS; i++)
         limits.of[i] = real_of(lanes[i]) / faint[i].ratio;
-    REDUCE(context, lanes, boost, count_faint_pulls, .pulls = pulls, .limits = limits,
-           .count = given->count);
+    REDUCE_SUMS(context, lanes, boost, count_faint_pulls, .pulls = pulls, .limits = limits,
+                .count = given->count);
     for (int i = 0; i < PULLS; i++)
-        if ((int64_t)lanes[i] * faint[i].rows > given->count)
+        if ((int64_t)lanes[i] * faint[i].rows > given->share.total)
             *parts = MOST_PARTS;
     return RISQ_OK;
 }

@@ -5,11 +5,13 @@
 #include "bins/training_set.h"
 #include "boost/objective.h"
 #include "boost/target_math.h"
+#include "core/workers.h"
 
 /* All of it is in the scope. */
 typedef struct boost_targets {
     const int32_t *rows; /* those of the set that have weight; NULL for all */
     int64_t count;
+    worker_share share; /* of all workers' */
     risq_column *labels;
     risq_column *weights;              /* NULL if all are 1 */
     row_targets wanted;                /* the same, for ops */

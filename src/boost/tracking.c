@@ -76,6 +76,9 @@ risq_status booster_watch(risq_context *context, boosting *b, const boost_rows *
 {
     if (b->shop)
         return FAIL(context, RISQ_INVALID, "sets must be added before the booster's first round");
+    if (!rows && has_workers(context))
+        return FAIL(context, RISQ_INVALID,
+                    "no worker has all the training rows to judge. Give each the same other rows.");
     TRY(check_metrics_apply(context, &b->metrics, &b->goal));
     scope_mark mark = scope_open(context);
     watched_set set = {0};

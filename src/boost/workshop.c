@@ -1,5 +1,6 @@
 #include "boost/workshop.h"
 
+#include "bins/lean.h"
 #include "boost/tracking.h"
 
 /* A split must gain more than this whatever gamma is, as in XGBoost. */
@@ -53,14 +54,15 @@ static risq_status create_grower(risq_context *context, const boosting *b, int32
                         .max_depth = (int32_t)options->max_depth,
                         .max_leaves = (int32_t)options->max_leaves,
                         .is_best_first = options->grow_policy == RISQ_GROW_LOSSGUIDE,
-                        .all_rows = b->training.page.rows};
+                        .all_reduce = has_workers(context) ? sum_over_workers : NULL,
+                        .all_rows = b->given.share.total};
     return grower_create(context, &plan, &shop->grower);
 }
 
 static int32_t count_shelves(const risq_context *context, const boosting *b, const grower *g)
 {
     const grower_plan *plan = &g->plan;
-    if (context->device == RISQ_HOST || !g->has_fixed_steps)
+    if (context->device == RISQ_HOST || !can_record(g))
         return 1;
     double cells =
         (double)plan->page.rows * plan->page.row_stride * plan->parts * g->front.max_depth;
@@ -76,8 +78,10 @@ static risq_status fill_workshop(risq_context *context, const boosting *b, int32
     const risq_boost_options *options = b->options;
     const grower *g = &shop->grower;
     int64_t pairs = b->training.page.rows * b->goal.outputs;
-    TRY(SCRATCH(context, shop->pairs, pairs));
+    spill_rows_beyond(context, &b->training.page, 0);
     TRY(SCRATCH(context, shop->coarse, pairs * parts));
+    TRY(SCRATCH(context, shop->pairs, pairs));
+    stop_spilling(context);
     TRY(create_grower(context, b, parts, shop));
     TRY(ZEROED_SCRATCH(context, shop->sums, g->most_nodes));
     TRY(ZEROED_SCRATCH(context, shop->values, g->most_nodes));

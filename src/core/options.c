@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/dictionary.h"
 #include "core/names.h"
 #include "core/numbers.h"
 
@@ -256,4 +257,16 @@ const risq_option *option_named(const risq_option_table *table, const char *name
         if (strcmp(table->options[i].name, name) == 0)
             return &table->options[i];
     return NULL;
+}
+
+risq_status options_fingerprint(risq_context *context, const risq_option_table *table,
+                                const void *options, uint64_t *print)
+{
+    archive *stored;
+    int64_t size;
+    TRY(archive_create(context, "options", 1, &stored));
+    TRY(options_put(context, stored, "options", table, options));
+    const char *records = archive_records(stored, &size);
+    *print = hash_bytes(records, size);
+    return RISQ_OK;
 }

@@ -36,6 +36,10 @@ risq_status options_set(risq_context *context, const risq_option_table *table, v
 risq_status options_put(risq_context *context, archive *stored, const char *name,
                         const risq_option_table *table, const void *options);
 
+/* Equal for equal options. */
+risq_status options_fingerprint(risq_context *context, const risq_option_table *table,
+                                const void *options, uint64_t *print);
+
 /* A checked struct in the scope. Options that the archive lacks take their defaults. */
 risq_status options_get(risq_context *context, const archive *stored, const char *name,
                         const risq_option_table *table, const void **options);

@@ -46,13 +46,16 @@ static risq_status exchange(risq_context *context, int64_t *values, int64_t coun
     return IN_STAGE(context, "waiting for workers", call_transport(context, values, count));
 }
 
-static risq_status sum_through_host(risq_context *context, int64_t *values, int64_t count)
+typedef risq_status host_step(risq_context *context, int64_t *values, int64_t count);
+
+static risq_status through_host(risq_context *context, host_step *step, int64_t *values,
+                                int64_t count)
 {
     scope_mark mark = scope_open(context);
     int64_t *host, *sums;
     TRY(HOST_SCRATCH(context, host, count));
     TRY(DOWNLOAD(context, host, values, count));
-    TRY(exchange(context, host, count));
+    TRY(step(context, host, count));
     TRY(UPLOAD(context, sums, host, count));
     TRY(copy_memory(context, values, sums, count * WORD));
     scope_close(context, mark);
@@ -65,7 +68,7 @@ risq_status sum_over_workers(risq_context *context, int64_t *values, int64_t cou
         return RISQ_OK;
     bool is_in_place = context->workers.on_card || context->device == RISQ_HOST;
     return is_in_place ? exchange(context, values, count)
-                       : sum_through_host(context, values, count);
+                       : through_host(context, exchange, values, count);
 }
 
 risq_status sum_on_host(risq_context *context, int64_t *values, int64_t count)
@@ -108,17 +111,40 @@ risq_status most_on_host(risq_context *context, uint64_t *values, int64_t count)
     return RISQ_OK;
 }
 
+static risq_status keep_most(risq_context *context, int64_t *values, int64_t count)
+{
+    return most_on_host(context, (uint64_t *)values, count);
+}
+
+risq_status most_over_workers(risq_context *context, uint64_t *values, int64_t count)
+{
+    return has_workers(context) ? through_host(context, keep_most, (int64_t *)values, count)
+                                : RISQ_OK;
+}
+
+risq_status require_agreement(risq_context *context, uint64_t value, const char *what)
+{
+    uint64_t most[] = {value, ~value};
+    TRY(most_on_host(context, most, COUNT_OF(most)));
+    if (most[0] != ~most[1])
+        return FAIL(context, RISQ_INVALID, "the workers differ in %s. Give them all the same.",
+                    what);
+    return RISQ_OK;
+}
+
 risq_status sum_reals_on_host(risq_context *context, double *values, int64_t count)
 {
-    if (!has_workers(context))
-        return RISQ_OK;
-    scope_mark mark = scope_open(context);
-    const double *all;
-    TRY(gather_words(context, values, count, &all));
-    memcpy(values, all, (size_t)count * sizeof *values);
-    for (int64_t i = count; i < count * context->workers.count; i++)
-        values[i % count] += all[i];
-    scope_close(context, mark);
+    enum { AT_ONCE = 1 << 16 };
+    for (; has_workers(context) && count > 0; values += AT_ONCE, count -= AT_ONCE) {
+        scope_mark mark = scope_open(context);
+        int64_t some = MIN(count, AT_ONCE);
+        const double *all;
+        TRY(gather_words(context, values, some, &all));
+        memcpy(values, all, (size_t)some * sizeof *values);
+        for (int64_t i = some; i < some * context->workers.count; i++)
+            values[i % some] += all[i];
+        scope_close(context, mark);
+    }
     return RISQ_OK;
 }
 

@@ -20,6 +20,7 @@ risq_workers leave_workers(risq_context *context);
 
 /* `values` are on the current device. */
 risq_status sum_over_workers(risq_context *context, int64_t *values, int64_t count);
+risq_status most_over_workers(risq_context *context, uint64_t *values, int64_t count);
 
 /* The rest take values on the host. */
 
@@ -28,6 +29,9 @@ risq_status most_on_host(risq_context *context, uint64_t *values, int64_t count)
 
 /* Adds in the order of the ranks, so that all get the same bits. */
 risq_status sum_reals_on_host(risq_context *context, double *values, int64_t count);
+
+/* Refuses to go on unless all give the same value. `what` is like "the options". */
+risq_status require_agreement(risq_context *context, uint64_t value, const char *what);
 
 /* This worker's part of something that is laid out in the order of the ranks. */
 typedef struct worker_share {

@@ -2,6 +2,7 @@
 
 #include <float.h>
 
+#include "core/workers.h"
 #include "forest/ops.h"
 #include "forest/sizes.h"
 #include "metrics/targets.h"
@@ -25,8 +26,8 @@ static risq_status check_forest_labels(risq_context *context, const risq_forest_
 static risq_status survey(risq_context *context, const risq_forest_options *options, lesson *read)
 {
     uint64_t lanes[REDUCTION_LANES];
-    REDUCE(context, lanes, forest, survey_labels, .labels = read->labels, .members = read->weighted,
-           .count = read->weighted.count);
+    REDUCE_MAXIMA(context, lanes, forest, survey_labels, .labels = read->labels,
+                  .members = read->weighted, .count = read->weighted.count);
     read->lowest = real_of_ordered(~lanes[LOWEST_LABEL_LANE]);
     read->highest = real_of_ordered(lanes[HIGHEST_LABEL_LANE]);
     if (options->criterion == RISQ_CRITERION_POISSON && read->highest == 0)
@@ -42,6 +43,7 @@ risq_status balance_weights(risq_context *context, const lesson *taught, const p
     TRY(RUN(context, forest, total_classes, .labels = taught->labels, .members = *members,
             .counts = counts, .classes = taught->classes, .count = trees * members->count,
             .buckets = totals));
+    TRY(sum_over_workers(context, (int64_t *)totals, (int64_t)trees * taught->classes));
     return RUN(context, forest, balance_classes, .totals = totals, .weights = weights,
                .classes = taught->classes, .count = trees);
 }
@@ -80,7 +82,7 @@ static risq_status read_draws(risq_context *context, const risq_forest_options *
                               bagging *bags)
 {
     static const size_rule rule = {"max_samples", 1, DBL_MAX, false, NULL};
-    bags->draws = options->bootstrap ? bags->members.count : 0;
+    bags->draws = options->bootstrap ? bags->members.all_count : 0;
     if (!options->max_samples)
         return RISQ_OK;
     if (!options->bootstrap)

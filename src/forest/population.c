@@ -2,7 +2,7 @@
 
 #include <float.h>
 
-#include "core/device.h"
+#include "core/workers.h"
 #include "forest/ops.h"
 #include "primitives/primitives.h"
 
@@ -12,46 +12,63 @@ enum { HOST_ITEMS = 1 << 21, CARD_ITEMS = 1 << 28 };
 static risq_status sum_weights(risq_context *context, population *members)
 {
     uint64_t *starts;
-    uint64_t total;
-    double scale = grid_step(bits_of(members->heaviest), fine_bits(members->count), -1);
+    int64_t total;
+    worker_share share;
+    double scale = grid_step(bits_of(members->heaviest), fine_bits(members->all_count), -1);
     TRY(SCRATCH(context, starts, members->count + 1));
     TRY(RUN(context, forest, grid_weights, .weights = members->weights, .scale = scale,
             .integers = starts, .count = members->count));
     TRY(wide_prefix_sums(context, starts, members->count, 1));
     TRY(DOWNLOAD(context, &total, starts + members->count, 1));
     members->starts = starts;
-    members->total = (double)total / scale;
+    TRY(find_share(context, total, &share));
+    members->first = (uint64_t)share.first;
+    members->all_spans = (uint64_t)share.total;
+    members->total = (double)share.total / scale;
+    return RISQ_OK;
+}
+
+/* `count` members of equal weight. */
+static risq_status start_population(risq_context *context, int64_t count, population *members)
+{
+    worker_share share;
+    TRY(find_share(context, count, &share));
+    *members = (population){.count = count,
+                            .all_count = share.total,
+                            .first = (uint64_t)share.first,
+                            .all_spans = (uint64_t)share.total,
+                            .heaviest = 1,
+                            .total = (double)share.total};
     return RISQ_OK;
 }
 
 risq_status find_population(risq_context *context, const weight_source *source, int64_t rows,
                             population *members)
 {
-    *members = (population){.count = rows, .heaviest = 1, .total = (double)rows};
     if (!source->weights.values && !source->class_weights)
-        return RISQ_OK;
+        return start_population(context, rows, members);
     int32_t *flags;
     selection kept;
     TRY(SCRATCH(context, flags, rows + 1));
     TRY(RUN(context, forest, flag_members, .source = *source, .flags = flags, .count = rows));
     TRY(select_rows(context, flags, rows, &kept));
-    if (kept.count == 0)
+    TRY(start_population(context, kept.count, members));
+    if (members->all_count == 0)
         return FAIL(context, RISQ_INVALID,
                     "every row's weight is zero once class_weight is applied. Raise it.");
     double *weights;
     uint64_t lanes[REDUCTION_LANES];
     TRY(SCRATCH(context, weights, kept.count));
-    REDUCE(context, lanes, forest, weigh_members, .source = *source, .rows = kept.rows,
-           .weights = weights, .count = kept.count);
+    REDUCE_MAXIMA(context, lanes, forest, weigh_members, .source = *source, .rows = kept.rows,
+                  .weights = weights, .count = kept.count);
     double heaviest = real_of(lanes[HEAVIEST_LANE]);
     if (heaviest < FLT_MIN || heaviest > FLT_MAX)
         return FAIL(context, RISQ_INVALID,
                     "the largest weight, %g, is beyond float32's range. Rescale the weights.",
                     heaviest);
-    *members = (population){.rows = kept.count < rows ? kept.rows : NULL,
-                            .count = kept.count,
-                            .heaviest = heaviest,
-                            .total = heaviest * (double)kept.count};
+    members->rows = kept.count < rows ? kept.rows : NULL;
+    members->heaviest = heaviest;
+    members->total *= heaviest;
     if (lanes[HEAVIEST_LANE] == ~lanes[LIGHTEST_LANE])
         return RISQ_OK;
     members->weights = weights;

@@ -14,6 +14,11 @@ typedef struct population {
     const double *weights;  /* NULL if all are `heaviest` */
     const uint64_t *starts; /* the count + 1 sums of the weights as integers, or likewise NULL */
     int64_t count;
+    /* The rest are of all workers' members, whose spans lie end to end, this worker's from `first`.
+     * A span is its weight as an integer, or 1 if there are no `starts`. */
+    int64_t all_count;
+    uint64_t first;
+    uint64_t all_spans;
     double heaviest;
     double total;
 } population;
@@ -99,12 +104,15 @@ PORTABLE uint64_t number_below(uint64_t number, uint64_t limit)
     return (uint64_t)((uint128)number * limit >> 64);
 }
 
-/* Maps a uniform number to a member, with a chance in proportion to its weight. */
+/* Maps a uniform number to a member, with a chance in proportion to its weight. -1 if it is
+ * another worker's. */
 PORTABLE int64_t member_at(const population *members, uint64_t number)
 {
+    uint64_t place = number_below(number, members->all_spans) - members->first;
     if (!members->starts)
-        return (int64_t)number_below(number, (uint64_t)members->count);
-    uint64_t place = number_below(number, members->starts[members->count]);
+        return place < (uint64_t)members->count ? (int64_t)place : -1;
+    if (place >= members->starts[members->count])
+        return -1;
     int64_t member = 0;
     for (int64_t length = members->count; length > 1; length -= length / 2)
         member += members->starts[member + length / 2] <= place ? length / 2 : 0;
@@ -138,9 +146,11 @@ PORTABLE void fill_bags_row(const fill_bags_args *args, int64_t row)
                                      (uint32_t)(args->first_tree + tree));
     int32_t *counts = args->counts + tree * bags->members.count;
     UNROLL
-    for (int i = 0; i < NUMBERS_PER_DRAW; i++)
-        if (index * NUMBERS_PER_DRAW + i < bags->draws)
-            atomic_add32(&counts[member_at(&bags->members, random_number(&words, i))], 1);
+    for (int i = 0; i < NUMBERS_PER_DRAW; i++) {
+        int64_t member = member_at(&bags->members, random_number(&words, i));
+        if (member >= 0 && index * NUMBERS_PER_DRAW + i < bags->draws)
+            atomic_add32(&counts[member], 1);
+    }
 }
 
 #endif

@@ -2,7 +2,8 @@
  * them. All that is random goes by a tree's number in the forest, so batches leave no trace. */
 #include "forest/random_forest.h"
 
-#include "bins/bins.h"
+#include "bins/lean.h"
+#include "core/workers.h"
 #include "forest/lesson.h"
 #include "forest/ops.h"
 #include "forest/prune.h"
@@ -106,7 +107,7 @@ static risq_status read_row_limits(risq_context *context, const forester *f, spl
 {
     static const size_rule split_rule = {"min_samples_split", 2, 1, true, NULL};
     static const size_rule leaf_rule = {"min_samples_leaf", 1, 1, true, NULL};
-    double members = (double)f->taught.bags.members.count;
+    double members = (double)f->taught.bags.members.all_count;
     int64_t split = split_rule.least;
     int64_t leaf = leaf_rule.least;
     if (f->options->min_samples_split)
@@ -170,7 +171,8 @@ static risq_status plan_growth(risq_context *context, forester *f, const trainin
                           .max_depth = (int32_t)options->max_depth,
                           .max_leaves = (int32_t)options->max_leaf_nodes,
                           .is_best_first = options->max_leaf_nodes > 0,
-                          .all_rows = members->count};
+                          .all_reduce = has_workers(context) ? sum_over_workers : NULL,
+                          .all_rows = members->all_count};
     TRY(read_row_limits(context, f, &plan->rules));
     TRY(read_feature_rules(context, f, set, plan));
     uint64_t largest[REDUCTION_LANES] = {0};
@@ -190,7 +192,8 @@ static risq_status plan_growth(risq_context *context, forester *f, const trainin
 static int64_t batch_bytes(const risq_context *context, const forester *f, const grower_plan *plan)
 {
     int64_t rows = plan->page.rows;
-    int64_t leaves = plan->max_depth ? MIN(INT64_C(1) << MIN(plan->max_depth, 31), rows) : rows;
+    int64_t leaves = plan->max_depth ? MIN(INT64_C(1) << MIN(plan->max_depth, 31), plan->all_rows)
+                                     : plan->all_rows;
     int64_t row_bytes = (plan->channels * plan->parts + 1) * (int64_t)sizeof(coarse_pair);
     /* Here, and about as much again on the shelf. */
     int64_t node_bytes =
@@ -200,14 +203,20 @@ static int64_t batch_bytes(const risq_context *context, const forester *f, const
 }
 
 /* As many as fit, and then as few as need no more batches. */
-static void choose_batch(const risq_context *context, const forester *f, int64_t wanted,
-                         grower_plan *plan)
+static risq_status choose_batch(risq_context *context, const forester *f, int64_t wanted,
+                                grower_plan *plan)
 {
     bool is_host = context->device == RISQ_HOST;
+    int64_t room;
+    TRY(memory_room(context, &room));
+    room = is_host ? HOST_BYTES : MIN(room / 2, CARD_BYTES);
     plan->trees = (int32_t)MIN(wanted, is_host ? HOST_TREES : MOST_TREES);
-    while (plan->trees > 1 && batch_bytes(context, f, plan) > (is_host ? HOST_BYTES : CARD_BYTES))
+    while (plan->trees > 1 && batch_bytes(context, f, plan) > room)
         plan->trees = plan->trees * 7 / 8;
-    plan->trees = (int32_t)ceiling_division(wanted, ceiling_division(wanted, plan->trees));
+    uint64_t batches = (uint64_t)ceiling_division(wanted, plan->trees);
+    TRY(most_on_host(context, &batches, 1));
+    plan->trees = (int32_t)ceiling_division(wanted, (int64_t)batches);
+    return RISQ_OK;
 }
 
 static risq_status allocate_batch(risq_context *context, forester *f, grower_plan *plan)
@@ -215,9 +224,11 @@ static risq_status allocate_batch(risq_context *context, forester *f, grower_pla
     int64_t places = plan->trees * plan->page.rows;
     int32_t leaf_size = f->model->shape.leaf_size;
     TRY(SCRATCH(context, f->first_tree, 1));
-    TRY(SCRATCH(context, f->pairs, places * plan->channels * plan->parts));
+    spill_rows_beyond(context, &plan->page, 0);
     if (f->taught.bags.draws)
         TRY(SCRATCH(context, f->counts, places));
+    TRY(SCRATCH(context, f->pairs, places * plan->channels * plan->parts));
+    stop_spilling(context);
     plan->first_tree = f->first_tree;
     plan->pairs = f->pairs;
     TRY(grower_create(context, plan, &f->grower));
@@ -274,7 +285,7 @@ static risq_status grow_batches(risq_context *context, forester *f, const traini
     TRY(plan_growth(context, f, set, &plan));
     plan.trees = side_by_side;
     if (!side_by_side)
-        choose_batch(context, f, wanted - f->model->tree_count, &plan);
+        TRY(choose_batch(context, f, wanted - f->model->tree_count, &plan));
     TRY(allocate_batch(context, f, &plan));
     while (f->model->tree_count < wanted) {
         TRY(report_progress(context, "growing trees", f->model->tree_count, wanted));

@@ -9,7 +9,7 @@
 typedef struct text_count {
     const char *bytes; /* in the column's dictionary; not terminated */
     int64_t size;
-    int32_t rows;
+    int64_t rows;
 } text_count;
 
 /* The texts that rows of positive weight hold, in the scope and in no set order. `weights` may be

@@ -143,7 +143,7 @@ static void add_ranges(bin_list *list, const char *feature, const uint32_t *quan
 
 static int commonest_first(const void *a, const void *b)
 {
-    int32_t left = ((const text_count *)a)->rows, right = ((const text_count *)b)->rows;
+    int64_t left = ((const text_count *)a)->rows, right = ((const text_count *)b)->rows;
     return left != right ? (left < right) - (left > right) : compare_bytes(a, b);
 }
 

@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+#include "core/workers.h"
+
 const value_rule binary_labels = {{0, 1, .are_whole = true}, "labels must be 0 or 1"};
 const value_rule share_labels = {{.least = 0, .most = 1}, "labels must be from 0 to 1"};
 const value_rule count_labels = {{.least = 0, .most = DBL_MAX}, "labels must not be negative"};
@@ -49,9 +51,12 @@ risq_status check_values(risq_context *context, const targets_view *view, const 
     uint64_t lanes[REDUCTION_LANES];
     REDUCE(context, lanes, metrics, examine_values, .targets = *view, .values = column->view,
            .allowed = rule->allowed, .count = column->rows);
-    if (largest)
+    TRY(report_fault(context, column, lanes[LANE_BAD_VALUE], rule->text));
+    if (largest) {
+        TRY(most_on_host(context, &lanes[LANE_LARGEST_VALUE], 1));
         *largest = real_of(lanes[LANE_LARGEST_VALUE]);
-    return report_fault(context, column, lanes[LANE_BAD_VALUE], rule->text);
+    }
+    return RISQ_OK;
 }
 
 risq_status check_classes(risq_context *context, const targets_view *view,
@@ -72,14 +77,19 @@ static risq_status move_numbers(risq_context *context, const risq_column **colum
     return RISQ_OK;
 }
 
+static risq_status require_rows(risq_context *context, int64_t rows)
+{
+    TRY(sum_on_host(context, &rows, 1));
+    return rows ? RISQ_OK : FAIL(context, RISQ_INVALID, "there are no rows");
+}
+
 risq_status prepare_targets(risq_context *context, targets *given, int64_t rows, targets_view *view)
 {
     *view = (targets_view){0};
     TRY(move_numbers(context, &given->labels, "labels", rows, &view->labels));
     if (given->weights)
         TRY(move_numbers(context, &given->weights, "weights", rows, &view->weights));
-    if (rows == 0)
-        return FAIL(context, RISQ_INVALID, "there are no rows");
+    TRY(require_rows(context, rows));
     uint64_t lanes[REDUCTION_LANES];
     REDUCE(context, lanes, metrics, examine_targets, .targets = *view, .binary = given->binary,
            .skips_unlabelled = given->skips_unlabelled, .count = rows);
@@ -89,6 +99,7 @@ risq_status prepare_targets(risq_context *context, targets *given, int64_t rows,
     TRY(report_row(context, given->labels, lanes[LANE_BAD_LABEL],
                    given->binary ? binary_labels.text : "labels must be finite",
                    "labels must not be missing"));
+    TRY(most_on_host(context, &lanes[LANE_HEAVIEST], 1));
     if (lanes[LANE_HEAVIEST] == 0)
         return FAIL(context, RISQ_INVALID, "no row has a label%s",
                     given->weights ? " and a weight above zero" : "");
@@ -98,8 +109,7 @@ risq_status prepare_targets(risq_context *context, targets *given, int64_t rows,
 
 risq_status prepare_weights(risq_context *context, const risq_column **weights, int64_t rows)
 {
-    if (rows == 0)
-        return FAIL(context, RISQ_INVALID, "there are no rows");
+    TRY(require_rows(context, rows));
     if (!*weights)
         return RISQ_OK;
     targets_view view;
@@ -109,6 +119,7 @@ risq_status prepare_weights(risq_context *context, const risq_column **weights, 
            .count = rows);
     TRY(report_fault(context, *weights, lanes[LANE_BAD_WEIGHT],
                      "weights must be finite and not negative"));
+    TRY(most_on_host(context, &lanes[LANE_HEAVIEST], 1));
     if (lanes[LANE_HEAVIEST] == 0)
         return FAIL(context, RISQ_INVALID, "no row has a weight above zero");
     return RISQ_OK;

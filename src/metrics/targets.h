@@ -24,8 +24,8 @@ risq_status require_numbers(risq_context *context, const risq_column *column, co
                             int64_t rows);
 
 /* Moves the columns to the current device and checks them, naming the first row at fault. Weights
- * must be finite and not negative, and one must be positive. Rows of weight 0 may hold any label.
- */
+ * must be finite and not negative, and one must be positive, with some worker. Rows of weight 0 may
+ * hold any label. */
 risq_status prepare_targets(risq_context *context, targets *given, int64_t rows,
                             targets_view *view);
 

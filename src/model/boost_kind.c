@@ -57,6 +57,11 @@ void risq_boost_defaults(risq_boost_options *options, size_t size)
     risq_options_defaults(&table, options, size);
 }
 
+static int64_t max_bin(const void *options)
+{
+    return ((const risq_boost_options *)options)->max_bin;
+}
+
 static label_rule labels(const void *options)
 {
     bool is_binary = ((const risq_boost_options *)options)->objective == RISQ_OBJECTIVE_LOGISTIC;
@@ -102,7 +107,9 @@ const model_kind boost_kind = {
     .options = &table,
     .feature_type = RISQ_FLOAT32,
     .takes_base_margin = true,
+    .spreads = true,
     .labels = labels,
+    .max_bin = max_bin,
     .fit_seconds = fit_seconds,
     .fit = fit,
     .get = get,

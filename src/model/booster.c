@@ -1,5 +1,6 @@
 /* The public booster: boosting's own, with what makes models of its trees. */
 #include "boost/boost.h"
+#include "core/workers.h"
 #include "model/model.h"
 
 struct risq_booster {
@@ -9,6 +10,7 @@ struct risq_booster {
     const risq_model *unfitted; /* has the names, categories, classes and options */
     const risq_model *earlier;  /* may be NULL */
     boosting *inner;
+    bool has_workers;
     risq_device training_home; /* where the features were */
     risq_device *set_homes;
 };
@@ -54,6 +56,7 @@ static risq_status create(risq_context *context, const risq_boost_options *optio
     TRY(adopt(context, made, made->earlier = earlier));
     TRY(adopt(context, made, made->inner));
     made->context = context;
+    made->has_workers = has_workers(context);
     made->device = context->device;
     made->training_home = training->features->device;
     return hand_over(context, made, created);
@@ -73,7 +76,13 @@ static risq_status enter(risq_context *context, const risq_booster *booster)
     if (booster->context != context)
         return FAIL(context, RISQ_INVALID, "a booster works only with the context that made it");
     context->usage.device = booster->device;
-    return use_device(context, booster->device);
+    TRY(use_device(context, booster->device));
+    if (!booster->has_workers)
+        return RISQ_OK;
+    TRY(join_workers(context));
+    if (!has_workers(context))
+        return FAIL(context, RISQ_INVALID, "a booster that was made with workers needs them still");
+    return RISQ_OK;
 }
 
 static risq_status add_set(risq_context *context, risq_booster *booster,

@@ -1,6 +1,25 @@
 /* From a caller's examples to a training set, and from that to a model. */
+#include "core/workers.h"
 #include "metrics/targets.h"
 #include "model/calibration.h"
+
+risq_status join_fit(risq_context *context, const model_kind *kind, const void *options,
+                     bool has_weights)
+{
+    TRY(join_workers(context));
+    if (!has_workers(context))
+        return RISQ_OK;
+    if (!kind->spreads)
+        return FAIL(context, RISQ_INVALID,
+                    "a \"%s\" model cannot be fitted across workers. Fit it in one process.",
+                    kind->name);
+    uint64_t print;
+    TRY(options_fingerprint(context, kind->options, options, &print));
+    TRY(require_agreement(context, print, "the model's options"));
+    TRY(require_agreement(context, has_weights, "whether their rows have weights"));
+    return require_agreement(context, context->device == RISQ_HOST,
+                             "their device, which is a card for only some");
+}
 
 risq_status place_fit(risq_context *context, const model_kind *kind, const risq_examples *examples,
                       const void **options)
@@ -10,8 +29,11 @@ risq_status place_fit(risq_context *context, const model_kind *kind, const risq_
     TRY(options_copy(context, scope_owner(context), kind->options, *options, options));
     const risq_frame *features = given.features;
     bool has_card = given.bins && given.bins->device != RISQ_HOST;
-    return choose_device(context, has_card ? given.bins->device : features->device,
-                         kind->fit_seconds(*options, features->rows, features->width));
+    TRY(choose_device(context, has_card ? given.bins->device : features->device,
+                      kind->fit_seconds(*options, features->rows, features->width)));
+    if (given.bins && context->options.workers)
+        return FAIL(context, RISQ_INVALID, "workers make their bins together. Leave the bins out.");
+    return join_fit(context, kind, *options, given.weights);
 }
 
 risq_status read_base_margin(risq_context *context, const model_kind *kind, int64_t rows,

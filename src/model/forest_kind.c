@@ -48,6 +48,11 @@ void risq_forest_defaults(risq_forest_options *options, size_t size)
     risq_options_defaults(&table, options, size);
 }
 
+static int64_t max_bin(const void *options)
+{
+    return ((const risq_forest_options *)options)->max_bin;
+}
+
 static label_rule labels(const void *options)
 {
     return forest_classes(options) == 2 ? LABELS_BINARY : LABELS_FINITE;
@@ -108,7 +113,9 @@ const model_kind forest_kind = {
     .version = 1,
     .options = &table,
     .feature_type = RISQ_FLOAT32,
+    .spreads = true,
     .labels = labels,
+    .max_bin = max_bin,
     .fit_seconds = fit_seconds,
     .fit = fit,
     .get = get,

@@ -49,9 +49,13 @@ typedef struct model_kind {
     const risq_option_table *options;
     risq_type feature_type; /* the float type that it reads values as */
     bool takes_base_margin;
+    bool spreads;      /* its fit works with workers */
     bool reads_values; /* and not bins: given those, it gets the features they were made from */
 
     label_rule (*labels)(const void *options);
+
+    /* For a kind that needs nothing of the features but their bins, lean ones too; else NULL. */
+    int64_t (*max_bin)(const void *options);
 
     /* A rough cost on one core, which guides "auto". */
     double (*fit_seconds)(const void *options, int64_t rows, int64_t width);

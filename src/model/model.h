@@ -44,8 +44,12 @@ risq_status model_set_fitted(risq_context *context, risq_model *model, const voi
 risq_status model_with_fitted(risq_context *context, const risq_model *like, const void *fitted,
                               const risq_model **model);
 
-/* Starts a public call that fits: replaces the caller's options by a checked copy, and chooses the
- * device. The examples count as on their bins' card, if they have one. */
+/* Joins the workers, if there are any, and refuses those that cannot fit one model together. */
+risq_status join_fit(risq_context *context, const model_kind *kind, const void *options,
+                     bool has_weights);
+
+/* Starts a public call that fits: replaces the caller's options by a checked copy, chooses the
+ * device and joins the workers. The examples count as on their bins' card, if they have one. */
 risq_status place_fit(risq_context *context, const model_kind *kind, const risq_examples *examples,
                       const void **options);
 

@@ -176,6 +176,8 @@ static risq_status eliminate(risq_context *context, const risq_selector_options 
     TRY(require_dense(context, features));
     TRY(selector_begin(context, options, RISQ_SELECT_RECURSIVE, RISQ_SELECT_RECURSIVE,
                        features->names, features->width, &state.work));
+    if (context->options.workers)
+        return FAIL(context, RISQ_INVALID, "features cannot be selected across workers");
     TRY(place_fit(context, state.kind, examples, &state.model_options));
     TRY(move_examples(context, &state.examples));
     TRY(run_rounds(context, &state));

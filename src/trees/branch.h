@@ -31,10 +31,10 @@ typedef struct router {
     bin_sets sets;
 } router;
 
-/* The usual case: dense bins of a byte, and no categories. */
+/* The usual case: dense bins of a byte, kept twice, and no categories. */
 PORTABLE bool is_plain(const router *rows)
 {
-    return !rows->page.sparse.spans && !rows->page.wide && !rows->sets.words;
+    return !rows->page.sparse.spans && !rows->page.wide && !rows->page.is_lean && !rows->sets.words;
 }
 
 /* A copy. With `plain` a constant true, code that uses it has no tests for the other cases. */
@@ -42,7 +42,7 @@ PORTABLE router specialised(router rows, bool plain)
 {
     if (plain) {
         rows.page.sparse.spans = NULL;
-        rows.page.wide = false;
+        rows.page.wide = rows.page.is_lean = false;
         rows.sets.words = 0;
     }
     return rows;

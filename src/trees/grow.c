@@ -3,6 +3,7 @@
 
 #include "trees/leaf_limit.h"
 #include "trees/ops.h"
+#include "trees/runs.h"
 
 /* Bounds on a step, for the sizes of its launches. */
 typedef struct step_size {
@@ -23,10 +24,14 @@ static const int64_t *all_side_rows(const grower *g)
     return g->plan.all_reduce ? g->all_side_rows : g->front.side_rows;
 }
 
+/* A lean page keeps no order of rows. Both sides of its splits seem empty, so the left is counted.
+ */
 static risq_status partition(risq_context *context, const grower *g, const frontier *front,
                              step_size step)
 {
     int64_t sides = INT64_C(2) * step.splits;
+    if (g->runs)
+        return RISQ_OK;
     TRY(RUN(context, trees, partition_rows, .front = *front, .rows = {g->plan.page, front->sets},
             .pairs = g->plan.pairs, .most_tiles = step.tiles));
     if (!g->plan.all_reduce)
@@ -46,10 +51,12 @@ static risq_status count_sparse(risq_context *context, const grower *g, int32_t 
                .count = totals * g->plan.layout.features);
 }
 
-static risq_status count(risq_context *context, const grower *g, int32_t histograms)
+static risq_status count(risq_context *context, const grower *g, int32_t open, int32_t histograms)
 {
     const grower_plan *plan = &g->plan;
-    if (plan->page.sparse.spans)
+    if (g->runs)
+        TRY(count_runs(context, g, open));
+    else if (plan->page.sparse.spans)
         TRY(count_sparse(context, g, histograms));
     else
         TRY(RUN(context, trees, count_histograms, .front = g->front, .page = plan->page,
@@ -73,7 +80,7 @@ static risq_status open_and_search(risq_context *context, const grower *g, bool 
             .all_rows = plan->all_rows, .first_tree = plan->first_tree, .most_open = open,
             .most_counted = histograms));
     if (counted)
-        TRY(count(context, g, histograms));
+        TRY(count(context, g, open, histograms));
     search_args search = {*front, plan->page, plan->pairs, open, counted};
     TRY(RUN_WITH(context, trees, search_splits, &search));
     if (front->sums || front->sets.words || front->sample.looks_further)
@@ -86,7 +93,7 @@ static risq_status open_and_search(risq_context *context, const grower *g, bool 
 /* Not where the steps may be recorded for a card. */
 static risq_status offer_to_cancel(risq_context *context, const grower *g)
 {
-    return g->has_fixed_steps && context->device != RISQ_HOST ? RISQ_OK : check_cancelled(context);
+    return can_record(g) && context->device != RISQ_HOST ? RISQ_OK : check_cancelled(context);
 }
 
 static risq_status start(risq_context *context, const grower *g)

@@ -37,6 +37,7 @@ typedef struct grower_plan {
 } grower_plan;
 
 typedef struct leaf_limit leaf_limit;
+typedef struct run_counter run_counter;
 
 typedef struct grower {
     grower_plan plan;
@@ -45,11 +46,17 @@ typedef struct grower {
     int64_t *all_side_rows;
     pair_sum *totals;   /* for counting a sparse page */
     leaf_limit *limit;  /* NULL if the depth is the only one */
+    run_counter *runs;  /* NULL unless the page is lean */
     int32_t most_nodes; /* of all the trees, which share one numbering */
-    /* A batch holds any level, so the steps are known beforehand: growing never waits for the
-     * device, and may be recorded. */
+    /* A batch holds any level, so the steps are known beforehand. */
     bool has_fixed_steps;
 } grower;
+
+/* Whether growing neither waits for the device nor allocates, and so may be recorded. */
+static inline bool can_record(const grower *g)
+{
+    return g->has_fixed_steps && !g->plan.all_reduce && !g->runs;
+}
 
 /* The device memory that a grower takes; INT64_MAX for a plan that is too large. */
 int64_t grower_bytes(const risq_context *context, const grower_plan *plan);

@@ -1,6 +1,7 @@
 /* Sizing a grower, and its memory. */
-#include "trees/grow.h"
+#include "bins/lean.h"
 #include "trees/leaf_limit.h"
+#include "trees/runs.h"
 
 enum {
     USUAL_HISTOGRAM_BYTES = 512 << 20,
@@ -24,7 +25,7 @@ static int32_t all_unless(int32_t chosen, int32_t all)
 static int32_t choose_small_rows(const grower_plan *plan, const feature_sample *sample,
                                  bool is_on_card)
 {
-    if (plan->all_reduce)
+    if (plan->all_reduce || plan->page.lean)
         return -1;
     if (plan->small_rows)
         return MIN(plan->small_rows, ROWS_PER_FLUSH);
@@ -67,6 +68,13 @@ static bool leaves_are_limited(const grower *g)
            (int64_t)plan->trees * plan->max_leaves < most_nodes_at(plan, g->front.max_depth);
 }
 
+static int64_t histogram_budget(const grower_plan *plan)
+{
+    if (plan->histogram_bytes)
+        return plan->histogram_bytes;
+    return plan->page.lean ? plan->page.lean->working_bytes / 4 : USUAL_HISTOGRAM_BYTES;
+}
+
 /* Waiting splits have no rows in common, and at least two each. */
 static void size_batches(grower *g)
 {
@@ -77,13 +85,13 @@ static void size_batches(grower *g)
     if (leaves_are_limited(g))
         widest = MIN(widest, (int64_t)plan->trees * plan->max_leaves);
     int64_t large = MIN(widest, plan->trees * (plan->all_rows / MAX(front->small_rows + 1, 1)));
-    int64_t affordable = (plan->histogram_bytes ? plan->histogram_bytes : USUAL_HISTOGRAM_BYTES) /
-                         (int64_t)sizeof(pair_sum) / histogram_size(front) /
-                         (SLOTS_PER_SPLIT + COUNTS_PER_SPLIT);
+    int64_t affordable = histogram_budget(plan) / (int64_t)sizeof(pair_sum) /
+                         histogram_size(front) / (SLOTS_PER_SPLIT + COUNTS_PER_SPLIT);
     affordable = MAX(MIN(affordable, MOST_LARGE_BATCH), plan->trees);
     front->most_waiting = (int32_t)widest;
-    front->most_batch = (int32_t)MIN(widest, MOST_BATCH);
     front->most_large_batch = (int32_t)MIN(large, affordable);
+    front->most_batch =
+        front->small_rows < 0 ? front->most_large_batch : (int32_t)MIN(widest, MOST_BATCH);
     front->slot_count = SLOTS_PER_SPLIT * front->most_large_batch;
     g->has_fixed_steps = front->most_batch == widest && front->most_large_batch == large &&
                          front->max_depth <= MOST_FIXED_DEPTH && !leaves_are_limited(g);
@@ -128,7 +136,7 @@ static void list_arrays(grower *g, array *listed)
         ARRAY(front->batch, front->most_batch),
         ARRAY(front->side_rows, children),
         ARRAY(g->all_side_rows, plan->all_reduce ? children : 0),
-        ARRAY(front->orders, 2 * plan->page.rows * plan->trees),
+        ARRAY(front->orders, plan->page.lean ? 0 : 2 * plan->page.rows * plan->trees),
         ARRAY(front->counts, histogram_size(front) * COUNTS_PER_SPLIT * front->most_large_batch),
         ARRAY(front->slots, histogram_size(front) * front->slot_count),
         ARRAY(g->totals, plan->page.sparse.spans ? children * plan->channels : 0),
@@ -184,7 +192,9 @@ risq_status grower_create(risq_context *context, const grower_plan *plan, grower
         if (arrays[i].count)
             TRY(scratch_allocate(context, arrays[i].count, arrays[i].item_size, arrays[i].pointer));
     TRY(ZEROED_SCRATCH(context, created->front.sizes, 1));
-    if (plan->drops_rows)
+    if (plan->page.lean)
+        TRY(run_counter_create(context, created, &created->runs));
+    else if (plan->drops_rows)
         TRY(create_sieve(context, created));
     return leaves_are_limited(created) ? leaf_limit_create(context, created, &created->limit)
                                        : RISQ_OK;

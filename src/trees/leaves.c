@@ -1,17 +1,35 @@
 #include "trees/leaves.h"
 
+#include "bins/lean.h"
 #include "trees/ops.h"
+
+static risq_status reach_in_run(risq_context *context, const void *state, const bin_page *run,
+                                int64_t first)
+{
+    reach_leaves_args args = *(const reach_leaves_args *)state;
+    args.rows.page = *run;
+    args.leaves += first;
+    args.pairs = args.pairs ? args.pairs + first : NULL;
+    return run->rows ? RUN_WITH(context, trees, reach_leaves, &args) : RISQ_OK;
+}
 
 static risq_status reach(risq_context *context, const grower *g, const bin_page *page,
                          int32_t *leaves, const gradient_pair *pairs, pair_sum *sums)
 {
     const frontier *front = &g->front;
-    if (page->rows == 0)
-        return RISQ_OK;
-    return RUN(context, trees, reach_leaves, .sizes = front->sizes, .branches = front->branches,
-               .trees = front->trees, .max_depth = front->max_depth, .most_nodes = g->most_nodes,
-               .rows = {*page, front->sets}, .leaves = leaves, .pairs = pairs,
-               .largest = front->largest, .fine_bits = fine_bits(g->plan.all_rows), .sums = sums);
+    const reach_leaves_args args = {.sizes = front->sizes,
+                                    .branches = front->branches,
+                                    .trees = front->trees,
+                                    .max_depth = front->max_depth,
+                                    .most_nodes = g->most_nodes,
+                                    .rows.sets = front->sets,
+                                    .tree_stride = page->rows,
+                                    .leaves = leaves,
+                                    .pairs = pairs,
+                                    .largest = front->largest,
+                                    .fine_bits = fine_bits(g->plan.all_rows),
+                                    .sums = sums};
+    return visit_page(context, page, page->rows, reach_in_run, &args);
 }
 
 risq_status find_leaves(risq_context *context, const grower *g, const bin_page *page,
@@ -23,5 +41,10 @@ risq_status find_leaves(risq_context *context, const grower *g, const bin_page *
 risq_status sum_leaves(risq_context *context, const grower *g, const gradient_pair *pairs,
                        int32_t *leaves, pair_sum *sums)
 {
-    return reach(context, g, &g->plan.page, leaves, pairs, sums);
+    TRY(reach(context, g, &g->plan.page, leaves, pairs, sums));
+    if (!g->plan.all_reduce)
+        return RISQ_OK;
+    frontier_sizes sizes;
+    TRY(DOWNLOAD(context, &sizes, g->front.sizes, 1));
+    return g->plan.all_reduce(context, (int64_t *)sums, INT64_C(2) * sizes.nodes);
 }

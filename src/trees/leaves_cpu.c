@@ -11,7 +11,7 @@ PORTABLE void descend(const reach_leaves_args *args, int32_t tree, int64_t first
 {
     const router rows = specialised(args->rows, plain);
     const branch *branches = args->branches;
-    int32_t *nodes = args->leaves + tree * rows.page.rows + first;
+    int32_t *nodes = args->leaves + tree * args->tree_stride + first;
     for (int i = 0; i < count; i++)
         nodes[i] = tree;
     for (int depth = 0, moved = 1; moved && depth < args->max_depth; depth++) {
@@ -33,8 +33,7 @@ static void add_rows(const reach_leaves_args *args, int64_t begin, int64_t end)
     int private_nodes = MIN(args->sizes->nodes, PRIVATE_NODES);
     pair_sum sums[PRIVATE_NODES];
     memset(sums, 0, (size_t)private_nodes * sizeof *sums);
-    for (int64_t first = 0; first < args->trees * args->rows.page.rows;
-         first += args->rows.page.rows) {
+    for (int64_t first = 0; first < args->trees * args->tree_stride; first += args->tree_stride) {
         for (int64_t item = first + begin; item < first + end; item++) {
             int32_t leaf = args->leaves[item];
             pair_sum fine = to_fine(args->pairs[item], inverse_steps);

@@ -87,7 +87,7 @@ static __global__ __launch_bounds__(LEAF_THREADS, BLOCKS_PER_MULTIPROCESSOR) voi
     __syncthreads();
 
     real_pair inverse_steps = fine_steps(args.largest, args.fine_bits, -1);
-    int64_t tree_start = blockIdx.y * args.rows.page.rows;
+    int64_t tree_start = blockIdx.y * args.tree_stride;
     uint32_t end = (uint32_t)args.rows.page.rows;
     for (uint32_t first = blockIdx.x * LEAF_THREADS * ROWS_IN_FLIGHT + threadIdx.x; first < end;
          first += gridDim.x * LEAF_THREADS * ROWS_IN_FLIGHT) {

@@ -5,6 +5,7 @@
 
 #include "core/backend.h"
 #include "trees/list_math.h"
+#include "trees/run_math.h"
 #include "trees/search_math.h"
 #include "trees/shelf_math.h"
 #include "trees/sparse_math.h"
@@ -42,6 +43,7 @@ typedef struct reach_leaves_args {
     int32_t max_depth;
     int32_t most_nodes;
     router rows;
+    int64_t tree_stride; /* of the next two */
     int32_t *leaves;
     const gradient_pair *pairs;
     const uint64_t *largest;
@@ -53,6 +55,7 @@ typedef struct reach_leaves_args {
 #define TREES_OPS(OP)                                                                   \
     OP(partition_rows) OP(open_nodes) OP(count_histograms) OP(search_splits)            \
     OP(count_entries) OP(fill_absent_bins)                                              \
+    OP(place_open_nodes) OP(seek_open_nodes) OP(bound_run_nodes) OP(mark_small_nodes)   \
     OP(settle_splits) OP(select_splits) OP(prune_nodes) OP(reach_leaves) OP(shelve_nodes)
 // clang-format on
 DECLARE_OPS(trees, TREES_OPS)

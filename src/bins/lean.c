@@ -1,0 +1,199 @@
+#include "bins/lean.h"
+
+#include "bins/ops.h"
+
+enum {
+    /* What a fit keeps for a row besides its bins, at most. */
+    STATE_BYTES = 72,
+    /* The part of that which is read at every level, and so deserves the card before the bins. */
+    HOT_STATE_BYTES = 4,
+    /* The working bytes are this share of the room, and each slot this share of them. */
+    WORKING_SHARE = 8,
+    SLOT_SHARE = 4
+};
+
+static const int64_t MOST_WORKING_BYTES = INT64_C(1) << 30;
+
+static int64_t row_bytes(const bin_page *page)
+{
+    return (int64_t)page->row_stride << page->wide;
+}
+
+static risq_status plan_lean(risq_context *context, int64_t room, page_draft *draft)
+{
+    const bin_page *page = &draft->page;
+    lean_bins *lean;
+    buffer *streamed;
+    TRY(HOST_SCRATCH(context, lean, 1));
+    lean->working_bytes = MIN(room / WORKING_SHARE, MOST_WORKING_BYTES);
+    lean->slot_rows = MAX(lean->working_bytes / SLOT_SHARE / row_bytes(page), 1);
+    room -= lean->working_bytes + 2 * lean->slot_rows * row_bytes(page);
+    if (room > page->rows * HOT_STATE_BYTES)
+        room -= page->rows * HOT_STATE_BYTES;
+    lean->resident_rows = MIN(MAX(room, 0) / row_bytes(page), page->rows);
+    draft->lean = lean;
+    if (lean->resident_rows == page->rows)
+        return RISQ_OK;
+    TRY(buffer_pinned(context, (page->rows - lean->resident_rows) * row_bytes(page), &streamed));
+    lean->streamed = streamed->memory;
+    return RISQ_OK;
+}
+
+static int64_t resident_rows(const page_draft *draft)
+{
+    return draft->lean ? draft->lean->resident_rows : draft->page.rows;
+}
+
+risq_status draft_create(risq_context *context, const bin_cuts *cuts, int64_t rows,
+                         page_draft *draft)
+{
+    int32_t features = cuts->layout.features;
+    risq_device device = context->device;
+    int64_t room;
+    *draft = (page_draft){
+        .page = {.rows = rows,
+                 .row_stride = (int32_t)ceiling_division(features, LEAN_GROUP) * LEAN_GROUP,
+                 .wide = needs_wide_bins(cuts),
+                 .is_lean = true}};
+    int64_t usual_bytes = ((int64_t)row_stride_of(features) + features) << draft->page.wide;
+    usual_bytes += MAX(STATE_BYTES, row_bytes(&draft->page));
+    TRY(memory_room(context, &room));
+    if (device != RISQ_HOST && rows * usual_bytes > room / 4 * 3)
+        TRY(plan_lean(context, room, draft));
+    TRY(use_device(context, RISQ_HOST));
+    TRY(SCRATCH(context, draft->resident, resident_rows(draft) * row_bytes(&draft->page)));
+    return use_device(context, device);
+}
+
+/* The rows lose their padding on the device, and are put in their places by the host. */
+risq_status draft_add(risq_context *context, const page_draft *draft, const bin_cuts *cuts,
+                      const feature_rows *source, const int32_t *numbers)
+{
+    scope_mark mark = scope_open(context);
+    risq_device device = context->device;
+    int64_t words = row_bytes(&draft->page) / (int64_t)sizeof(uint64_t);
+    bin_page binned;
+    TRY(bin_rows(context, source, cuts, &binned));
+    place_binned_rows_args placing = {.source = binned.by_row,
+                                      .source_words =
+                                          row_bytes(&binned) / (int64_t)sizeof(uint64_t),
+                                      .words = words,
+                                      .head_rows = INT64_MAX,
+                                      .count = source->count};
+    if (device != RISQ_HOST) {
+        buffer *arrived;
+        TRY(SCRATCH(context, placing.head, source->count * words));
+        TRY(RUN_WITH(context, bins, place_binned_rows, &placing));
+        TRY(transfer_bytes(context, placing.head, source->count * row_bytes(&draft->page), device,
+                           RISQ_HOST, &arrived));
+        placing.source = arrived->memory;
+        placing.source_words = words;
+        TRY(use_device(context, RISQ_HOST));
+    }
+    placing.numbers = numbers;
+    placing.head = (uint64_t *)draft->resident;
+    placing.head_rows = resident_rows(draft);
+    placing.tail = draft->lean ? (uint64_t *)draft->lean->streamed : NULL;
+    TRY(RUN_WITH(context, bins, place_binned_rows, &placing));
+    TRY(use_device(context, device));
+    scope_close(context, mark);
+    return RISQ_OK;
+}
+
+risq_status draft_finish(risq_context *context, const page_draft *draft, int32_t features,
+                         bin_page *page)
+{
+    lean_bins *lean = draft->lean;
+    bin_page narrow = draft->page;
+    int64_t size = resident_rows(draft) * row_bytes(&narrow);
+    narrow.by_row = draft->resident;
+    if (!lean) {
+        TRY(allocate_page(context, features, narrow.wide, narrow.rows, page));
+        scope_mark mark = scope_open(context);
+        if (context->device != RISQ_HOST)
+            TRY(scratch_upload(context, draft->resident, size, &narrow.by_row));
+        TRY(copy_page_rows(context, &narrow, features, NULL, page));
+        scope_close(context, mark);
+        return RISQ_OK;
+    }
+    TRY(scratch_upload(context, draft->resident, size, &narrow.by_row));
+    for (int i = 0; i < 2 && lean->streamed; i++)
+        TRY(SCRATCH(context, lean->slots[i], lean->slot_rows * row_bytes(&narrow)));
+    narrow.lean = lean;
+    *page = narrow;
+    return RISQ_OK;
+}
+
+typedef struct page_visit {
+    const bin_page *page;
+    int64_t most_rows;
+    page_visitor *visit;
+    const void *state;
+} page_visit;
+
+/* Rows [first, end) of the page, which are at `memory`. */
+static risq_status visit_runs(risq_context *context, const page_visit *tour, char *memory,
+                              int64_t first, int64_t end)
+{
+    for (int64_t at = first; at < end; at += tour->most_rows) {
+        bin_page run = *tour->page;
+        run.by_row = memory + (at - first) * row_bytes(&run);
+        run.rows = MIN(tour->most_rows, end - at);
+        run.lean = NULL;
+        TRY(tour->visit(context, tour->state, &run, at));
+    }
+    return RISQ_OK;
+}
+
+/* Starts the copy of a slot's worth of the streamed rows, or of none past their end. */
+static risq_status send_slot(risq_context *context, const bin_page *page, int64_t number)
+{
+    const lean_bins *lean = page->lean;
+    int64_t all = page->rows - lean->resident_rows;
+    int64_t first = MIN(number * lean->slot_rows, all);
+    int64_t size = MIN(lean->slot_rows, all - first) * row_bytes(page);
+    const char *rows = lean->streamed + first * row_bytes(page);
+    context->usage.bytes_uploaded += size;
+    if (!context->backend->send_ahead)
+        return copy_memory(context, lean->slots[number % 2], rows, size);
+    return context->backend->send_ahead(&context->on, lean->slots[number % 2], rows, size);
+}
+
+/* Resident rows are dealt out among the streamed ones, so the link is never idle on their account.
+ */
+static risq_status visit_streaming(risq_context *context, const page_visit *tour)
+{
+    const bin_page *page = tour->page;
+    const lean_bins *lean = page->lean;
+    int64_t slots = ceiling_division(page->rows - lean->resident_rows, lean->slot_rows);
+    int64_t share =
+        ceiling_division(lean->resident_rows, slots * tour->most_rows) * tour->most_rows;
+    TRY(send_slot(context, page, 0));
+    for (int64_t i = 0; i < slots; i++) {
+        int64_t resident = MIN(i * share, lean->resident_rows);
+        int64_t streamed = lean->resident_rows + i * lean->slot_rows;
+        TRY(visit_runs(context, tour, (char *)page->by_row + resident * row_bytes(page), resident,
+                       MIN(resident + share, lean->resident_rows)));
+        TRY(send_slot(context, page, i + 1));
+        TRY(visit_runs(context, tour, lean->slots[i % 2], streamed,
+                       MIN(streamed + lean->slot_rows, page->rows)));
+    }
+    return RISQ_OK;
+}
+
+risq_status visit_page(risq_context *context, const bin_page *page, int64_t most_rows,
+                       page_visitor *visit, const void *state)
+{
+    const page_visit tour = {page, most_rows, visit, state};
+    if (!page->lean)
+        return visit(context, state, page, 0);
+    return page->lean->streamed ? visit_streaming(context, &tour)
+                                : visit_runs(context, &tour, page->by_row, 0, page->rows);
+}
+
+void spill_rows_beyond(risq_context *context, const bin_page *page, int64_t later_bytes)
+{
+    if (page->lean)
+        context->spill =
+            (spill_rule){page->rows, page->lean->working_bytes + later_bytes * page->rows};
+}
