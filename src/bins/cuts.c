@@ -11,6 +11,7 @@
 
 enum {
     SORTED_AT_ONCE = 1 << 23, /* dense keys; bounds the memory for any number of features */
+    BYTES_PER_KEY = 64,       /* to sort it, with room to spare */
     LEAST_VALUE_BINS = 2
 };
 
@@ -85,7 +86,8 @@ static risq_status propose(risq_context *context, const cutter *work, int64_t fi
 
 static risq_status propose_for_dense(risq_context *context, const cutter *work)
 {
-    int32_t batch = SORTED_AT_ONCE / work->size;
+    int64_t keys = MIN(room_under_limit(context) / BYTES_PER_KEY, SORTED_AT_ONCE);
+    int32_t batch = MAX((int32_t)keys / work->size, 1);
     for (int32_t first = 0; first < work->features; first += batch) {
         TRY(report_progress(context, "binning", first, work->features));
         scope_mark mark = scope_open(context);

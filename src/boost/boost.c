@@ -2,7 +2,9 @@
 #include "boost/boost.h"
 
 #include "bins/lean.h"
+#include "boost/checkpoint.h"
 #include "boost/tracking.h"
+#include "ensemble/evaluate.h"
 #include "trees/constraints.h"
 
 /* With less than this in reg_lambda and min_child_weight together, a node's gain can rest on
@@ -62,6 +64,27 @@ static risq_status take_training_rows(risq_context *context, boosting *b, const 
     return choose_parts(context, &b->goal, given, &b->training.margins, &b->parts);
 }
 
+risq_status start_rounds(risq_context *context, boosting *b)
+{
+    round_state state = {.first_tree = b->model->tree_count,
+                         .number = (uint32_t)b->rounds,
+                         .learning_rate = b->options->learning_rate};
+    return UPLOAD(context, b->state, &state, 1);
+}
+
+risq_status sum_trees(risq_context *context, const ensemble *trees, const risq_frame *features,
+                      const risq_frame **sums)
+{
+    int64_t outputs = trees->shape.outputs;
+    risq_request request = {sizeof request, RISQ_OUTPUT_MARGIN, 0, ensemble_rounds(trees), NULL};
+    void *zeros, *matrix;
+    TRY(frame_of_matrix(context, RISQ_FLOAT64, features->rows, outputs, &request.base_margin,
+                        &zeros));
+    TRY(fill_memory(context, zeros, 0, features->rows * outputs * (int64_t)sizeof(double)));
+    TRY(frame_of_matrix(context, RISQ_FLOAT64, features->rows, outputs, sums, &matrix));
+    return ensemble_evaluate(context, trees, features, &request, matrix);
+}
+
 risq_status booster_create(risq_context *context, const risq_boost_options *options,
                            const boost_rows *training, const ensemble *earlier,
                            bool tracks_all_rows, boosting **created)
@@ -78,10 +101,7 @@ risq_status booster_create(risq_context *context, const risq_boost_options *opti
     TRY(take_training_rows(context, b, training));
     if (tracks_all_rows && b->given.rows)
         TRY(track_rows(context, b, training, &b->whole));
-    round_state state = {.first_tree = b->model->tree_count,
-                         .number = (uint32_t)b->rounds,
-                         .learning_rate = options->learning_rate};
-    TRY(UPLOAD(context, b->state, &state, 1));
+    TRY(start_rounds(context, b));
     scope_hand_to(context, mark, b);
     *created = b;
     return RISQ_OK;
@@ -103,13 +123,14 @@ risq_status booster_ensemble(risq_context *context, const boosting *b, int64_t e
     return ensemble_seal(context, shared, b->cuts.layout.features);
 }
 
-risq_status boost(risq_context *context, const risq_boost_options *options, const training_set *set,
-                  const ensemble **fitted)
+risq_status boost(risq_context *context, const risq_boost_options *options, uint64_t options_print,
+                  const training_set *set, const ensemble **fitted)
 {
     scope_mark mark = scope_open(context);
     boosting *b;
     TRY(booster_create(context, options, &(boost_rows){.set = *set}, NULL, false, &b));
-    TRY(booster_run(context, b, options->n_estimators));
+    TRY(start_checkpoints(context, b, options_print));
+    TRY(booster_run(context, b, options->n_estimators - b->rounds));
     TRY(booster_ensemble(context, b, b->rounds, fitted));
     return scope_close_around(context, mark, *fitted);
 }

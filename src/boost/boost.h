@@ -43,6 +43,8 @@ typedef struct workshop {
     const recording *judging; /* likewise */
 } workshop;
 
+typedef struct checkpoints checkpoints;
+
 typedef struct boosting {
     object base;
     const risq_boost_options *options;
@@ -55,6 +57,7 @@ typedef struct boosting {
     int32_t parts;
     round_state *state;
     workshop *shop;
+    checkpoints *guard; /* NULL if it writes none */
 
     tracked_rows training; /* those that have weight */
     tracked_rows *whole;   /* all the training rows, if that is more and they are wanted */
@@ -83,6 +86,13 @@ risq_status booster_create(risq_context *context, const risq_boost_options *opti
                            const boost_rows *training, const ensemble *earlier,
                            bool tracks_all_rows, boosting **created);
 
+/* Puts the state on the device, in the scope, for the round after those that the model has. */
+risq_status start_rounds(risq_context *context, boosting *b);
+
+/* The earlier_sums of some features, in the scope. */
+risq_status sum_trees(risq_context *context, const ensemble *trees, const risq_frame *features,
+                      const risq_frame **sums);
+
 /* `rows` is NULL for the training rows. */
 risq_status booster_watch(risq_context *context, boosting *b, const boost_rows *rows);
 
@@ -105,8 +115,8 @@ risq_status booster_ensemble(risq_context *context, const boosting *b, int64_t e
 /* Rounds that may yet pass without a better one; INT64_MAX without early stopping. */
 int64_t booster_patience(const boosting *b);
 
-/* A whole fit of n_estimators rounds. */
-risq_status boost(risq_context *context, const risq_boost_options *options, const training_set *set,
-                  const ensemble **fitted);
+/* A whole fit of n_estimators rounds. With checkpoints, it needs the options' fingerprint. */
+risq_status boost(risq_context *context, const risq_boost_options *options, uint64_t options_print,
+                  const training_set *set, const ensemble **fitted);
 
 #endif

@@ -1,5 +1,6 @@
 /* The boosting loop. A round leaves its trees and its metrics on a shelf on the device; the host
  * queues as many rounds as there are shelves before it collects them. */
+#include "boost/checkpoint.h"
 #include "boost/ops.h"
 #include "boost/tracking.h"
 #include "boost/workshop.h"
@@ -181,6 +182,7 @@ risq_status booster_run(risq_context *context, boosting *b, int64_t rounds)
         int32_t batch = (int32_t)MIN(wanted, b->shop->shelf_count);
         TRY(report_progress(context, "boosting", done, rounds));
         TRY(settle(context, b, run_batch(context, b, batch)));
+        TRY(checkpoint_if_due(context, b));
         done += batch;
     }
     return report_progress(context, "boosting", rounds, rounds);

@@ -99,7 +99,7 @@ static risq_status unwrap(risq_context *context, const risq_bytes *bytes, const 
     return archive_parse(context, bytes, head + 1, size, stored);
 }
 
-static risq_status read_archive(risq_context *context, const char *path, const archive **stored)
+risq_status container_read(risq_context *context, const char *path, const archive **stored)
 {
     const input_file *file;
     int64_t size;
@@ -158,7 +158,7 @@ risq_status container_load(risq_context *context, const char *path, archive_read
     REQUIRE(context, path);
     const archive *stored = NULL;
     const void *result = NULL;
-    TRY(locate(context, read_archive(context, path, &stored), "%s", path));
+    TRY(locate(context, container_read(context, path, &stored), "%s", path));
     TRY(locate(context, interpret(context, stored, reader, &result), "%s", path));
     return hand_over(context, result, handle);
 }
@@ -168,7 +168,7 @@ static risq_status identify(risq_context *context, const char *path, risq_saved 
     REQUIRE(context, path);
     REQUIRE(context, saved);
     const archive *stored = NULL;
-    TRY(locate(context, read_archive(context, path, &stored), "%s", path));
+    TRY(locate(context, container_read(context, path, &stored), "%s", path));
     if (strcmp(archive_kind(stored), MODEL_ARCHIVE) == 0)
         *saved = RISQ_SAVED_MODEL;
     else if (strcmp(archive_kind(stored), SCORER_ARCHIVE) == 0)
@@ -177,6 +177,9 @@ static risq_status identify(risq_context *context, const char *path, risq_saved 
         *saved = RISQ_SAVED_LIVE;
     else if (strcmp(archive_kind(stored), TRANSFORMER_ARCHIVE) == 0)
         *saved = RISQ_SAVED_TRANSFORMER;
+    else if (strcmp(archive_kind(stored), CHECKPOINT_ARCHIVE) == 0)
+        return FAIL(context, RISQ_INVALID,
+                    "%s: it is a checkpoint, not a model. Resume its training to finish it.", path);
     else
         return FAIL(context, RISQ_DAMAGED,
                     "%s: it holds a saved %.40s, which risq %s does not know. Upgrade risq.", path,

@@ -9,6 +9,7 @@
 /* The kinds that a whole file can be. */
 #define MODEL_ARCHIVE "model"
 #define SCORER_ARCHIVE "scorer"
+#define CHECKPOINT_ARCHIVE "checkpoint"
 #define LIVE_ARCHIVE "live"
 #define TRANSFORMER_ARCHIVE "transformer"
 
@@ -23,6 +24,9 @@ risq_status bytes_create(risq_context *context, int64_t size, risq_bytes **bytes
 
 /* The bytes of an archive's file, in the scope. */
 risq_status container_wrap(risq_context *context, const archive *stored, risq_bytes **bytes);
+
+/* A file's archive, in the scope. */
+risq_status container_read(risq_context *context, const char *path, const archive **stored);
 
 /* Makes a counted object, in the scope, from an archive. `result` is the address of a pointer. */
 typedef risq_status archive_reader(risq_context *context, const archive *stored, void *result);

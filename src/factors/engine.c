@@ -57,10 +57,10 @@ static risq_status size_batches(factor_job *job)
     const factor_request *request = job->request;
     const int64_t cells = MAX(job->panel->cells, 1), array = cells * (int64_t)sizeof(float);
     const int64_t arrays_a_factor = 8; /* seldom more */
-    int64_t limit = request->memory_limit ? request->memory_limit : USUAL_MEMORY, spare = INT64_MAX;
-    if (context->backend->measure_free &&
-        MIN(request->count, MOST_IN_GRAPH) * arrays_a_factor * array > SURELY_FREE)
-        TRY(context->backend->measure_free(&context->on, &spare));
+    int64_t limit = request->memory_limit ? request->memory_limit : USUAL_MEMORY;
+    int64_t spare = room_under_limit(context);
+    if (MIN(request->count, MOST_IN_GRAPH) * arrays_a_factor * array > SURELY_FREE)
+        TRY(memory_room(context, &spare));
     job->most_arrays = MIN(limit, spare / 2) / array;
     int64_t size = request->output ? MOST_IN_GRAPH : job->most_arrays / 2;
     int64_t wave = (context->on.multiprocessors ? CARD_WAVE_CELLS : HOST_WAVE_CELLS) / cells;

@@ -22,17 +22,7 @@ static risq_status sum_earlier_trees(risq_context *context, const risq_model *ea
     rows->earlier_sums = NULL;
     if (!earlier || risq_model_rounds(earlier) == 0)
         return RISQ_OK;
-    const risq_frame *features = rows->set.features;
-    int64_t outputs = risq_model_outputs(earlier);
-    risq_request request = {sizeof request, RISQ_OUTPUT_MARGIN, 0, risq_model_rounds(earlier),
-                            NULL};
-    void *zeros, *sums;
-    TRY(frame_of_matrix(context, RISQ_FLOAT64, features->rows, outputs, &request.base_margin,
-                        &zeros));
-    TRY(fill_memory(context, zeros, 0, features->rows * outputs * (int64_t)sizeof(double)));
-    TRY(frame_of_matrix(context, RISQ_FLOAT64, features->rows, outputs, &rows->earlier_sums,
-                        &sums));
-    return earlier->kind->methods->evaluate(context, earlier->fitted, features, &request, sums);
+    return sum_trees(context, earlier->fitted, rows->set.features, &rows->earlier_sums);
 }
 
 static risq_status create(risq_context *context, const risq_boost_options *options,

@@ -211,7 +211,9 @@ risq_status crew_run(crew *team, int workers, int64_t count, crew_task *task, vo
     shift work = {.team = team, .task = task, .state = state, .count = count};
     TRY(HOST_SCRATCH(context, work.is_done, count));
     workers = (int)MIN(MIN(workers, team->thread_count), count);
-    if (workers > 1 && !team->lacks_memory)
+    /* Each helper's context would have a limit of its own. */
+    bool is_limited = context->options.memory_limit && team->device != RISQ_HOST;
+    if (workers > 1 && !team->lacks_memory && !is_limited)
         TRY(work_together(&work, workers));
     for (int64_t i = 0; i < count; i++)
         if (!work.is_done[i])
@@ -250,6 +252,7 @@ risq_status with_crew(risq_context *context, const char *stage, int64_t total, c
     context->options.progress = report_for_all;
     context->options.warning = keep_warning;
     context->options.user = team;
+    context->options.checkpoints = NULL;
     risq_status status = run_body(context, team, body, state);
     context->options = team->given;
     dismiss_helpers(team);

@@ -80,8 +80,8 @@ static risq_status measure_free(risq_context *context, double *bytes)
     int64_t size = 0;
     if (context->device == RISQ_HOST) /* not the free pages, which leave out the file cache */
         size = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4;
-    else if (context->backend->measure_free)
-        TRY(context->backend->measure_free(&context->on, &size));
+    else if (context->backend->measure_free || context->options.memory_limit)
+        TRY(memory_room(context, &size));
     *bytes = (double)size;
     return RISQ_OK;
 }

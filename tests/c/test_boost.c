@@ -426,7 +426,7 @@ static risq_status sample_pairs(risq_context *context, const gradient_pair *pair
     TRY(ZEROED_SCRATCH(context, grades, 1));
     TRY(RUN(context, boost, tally_grades, on_device, state, rows, grades->counts));
     TRY(RUN(context, boost, find_threshold, grades, state, rows, share, 1));
-    TRY(RUN(context, boost, sample_by_size, on_device, 0, rows, grades, state, 3,
+    TRY(RUN(context, boost, sample_by_size, on_device, 0, {0, rows}, grades, state, 3,
             ceiling_division(rows, ROWS_PER_DRAW), state->gathered));
     TRY(DOWNLOAD(context, threshold, &grades->threshold, 1));
     return DOWNLOAD(context, sampled, on_device, rows);

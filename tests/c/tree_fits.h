@@ -41,7 +41,9 @@ static inline risq_status options_for(risq_context *context, const tree_fit *fit
     TRY(options_set(context, kind->options, (void *)*options, "n_estimators", "3"));
     for (const char *at = fit->settings; *at; at += strcspn(at, " "), at += *at == ' ') {
         CHECK(sscanf(at, "%39[^=]=%39s", name, value) == 2);
-        TRY(options_set(context, kind->options, (void *)*options, name, value));
+        const char *kept;
+        TRY(owned_text(context, scope_owner(context), value, &kept));
+        TRY(options_set(context, kind->options, (void *)*options, name, kept));
     }
     return RISQ_OK;
 }
