@@ -9,11 +9,16 @@ import numpy as np
 from risq.errors import InputError
 
 
+def name_in_expression(column: str) -> str:
+    """In the backticks that let it hold anything."""
+    return "`" + column.replace("`", "``") + "`"
+
+
 def _feature(feature: object) -> str:
-    """A place, or a name in the backticks that let it hold anything."""
+    """A place or a name."""
     if isinstance(feature, numbers.Integral):
         return str(int(feature))
-    return "`" + str(feature).replace("`", "``") + "`"
+    return name_in_expression(str(feature))
 
 
 def _joined(values: Any) -> str:

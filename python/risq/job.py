@@ -17,6 +17,7 @@ from typing import Any
 from risq._live_settings import OPTIONS, THRESHOLDS, Options, checked_options, checked_thresholds
 from risq._native import lib
 from risq._source_options import SourceOptions
+from risq._spelling import name_in_expression
 from risq.errors import InputError
 from risq.files.errors import InputFileError, quoted, suggestion
 from risq.files.options import InputOptions
@@ -183,10 +184,6 @@ def parse_job(text: str) -> Job:
         amount=_checked(job.get("report", {}), "[report] ", {"amount": _TEXT}).get("amount"),
         text=text,
     )
-
-
-def name_in_expression(column: str) -> str:
-    return "`" + column.replace("`", "``") + "`"
 
 
 def _require_known(table: dict[str, Any], section: str, known: Iterable[str]) -> None:

@@ -11,6 +11,7 @@ import typer
 
 import risq
 from risq._native import listening
+from risq._spelling import name_in_expression
 from risq.cli import steps
 from risq.cli.flags import (
     AsJson,
@@ -33,7 +34,7 @@ from risq.errors import blaming
 from risq.files.errors import quoted
 from risq.files.options import InputOptions, Use
 from risq.files.tables import read_table
-from risq.job import Job, load_job, name_in_expression
+from risq.job import Job, load_job
 from risq.report.origin import Origin
 from risq.report.parts import check_amount
 from risq.report.steps import Training

@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterable
 from importlib import resources
 
+from risq._spelling import name_in_expression
 from risq.errors import InputError
 
 _PRICES = re.compile(r"\b(open|high|low|close|volume)\b")
@@ -21,7 +22,7 @@ def families() -> dict[str, dict[str, str]]:
 def _quoted(name: str) -> str:
     if not isinstance(name, str):
         raise InputError(f"a column's name must be text, not {name!r}")
-    return name if _PRICES.fullmatch(name) else "`" + name.replace("`", "``") + "`"
+    return name if _PRICES.fullmatch(name) else name_in_expression(name)
 
 
 def library(
