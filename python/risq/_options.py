@@ -2,11 +2,12 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from risq._native import Handle, call, decode, encode, ffi, lib
+from risq._rows import as_list
 from risq.errors import InputError
 
 
@@ -50,8 +51,7 @@ def set_list(
     keeps them alive."""
     if given is None:
         return None
-    many = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    if not (items := [read(each, item) for each in many]):
+    if not (items := [read(each, item) for each in as_list(given)]):
         raise InputError(f"the list for {item} is empty")
     setattr(options, f"{item}s", array := ffi.new(kind, items))
     setattr(options, f"{item}_count", len(items))
