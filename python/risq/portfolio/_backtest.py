@@ -1,6 +1,5 @@
 """Backtests of signals, for a grid of settings in one call."""
 
-import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
@@ -27,19 +26,19 @@ OneOrMany: TypeAlias = T | Iterable[T]
 Side: TypeAlias = Literal["long_short", "long", "short"]
 
 
-def _count(value: object, what: str) -> int:
-    if not isinstance(value, numbers.Integral) or not 0 <= int(value) < 2**63:
-        unit, advice = ("symbols", " For a share, use quantile.") if what == "top" else ("bars", "")
-        raise InputError(f"{what} must be a whole number of {unit}, not {value!r:.80}.{advice}")
-    return int(value)
+def _symbols(value: object, what: str) -> int:
+    try:
+        return whole_number(value, what)
+    except InputError as error:
+        raise InputError(f"{error}. It counts symbols. For a share, use quantile.") from None
 
 
 _LISTS: dict[str, tuple[str, Callable[[Any, str], object]]] = {
     "signal": ("const char *[]", encode),
-    "top": ("int64_t[]", _count),
+    "top": ("int64_t[]", _symbols),
     "quantile": ("double[]", real_number),
     "side": ("const char *[]", encode),
-    "rebalance": ("int64_t[]", _count),
+    "rebalance": ("int64_t[]", whole_number),
     "cost": ("double[]", real_number),
     "slippage": ("double[]", real_number),
 }
@@ -159,7 +158,7 @@ def backtest(
     for field, pointer in pointers.items():
         setattr(options, field, pointer)
     options.leverage = real_number(leverage, "leverage")
-    options.delay = _count(delay, "delay")
+    options.delay = whole_number(delay, "delay")
     if bars_per_year is not None:
         options.bars_per_year = real_number(bars_per_year, "bars_per_year")
     options.full_windows = checked_flag(full_windows, "full_windows")
