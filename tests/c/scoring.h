@@ -131,4 +131,16 @@ HELPER bool same_scores(const double *a, const double *b, int64_t count)
     return true;
 }
 
+/* A column as doubles, which are recorded for parity. NULL if it cannot be read. */
+HELPER const double *values_of(risq_context *context, risq_context *caller, const risq_frame *table,
+                               const char *name)
+{
+    double *values;
+    if (HOST_SCRATCH(context, values, table->rows) ||
+        risq_column_read(caller, frame_find(table, name), values))
+        return NULL;
+    record_for_parity(values, table->rows * (int64_t)sizeof *values);
+    return values;
+}
+
 #endif

@@ -163,17 +163,6 @@ static risq_status keep_books(risq_context *context, const market *data, const s
 }
 
 /* Records the column for parity too. */
-static const double *values_of(risq_context *context, risq_context *caller, const risq_frame *table,
-                               const char *name)
-{
-    double *values;
-    if (HOST_SCRATCH(context, values, table->rows) ||
-        risq_column_read(caller, frame_find(table, name), values))
-        return NULL;
-    record_for_parity(values, table->rows * (int64_t)sizeof *values);
-    return values;
-}
-
 static bool is_near(double value, double expected)
 {
     return fabs(value - expected) < 1e-9 * MAX(fabs(expected), 1);

@@ -66,17 +66,6 @@ static risq_status make_network(risq_context *context, risq_context *caller, boo
 }
 
 /* Records the column for parity too. */
-static const double *values_of(risq_context *context, risq_context *caller, const risq_frame *table,
-                               const char *name)
-{
-    double *values;
-    if (HOST_SCRATCH(context, values, table->rows) ||
-        risq_column_read(caller, frame_find(table, name), values))
-        return NULL;
-    record_for_parity(values, table->rows * (int64_t)sizeof *values);
-    return values;
-}
-
 #define RESULT(values, name, function, ...)                   \
     const double *values;                                     \
     risq_frame *values##_table;                               \
