@@ -1,4 +1,5 @@
 /* Breadth-first search and core numbers. */
+#include "core/names.h"
 #include "frame/call.h"
 #include "graph/graph.h"
 
@@ -31,16 +32,12 @@ void risq_graph_bfs_defaults(risq_graph_bfs_options *options, size_t size)
 static risq_status choose_lists(risq_context *context, const risq_graph *graph,
                                 const char *direction, arc_lists *lists)
 {
+    const char *const directions[] = {"out", "in", "both", NULL};
+    const arc_lists choices[] = {graph->out, graph->in, graph->both};
+    int chosen;
     REQUIRE(context, direction);
-    if (strcmp(direction, "out") == 0)
-        *lists = graph->out;
-    else if (strcmp(direction, "in") == 0)
-        *lists = graph->in;
-    else if (strcmp(direction, "both") == 0)
-        *lists = graph->both;
-    else
-        return FAIL(context, RISQ_INVALID,
-                    "direction must be \"out\", \"in\" or \"both\", not \"%.60s\"", direction);
+    TRY(choose_among(context, "direction", direction, directions, &chosen));
+    *lists = choices[chosen];
     return RISQ_OK;
 }
 
