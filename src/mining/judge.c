@@ -62,8 +62,8 @@ risq_status rank_returns(risq_context *context, const risq_panel *panel, const d
 
 int64_t factors_at_once(const risq_context *context, const risq_panel *panel, int64_t series)
 {
-    const int64_t most = 4096, floats = context->device == RISQ_HOST ? 1 << 23 : 1 << 27;
-    return MIN(MAX(floats / (panel->cells + series * panel->info.times), 1), most);
+    const int64_t floats = context->device == RISQ_HOST ? 1 << 23 : 1 << 27;
+    return MAX(floats / (panel->cells + series * panel->info.times), 1);
 }
 
 risq_status rank_batch(risq_context *context, const risq_panel *panel, const factor_batch *batch,
