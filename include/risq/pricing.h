@@ -21,8 +21,9 @@ RISQ_BEGIN
 
 enum { RISQ_MOST_STEPS = 100000, RISQ_MOST_EXERCISES = 2000, RISQ_MOST_BASKET_ASSETS = 256 };
 
-/* The names above, and "price". Those whose values are text come before "spot". */
+/* The names above, and "price"; and those of them whose values are text. */
 RISQ_API const char *const *risq_book_columns(int64_t *count);
+RISQ_API const char *const *risq_book_text_columns(int64_t *count);
 
 typedef struct risq_pricing_options {
     size_t size;

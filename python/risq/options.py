@@ -24,10 +24,13 @@ from risq.errors import InputError, blaming
 from risq.frame import Frame
 from risq.portfolio._covariance import as_square
 
-__all__ = ["COLUMNS", "implied_volatility", "price"]
+__all__ = ["COLUMNS", "TEXT_COLUMNS", "implied_volatility", "price"]
 
 COLUMNS = tuple(map(decode, listed(lib.risq_book_columns)))
 """The names that a book's columns are known by."""
+
+TEXT_COLUMNS = tuple(map(decode, listed(lib.risq_book_text_columns)))
+"""Those whose values are text. The others' are numbers."""
 
 _BEGINNINGS = {name[:3] for name in COLUMNS}
 _TYPES = {"float32": lib.RISQ_FLOAT32, "float64": lib.RISQ_FLOAT64}

@@ -78,6 +78,12 @@ const char *const *risq_book_columns(int64_t *count)
     return names;
 }
 
+const char *const *risq_book_text_columns(int64_t *count)
+{
+    *count = TEXT_TERMS;
+    return names;
+}
+
 /* In any case, and with a space or a hyphen for an underscore. */
 static bool spells(const char *text, int64_t size, const char *choice)
 {

@@ -12,10 +12,11 @@ from risq.cli.terminal import progress_bar, say
 from risq.errors import InputError, blaming
 from risq.files.options import InputOptions, Use
 from risq.files.tables import read_table
-from risq.options import COLUMNS
+from risq.options import COLUMNS, TEXT_COLUMNS
 
-_TEXT = COLUMNS[: COLUMNS.index("spot")]
-_USES = {name: (Use.VERBATIM if name in _TEXT else Use.NUMBER) | Use.OPTIONAL for name in COLUMNS}
+_USES = {
+    name: (Use.VERBATIM if name in TEXT_COLUMNS else Use.NUMBER) | Use.OPTIONAL for name in COLUMNS
+}
 _ID, _NAME = "id", "name"
 _LABEL = Use.VERBATIM | Use.OPTIONAL
 
