@@ -19,7 +19,11 @@ typedef enum risq_kmeans_start {
  *
  * Its matrices are "centres", of the features' type; "labels", an int32 for each training row;
  * "inertia" and "rounds". RISQ_OUTPUT_CLASS is a row's nearest centre, the lowest of a tie, and
- * RISQ_OUTPUT_PREDICTION is its distance to each. */
+ * RISQ_OUTPUT_PREDICTION is its distance to each.
+ *
+ * With workers (risq_context_options), a fit is collective, and each gets the bytes that one
+ * process gets from all the rows. So each has every row's label, and the rows may number 2^31 - 1
+ * in all. */
 typedef struct risq_kmeans_options {
     size_t size;
     int64_t n_clusters; /* 8 */

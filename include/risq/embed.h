@@ -33,6 +33,10 @@ typedef enum risq_svd_solver {
  * frame stays sparse. A fit has the same bits run after run on one device; a fitted model's
  * results, on every device.
  *
+ * With workers (risq_context_options), a fit to a dense frame is collective. All end with one
+ * model, which differs from that of one process only by the rounding of the sums over rows. The
+ * exact solvers then take at most RISQ_MOST_EXACT_SIDE columns, however few the rows.
+ *
  * risq_model_matrix gives "components", [component][feature], and these of one row: "mean",
  * "explained_variance", "explained_variance_ratio", "singular_values", "noise_variance" and
  * "n_samples". */

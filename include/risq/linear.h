@@ -7,7 +7,10 @@
  *
  * All arithmetic is in float64, on centred columns. Passes over the rows run on the context's
  * device, and the small system of equations that they leave is solved on the host. A fit has the
- * same bits run after run on one device; a fitted model's predictions, on every device. */
+ * same bits run after run on one device; a fitted model's predictions, on every device.
+ *
+ * With workers (risq_context_options), a fit is collective. They add up each pass's sums, and all
+ * end with one model, which differs from that of one process only by the rounding of those sums. */
 #ifndef RISQ_LINEAR_H
 #define RISQ_LINEAR_H
 

@@ -29,7 +29,10 @@ typedef struct risq_treatment {
 RISQ_API const risq_option_table *risq_transformer_options(const char *kind);
 
 /* `options` is the kind's struct, or NULL for its defaults. `treatment` may be NULL. The features
- * are dense. */
+ * are dense.
+ *
+ * With workers (risq_context_options), the two scalers' fits are collective, and each worker gets
+ * the bytes that one process gets from all the rows. Other kinds are then refused. */
 RISQ_API risq_status risq_transformer_fit(risq_context *context, const char *kind,
                                           const void *options, const risq_examples *examples,
                                           const risq_treatment *treatment,

@@ -1,5 +1,6 @@
 #include "cluster/kmeans.h"
 
+#include "core/sharing.h"
 #include "primitives/primitives.h"
 #include "primitives/sketch.h"
 
@@ -7,6 +8,7 @@
 typedef struct lloyd {
     risq_context *context;
     const dense_matrix *points;
+    bool has_weights;
     sketch sketched;
     kmeans_result now;
     assign_rows_args assign;
@@ -25,12 +27,23 @@ static risq_status take_points(lloyd *l, const risq_column *weights)
     const point_set set = {.matrix = reals_of(l->points)};
     sketch_origin origin;
     l->move.points = set.matrix;
+    l->has_weights = weights != NULL;
     TRY(weigh_rows(context, weights, set.matrix.rows, &l->move.weights));
-    TRY(choose_origin(context, &set, &origin));
-    TRY(make_sketch(context, &set, origin, NULL, set.matrix.rows, ROWS_IN_ORDER, &l->sketched));
+    l->sketched.set = set;
+    if (set.matrix.rows > 0) {
+        TRY(choose_origin(context, &set, &origin));
+        TRY(make_sketch(context, &set, origin, NULL, set.matrix.rows, ROWS_IN_ORDER, &l->sketched));
+    }
     TRY(matrix_allocate(context, RISQ_INT32, set.matrix.rows, 1, &l->now.labels));
     l->move.labels = l->assign.labels = l->now.labels.cells;
     return SCRATCH(context, l->assign.gaps, set.matrix.rows);
+}
+
+risq_status pair_with_centres(risq_context *context, const sketch *points, const sketch *centres,
+                              pair_job *job)
+{
+    *job = (pair_job){.queries = *points, .points = *centres};
+    return points->count ? plan_pair_job(context, points, centres, 1, job) : RISQ_OK;
 }
 
 static risq_status take_centres(lloyd *l, const dense_matrix *centres)
@@ -39,14 +52,14 @@ static risq_status take_centres(lloyd *l, const dense_matrix *centres)
     l->now.centres = *centres;
     TRY(allocate_sketch(l->context, &(point_set){.matrix = reals_of(centres)}, l->sketched.origin,
                         centres->rows, &drawn));
-    return plan_pair_job(l->context, &l->sketched, &drawn, 1, &l->assign.pairs);
+    return pair_with_centres(l->context, &l->sketched, &drawn, &l->assign.pairs);
 }
 
 /* Enough limbs that the smallest term keeps all its bits beside the largest. */
 static int32_t limbs_for(const lloyd *l, magnitudes terms)
 {
-    bool is_narrow = !l->move.points.is_double && !l->move.weights.given.values;
-    int whole_bits = FIXED_BITS - bit_length((uint64_t)l->points->rows);
+    bool is_narrow = !l->move.points.is_double && !l->has_weights;
+    int whole_bits = FIXED_BITS - bit_length((uint64_t)rows_of_all(&l->move.weights));
     int spanned = (int)(bits_of(terms.largest) >> 52) - (int)(bits_of(terms.least) >> 52);
     int wanted = spanned + (is_narrow ? FLT_MANT_DIG : DBL_MANT_DIG) - whole_bits;
     return 1 + (int32_t)MIN(ceiling_division(MAX(wanted, 0), LIMB_BITS), MOST_SUM_LIMBS - 1);
@@ -58,7 +71,7 @@ static risq_status scale_sums(lloyd *l)
     cluster_sums *sums = &l->move.sums;
     magnitudes cells, ones = {1, 1};
     TRY(span_weighted(l->context, weights, l->move.points, &cells));
-    if (weights->given.values)
+    if (l->has_weights)
         TRY(span_weighted(l->context, weights, (real_matrix){.rows = weights->rows, .width = 1},
                           &ones));
     sums->cell_scale = summing_scale(weights, cells.largest);
@@ -84,6 +97,10 @@ static risq_status begin_clusters(lloyd *l, int64_t clusters, int label)
     sums->copies = (int32_t)MAX(MIN(context->on.threads, CELLS_OF_ALL_COPIES / cells), 1);
     TRY(ZEROED_SCRATCH(context, sums->cells, sums->copies * cells));
     l->settle.sums = *sums;
+    if (has_workers(context)) {
+        l->settle.sums.copies = 1;
+        TRY(SCRATCH(context, l->settle.sums.cells, cells));
+    }
     l->settle.centres = reals_of(&centres);
     l->settle.count = clusters * width;
     TRY(SCRATCH(context, l->settle.is_empty, clusters + 1));
@@ -93,15 +110,30 @@ static risq_status begin_clusters(lloyd *l, int64_t clusters, int label)
 
 static risq_status assign(lloyd *l)
 {
+    if (l->points->rows == 0)
+        return RISQ_OK;
     TRY(draw_in_order(l->context, &l->assign.pairs.points));
     RUN_PAIRS(l->context, cluster, assign_rows, l->assign);
     return RISQ_OK;
+}
+
+/* A worker keeps the sums of its own rows, since the next round only changes them. */
+static risq_status share_sums(const lloyd *l)
+{
+    if (!has_workers(l->context))
+        return RISQ_OK;
+    const cluster_sums *all = &l->settle.sums;
+    int64_t cells = (int64_t)all->clusters * all->limbs * (all->width + 1);
+    TRY(RUN(l->context, cluster, add_copies, .sums = l->move.sums, .totals = all->cells,
+            .count = cells));
+    return sum_over_workers(l->context, all->cells, cells);
 }
 
 /* Moves each centre to the mean of its rows. */
 static risq_status settle(lloyd *l, uint64_t lanes[REDUCTION_LANES])
 {
     TRY(RUN_WITH(l->context, cluster, move_rows, &l->move));
+    TRY(share_sums(l));
     TRY(ZEROED_SCRATCH(l->context, l->settle.result, REDUCTION_LANES));
     TRY(RUN_WITH(l->context, cluster, settle_centres, &l->settle));
     return DOWNLOAD(l->context, lanes, l->settle.result, REDUCTION_LANES);
@@ -136,12 +168,13 @@ static risq_status fill_empty(lloyd *l, bool *has_filled)
 {
     key_rows_args order = {.weights = l->move.weights, .gaps = l->assign.gaps};
     selection empty;
+    leading_rows furthest;
     uint64_t lanes[REDUCTION_LANES];
     TRY(select_rows(l->context, l->settle.is_empty, l->now.centres.rows, &empty));
-    TRY(sort_keyed_rows(l->context, &order));
-    REDUCE(l->context, lanes, cluster, fill_empty, .clusters = empty.rows, .keys = order.keys,
-           .rows = order.rows, .labels = l->assign.labels, .count = empty.count);
-    *has_filled = lanes[0] > 0;
+    TRY(find_leading_rows(l->context, order, empty.count, &furthest));
+    TRY(RUN(l->context, cluster, fill_empty, .clusters = empty.rows, .rows = furthest.rows,
+            .labels = l->assign.labels, .count = furthest.keyed));
+    *has_filled = furthest.keyed > 0;
     return *has_filled ? settle(l, lanes) : RISQ_OK;
 }
 
@@ -189,15 +222,18 @@ static risq_status start(lloyd *l, const risq_kmeans_options *options, const den
                              &l->sketched);
     key_rows_args order = {
         .weights = l->move.weights, .seed = seed, .purpose = RANDOM_CENTRES, .round = number};
-    TRY(sort_keyed_rows(l->context, &order));
-    return copy_centres(l, l->points, order.rows);
+    leading_rows drawn;
+    TRY(find_leading_rows(l->context, order, options->n_clusters, &drawn));
+    TRY(copy_centres(l, l->points, drawn.rows));
+    return merge_over_workers(l->context, l->now.centres.cells, l->now.centres.storage->size);
 }
 
 static risq_status keep(const lloyd *l, kmeans_result *best)
 {
     best->inertia = l->now.inertia;
     best->rounds = l->now.rounds;
-    TRY(copy_memory(l->context, best->labels.cells, l->now.labels.cells, bytes_of_labels(l)));
+    int32_t *own_labels = (int32_t *)best->labels.cells + l->move.weights.before;
+    TRY(copy_memory(l->context, own_labels, l->now.labels.cells, bytes_of_labels(l)));
     return copy_memory(l->context, best->centres.cells, l->now.centres.cells,
                        best->centres.storage->size);
 }
@@ -218,6 +254,26 @@ static risq_status warn_of_empty_clusters(risq_context *context, const kmeans_re
     return RISQ_OK;
 }
 
+static risq_status allocate_result(risq_context *context, int64_t clusters,
+                                   const dense_matrix *points, kmeans_result *made)
+{
+    worker_share share;
+    TRY(find_share(context, points->rows, &share));
+    if (share.total < clusters)
+        return FAIL(context, RISQ_INVALID,
+                    "there are fewer rows than clusters: n_samples=%lld, n_clusters=%lld",
+                    (long long)share.total, (long long)clusters);
+    if (share.total > MOST_ROWS)
+        return FAIL(context, RISQ_INVALID,
+                    "the workers have %lld rows, and a model of k-means, which keeps each row's "
+                    "label, takes at most %d. Fit it on a sample.",
+                    (long long)share.total, MOST_ROWS);
+    TRY(require_agreement(context, points->type, "whether their features are all float32"));
+    TRY(matrix_allocate(context, points->type, clusters, points->width, &made->centres));
+    TRY(matrix_allocate(context, RISQ_INT32, share.total, 1, &made->labels));
+    return clear_for_merging(context, made->labels.cells, made->labels.storage->size);
+}
+
 risq_status fit_kmeans(risq_context *context, const risq_kmeans_options *options,
                        const dense_matrix *points, const risq_column *weights,
                        const dense_matrix *given, kmeans_result *best)
@@ -226,8 +282,7 @@ risq_status fit_kmeans(risq_context *context, const risq_kmeans_options *options
     int64_t usual_starts = options->init == RISQ_START_RANDOM ? RANDOM_STARTS : 1;
     int64_t starts = options->n_init && !given ? options->n_init : usual_starts;
     lloyd l = {.context = context, .points = points};
-    TRY(matrix_allocate(context, points->type, options->n_clusters, points->width, &best->centres));
-    TRY(matrix_allocate(context, RISQ_INT32, points->rows, 1, &best->labels));
+    TRY(allocate_result(context, options->n_clusters, points, best));
     scope_mark whole = scope_open(context);
     TRY(take_points(&l, weights));
     TRY(scale_sums(&l));
@@ -241,6 +296,7 @@ risq_status fit_kmeans(risq_context *context, const risq_kmeans_options *options
         scope_close(context, mark);
     }
     scope_close(context, whole);
+    TRY(merge_over_workers(context, best->labels.cells, best->labels.storage->size));
     return warn_of_empty_clusters(context, best);
 }
 

@@ -93,6 +93,21 @@ PORTABLE double read_sum(const cluster_sums *sums, int64_t cluster, int32_t colu
     return total / (column < sums->width ? sums->cell_scale : sums->weight_scale);
 }
 
+/* Adds all the copies into one, for the other workers. */
+typedef struct add_copies_args {
+    cluster_sums sums;
+    int64_t *totals;
+    int64_t count; /* the cells of a copy */
+} add_copies_args;
+
+PORTABLE void add_copies_row(const add_copies_args *args, int64_t cell)
+{
+    int64_t total = 0;
+    for (int32_t copy = 0; copy < args->sums.copies; copy++)
+        total += sums_of(&args->sums, copy, 0)[cell];
+    args->totals[cell] = total;
+}
+
 /* The centres' squared moves, in units of which the tolerance is SHIFT_ALLOWED; and how many have
  * no weight, and stay. */
 enum { CENTRES_SHIFT, CENTRES_EMPTY };
@@ -128,22 +143,18 @@ PORTABLE void settle_centres_row(const settle_centres_args *args, int64_t cell, 
     }
 }
 
-/* Gives the empty clusters the furthest rows. Lane 0: how many got one. */
+/* Gives the empty clusters the furthest rows. */
 typedef struct fill_empty_args {
     const int32_t *clusters;
-    const uint64_t *keys; /* of key_rows, sorted, as are the next */
-    const int32_t *rows;
+    const int32_t *rows; /* -1 for another worker's */
     int32_t *labels;
     int64_t count;
-    uint64_t *result;
 } fill_empty_args;
 
-PORTABLE void fill_empty_row(const fill_empty_args *args, int64_t place, uint64_t *lanes)
+PORTABLE void fill_empty_row(const fill_empty_args *args, int64_t place)
 {
-    if (args->keys[place] == LAST_KEY)
-        return;
-    args->labels[args->rows[place]] = args->clusters[place];
-    lanes[0]++;
+    if (args->rows[place] >= 0)
+        args->labels[args->rows[place]] = args->clusters[place];
 }
 
 typedef struct measure_centres_args {

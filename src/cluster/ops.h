@@ -11,17 +11,16 @@ RISQ_BEGIN
 
 typedef struct copy_rows_args {
     real_matrix source;
-    const int32_t *rows; /* NULL for the first */
+    const int32_t *rows; /* NULL for the first; -1 gives zeros */
     real_matrix target;
     int64_t count; /* cells */
 } copy_rows_args;
 
 PORTABLE void copy_rows_row(const copy_rows_args *args, int64_t cell)
 {
-    int64_t place = cell / args->source.width;
-    set_matrix_cell(&args->target, cell,
-                    matrix_at(&args->source, args->rows ? args->rows[place] : place,
-                              (int32_t)(cell % args->source.width)));
+    int64_t place = cell / args->source.width, row = args->rows ? args->rows[place] : place;
+    int32_t column = (int32_t)(cell % args->source.width);
+    set_matrix_cell(&args->target, cell, row < 0 ? 0 : matrix_at(&args->source, row, column));
 }
 
 typedef struct mark_used_args {
@@ -48,7 +47,8 @@ PORTABLE void blank_values_row(const blank_values_args *args, int64_t row)
 // clang-format off
 #define CLUSTER_OPS(OP) \
     OP(copy_rows) OP(mark_used) OP(blank_values) OP(largest_product) OP(sum_products) OP(key_rows) \
-    OP(assign_rows) OP(move_rows) OP(settle_centres) OP(fill_empty) OP(measure_centres) \
+    OP(assign_rows) OP(move_rows) OP(add_copies) OP(settle_centres) OP(fill_empty) \
+    OP(measure_centres) \
     OP(list_potentials) OP(draw_candidates) OP(try_candidates) OP(choose_candidate) OP(join_centre) \
     OP(find_cores) OP(link_cores) OP(size_sets) OP(flag_unlinked) OP(flag_roots) OP(label_cores) \
     OP(label_edges) OP(key_clusters) OP(lay_out_bands) OP(find_silhouettes)

@@ -5,6 +5,8 @@ CUDA_ROW_OP(copy_rows)
 CUDA_ROW_OP(mark_used)
 CUDA_ROW_OP(blank_values)
 CUDA_ROW_OP(key_rows)
+CUDA_ROW_OP(add_copies)
+CUDA_ROW_OP(fill_empty)
 CUDA_ROW_OP(measure_centres)
 CUDA_ROW_OP(list_potentials)
 CUDA_ROW_OP(draw_candidates)
@@ -19,7 +21,6 @@ CUDA_REDUCE_OP(join_centre, fold_max)
 CUDA_REDUCE_OP(size_sets, fold_max)
 CUDA_REDUCE_OP(sum_products, fold_sum)
 CUDA_REDUCE_OP(settle_centres, fold_sum)
-CUDA_REDUCE_OP(fill_empty, fold_sum)
 CUDA_REDUCE_OP(lay_out_bands, fold_sum)
 CUDA_PAIR_OP(assign_rows)
 CUDA_PAIR_OP(try_candidates)
@@ -59,7 +60,8 @@ __launch_bounds__(ROW_BLOCK) void move_rows_kernel(const __grid_constant__ move_
 
 risq_status move_rows_cuda(const executor *on, const move_rows_args *args)
 {
-    move_rows_kernel<<<row_blocks(args->points.rows), ROW_BLOCK, 0, stream_of(on)>>>(*args);
+    if (args->points.rows > 0)
+        move_rows_kernel<<<row_blocks(args->points.rows), ROW_BLOCK, 0, stream_of(on)>>>(*args);
     return RISQ_OK;
 }
 

@@ -22,7 +22,8 @@ typedef struct seeding {
     double *gaps;
     uint32_t *nearer;     /* a row's bit for each candidate that would take it */
     uint64_t *potentials; /* and then their prefix sums */
-    uint64_t *gains;      /* [GAIN_SLOTS][MOST_CANDIDATES] */
+    uint64_t potential_before, potential_after; /* of the other workers' rows */
+    uint64_t *gains;                            /* [GAIN_SLOTS][MOST_CANDIDATES] */
     int32_t *winner;
     uint64_t *result; /* lane 0: the largest potential, which is 0 at first */
     int64_t count;
@@ -45,16 +46,21 @@ PORTABLE void list_potentials_row(const seeding *s, int64_t row)
                    : (uint64_t)(relative_weight(&s->weights, row) * summing_scale(&s->weights, 1));
 }
 
+/* A candidate that is another worker's row is left as zeros. */
 PORTABLE void draw_candidates_row(const seeding *s, int64_t cell)
 {
     const real_matrix *points = &s->pairs.queries.set.matrix;
     uint64_t number = (uint64_t)s->centre * MOST_CANDIDATES + (uint64_t)(cell / points->width);
     random_words words = random_draw(s->seed, RANDOM_CENTRES, number, s->start);
     uint64_t draw = (uint64_t)words.word[0] << 32 | words.word[1];
-    uint64_t target = (uint64_t)((unsigned __int128)draw * s->potentials[points->rows] >> 64);
-    int64_t row = last_at_most(s->potentials, points->rows, target);
-    set_matrix_cell(&s->pairs.points.set.matrix, cell,
-                    matrix_at(points, row, (int32_t)(cell % points->width)));
+    uint64_t end = s->potential_before + s->potentials[points->rows];
+    uint64_t target = (uint64_t)((unsigned __int128)draw * (end + s->potential_after) >> 64);
+    double value = 0;
+    if (points->rows > 0 && target >= s->potential_before && (target < end || !s->weights.after)) {
+        int64_t row = last_at_most(s->potentials, points->rows, target - s->potential_before);
+        value = matrix_at(points, row, (int32_t)(cell % points->width));
+    }
+    set_matrix_cell(&s->pairs.points.set.matrix, cell, value);
 }
 
 PORTABLE void try_candidates_begin(const seeding *s, seeker *self)

@@ -9,7 +9,13 @@ typedef struct row_weights {
     column_view given; /* with no values, all 1 */
     double unit;       /* a power of two, which no weight exceeds */
     int64_t rows;
+    int64_t before, after; /* the rows of the other workers */
 } row_weights;
+
+PORTABLE int64_t rows_of_all(const row_weights *weights)
+{
+    return weights->before + weights->rows + weights->after;
+}
 
 /* From 0 to 1. */
 PORTABLE double relative_weight(const row_weights *weights, int64_t row)
@@ -20,7 +26,7 @@ PORTABLE double relative_weight(const row_weights *weights, int64_t row)
 /* Takes `largest` as high as lets one such term for each row add up in 62 bits. */
 PORTABLE double summing_scale(const row_weights *weights, double largest)
 {
-    return fixed_scale(largest) * power_of_two(-bit_length((uint64_t)weights->rows));
+    return fixed_scale(largest) * power_of_two(-bit_length((uint64_t)rows_of_all(weights)));
 }
 
 /* The first op finds the largest magnitude of a value times its relative weight, and in lane 1 the
@@ -74,7 +80,8 @@ typedef struct key_rows_args {
 PORTABLE void key_rows_row(const key_rows_args *args, int64_t row)
 {
     double weight = relative_weight(&args->weights, row);
-    uint32_t word = random_draw(args->seed, args->purpose, (uint64_t)row, args->round).word[0];
+    uint64_t number = (uint64_t)(args->weights.before + row);
+    uint32_t word = random_draw(args->seed, args->purpose, number, args->round).word[0];
     args->rows[row] = (int32_t)row;
     if (weight == 0)
         args->keys[row] = LAST_KEY;

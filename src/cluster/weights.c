@@ -1,19 +1,23 @@
 #include "cluster/weights.h"
 
-#include "metrics/targets.h"
+#include <stdlib.h>
+
+#include "core/workers.h"
 #include "primitives/primitives.h"
 
 risq_status weigh_rows(risq_context *context, const risq_column *column, int64_t rows,
                        row_weights *weights)
 {
-    *weights = (row_weights){.unit = 1, .rows = rows};
+    worker_share share;
+    magnitudes span;
+    TRY(find_share(context, rows, &share));
+    *weights = (row_weights){
+        .unit = 1, .rows = rows, .before = share.first, .after = share.total - share.first - rows};
     if (!column)
         return RISQ_OK;
-    targets given = {.labels = column, .weights = column};
-    targets_view view;
-    TRY(prepare_targets(context, &given, rows, &view));
-    weights->given = view.weights;
-    weights->unit = MIN(power_of_two(FIXED_BITS) / view.weight_scale, 0x1p1023);
+    weights->given = column->view;
+    TRY(span_weighted(context, weights, (real_matrix){.rows = rows, .width = 1}, &span));
+    weights->unit = MIN(power_of_two(FIXED_BITS) / fixed_scale(span.largest), 0x1p1023);
     return RISQ_OK;
 }
 
@@ -21,8 +25,8 @@ risq_status span_weighted(risq_context *context, const row_weights *weights, rea
                           magnitudes *span)
 {
     uint64_t lanes[REDUCTION_LANES];
-    REDUCE(context, lanes, cluster, largest_product, .weights = *weights, .values = values,
-           .count = values.rows * values.width);
+    REDUCE_MAXIMA(context, lanes, cluster, largest_product, .weights = *weights, .values = values,
+                  .count = values.rows * values.width);
     *span = (magnitudes){lanes[1] ? real_of(~lanes[1]) : 0, real_of(lanes[0])};
     return RISQ_OK;
 }
@@ -34,8 +38,8 @@ risq_status weighted_total(risq_context *context, const row_weights *weights, co
     uint64_t lanes[REDUCTION_LANES];
     magnitudes span;
     TRY(span_weighted(context, weights, column, &span));
-    REDUCE(context, lanes, cluster, sum_products, .weights = *weights, .values = column,
-           .scale = fixed_scale(span.largest), .count = column.rows);
+    REDUCE_SUMS(context, lanes, cluster, sum_products, .weights = *weights, .values = column,
+                .scale = fixed_scale(span.largest), .count = column.rows);
     *total = total_of_lanes(lanes) / fixed_scale(span.largest);
     return RISQ_OK;
 }
@@ -47,4 +51,57 @@ risq_status sort_keyed_rows(risq_context *context, key_rows_args *order)
     TRY(SCRATCH(context, order->rows, order->count));
     TRY(RUN_WITH(context, cluster, key_rows, order));
     return sort_pairs(context, order->keys, order->rows, order->count, 64);
+}
+
+typedef struct placed_row {
+    uint64_t key;
+    int64_t number; /* among all workers' rows */
+} placed_row;
+
+static int compare_placed(const void *one, const void *other)
+{
+    const placed_row *a = one, *b = other;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+/* This worker's first `count` rows, on the host. */
+static risq_status place_own_rows(risq_context *context, key_rows_args *order, int64_t count,
+                                  placed_row **placed)
+{
+    uint64_t *keys;
+    int32_t *rows;
+    TRY(HOST_SCRATCH(context, *placed, count));
+    if (count == 0)
+        return RISQ_OK;
+    TRY(HOST_SCRATCH(context, keys, count));
+    TRY(HOST_SCRATCH(context, rows, count));
+    TRY(sort_keyed_rows(context, order));
+    TRY(DOWNLOAD(context, keys, order->keys, count));
+    TRY(DOWNLOAD(context, rows, order->rows, count));
+    for (int64_t i = 0; i < count; i++)
+        (*placed)[i] = (placed_row){keys[i], order->weights.before + rows[i]};
+    return RISQ_OK;
+}
+
+risq_status find_leading_rows(risq_context *context, key_rows_args order, int64_t count,
+                              leading_rows *found)
+{
+    int64_t offered = MIN(count, order.weights.rows), size = offered * (int64_t)sizeof(placed_row);
+    placed_row *placed;
+    int32_t *rows;
+    TRY(place_own_rows(context, &order, offered, &placed));
+    if (has_workers(context)) {
+        TRY(gather_bytes(context, placed, size, (const void **)&placed, &size));
+        qsort(placed, (size_t)size / sizeof *placed, sizeof *placed, compare_placed);
+    }
+    TRY(HOST_SCRATCH(context, rows, count));
+    found->keyed = 0;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t row = placed[i].number - order.weights.before;
+        rows[i] = row >= 0 && row < order.weights.rows ? (int32_t)row : -1;
+        found->keyed += placed[i].key != LAST_KEY;
+    }
+    return UPLOAD(context, found->rows, rows, count);
 }

@@ -1,11 +1,12 @@
-/* Weighted rows, for drivers. Arrays are on the current device. */
+/* Weighted rows, for drivers. Arrays are on the current device, and have this worker's rows.
+ * Spans and totals are of all workers' rows. */
 #ifndef CLUSTER_WEIGHTS_H
 #define CLUSTER_WEIGHTS_H
 
 #include "cluster/ops.h"
 #include "column/matrix.h"
 
-/* `column` has been checked, or is NULL. */
+/* `column` has been checked, and is on the current device or NULL. */
 risq_status weigh_rows(risq_context *context, const risq_column *column, int64_t rows,
                        row_weights *weights);
 
@@ -25,5 +26,15 @@ risq_status weighted_total(risq_context *context, const row_weights *weights, co
 
 /* Fills in `keys` and `rows`, sorted, in the scope. */
 risq_status sort_keyed_rows(risq_context *context, key_rows_args *order);
+
+/* The first rows in such an order of all workers' rows. */
+typedef struct leading_rows {
+    const int32_t *rows; /* in the scope; -1 for another worker's */
+    int64_t keyed;       /* how many come before the first LAST_KEY */
+} leading_rows;
+
+/* `count` is no more than the rows of all. */
+risq_status find_leading_rows(risq_context *context, key_rows_args order, int64_t count,
+                              leading_rows *found);
 
 #endif

@@ -1,6 +1,7 @@
 #include "embed/axes.h"
 
 #include "core/random.h"
+#include "core/sharing.h"
 #include "primitives/algebra.h"
 
 /* An eigenvalue of the products is off by some 10^-16 of the largest, so above this share of that
@@ -12,6 +13,13 @@ static risq_status allocate_axes(risq_context *context, int32_t count, int64_t w
     made->count = count;
     TRY(HOST_SCRATCH(context, made->squares, count));
     return HOST_SCRATCH(context, made->vectors, count * width);
+}
+
+static risq_status follow_axes(risq_context *context, axes *found, int64_t width)
+{
+    int64_t size = found->count * (int64_t)sizeof(double);
+    TRY(follow_first_worker(context, found->squares, size));
+    return follow_first_worker(context, found->vectors, size * width);
 }
 
 /* Replaces the products of some columns by a square matrix whose columns have the same ones. It is
@@ -56,7 +64,7 @@ static risq_status align_axes(risq_context *context, const operand *table, axes 
     for (int64_t i = 0; i < count; i++)
         found->squares[i] *= found->squares[i];
     scope_close(context, mark);
-    return RISQ_OK;
+    return follow_axes(context, found, width);
 }
 
 static risq_status decompose_products(risq_context *context, double *products, int32_t width,
@@ -66,7 +74,7 @@ static risq_status decompose_products(risq_context *context, double *products, i
     TRY(decompose_leading(context, products, width, count, found->squares, found->vectors));
     for (int32_t i = 0; i < count; i++)
         found->squares[i] = MAX(found->squares[i], 0);
-    return RISQ_OK;
+    return follow_axes(context, found, width);
 }
 
 /* Whether the axes have their digits, and so does what they leave of the total. */
@@ -123,6 +131,7 @@ risq_status find_random_axes(risq_context *context, const operand *table, int32_
         TRY(operand_project(context, table, found->vectors, coordinates));
         TRY(operand_combine(context, table, coordinates.values, count, found->vectors));
         TRY(orthonormalize(context, found->vectors, count, (int32_t)width));
+        TRY(follow_axes(context, found, width));
     }
     scope_close(context, mark);
     TRY(report_progress(context, "iterations", iterations + 1, iterations + 1));

@@ -1,5 +1,6 @@
 #include "embed/components.h"
 
+#include "core/workers.h"
 #include "embed/axes.h"
 
 enum { MOST_QUICK_SIDE = 1000 };
@@ -41,6 +42,11 @@ static risq_status check_request(risq_context *context, const component_request 
                     "the exact solvers need at most %d rows or at most as many columns, and the "
                     "table is %lld by %lld. Use \"randomized\", with a count of components.",
                     RISQ_MOST_EXACT_SIDE, rows, width);
+    if (has_workers(context) && width > RISQ_MOST_EXACT_SIDE && !is_randomized(request, side))
+        return FAIL(context, RISQ_INVALID,
+                    "across workers the exact solvers take at most %d columns, and there are %lld. "
+                    "Use \"randomized\", with a count of components.",
+                    RISQ_MOST_EXACT_SIDE, width);
     if ((request->count ? MIN(request->count + request->oversamples, side) : side) >
         RISQ_MOST_EXACT_SIDE)
         return FAIL(context, RISQ_INVALID, "n_components + n_oversamples must be at most %d",
@@ -92,7 +98,7 @@ static risq_status find_axes(risq_context *context, const operand *table,
                              const component_request *request, double total, axes *found,
                              int32_t *count)
 {
-    int64_t rows = operand_rows(table), side = MIN(rows, operand_width(table));
+    int64_t rows = table->total_rows, side = MIN(rows, operand_width(table));
     *count = (int32_t)(request->count ? request->count : side);
     if (is_randomized(request, side)) {
         int64_t usual = 10 * (int64_t)*count < side ? 7 : 4;
@@ -100,9 +106,12 @@ static risq_status find_axes(risq_context *context, const operand *table,
                                 request->iterations < 0 ? usual : request->iterations,
                                 request->seed, found);
     }
-    const operand tall = side < operand_width(table) ? transpose_of(*table) : *table;
+    /* The products of each two rows would need them all in one place. */
+    bool is_wide = side < operand_width(table) && !has_workers(context);
+    const operand tall = is_wide ? transpose_of(*table) : *table;
     TRY(find_exact_axes(context, &tall, *count, total, request->solver != RISQ_SVD_COVARIANCE_EIGH,
                         found));
+    found->count = (int32_t)MIN(found->count, side);
     if (is_chosen(request))
         *count = request->by_evidence ? count_by_evidence(found, (double)rows)
                                       : count_for_share(found, request->share * total);
@@ -149,7 +158,7 @@ static risq_status measure_variances(risq_context *context, operand table, compo
 risq_status find_components(risq_context *context, operand *table, const component_request *request,
                             components *found)
 {
-    int64_t rows = operand_rows(table), width = operand_width(table);
+    int64_t rows = table->total_rows, width = operand_width(table);
     double spread = 0, offset = 0, divisor = (double)(rows - request->is_centred);
     TRY(check_request(context, request, rows, width));
     for (int64_t i = 0; i < width; i++) {

@@ -71,6 +71,9 @@ static risq_status multiply_sparse(risq_context *context, const operand *table,
 risq_status operand_multiply(risq_context *context, const operand *table, const double *factors,
                              real_matrix product)
 {
+    if (table->table.rows == 0)
+        return fill_memory(context, (void *)product.values, 0,
+                           product.rows * product.width * (int64_t)sizeof(double));
     scope_mark mark = scope_open(context);
     const multiply_dense_args dense = {table->table, table->is_transposed, table->centres, factors,
                                        .product = product};
@@ -105,7 +108,7 @@ risq_status operand_combine(risq_context *context, const operand *table, const d
     TRY(DOWNLOAD(context, columns, product.values, width * count));
     transpose(columns, width, count, vectors);
     scope_close(context, mark);
-    return RISQ_OK;
+    return sum_reals_on_host(context, vectors, count * width);
 }
 
 risq_status products_beside(risq_context *context, const operand *table, const real_matrix *matrix,

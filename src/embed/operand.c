@@ -111,21 +111,20 @@ static risq_status survey_sparse(risq_context *context, operand *made)
     return RISQ_OK;
 }
 
-/* `is_usable` tells whether every cell is sure to be. `means` may be NULL. */
+/* Of this worker's rows. `is_usable` tells whether every cell is sure to be. */
 static risq_status survey_dense(risq_context *context, const real_matrix *matrix,
                                 const double *ones, double *means, double *variances,
                                 bool *is_usable)
 {
     int64_t width = matrix->width;
-    double *found, rows = (double)matrix->rows;
+    double *found, rows = (double)MAX(matrix->rows, 1);
     TRY(HOST_SCRATCH(context, found, SURVEY_SUMS * width));
     TRY(sum_survey(context, matrix, ones, found));
     *is_usable = true;
     for (int64_t i = 0; i < width; i++) {
         double shift = found[SHIFT * width + i], squares = found[SHIFTED_SQUARES * width + i];
         double mean = found[SHIFTED_SUM * width + i] / rows;
-        if (means)
-            means[i] = shift + mean;
+        means[i] = shift + mean;
         variances[i] = MAX(squares / rows - mean * mean, 0);
         *is_usable &=
             found[MISSING_WEIGHT * width + i] == 0 && is_usable_cell(fabs(shift) + sqrt(squares));
@@ -137,25 +136,34 @@ risq_status operand_survey(risq_context *context, const risq_frame *frame, opera
 {
     int64_t longer = MAX(frame->rows, frame->width);
     double *ones;
-    bool is_usable;
+    bool is_usable = true;
     dense_matrix checked;
+    worker_share share;
     TRY(read_table(context, frame, false, made));
     TRY(SCRATCH(context, ones, longer));
     TRY(RUN(context, linear, read_row_weights, .weights = ones, .count = longer));
     made->ones = ones;
     TRY(HOST_SCRATCH(context, made->means, frame->width));
     TRY(HOST_SCRATCH(context, made->variances, frame->width));
-    if (made->is_sparse)
-        return survey_sparse(context, made);
-    TRY(survey_dense(context, &made->table, ones, made->means, made->variances, &is_usable));
-    return is_usable ? RISQ_OK : matrix_of_frame(context, frame, &checked);
+    TRY(made->is_sparse
+            ? survey_sparse(context, made)
+            : survey_dense(context, &made->table, ones, made->means, made->variances, &is_usable));
+    if (!is_usable)
+        TRY(matrix_of_frame(context, frame, &checked));
+    TRY(find_share(context, frame->rows, &share));
+    made->total_rows = share.total;
+    return pool_moments(context, frame->width, (double)frame->rows, NULL, made->means,
+                        made->variances);
 }
 
 risq_status variances_beside(risq_context *context, const operand *table, const real_matrix *matrix,
                              double *variances)
 {
     bool is_usable;
-    return survey_dense(context, matrix, table->ones, NULL, variances, &is_usable);
+    double *means;
+    TRY(HOST_SCRATCH(context, means, matrix->width));
+    TRY(survey_dense(context, matrix, table->ones, means, variances, &is_usable));
+    return pool_moments(context, matrix->width, (double)matrix->rows, NULL, means, variances);
 }
 
 risq_status operand_centre(risq_context *context, operand *table, const double *centres)

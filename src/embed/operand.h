@@ -1,4 +1,5 @@
-/* A dense or sparse table on the current device, less its centres, as something to multiply by. */
+/* A dense or sparse table on the current device, less its centres, as something to multiply by.
+ * Where there are workers it has this one's rows, and whatever sums over rows takes in all. */
 #ifndef EMBED_OPERAND_H
 #define EMBED_OPERAND_H
 
@@ -16,6 +17,7 @@ typedef struct operand {
     bool is_transposed;
 
     /* The rest is there after operand_survey. */
+    int64_t total_rows; /* of all workers */
     sparse_lines by_column;
     const double *ones; /* as many as the longer side */
     double *means;      /* on the host, as are the variances */
@@ -25,7 +27,7 @@ typedef struct operand {
 /* Refuses cells that are not finite. */
 risq_status operand_read(risq_context *context, const risq_frame *frame, operand *made);
 
-/* The same for a frame with rows, and also what a fit needs. */
+/* The same, and also what a fit needs. Some worker must have rows. */
 risq_status operand_survey(risq_context *context, const risq_frame *frame, operand *made);
 
 /* `centres` are on the host. */

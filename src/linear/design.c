@@ -43,20 +43,25 @@ static risq_status fill_design(risq_context *context, const risq_frame *frame, c
 static risq_status survey(risq_context *context, design *made, int32_t *flags)
 {
     int64_t width = made->matrix.width;
-    double *found;
+    double *found, *missing;
     TRY(HOST_SCRATCH(context, made->means, width));
     TRY(HOST_SCRATCH(context, made->variances, width));
     TRY(HOST_SCRATCH(context, found, SURVEY_SUMS * width));
     TRY(sum_survey(context, &made->matrix, made->weights, found));
+    missing = found + MISSING_WEIGHT * width;
     for (int64_t i = 0; i < width; i++) {
-        double missing = found[MISSING_WEIGHT * width + i], weight = made->total_weight - missing;
+        double weight = made->own_weight - missing[i];
         double mean = weight > 0 ? found[SHIFTED_SUM * width + i] / weight : 0;
         double squares = weight > 0 ? found[SHIFTED_SQUARES * width + i] / weight : 0;
         made->means[i] = found[SHIFT * width + i] + mean;
         made->variances[i] = squares < mean * mean ? 0 : squares - mean * mean;
-        if (flags)
-            flags[i] = missing > 0;
     }
+    TRY(pool_moments(context, width, made->own_weight, missing, made->means, made->variances));
+    if (!flags)
+        return RISQ_OK;
+    TRY(sum_reals_on_host(context, missing, width));
+    for (int64_t i = 0; i < width; i++)
+        flags[i] = missing[i] > 0;
     return RISQ_OK;
 }
 
@@ -64,17 +69,20 @@ static risq_status read_rows(risq_context *context, int64_t rows, const risq_col
                              design *made)
 {
     selection chosen = {.count = rows};
-    if (weights)
+    if (weights && rows)
         TRY(select_weighted(context, weights, &chosen));
     *made = (design){.rows = chosen.count < rows ? chosen.rows : NULL, .matrix.rows = chosen.count};
-    if (chosen.count == 0)
+    TRY(find_share(context, chosen.count, &made->share));
+    if (made->share.total == 0)
         return FAIL(context, RISQ_INVALID, "there are no rows to learn from");
     TRY(allocate_columns(context, chosen.count, 1, &made->weights));
     TRY(RUN(context, linear, read_row_weights, .given = weights ? weights->view : (column_view){0},
             .rows = made->rows, .weights = made->weights, .count = chosen.count));
-    made->total_weight = (double)rows;
-    return weights ? sum_columns(context, made->weights, chosen.count, 1, &made->total_weight)
-                   : RISQ_OK;
+    made->own_weight = (double)rows;
+    if (weights)
+        TRY(sum_columns(context, made->weights, chosen.count, 1, &made->own_weight));
+    made->total_weight = made->own_weight;
+    return sum_reals_on_host(context, &made->total_weight, 1);
 }
 
 /* With a term for each feature as it stands. */

@@ -2,6 +2,7 @@
 #ifndef LINEAR_DESIGN_H
 #define LINEAR_DESIGN_H
 
+#include "core/workers.h"
 #include "linear/terms.h"
 
 /* All of it is in the scope. */
@@ -10,6 +11,9 @@ typedef struct design {
     real_matrix matrix;  /* the frame's own memory, if that is such a matrix */
     const int32_t *rows; /* on the device: the frame's row for each of the matrix's; NULL for all */
     double *weights;     /* on the device */
+    double own_weight;
+    /* The rest are of all workers' rows. */
+    worker_share share;
     double total_weight;
     double *means; /* on the host, as are the variances */
     double *variances;

@@ -115,11 +115,13 @@ PORTABLE void survey_value(double value, double shift, double weight, double *mi
     *squares += weight * shifted * shifted;
 }
 
-/* One row at random from each `step` in turn, which stands for them all. */
+/* One row at random from each `step` in turn, which stands for them all. The steps run on from one
+ * worker's rows into the next's. */
 typedef struct row_sample {
     int64_t step;
     uint64_t seed;
     uint32_t round;
+    int64_t first; /* the rows of the workers before */
 } row_sample;
 
 typedef struct rooted_row {
@@ -127,7 +129,7 @@ typedef struct rooted_row {
     double root; /* of its weight */
 } rooted_row;
 
-/* Places past the last row get a weight of 0. */
+/* A place whose row is another worker's, or past the last, gets a weight of 0. */
 typedef struct pick_rooted_rows_args {
     const double *weights;
     int64_t rows;
@@ -139,12 +141,15 @@ typedef struct pick_rooted_rows_args {
 PORTABLE void pick_rooted_rows_row(const pick_rooted_rows_args *args, int64_t place)
 {
     const row_sample *sample = &args->sample;
-    int64_t row = place * sample->step;
-    if (sample->step > 1)
-        row += random_draw(sample->seed, RANDOM_CURVATURE, (uint64_t)place, sample->round).word[0] %
-               sample->step;
-    rooted_row picked = {MIN(row, args->rows - 1), 0};
-    if (row < args->rows)
+    int64_t row = place;
+    if (sample->step > 1) {
+        int64_t draw = sample->first / sample->step + place;
+        random_words words =
+            random_draw(sample->seed, RANDOM_CURVATURE, (uint64_t)draw, sample->round);
+        row = draw * sample->step + words.word[0] % sample->step - sample->first;
+    }
+    rooted_row picked = {MAX(MIN(row, args->rows - 1), 0), 0};
+    if (row == picked.row)
         picked.root = sqrt(args->weights[row] * (double)sample->step);
     args->picked[place] = picked;
 }

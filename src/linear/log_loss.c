@@ -11,7 +11,8 @@ static risq_status total_classes(risq_context *context, log_loss *loss)
     TRY(allocate_columns(context, rows, classes, &loss->shares));
     TRY(RUN(context, linear, mark_classes, .given = loss->given, .marks = loss->shares,
             .count = rows));
-    return sum_columns(context, loss->shares, rows, classes, loss->class_weights);
+    TRY(sum_columns(context, loss->shares, rows, classes, loss->class_weights));
+    return sum_reals_on_host(context, loss->class_weights, classes);
 }
 
 static int32_t count_weighted_classes(const log_loss *loss)
@@ -128,6 +129,7 @@ risq_status measure_curvature(risq_context *context, const log_loss *loss, row_s
         }
     }
     TRY(DOWNLOAD(context, curvature, whole, cells));
+    TRY(sum_reals_on_host(context, curvature, cells));
     for (int64_t i = 0; i < loss->size; i++)
         curvature[i * loss->size + i] += space->l2[i % space->stride];
     scope_close(context, mark);

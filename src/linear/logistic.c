@@ -2,6 +2,7 @@
  * does not depend on the columns' units, or on how they are mixed. */
 #include "linear/logistic.h"
 
+#include "core/sharing.h"
 #include "linear/log_loss.h"
 #include "linear/quadratic.h"
 
@@ -65,6 +66,11 @@ static risq_status allocate(newton *n)
     return prepare_quadratic(context, &n->local);
 }
 
+static risq_status follow_point(const newton *n, double *point)
+{
+    return follow_first_worker(n->context, point, n->loss.size * (int64_t)sizeof *point);
+}
+
 /* From the best model that has only intercepts. */
 static risq_status start(newton *n)
 {
@@ -74,9 +80,11 @@ static risq_status start(newton *n)
     for (int64_t i = 0; i < space->outputs && loss->has_intercept; i++)
         n->now.point[(i + 1) * space->stride - 1] =
             space->outputs == 1 ? log(weights[1] / weights[0]) : log(MAX(weights[i], least));
+    TRY(follow_point(n, n->now.point));
     int64_t wanted = MAX((int64_t)SAMPLE_ROWS_A_TERM * space->stride, LEAST_SAMPLE_ROWS);
-    n->sample = (row_sample){.step = MAX(space->matrix->rows / wanted, 1),
-                             .seed = (uint64_t)n->options->random_state};
+    n->sample = (row_sample){.step = MAX(loss->rows.share.total / wanted, 1),
+                             .seed = (uint64_t)n->options->random_state,
+                             .first = loss->rows.share.first};
     return measure_log_loss(n->context, loss, n->now.point, &n->now.value, n->now.slopes);
 }
 
@@ -99,6 +107,7 @@ static risq_status aim(newton *n)
     memcpy(n->target, n->now.point, (size_t)size * sizeof *n->target);
     memcpy(n->spare, n->now.slopes, (size_t)size * sizeof *n->spare);
     TRY(minimise_quadratic(n->context, &n->local, n->target, n->spare, &outcome));
+    TRY(follow_point(n, n->target));
     n->promise = 0;
     for (int32_t i = 0; i < size; i++)
         n->promise += n->now.slopes[i] * (n->now.point[i] - n->target[i]) +

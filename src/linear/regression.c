@@ -37,6 +37,17 @@ static risq_status measure_slopes(const regression *r)
     return measure_point(r->context, &r->space, r->rows.total_weight, r->point, &value, r->slopes);
 }
 
+/* A value for each output, from a solver. */
+static risq_status follow_outputs(const regression *r, void *values, size_t size)
+{
+    return follow_first_worker(r->context, values, r->space.outputs * (int64_t)size);
+}
+
+static risq_status follow_point(const regression *r)
+{
+    return follow_outputs(r, r->point, (size_t)r->space.stride * sizeof *r->point);
+}
+
 static risq_status start(regression *r)
 {
     risq_context *context = r->context;
@@ -63,7 +74,11 @@ static risq_status solve_directly(const regression *r)
     double cutoff = is_plain ? r->options->cutoff : 0;
     inverse by;
     TRY(invert(context, r->curvature, r->space.stride, cutoff * cutoff, &by));
-    for (int round = 0; round <= (by.eigenvalues ? REFINEMENTS : 0); round++) {
+    struct {
+        int32_t refinements, rank;
+    } found = {by.eigenvalues ? REFINEMENTS : 0, by.system.size - by.dropped};
+    TRY(follow_first_worker(context, &found, sizeof found));
+    for (int round = 0; round <= found.refinements; round++) {
         if (round > 0)
             TRY(measure_slopes(r));
         for (int64_t at = 0; at < end; at += stride) {
@@ -72,9 +87,10 @@ static risq_status solve_directly(const regression *r)
             if (by.dropped && round == 0)
                 TRY(shorten_point(context, &by, r->space.units, r->point + at));
         }
+        TRY(follow_point(r));
     }
     if (is_plain)
-        r->model->rank = by.system.size - by.dropped;
+        r->model->rank = found.rank;
     return RISQ_OK;
 }
 
@@ -128,7 +144,9 @@ static risq_status solve_by_descent(const regression *r)
     if (!has_converged)
         warn(context, "did not converge in %lld sweeps. Raise max_iter, alpha or tol.",
              (long long)options->max_iter);
-    return RISQ_OK;
+    TRY(follow_outputs(r, r->model->iterations, sizeof *r->model->iterations));
+    TRY(follow_outputs(r, r->model->dual_gaps, sizeof *r->model->dual_gaps));
+    return follow_point(r);
 }
 
 risq_status fit_regression(risq_context *context, const risq_linear_options *options,

@@ -33,11 +33,20 @@ static risq_status total_parts(risq_context *context, const double *sums, int64_
     return DOWNLOAD(context, totals, there, count);
 }
 
+/* The totals of no rows, for which no op is made. */
+static risq_status give_zeros(double *totals, int64_t count)
+{
+    memset(totals, 0, (size_t)count * sizeof *totals);
+    return RISQ_OK;
+}
+
 risq_status sum_survey(risq_context *context, const real_matrix *matrix, const double *weights,
                        double *found)
 {
-    scope_mark mark = scope_open(context);
     int64_t count = (int64_t)SURVEY_SUMS * matrix->width;
+    if (matrix->rows == 0)
+        return give_zeros(found, count);
+    scope_mark mark = scope_open(context);
     int64_t parts = parts_for(context, matrix->rows, matrix->width);
     double *sums;
     TRY(SCRATCH(context, sums, parts * count));
@@ -48,14 +57,63 @@ risq_status sum_survey(risq_context *context, const real_matrix *matrix, const d
     return RISQ_OK;
 }
 
-risq_status sum_loss(risq_context *context, measure_loss_args pass, double *totals)
+typedef struct moments {
+    double weight, mean, variance;
+} moments;
+
+/* Chan, Golub and LeVeque's update, which leaves a constant its value and a variance of 0. */
+static void add_moments(moments *total, moments added)
 {
-    int64_t count = loss_sums(&pass.matrix, pass.loss.outputs);
+    if (!(added.weight > 0))
+        return;
+    total->weight += added.weight;
+    double share = added.weight / total->weight, gap = added.mean - total->mean;
+    total->mean += share * gap;
+    total->variance =
+        (1 - share) * total->variance + share * added.variance + (1 - share) * gap * share * gap;
+}
+
+risq_status pool_moments(risq_context *context, int64_t width, double weight, const double *missing,
+                         double *means, double *variances)
+{
+    if (!has_workers(context))
+        return RISQ_OK;
+    scope_mark mark = scope_open(context);
+    moments *own;
+    const void *all;
+    int64_t size;
+    TRY(HOST_SCRATCH(context, own, width));
+    for (int64_t i = 0; i < width; i++)
+        own[i] = (moments){weight - (missing ? missing[i] : 0), means[i], variances[i]};
+    TRY(gather_bytes(context, own, width * (int64_t)sizeof *own, &all, &size));
+    for (int64_t i = 0; i < width; i++) {
+        moments total = {0};
+        for (int64_t at = i; at < size / (int64_t)sizeof *own; at += width)
+            add_moments(&total, ((const moments *)all)[at]);
+        means[i] = total.mean;
+        variances[i] = total.variance;
+    }
+    scope_close(context, mark);
+    return RISQ_OK;
+}
+
+static risq_status sum_own_loss(risq_context *context, measure_loss_args pass, int64_t count,
+                                double *totals)
+{
+    if (pass.matrix.rows == 0)
+        return give_zeros(totals, count);
     pass.parts = parts_for(context, pass.matrix.rows, MIN(count, MOST_SUMS_A_BLOCK));
     pass.parts = MAX(MIN(pass.parts, MOST_SUMS / count), 1);
     TRY(ZEROED_SCRATCH(context, pass.sums, pass.parts * count));
     TRY(RUN_WITH(context, linear, measure_loss, &pass));
     return total_parts(context, pass.sums, pass.parts, count, totals);
+}
+
+risq_status sum_loss(risq_context *context, measure_loss_args pass, double *totals)
+{
+    int64_t count = loss_sums(&pass.matrix, pass.loss.outputs);
+    TRY(sum_own_loss(context, pass, count, totals));
+    return sum_reals_on_host(context, totals, count);
 }
 
 risq_status allocate_columns(risq_context *context, int64_t rows, int32_t count, double **values)
@@ -67,6 +125,8 @@ risq_status sum_columns(risq_context *context, const double *values, int64_t row
                         double *totals)
 {
     double *folded;
+    if (rows == 0)
+        return give_zeros(totals, count);
     TRY(SCRATCH(context, folded, (int64_t)FOLD * count));
     TRY(RUN(context, linear, add_parts, .sums = values, .parts = ceiling_division(rows, FOLD),
             .count = (int64_t)FOLD * count, .totals = folded));
@@ -97,10 +157,12 @@ static product_plan plan_products(const risq_context *context, int64_t rows, int
 risq_status add_products(risq_context *context, const product_terms *terms, row_sample sample,
                          const square_place *places, int count)
 {
-    scope_mark mark = scope_open(context);
     const real_matrix *matrix = terms->matrix;
-    product_plan plan =
-        plan_products(context, ceiling_division(matrix->rows, sample.step), matrix->width);
+    if (matrix->rows == 0)
+        return RISQ_OK;
+    scope_mark mark = scope_open(context);
+    int64_t draws = ceiling_division(sample.first % sample.step + matrix->rows, sample.step);
+    product_plan plan = plan_products(context, draws, matrix->width);
     int64_t stretch = (int64_t)plan.parts * plan.part_rows,
             cells = (int64_t)plan.pitch * plan.pitch;
     rooted_row *picked;
@@ -140,5 +202,5 @@ risq_status mean_products(risq_context *context, const product_terms *terms, dou
     memset(products, 0, (size_t)(size * size) * sizeof *products);
     TRY(DOWNLOAD(context, products, place.corner, size * size));
     scope_close(context, mark);
-    return RISQ_OK;
+    return sum_reals_on_host(context, products, size * size);
 }

@@ -1,16 +1,22 @@
-/* Sums over the rows of a matrix of terms on the current device. Each is added in a fixed order. */
+/* Sums over the rows of a matrix of terms on the current device. Each is added in a fixed order.
+ * They are of this worker's rows, which may be none, unless they say otherwise. */
 #ifndef LINEAR_SUMS_H
 #define LINEAR_SUMS_H
 
-#include "core/buffer.h"
+#include "core/sharing.h"
 #include "linear/ops.h"
 
 /* survey_terms over all the rows, into `found`, [SURVEY_SUMS][term] on the host. */
 risq_status sum_survey(risq_context *context, const real_matrix *matrix, const double *weights,
                        double *found);
 
-/* measure_loss over all the rows, into `totals`, loss_sums of them on the host. It chooses the
- * parts. */
+/* From the means and variances of this worker's rows to those of all workers'. Each term has
+ * `weight` less its item of `missing`, which may be NULL. All is on the host. */
+risq_status pool_moments(risq_context *context, int64_t width, double weight, const double *missing,
+                         double *means, double *variances);
+
+/* measure_loss over the rows of all workers, into `totals`, loss_sums of them on the host. It
+ * chooses the parts. */
 risq_status sum_loss(risq_context *context, measure_loss_args pass, double *totals);
 
 /* Zeros for [row][count] on the device, padded for sum_columns. */
@@ -40,7 +46,7 @@ typedef struct square_place {
 risq_status add_products(risq_context *context, const product_terms *terms, row_sample sample,
                          const square_place *places, int count);
 
-/* Their means over all the rows, at the start of a [size][size] of zeros on the host. */
+/* Their means over all workers' rows, at the start of a [size][size] of zeros on the host. */
 risq_status mean_products(risq_context *context, const product_terms *terms, double total_weight,
                           int64_t size, double *products);
 

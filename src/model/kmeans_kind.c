@@ -115,10 +115,6 @@ static risq_status fit_from(risq_context *context, const void *settings, const t
     if ((options->init == RISQ_START_GIVEN) != (given != NULL))
         return FAIL(context, RISQ_INVALID,
                     "init must be \"given\" if there are centres to start from, and only then");
-    if (set->features->rows < options->n_clusters)
-        return FAIL(context, RISQ_INVALID,
-                    "there are fewer rows than clusters: n_samples=%lld, n_clusters=%lld",
-                    (long long)set->features->rows, (long long)options->n_clusters);
     TRY(matrix_of_frame(context, set->features, &points));
     if (given)
         TRY(locate(context, read_centres(context, options, given, &points, &centres), "init"));
@@ -161,6 +157,7 @@ const model_kind kmeans_kind = {
     .options = &kmeans_table,
     .feature_type = RISQ_FLOAT64,
     .reads_values = true,
+    .spreads = true,
     .labels = needs_no_labels,
     .fit_seconds = fit_seconds,
     .fit = fit_drawn,

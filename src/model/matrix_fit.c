@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core/names.h"
+#include "core/workers.h"
 #include "model/model.h"
 
 enum { NAME_SIZE = 64 };
@@ -140,7 +141,9 @@ label_rule needs_no_labels(const void *options)
 risq_status require_points(risq_context *context, const training_set *set)
 {
     const risq_frame *features = set->features;
-    if (features->rows == 0)
+    worker_share share;
+    TRY(find_share(context, features->rows, &share));
+    if (share.total == 0)
         return FAIL(context, RISQ_INVALID, "there are no rows to learn from");
     for (int64_t i = 0; i < features->width; i++)
         if (set->category_counts[i])

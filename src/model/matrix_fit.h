@@ -60,7 +60,7 @@ risq_status matrix_fit_put(risq_context *context, const void *fitted, archive *f
 /* A model_kind's `labels`. */
 label_rule needs_no_labels(const void *options);
 
-/* Refuses a set with no rows or with text. */
+/* Refuses a set with text, or with no rows on any worker. */
 risq_status require_points(risq_context *context, const training_set *set);
 
 /* For a kind that has no use for them. */

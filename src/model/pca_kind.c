@@ -115,8 +115,8 @@ risq_status fit_components(risq_context *context, const model_kind *kind, const 
         return RISQ_OK;
     TRY(matrix_fit_add_reals(context, fit, "mean", table->means, 1, width));
     TRY(matrix_fit_add_reals(context, fit, "noise_variance", &found.noise, 1, 1));
-    return matrix_fit_add_reals(context, fit, "n_samples", &(double){(double)set->features->rows},
-                                1, 1);
+    return matrix_fit_add_reals(context, fit, "n_samples", &(double){(double)table->total_rows}, 1,
+                                1);
 }
 
 static risq_status fit_pca(risq_context *context, const void *options, const training_set *set,
@@ -235,6 +235,7 @@ const model_kind pca_kind = {
     .options = &pca_table,
     .feature_type = RISQ_FLOAT64,
     .reads_values = true,
+    .spreads = true,
     .labels = needs_no_labels,
     .fit_seconds = fit_seconds,
     .fit = fit_pca,
@@ -248,6 +249,7 @@ const model_kind truncated_svd_kind = {
     .options = &svd_table,
     .feature_type = RISQ_FLOAT64,
     .reads_values = true,
+    .spreads = true,
     .labels = needs_no_labels,
     .fit_seconds = fit_seconds,
     .fit = fit_svd,

@@ -1,4 +1,5 @@
 /* From a caller's examples to a lesson, and from that to a transformer. */
+#include "core/workers.h"
 #include "prep/apply.h"
 
 static risq_status read_treatment(risq_context *context, const risq_treatment *given,
@@ -87,14 +88,21 @@ static risq_status learn(risq_context *context, const char *kind, const void *op
     if (!found->fit)
         return FAIL(context, RISQ_INVALID, "a %s transformer is made by functions of its own",
                     kind);
+    if (context->options.workers && !found->spreads)
+        return FAIL(context, RISQ_INVALID,
+                    "a %s transformer cannot be fitted across workers: only the scalers can. Fit "
+                    "it in one process, on a sample if need be.",
+                    kind);
     TRY(read_examples(context, examples, &given));
     TRY(read_treatment(context, treatment, given.features, &lesson->treatment));
     TRY(place_transformer(context, found, given.features, lesson->treatment.count));
+    TRY(join_workers(context));
     TRY(transformer_begin(context, found, options, examples, treatment, transformer, lesson));
     scope_mark mark = scope_open(context);
     TRY(found->fit(context, *transformer, lesson, &fitted));
     TRY(transformer_set_fitted(context, *transformer, fitted));
     scope_close(context, mark);
+    leave_workers(context);
     return RISQ_OK;
 }
 

@@ -75,6 +75,7 @@ typedef struct transformer_kind {
     label_rule labels;
     /* Whatever it does not take is refused. */
     bool takes_weights, takes_categories, takes_dropped;
+    bool spreads;        /* its `fit` is collective where there are workers */
     double cell_seconds; /* roughly, to fit or transform one value on one core */
 
     /* `transformer` has its options and schema. NULL for a kind that a later folder fits. */

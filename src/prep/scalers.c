@@ -1,6 +1,7 @@
 /* The two scalers. Each keeps three numbers for a feature, from which its map follows. */
 #include <float.h>
 
+#include "core/workers.h"
 #include "prep/cells.h"
 #include "prep/kind.h"
 #include "prep/statistics.h"
@@ -73,13 +74,15 @@ static risq_status fit(risq_context *context, const risq_transformer *scaler,
                     range->least, range->most);
     column_statistics *columns;
     fitted_scaler *made;
+    worker_share share;
+    TRY(find_share(context, lesson->set.features->rows, &share));
     TRY(measure_columns(context, lesson->set.features, lesson->set.weights,
                         standard ? UP_TO_VARIANCE : UP_TO_FINITE_RANGE, &columns));
     TRY(create(context, scaler->schema->width, &made));
     for (int64_t i = 0; i < scaler->schema->width; i++) {
         made->fields[FIRST][i] = standard ? columns[i].mean : columns[i].least;
         made->fields[SECOND][i] = standard ? columns[i].variance : columns[i].most;
-        made->fields[SEEN][i] = standard ? columns[i].weight : (double)lesson->set.features->rows;
+        made->fields[SEEN][i] = standard ? columns[i].weight : (double)share.total;
     }
     *fitted = made;
     return RISQ_OK;
@@ -204,6 +207,7 @@ const transformer_kind standard_scaler_kind = {
     .options = &standard_table,
     .features = FEATURES_NUMBERS,
     .takes_weights = true,
+    .spreads = true,
     .cell_seconds = 4e-9,
     .fit = fit,
     .transform = transform,
@@ -218,6 +222,7 @@ const transformer_kind min_max_scaler_kind = {
     .version = 1,
     .options = &min_max_table,
     .features = FEATURES_NUMBERS,
+    .spreads = true,
     .cell_seconds = 2e-9,
     .fit = fit,
     .transform = transform,

@@ -2,6 +2,7 @@
 
 #include <float.h>
 
+#include "core/workers.h"
 #include "prep/cells.h"
 
 typedef struct measuring {
@@ -26,6 +27,23 @@ static risq_status collect(risq_context *context, measuring *work)
     return fill_memory(context, work->lanes, 0, count * (int64_t)sizeof *work->lanes);
 }
 
+/* Folds the workers' lanes together, as an op does those of its threads. */
+static risq_status share_survey(risq_context *context, const measuring *work)
+{
+    if (!has_workers(context))
+        return RISQ_OK;
+    uint64_t *maxima;
+    int64_t count = work->grid.width * FOLD_MAXIMA;
+    TRY(HOST_SCRATCH(context, maxima, count));
+    for (int64_t i = 0; i < count; i++)
+        maxima[i] = work->collected[i / FOLD_MAXIMA * FOLD_LANES + i % FOLD_MAXIMA];
+    TRY(most_on_host(context, maxima, count));
+    TRY(sum_on_host(context, (int64_t *)work->collected, work->grid.width * FOLD_LANES));
+    for (int64_t i = 0; i < count; i++)
+        work->collected[i / FOLD_MAXIMA * FOLD_LANES + i % FOLD_MAXIMA] = maxima[i];
+    return RISQ_OK;
+}
+
 static risq_status survey(risq_context *context, const risq_frame *frame, measuring *work)
 {
     TRY(grid_of_frame(context, frame, &work->grid));
@@ -35,6 +53,7 @@ static risq_status survey(risq_context *context, const risq_frame *frame, measur
     TRY(RUN(context, prep, survey_cells, .grid = work->grid, .weights = work->weights,
             .lanes = work->lanes));
     TRY(collect(context, work));
+    TRY(share_survey(context, work));
     for (int64_t i = 0; i < frame->width; i++) {
         const uint64_t *lanes = &work->collected[i * FOLD_LANES];
         bool has_some = lanes[SURVEY_PRESENT] > 0;
@@ -61,16 +80,37 @@ static risq_status refuse_infinity(risq_context *context, const risq_frame *fram
     return RISQ_OK;
 }
 
-static void read_sums(const measuring *work, int64_t place, sum_cells_rule rule, bool is_centred)
+/* A lane has room for one worker's rows only, so the workers sum the halves of each apart. */
+static risq_status share_sums(risq_context *context, const measuring *work, int64_t **halves)
 {
-    const uint64_t *lanes = &work->collected[place * FOLD_LANES];
+    int64_t count = work->grid.width * FOLD_LANES;
+    TRY(HOST_SCRATCH(context, *halves, 2 * count));
+    for (int64_t i = 0; i < count; i++) {
+        (*halves)[2 * i] = (int64_t)work->collected[i] >> 32;
+        (*halves)[2 * i + 1] = (uint32_t)work->collected[i];
+    }
+    return sum_on_host(context, *halves, 2 * count);
+}
+
+/* As sum_of_terms, from a column's halves. */
+static double sum_at(const int64_t *halves, int64_t lane)
+{
+    const __int128 half = INT64_C(1) << 32;
+    const int64_t *parts = halves + 2 * lane;
+    return (double)((parts[0] * half + parts[1] + parts[2]) * half + parts[3]) * 0x1p-63;
+}
+
+static void read_sums(const measuring *work, const int64_t *all_halves, int64_t place,
+                      sum_cells_rule rule, bool is_centred)
+{
+    const int64_t *halves = all_halves + 2 * place * FOLD_LANES;
     column_statistics *column = &work->columns[place];
-    double weight = sum_of_terms(&lanes[SUM_WEIGHTS]);
+    double weight = sum_at(halves, SUM_WEIGHTS);
     if (weight == 0)
         return;
-    double shift = sum_of_terms(&lanes[SUM_DISTANCES]) / weight;
+    double shift = sum_at(halves, SUM_DISTANCES) / weight;
     if (is_centred) {
-        double spread = sum_of_terms(&lanes[SUM_SQUARES]) / weight - shift * shift;
+        double spread = sum_at(halves, SUM_SQUARES) / weight - shift * shift;
         column->variance = MAX(spread, 0) / rule.scale / rule.scale;
     } else {
         column->weight = weight / work->weights.scale;
@@ -83,6 +123,7 @@ static risq_status sum(risq_context *context, measuring *work, bool is_centred)
 {
     sum_cells_rule *rules;
     const sum_cells_rule *uploaded;
+    int64_t *halves;
     TRY(HOST_SCRATCH(context, rules, work->grid.width));
     for (int64_t i = 0; i < work->grid.width; i++) {
         const column_statistics *column = &work->columns[i];
@@ -94,8 +135,9 @@ static risq_status sum(risq_context *context, measuring *work, bool is_centred)
     TRY(RUN(context, prep, sum_cells, .grid = work->grid, .rules = uploaded,
             .weights = work->weights, .lanes = work->lanes));
     TRY(collect(context, work));
+    TRY(share_sums(context, work, &halves));
     for (int64_t i = 0; i < work->grid.width; i++)
-        read_sums(work, i, rules[i], is_centred);
+        read_sums(work, halves, i, rules[i], is_centred);
     return RISQ_OK;
 }
 

@@ -1,6 +1,7 @@
 /* Statistics of all the columns of a dense frame at once, with the same bits on any backend and
  * whatever the columns' scales. Missing values and rows of weight 0 are passed over. Each pass is
- * one launch and one wait. Results are on the host, in the scope, an item a column. */
+ * one launch and one wait. Results are on the host, in the scope, an item a column.
+ * In a collective call they are those of all workers' rows. */
 #ifndef PREP_STATISTICS_H
 #define PREP_STATISTICS_H
 
