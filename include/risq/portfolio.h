@@ -98,7 +98,10 @@ RISQ_API void risq_value_at_risk_defaults(risq_value_at_risk_options *options, s
 /* `positions` are amounts of money, negative for short ones.
  *
  * Cost: O(scenarios * positions), and for a matrix O(positions^3) on the host, to check it. The
- * formula of "normal" is on the host too. */
+ * formula of "normal" is on the host too.
+ *
+ * With workers (risq_context_options), "monte_carlo" is collective. All give the same arguments and
+ * divide the scenarios, and each gets the bits that one process gets on the same kind of device. */
 RISQ_API risq_status risq_value_at_risk(risq_context *context, const risq_column *positions,
                                         const risq_value_at_risk_options *options,
                                         risq_risk **risk);
@@ -125,7 +128,9 @@ RISQ_API void risq_credit_loss_defaults(risq_credit_loss_options *options, size_
  * (Vasicek, Risk 15, 2002). The expected loss is exact.
  *
  * Method: every loan in every scenario, and the worst scenarios again for the contributions. No
- * default is stored. Cost: O(scenarios * (loans + sectors^2)). */
+ * default is stored. Cost: O(scenarios * (loans + sectors^2)).
+ *
+ * Workers divide both passes, as they do the scenarios of risq_value_at_risk. */
 RISQ_API risq_status risq_credit_loss(risq_context *context, const risq_column *exposures,
                                       const risq_column *default_probabilities,
                                       const risq_credit_loss_options *options, risq_risk **risk);

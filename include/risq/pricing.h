@@ -58,7 +58,10 @@ RISQ_API void risq_pricing_defaults(risq_pricing_options *options, size_t size);
  * Method: exact lognormal steps, or Andersen's quadratic-exponential scheme; the Brownian bridge
  * between steps for barriers and extremes; Longstaff and Schwartz's regression, on paths of its
  * own, for early exercise. Greeks are differences over the same random numbers.
- * Cost: O(rows * paths * steps), times assets^2 for a basket. Only training paths are stored. */
+ * Cost: O(rows * paths * steps), times assets^2 for a basket. Only training paths are stored.
+ *
+ * With workers (risq_context_options), all give the same arguments and divide the paths, those of
+ * training too. Each gets the bits that one process gets on the same kind of device. */
 RISQ_API risq_status risq_book_price(risq_context *context, const risq_frame *book,
                                      const risq_pricing_options *options, risq_frame **result);
 

@@ -188,14 +188,14 @@ PORTABLE void fold_parts_row(const fold_parts_args *args, int64_t row)
     args->folded[row] = sum;
 }
 
-/* For each share of each run, at the date that is `back` before its last. */
+/* For `count` of the runs' shares from `first` on, at the date that is `back` before its last. */
 typedef struct regress_waiting_args {
     const run *runs;
     int32_t back, paths, basis;
     float *outcomes; /* for each run: the paths' payoffs when they stop, and then their controls */
 
     double *equations;
-    int64_t count;
+    int64_t first, count;
 } regress_waiting_args;
 
 /* For each run: solves that date, unless it is the last, and scales the one before. */

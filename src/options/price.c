@@ -106,6 +106,13 @@ static risq_status measure_book(risq_context *context, pricing_method method, in
     return RISQ_OK;
 }
 
+static risq_status require_same_job(risq_context *context, const simulation *all, int64_t rows)
+{
+    TRY(require_agreement(context, (uint64_t)rows, "the book's rows"));
+    TRY(require_agreement(context, (uint64_t)all->options->paths, "paths"));
+    return require_agreement(context, all->options->seed, "the seed");
+}
+
 /* What the paths will cost is known only once the book is read, so "auto" may then move it. */
 static risq_status price(risq_context *context, const risq_frame *book,
                          const risq_pricing_options *given, risq_frame **result)
@@ -133,6 +140,8 @@ static risq_status price(risq_context *context, const risq_frame *book,
         TRY(choose_device(context, book->device, seconds + NORMAL_SECONDS * all.work));
         if (context->device != made->device)
             TRY(value_book(context, book, method, &all, &made, lanes));
+        TRY(join_workers(context));
+        TRY(require_same_job(context, &all, book->rows));
         TRY(simulate_book(context, &all, shapes, book->rows));
     }
     return finish_frame_call(context, made, book->device, result);

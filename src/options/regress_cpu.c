@@ -5,7 +5,7 @@ VECTORIZED static void regress_range(const void *given, int64_t begin, int64_t e
     (void)thread;
     const regress_waiting_args *args = given;
     int32_t width = count_equations(args->basis);
-    for (int64_t item = begin; item < end; item++) {
+    for (int64_t item = args->first + begin; item < args->first + end; item++) {
         double sums[MOST_EQUATIONS][HALF];
         memset(sums, 0, (size_t)width * sizeof sums[0]);
         if (args->basis == HESTON_BASIS)

@@ -14,6 +14,25 @@ static int32_t sums_of(const simulation *all, const run_shape *shape)
     return shape->walker == WALKER_AVERAGE && all->options->greeks ? MOST_SUMS : PLAIN_SUMS;
 }
 
+/* Rows differ in cost, and like ones tend to be neighbours, so workers take several turns. */
+static risq_status walk_own_parts(risq_context *context, simulation *all, const batch *some,
+                                  int64_t streams, walk_paths_args *walk)
+{
+    enum { MOST_TURNS = 8 };
+    int32_t pieces = walk->draws.pieces;
+    int turns = context->workers.count > 1 ? MIN(some->count, MOST_TURNS) : 1;
+    TRY(clear_for_merging(context, walk->sums,
+                          streams * pieces * walk->width * (int64_t)sizeof *walk->sums));
+    for (int turn = 0; turn < turns; turn++) {
+        scope_mark mark = scope_open(context);
+        double work = some->work / turns / MAX(context->workers.count, 1);
+        TRY(walk_items(context, all, some, deal_parts(context, streams, pieces, turn, turns), work,
+                       walk));
+        scope_close(context, mark);
+    }
+    return RISQ_OK;
+}
+
 static risq_status price_batch(risq_context *context, simulation *all, const batch *some)
 {
     const sampling *draws = &all->draws;
@@ -28,7 +47,7 @@ static risq_status price_batch(risq_context *context, simulation *all, const bat
     TRY(SCRATCH(context, walk.sums, streams * draws->pieces * walk.width));
     TRY(SCRATCH(context, spare,
                 streams * ceiling_division(draws->pieces, FOLDED_PARTS) * walk.width));
-    TRY(walk_batch(context, all, some, plan.count, some->work, &walk));
+    TRY(walk_own_parts(context, all, some, streams, &walk));
     TRY(sum_parts(context, streams, draws->pieces, walk.width, spare, &walk.sums));
     return RUN(context, pricing, estimate_values,
                .all = {plan.runs, walk.sums, walk.width, draws->replicates, (double)draws->samples,
@@ -38,13 +57,12 @@ static risq_status price_batch(risq_context *context, simulation *all, const bat
                .count = some->count);
 }
 
-static bool batch_fits(const risq_context *context, const simulation *all, const run_shape *shape,
-                       int64_t count)
+static bool batch_fits(const simulation *all, const run_shape *shape, int64_t count)
 {
     int64_t items = (int64_t)all->draws.replicates * all->draws.pieces;
     int64_t reals =
         2 * items * sums_of(all, shape) + (int64_t)MAX(shape->assets, 2) * STEP_CONSTANTS;
-    int64_t training = context->device == RISQ_HOST ? HOST_TRAINING_BYTES : CARD_TRAINING_BYTES;
+    int64_t training = all->most_training_bytes;
     if (shape->walker >= WALKER_EXERCISE && count * training_bytes(all->options, shape) > training)
         return false;
     return count * shape->runs * (int64_t)(sizeof(run) + (size_t)reals * sizeof(double)) <=
@@ -52,8 +70,8 @@ static bool batch_fits(const risq_context *context, const simulation *all, const
 }
 
 /* As many of `rows` as fit, and at least one. */
-static batch next_batch(const risq_context *context, const simulation *all, const run_shape *shapes,
-                        const int32_t *rows, int64_t count)
+static batch next_batch(const simulation *all, const run_shape *shapes, const int32_t *rows,
+                        int64_t count)
 {
     batch some = {.shape = shapes[rows[0]]};
     for (; some.count < count; some.count++) {
@@ -64,7 +82,7 @@ static batch next_batch(const risq_context *context, const simulation *all, cons
                            MAX(one->dates, most->dates),
                            MAX(one->steps, most->steps),
                            MAX(one->factors, most->factors)};
-        if (some.count > 0 && !batch_fits(context, all, &wider, some.count + 1))
+        if (some.count > 0 && !batch_fits(all, &wider, some.count + 1))
             break;
         some.shape = wider;
         some.work += work_of(one, all->options->paths);
@@ -85,12 +103,23 @@ static risq_status choose_sampling(risq_context *context, simulation *all)
     return options->sobol ? upload_sobol_tables(context, options->seed, &draws->sobol) : RISQ_OK;
 }
 
+/* A worker on the host touches only its own part of a batch's paths. All must batch alike. */
+static risq_status choose_training_bytes(risq_context *context, simulation *all)
+{
+    int64_t on_hosts = (int64_t)HOST_TRAINING_BYTES * MAX(context->workers.count, 1);
+    all->most_training_bytes =
+        context->device == RISQ_HOST ? MIN(on_hosts, CARD_TRAINING_BYTES) : CARD_TRAINING_BYTES;
+    return follow_first_worker(context, &all->most_training_bytes, sizeof all->most_training_bytes);
+}
+
 risq_status simulate_book(risq_context *context, simulation *all, const run_shape *shapes,
                           int64_t rows)
 {
     int64_t ends[WALKER_COUNT] = {0}, count = 0;
     int32_t *order, *uploaded;
     TRY(choose_sampling(context, all));
+    TRY(choose_training_bytes(context, all));
+    all->work /= MAX(context->workers.count, 1);
     TRY(HOST_SCRATCH(context, order, rows));
     for (int loop = WALKER_NONE + 1; loop < WALKER_COUNT; loop++) {
         for (int32_t row = 0; row < rows; row++)
@@ -101,7 +130,7 @@ risq_status simulate_book(risq_context *context, simulation *all, const run_shap
     TRY(UPLOAD(context, uploaded, order, count));
     for (int64_t first = 0; first < count;) {
         int64_t end = ends[shapes[order[first]].walker];
-        batch some = next_batch(context, all, shapes, order + first, end - first);
+        batch some = next_batch(all, shapes, order + first, end - first);
         scope_mark mark = scope_open(context);
         some.rows = uploaded + first;
         TRY(price_batch(context, all, &some));

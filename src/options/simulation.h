@@ -1,8 +1,11 @@
-/* Pricing by Monte Carlo: the drivers' shared parts. */
+/* Pricing by Monte Carlo: the drivers' shared parts.
+ *
+ * Workers all know the whole book, and divide its paths. Each takes whole folds of parts, so every
+ * sum is added in the order that one process would add it in. */
 #ifndef OPTIONS_SIMULATION_H
 #define OPTIONS_SIMULATION_H
 
-#include "core/buffer.h"
+#include "core/sharing.h"
 #include "options/ops.h"
 
 typedef struct simulation {
@@ -10,7 +13,8 @@ typedef struct simulation {
     book_view book;
     figure_columns figures;
     sampling draws;
-    double work, work_done; /* in normals, roughly */
+    double work, work_done;      /* in normals, roughly */
+    int64_t most_training_bytes; /* of a batch */
 } simulation;
 
 /* Rows with one walker, which are simulated together. */
@@ -33,12 +37,17 @@ risq_status plan_batch(risq_context *context, const simulation *all, const batch
                        plan_runs_args *plan);
 void cut_into_pieces(sampling *draws);
 
-/* Walks `count` runs. `walk` has its runs, draws, width and sums. Counts `work` as done. */
-risq_status walk_batch(risq_context *context, simulation *all, const batch *some, int64_t count,
+/* This worker's items among so many groups of parts, in one of its `turns`. */
+item_run deal_parts(const risq_context *context, int64_t groups, int32_t parts, int turn,
+                    int turns);
+
+/* `walk` has its runs, draws, width and sums. Counts `work` as done. */
+risq_status walk_items(risq_context *context, simulation *all, const batch *some, item_run own,
                        double work, walk_paths_args *walk);
 
 /* Adds up each group's parts, into the start of one of the two arrays, which `*sums` is set to.
- * `spare` needs room for a FOLDED_PARTS-th of the parts, rounded up in each group. */
+ * `spare` needs room for a FOLDED_PARTS-th of the parts, rounded up in each group. The parts that
+ * were dealt to other workers must be zeros. */
 risq_status sum_parts(risq_context *context, int64_t groups, int32_t parts, int32_t width,
                       double *spare, double **sums);
 

@@ -29,22 +29,27 @@ int64_t training_bytes(const risq_pricing_options *options, const run_shape *sha
 }
 
 static risq_status regress_dates(risq_context *context, const batch *some, const run *runs,
-                                 int32_t paths)
+                                 int32_t paths, item_run own)
 {
     int32_t basis = some->shape.walker == WALKER_EXERCISE ? PLAIN_BASIS : HESTON_BASIS;
     int32_t shares = paths / SHARE_PATHS, width = count_equations(basis);
-    regress_waiting_args regress = {
-        .runs = runs, .paths = paths, .basis = basis, .count = (int64_t)some->count * shares};
+    int64_t terms = (int64_t)some->count * shares * width;
+    regress_waiting_args regress = {.runs = runs,
+                                    .paths = paths,
+                                    .basis = basis,
+                                    .first = own.first,
+                                    .count = own.end - own.first};
     fit_policy_args fit = {.runs = runs, .basis = basis, .count = some->count};
     double *spare;
     TRY(ZEROED_SCRATCH(context, regress.outcomes, (int64_t)some->count * paths * 2));
-    TRY(SCRATCH(context, regress.equations, regress.count * width));
+    TRY(SCRATCH(context, regress.equations, terms));
     TRY(SCRATCH(context, spare, some->count * ceiling_division(shares, FOLDED_PARTS) * width));
     TRY(RUN_WITH(context, pricing, fit_policy, &fit));
     for (int32_t back = 1; back < some->shape.dates; back++) {
         double *sums = regress.equations;
         regress.back = fit.back = back;
         TRY(check_cancelled(context));
+        TRY(clear_for_merging(context, sums, terms * (int64_t)sizeof *sums));
         TRY(RUN_WITH(context, pricing, regress_waiting, &regress));
         TRY(sum_parts(context, some->count, shares, width, spare, &sums));
         fit.equations = sums;
@@ -76,8 +81,11 @@ risq_status train_policies(risq_context *context, simulation *all, const batch *
     TRY(plan_batch(context, all, some, &plan));
     cut_into_pieces(&walk.draws);
     walk.runs = plan.runs;
-    TRY(walk_batch(context, all, some, some->count, 0, &walk));
-    TRY(regress_dates(context, some, plan.runs, paths));
+    /* A worker walks the pieces of the shares that it will regress. */
+    int32_t shares = paths / SHARE_PATHS, pieces = walk.draws.pieces / shares;
+    item_run own = deal_parts(context, some->count, shares, 0, 1);
+    TRY(walk_items(context, all, some, (item_run){own.first * pieces, own.end * pieces}, 0, &walk));
+    TRY(regress_dates(context, some, plan.runs, paths, own));
     scope_close(context, mark);
     return RISQ_OK;
 }

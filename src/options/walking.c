@@ -48,19 +48,29 @@ static risq_status allocate_workspace(risq_context *context, const batch *some, 
                             &walk->workspace);
 }
 
-risq_status walk_batch(risq_context *context, simulation *all, const batch *some, int64_t count,
+item_run deal_parts(const risq_context *context, int64_t groups, int32_t parts, int turn, int turns)
+{
+    int64_t folds = ceiling_division(parts, FOLDED_PARTS), all = groups * folds;
+    int64_t workers = MAX(context->workers.count, 1), hands = workers * turns;
+    int64_t hand = turn * workers + context->workers.rank;
+    int64_t first = all * hand / hands, end = all * (hand + 1) / hands;
+    return (item_run){first / folds * parts + first % folds * FOLDED_PARTS,
+                      end / folds * parts + end % folds * FOLDED_PARTS};
+}
+
+risq_status walk_items(risq_context *context, simulation *all, const batch *some, item_run own,
                        double work, walk_paths_args *walk)
 {
     const executor *on = &context->on;
-    int64_t items = count * walk->draws.replicates * walk->draws.pieces;
+    int64_t items = own.end - own.first;
     double slice = on->multiprocessors ? MULTIPROCESSOR_SLICE * on->multiprocessors
                                        : THREAD_SLICE * on->threads;
     int64_t least = MAX(4 * on->threads, 2 * WARPS_A_MULTIPROCESSOR * on->multiprocessors);
     int64_t each = MAX((int64_t)((double)items * MIN(slice / MAX(work, 1), 1)), least);
     walk->walker = (walker)some->shape.walker;
     TRY(allocate_workspace(context, some, items, walk));
-    for (walk->first = 0; walk->first < items; walk->first += each) {
-        walk->count = MIN(each, items - walk->first);
+    for (walk->first = own.first; walk->first < own.end; walk->first += each) {
+        walk->count = MIN(each, own.end - walk->first);
         double done = all->work_done + work * (double)walk->count / (double)items;
         TRY(report_progress(context, "pricing", (int64_t)(1000 * all->work_done / all->work),
                             1000));
@@ -75,11 +85,16 @@ risq_status walk_batch(risq_context *context, simulation *all, const batch *some
 risq_status sum_parts(risq_context *context, int64_t groups, int32_t parts, int32_t width,
                       double *spare, double **sums)
 {
-    while (parts > 1) {
+    if (parts == 1)
+        return merge_over_workers(context, *sums, groups * width * (int64_t)sizeof **sums);
+    for (bool is_merged = false; parts > 1; is_merged = true) {
         int32_t folded = (int32_t)ceiling_division(parts, FOLDED_PARTS);
         double *source = *sums;
         TRY(RUN(context, pricing, fold_parts, .parts = source, .folded = spare, .part_count = parts,
                 .folded_count = folded, .width = width, .count = groups * folded * width));
+        if (!is_merged)
+            TRY(merge_over_workers(context, spare,
+                                   groups * folded * width * (int64_t)sizeof *spare));
         *sums = spare;
         spare = source;
         parts = folded;

@@ -219,18 +219,20 @@ static risq_status simulate(risq_context *context, const credit_job *job)
     int64_t most = MAX(draws_a_report(context) / (job->loans + sectors * sectors), LEAST_BATCH);
     int64_t parts = ceiling_division(job->book.groups, GROUPS_A_PART);
     economy_batch batch = {0};
+    item_run own;
     most = MIN(MIN(most, MOST_FACTORS / sectors), scenarios);
     TRY(SCRATCH(context, batch.factors, most * sectors));
-    TRY(fill_memory(context, job->draft.losses, 0, scenarios * (int64_t)sizeof(double)));
-    for (; batch.first < scenarios; batch.first += most) {
-        TRY(report_progress(context, "simulating", batch.first, scenarios));
-        batch.count = MIN(most, scenarios - batch.first);
+    TRY(divide_scenarios(context, &job->draft, job->options.seed, &own));
+    for (batch.first = own.first; batch.first < own.end; batch.first += most) {
+        TRY(report_progress(context, "simulating", batch.first - own.first, own.end - own.first));
+        batch.count = MIN(most, own.end - batch.first);
         TRY(draw_economies(context, job, batch));
         TRY(RUN(context, portfolio, simulate_defaults, .book = job->book, .batch = batch,
                 .units = (uint64_t *)job->draft.losses + batch.first,
                 .count = batch.count * parts));
         TRY(wait_for_device(context));
     }
+    TRY(merge_over_workers(context, job->draft.losses, scenarios * (int64_t)sizeof(double)));
     return RUN(context, portfolio, value_lost_units, .losses = job->draft.losses,
                .unit = job->book.unit, .count = scenarios);
 }
@@ -240,16 +242,19 @@ static risq_status attribute(risq_context *context, const credit_job *job, const
     weigh_tail_defaults_args pass = {.book = job->book,
                                      .batch = {.scenarios = tail->scenarios, .count = tail->count},
                                      .tail = *tail};
-    int64_t items = tail_parts(tail) * job->book.groups;
+    item_run own = own_run(context, tail_parts(tail) * job->book.groups);
+    int64_t size = tail_parts(tail) * TAIL_MEASURES * tail->positions * (int64_t)sizeof(double);
     int64_t most = MAX(draws_a_report(context) / SCALAR_SLOWDOWN / tail->part_size, LEAST_BATCH);
     TRY(SCRATCH(context, pass.batch.factors, tail->count * job->economies.sector_count));
     TRY(draw_economies(context, job, pass.batch));
-    for (; pass.first < items; pass.first += most) {
-        TRY(report_progress(context, "attributing", pass.first, items));
-        pass.count = MIN(most, items - pass.first);
+    TRY(clear_for_merging(context, tail->sums, size));
+    for (pass.first = own.first; pass.first < own.end; pass.first += most) {
+        TRY(report_progress(context, "attributing", pass.first - own.first, own.end - own.first));
+        pass.count = MIN(most, own.end - pass.first);
         TRY(RUN_WITH(context, portfolio, weigh_tail_defaults, &pass));
         TRY(wait_for_device(context));
     }
+    TRY(merge_over_workers(context, tail->sums, size));
     return add_tail_parts(context, tail, &job->draft);
 }
 

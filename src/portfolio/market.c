@@ -265,20 +265,26 @@ static risq_status monte_carlo(risq_context *context, const market *job, const l
         .losses = job->draft.losses};
     double *exposures;
     tail_list tail;
+    item_run own;
+    int64_t size = scenarios * (int64_t)sizeof(double);
+    TRY(divide_scenarios(context, &job->draft, job->options.seed, &own));
     TRY(HOST_SCRATCH(context, exposures, pass.groups * NORMALS_A_DRAW));
     for (int64_t j = 0; j < width; j++)
         for (int64_t i = j; i < width; i++)
             exposures[j] += book->factor[j * width + i] * book->risks[i];
     TRY(UPLOAD(context, pass.exposures, exposures, pass.groups * NORMALS_A_DRAW));
     TRY(SCRATCH(context, pass.shocks.stretches, scenarios));
+    TRY(clear_for_merging(context, pass.shocks.stretches, size));
     int64_t batch = MAX(SHOCKS_A_REPORT / (pass.groups * NORMALS_A_DRAW), LEAST_BATCH) *
                     (context->device == RISQ_HOST ? 1 : CARD_FACTOR);
-    for (; pass.first < scenarios; pass.first += batch) {
-        TRY(report_progress(context, "simulating", pass.first, scenarios));
-        pass.count = MIN(batch, scenarios - pass.first);
+    for (pass.first = own.first; pass.first < own.end; pass.first += batch) {
+        TRY(report_progress(context, "simulating", pass.first - own.first, own.end - own.first));
+        pass.count = MIN(batch, own.end - pass.first);
         TRY(RUN_WITH(context, portfolio, simulate_market, &pass));
         TRY(wait_for_device(context));
     }
+    TRY(merge_over_workers(context, pass.losses, size));
+    TRY(merge_over_workers(context, pass.shocks.stretches, size));
     TRY(measure_tail(context, &job->draft, true, &tail));
     TRY(RUN(context, portfolio, weigh_tail_shocks, .shocks = pass.shocks, .tail = tail,
             .groups = pass.groups, .count = tail_parts(&tail) * pass.groups));

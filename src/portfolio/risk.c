@@ -47,6 +47,18 @@ risq_status start_risk(risq_context *context, double level, int64_t positions, i
     return RISQ_OK;
 }
 
+risq_status divide_scenarios(risq_context *context, const risk_draft *draft, uint64_t seed,
+                             item_run *own)
+{
+    int64_t scenarios = draft->risk->losses->rows, positions = draft->risk->contributions->rows;
+    TRY(join_workers(context));
+    TRY(require_agreement(context, (uint64_t)positions, "the portfolio's size"));
+    TRY(require_agreement(context, (uint64_t)scenarios, "scenarios"));
+    TRY(require_agreement(context, seed, "the seed"));
+    *own = own_run(context, scenarios);
+    return fill_memory(context, draft->losses, 0, scenarios * (int64_t)sizeof *draft->losses);
+}
+
 /* Sorts the scenarios, counts them and measures the volatility. */
 static risq_status rank_losses(risq_context *context, const risk_draft *draft, uint64_t **keys,
                                int32_t **order)

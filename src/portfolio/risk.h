@@ -3,6 +3,7 @@
 #define PORTFOLIO_RISK_H
 
 #include "column/frame.h"
+#include "core/sharing.h"
 #include "portfolio/tail_math.h"
 #include "risq/portfolio.h"
 
@@ -26,6 +27,11 @@ risq_status check_scenarios(risq_context *context, int64_t scenarios);
 
 risq_status start_risk(risq_context *context, double level, int64_t positions, int64_t scenarios,
                        risk_draft *draft);
+
+/* Joins the workers, which all know the whole portfolio, and clears the losses for them. `own` gets
+ * the scenarios that this one is to simulate. */
+risq_status divide_scenarios(risq_context *context, const risk_draft *draft, uint64_t seed,
+                             item_run *own);
 
 /* Fills in the figures from the losses, which are NaN in scenarios that do not count, and lists the
  * scenarios that contributions come from. The expected loss must be filled in already.

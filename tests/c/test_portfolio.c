@@ -1,6 +1,7 @@
 #include "column/matrix.h"
 #include "core/normal.h"
 #include "scoring.h"
+#include "workers.h"
 
 enum { ROWS = 300, ASSETS = 5, LOANS = 1030, SCENARIOS = 3000 };
 
@@ -206,6 +207,66 @@ static risq_status defaults_match_a_plain_loop(risq_context *context, risq_conte
     return RISQ_OK;
 }
 
+typedef struct shared_portfolio {
+    const risq_column *amounts, *chances; /* no chances: market risk */
+    risq_value_at_risk_options market;
+    risq_credit_loss_options credit;
+    risq_risk *risks[MOST_TEST_WORKERS];
+} shared_portfolio;
+
+static risq_status simulate_portfolio(risq_context *caller, int rank, void *state)
+{
+    shared_portfolio *job = state;
+    return job->chances ? risq_credit_loss(caller, job->amounts, job->chances, &job->credit,
+                                           &job->risks[rank])
+                        : risq_value_at_risk(caller, job->amounts, &job->market, &job->risks[rank]);
+}
+
+static risq_status compare_workers(risq_context *context, risq_context *caller,
+                                   shared_portfolio *job, int workers)
+{
+    outcome alone, spread;
+    CHECK_OK(simulate_portfolio(caller, 0, job));
+    TRY(open_risk(context, caller, job->risks[0], &alone));
+    CHECK_OK(run_workers(caller, workers, simulate_portfolio, job));
+    for (int rank = 0; rank < workers; rank++) {
+        TRY(open_risk(context, caller, job->risks[rank], &spread));
+        CHECK(spread.info.expected_shortfall == alone.info.expected_shortfall);
+        for (int64_t i = 0; i < alone.losses->rows; i++)
+            CHECK(view_real(&spread.losses->view, i) == view_real(&alone.losses->view, i));
+        for (int i = 0; i < 3 * ASSETS; i++)
+            CHECK(cell_of(spread.contributions, i / 3, i % 3) ==
+                  cell_of(alone.contributions, i / 3, i % 3));
+    }
+    return RISQ_OK;
+}
+
+/* With 3 scenarios, one of 4 workers has none. */
+static risq_status workers_give_the_bits_of_one_process(risq_context *context, risq_context *caller)
+{
+    const double amounts[ASSETS] = {100, 40, 0, 70, 20}, chance = 0.3;
+    const struct {
+        int workers, scenarios;
+    } cases[] = {{1, 50}, {2, 1001}, {4, 1001}, {4, 3}};
+    double returns[ROWS][ASSETS];
+    shared_portfolio job = {0};
+    draw_returns(0, returns);
+    risq_value_at_risk_defaults(&job.market, sizeof job.market);
+    risq_credit_loss_defaults(&job.credit, sizeof job.credit);
+    job.market.method = "monte_carlo";
+    job.market.degrees_of_freedom = 5;
+    job.market.level = job.credit.level = 0.6;
+    TRY(make_matrix(context, returns[0], ROWS, ASSETS, &job.market.returns));
+    TRY(make_column(context, caller, RISQ_FLOAT64, amounts, ASSETS, &job.amounts));
+    TRY(make_column(context, caller, RISQ_FLOAT64, &chance, 1, &job.credit.correlation));
+    for (int i = 0; i < 2 * COUNT_OF(cases); i++) {
+        job.chances = i % 2 ? job.credit.correlation : NULL;
+        job.market.scenarios = job.credit.scenarios = cases[i / 2].scenarios;
+        TRY(compare_workers(context, caller, &job, cases[i / 2].workers));
+    }
+    return RISQ_OK;
+}
+
 static risq_status failures_leave_nothing_behind(risq_context *context, risq_context *caller)
 {
     const double impossible[] = {1, 0.9, -0.9, 0.9, 1, 0.9, -0.9, 0.9, 1},
@@ -254,6 +315,7 @@ int main(void)
         TEST(covariances_match_two_passes_over_each_pair),
         TEST(market_methods_agree_and_add_up),
         TEST(defaults_match_a_plain_loop),
+        TEST(workers_give_the_bits_of_one_process),
         TEST(failures_leave_nothing_behind),
     };
     return run_tests(tests, COUNT_OF(tests));

@@ -1,6 +1,7 @@
 #include "check.h"
 #include "column/frame.h"
 #include "options/simulation.h"
+#include "workers.h"
 
 #define NONE ((double)NAN)
 
@@ -157,6 +158,58 @@ static risq_status every_backend_gives_the_figures_of_one_thread(risq_context *c
     return RISQ_OK;
 }
 
+typedef struct shared_book {
+    risq_frame *book;
+    risq_pricing_options options;
+    uint64_t seed_step; /* from one worker to the next */
+    double figures[MOST_TEST_WORKERS][FIGURE_COUNT][ROWS];
+} shared_book;
+
+static risq_status price_with_others(risq_context *worker, int rank, void *state)
+{
+    shared_book *job = state;
+    risq_pricing_options options = job->options;
+    risq_frame *result;
+    risq_status status = RISQ_OK;
+    options.seed += job->seed_step * (uint64_t)rank;
+    TRY(risq_book_price(worker, job->book, &options, &result));
+    for (int i = 0; i < risq_frame_width(result) && status == RISQ_OK; i++)
+        status = risq_column_read(worker, risq_frame_column(result, i), job->figures[rank][i]);
+    risq_frame_free(result);
+    return status;
+}
+
+/* With one piece of paths, some workers have none. With many, they divide each option's. */
+static risq_status workers_give_the_bits_of_one_process(risq_context *context, risq_context *caller)
+{
+    const struct {
+        int64_t workers, paths, training_paths;
+        bool sobol, greeks;
+    } cases[] = {{1, 600, 0, false, true},
+                 {4, 100, 0, false, true},
+                 {2, 1000, 0, true, true},
+                 {3, 17000, 34000, false, false}};
+    shared_book job = {0};
+    TRY(make_book(context, caller, &job.book, &job.options));
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        double expected[FIGURE_COUNT][ROWS] = {{0}};
+        job.options.paths = cases[i].paths;
+        job.options.training_paths = cases[i].training_paths;
+        job.options.sobol = cases[i].sobol;
+        job.options.greeks = cases[i].greeks;
+        memset(job.figures, 0, sizeof job.figures);
+        TRY(price(context, caller, job.book, &job.options, expected));
+        CHECK_OK(run_workers(caller, (int)cases[i].workers, price_with_others, &job));
+        for (int at = 0; at < cases[i].workers * FIGURE_COUNT * ROWS; at++) {
+            int row = at % ROWS, figure = at / ROWS % FIGURE_COUNT;
+            CHECK(job.figures[at / ROWS / FIGURE_COUNT][figure][row] == expected[figure][row]);
+        }
+    }
+    job.seed_step = 1;
+    CHECK_FAILS(run_workers(caller, 2, price_with_others, &job), RISQ_INVALID, "seed");
+    return RISQ_OK;
+}
+
 /* The put of Longstaff and Schwartz's first row, which they give as 3.844 if it is European. */
 static risq_status the_formula_has_the_published_price_and_an_inverse(risq_context *context,
                                                                       risq_context *caller)
@@ -270,6 +323,7 @@ int main(void)
     const test tests[] = {
         TEST(path_i_has_the_same_numbers_however_many_paths_there_are),
         TEST(every_backend_gives_the_figures_of_one_thread),
+        TEST(workers_give_the_bits_of_one_process),
         TEST(the_formula_has_the_published_price_and_an_inverse),
         TEST(scrambled_sobol_points_fill_every_cell),
         TEST(the_quick_normal_functions_match_the_c_library),
