@@ -87,6 +87,7 @@ class _Boosted(Trees):
         random_state: int | None = None,
         device: str = "auto",
         n_jobs: int | None = None,
+        n_gpus: int | None = None,
     ) -> None:
         keep_parameters(locals())
 
@@ -205,6 +206,11 @@ class _Boosted(Trees):
         or its file, to which this fit adds `n_estimators` rounds.
         """
         _trees.importance_kind(self.importance_type)
+        if self.n_gpus is not None:
+            given_by_name = dict(locals())
+            from risq.dask._fitting import fit_on_gpus
+
+            return fit_on_gpus(given_by_name.pop("self"), **given_by_name)  # type: ignore[no-any-return]
         given = evaluation_sets(eval_set, sample_weight_eval_set, base_margin_eval_set)
         schedule = Schedule(
             self.n_estimators, self.callbacks or (), self.early_stopping_rounds, verbose=verbose

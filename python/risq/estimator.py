@@ -37,9 +37,10 @@ from risq._progress import on_terminal
 from risq._table import Table
 from risq._transformer import Columns, Treatment
 from risq.bins import examples_of, source_of, table_of
+from risq.errors import InputError
 from risq.features import parse_features
 
-_NOT_OPTIONS = ("columns", "device", "n_jobs")
+_NOT_OPTIONS = ("columns", "device", "n_jobs", "n_gpus")
 
 
 def keep_parameters(arguments: Mapping[str, object]) -> None:
@@ -58,6 +59,7 @@ class Base(BaseEstimator):  # type: ignore[misc]
 
     device: str
     n_jobs: int | None
+    n_gpus: int | None = None
 
     @classmethod
     def _in_c(cls, verb: str) -> Any:
@@ -172,6 +174,8 @@ class Estimator(Base):
     def _options_in_c(self, examples: Examples) -> Handle:
         """For such fits: those of a search, or of recursive elimination."""
         self._require_no_python()
+        if self.n_gpus is not None:
+            raise InputError("a model in RFE cannot have n_gpus. Leave it out.")
         options = self._options_for(examples)  # an estimator that has no kind refuses here
         return write_options(self._kind, options)
 

@@ -154,6 +154,10 @@ class _RandomForest(_Forest):
         wants_score = callable(self.oob_score) or checked_flag(self.oob_score, "oob_score")
         if wants_score and not self.bootstrap:
             raise InputError("oob_score needs bootstrap=True: without it, no row is out of bag")
+        if self.n_gpus is not None:
+            from risq.dask._fitting import fit_on_gpus
+
+            return fit_on_gpus(self, X, y, sample_weight)
         return super()._fit(X, y, sample_weight)
 
     def _hold(self, model: Handle) -> None:
@@ -215,6 +219,7 @@ class RandomForestClassifier(Classifier, _RandomForest):
         monotonic_cst: Collection[int] | Mapping[str, int] | None = None,
         max_bin: int = 256,
         device: str = "auto",
+        n_gpus: int | None = None,
     ) -> None:
         keep_parameters(locals())
 
@@ -258,6 +263,7 @@ class RandomForestRegressor(Regressor, _RandomForest):
         monotonic_cst: Collection[int] | Mapping[str, int] | None = None,
         max_bin: int = 256,
         device: str = "auto",
+        n_gpus: int | None = None,
     ) -> None:
         keep_parameters(locals())
 

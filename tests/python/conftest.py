@@ -110,7 +110,14 @@ def cluster():
     }
     with dask.config.set(settings):
         # So that the imports, which take longer than the tests, happen once for all workers.
-        slow = ["risq.dask", "risq.boosting", "risq.cli.app", "dask.dataframe", "pytest"]
+        slow = [
+            "risq.dask._fitting",
+            "risq.boosting",
+            "risq.forest",
+            "risq.cli.app",
+            "dask.dataframe",
+            "pytest",
+        ]
         distributed.utils.get_mp_context().set_forkserver_preload(slow)
         with (
             distributed.LocalCluster(

@@ -80,19 +80,19 @@ def test_ranks_agree_on_types_that_only_some_partitions_have(workers):
     ],
 )
 def test_nccl_is_chosen_only_if_each_worker_has_its_own_card(cards, expected):
-    assert choose_transport("auto", cards, lambda: None) == expected
-    assert choose_transport("host", cards, lambda: None) == "host"
+    assert choose_transport("auto", cards, lambda: True) == expected
+    assert choose_transport("host", cards, lambda: True) == "host"
 
 
 def test_without_nccl_the_host_serves_with_a_warning_unless_nccl_was_demanded():
-    with pytest.warns(risq.InputWarning, match="through the host.*it is missing"):
-        assert choose_transport("auto", ["a", "b"], lambda: "it is missing") == "host"
-    with pytest.raises(risq.DeviceError, match="it is missing"):
-        choose_transport("nccl", ["a", "b"], lambda: "it is missing")
+    with pytest.warns(risq.InputWarning, match="through the host.*lacks NCCL"):
+        assert choose_transport("auto", ["a", "b"], lambda: False) == "host"
+    with pytest.raises(risq.DeviceError, match="lacks NCCL"):
+        choose_transport("nccl", ["a", "b"], lambda: False)
     with pytest.raises(risq.DeviceError, match="a card of its own"):
-        choose_transport("nccl", ["a", "a"], lambda: None)
+        choose_transport("nccl", ["a", "a"], lambda: True)
     with pytest.raises(risq.InputError, match="auto, host, nccl"):
-        choose_transport("mpi", ["a"], lambda: None)
+        choose_transport("mpi", ["a"], lambda: True)
 
 
 def test_each_local_worker_sees_its_own_card_first():

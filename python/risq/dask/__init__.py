@@ -7,7 +7,7 @@ if not all(map(importlib.util.find_spec, ("dask", "distributed"))):
         'working on several workers needs Dask: pip install "risq[dask]"', name="distributed"
     )
 
+from risq.dask._api import fit, predict, predict_proba, reasons, transform
 from risq.dask._cluster import local_cluster
-from risq.dask._fitting import fit
 
-__all__ = ["fit", "local_cluster"]
+__all__ = ["fit", "local_cluster", "predict", "predict_proba", "reasons", "transform"]

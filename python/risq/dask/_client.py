@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import dask
 import distributed
 
+from risq._profile import stage
 from risq.errors import InputError, WorkerError
 
 Client: TypeAlias = Any
@@ -96,6 +97,7 @@ def _error_of(future: Future) -> BaseException | None:
     return error
 
 
+@stage("waiting for workers")
 def wait_for(
     client: Client,
     futures: Sequence[Future],
@@ -108,7 +110,7 @@ def wait_for(
     """
     roll, deadline = _Roll(client, needed), None
     while True:
-        with contextlib.suppress(TimeoutError, distributed.CancelledError):
+        with client.as_current(), contextlib.suppress(TimeoutError, distributed.CancelledError):
             distributed.wait(futures, timeout=_POLL_SECONDS)
         if all(each.status == "finished" for each in futures):
             return

@@ -29,7 +29,8 @@ def card_lists(count: int, present: int, visible: str | None) -> list[str]:
     """CUDA_VISIBLE_DEVICES for each worker. Its own card is first, and NCCL can reach the rest."""
     if count > present:
         raise DeviceError(
-            f"{count} GPUs are asked for, and CUDA finds {present or 'none'} on this machine"
+            f"{count} {'GPU is' if count == 1 else 'GPUs are'} asked for, and CUDA finds "
+            f"{present or 'none'} on this machine"
         )
     names = visible.split(",")[:count] if visible else [str(number) for number in range(count)]
     return [",".join(names[first:] + names[:first]) for first in range(count)]
@@ -47,7 +48,9 @@ def _environments(n_workers: int | None, n_gpus: int | None) -> list[dict[str, s
     if n_gpus is None:
         return [{}] * _count(n_workers, "n_workers")
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    lists = card_lists(_count(n_gpus, "n_gpus"), len(visible_cards()), visible)
+    present = len(visible_cards())
+    count = max(present, 1) if n_gpus == -1 else _count(n_gpus, "n_gpus, unless it is -1 for all,")
+    lists = card_lists(count, present, visible)
     return [{"CUDA_VISIBLE_DEVICES": cards} for cards in lists]
 
 
@@ -125,3 +128,12 @@ def local_cluster(
         client = stack.enter_context(distributed.Client(cluster))
         _wait_for_start(cluster, processes)
         yield client
+
+
+def on_every_card(device: str, what: str = "n_gpus") -> str:
+    """The device of workers that each have their own card."""
+    if device not in ("auto", "cuda"):
+        raise InputError(
+            f"{what} chooses the cards, so the device cannot be {device}. Leave it out."
+        )
+    return "cuda"

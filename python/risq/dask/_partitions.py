@@ -6,7 +6,7 @@ import itertools
 import math
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import dask
@@ -55,7 +55,7 @@ def rows_of(part: Any, start: int, stop: int) -> Any:
     return getattr(part, "iloc", part)[start:stop]
 
 
-def _as_frame(part: Any) -> Frame:
+def as_frame(part: Any) -> Frame:
     """A table's categorical columns become text, as they do for a model."""
     is_table = has_names(part) and len(getattr(part, "shape", ())) == 2
     return Frame._wrap(Table(part).frame) if is_table else Frame(part)
@@ -93,7 +93,7 @@ def joined(parts: Sequence[Any], samples: Sequence[Any] = ()) -> Any:
     if in_pandas and all(first.dtypes.equals(part.dtypes) for part in parts):
         return sys.modules["pandas"].concat(parts, ignore_index=True)
     leading = [] if agree else samples  # an empty table would widen nothing
-    return concat(map(_as_frame, [*leading, *parts]))[len(leading) :]
+    return concat(map(as_frame, [*leading, *parts]))[len(leading) :]
 
 
 class Run(NamedTuple):
@@ -103,8 +103,13 @@ class Run(NamedTuple):
     stop: int
 
 
+def runs_of(sizes: Sequence[int]) -> list[Run]:
+    return list(itertools.starmap(Run, itertools.pairwise(itertools.accumulate(sizes, initial=0))))
+
+
 def deal(sizes: Sequence[int], count: int) -> list[Run]:
-    """At most `count` runs of about equal length. None is empty, unless there are no rows."""
+    """`count` runs of about equal length, or one a row if that is fewer. Only no rows give an
+    empty one."""
     ends = list(itertools.accumulate(sizes, initial=0))
     total, cuts = ends[-1], {0, ends[-1]}
     for rank in range(1, count):
@@ -176,12 +181,14 @@ class Partitions:
     def rows(self) -> int:
         return sum(self.sizes)
 
-    def map(self, function: Callable[..., Any], *arguments: object) -> list[Future]:
-        """Of `function(partition, *arguments)`."""
-        return [self.client.submit(function, each, *arguments, pure=False) for each in self.futures]
+    @property
+    def runs(self) -> list[Run]:
+        """Each partition's."""
+        return runs_of(self.sizes)
 
-    def gathered(self, run: Run, address: str | None = None) -> Future:
-        """The rows of a run as one table or array, on the worker at `address`."""
+    def gathered(self, run: Run, address: str | None = None, *, is_tied: bool = True) -> Future:
+        """The rows of a run as one table or array, on the worker at `address`. Unless it is tied
+        there, another worker takes over if that one is lost."""
         parts, first = [], 0
         for future, size in zip(self.futures, self.sizes, strict=True):
             start, stop = max(run.start - first, 0), min(run.stop - first, size)
@@ -191,5 +198,5 @@ class Partitions:
                 parts.append(future)
             first += size
         parts = parts or [self.client.submit(rows_of, self.futures[0], 0, 0, pure=False)]
-        tied = None if address is None else [address]
-        return self.client.submit(joined, parts, self.samples, workers=tied, pure=False)
+        place = {"workers": [address], "allow_other_workers": not is_tied} if address else {}
+        return self.client.submit(joined, parts, self.samples, **place, pure=False)

@@ -13,8 +13,8 @@ from risq._native import Handle, call_settings, ffi, progress, withholding
 from risq.dask import _nccl
 from risq.dask._client import lost_error
 from risq.dask._links import Links
-from risq.dask._partitions import Run
-from risq.errors import InputError, WorkerError
+from risq.dask._tasks import Warnings, Where, counting_from
+from risq.errors import WorkerError
 
 TOPIC = "risq"
 """Of the events that carry rank 0's progress to the client."""
@@ -29,11 +29,9 @@ class Plan:
     token: str
     addresses: list[str]
     worker_ids: list[str]
-    runs: list[Run]
+    first_rows: list[int]
     transport: str
-    device: str
-    n_jobs: int | None
-    memory_limit: int | None
+    where: Where
 
 
 @dataclasses.dataclass
@@ -49,7 +47,7 @@ class Traffic:
 
 class Outcome(NamedTuple):
     result: Any
-    warnings: list[tuple[str, type[Warning]]]
+    warnings: Warnings
     traffic: Traffic
 
 
@@ -57,9 +55,9 @@ class Rank:
     """What the function is given, besides its rows."""
 
     def __init__(self, plan: Plan, number: int, worker: Any, links: Links) -> None:
-        self.number, self.count, self.run = number, len(plan.runs), plan.runs[number]
-        self.device = plan.device
-        self.n_jobs: int = plan.n_jobs or worker.state.nthreads
+        self.number, self.count = number, len(plan.addresses)
+        self.first_row, self.device = plan.first_rows[number], plan.where.device
+        self.n_jobs: int = plan.where.n_jobs or worker.state.nthreads
         self.gather = links.gather
         self.traffic = Traffic(plan.transport)
         self._plan, self._worker, self._links = plan, worker, links
@@ -109,19 +107,12 @@ class Rank:
         workers.on_card = self._plan.transport == "nccl"
         self._links.meet("the start")
         self._report("starting", 0, 1)
-        settings = call_settings(memory_limit=self._plan.memory_limit, workers=workers)
+        settings = call_settings(memory_limit=self._plan.where.memory_limit, workers=workers)
         with self._transport() as add, settings, progress(self._report):
             try:
                 yield
             except WorkerError as error:
                 raise self._failure or error from None
-
-
-def _placed(error: InputError, plan: Plan, number: int) -> InputError:
-    """A rank counts rows from its own first."""
-    if not (start := plan.runs[number].start) or "row" not in str(error):
-        return error
-    return InputError(f"in the rows after the first {start:,}, counting from there: {error}")
 
 
 def run_rank(plan: Plan, number: int, function: Callable[..., Any], *shares: object) -> Outcome:
@@ -140,11 +131,9 @@ def run_rank(plan: Plan, number: int, function: Callable[..., Any], *shares: obj
     try:
         links.open()
         rank = Rank(plan, number, worker, links)
-        with withholding() as warned, rank.joining():
+        with withholding() as warned, counting_from(rank.first_row), rank.joining():
             result = function(rank, *shares)
         links.close()
-    except InputError as error:
-        raise _placed(error, plan, number) from None
     finally:
         links.abort()
     return Outcome(result, warned, rank.traffic)

@@ -14,8 +14,9 @@ from risq.dask import _nccl
 from risq.dask._cards import card_of
 from risq.dask._client import Client, lost_error, results_of, threads_by_worker, wait_for
 from risq.dask._links import accept_links
-from risq.dask._partitions import Partitions, deal
+from risq.dask._partitions import Partitions, Run, deal
 from risq.dask._ranks import TOPIC, Outcome, Plan, run_rank
+from risq.dask._tasks import Where, pass_on
 from risq.errors import DeviceError, InputError, WorkerError
 from risq.frame import Frame
 
@@ -36,12 +37,14 @@ def _survey(device: str, dask_worker: Any) -> Survey:
     return Survey(dask_worker.id, card_of(device))
 
 
-def _why_no_nccl(device: str) -> str | None:
-    try:
-        Frame({}, device=device)
-    except DeviceError as error:
-        return str(error)
-    return None if _nccl.library() else "NCCL 2.18 or later is missing: pip install risq[nccl]"
+def _can_use_card() -> bool:
+    with contextlib.suppress(DeviceError):
+        return Frame({}, device="cuda") is not None
+    return False
+
+
+def _has_nccl() -> bool:
+    return _nccl.library() is not None
 
 
 def _ask(
@@ -56,21 +59,27 @@ def _ask(
     return [answers[address] for address in addresses]
 
 
+def _are_own(cards: Sequence[str | None]) -> bool:
+    return None not in cards and len(set(cards)) == len(cards)
+
+
 def choose_transport(
-    wanted: object, cards: Sequence[str | None], obstacle: Callable[[], str | None]
+    wanted: object, cards: Sequence[str | None], have_nccl: Callable[[], bool]
 ) -> str:
-    """NCCL needs a different card for every rank. `obstacle` says what else prevents it."""
+    """NCCL refuses two ranks on one card."""
     if wanted not in _TRANSPORTS:
         raise InputError(f"risq.transport must be one of {', '.join(_TRANSPORTS)}, not {wanted!r}")
-    have_own = None not in cards and len(set(cards)) == len(cards)
-    if wanted == "host" or (wanted == "auto" and (not have_own or len(cards) == 1)):
+    if wanted == "host" or (wanted == "auto" and (not _are_own(cards) or len(cards) == 1)):
         return "host"
-    reason = obstacle() if have_own else "not every worker has a card of its own"
-    if reason and wanted == "nccl":
-        raise DeviceError(f'risq.transport is "nccl", but {reason}')
-    if reason:
-        warn(f"the workers sum through the host, which is slower, because {reason}")
-    return "host" if reason else "nccl"
+    if not _are_own(cards):
+        raise DeviceError('risq.transport is "nccl", but not every worker has a card of its own')
+    if have_nccl():
+        return "nccl"
+    missing = 'a worker lacks NCCL 2.18 or later: pip install "risq[nccl]"'
+    if wanted == "nccl":
+        raise DeviceError(f'risq.transport is "nccl", but {missing}')
+    warn(f"the workers sum through the host, which is slower, because {missing}")
+    return "host"
 
 
 def _hear(event: tuple[float, tuple[str, str, int, int]]) -> None:
@@ -105,9 +114,51 @@ def _turn_for(client: Client, transport: str) -> contextlib.AbstractContextManag
     return lock  # type: ignore[no-any-return]
 
 
+def _plan(client: Client, addresses: list[str], first_rows: list[int], where: Where) -> Plan:
+    """Ranks must agree on the device, so "auto" takes cards only if each has one to itself."""
+    ids, cards = zip(*_ask(client, addresses, _survey, where.device), strict=True)
+    wanted = dask.config.get("risq.transport", "auto")
+    if where.device == "auto" and (len(cards) > 1 or wanted == "nccl"):
+        has_cards = _are_own(cards) and all(_ask(client, addresses, _can_use_card))
+        where = where._replace(device="cuda" if has_cards else "cpu")
+    cards = cards if where.device != "cpu" else (None,) * len(cards)
+    transport = choose_transport(wanted, cards, lambda: all(_ask(client, addresses, _has_nccl)))
+    return Plan(uuid.uuid4().hex, addresses, list(ids), first_rows, transport, where)
+
+
+def _run(
+    client: Client, plan: Plan, function: Callable[..., Any], shares: Sequence[Sequence[Any]]
+) -> list[Outcome]:
+    """`shares` has each rank's arguments, of which the futures are released afterwards."""
+    tasks = [each for own in shares for each in own if isinstance(each, distributed.Future)]
+    try:
+        # A rank that had yet to get its rows would keep all the others waiting.
+        wait_for(client, tasks, plan.addresses)
+        with _turn_for(client, plan.transport), _following(client, plan.token) as relay:
+            ranks = [
+                client.submit(
+                    run_rank,
+                    *(plan, number, function, *shares[number]),
+                    key=f"risq-rank-{plan.token}-{number}",
+                    workers=[address],
+                    priority=1,
+                    retries=0,
+                )
+                for number, address in enumerate(plan.addresses)
+            ]
+            tasks += ranks
+            outcomes: list[Outcome] = results_of(client, ranks, plan.addresses, relay)
+    finally:
+        for task in tasks:  # which stops the ranks, and frees their rows whoever keeps the error
+            task.release()
+    pass_on(each.warnings for each in outcomes)
+    return outcomes
+
+
 def run_together(
     function: Callable[..., Any],
     inputs: Mapping[str, Partitions | None],
+    whole: Sequence[Partitions | None] = (),
     *,
     device: str,
     n_jobs: int | None,
@@ -115,52 +166,37 @@ def run_together(
 ) -> list[Outcome]:
     """Deals the rows to the workers, and has each call `function(rank, *its rows of each input)`.
 
-    The inputs are named for errors, and the first cannot be None. C calls within the function are
-    collective. It should run them on `rank.device`, with `rank.n_jobs` threads.
+    The inputs are named for errors, and the first cannot be None. Every rank also gets all the rows
+    of each of `whole`. C calls within the function are collective. It should run them on
+    `rank.device`, with `rank.n_jobs` threads.
     """
     (lead_name, lead), *_ = inputs.items()
     assert lead is not None
     for name, each in inputs.items():
         if each is not None and each.rows != lead.rows:
             raise InputError(f"{name} has {each.rows:,} rows, and {lead_name} has {lead.rows:,}")
-    client = lead.client
-    workers = list(threads_by_worker(client))
+    workers = list(threads_by_worker(lead.client))
     runs = deal(lead.sizes, len(workers))
-    addresses = workers[: len(runs)]
-    ids, cards = zip(*_ask(client, addresses, _survey, device), strict=True)
-    on_card = "cuda" if device == "auto" else device
-    transport = choose_transport(
-        dask.config.get("risq.transport", "auto"),
-        cards,
-        lambda: next(filter(None, _ask(client, addresses, _why_no_nccl, on_card)), None),
-    )
-    device = on_card if transport == "nccl" else device
-    token = uuid.uuid4().hex
-    plan = Plan(token, addresses, list(ids), runs, transport, device, n_jobs, memory_limit)
+    where = Where(device, n_jobs, memory_limit)
+    plan = _plan(lead.client, workers[: len(runs)], [run.start for run in runs], where)
     shares = [
         [each and each.gathered(run, address) for each in inputs.values()]
-        for run, address in zip(runs, addresses, strict=True)
+        + [each and each.gathered(Run(0, each.rows), address) for each in whole]
+        for run, address in zip(runs, plan.addresses, strict=True)
     ]
-    tasks: list[Any] = [share for own in shares for share in own if share is not None]
-    try:
-        wait_for(client, tasks, addresses)
-        with _turn_for(client, transport), _following(client, token) as relay:
-            ranks = [
-                client.submit(
-                    run_rank,
-                    *(plan, number, function, *shares[number]),
-                    key=f"risq-rank-{token}-{number}",
-                    workers=[address],
-                    priority=1,
-                    retries=0,
-                )
-                for number, address in enumerate(addresses)
-            ]
-            tasks += ranks
-            outcomes: list[Outcome] = results_of(client, ranks, addresses, relay)
-    finally:
-        for task in tasks:  # which stops the ranks, and frees their rows whoever keeps the error
-            task.release()
-    for message, category in dict.fromkeys(each for one in outcomes for each in one.warnings):
-        warn(message, category)
-    return outcomes
+    return _run(lead.client, plan, function, shares)
+
+
+def run_everywhere(
+    client: Client,
+    function: Callable[..., Any],
+    shared: object,
+    *,
+    device: str,
+    n_jobs: int | None,
+) -> list[Outcome]:
+    """The same with no rows: every worker calls `function(rank, shared)`."""
+    addresses = list(threads_by_worker(client))
+    plan = _plan(client, addresses, [0] * len(addresses), Where(device, n_jobs))
+    sent = client.scatter([shared], workers=addresses, broadcast=True, hash=False)
+    return _run(client, plan, function, [sent] * len(addresses))

@@ -1,0 +1,110 @@
+"""Tasks that each work alone. Dask computes them again if their worker is lost."""
+
+import contextlib
+import operator
+import re
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from risq._native import call_settings, last_usage, release_memory, warn, withholding
+from risq.dask._client import Client, Future, results_of, threads_by_worker, wait_for
+from risq.errors import InputError
+
+Warnings: TypeAlias = list[tuple[str, type[Warning]]]
+_Model = TypeVar("_Model")
+
+_NAMES_A_ROW = re.compile(r"\brow \d")
+
+
+class Where(NamedTuple):
+    """How one worker computes. `n_jobs` None leaves the threads to the cluster."""
+
+    device: str
+    n_jobs: int | None
+    memory_limit: int | None = None
+
+    @classmethod
+    def of(cls, model: object) -> "Where":
+        return cls(getattr(model, "device", "auto"), getattr(model, "n_jobs", None))
+
+
+def placed(model: _Model, device: str, n_jobs: int | None) -> _Model:
+    """A twin that runs there. Tasks share the model, and a copy would load its trees again."""
+    twin = object.__new__(type(model))
+    settings = {"device": device, "n_jobs": n_jobs, "n_gpus": None}
+    twin.__dict__ = vars(model) | {name: settings[name] for name in settings.keys() & vars(model)}
+    return twin
+
+
+@contextlib.contextmanager
+def counting_from(first_row: int) -> Iterator[None]:
+    """A worker's errors count rows from its own first."""
+    try:
+        yield
+    except InputError as error:
+        if not first_row or not _NAMES_A_ROW.search(str(error)):
+            raise
+        raise InputError(f"counting rows after the first {first_row:,}: {error}") from None
+
+
+def pass_on(warned: Iterable[Warnings]) -> None:
+    """Issues each of the workers' warnings once."""
+    for message, category in dict.fromkeys(each for own in warned for each in own):
+        warn(message, category)
+
+
+def _alone(
+    function: Callable[..., Any], where: Where, first_row: int, *arguments: object
+) -> tuple[Any, tuple[Warnings, str]]:
+    with withholding() as warned, counting_from(first_row):
+        with call_settings(memory_limit=where.memory_limit):
+            result = function(where, *arguments)
+        if (device := last_usage().device) != "cpu":
+            release_memory()  # the next task may be on another thread, with another pool
+    return result, (warned, device)
+
+
+class Tasks:
+    """Submits tasks, and keeps what they have to say apart from their results."""
+
+    def __init__(self, client: Client, where: Where) -> None:
+        self.client, self.where = client, where
+        self.workers = threads_by_worker(client)
+        self.device = "cpu"
+        """After `finish`: a card, if any task used one."""
+        self._notes: list[Future] = []
+
+    def threads_among(self, count: int) -> int:
+        """For each of that many tasks. A worker runs as many at once as it has threads."""
+        threads = self.workers.values()
+        return self.where.n_jobs or min(max(sum(threads) // max(count, 1), 1), *threads)
+
+    def submit(
+        self,
+        function: Callable[..., Any],
+        *arguments: object,
+        among: int,
+        first_row: int = 0,
+        address: str | None = None,
+    ) -> Future:
+        """Of `function(where, *arguments)`, which is one of `among` tasks of its kind."""
+        where = self.where._replace(n_jobs=self.threads_among(among))
+        place = {"workers": [address], "allow_other_workers": True} if address else {}
+        key = f"risq-{function.__name__.strip('_').replace('_', '-')}-{uuid.uuid4().hex}"
+        both = self.client.submit(_alone, function, where, first_row, *arguments, key=key, **place)
+        result, notes = self.items(both, 2)
+        self._notes.append(notes)
+        return result
+
+    def items(self, listed: Future, count: int) -> list[Future]:
+        """Each apart, so that only what another worker needs is sent to it."""
+        return list(self.client.map(operator.getitem, [listed] * count, range(count)))
+
+    def finish(self, results: Sequence[Future] = ()) -> None:
+        """Waits for all that was submitted, and passes on its warnings."""
+        notes, self._notes = self._notes, []
+        wait_for(self.client, [*notes, *results])
+        said = results_of(self.client, notes)
+        pass_on(warned for warned, _ in said)
+        self.device = max([self.device, *(device for _, device in said)])

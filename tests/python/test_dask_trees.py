@@ -1,0 +1,119 @@
+"""Trees from several workers are those of one process, byte for byte."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+
+pytest.importorskip("distributed")
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+
+import risq
+from dask_data import saved, scattered, table
+from risq.dask._cards import visible_cards
+
+X, Y = table()
+GRADES = pd.Series(np.where(np.arange(len(Y)) < 30, "rare", np.where(Y > 0, "good", "bad")))
+WEIGHTS = np.where(np.arange(len(Y)) % 900 < 600, np.arange(len(Y)) % 4, 0)
+CASES = {
+    "boosted": (risq.BoostedRegressor(n_estimators=4, subsample=0.8, max_depth=4), Y, None),
+    "classes": (risq.BoostedClassifier(n_estimators=2, max_depth=3), GRADES, WEIGHTS),
+    "forest": (risq.RandomForestClassifier(3, max_depth=4, class_weight="balanced"), GRADES, None),
+}
+
+
+@pytest.mark.parametrize("count", [1, 2, 4])
+@pytest.mark.parametrize("case", CASES)
+def test_a_model_has_the_bytes_of_one_process(workers, device, tmp_path, case, count):
+    model, y, weights = CASES[case]
+    alone = clone(model).set_params(device="cpu").fit(X, y, weights)
+    with workers(count) as client:
+        spread = clone(model).set_params(device=device)
+        risq.dask.fit(spread, scattered(client, X), scattered(client, y, [900]), weights)
+    assert saved(spread, tmp_path) == saved(alone, tmp_path)
+    assert spread.device_.startswith(device)
+    assert (spread.device, spread.n_jobs) == (device, None)
+
+
+def test_more_workers_than_partitions_or_rows(workers, tmp_path):
+    for rows in (3, 200):
+        model = risq.BoostedRegressor(n_estimators=2, max_depth=2)
+        expected = saved(clone(model).fit(X[:rows], Y[:rows]), tmp_path)
+        with workers() as client:
+            risq.dask.fit(model, scattered(client, X[:rows], []), Y[:rows])
+        assert saved(model, tmp_path) == expected
+
+
+@pytest.mark.filterwarnings("ignore:Dask annotations")
+def test_a_data_frame_trains_by_a_named_label_and_gets_its_predictions(workers, tmp_path):
+    model = risq.BoostedClassifier(n_estimators=2, max_depth=3)
+    alone = clone(model).fit(X, GRADES)
+    rows = dd.from_pandas(X.assign(grade=GRADES).set_axis(X.index * 2), npartitions=3)
+    with workers(2) as client:
+        risq.dask.fit(model, rows, "grade")
+        found = client.compute(rows.assign(guess=risq.dask.predict(model, rows)), sync=True)
+    assert saved(model, tmp_path) == saved(alone, tmp_path)
+    assert found["guess"].tolist() == alone.predict(X).tolist()
+
+
+def test_an_array_trains_with_early_stopping_and_goes_on_from_a_file(workers, tmp_path):
+    values, y = X[list("abcd")].to_numpy(np.float32), (Y > 0).to_numpy()
+    risq.BoostedClassifier(n_estimators=1).fit(values, y).save(first := tmp_path / "first.risq")
+    model = risq.BoostedClassifier(
+        n_estimators=50, max_depth=3, learning_rate=2, early_stopping_rounds=1
+    )
+    alone = clone(model).fit(
+        values[:1500], y[:1500], eval_set=[(values[1500:], y[1500:])], init_model=first
+    )
+    rows, labels = da.from_array(values, (700, 3)), da.from_array(y, 450)
+    with workers(2) as client:
+        judged = [(rows[1500:], labels[1500:])]
+        risq.dask.fit(model, rows[:1500], labels[:1500], eval_set=judged, init_model=first)
+        shares = risq.dask.predict_proba(model, rows)
+        assert shares.chunks == ((700, 700, 600), (2,))
+        assert np.array_equal(client.compute(shares, sync=True), alone.predict_proba(values))
+    assert saved(model, tmp_path) == saved(alone, tmp_path)
+    assert model.evals_result_ == alone.evals_result_
+    assert model.best_iteration_ < 40
+
+
+@pytest.mark.parametrize(
+    ("model", "y", "message"),
+    [
+        (risq.BoostedRegressor(), Y[:-1], "y has 1,999 rows, and X has 2,000"),
+        (risq.BoostedRegressor(), "cost", 'X has no column "cost"'),
+        (risq.BoostedRegressor(n_gpus=2), Y, "n_gpus starts a cluster"),
+        (risq.RandomForestRegressor(oob_score=True), Y, "oob_score does not work"),
+        (risq.KNeighborsRegressor(), Y, "workers"),
+        ("boosted", Y, "one of risq's estimators"),
+    ],
+)
+def test_what_cannot_be_spread_is_refused(workers, model, y, message):
+    with workers(2), pytest.raises(risq.InputError, match=message):
+        risq.dask.fit(model, X[list("ab")], y)
+
+
+def test_more_gpus_than_there_are_is_an_error():
+    count = len(visible_cards()) + 1
+    for model in (risq.BoostedRegressor(), risq.RandomForestRegressor()):
+        with pytest.raises(risq.DeviceError, match=f"{count} GPU.* asked for"):
+            model.set_params(n_gpus=count).fit(X, Y)
+        with pytest.raises(risq.InputError, match="the device cannot be cpu"):
+            model.set_params(device="cpu").fit(X, Y)
+
+
+def test_a_worker_for_each_card_sums_with_nccl(cuda, tmp_path):
+    from risq.dask._nccl import library
+
+    if library() is None:
+        pytest.skip("NCCL is not installed")
+    model, y, weights = CASES["classes"]
+    expected = saved(clone(model).set_params(device="cpu").fit(X, y, weights), tmp_path)
+    with dask.config.set({"risq.transport": "nccl"}):
+        spread = clone(model).set_params(n_gpus=-1).fit(X, y, weights)
+    assert saved(spread, tmp_path) == expected
+    assert (spread.n_gpus, spread.device, spread.device_) == (-1, "auto", "cuda:0")
+    assert risq.load(tmp_path / "saved.risq").n_gpus is None
