@@ -73,7 +73,7 @@ _LIVE_HELP = {
     "review": "The score from which the decision is review.",
     "decline": "The score from which the decision is decline.",
 }
-_TYPES = {"skip": int, "review": float, "decline": float}
+_TYPES = {"skip": int, "workers": int, "gpus": int, "review": float, "decline": float}
 
 Command: TypeAlias = Callable[..., None]
 
@@ -85,7 +85,7 @@ class LiveFlags(NamedTuple):
     thresholds: dict[str, float]
 
 
-def _with_flags(
+def with_flags(
     command: Command, group: str, helps: dict[str, str], gather: Callable[[dict[str, Any]], object]
 ) -> Command:
     """Shows Typer the flags of `helps` in place of the argument `group`, which `gather` makes."""
@@ -124,12 +124,12 @@ def _live_flags(given: dict[str, Any]) -> LiveFlags:
 
 def with_input_flags(command: Command) -> Command:
     """For a command with the argument `input_flags: InputOptions`."""
-    return _with_flags(command, "input_flags", _INPUT_HELP, _input_options)
+    return with_flags(command, "input_flags", _INPUT_HELP, _input_options)
 
 
 def with_live_flags(command: Command) -> Command:
     """For a command with the argument `live_flags: LiveFlags`."""
-    return _with_flags(command, "live_flags", _LIVE_HELP, _live_flags)
+    return with_flags(command, "live_flags", _LIVE_HELP, _live_flags)
 
 
 def one_history(given: list[str] | None) -> str | None:
