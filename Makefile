@@ -42,7 +42,7 @@ build:
 
 test test-gpu: EXTRA = test
 test test-gpu lint: TESTS = ON
-test: MODULES += pytest distributed networkx pandas polars selenium xgboost $(REPORT) $(SERVE)
+test: MODULES += pytest pynvml distributed networkx pandas polars selenium xgboost $(REPORT) $(SERVE)
 # Tests run side by side, and OpenMP threads that spin while they wait would starve each other.
 test test-gpu: export OMP_WAIT_POLICY = passive
 test-gpu: MODULES += pytest $(REPORT)

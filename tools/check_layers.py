@@ -11,7 +11,7 @@ LAYERS = [
     "core", "primitives", "column", "expr", "aggregate", "frame", "graph", "features",
     "simulate", "metrics", "bins", "ensemble", "trees", "boost", "forest", "prep", "linear",
     "neighbors", "cluster", "embed", "factors", "mining", "portfolio", "options",
-    "model", "selection", "search", "scorer", "review",
+    "model", "selection", "search", "scorer", "review", "doctor",
 ]  # fmt: skip
 
 

@@ -7,6 +7,7 @@
 #include "risq/calibration.h"
 #include "risq/cluster.h"
 #include "risq/context.h"
+#include "risq/doctor.h"
 #include "risq/embed.h"
 #include "risq/evaluation.h"
 #include "risq/factors.h"

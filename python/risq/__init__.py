@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from risq import callback, datasets, factors, graph, metrics, options, portfolio, report
+from risq._doctor import diagnose, transfer_rates
 from risq._native import VERSION as __version__
 from risq._native import Usage, last_usage, progress, release_memory
 from risq._profile import Profile, profile, stage
@@ -108,6 +109,7 @@ __all__ = [
     "callback",
     "concat",
     "datasets",
+    "diagnose",
     "factors",
     "feature_selection",
     "graph",
@@ -124,6 +126,7 @@ __all__ = [
     "release_memory",
     "report",
     "stage",
+    "transfer_rates",
 ]
 
 # These import scikit-learn or the file readers, which take longer than many jobs do.

@@ -36,6 +36,10 @@ static const advice table[] = {
      "Windows with one key share a sort, and input in order of time saves another. distinct and "
      "quantiles cost most.",
      "Use fewer rows or features", true},
+    {"grouping rows",
+     .on_host = "Features in pieces regroup the rows for each key. Raise "
+                "memory_limit, or use fewer keys.",
+     .for_memory = "Use fewer rows or keys"},
     {"binning", TRY_A_GPU ".", "Bin once for many fits with risq.Bins, or use fewer features.",
      "Lower max_bin, use fewer rows or features", true},
     {"boosting", TRY_A_GPU ", or lower n_estimators, max_depth or max_bin.",

@@ -35,6 +35,9 @@ static inline connection *connection_of(const executor *on)
     return (connection *)on->connection;
 }
 
+/* NULL if it cannot be loaded, and then dlerror says why. */
+void *open_cublas(void);
+
 risq_status allocate_on_stream(const executor *on, cudaStream_t stream, int64_t size,
                                void **memory);
 

@@ -3,11 +3,10 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "build_id.h"
 #include "core/cpu.h"
 #include "core/host_pool.h"
+#include "core/plugin.h"
 #include "core/process.h"
 
 /* What a job must cost on the CPU to repay starting CUDA, or, once it has started, the copies. */
@@ -47,28 +46,6 @@ void path_beside_library(const char *name, char path[PATH_SIZE])
     snprintf(path, PATH_SIZE, "%.*s%s", slash ? (int)(slash + 1 - file) : 0, file, name);
 }
 
-/* The plugin is never unloaded: the CUDA runtime inside it cannot be started twice. */
-static risq_status load_plugin(risq_context *context, const backend **loaded)
-{
-    char beside[PATH_SIZE];
-    path_beside_library("librisq_cuda.so", beside);
-    const char *path = context->plugin[0] ? context->plugin : beside;
-    if (access(path, F_OK) != 0)
-        return FAIL(context, RISQ_DEVICE_ERROR,
-                    "no GPU support: this risq was built without nvcc (there is no %s). Install it "
-                    "again with nvcc on the PATH, or use device \"cpu\".",
-                    path);
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    plugin_entry *entry = library ? (plugin_entry *)dlsym(library, "risq_plugin") : NULL;
-    if (!entry)
-        return FAIL(context, RISQ_DEVICE_ERROR, "cannot load the CUDA plugin: %s", dlerror());
-    *loaded = entry(BUILD_ID);
-    if (!*loaded)
-        return FAIL(context, RISQ_DEVICE_ERROR,
-                    "%s comes from another build of risq. Install both together.", path);
-    return RISQ_OK;
-}
-
 static void disconnect(void *self)
 {
     session *ended = self;
@@ -76,13 +53,25 @@ static void disconnect(void *self)
         ended->backend->disconnect(ended->on.connection);
 }
 
+static risq_status refuse_card(risq_context *context, const fault *found)
+{
+    return FAIL(context, RISQ_DEVICE_ERROR, "no usable GPU: %s. %s, or use device \"cpu\".",
+                found->cause, found->cure);
+}
+
 static risq_status connect_card(risq_context *context, int card)
 {
     session *opened;
     TRY(NEW_OBJECT(context, opened));
-    TRY(load_plugin(context, &opened->backend));
+    fault found = {0};
+    opened->backend = load_plugin(context, &found);
+    if (!opened->backend)
+        return refuse_card(context, &found);
     opened->on.message = context->message;
-    TRY(opened->backend->connect(&opened->on, card, &callbacks));
+    risq_status status = opened->backend->connect(&opened->on, card, &callbacks);
+    if (status == RISQ_DEVICE_ERROR && opened->backend->facts)
+        explain_refusal(opened->backend->facts, card, &found);
+    TRY(found.code ? refuse_card(context, &found) : status);
     claim_resource(RESOURCE_CUDA);
     opened->base.finalize = disconnect;
     retain(opened);

@@ -1,36 +1,28 @@
 /* The CUDA backend: connecting to a card, its memory pool, graphs, and the plugin's one export. */
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "build_id.h"
 #include "core/connection.cuh"
-
-static const char *cure_for(cudaError_t error)
-{
-    switch (error) {
-    case cudaErrorInsufficientDriver:
-    case cudaErrorStubLibrary:
-        return "no NVIDIA driver was found, or it is too old for the CUDA that risq was built with";
-    case cudaErrorNoDevice:
-        return "the driver sees no card (check CUDA_VISIBLE_DEVICES)";
-    case cudaErrorNoKernelImageForDevice:
-        return "risq was built for another card; install it again on this machine";
-    default:
-        return NULL;
-    }
-}
+#include "core/plugin.h"
 
 risq_status cuda_failure(const executor *on, cudaError_t error, const char *what)
 {
     (void)cudaGetLastError(); /* or the next op would be blamed for it */
-    if (cure_for(error))
-        snprintf(on->message, MESSAGE_SIZE, "no usable GPU: %s. Or use device \"cpu\".",
-                 cure_for(error));
-    else
-        snprintf(on->message, MESSAGE_SIZE, "CUDA failed in %.*s: %s", (int)strcspn(what, "("),
-                 what, cudaGetErrorString(error));
-    return error == cudaErrorMemoryAllocation ? RISQ_OUT_OF_MEMORY : RISQ_DEVICE_ERROR;
+    int length = (int)strcspn(what, "(");
+    if (error != cudaErrorMemoryAllocation) {
+        snprintf(on->message, MESSAGE_SIZE, "CUDA failed in %.*s: %s", length, what,
+                 cudaGetErrorString(error));
+        return RISQ_DEVICE_ERROR;
+    }
+    snprintf(on->message, MESSAGE_SIZE,
+             "out of memory: CUDA has no room for its own needs in %.*s. Free what others hold "
+             "(risq top lists them), leave it some with memory_limit (--memory-limit), or use "
+             "device \"cpu\".",
+             length, what);
+    return RISQ_OUT_OF_MEMORY;
 }
 
 /* Makes a card current for the length of a block. Memory is freed from any thread, in the middle
@@ -78,6 +70,33 @@ static void disconnect(void *opaque)
 static __global__ void probe_kernel(void)
 {
 }
+
+static card_code find_code(int card)
+{
+    cudaFuncAttributes attributes;
+    visit current(card);
+    switch (cudaFuncGetAttributes(&attributes, probe_kernel)) {
+    case cudaErrorNoKernelImageForDevice:
+    case cudaErrorInvalidDeviceFunction:
+        return CODE_IS_ABSENT;
+    case cudaErrorUnsupportedPtxVersion:
+        return CODE_IS_TOO_NEW;
+    default:
+        return CODE_RUNS;
+    }
+}
+
+void *open_cublas(void)
+{
+    char name[32];
+    snprintf(name, sizeof name, "libcublas.so.%d", CUDART_VERSION / 1000);
+    /* dlopen searches the folders of its caller, so this must not become a jump to it. */
+    void *volatile library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    return library;
+}
+
+static const int architectures[] = {__CUDA_ARCH_LIST__, 0};
+static const plugin_facts facts = {CUDART_VERSION, architectures, find_code, open_cublas};
 
 static risq_status set_up(executor *on, connection *card)
 {
@@ -334,7 +353,7 @@ static const backend cuda_backend = {
     .fill = fill,
     .wait = wait,
     .await_event = await_event,
-    .facts = NULL,
+    .facts = &facts,
     .measure_free = measure_free,
     .pin = pin,
     .unpin = unpin,

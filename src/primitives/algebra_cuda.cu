@@ -30,10 +30,8 @@ template <typename Function> static bool find(void *library, const char *name, F
 
 static risq_status load_cublas(const executor *on, cublas *blas)
 {
-    char name[32];
     int (*create)(void **);
-    snprintf(name, sizeof name, "libcublas.so.%d", CUDART_VERSION / 1000);
-    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    void *library = open_cublas();
     if (library && find(library, "cublasCreate_v2", &create) &&
         find(library, "cublasDestroy_v2", &blas->destroy) &&
         find(library, "cublasSetStream_v2", &blas->set_stream) &&

@@ -23,3 +23,17 @@ foreach(source ${programs})
 endforeach()
 
 target_compile_definitions(test_saved PRIVATE SAVED_FOLDER="${PROJECT_SOURCE_DIR}/tests/saved")
+
+# Stand-ins for NVIDIA's libraries, under their names, and for a plugin with flaws.
+foreach(name cuda nvidia-ml)
+  add_library(mock_${name} SHARED mocks/driver.c)
+  set_target_properties(mock_${name} PROPERTIES
+    OUTPUT_NAME ${name} SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY mocks)
+endforeach()
+add_library(mock_plugin MODULE mocks/plugin.c)
+target_include_directories(mock_plugin PRIVATE ${private_includes})
+target_compile_definitions(mock_plugin PRIVATE GUARDED_PLUGIN="$<TARGET_FILE:risq_guarded>")
+target_link_libraries(mock_plugin PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(test_doctor PRIVATE MOCK_PLUGIN="$<TARGET_FILE:mock_plugin>"
+  MOCK_DRIVER="$<TARGET_FILE:mock_cuda>" MOCK_NVML="$<TARGET_FILE:mock_nvidia-ml>")
+add_dependencies(test_doctor mock_cuda mock_nvidia-ml mock_plugin)

@@ -7,16 +7,20 @@ from typing import Annotated
 import typer
 
 import risq
+from risq._shortage import host_shortage
 from risq.cli.backtest import backtest
 from risq.cli.commands import features, score, train
 from risq.cli.demo import demo
+from risq.cli.doctor import doctor
 from risq.cli.export import export
 from risq.cli.flags import as_flag
 from risq.cli.mine import mine
 from risq.cli.price import price
+from risq.cli.profiling import with_profile_flag
 from risq.cli.report import report
 from risq.cli.serve import serve
 from risq.cli.terminal import say
+from risq.cli.top import top
 from risq.files.errors import InputFileError
 
 _BAD_INPUT = 2
@@ -28,8 +32,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, features, train, report, score, serve, export, backtest, mine, price):
-    app.command()(command)
+_COMMANDS = demo, features, train, report, score, serve, export, backtest, mine, price, doctor, top
+for command in _COMMANDS:
+    app.command()(with_profile_flag(command))
 
 
 def _show_version(is_asked: bool) -> None:
@@ -70,4 +75,4 @@ def _describe(error: Exception) -> str:
         return f"{error.filename or 'standard output'}: {error.strerror or error}."
     if isinstance(error, UnicodeEncodeError):
         return f"{error.object!r} is not UTF-8 text."
-    return "out of memory on the host. Use fewer rows or features."
+    return str(host_shortage(error))
