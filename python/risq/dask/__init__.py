@@ -9,5 +9,16 @@ if not all(map(importlib.util.find_spec, ("dask", "distributed"))):
 
 from risq.dask._api import fit, predict, predict_proba, reasons, transform
 from risq.dask._cluster import local_cluster
+from risq.dask._simulation import credit_loss, price, value_at_risk
 
-__all__ = ["fit", "local_cluster", "predict", "predict_proba", "reasons", "transform"]
+__all__ = [
+    "credit_loss",
+    "fit",
+    "local_cluster",
+    "predict",
+    "predict_proba",
+    "price",
+    "reasons",
+    "transform",
+    "value_at_risk",
+]

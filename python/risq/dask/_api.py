@@ -33,12 +33,15 @@ def fit(
     client: Client | None = None,
     **options: Any,
 ) -> _Model:
-    """Fits an estimator or a Scorer to all the rows, and returns it.
+    """Fits an estimator, a Scorer or a search to all the rows, and returns it.
 
     `options` are those of its own `fit`. `y`, `sample_weight` and `base_margin` may name columns of
     X. Every worker gets each evaluation set whole. Trees are the same as from one process.
+    A search's candidates are dealt to the workers, and each of those gets all the rows.
     """
     from risq.dask._fitting import adopt, fit_estimator  # scikit-learn is slow to import
+    from risq.dask._search import fit_search
+    from risq.model_selection import GridSearchCV, RandomizedSearchCV
 
     client = client_or_current(client)
     if getattr(model, "n_gpus", None) is not None:
@@ -49,6 +52,8 @@ def fit(
         _refuse(model, y=y, sample_weight=sample_weight)
         return fit_scorer(client, model, X, **options)  # type: ignore[return-value]
     options["sample_weight"] = sample_weight
+    if isinstance(model, GridSearchCV | RandomizedSearchCV):
+        return fit_search(client, model, X, y, options)
     return adopt(model, fit_estimator(client, model, X, y, options))
 
 

@@ -102,7 +102,7 @@ def _without(part: Any, names: list[str]) -> Any:
     return table[[name for name in table.columns if name not in names]]
 
 
-def _inputs(client: Client, given: Mapping[str, object]) -> dict[str, Partitions | None]:
+def inputs_of(client: Client, given: Mapping[str, object]) -> dict[str, Partitions | None]:
     """Text names a column of X, which is then no feature."""
     named = {what: name for what, name in given.items() if isinstance(name, str) and what != "X"}
     data = dict(given, X=Partitions.of(client, given["X"]))
@@ -122,11 +122,11 @@ def fit_estimator(
     """`options` are those of its own `fit`."""
     _require_spreadable(estimator, X)
     rest = {name: value for name, value in options.items() if value is not None}
-    inputs = _inputs(client, {"X": X, "y": y} | {name: rest.pop(name, None) for name in _BY_ROW})
+    inputs = inputs_of(client, {"X": X, "y": y} | {name: rest.pop(name, None) for name in _BY_ROW})
     whole = [
         each
         for parts in evaluation_sets(*(rest.pop(name, None) for name in _EVALUATION))
-        for each in _inputs(client, dict(zip(inputs, parts, strict=True))).values()
+        for each in inputs_of(client, dict(zip(inputs, parts, strict=True))).values()
     ]
     if "init_model" in rest:  # a file is the client's
         rest["init_model"] = _model.to_bytes(_files.model_of(rest["init_model"]))

@@ -124,7 +124,7 @@ def is_dask_table(data: object) -> bool:
     return is_from(data, "dask.dataframe", "DataFrame", "Series")
 
 
-def _is_listed(data: object) -> bool:
+def is_listed(data: object) -> bool:
     def is_partition(item: object) -> bool:
         return isinstance(item, distributed.Future) or bool(dask.is_dask_collection(item))
 
@@ -143,7 +143,7 @@ def _futures_of(client: Client, data: Any) -> list[Future]:
         data = data.to_delayed()
     elif isinstance(data, distributed.Future):
         data = [data]
-    if _is_listed(data):
+    if is_listed(data):
         return list(client.compute(list(data)))
     data, workers = _sliceable(data), threads_by_worker(client)
     return [

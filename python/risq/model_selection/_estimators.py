@@ -18,6 +18,10 @@ def _parts(estimator: Any) -> Iterator[Any]:
             yield part
 
 
+def own_parts(estimator: object) -> list[Any]:
+    return list(filter(_is_ours, _parts(estimator)))
+
+
 def is_all_ours(estimator: object) -> bool:
     """If so, it takes data on a GPU."""
     return all(map(_is_ours, _parts(estimator)))
@@ -35,7 +39,7 @@ def place(estimator: Any, device: str, n_jobs: int | None) -> None:
     """Gives risq's parts of it those of a search's settings that are not the defaults."""
     if device == "auto" and n_jobs is None:
         return
-    for part in filter(_is_ours, _parts(estimator)):
+    for part in own_parts(estimator):
         if device != "auto" and hasattr(part, "device"):
             part.device = device
         if n_jobs is not None and hasattr(part, "n_jobs"):
@@ -44,5 +48,5 @@ def place(estimator: Any, device: str, n_jobs: int | None) -> None:
 
 def device_of(estimator: object) -> str:
     """That of the last of risq's parts of it that has one."""
-    devices = [getattr(part, "device", None) for part in filter(_is_ours, _parts(estimator))]
+    devices = [getattr(part, "device", None) for part in own_parts(estimator)]
     return next((str(each) for each in reversed(devices) if each not in (None, "auto")), "auto")

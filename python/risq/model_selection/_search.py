@@ -4,7 +4,7 @@ methods that pass on to the best estimator."""
 import math
 import numbers
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -116,12 +116,17 @@ class _Search:
     def fit(self, X: object, y: object = None, **params: Any) -> Self:
         """`groups` is for the splitter, and the rest of `params` for the estimator's `fit`.
         `sample_weight` weighs the scores too."""
+        return self._fit_by(Validation, X, y, params)
+
+    def _fit_by(
+        self, validator: Callable[..., Validation], X: object, y: object, params: dict[str, Any]
+    ) -> Self:
         groups = params.pop("groups", None)
         request = self._request(params.get("sample_weight") is not None)
         if not (settings := self._settings()):
             raise InputError("there are no candidates to try")
         placing = self.device, self.n_jobs, self.pre_dispatch, self.verbose
-        validation = Validation(self.estimator, Data(X, y, params), self.cv, groups, *placing)
+        validation = validator(self.estimator, Data(X, y, params), self.cv, groups, *placing)
         with operation("auto", None) as usage:
             trials = validation.run(settings, request)
             usage.device = last_usage().device
@@ -152,7 +157,7 @@ class _Search:
             if hasattr(best, "feature_names_in_"):
                 self.feature_names_in_ = best.feature_names_in_
         self.scorer_ = request.scorers if is_several(self.scoring) else request.scorers[SOLE]
-        self.cv_results_, self.n_splits_ = results, len(validation.folds)
+        self.cv_results_, self.n_splits_ = results, len(trials[0])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()  # type: ignore[misc]

@@ -75,16 +75,25 @@ class Validation:
         place(made, self.device, self.n_jobs)
         return made
 
+    def count_folds(self) -> int:
+        return len(self.folds)
+
     def announce(self, candidates: int) -> None:
         if self.verbose:
+            folds = self.count_folds()
             print(
-                f"Fitting {len(self.folds)} folds for each of {candidates} candidates, "
-                f"totalling {len(self.folds) * candidates} fits"
+                f"Fitting {folds} folds for each of {candidates} candidates, "
+                f"totalling {folds * candidates} fits"
             )
 
     def run(self, settings: Sequence[Mapping[str, Any]], request: Request) -> list[list[Trial]]:
         """Each setting's trials, fold by fold."""
         self.announce(len(settings))
+        trials = self.try_out(settings, request)
+        _report_failures([trial for each in trials for trial in each])
+        return trials
+
+    def try_out(self, settings: Sequence[Mapping[str, Any]], request: Request) -> list[list[Trial]]:
         candidates = [self.candidate(setting) for setting in settings]
         with operation("auto", None) as usage:
             data = self.resident = _general.uploaded(self.data, candidates, len(self.folds))
@@ -96,7 +105,6 @@ class Validation:
                 left = [candidates[number] for number in rest]
                 found = _general.run(left, skipped, data, self.data, self.folds, request, self.pool)
                 trials.update(zip(rest, found, strict=True))
-        _report_failures([trial for each in trials.values() for trial in each])
         return [trials[number] for number in range(len(settings))]
 
     def refit(self, setting: Mapping[str, Any]) -> Any:
