@@ -23,9 +23,6 @@ typedef struct risq_features_options {
     /* The time column of a source, by the source's name. One that is not listed has `time` too. */
     const risq_named_text *source_times;
     int64_t source_time_count;
-    /* Bytes of the device's memory that a transform may use besides its input. 0, the default, is
-     * what is free on a card, and no limit on the host. */
-    int64_t memory_limit;
 } risq_features_options;
 
 /* Another table, which windows read with from=name. */
@@ -78,8 +75,10 @@ RISQ_API const risq_source_inputs *risq_features_sources(const risq_features *fe
  * A feature whose value is text gives a text column.
  * The events need not be sorted. The result is the same on every device and thread count.
  *
- * If the work would not fit in the device's memory, it is cut into pieces of a few features each.
- * If the result would not fit on the events' card either, it is on the host, with a warning.
+ * Work that would not fit in the device's memory, or under the context's memory_limit, is cut into
+ * pieces: of a few features each, or, for tables on the host, of keys and runs of time (passes.h).
+ * That fails only if the rows that one window reaches do not fit together. If the result would not
+ * fit on the events' card, it is on the host, with a warning.
  *
  * Method: one stable sort a key, window bounds by search, sums by differences of exact integer
  * prefix sums, extremes from a range table, distinct counts from +1/-1 marks, quantiles and ranks

@@ -28,6 +28,7 @@
 #include "risq/neighbors.h"
 #include "risq/options.h"
 #include "risq/panel.h"
+#include "risq/passes.h"
 #include "risq/portfolio.h"
 #include "risq/preprocessing.h"
 #include "risq/pricing.h"

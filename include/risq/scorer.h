@@ -145,7 +145,8 @@ RISQ_API risq_status risq_scorer_fit(risq_context *context, const risq_scorer *s
 /* One float64 for each of `events`, on the device that they are on. Windows also see `history`,
  * which may be NULL, as if its rows came first. An outcome that is null, or absent from the
  * events, takes its default if it has one. Warns if long windows start with no history, or if the
- * history overlaps the events. */
+ * history overlaps the events. Tables on the host that are too large for the device, or for the
+ * context's memory_limit, go in pieces, with the same result. */
 RISQ_API risq_status risq_scorer_predict(risq_context *context, const risq_scorer *scorer,
                                          const risq_frame *events, const risq_frame *history,
                                          risq_column **scores);
@@ -173,6 +174,21 @@ RISQ_API risq_status risq_scorer_reasons(risq_context *context, const risq_score
                                          const risq_frame *events, const risq_frame *history,
                                          const risq_source *sources, int64_t source_count,
                                          int64_t most, risq_frame **result);
+
+/* These three are for events in partitions, whose features the caller computes (passes.h).
+ *
+ * The first is borrowed, and NULL if there are none. The second gives a partition of a table, as
+ * passes.h numbers them, with the columns that the features read, as they read them: categories
+ * are text, and for a fitted scorer the events' outcomes have their defaults. The third gives what
+ * risq_scorer_reasons does, on the host, from a partition of the events as they came and its
+ * features, which may be NULL if there are none. */
+RISQ_API const risq_features *risq_scorer_features(const risq_scorer *scorer);
+RISQ_API risq_status risq_scorer_prepare(risq_context *context, const risq_scorer *scorer,
+                                         int64_t table, const risq_frame *partition,
+                                         risq_frame **prepared);
+RISQ_API risq_status risq_scorer_reasons_from(risq_context *context, const risq_scorer *scorer,
+                                              const risq_frame *events, const risq_frame *computed,
+                                              int64_t most, risq_frame **result);
 
 typedef enum risq_split_part {
     RISQ_PART_ALL,   /* every event, with its features as scoring computes them */

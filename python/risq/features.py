@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from risq._convert import Needs, as_frame
-from risq._live_settings import size_in_bytes
+from risq._limits import MemoryLimit, limit_in_bytes, limited
 from risq._native import (
     Handle,
     create,
@@ -45,7 +45,6 @@ def parse_features(
     time: str | None,
     dtype: DTypeLike,
     source_times: Mapping[str, str] = MappingProxyType({}),
-    memory_limit: int | str | None = None,
 ) -> Handle:
     options = with_defaults("features")
     options.type = _output_type(dtype)
@@ -56,8 +55,6 @@ def parse_features(
     ]
     options.source_times = _kept_times = ffi.new("risq_named_text[]", times)
     options.source_time_count = len(times)
-    if memory_limit is not None:
-        options.memory_limit = size_in_bytes("memory_limit", memory_limit)
     pairs = [
         (encode(name, "a feature's name"), encode(text, f'feature "{name}"'))
         for name, text in expressions.items()
@@ -96,7 +93,8 @@ class Features:
     `time` is the column that orders the events. The expressions are parsed here, so a mistake in
     one is reported before any data is read. `source_times` names the time column of each table
     that is read with from=, where that is not `time`. `memory_limit` is how many bytes of the
-    device a transform may use, or a size such as "4GiB": by default, what is free on a GPU.
+    device a transform may use, or a size such as "8GiB": by default, what is free on a GPU. Work
+    that needs more goes in pieces, with the same result (docs/large-data.md).
     """
 
     def __init__(
@@ -106,7 +104,7 @@ class Features:
         time: str | None = None,
         source_times: Mapping[str, str] | None = None,
         dtype: DTypeLike = "float64",
-        memory_limit: int | str | None = None,
+        memory_limit: MemoryLimit = None,
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
@@ -117,7 +115,8 @@ class Features:
         self._time = time
         self._source_times = dict(source_times)
         self._dtype = dtype
-        self._memory_limit = memory_limit
+        limit_in_bytes(memory_limit)
+        self.memory_limit = memory_limit
         self.device = device
         self.n_jobs = n_jobs
         with operation(device, n_jobs):
@@ -125,7 +124,7 @@ class Features:
 
     def _parse(self) -> None:
         self._handle = parse_features(
-            self._expressions, self._time, self._dtype, self._source_times, self._memory_limit
+            self._expressions, self._time, self._dtype, self._source_times
         )
 
     @property
@@ -156,7 +155,7 @@ class Features:
 
     def transform(self, events: object, *, sources: Mapping[str, object] | None = None) -> Frame:
         """A column for each feature, in the order of the events and on the device they are on."""
-        with operation(self.device, self.n_jobs) as usage:
+        with limited(self.memory_limit), operation(self.device, self.n_jobs) as usage:
             tables = self._tables(events, sources)
             result = Frame._wrap(
                 create("frame", lib.risq_features_transform_with, self._handle, *tables, main=True)
@@ -171,7 +170,7 @@ class Features:
         """
         if events is None and sources is not None:
             raise InputError("explain needs the events as well as their sources")
-        with operation(self.device, self.n_jobs):
+        with limited(self.memory_limit), operation(self.device, self.n_jobs):
             tables = (ffi.NULL, ffi.NULL, 0) if events is None else self._tables(events, sources)
             return saved_bytes(lib.risq_features_explain, self._handle, *tables).decode()
 
@@ -179,7 +178,8 @@ class Features:
         return {name: value for name, value in vars(self).items() if name != "_handle"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"_source_times": {}, "_memory_limit": None} | state)  # older pickles
+        older = {"_source_times": {}, "memory_limit": state.pop("_memory_limit", None)}
+        vars(self).update(older | state)
         self._parse()
 
     def __repr__(self) -> str:

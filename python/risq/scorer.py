@@ -6,11 +6,13 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias
 
 from risq._convert import Needs, as_frame
+from risq._limits import MemoryLimit, checkpoints, limit_in_bytes, limited
 from risq._live_settings import DECISION_NOTE, as_note, checked_thresholds, from_note
 from risq._native import (
     FilePath,
     Handle,
     call,
+    call_settings,
     create,
     decode,
     encode,
@@ -103,13 +105,14 @@ class Scorer:
     """Computes features, fits a model to them and scores events, with the data on one device.
 
     `model` is an estimator, of which only the parameters are used, or a dict that is like a job's
-    [model]. `search` is like its [search]. Unless `device` and `n_jobs` are given, they are the
-    model's or else the features'. A feature that could leak an outcome is refused here, before any
-    data is read. docs/python.md describes every argument.
+    [model]. `search` is like its [search]. Unless `device`, `n_jobs` and `memory_limit` are given,
+    they are the model's or else the features'; none of them is saved. A feature that could leak an
+    outcome is refused here, before any data is read. docs/python.md describes every argument.
     """
 
     report_: Report
     device_: str
+    memory_limit: MemoryLimit = None
 
     def __init__(
         self,
@@ -136,20 +139,21 @@ class Scorer:
         calibration_share: float | None = None,
         thresholds: Mapping[str, float] | None = None,
         notes: Mapping[str, str] | None = None,
+        memory_limit: MemoryLimit = None,
         device: str | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.device: str = device or _first_chosen("device", "auto", model, features)
         self.n_jobs = _first_chosen("n_jobs", None, model, features) if n_jobs is None else n_jobs
+        if memory_limit is None and isinstance(features, Features):
+            memory_limit = features.memory_limit
+        limit_in_bytes(memory_limit)
+        self.memory_limit = memory_limit
         if not isinstance(source_times, Mapping | None):
             raise InputError("source_times must be a dict from sources to columns")
         if isinstance(features, Features):
             if time and features.time and time != features.time:
                 raise InputError(f'time is "{time}" here but "{features.time}" in the features')
-            if features._memory_limit is not None:
-                raise InputError(
-                    "a Scorer cannot keep to the features' memory_limit. Leave it out."
-                )
             source_times = _merged_times(source_times or {}, features.source_times)
             time, features = time or features.time, features.expressions
         if not isinstance(features, Mapping | None):
@@ -192,7 +196,7 @@ class Scorer:
         return made
 
     def _fit(self, events: object, sources: Sources, function: Any, *results: Handle) -> None:
-        with operation(self.device, self.n_jobs) as usage:
+        with limited(self.memory_limit), operation(self.device, self.n_jobs) as usage:
             fresh = create("scorer", lib.risq_scorer_create, self._settings)
             frame = self._in_zone(as_frame(events, Needs(_inputs_of(fresh), self.keeps)))
             others = self._as_sources(sources)
@@ -202,10 +206,29 @@ class Scorer:
                 call(function, *arguments, main=True)
         self._handle, self.report_, self.device_ = fitted[0], _read_report(report), usage.device
 
-    def fit(self, events: object, *, sources: Sources = None) -> Self:
-        """Sets `report_`, and `device_` to where it ran."""
-        self._fit(events, sources, lib.risq_scorer_fit_with, ffi.NULL)
+    def fit(
+        self,
+        events: object,
+        *,
+        sources: Sources = None,
+        checkpoint: FilePath | None = None,
+        checkpoint_seconds: float | None = None,
+        resume: bool = False,
+    ) -> Self:
+        """Sets `report_`, and `device_` to where it ran.
+
+        Boosting writes its trees so far to the file `checkpoint`, by default every 60 seconds. With
+        `resume` it goes on from that file, if there is one, to the model of an unbroken fit. The
+        file is left for the caller to remove once the model is saved.
+        """
+        with call_settings(checkpoint=self._checkpoints(checkpoint, checkpoint_seconds, resume)):
+            self._fit(events, sources, lib.risq_scorer_fit_with, ffi.NULL)
         return self
+
+    def _checkpoints(self, path: FilePath | None, seconds: float | None, resume: bool) -> Handle:
+        if path is not None and self.kind != "boosted":
+            raise InputError(f'only boosting writes checkpoints, and the model is "{self.kind}".')
+        return checkpoints(path, seconds, resume)
 
     def fit_predict(self, events: object, *, sources: Sources = None) -> Any:
         """As fit and then predict, usually without computing the features twice."""
@@ -254,7 +277,7 @@ class Scorer:
 
     def predict(self, events: object, *, history: object = None, sources: Sources = None) -> Any:
         """A score for each event. Windows also see `history`, as if its rows came first."""
-        with operation(self.device, self.n_jobs):
+        with limited(self.memory_limit), operation(self.device, self.n_jobs):
             arguments = self._scoring(events, history, sources)
             scores = create("column", lib.risq_scorer_predict_with, *arguments, main=True)
             return array_like(events, Column._wrap(scores))
@@ -267,7 +290,7 @@ class Scorer:
         The columns are score, reason_1, contribution_1, reason_2 ... They are null where fewer
         features raise the score.
         """
-        with operation(self.device, self.n_jobs):
+        with limited(self.memory_limit), operation(self.device, self.n_jobs):
             arguments = (*self._scoring(events, history, sources), whole_number(most, "most"))
             return Frame._wrap(create("frame", lib.risq_scorer_reasons, *arguments, main=True))
 
@@ -282,7 +305,7 @@ class Scorer:
         """The features, labels and scores of all events, or of those in one part of the split."""
         if not isinstance(part, str) or part not in _PARTS:
             raise InputError(f'part must be "all", "train" or "test", not {part!r:.80}')
-        with operation(self.device, self.n_jobs):
+        with limited(self.memory_limit), operation(self.device, self.n_jobs):
             fresh = create("scorer", lib.risq_scorer_create, self._settings)
             read = self.inputs | _inputs_of(fresh)
             needs = Needs(self._needs()[0], read.__contains__)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core/container.h"
+#include "features/passes/budget.h"
 #include "features/pieces.h"
 #include "features/records.h"
 
@@ -11,6 +12,8 @@ enum { SAMPLE_ROWS = 1000000, LONGEST_SPELLING = 60, MOST_LISTED = 12 };
 typedef struct explainer {
     const risq_features *features;
     const piece_plan *plan;
+    const pass_plan *passes; /* NULL unless it is cut by rows */
+    int64_t *piece_rows;     /* by pass */
     int64_t rows;
     bool has_device; /* if so, the plan is for `device` */
     risq_device device;
@@ -40,17 +43,20 @@ static void put_count(explainer *e, int64_t count, const char *one, const char *
     put(e, " %s", count == 1 ? one : many);
 }
 
-static void put_node(explainer *e, int32_t number)
+static void put_spelling(explainer *e, const node *each)
 {
-    const node *each = &e->features->graph->nodes[number];
-    if (each->operation == DO_SECONDS)
-        each = &e->features->graph->nodes[each->operands[0]];
     int size = MIN(each->spelling_size, LONGEST_SPELLING);
     while (size < each->spelling_size && (each->spelling[size] & 0xC0) == 0x80)
         size++; /* to the end of a letter */
     for (int i = 0; i < size; i++)
         put(e, "%c", (unsigned char)each->spelling[i] < ' ' ? ' ' : each->spelling[i]);
     put(e, "%s", size < each->spelling_size ? "..." : "");
+}
+
+static void put_node(explainer *e, int32_t number)
+{
+    const node *nodes = e->features->graph->nodes, *each = &nodes[number];
+    put_spelling(e, each->operation == DO_SECONDS ? &nodes[each->operands[0]] : each);
 }
 
 static void put_table(explainer *e, int32_t table, int32_t keys)
@@ -162,6 +168,26 @@ static void put_bytes(explainer *e, const char *before, int64_t bytes, const cha
         put(e, "%s%s%s", before, format_bytes(bytes, text), after);
 }
 
+static void put_row_cut(explainer *e, int32_t number)
+{
+    const pass *step = &e->passes->passes[number];
+    const graph *keys = step->route_count ? step->routes->keys : NULL;
+    put(e, "\n  ");
+    put_table(e, step->tables[EVENTS_TABLE], NO_OPERAND);
+    put(e, keys ? " in groups by " : step->outputs->has_windows ? " in runs of time" : " in runs");
+    for (int32_t i = keys ? keys->expression_count : 0; i--;) {
+        put_spelling(e, &keys->nodes[keys->expressions[i].root]);
+        put(e, "%s", i ? ", " : "");
+    }
+    put(e, ", of up to ");
+    put_count(e, e->piece_rows[number], "row, for ", "rows, for ");
+    put_count(e, step->feature_count, "feature", "features");
+    if (step->outputs->count > step->feature_count) {
+        put(e, " and ");
+        put_count(e, step->outputs->count - step->feature_count, "kept window", "kept windows");
+    }
+}
+
 static void put_memory(explainer *e)
 {
     const piece_plan *plan = e->plan;
@@ -178,6 +204,12 @@ static void put_memory(explainer *e)
         put(e, "\nruns on cpu in ");
     else
         put(e, "\nruns on cuda:%d in ", e->device);
+    if (e->passes) {
+        put_bytes(e, "pieces of at most ", plan->room, ":");
+        for (int32_t i = 0; i < e->passes->count; i++)
+            put_row_cut(e, i);
+        return;
+    }
     put_count(e, plan->count, "piece", "pieces");
     if (plan->count > 1)
         put_bytes(e, " of at most ", plan->peak, "");
@@ -214,6 +246,22 @@ static risq_status plan_sample(risq_context *context, const risq_features *featu
     return RISQ_OK;
 }
 
+static risq_status plan_for_tables(risq_context *context, const risq_frame *const *tables,
+                                   piece_plan *plan, explainer *e)
+{
+    e->has_device = true;
+    e->device = context->device;
+    e->rows = tables[EVENTS_TABLE]->rows;
+    TRY(plan_pieces(context, e->features, tables, tables[EVENTS_TABLE]->device, true, plan));
+    if (!needs_sweep(e->features, tables, plan))
+        return RISQ_OK;
+    TRY(plan_passes(context, e->features, &e->passes));
+    TRY(HOST_SCRATCH(context, e->piece_rows, e->passes->count));
+    for (int32_t i = 0; i < e->passes->count; i++)
+        TRY(estimate_piece_rows(context, &e->passes->passes[i], plan->room, &e->piece_rows[i]));
+    return RISQ_OK;
+}
+
 static risq_status explain(risq_context *context, const risq_features *features,
                            const risq_frame *events, const risq_source *sources,
                            int64_t source_count, risq_bytes **text)
@@ -222,18 +270,14 @@ static risq_status explain(risq_context *context, const risq_features *features,
     if (!events && source_count != 0)
         return FAIL(context, RISQ_INVALID, "explain needs the events as well as their sources");
     piece_plan plan;
+    explainer e = {.features = features, .plan = &plan, .rows = SAMPLE_ROWS};
     if (events) {
         const risq_frame **tables;
         TRY(start_transform(context, features, events, sources, source_count, &tables));
-        TRY(plan_pieces(context, features, tables, events->device, true, &plan));
+        TRY(plan_for_tables(context, tables, &plan, &e));
     } else {
         TRY(plan_sample(context, features, &plan));
     }
-    explainer e = {.features = features,
-                   .plan = &plan,
-                   .rows = events ? events->rows : SAMPLE_ROWS,
-                   .has_device = events != NULL,
-                   .device = context->device};
     risq_bytes *bytes;
     TRY(HOST_SCRATCH(context, e.last_sources, features->graph->extents->count));
     put_plan(&e);

@@ -46,14 +46,11 @@ risq_status features_create(risq_context *context, const char *noun,
     if (count < 1 || count > RISQ_MOST_FEATURES)
         return FAIL(context, RISQ_INVALID, "there must be from 1 to %d features, not %lld",
                     RISQ_MOST_FEATURES, (long long)count);
-    if (chosen.memory_limit < 0)
-        return FAIL(context, RISQ_INVALID, "memory_limit must not be negative");
     REQUIRE(context, expressions);
     risq_features *made;
     dictionary *seen;
     TRY(NEW_OBJECT(context, made));
     made->type = chosen.type;
-    made->memory_limit = chosen.memory_limit;
     made->may_be_text = noun != NULL;
     TRY(owned_text(context, made, chosen.time, &made->time));
     TRY(OWNED_ARRAY(context, made, made->names, count));

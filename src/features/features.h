@@ -19,7 +19,6 @@ struct risq_features {
     int64_t input_count;
     risq_source_inputs *sources; /* table i + 1 of the graph is source i */
     int64_t source_count;
-    int64_t memory_limit;
 };
 
 /* The name of a table's time column. */
@@ -46,6 +45,10 @@ risq_status features_compute_with(risq_context *context, const risq_features *fe
 /* The windows alone, as compute_windows supplies them to a binding of the features' graph. */
 risq_status features_run_windows(risq_context *context, const risq_features *features,
                                  binding *bound);
+
+/* Refuses a table that lacks its time column. */
+risq_status find_time(risq_context *context, const risq_features *features, const risq_frame *rows,
+                      int32_t table, const risq_column **time);
 
 /* For choose_device. */
 double features_cpu_seconds(const risq_features *features, int64_t rows);

@@ -5,7 +5,7 @@
 
 /* Bytes for each row of what the engine allocates. */
 enum {
-    COLUMN_BYTES = 9,   /* a value, and whether it is null */
+    ORDER_BYTES = 4,    /* of a table that is not sorted by time */
     SORTING_BYTES = 34, /* two sides of codes and rows, and the runs */
     PLACE_BYTES = 20,
     MERGED_BYTES = 16, /* besides, in a placing with positions of its own */
@@ -107,5 +107,7 @@ footprint measure_schedule(const schedule *order, const table_size *tables, int6
     }
     for (task_run same; cut_run(&tasks, TASK_SORT, &same);)
         need.work = MAX(need.work, sort_bytes(parsed, same, tables));
+    for (int32_t table = 0; table <= parsed->sources->count && order->tasks.count > 0; table++)
+        need.work += tables[table].rows * ORDER_BYTES;
     return need;
 }

@@ -5,6 +5,8 @@
 
 #include "features/schedule.h"
 
+enum { COLUMN_BYTES = 9 }; /* a row's value, and whether it is null */
+
 typedef struct table_size {
     int64_t rows;
     bool is_elsewhere; /* than the device that computes */

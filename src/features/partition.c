@@ -11,6 +11,18 @@ static risq_status allocate_places(risq_context *context, int64_t count, placing
     return SCRATCH(context, layout->places, count);
 }
 
+risq_status evaluate_keys(risq_context *context, binding *bound, int32_t list, keyed_table *table)
+{
+    const node *nodes = bound->graph->nodes;
+    for (; list != NO_OPERAND; list = nodes[list].operands[0]) {
+        TRY(GROW_ARRAY(context, scope_owner(context), table->keys, table->key_count));
+        sort_key *key = &table->keys[table->key_count++];
+        *key = (sort_key){0};
+        TRY(evaluate_node(context, bound, nodes[list].operands[1], &key->column));
+    }
+    return RISQ_OK;
+}
+
 risq_status find_runs(risq_context *context, int32_t *starts, int64_t count, key_runs *runs,
                       int64_t *run_count)
 {
@@ -25,7 +37,10 @@ risq_status find_runs(risq_context *context, int32_t *starts, int64_t count, key
 risq_status partition_create(risq_context *context, const keyed_table *table, partition *sorted)
 {
     int64_t count = table->line->time->rows;
-    *sorted = (partition){.places = count, .positions = count, .tick = table->line->tick};
+    *sorted = (partition){.places = count,
+                          .positions = count,
+                          .tick = table->line->tick,
+                          .row_numbers = table->line->row_numbers};
     placing *layout = &sorted->layout;
     grouping groups;
     key_runs runs;
@@ -87,7 +102,9 @@ static risq_status allocate_merged(risq_context *context, partition *sorted)
 risq_status partition_merge(risq_context *context, const keyed_table *read,
                             const keyed_table *asking, partition *sorted)
 {
-    *sorted = (partition){.places = asking->line->time->rows, .positions = read->line->time->rows};
+    *sorted = (partition){.places = asking->line->time->rows,
+                          .positions = read->line->time->rows,
+                          .row_numbers = read->line->row_numbers};
     int64_t count = sorted->places + sorted->positions;
     if (count > MOST_ROWS)
         return FAIL(context, RISQ_INVALID,

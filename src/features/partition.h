@@ -3,7 +3,7 @@
 #ifndef FEATURES_PARTITION_H
 #define FEATURES_PARTITION_H
 
-#include "expr/graph.h"
+#include "expr/binding.h"
 #include "features/bounds.h"
 #include "features/timeline.h"
 
@@ -12,6 +12,7 @@ typedef struct partition {
     int64_t positions;
     duration tick;
     placing layout;
+    const int64_t *row_numbers; /* those of the timeline that is read */
 } partition;
 
 typedef struct window_source {
@@ -29,6 +30,9 @@ typedef struct keyed_table {
     sort_key *keys;
     int64_t key_count;
 } keyed_table;
+
+/* Fills in its keys from a list of DO_KEYS, which may be NO_OPERAND. */
+risq_status evaluate_keys(risq_context *context, binding *bound, int32_t list, keyed_table *table);
 
 /* From a grouping's `starts`, which it uses up. `run_count` may be NULL. */
 risq_status find_runs(risq_context *context, int32_t *starts, int64_t count, key_runs *runs,

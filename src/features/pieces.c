@@ -5,15 +5,14 @@
 
 #include "primitives/primitives.h"
 
-/* Less than this is not worth asking a card about. */
-static const int64_t SURELY_FREE = INT64_C(64) << 20;
+/* Each piece sorts and uploads again, which from this many on costs more than dealing the rows. */
+enum { TOO_MANY_PIECES = 4 };
 
 typedef struct cutter {
     risq_context *context;
     const risq_features *features;
     table_size *tables;
     int32_t *order; /* the features, with those that share work together */
-    int64_t budget;
     piece_plan *plan;
 } cutter;
 
@@ -63,12 +62,12 @@ static risq_status shorten_to_fit(const cutter *c, expression_list *piece, int64
     int32_t too_many = piece->count + 1;
     piece->count = 1;
     TRY(measure_piece(c, *piece, bytes));
-    while (piece->count + 1 < too_many && *bytes <= c->budget) {
+    while (piece->count + 1 < too_many && *bytes <= c->plan->room) {
         expression_list longer = {piece->numbers,
                                   MIN(2 * piece->count, (piece->count + too_many) / 2)};
         int64_t needed;
         TRY(measure_piece(c, longer, &needed));
-        if (needed > c->budget) {
+        if (needed > c->plan->room) {
             too_many = longer.count;
         } else {
             *piece = longer;
@@ -78,8 +77,8 @@ static risq_status shorten_to_fit(const cutter *c, expression_list *piece, int64
     return RISQ_OK;
 }
 
-/* It gives up, with the rest as one piece, if the output alone is over the budget or one feature is
- * over memory_limit: cutting cannot help. */
+/* It gives up, with the rest as one piece, if the output alone is over the room: cutting cannot
+ * help. */
 static risq_status cut_pieces(cutter *c)
 {
     piece_plan *plan = c->plan;
@@ -92,54 +91,80 @@ static risq_status cut_pieces(cutter *c)
         *piece = (expression_list){c->order + first, total - first};
         TRY(shorten_to_fit(c, piece, &bytes));
         plan->peak = MAX(plan->peak, bytes);
-        int64_t limit = c->features->memory_limit;
-        if ((limit && bytes > limit) ||
-            (plan->home == c->context->device && plan->need.output > c->budget))
+        if (plan->home == c->context->device && plan->need.output > plan->room)
             piece->count = total - first;
     }
     return RISQ_OK;
 }
 
-static risq_status find_budget(cutter *c)
+/* As one piece. */
+static risq_status start_plan(cutter *c, const risq_frame *const *tables, risq_device home)
 {
     risq_context *context = c->context;
-    c->budget = INT64_MAX;
-    if (context->backend->measure_free && c->plan->peak > SURELY_FREE)
-        TRY(context->backend->measure_free(&context->on, &c->budget));
-    if (c->features->memory_limit)
-        c->budget = MIN(c->budget, c->features->memory_limit);
+    const risq_features *features = c->features;
+    piece_plan *plan = c->plan;
+    *plan = (piece_plan){.count = 1, .home = home};
+    TRY(HOST_SCRATCH(context, c->tables, features->source_count + 1));
+    for (int64_t i = 0; i <= features->source_count; i++)
+        c->tables[i] = (table_size){tables[i]->rows, tables[i]->device != context->device};
+    TRY(HOST_SCRATCH(context, plan->pieces, features->count));
+    plan->pieces[0].count = features->graph->expression_count;
+    TRY(schedule_windows(context, features->graph, plan->pieces[0], &plan->whole));
+    plan->need = measure_schedule(&plan->whole, c->tables, features->count, features->type);
+    plan->room = plan->peak = footprint_total(plan->need);
     return RISQ_OK;
 }
 
+static risq_status cut_to_room(cutter *c)
+{
+    if (c->plan->peak <= c->plan->room)
+        return RISQ_OK;
+    TRY(order_features(c));
+    return cut_pieces(c);
+}
+
+risq_status plan_pieces_in(risq_context *context, const risq_features *features,
+                           const risq_frame *const *tables, risq_device home, int64_t room,
+                           piece_plan *plan)
+{
+    cutter c = {.context = context, .features = features, .plan = plan};
+    TRY(start_plan(&c, tables, home));
+    plan->room = room;
+    return cut_to_room(&c);
+}
+
+/* The figures are upper bounds, so a plan that seems too large may still be tried. */
 risq_status plan_pieces(risq_context *context, const risq_features *features,
                         const risq_frame *const *tables, risq_device home, bool may_leave,
                         piece_plan *plan)
 {
     cutter c = {.context = context, .features = features, .plan = plan};
-    *plan = (piece_plan){.count = 1, .home = home};
-    TRY(HOST_SCRATCH(context, c.tables, features->source_count + 1));
-    for (int64_t i = 0; i <= features->source_count; i++)
-        c.tables[i] = (table_size){tables[i]->rows, tables[i]->device != context->device};
-    TRY(HOST_SCRATCH(context, plan->pieces, features->count));
-    plan->pieces[0].count = features->graph->expression_count;
-    TRY(schedule_windows(context, features->graph, plan->pieces[0], &plan->whole));
-    plan->need = measure_schedule(&plan->whole, c.tables, features->count, features->type);
-    plan->peak = footprint_total(plan->need);
-    TRY(find_budget(&c));
-    if (plan->peak <= c.budget)
+    bool fits;
+    TRY(start_plan(&c, tables, home));
+    TRY(has_room(context, plan->peak, &fits));
+    if (!fits)
+        TRY(memory_room(context, &plan->room));
+    TRY(cut_to_room(&c));
+    if (plan->peak <= plan->room || !may_leave || home != context->device || home == RISQ_HOST)
         return RISQ_OK;
-    TRY(order_features(&c));
-    TRY(cut_pieces(&c));
-    if (plan->peak > c.budget && may_leave && home == context->device && home != RISQ_HOST) {
-        plan->home = RISQ_HOST;
-        TRY(cut_pieces(&c));
-    }
-    /* The figures are upper bounds, so a card that seems too small is still tried. */
-    char needed[BYTES_TEXT_SIZE];
-    if (features->memory_limit && plan->peak > features->memory_limit)
-        return FAIL(context, RISQ_INVALID,
-                    "even in pieces, the features may need %s, which is over memory_limit. Raise "
-                    "it, or use fewer rows.",
-                    format_bytes(plan->peak, needed));
-    return RISQ_OK;
+    plan->home = RISQ_HOST;
+    return cut_pieces(&c);
+}
+
+/* A window over all of the past may have a key whose rows cannot be cut. */
+bool works_well(const piece_plan *plan)
+{
+    bool may_be_uncuttable = false;
+    for (int64_t i = 0; i < plan->whole.tasks.count; i++)
+        may_be_uncuttable |= is_endless(plan->whole.graph, &plan->whole.tasks.first[i]);
+    return plan->peak <= plan->room && (plan->count < TOO_MANY_PIECES || may_be_uncuttable);
+}
+
+bool needs_sweep(const risq_features *features, const risq_frame *const *tables,
+                 const piece_plan *plan)
+{
+    for (int64_t i = 0; i <= features->source_count; i++)
+        if (tables[i]->device != RISQ_HOST || tables[i]->sparse)
+            return false;
+    return !works_well(plan);
 }

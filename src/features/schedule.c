@@ -170,3 +170,17 @@ unsigned functions_of(task_run tasks)
         functions |= 1U << tasks.first[i].shape.function;
     return functions;
 }
+
+int64_t rows_read(const graph *parsed, const task *each)
+{
+    if (each->shape.function == WINDOW_SINCE_LAST)
+        return 1;
+    if (each->shape.function == WINDOW_LAG)
+        return each->shape.steps;
+    return graph_extent(parsed, each->shape.extent).rows;
+}
+
+bool is_endless(const graph *parsed, const task *each)
+{
+    return !rows_read(parsed, each) && !graph_extent(parsed, each->shape.extent).length;
+}

@@ -62,6 +62,12 @@ bool cut_batch(task_run *rest, task_run *batch);
 /* Bit f for each window_function f among them. */
 unsigned functions_of(task_run tasks);
 
+/* The most rows that a window reads, or 0 if only its length limits it, or nothing does. */
+int64_t rows_read(const graph *parsed, const task *each);
+
+/* Whether it reads all of a key's past. */
+bool is_endless(const graph *parsed, const task *each);
+
 /* Whether the rows that ask are not, under the same keys, the rows that are read. */
 static inline bool is_merged(const task *each)
 {

@@ -16,9 +16,11 @@ static risq_status allocate_sum_table(risq_context *context, const window_source
         TRY(SCRATCH(context, table->missing, count + 1));
     if (!(functions & NEED_SUMS))
         return RISQ_OK;
-    if (found[VALUES_WORST_CLASS] == VALUE_TOO_LARGE)
-        return FAIL(context, RISQ_INVALID, TOO_LARGE_TO_SUM,
-                    first_faulty_row(found[VALUES_FIRST_TOO_LARGE]) + 1);
+    if (found[VALUES_WORST_CLASS] == VALUE_TOO_LARGE) {
+        const int64_t *numbers = source->sorted->row_numbers;
+        long long row = first_faulty_row(found[VALUES_FIRST_TOO_LARGE]);
+        return FAIL(context, RISQ_INVALID, TOO_LARGE_TO_SUM, (numbers ? numbers[row] : row) + 1LL);
+    }
     if (found[VALUES_WORST_CLASS] >= VALUE_PLUS_INFINITY) {
         TRY(SCRATCH(context, table->plus_infinities, count + 1));
         TRY(SCRATCH(context, table->minus_infinities, count + 1));

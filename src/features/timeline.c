@@ -3,18 +3,23 @@
 risq_status timeline_create(risq_context *context, const char *name, const risq_column *time,
                             timeline *line)
 {
+    return timeline_create_at(context, name, time, 0, line);
+}
+
+risq_status timeline_create_at(risq_context *context, const char *name, const risq_column *time,
+                               int64_t first_row, timeline *line)
+{
     if (!type_is_time(time->view.type))
         return FAIL(context, RISQ_INVALID,
                     "the time column \"%.200s\" is %s, not dates or times. Convert it first; when "
                     "reading a file, give time_unit or date_format.",
                     name, type_name(time->view.type));
-    line->time = time;
-    line->tick = nanoseconds_in_a_tick(time->view.type);
+    *line = (timeline){.time = time, .tick = nanoseconds_in_a_tick(time->view.type)};
     TRY(survey_key(context, time, &line->survey));
     if (line->survey.first_missing >= 0)
         return FAIL(context, RISQ_INVALID,
                     "the time column \"%.200s\" is null in row %lld. Fill it in or drop the row.",
-                    name, (long long)line->survey.first_missing + 1);
+                    name, (long long)first_row + line->survey.first_missing + 1);
     return RISQ_OK;
 }
 

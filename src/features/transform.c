@@ -1,17 +1,23 @@
 /* Computing a set of features over whole tables. */
 #include "features/pieces.h"
 #include "features/sources.h"
+#include "features/sweep.h"
 #include "features/windows.h"
+
+risq_status find_time(risq_context *context, const risq_features *features, const risq_frame *rows,
+                      int32_t table, const risq_column **time)
+{
+    return locate(context, frame_require(context, rows, features_time(features, table), time), "%s",
+                  table == EVENTS_TABLE ? "time" : "its time, which source_times can name");
+}
 
 static risq_status make_timeline(risq_context *context, const risq_features *features,
                                  binding *bound, int32_t table, timeline *line)
 {
-    const char *name = features_time(features, table);
     const risq_column *time;
-    TRY(locate(context, frame_require(context, bound->tables[table], name, &time), "%s",
-               table == EVENTS_TABLE ? "time" : "its time, which source_times can name"));
+    TRY(find_time(context, features, bound->tables[table], table, &time));
     TRY(bound_column(context, bound, time, &time));
-    return timeline_create(context, name, time, line);
+    return timeline_create(context, features_time(features, table), time, line);
 }
 
 static risq_status run_schedule(risq_context *context, const risq_features *features,
@@ -98,7 +104,7 @@ risq_status features_compute_with(risq_context *context, const risq_features *fe
     piece_plan plan;
     TRY(arrange_tables(context, features, events, sources, source_count, &tables));
     TRY(plan_pieces(context, features, tables, context->device, false, &plan));
-    return compute(context, features, tables, &plan, result);
+    return IN_STAGE(context, "features", compute(context, features, tables, &plan, result));
 }
 
 double features_cpu_seconds(const risq_features *features, int64_t rows)
@@ -142,7 +148,10 @@ static risq_status transform(risq_context *context, const risq_features *feature
              "the features take %s, which leaves their card too little room, so they are returned "
              "on the host",
              format_bytes(plan.need.output, size));
-    TRY(compute(context, features, tables, &plan, &computed));
+    if (needs_sweep(features, tables, &plan))
+        TRY(sweep_to_host(context, features, tables, &computed));
+    else
+        TRY(IN_STAGE(context, "features", compute(context, features, tables, &plan, &computed)));
     return hand_over(context, computed, result);
 }
 

@@ -141,15 +141,8 @@ static risq_status run_source(runner *r, const partition *sorted, task_run tasks
 
 static risq_status key_table(runner *r, int32_t table, int32_t keys, keyed_table *keyed)
 {
-    const node *nodes = r->bound->graph->nodes;
     *keyed = (keyed_table){.line = &r->lines[table], .by_time = r->by_time[table]};
-    for (; keys != NO_OPERAND; keys = nodes[keys].operands[0]) {
-        TRY(GROW_ARRAY(r->context, scope_owner(r->context), keyed->keys, keyed->key_count));
-        sort_key *key = &keyed->keys[keyed->key_count++];
-        *key = (sort_key){0};
-        TRY(evaluate_node(r->context, r->bound, nodes[keys].operands[1], &key->column));
-    }
-    return RISQ_OK;
+    return evaluate_keys(r->context, r->bound, keys, keyed);
 }
 
 static risq_status sort_for(runner *r, const task *each, partition *sorted)

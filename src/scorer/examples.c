@@ -4,6 +4,9 @@
 #include "metrics/targets.h"
 #include "scorer/predict.h"
 
+/* For each row's label, weight and place in the split. */
+enum { SPLIT_BYTES = 96 };
+
 risq_status spell_categories(risq_context *context, const recipe *plan, const risq_frame **events)
 {
     const risq_frame *given = *events;
@@ -167,6 +170,15 @@ risq_status describe_part(risq_context *context, const risq_model *model, const 
     return spell_features(context, model, features);
 }
 
+static risq_status keep_features(risq_context *context, const scoring_step *step,
+                                 const risq_frame *features, const risq_frame **result)
+{
+    (void)context;
+    (void)step;
+    *result = features;
+    return RISQ_OK;
+}
+
 static risq_status examples(risq_context *context, const risq_scorer *scorer, scoring_input input,
                             risq_split_part part, risq_frame **features, risq_frame **rows)
 {
@@ -177,7 +189,11 @@ static risq_status examples(risq_context *context, const risq_scorer *scorer, sc
     risq_examples all = {.size = sizeof all}, taken;
     selection chosen;
     const risq_frame *described;
-    TRY(begin_scoring(context, scorer, &input, &all.features));
+    TRY(require_fitted(context, scorer));
+    scoring_step step = predicting(scorer->model);
+    step.run = keep_features;
+    step.row_bytes += scorer->model->width * (int64_t)sizeof(double) + SPLIT_BYTES;
+    TRY(score_input(context, scorer, &input, &step, &all.features));
     TRY(part == RISQ_PART_ALL
             ? choose_all(context, scorer->plan, input.events, &all, &chosen)
             : choose_part(context, scorer->plan, input.events, part, &all, &chosen));

@@ -11,9 +11,10 @@ typedef struct scoring {
     const risq_scorer *scorer;
     const risq_features *features; /* may be NULL */
     const risq_frame *events;
-    const risq_frame *history;  /* NULL if there is none, or no window to see it */
-    const risq_source *sources; /* one for each of the scorer's */
+    const risq_frame *history; /* NULL if there is none, or no window to see it */
+    risq_source *sources;      /* one for each of the scorer's */
     bool as_fitted;
+    bool in_pieces;
 } scoring;
 
 /* Integers that will join the other table's text become text now, while they are on the host, where
@@ -51,129 +52,178 @@ static risq_status pick_inputs(scoring *s, bool is_history)
     return RISQ_OK;
 }
 
-/* One input through the history and the events, with its default applied. */
-static risq_status join_input(const scoring *s, const char *name, const risq_column **whole)
+/* One input through the history and the events. */
+static risq_status join_input(risq_context *context, const risq_frame *history,
+                              const risq_frame *events, const char *name, const risq_column **whole)
 {
-    risq_context *context = s->context;
-    const risq_column *parts[2] = {s->history ? frame_find(s->history, name) : NULL,
-                                   frame_find(s->events, name)};
-    int first = !s->history;
+    const risq_column *parts[2] = {history ? frame_find(history, name) : NULL,
+                                   frame_find(events, name)};
+    int first = !history;
     if (!parts[1]) {
         risq_column *unreported;
-        TRY(column_of_nulls(context, s->events->rows, &unreported));
+        TRY(column_of_nulls(context, events->rows, &unreported));
         parts[1] = unreported;
     }
-    TRY(locate(context, column_concatenate(context, parts + first, 2 - first, whole),
-               "column \"%s\" of the history and the events", name));
-    return s->as_fitted ? RISQ_OK : apply_default(context, s->scorer->plan, name, whole);
+    return locate(context, column_concatenate(context, parts + first, 2 - first, whole),
+                  "column \"%s\" of the history and the events", name);
 }
 
-static risq_status compute_features(const scoring *s, const risq_frame **computed)
+risq_status make_log(risq_context *context, const risq_scorer *scorer, const risq_frame *history,
+                     const risq_frame *events, bool as_fitted, const risq_frame **log)
 {
-    risq_context *context = s->context;
-    int64_t earlier = s->history ? s->history->rows : 0;
-    risq_frame *log;
-    TRY(frame_create(context, earlier + s->events->rows, context->device, &log));
-    for (int64_t i = 0; i < s->features->input_count; i++) {
+    const risq_features *features = scorer->plan->features;
+    risq_frame *made;
+    TRY(frame_create(context, (history ? history->rows : 0) + events->rows, context->device,
+                     &made));
+    for (int64_t i = 0; features && i < features->input_count; i++) {
+        const char *name = features->inputs[i].name;
         const risq_column *column;
-        TRY(join_input(s, s->features->inputs[i].name, &column));
-        TRY(spell_category(context, &s->scorer->inputs[i], &column));
-        TRY(frame_add(context, log, s->features->inputs[i].name, column));
+        TRY(join_input(context, history, events, name, &column));
+        if (!as_fitted)
+            TRY(apply_default(context, scorer->plan, name, &column));
+        TRY(spell_category(context, &scorer->inputs[i], &column));
+        TRY(frame_add(context, made, name, column));
     }
-    risq_status status = features_compute_with(context, s->features, log, s->sources,
-                                               s->scorer->source_count, computed);
-    if (s->history)
-        return locate(context, status, "in the %lld rows of history followed by the events",
-                      (long long)earlier);
-    return status;
+    *log = made;
+    return RISQ_OK;
 }
 
-static risq_status pick_kept(const scoring *s, const risq_frame **kept)
+risq_status pick_kept(risq_context *context, const risq_scorer *scorer, const risq_frame *events,
+                      const risq_frame **kept)
 {
-    const risq_model *model = s->scorer->model;
+    const risq_model *model = scorer->model;
     risq_frame *picked;
-    TRY(frame_create(s->context, s->events->rows, s->events->device, &picked));
-    for (int64_t i = s->scorer->plan->options.feature_count; i < model->width; i++) {
+    TRY(frame_create(context, events->rows, events->device, &picked));
+    for (int64_t i = scorer->plan->options.feature_count; i < model->width; i++) {
         const risq_column *column;
-        TRY(frame_require(s->context, s->events, model->names[i], &column));
-        TRY(frame_add(s->context, picked, model->names[i], column));
+        TRY(frame_require(context, events, model->names[i], &column));
+        TRY(frame_add(context, picked, model->names[i], column));
     }
     *kept = picked;
     return RISQ_OK;
 }
 
-static risq_status upload(scoring *s, const scoring_input *input)
+static risq_status place(scoring *s, const scoring_input *input, const scoring_step *step)
 {
     risq_context *context = s->context;
-    const risq_model *model = s->scorer->model;
     risq_device data = s->events->device;
     int64_t rows = s->events->rows;
-    double seconds =
-        model_predict_seconds(model, rows) * (input->explains ? CONTRIBUTIONS_COST : 1);
-    risq_source *picked;
+    double seconds = model_predict_seconds(s->scorer->model, rows) *
+                     (step->reasons > 0 ? CONTRIBUTIONS_COST : 1);
     TRY(pick_inputs(s, false));
-    TRY(pick_sources(context, s->scorer, input->sources, input->source_count, &picked));
-    s->sources = picked;
+    TRY(pick_sources(context, s->scorer, input->sources, input->source_count, &s->sources));
     if (s->history) {
         TRY(locate(context, pick_inputs(s, true), "history"));
         data = data == RISQ_HOST ? s->history->device : data;
         rows += s->history->rows;
     }
-    weigh_sources(s->scorer, picked, &data, &rows);
+    weigh_sources(s->scorer, s->sources, &data, &rows);
     seconds += s->features ? features_cpu_seconds(s->features, rows) : 0;
     TRY(choose_device(context, data, seconds));
+    if (data != RISQ_HOST || s->events->rows == 0)
+        return RISQ_OK;
+    return needs_pieces(context, s->scorer, s->events, s->history ? s->history->rows : 0,
+                        s->sources, step, &s->in_pieces);
+}
+
+static risq_status upload(scoring *s)
+{
+    risq_context *context = s->context;
     if (s->history)
         TRY(frame_move(context, s->history, context->device, &s->history));
-    TRY(upload_sources(context, s->scorer, picked));
+    TRY(upload_sources(context, s->scorer, s->sources));
     return frame_move(context, s->events, context->device, &s->events);
 }
 
-static risq_status model_features(const scoring *s, const risq_frame **features)
+static risq_status lay_out(const scoring *s, scored_rows *rows)
 {
-    const risq_frame *computed = NULL, *kept;
-    TRY(pick_kept(s, &kept));
-    if (s->features)
-        TRY(compute_features(s, &computed));
-    return join_features(s->context, s->scorer->plan, computed, s->history ? s->history->rows : 0,
-                         kept, features);
+    *rows = (scored_rows){s->features, .sources = s->sources,
+                          .earlier = s->history ? s->history->rows : 0};
+    TRY(pick_kept(s->context, s->scorer, s->events, &rows->kept));
+    return make_log(s->context, s->scorer, s->history, s->events, s->as_fitted, &rows->log);
+}
+
+static risq_status model_features(risq_context *context, const risq_scorer *scorer,
+                                  const scored_rows *rows, const risq_frame **features)
+{
+    const risq_frame *computed = NULL;
+    if (rows->features)
+        TRY(locate_in_log(context,
+                          features_compute_with(context, rows->features, rows->log, rows->sources,
+                                                scorer->source_count, &computed),
+                          rows));
+    return join_features(context, scorer->plan, computed, rows->earlier, rows->kept, features);
 }
 
 risq_status score_events(risq_context *context, const risq_scorer *scorer, const risq_frame *events,
                          const risq_source *sources, const risq_column **scores)
 {
-    scoring s = {context, scorer, scorer->plan->features, events, .sources = sources};
-    const risq_frame *features;
-    TRY(model_features(&s, &features));
-    return model_predict(context, scorer->model, features, scores);
+    scoring s = {context, scorer, scorer->plan->features, events,
+                 .sources = (risq_source *)sources};
+    risq_device device = context->device;
+    scoring_step step = predicting(scorer->model);
+    scored_rows rows;
+    const risq_frame *result;
+    if (events->device == RISQ_HOST && events->rows > 0)
+        TRY(needs_pieces(context, scorer, events, 0, sources, &step, &s.in_pieces));
+    TRY(use_device(context, events->device));
+    TRY(lay_out(&s, &rows));
+    TRY(use_device(context, device));
+    if (s.in_pieces) {
+        TRY(score_in_pieces(context, scorer, &rows, &step, &result));
+        *scores = result->columns[0];
+        return RISQ_OK;
+    }
+    TRY(frame_move(context, rows.kept, device, &rows.kept));
+    TRY(model_features(context, scorer, &rows, &result));
+    return model_predict(context, scorer->model, result, scores);
 }
 
-risq_status begin_scoring(risq_context *context, const risq_scorer *scorer,
-                          const scoring_input *input, const risq_frame **features)
+static risq_status review(const scoring *s)
+{
+    if (!s->features || !s->features->has_windows || s->events->rows == 0 || s->as_fitted)
+        return RISQ_OK;
+    return review_history(s->context, s->features, s->events, s->history, s->sources);
+}
+
+risq_status score_input(risq_context *context, const risq_scorer *scorer,
+                        const scoring_input *input, const scoring_step *step,
+                        const risq_frame **result)
 {
     const risq_frame *events = input->events, *history = input->history;
-    TRY(require_fitted(context, scorer));
     REQUIRE(context, events);
     TRY(require_dense(context, events));
     scoring s = {context, scorer, scorer->plan->features, events, .as_fitted = input->as_fitted};
     bool has_windows = s.features && s.features->has_windows;
     if (has_windows && sees_history(s.features) && history && history->rows > 0)
         s.history = history;
-    TRY(upload(&s, input));
-    TRY(model_features(&s, features));
-    if (has_windows && events->rows > 0 && !s.as_fitted)
-        TRY(review_history(context, s.features, s.events, s.history, s.sources));
-    return RISQ_OK;
+    TRY(place(&s, input, step));
+    risq_device device = context->device;
+    scored_rows rows;
+    TRY(use_device(context, s.in_pieces ? RISQ_HOST : device));
+    TRY(upload(&s));
+    TRY(lay_out(&s, &rows));
+    if (!s.in_pieces) {
+        TRY(model_features(context, scorer, &rows, result));
+        TRY(review(&s));
+        return step->run(context, step, *result, result);
+    }
+    TRY(use_device(context, device));
+    TRY(score_in_pieces(context, scorer, &rows, step, result));
+    TRY(use_device(context, RISQ_HOST));
+    return review(&s);
 }
 
 static risq_status predict(risq_context *context, const risq_scorer *scorer, scoring_input input,
                            risq_column **scores)
 {
-    const risq_frame *features;
-    const risq_column *result;
-    TRY(begin_scoring(context, scorer, &input, &features));
-    TRY(model_predict(context, scorer->model, features, &result));
-    TRY(column_move(context, result, input.events->device, &result));
-    return hand_over(context, result, scores);
+    const risq_frame *result;
+    const risq_column *moved;
+    TRY(require_fitted(context, scorer));
+    scoring_step step = predicting(scorer->model);
+    TRY(score_input(context, scorer, &input, &step, &result));
+    TRY(column_move(context, result->columns[0], input.events->device, &moved));
+    return hand_over(context, moved, scores);
 }
 
 risq_status risq_scorer_predict(risq_context *context, const risq_scorer *scorer,

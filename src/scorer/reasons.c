@@ -10,6 +10,9 @@
 /* The contributions of a piece take at most 128 MiB. */
 enum { PIECE_CELLS = 1 << 24, NAME_SIZE = 40 };
 
+/* A reason's place, name, validity and contribution. */
+enum { REASON_BYTES = 4 + 4 + 1 + 8 };
+
 /* `numbers` are as model_evaluate_numbers takes them. `all` says where the results go. */
 static risq_status rank_rows(risq_context *context, const risq_model *model,
                              const risq_frame *numbers, rank_reasons_args all)
@@ -117,25 +120,49 @@ static risq_status add_reasons(risq_context *context, const risq_model *model,
     return RISQ_OK;
 }
 
-static risq_status reasons(risq_context *context, const risq_scorer *scorer, scoring_input input,
-                           int64_t most, risq_frame **result)
+static risq_status explain_rows(risq_context *context, const scoring_step *step,
+                                const risq_frame *features, const risq_frame **result)
 {
-    const risq_frame *numbers, *moved;
+    const risq_model *model = step->model;
+    const risq_frame *numbers;
     risq_frame *made;
     risq_column *scores;
-    TRY(check_most(context, most));
-    TRY(begin_scoring(context, scorer, &input, &numbers));
-    const risq_model *model = scorer->model;
-    TRY(model_read_features(context, model, numbers, &numbers));
+    TRY(model_read_features(context, model, features, &numbers));
     TRY(frame_create(context, numbers->rows, context->device, &made));
     TRY(column_allocate(context, RISQ_FLOAT64, numbers->rows, &scores));
     TRY(model_evaluate_numbers(context, model, numbers, RISQ_OUTPUT_PREDICTION,
                                scores->values->memory));
     TRY(frame_add(context, made, "score", scores));
+    *result = made;
+    if (step->reasons == 0)
+        return RISQ_OK;
+    return IN_STAGE(context, "explaining",
+                    add_reasons(context, model, numbers, step->reasons, made));
+}
+
+risq_status explaining(risq_context *context, const risq_model *model, int64_t most,
+                       scoring_step *step)
+{
+    TRY(check_most(context, most));
+    *step = predicting(model);
+    step->run = explain_rows;
+    step->reasons = MIN(most, model->width);
     if (most > 0)
-        TRY(add_reasons(context, model, numbers, MIN(most, model->width), made));
-    TRY(frame_move(context, made, input.events->device, &moved));
-    return hand_over(context, moved, result);
+        step->row_bytes +=
+            (model->width + 1) * (int64_t)sizeof(double) + step->reasons * REASON_BYTES;
+    return RISQ_OK;
+}
+
+static risq_status reasons(risq_context *context, const risq_scorer *scorer, scoring_input input,
+                           int64_t most, risq_frame **result)
+{
+    const risq_frame *made;
+    scoring_step step;
+    TRY(require_fitted(context, scorer));
+    TRY(explaining(context, scorer->model, most, &step));
+    TRY(score_input(context, scorer, &input, &step, &made));
+    TRY(frame_move(context, made, input.events->device, &made));
+    return hand_over(context, made, result);
 }
 
 risq_status risq_scorer_reasons(risq_context *context, const risq_scorer *scorer,
@@ -143,6 +170,6 @@ risq_status risq_scorer_reasons(risq_context *context, const risq_scorer *scorer
                                 const risq_source *sources, int64_t source_count, int64_t most,
                                 risq_frame **result)
 {
-    scoring_input input = {events, history, sources, source_count, .explains = most > 0};
+    scoring_input input = {events, history, sources, .source_count = source_count};
     return PUBLIC_CALL(context, reasons(context, scorer, input, most, result));
 }

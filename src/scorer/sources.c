@@ -66,3 +66,13 @@ risq_status upload_sources(risq_context *context, const risq_scorer *scorer, ris
                           picked[i].name));
     return RISQ_OK;
 }
+
+risq_status prepare_source(risq_context *context, const risq_scorer *scorer, int64_t source,
+                           const risq_frame **rows)
+{
+    const risq_source_inputs *wanted = &scorer->sources[source];
+    risq_source picked;
+    TRY(locate_source(context, pick_source(context, wanted, *rows, &picked), wanted->name));
+    *rows = picked.rows;
+    return locate_source(context, upload_source(context, wanted, rows), wanted->name);
+}

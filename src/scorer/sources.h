@@ -16,4 +16,8 @@ void weigh_sources(const risq_scorer *scorer, const risq_source *picked, risq_de
 /* Moves picked sources to the current device, and makes their categories text. */
 risq_status upload_sources(risq_context *context, const risq_scorer *scorer, risq_source *picked);
 
+/* Both for one source, by its place among the scorer's. */
+risq_status prepare_source(risq_context *context, const risq_scorer *scorer, int64_t source,
+                           const risq_frame **rows);
+
 #endif

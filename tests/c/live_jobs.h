@@ -23,9 +23,9 @@ typedef struct drawn_features {
 
 HELPER void say(drawn_features *d, const char *text)
 {
-    char *expression = d->texts[d->count];
-    size_t size = strlen(expression);
-    snprintf(expression + size, EXPRESSION_SIZE - size, "%s", text);
+    char *written = d->texts[d->count];
+    size_t size = strlen(written);
+    snprintf(written + size, EXPRESSION_SIZE - size, "%s", text);
 }
 
 #define SAY_ONE_OF(d, ...) say(d, PICK((d)->from, ((const char *[]){__VA_ARGS__})))

@@ -161,10 +161,12 @@ static risq_status pieces_give_the_bits_of_one(risq_context *context, risq_conte
         TRY(features_create(context, NULL, expressions, COUNT_OF(expressions), &options,
                             &features));
         TRY(plan_pieces(context, features, &table, context->device, false, &plan));
-        CHECK(cuts ? plan.count > 1 && plan.peak <= options.memory_limit : plan.count == 1);
+        CHECK(cuts ? plan.count > 1 && plan.peak <= plan.room : plan.count == 1);
         TRY(features_compute(context, features, table, &results[cuts]));
-        options.memory_limit = plan.peak - 1;
+        context->options.memory_limit = INT64_MAX;
+        context->options.memory_limit -= room_under_limit(context) - (plan.peak - 1);
     }
+    context->options.memory_limit = 0;
     float *values[2];
     for (int i = 0; i < COUNT_OF(expressions); i++) {
         for (int cuts = 0; cuts < 2; cuts++) {

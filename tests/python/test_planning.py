@@ -66,9 +66,8 @@ def test_pieces_give_the_bits_of_one(device):
 
 
 def test_output_too_large_for_the_card_goes_to_the_host_piece_by_piece(cuda):
-    features, pieces = in_pieces("cuda", OUTPUT_BYTES // 3)
+    features = risq.Features(MANY, time="t", device="cuda", memory_limit=OUTPUT_BYTES // 3)
     expected = pa.table(risq.Features(MANY, time="t", device="cpu").transform(EVENTS))
-    assert pieces > 3
     assert pa.table(features.transform(EVENTS)).equals(expected)
     with pytest.warns(UserWarning, match="returned on the host"):
         found = features.transform(risq.Frame(EVENTS, device="cuda"))
@@ -77,13 +76,12 @@ def test_output_too_large_for_the_card_goes_to_the_host_piece_by_piece(cuda):
 
 
 def test_a_limit_that_cannot_be_kept_is_refused(device):
-    with pytest.raises(risq.InputError, match="over memory_limit"):
+    with pytest.raises(risq.OutOfMemoryError, match="Raise memory_limit"):
         risq.Features(MANY, time="t", device=device, memory_limit=9999).transform(EVENTS)
 
 
-def test_a_scorer_refuses_a_memory_limit_that_it_would_not_keep():
-    with pytest.raises(risq.InputError, match="memory_limit"):
-        risq.Scorer(risq.Features({"v": "v"}, memory_limit=1 << 20), label="y")
+def test_a_scorer_takes_the_memory_limit_of_its_features():
+    assert risq.Scorer(risq.Features({"v": "v"}, memory_limit=99), label="y").memory_limit == 99
 
 
 def test_features_pickled_before_sources_and_limits_still_load():

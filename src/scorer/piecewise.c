@@ -1,0 +1,184 @@
+#include "scorer/piecewise.h"
+
+#include "features/footprint.h"
+#include "features/passes/collector.h"
+#include "features/passes/deal.h"
+#include "features/sweep.h"
+
+enum {
+    SCORE_BYTES = 24, /* a margin, a score and its calibration */
+    /* One part in this many of the room is left for the model itself. */
+    MODEL_SHARE = 16,
+    /* A piece this small says nothing about a whole column. */
+    FEW_ROWS = 10
+};
+
+static risq_status predict_rows(risq_context *context, const scoring_step *step,
+                                const risq_frame *features, const risq_frame **result)
+{
+    const risq_column *scores;
+    risq_frame *made;
+    TRY(model_predict(context, step->model, features, &scores));
+    TRY(frame_create(context, features->rows, context->device, &made));
+    *result = made;
+    return frame_add(context, made, "score", scores);
+}
+
+/* Trees read numbers where they lie, and other kinds may copy them into a matrix. */
+scoring_step predicting(const risq_model *model)
+{
+    scoring_step step = {predict_rows, model, .row_bytes = SCORE_BYTES};
+    for (int64_t i = 0; i < model->width; i++)
+        step.row_bytes += COLUMN_BYTES * ((model->schema->categories[i].numbers != NULL) +
+                                          (model->kind->methods != &tree_methods));
+    return step;
+}
+
+risq_status locate_in_log(risq_context *context, risq_status status, const scored_rows *rows)
+{
+    if (rows->earlier == 0)
+        return status;
+    return locate(context, status, "in the %lld rows of history followed by the events",
+                  (long long)rows->earlier);
+}
+
+risq_status needs_pieces(risq_context *context, const risq_scorer *scorer, const risq_frame *events,
+                         int64_t earlier, const risq_source *sources, const scoring_step *step,
+                         bool *is_needed)
+{
+    const int64_t few_cells = 1 << 20; /* not worth asking a card about */
+    const risq_features *features = scorer->plan->features;
+    int64_t rows = earlier + events->rows, all_rows = rows, room;
+    int64_t held = rows * scorer->read_count * COLUMN_BYTES * (earlier ? 2 : 1);
+    for (int64_t i = 0; i < scorer->source_count; i++) {
+        all_rows += sources[i].rows->rows;
+        held += sources[i].rows->rows * sources[i].rows->width * COLUMN_BYTES;
+    }
+    *is_needed = false;
+    if (!context->options.memory_limit && all_rows * scorer->model->width < few_cells)
+        return RISQ_OK;
+    TRY(memory_room(context, &room));
+    room -= room / MODEL_SHARE + held;
+    int64_t outputs = features ? rows * features->count * type_width(features->type) : 0;
+    bool fits = outputs + events->rows * step->row_bytes <= room;
+    if (fits && features) {
+        risq_frame *log; /* as it will be once it is there */
+        TRY(frame_create(context, rows, context->device, &log));
+        TRY(features_fit_in(context, features, log, sources, scorer->source_count, room, &fits));
+    }
+    *is_needed = !fits;
+    return RISQ_OK;
+}
+
+typedef struct piece_scorer {
+    risq_context *context;
+    const recipe *plan;
+    const scored_rows *rows;
+    const scoring_step *step;
+    collector *parts;
+    bool has_failed; /* in the step, and not in the features */
+    /* A model warns of whole columns, so a warning holds only if every piece gives it. */
+    dictionary *warnings;
+    int64_t *votes;
+    int64_t voters;
+    risq_status noted;
+} piece_scorer;
+
+static risq_status count_vote(piece_scorer *p, const char *message)
+{
+    int32_t code, known = p->warnings->count;
+    TRY(GROW_ARRAY(p->context, p->warnings, p->votes, known));
+    TRY(dictionary_add(p->context, p->warnings, message, (int64_t)strlen(message) + 1, &code));
+    p->votes[code] = code == known ? 1 : p->votes[code] + 1;
+    return RISQ_OK;
+}
+
+static void note_warning(void *self, const char *message)
+{
+    piece_scorer *p = self;
+    if (p->noted == RISQ_OK)
+        p->noted = count_vote(p, message);
+}
+
+static risq_status run_step(piece_scorer *p, const risq_frame *features, const int32_t *rows)
+{
+    risq_context *context = p->context;
+    risq_context_options usual = context->options;
+    const risq_frame *result;
+    scope_mark mark = scope_open(context);
+    context->options.warning = features->rows > FEW_ROWS ? note_warning : NULL;
+    context->options.user = p;
+    risq_status status = p->step->run(context, p->step, features, &result);
+    context->options = usual;
+    if (status == RISQ_OK) {
+        p->voters += features->rows > FEW_ROWS;
+        status = p->noted == RISQ_OK ? collect(context, p->parts, result, rows) : p->noted;
+    }
+    scope_close(context, mark);
+    return status;
+}
+
+/* What a model needs is only estimated, so a piece that proves too large goes in shorter runs. */
+static risq_status run_in_runs(piece_scorer *p, const risq_frame *features, const int32_t *rows)
+{
+    int64_t length = features->rows;
+    risq_device device = p->context->device;
+    for (int64_t first = 0; first < features->rows;) {
+        const risq_frame *run;
+        int64_t count = MIN(length, features->rows - first);
+        TRY(frame_slice(p->context, features, first, count, &run));
+        risq_status status = run_step(p, run, rows + first);
+        if (status == RISQ_OUT_OF_MEMORY && count > 1 && device != RISQ_HOST &&
+            p->context->device == device) {
+            p->context->message[0] = '\0';
+            length = count / 2;
+            continue;
+        }
+        TRY(status);
+        first += count;
+    }
+    return RISQ_OK;
+}
+
+static risq_status score_piece(risq_context *context, const swept_piece *piece, void *state)
+{
+    piece_scorer *p = state;
+    int64_t earlier = p->rows->earlier;
+    int64_t skipped = count_rows_before((row_list){piece->host_rows, piece->count}, earlier);
+    const int32_t *rows = piece->host_rows + skipped;
+    const risq_frame *kept, *features;
+    if (skipped == piece->count)
+        return RISQ_OK;
+    p->has_failed = true;
+    TRY(fetch_rows(context, p->rows->kept, rows, piece->count - skipped, earlier, &kept));
+    TRY(join_features(context, p->plan, piece->features, skipped, kept, &features));
+    TRY(run_in_runs(p, features, rows));
+    p->has_failed = false;
+    return RISQ_OK;
+}
+
+risq_status score_in_pieces(risq_context *context, const risq_scorer *scorer,
+                            const scored_rows *rows, const scoring_step *step,
+                            const risq_frame **result)
+{
+    piece_scorer p = {context, scorer->plan, rows, .step = step};
+    scope_mark mark = scope_open(context);
+    const sweep *planned;
+    int64_t room, size;
+    TRY(memory_room(context, &room));
+    sweep_reserve reserve = {step->row_bytes + 2 * rows->kept->width * COLUMN_BYTES,
+                             room / MODEL_SHARE};
+    TRY(locate_in_log(context,
+                      sweep_create(context, rows->features, rows->log, rows->sources,
+                                   scorer->source_count, reserve, &planned),
+                      rows));
+    TRY(dictionary_create(context, &p.warnings));
+    TRY(collector_create(context, rows->earlier, rows->kept->rows, &p.parts));
+    risq_status status = sweep_features(context, planned, score_piece, &p);
+    TRY(p.has_failed ? status : locate_in_log(context, status, rows));
+    for (int32_t i = 0; i < p.warnings->count; i++)
+        if (p.votes[i] >= p.voters)
+            warn(context, "%s", dictionary_entry(p.warnings, i, &size));
+    TRY(collector_finish(context, p.parts, result));
+    return scope_close_around(context, mark, *result);
+}
