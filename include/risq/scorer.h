@@ -137,7 +137,12 @@ RISQ_API risq_scorer *risq_scorer_share(const risq_scorer *scorer);
 RISQ_API void risq_scorer_free(risq_scorer *scorer);
 
 /* Makes a fitted scorer with the same options. `report` may be NULL. So may `scores`; otherwise it
- * gets what risq_scorer_predict would give, usually without computing the features again. */
+ * gets what risq_scorer_predict would give, usually without computing the features again.
+ *
+ * If events on the host need more than the card has free, or than the context's memory_limit,
+ * boosting and random forests get their features in pieces and keep only the bins, which stream
+ * from the host if they must. The result is the same. The labels, the split, the calibration and
+ * the metrics are then worked out on the host. */
 RISQ_API risq_status risq_scorer_fit(risq_context *context, const risq_scorer *scorer,
                                      const risq_frame *events, risq_scorer **fitted,
                                      risq_report *report, risq_column **scores);
@@ -207,14 +212,39 @@ RISQ_API risq_status risq_scorer_examples(risq_context *context, const risq_scor
                                           risq_split_part part, risq_frame **features,
                                           risq_frame **rows);
 
-/* As risq_scorer_fit_with, and gives what risq_scorer_examples would for the training rows and then
- * the test rows, without computing the features again. These four frames stay on the device where
- * the fit ran. */
+enum { RISQ_ALL_ROWS = -1 };
+
+/* What risq_scorer_examples would give for the training rows and then for the test rows. The caller
+ * sets the first two fields, and frees the frames. They stay on the device where the fit ran, or
+ * are on the host if it ran in pieces. */
+typedef struct risq_parts {
+    size_t size;
+    /* The most rows of each part whose features are wanted, or RISQ_ALL_ROWS. Of a larger part they
+     * are those of risq_frame_sample with the seed 0. For no rows the frame has no columns. */
+    int64_t samples[2];
+    risq_frame *features[2];
+    risq_frame *rows[2];
+} risq_parts;
+
+/* As risq_scorer_fit_with, and gives the parts, in memory without computing the features again. */
 RISQ_API risq_status risq_scorer_fit_parts(risq_context *context, const risq_scorer *scorer,
                                            const risq_frame *events, const risq_source *sources,
                                            int64_t source_count, risq_scorer **fitted,
-                                           risq_report *report, risq_frame *features[2],
-                                           risq_frame *rows[2]);
+                                           risq_report *report, risq_parts *parts);
+
+/* The same as one of the context's workers, each of which has a run of the events, in columns of
+ * the same types. `computed` has the scorer's features for those events, in the type that its kind
+ * of model reads, or is NULL if it has none; risq/passes.h computes them. Between them the workers
+ * give all rows of each source, dealt in any way. Every worker gets the scorer and the report that
+ * one would get from all the events. `parts` may be NULL, and are of this worker's events.
+ *
+ * Refuses a search, and windows in the label or the split. Each worker holds the score, label and
+ * weight of every row that tests or calibrates. */
+RISQ_API risq_status risq_scorer_fit_share(risq_context *context, const risq_scorer *scorer,
+                                           const risq_frame *events, const risq_frame *computed,
+                                           const risq_source *sources, int64_t source_count,
+                                           risq_scorer **fitted, risq_report *report,
+                                           risq_parts *parts);
 
 /* A scorer never changes. This gives one that shares its model and has these notes instead. */
 RISQ_API risq_status risq_scorer_with_notes(risq_context *context, const risq_scorer *scorer,

@@ -49,8 +49,9 @@ static risq_status take_training_rows(risq_context *context, boosting *b, const 
     const risq_boost_options *options = b->options;
     const boost_targets *given = &b->given;
     binned_rows binned;
-    TRY(bin_training_set(context, &rows->set, given->rows, given->count, (int)options->max_bin,
-                         &binned));
+    TRY(IN_STAGE(context, "binning",
+                 bin_training_set(context, &rows->set, given->rows, given->count,
+                                  (int)options->max_bin, &binned)));
     b->cuts = binned.cuts;
     b->training =
         (tracked_rows){.page = binned.page, .labels = given->labels, .weights = given->weights};

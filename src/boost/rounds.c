@@ -181,7 +181,7 @@ risq_status booster_run(risq_context *context, boosting *b, int64_t rounds)
         int64_t wanted = MIN(rounds - done, booster_patience(b));
         int32_t batch = (int32_t)MIN(wanted, b->shop->shelf_count);
         TRY(report_progress(context, "boosting", done, rounds));
-        TRY(settle(context, b, run_batch(context, b, batch)));
+        TRY(settle(context, b, IN_STAGE(context, "boosting", run_batch(context, b, batch))));
         TRY(checkpoint_if_due(context, b));
         done += batch;
     }

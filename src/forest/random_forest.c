@@ -182,8 +182,9 @@ static risq_status plan_growth(risq_context *context, forester *f, const trainin
     plan->channels = f->recipe.channels + plan->has_tally;
     plan->parts = f->recipe.parts;
     TRY(UPLOAD(context, plan->largest, largest, REDUCTION_LANES));
-    TRY(bin_training_set(context, set, members->rows, members->count, (int)options->max_bin,
-                         &f->binned));
+    TRY(IN_STAGE(context, "binning",
+                 bin_training_set(context, set, members->rows, members->count,
+                                  (int)options->max_bin, &f->binned)));
     plan->layout = f->binned.cuts.layout;
     plan->page = f->binned.page;
     return RISQ_OK;
@@ -327,7 +328,7 @@ risq_status grow_random_forest(risq_context *context, const risq_forest_options 
     TRY(start_forest(context, &f, earlier));
     scope_mark mark = scope_open(context);
     if (f.model->tree_count < options->n_estimators)
-        TRY(grow_batches(context, &f, set, side_by_side));
+        TRY(IN_STAGE(context, "growing trees", grow_batches(context, &f, set, side_by_side)));
     scope_close(context, mark);
     *fitted = f.model;
     return ensemble_seal(context, f.model, set->features->width);

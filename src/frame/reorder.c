@@ -1,4 +1,6 @@
 /* A frame's rows in another order: sorted, sampled or sliced. */
+#include "frame/reorder.h"
+
 #include "frame/call.h"
 #include "frame/compute.h"
 #include "frame/group.h"
@@ -35,8 +37,8 @@ risq_status risq_frame_sort(risq_context *context, const risq_frame *frame,
 }
 
 /* Only the draws under a bound are sorted. The bound changes the work and never the result. */
-static risq_status draw_distinct_rows(risq_context *context, int64_t population, int64_t count,
-                                      uint64_t seed, int32_t **rows)
+risq_status draw_distinct_rows(risq_context *context, int64_t population, int64_t count,
+                               uint64_t seed, int32_t **rows)
 {
     uint8_t *flags;
     selection low = {0};

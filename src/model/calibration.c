@@ -233,11 +233,14 @@ static risq_status calibrate(risq_context *context, const risq_model *model,
 }
 
 risq_status model_calibrate(risq_context *context, const risq_model *model, risq_calibration method,
-                            const risq_frame *features, const risq_column *labels,
+                            const risq_column *predictions, const risq_column *labels,
                             const risq_column *weights, const risq_model **calibrated)
 {
+    risq_frame *features;
+    TRY(frame_create(context, predictions->rows, predictions->device, &features));
+    TRY(frame_add_numbered(context, features, predictions));
     const risq_examples examples = {.features = features, .labels = labels, .weights = weights};
-    return calibrate(context, model, method, RISQ_SCALE_AUTO, &examples, false, calibrated);
+    return calibrate(context, model, method, RISQ_SCALE_AUTO, &examples, true, calibrated);
 }
 
 static risq_status give_calibrated(risq_context *context, const risq_model *model,

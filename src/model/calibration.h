@@ -5,9 +5,9 @@
 #include "model/model.h"
 #include "risq/calibration.h"
 
-/* On the current device, with RISQ_SCALE_AUTO. `weights` may be NULL. */
+/* On the current device, with RISQ_SCALE_AUTO, for a model of one output. `weights` may be NULL. */
 risq_status model_calibrate(risq_context *context, const risq_model *model, risq_calibration method,
-                            const risq_frame *features, const risq_column *labels,
+                            const risq_column *predictions, const risq_column *labels,
                             const risq_column *weights, const risq_model **calibrated);
 
 /* A kind's predict_row, and then the model's calibration if it has one. */

@@ -75,7 +75,7 @@ risq_status model_evaluate(risq_context *context, const risq_model *model,
 {
     risq_request request;
     TRY(read_request(context, model, given, &request));
-    return compute_result(context, model, features, request, result);
+    return IN_STAGE(context, "scoring", compute_result(context, model, features, request, result));
 }
 
 risq_status model_evaluate_numbers(risq_context *context, const risq_model *model,

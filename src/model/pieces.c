@@ -137,7 +137,7 @@ risq_status model_fit_pieces(risq_context *context, const model_kind *kind, cons
     TRY(NEW_OBJECT(context, bins));
     bins->device = context->device;
     bins->max_bin = (int)kind->max_bin(options);
-    TRY(bin_pieces(context, each, source, labels->rows, bins));
+    TRY(IN_STAGE(context, "binning", bin_pieces(context, each, source, labels->rows, bins)));
     risq_examples examples = {.size = sizeof examples, .features = bins->source, .bins = bins};
     spill_rows_beyond(context, &bins->page, BYTES_BEFORE_GIVEN_COLUMNS);
     TRY(column_move(context, labels, context->device, &examples.labels));

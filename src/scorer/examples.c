@@ -40,11 +40,13 @@ risq_status take_examples(risq_context *context, const risq_examples *all, selec
                           risq_examples *taken)
 {
     *taken = *all;
-    if (chosen.count == all->features->rows)
+    if (chosen.count == all->labels->rows)
         return RISQ_OK;
     if (all->weights)
         TRY(column_take(context, all->weights, chosen.rows, chosen.count, &taken->weights));
     TRY(column_take(context, all->labels, chosen.rows, chosen.count, &taken->labels));
+    if (!all->features)
+        return RISQ_OK;
     return frame_take_ascending(context, all->features, chosen.rows, chosen.count,
                                 &taken->features);
 }
@@ -124,9 +126,8 @@ static risq_status choose_part(risq_context *context, const recipe *plan, const 
     return RISQ_OK;
 }
 
-/* Scoring leaves whole numbers for the model to match with its categories. */
-static risq_status spell_features(risq_context *context, const risq_model *model,
-                                  const risq_frame **features)
+risq_status spell_features(risq_context *context, const risq_model *model,
+                           const risq_frame **features)
 {
     risq_frame *spelled;
     TRY(frame_create(context, (*features)->rows, context->device, &spelled));
@@ -141,17 +142,15 @@ static risq_status spell_features(risq_context *context, const risq_model *model
     return RISQ_OK;
 }
 
-static risq_status describe(risq_context *context, const risq_model *model,
-                            const risq_examples *taken, selection chosen, const risq_frame **rows)
+risq_status describe_rows(risq_context *context, const risq_examples *taken, selection chosen,
+                          const risq_column *scores, const risq_frame **rows)
 {
     risq_frame *made;
     risq_column *numbers;
-    const risq_column *scores;
     TRY(column_allocate(context, RISQ_INT32, chosen.count, &numbers));
     if (chosen.count > 0)
         TRY(copy_memory(context, numbers->values->memory, chosen.rows,
                         chosen.count * (int64_t)sizeof *chosen.rows));
-    TRY(model_predict(context, model, taken->features, &scores));
     TRY(frame_create(context, chosen.count, context->device, &made));
     TRY(frame_add(context, made, "row", numbers));
     TRY(frame_add(context, made, "label", taken->labels));
@@ -160,12 +159,15 @@ static risq_status describe(risq_context *context, const risq_model *model,
     return taken->weights ? frame_add(context, made, "weight", taken->weights) : RISQ_OK;
 }
 
-risq_status describe_part(risq_context *context, const risq_model *model, const risq_examples *all,
-                          selection chosen, const risq_frame **features, const risq_frame **rows)
+static risq_status describe_part(risq_context *context, const risq_model *model,
+                                 const risq_examples *all, selection chosen,
+                                 const risq_frame **features, const risq_frame **rows)
 {
     risq_examples taken;
+    const risq_column *scores;
     TRY(take_examples(context, all, chosen, &taken));
-    TRY(describe(context, model, &taken, chosen, rows));
+    TRY(model_predict(context, model, taken.features, &scores));
+    TRY(describe_rows(context, &taken, chosen, scores, rows));
     *features = taken.features;
     return spell_features(context, model, features);
 }

@@ -11,11 +11,17 @@ risq_status spell_categories(risq_context *context, const recipe *plan, const ri
 risq_status label_events(risq_context *context, const recipe *plan, const risq_frame *events,
                          risq_examples *all, targets_view *view);
 
+/* `all` may have no features. */
 risq_status take_examples(risq_context *context, const risq_examples *all, selection chosen,
                           risq_examples *taken);
 
-/* The two frames of risq_scorer_examples, for the chosen rows of `all`. */
-risq_status describe_part(risq_context *context, const risq_model *model, const risq_examples *all,
-                          selection chosen, const risq_frame **features, const risq_frame **rows);
+/* The `rows` of risq_scorer_examples, for the chosen ones, which are `taken`. */
+risq_status describe_rows(risq_context *context, const risq_examples *taken, selection chosen,
+                          const risq_column *scores, const risq_frame **rows);
+
+/* Makes text of the whole numbers that scoring leaves for the model to match with its categories.
+ */
+risq_status spell_features(risq_context *context, const risq_model *model,
+                           const risq_frame **features);
 
 #endif

@@ -1,28 +1,27 @@
 /* Fitting a scorer: upload, label, split, features, search, model, calibration, test. The cheap
  * steps that can refuse the data come before the long ones. */
+#include "core/workers.h"
 #include "features/timeline.h"
-#include "metrics/metrics.h"
-#include "model/calibration.h"
-#include "scorer/examples.h"
+#include "scorer/fitting.h"
 #include "scorer/input_types.h"
 #include "scorer/outcomes.h"
-#include "scorer/scorer.h"
+#include "scorer/predict.h"
 #include "scorer/sources.h"
 
-typedef struct fitting {
-    risq_context *context;
-    const recipe *plan;
-    const risq_frame *events; /* only the columns that are read, on the current device */
-    risq_source *sources;     /* likewise, one for each of the features' */
+/* A public call's arguments. */
+typedef struct fit_call {
+    const risq_scorer *scorer;
+    const risq_frame *events;
+    const risq_source *sources;
     int64_t source_count;
-    int64_t kept_count;
-    risq_examples all; /* a row for each event */
-    row_split sets;
-    row_split training; /* the rows that the model learns from, and those that calibrate it */
-    const leaderboard *board;
-    const risq_model *model;
-    const risq_column *scores; /* of every event, if they are wanted */
-} fitting;
+    risq_scorer **fitted;
+    risq_report *report;
+    risq_column **scores;
+    risq_parts *parts;
+    bool needs_parts;
+    bool is_share;
+    const risq_frame *computed; /* a share's features */
+} fit_call;
 
 /* Checks that every named column is there, and picks those that fitting computes on. */
 static risq_status pick_columns(fitting *f, const risq_scorer *unfitted, const risq_frame *events)
@@ -50,21 +49,62 @@ static risq_status pick_columns(fitting *f, const risq_scorer *unfitted, const r
     return RISQ_OK;
 }
 
-static risq_status upload(fitting *f, const risq_scorer *unfitted)
+static risq_status choose_fit_device(const fitting *f, const risq_scorer *unfitted)
 {
-    risq_context *context = f->context;
     const recipe *plan = f->plan;
     risq_device data = f->events->device;
     int64_t rows = f->events->rows;
-    double seconds = plan->kind->fit_seconds(plan->options.model_options, rows,
-                                             plan->options.feature_count + f->kept_count);
+    double seconds = plan->kind->fit_seconds(plan->options.model_options, rows, feature_width(f));
     if (plan->grid)
         seconds *= (double)(1 + plan->grid->count * plan->options.search_folds);
     weigh_sources(unfitted, f->sources, &data, &rows);
     seconds += plan->features ? features_cpu_seconds(plan->features, rows) : 0;
-    TRY(choose_device(context, data, seconds));
+    return choose_device(f->context, data, seconds);
+}
+
+static bool has_windows(const risq_features *single)
+{
+    return single && single->has_windows;
+}
+
+static uint64_t mix_types(uint64_t print, const risq_frame *table)
+{
+    for (int64_t i = 0; i < table->width; i++)
+        print =
+            mix_hash(mix_hash(print, table->columns[i]->view.type), table->columns[i]->is_untyped);
+    return print;
+}
+
+static risq_status join_as_share(const fitting *f)
+{
+    risq_context *context = f->context;
+    const recipe *plan = f->plan;
+    if (plan->grid)
+        return FAIL(context, RISQ_INVALID,
+                    "a scorer's search cannot run across workers. Search on a part of the events, "
+                    "and give the options that win.");
+    if (has_windows(plan->label) || has_windows(plan->train_where) || has_windows(plan->test_where))
+        return FAIL(context, RISQ_INVALID,
+                    "across workers, the label and the split cannot have windows. Make them "
+                    "columns first.");
+    TRY(join_fit(context, plan->kind, plan->options.model_options, plan->options.weight));
+    uint64_t print = mix_types(0, f->events);
+    for (int64_t i = 0; i < f->source_count; i++)
+        print = mix_types(print, f->sources[i].rows);
+    return require_agreement(context, print, "the types of their columns");
+}
+
+static risq_status place_events(fitting *f, const fit_call *call)
+{
+    risq_context *context = f->context;
+    risq_scorer *unfitted;
+    TRY(scorer_assemble(context, f->plan, NULL, &unfitted));
+    TRY(pick_columns(f, unfitted, call->events));
+    TRY(pick_sources(context, unfitted, call->sources, call->source_count, &f->sources));
+    TRY(choose_fit_device(f, unfitted));
+    TRY(call->is_share ? join_as_share(f) : decide_on_pieces(f));
     TRY(frame_move(context, f->events, context->device, &f->events));
-    TRY(spell_categories(context, plan, &f->events));
+    TRY(spell_categories(context, f->plan, &f->events));
     return upload_sources(context, unfitted, f->sources);
 }
 
@@ -89,17 +129,39 @@ static risq_status label_and_split(fitting *f)
                   "calibration");
 }
 
-static risq_status compute_features(fitting *f)
+static risq_status take_given_features(const fitting *f, const risq_frame **computed)
 {
     risq_context *context = f->context;
-    const risq_frame *computed = NULL;
+    const risq_features *features = f->plan->features;
+    const risq_frame *given = *computed;
+    bool suits = given && !given->sparse && given->rows == f->events->rows &&
+                 given->width == features->count;
+    for (int64_t i = 0; suits && i < given->width; i++)
+        suits = strcmp(given->names[i], features->names[i]) == 0;
+    if (!suits)
+        return FAIL(
+            context, RISQ_INVALID,
+            "computed must have the scorer's features, in order, with a row for each event");
+    return frame_move(context, given, context->device, computed);
+}
+
+static risq_status find_features(fitting *f, const fit_call *call)
+{
+    risq_context *context = f->context;
+    const risq_frame *computed = call->computed;
     risq_frame *kept;
-    if (f->plan->features)
-        TRY(features_compute_with(context, f->plan->features, f->events, f->sources,
-                                  f->source_count, &computed));
     TRY(frame_create(context, f->events->rows, context->device, &kept));
     for (int64_t i = 0; i < f->kept_count; i++)
         TRY(frame_add(context, kept, f->events->names[i], f->events->columns[i]));
+    if (f->is_in_pieces)
+        return plan_fit_pieces(f, kept);
+    if (!f->plan->features)
+        computed = NULL;
+    else if (call->is_share)
+        TRY(take_given_features(f, &computed));
+    else
+        TRY(features_compute_with(context, f->plan->features, f->events, f->sources,
+                                  f->source_count, &computed));
     return join_features(context, f->plan, computed, 0, kept, &f->all.features);
 }
 
@@ -121,54 +183,24 @@ static risq_status search(fitting *f)
     return recipe_create(context, &options, &f->plan);
 }
 
-static risq_status train(fitting *f)
+static risq_status train_in_memory(fitting *f)
 {
-    scope_mark mark = scope_open(f->context);
     risq_examples examples;
     TRY(take_examples(f->context, &f->all, f->training.train.chosen, &examples));
-    TRY(model_fit(f->context, f->plan->kind, f->plan->options.model_options, &examples, &f->model));
-    return scope_close_around(f->context, mark, f->model);
+    return model_fit(f->context, f->plan->kind, f->plan->options.model_options, &examples,
+                     &f->model);
 }
 
-static risq_status calibrate(fitting *f)
+static risq_status find_model(fitting *f)
 {
-    risq_examples held;
-    TRY(take_examples(f->context, &f->all, f->training.test.chosen, &held));
-    return model_calibrate(f->context, f->model, (risq_calibration)f->plan->options.calibration,
-                           held.features, held.labels, held.weights, &f->model);
-}
-
-static risq_status test(const fitting *f, risq_report *report)
-{
-    static const risq_metric metrics[] = {
-        RISQ_AUC, RISQ_AVERAGE_PRECISION, RISQ_KS, RISQ_LOG_LOSS, RISQ_RMSE, RISQ_MAE};
-    enum { CLASSIFIER_METRICS = 4 };
-    double values[COUNT_OF(metrics)];
-    for (int i = 0; i < COUNT_OF(metrics); i++)
-        values[i] = the_nan();
-    if (f->sets.test.chosen.count > 0) {
-        int first = f->plan->is_classifier ? 0 : CLASSIFIER_METRICS;
-        int end = f->plan->is_classifier ? CLASSIFIER_METRICS : COUNT_OF(metrics);
-        risq_examples examples;
-        const risq_column *scores;
-        TRY(take_examples(f->context, &f->all, f->sets.test.chosen, &examples));
-        TRY(model_predict(f->context, f->model, examples.features, &scores));
-        TRY(compute_metrics(f->context, examples.labels, scores, examples.weights, metrics + first,
-                            end - first, values + first));
-    }
-    *report = (risq_report){.train_rows = f->sets.train.chosen.count,
-                            .train_positives = f->sets.train.positives,
-                            .test_rows = f->sets.test.chosen.count,
-                            .test_positives = f->sets.test.positives,
-                            .auc = values[0],
-                            .average_precision = values[1],
-                            .ks = values[2],
-                            .log_loss = values[3],
-                            .rmse = values[4],
-                            .mae = values[5],
-                            .model_rows = f->training.train.chosen.count,
-                            .calibration_rows = f->training.test.chosen.count};
-    return RISQ_OK;
+    risq_context *context = f->context;
+    if (f->plan->grid)
+        TRY(locate(context, search(f), "search"));
+    scope_mark mark = scope_open(context);
+    TRY(f->is_in_pieces ? train_in_pieces(f) : train_in_memory(f));
+    TRY(scope_close_around(context, mark, f->model));
+    return f->plan->options.calibration ? locate(context, calibrate_fit(f), "calibration")
+                                        : RISQ_OK;
 }
 
 /* Fitting took null outcomes as they were, and scoring gives them their defaults. */
@@ -176,78 +208,82 @@ static risq_status score_all(fitting *f, const risq_scorer *fitted)
 {
     risq_context *context = f->context;
     if (!defaults_would_apply(f->plan, f->events))
-        return model_predict(context, f->model, f->all.features, &f->scores);
+        return score_fitted_events(f);
     /* Computing the features again would only repeat their warnings. */
     risq_context_options usual = context->options;
     context->options.warning = NULL;
-    risq_status status = score_events(context, fitted, f->events, f->sources, &f->scores);
+    risq_status status = f->is_in_pieces
+                             ? score_in_pieces_with_defaults(f)
+                             : score_events(context, fitted, f->events, f->sources, &f->scores);
     context->options = usual;
     return status;
 }
 
-/* Where risq_scorer_fit_parts wants its frames. */
-typedef struct wanted_parts {
-    risq_frame **features;
-    risq_frame **rows;
-} wanted_parts;
-
-static risq_status hand_over_parts(const fitting *f, const wanted_parts *parts)
+static risq_status describe_parts(fitting *f, risq_parts *parts)
 {
     const selection chosen[] = {f->sets.train.chosen, f->sets.test.chosen};
-    const risq_frame *features[2], *rows[2];
     for (int i = 0; i < 2; i++)
-        TRY(describe_part(f->context, f->model, &f->all, chosen[i], &features[i], &rows[i]));
-    for (int i = 0; i < 2; i++) {
-        TRY(hand_over(f->context, features[i], &parts->features[i]));
-        TRY(hand_over(f->context, rows[i], &parts->rows[i]));
-    }
+        TRY(describe_fitted_part(f, chosen[i], parts->samples[i],
+                                 (const risq_frame **)&parts->features[i],
+                                 (const risq_frame **)&parts->rows[i]));
     return RISQ_OK;
 }
 
-static risq_status fit(risq_context *context, const risq_scorer *scorer, const risq_frame *events,
-                       const risq_source *sources, int64_t source_count, risq_scorer **fitted,
-                       risq_report *report, risq_column **scores, const wanted_parts *parts)
+static risq_status check_call(risq_context *context, const fit_call *call, risq_report *report,
+                              risq_parts *parts)
 {
-    if (parts && !(parts->features && parts->rows))
-        return FAIL(context, RISQ_INVALID, "features and rows must not be NULL");
+    const risq_scorer *scorer = call->scorer;
+    const risq_frame *events = call->events;
+    risq_scorer **fitted = call->fitted;
     REQUIRE(context, scorer);
     REQUIRE(context, events);
     REQUIRE(context, fitted);
     TRY(require_dense(context, events));
-    fitting f = {context, scorer->plan, .source_count = scorer->source_count,
-                 .all.size = sizeof f.all};
-    risq_scorer *unfitted, *made;
-    risq_report found;
-    TRY(read_sized(context, report, &found, sizeof found));
-    if (events->rows == 0)
+    TRY(read_sized(context, call->report, report, sizeof *report));
+    TRY(read_sized(context, call->parts, parts, sizeof *parts));
+    if (call->needs_parts && !call->parts)
+        return FAIL(context, RISQ_INVALID, "parts must not be NULL");
+    if (MIN(parts->samples[0], parts->samples[1]) < RISQ_ALL_ROWS)
+        return FAIL(context, RISQ_INVALID, "a part's sample must be 0 or more, or RISQ_ALL_ROWS");
+    if (!call->is_share && context->options.workers)
+        return FAIL(context, RISQ_INVALID, "workers fit a scorer with risq_scorer_fit_share");
+    if (events->rows == 0 && !call->is_share)
         return FAIL(context, RISQ_INVALID, "there are no events to learn from");
-    TRY(scorer_assemble(context, f.plan, NULL, &unfitted));
-    TRY(pick_columns(&f, unfitted, events));
-    TRY(pick_sources(context, unfitted, sources, source_count, &f.sources));
-    TRY(upload(&f, unfitted));
-    TRY(label_and_split(&f));
-    TRY(compute_features(&f));
-    if (f.plan->grid)
-        TRY(locate(context, search(&f), "search"));
-    TRY(train(&f));
-    if (f.plan->options.calibration)
-        TRY(locate(context, calibrate(&f), "calibration"));
+    return RISQ_OK;
+}
+
+static risq_status fit(risq_context *context, const fit_call *call)
+{
+    risq_report report;
+    risq_parts parts = {0};
+    risq_scorer *made;
+    TRY(check_call(context, call, &report, &parts));
+    fitting f = {context, call->scorer->plan, .source_count = call->scorer->source_count,
+                 .all.size = sizeof f.all};
+    TRY(place_events(&f, call));
+    TRY(IN_STAGE(context, "splitting", label_and_split(&f)));
+    TRY(find_features(&f, call));
+    TRY(find_model(&f));
     TRY(scorer_assemble(context, f.plan, f.model, &made));
     TRY(scorer_set_board(context, made, f.board));
     TRY(learn_input_types(context, made, f.events, f.sources));
-    if (report)
-        TRY(test(&f, &found));
-    if (scores) {
+    if (call->parts)
+        TRY(describe_parts(&f, &parts));
+    if (call->report || has_workers(context))
+        TRY(test_fit(&f, &report));
+    if (call->scores) {
         TRY(score_all(&f, made));
-        TRY(column_move(context, f.scores, events->device, &f.scores));
+        TRY(column_move(context, f.scores, call->events->device, &f.scores));
     }
-    if (parts)
-        TRY(hand_over_parts(&f, parts));
-    TRY(hand_over(context, made, fitted));
+    TRY(hand_over(context, made, call->fitted));
     /* The device has finished, so nothing from here on can fail. */
-    if (report)
-        write_sized(report, report->size, &found, sizeof found);
-    return scores ? hand_over(context, f.scores, scores) : RISQ_OK;
+    for (int i = 0; call->parts && i < 2; i++) {
+        TRY(hand_over(context, parts.features[i], &call->parts->features[i]));
+        TRY(hand_over(context, parts.rows[i], &call->parts->rows[i]));
+    }
+    if (call->report)
+        write_sized(call->report, call->report->size, &report, sizeof report);
+    return call->scores ? hand_over(context, f.scores, call->scores) : RISQ_OK;
 }
 
 risq_status risq_scorer_fit(risq_context *context, const risq_scorer *scorer,
@@ -262,15 +298,26 @@ risq_status risq_scorer_fit_with(risq_context *context, const risq_scorer *score
                                  int64_t source_count, risq_scorer **fitted, risq_report *report,
                                  risq_column **scores)
 {
-    return PUBLIC_CALL(
-        context, fit(context, scorer, events, sources, source_count, fitted, report, scores, NULL));
+    fit_call call = {scorer, events, sources, source_count, fitted, report, .scores = scores};
+    return PUBLIC_CALL(context, fit(context, &call));
 }
 
 risq_status risq_scorer_fit_parts(risq_context *context, const risq_scorer *scorer,
                                   const risq_frame *events, const risq_source *sources,
                                   int64_t source_count, risq_scorer **fitted, risq_report *report,
-                                  risq_frame *features[2], risq_frame *rows[2])
+                                  risq_parts *parts)
 {
-    return PUBLIC_CALL(context, fit(context, scorer, events, sources, source_count, fitted, report,
-                                    NULL, &(wanted_parts){features, rows}));
+    fit_call call = {scorer, events, sources,        source_count,
+                     fitted, report, .parts = parts, .needs_parts = true};
+    return PUBLIC_CALL(context, fit(context, &call));
+}
+
+risq_status risq_scorer_fit_share(risq_context *context, const risq_scorer *scorer,
+                                  const risq_frame *events, const risq_frame *computed,
+                                  const risq_source *sources, int64_t source_count,
+                                  risq_scorer **fitted, risq_report *report, risq_parts *parts)
+{
+    fit_call call = {scorer, events,         sources,          source_count,        fitted,
+                     report, .parts = parts, .is_share = true, .computed = computed};
+    return PUBLIC_CALL(context, fit(context, &call));
 }

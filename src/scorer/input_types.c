@@ -1,6 +1,7 @@
 #include "scorer/input_types.h"
 
 #include "core/numbers.h"
+#include "core/workers.h"
 #include "frame/distinct.h"
 #include "frame/group.h"
 #include "scorer/meetings.h"
@@ -82,8 +83,8 @@ void copy_input_types(risq_scorer *scorer, const risq_scorer *like)
         scorer->input_types[i] = like->input_types[i];
 }
 
-/* For numbers that are computed on. */
-static risq_status quantity_type(risq_context *context, const risq_column *column, risq_type *type)
+static risq_status own_quantity_type(risq_context *context, const risq_column *column,
+                                     risq_type *type)
 {
     *type = RISQ_FLOAT64;
     if (column->view.type != RISQ_INT64 && column->view.type != RISQ_UINT64)
@@ -105,13 +106,25 @@ static risq_status quantity_type(risq_context *context, const risq_column *colum
     return RISQ_OK;
 }
 
+/* For numbers that are computed on. The worker that needs most decides. */
+static risq_status quantity_type(risq_context *context, const risq_column *column, risq_type *type)
+{
+    TRY(own_quantity_type(context, column, type));
+    int64_t needs[] = {*type == RISQ_INT64, *type == RISQ_UINT64};
+    TRY(sum_on_host(context, needs, COUNT_OF(needs)));
+    *type = needs[1] ? RISQ_UINT64 : needs[0] ? RISQ_INT64 : RISQ_FLOAT64;
+    return RISQ_OK;
+}
+
 /* For numbers that only identify something. */
 static risq_status identity_type(risq_context *context, const risq_column *column, risq_type *type)
 {
     bool has_some = false;
     if (type_is_real(column->view.type))
         TRY(has_some_fraction(context, column, &has_some));
-    *type = has_some ? RISQ_FLOAT64 : RISQ_TEXT;
+    int64_t workers = has_some;
+    TRY(sum_on_host(context, &workers, 1));
+    *type = workers ? RISQ_FLOAT64 : RISQ_TEXT;
     return RISQ_OK;
 }
 

@@ -6,6 +6,7 @@
 #include "core/random.h"
 #include "frame/ops.h"
 #include "metrics/ops.h"
+#include "primitives/bisect.h"
 
 RISQ_BEGIN
 
@@ -71,6 +72,7 @@ typedef struct shuffle_keys_args {
     column_view labels;
     bool by_class;
     uint64_t seed;
+    int64_t first; /* of the list, among all workers' */
     const int32_t *rows;
     uint64_t *keys;
     int64_t count;
@@ -79,7 +81,8 @@ typedef struct shuffle_keys_args {
 PORTABLE void shuffle_keys_row(const shuffle_keys_args *args, int64_t place)
 {
     uint64_t is_positive = args->by_class && view_real(&args->labels, args->rows[place]) == 1;
-    args->keys[place] = is_positive << 32 | random_draw(args->seed, RANDOM_SPLIT, place, 0).word[0];
+    args->keys[place] =
+        is_positive << 32 | random_draw(args->seed, RANDOM_SPLIT, args->first + place, 0).word[0];
 }
 
 typedef struct mark_listed_args {
@@ -91,6 +94,37 @@ typedef struct mark_listed_args {
 PORTABLE void mark_listed_row(const mark_listed_args *args, int64_t place)
 {
     args->marks[args->rows[place]] = 1;
+}
+
+typedef struct number_listed_args {
+    const int32_t *rows;
+    int32_t *numbers; /* from 1 */
+    int64_t count;
+} number_listed_args;
+
+PORTABLE void number_listed_row(const number_listed_args *args, int64_t place)
+{
+    args->numbers[args->rows[place]] = (int32_t)place + 1;
+}
+
+/* Lane 0 counts the sorted keys that are below `limit`, and lane 1 those that equal it. */
+typedef struct count_keys_below_args {
+    const uint64_t *keys;
+    int64_t key_count;
+    uint64_t limit;
+    int64_t count; /* 1 */
+    uint64_t *result;
+} count_keys_below_args;
+
+PORTABLE void count_keys_below_row(const count_keys_below_args *args, int64_t item, uint64_t *lanes)
+{
+    int64_t below =
+        first_at_least(args->keys, sizeof *args->keys, item, args->key_count, args->limit);
+    int64_t end = args->limit == UINT64_MAX ? args->key_count
+                                            : first_at_least(args->keys, sizeof *args->keys, below,
+                                                             args->key_count, args->limit + 1);
+    lanes[0] += (uint64_t)below;
+    lanes[1] += (uint64_t)(end - below);
 }
 
 /* Copies a column with `fallback` for its nulls, as float64, int64 or text codes. */
@@ -164,7 +198,8 @@ PORTABLE void rank_reasons_row(const rank_reasons_args *args, int64_t row)
 // clang-format off
 #define SCORER_OPS(OP)                                                        \
     OP(flag_examples) OP(tally_examples) OP(split_by_time)                    \
-    OP(shuffle_keys) OP(mark_listed) OP(fill_unreported) OP(rank_reasons)
+    OP(shuffle_keys) OP(mark_listed) OP(fill_unreported) OP(rank_reasons) \
+    OP(number_listed) OP(count_keys_below)
 // clang-format on
 DECLARE_OPS(scorer, SCORER_OPS)
 

@@ -6,6 +6,8 @@ CPU_REDUCE_OP(tally_examples, fold_sum)
 CPU_ROW_OP(split_by_time)
 CPU_ROW_OP(shuffle_keys)
 CPU_ROW_OP(mark_listed)
+CPU_ROW_OP(number_listed)
+CPU_REDUCE_OP(count_keys_below, fold_sum)
 CPU_ROW_OP(fill_unreported)
 CPU_ROW_OP(rank_reasons)
 

@@ -6,6 +6,8 @@ CUDA_REDUCE_OP(tally_examples, fold_sum)
 CUDA_ROW_OP(split_by_time)
 CUDA_ROW_OP(shuffle_keys)
 CUDA_ROW_OP(mark_listed)
+CUDA_ROW_OP(number_listed)
+CUDA_REDUCE_OP(count_keys_below, fold_sum)
 CUDA_ROW_OP(fill_unreported)
 CUDA_ROW_OP(rank_reasons)
 

@@ -2,8 +2,10 @@
  * them. */
 #include "scorer/split.h"
 
+#include "core/workers.h"
 #include "features/timeline.h"
 #include "scorer/ops.h"
+#include "scorer/ranks.h"
 
 /* Shares are in millionths, so that they round as integers do. */
 enum { WHOLE = 1000000, TEST_SHARE = WHOLE / 5 };
@@ -34,11 +36,12 @@ static risq_status select_set(const splitter *s, column_view within, column_view
             .outside = within.values ? NO_CONDITION : outside, .flags = flags,
             .count = s->events->rows));
     TRY(select_rows(context, flags, s->events->rows, &set->chosen));
-    REDUCE(context, lanes, scorer, tally_examples, .labels = s->targets->labels,
-           .condition = outside, .rows = set->chosen.rows, .count = set->chosen.count);
+    REDUCE_SUMS(context, lanes, scorer, tally_examples, .labels = s->targets->labels,
+                .condition = outside, .rows = set->chosen.rows, .count = set->chosen.count);
     set->positives = s->plan->is_classifier ? (int64_t)lanes[0] : 0;
     *overlap = (int64_t)lanes[1];
-    return RISQ_OK;
+    set->total = set->chosen.count;
+    return sum_on_host(context, &set->total, 1);
 }
 
 static risq_status new_condition(const splitter *s, column_view *condition, uint8_t **marks)
@@ -48,8 +51,33 @@ static risq_status new_condition(const splitter *s, column_view *condition, uint
     return RISQ_OK;
 }
 
+/* Makes all workers count their times from the earliest of them. */
+static risq_status share_origin(risq_context *context, key_survey *times)
+{
+    bool has_rows = times->values.least != UINT64_MAX;
+    uint64_t ends[] = {~times->values.least, has_rows ? times->values.least + times->range : 0};
+    TRY(most_on_host(context, ends, COUNT_OF(ends)));
+    times->values.least = ~ends[0];
+    times->values.bits = bit_length(ends[1] - ~ends[0]);
+    return RISQ_OK;
+}
+
+/* The time of the example at `place` in their order by time. */
+static risq_status time_at(risq_context *context, const key_survey *times, selection examples,
+                           int64_t place, uint64_t *time)
+{
+    if (!times->descends && !has_workers(context)) {
+        examples = (selection){examples.rows + place, 1};
+        place = 0;
+    }
+    uint64_t *keys;
+    TRY(SCRATCH(context, keys, examples.count));
+    TRY(sort_by_part(context, &times->values, examples.rows, keys, examples.count));
+    return key_at(context, (sorted_keys){keys, examples.count, times->values.bits}, place, time);
+}
+
 /* Rows at the same instant stay together, so the test set may be more than its share. */
-static risq_status hold_out_latest(splitter *s, selection examples, uint64_t *keys)
+static risq_status hold_out_latest(splitter *s, row_set examples)
 {
     risq_context *context = s->context;
     const char *time = s->plan->options.time;
@@ -57,9 +85,9 @@ static risq_status hold_out_latest(splitter *s, selection examples, uint64_t *ke
     uint64_t test_begin;
     uint8_t *trains, *tests;
     TRY(timeline_create(context, time, frame_find(s->events, time), &line));
-    TRY(sort_by_part(context, &line.survey.values, examples.rows, keys, examples.count));
-    int64_t first_test = examples.count - ceiling_division(examples.count * s->share, WHOLE);
-    TRY(DOWNLOAD(context, &test_begin, keys + first_test, 1));
+    TRY(share_origin(context, &line.survey));
+    int64_t first_test = examples.total - ceiling_division(examples.total * s->share, WHOLE);
+    TRY(time_at(context, &line.survey, examples.chosen, first_test, &test_begin));
     duration train_end = (duration)test_begin - s->plan->delay / line.tick;
     TRY(new_condition(s, &s->trains, &trains));
     TRY(new_condition(s, &s->tests, &tests));
@@ -68,31 +96,38 @@ static risq_status hold_out_latest(splitter *s, selection examples, uint64_t *ke
                .tests = tests, .count = s->events->rows);
 }
 
-static risq_status hold_out_at_random(splitter *s, row_set examples, uint64_t *keys)
+static risq_status hold_out_at_random(splitter *s, row_set examples)
 {
     risq_context *context = s->context;
     selection all = examples.chosen;
+    worker_share own;
+    uint64_t *keys;
     uint8_t *tests;
-    TRY(RUN(context, scorer, shuffle_keys, .labels = s->targets->labels,
+    TRY(find_share(context, all.count, &own));
+    TRY(SCRATCH(context, keys, all.count));
+    TRY(RUN(context, scorer, shuffle_keys, .first = own.first, .labels = s->targets->labels,
             .by_class = s->plan->is_classifier, .seed = s->plan->options.random_state,
             .rows = all.rows, .keys = keys, .count = all.count));
     TRY(sort_pairs(context, keys, all.rows, all.count, SHUFFLE_KEY_BITS));
     TRY(new_condition(s, &s->tests, &tests));
-    const int64_t class_sizes[] = {all.count - examples.positives, examples.positives};
-    for (int label = 0; label < 2; label++)
-        TRY(RUN(context, scorer, mark_listed, .rows = all.rows + label * class_sizes[0],
-                .marks = tests, .count = (class_sizes[label] * s->share + WHOLE / 2) / WHOLE));
+    const sorted_keys sorted = {keys, all.count, SHUFFLE_KEY_BITS};
+    const int64_t class_sizes[] = {examples.total - examples.positives, examples.positives};
+    for (int label = 0; label < 2; label++) {
+        int64_t first = label * class_sizes[0], begin, end;
+        int64_t held = (class_sizes[label] * s->share + WHOLE / 2) / WHOLE;
+        TRY(own_keys_before(context, sorted, first, &begin));
+        TRY(own_keys_before(context, sorted, first + held, &end));
+        TRY(RUN(context, scorer, mark_listed, .rows = all.rows + begin, .marks = tests,
+                .count = end - begin));
+    }
     return RISQ_OK;
 }
 
 static risq_status hold_out(splitter *s)
 {
     row_set examples;
-    uint64_t *keys;
     TRY(select_set(s, NO_CONDITION, NO_CONDITION, &examples, &(int64_t){0}));
-    TRY(SCRATCH(s->context, keys, examples.chosen.count));
-    return s->plan->options.time ? hold_out_latest(s, examples.chosen, keys)
-                                 : hold_out_at_random(s, examples, keys);
+    return s->plan->options.time ? hold_out_latest(s, examples) : hold_out_at_random(s, examples);
 }
 
 /* `where` may be NULL. */
@@ -115,8 +150,8 @@ static risq_status fail_empty(risq_context *context, const char *set, const char
 
 static risq_status check_sizes(risq_context *context, const recipe *plan, const row_split *sets)
 {
-    bool has_train = sets->train.chosen.count > 0;
-    bool has_test = sets->test.chosen.count > 0;
+    bool has_train = sets->train.total > 0;
+    bool has_test = sets->test.total > 0;
     char delay[DURATION_TEXT_SIZE];
     if (!has_train && plan->train_where)
         return fail_empty(context, "training", plan->options.train_where);
@@ -133,7 +168,7 @@ static risq_status check_sizes(risq_context *context, const recipe *plan, const 
     if (!has_test && holds_out(plan))
         return FAIL(context, RISQ_INVALID,
                     "the test set is empty: %lld labelled rows are too few to hold out 20%%",
-                    (long long)sets->train.chosen.count);
+                    (long long)sets->train.total);
     if (!has_test && plan->train_where)
         warn(context, "there are no test metrics: every labelled row is in the training set");
     return RISQ_OK;
@@ -141,7 +176,7 @@ static risq_status check_sizes(risq_context *context, const recipe *plan, const 
 
 static bool has_one_class(const row_set *set)
 {
-    return set->chosen.count > 0 && (set->positives == 0 || set->positives == set->chosen.count);
+    return set->total > 0 && (set->positives == 0 || set->positives == set->total);
 }
 
 static risq_status check_classes(risq_context *context, const row_split *sets)
@@ -151,11 +186,11 @@ static risq_status check_classes(risq_context *context, const row_split *sets)
             context, RISQ_INVALID,
             "all %lld training rows have the label %d, and a classifier needs both classes. "
             "Check the label and the split.",
-            (long long)sets->train.chosen.count, sets->train.positives > 0);
+            (long long)sets->train.total, sets->train.positives > 0);
     if (has_one_class(&sets->test))
         warn(context,
              "all %lld test rows have the label %d, so they have no AUC, average precision or KS",
-             (long long)sets->test.chosen.count, sets->test.positives > 0);
+             (long long)sets->test.total, sets->test.positives > 0);
     return RISQ_OK;
 }
 
@@ -198,12 +233,12 @@ static risq_status among_events(risq_context *context, selection train, selectio
 
 static risq_status check_part(risq_context *context, const row_set *part, const char *use)
 {
-    if (part->positives > 0 && part->positives < part->chosen.count)
+    if (part->positives > 0 && part->positives < part->total)
         return RISQ_OK;
     return FAIL(context, RISQ_INVALID,
                 "%lld training rows are left to %s, %lld with the label 1, and it needs both "
                 "classes. Train on more rows, or change the share.",
-                (long long)part->chosen.count, use, (long long)part->positives);
+                (long long)part->total, use, (long long)part->positives);
 }
 
 risq_status split_for_calibration(risq_context *context, const recipe *plan,

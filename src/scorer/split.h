@@ -8,6 +8,8 @@
 
 typedef struct row_set {
     selection chosen;
+    /* These two are of all workers. */
+    int64_t total;
     int64_t positives; /* 0 for a regressor */
 } row_set;
 
