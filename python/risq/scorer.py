@@ -236,12 +236,15 @@ class Scorer:
             self._fit(events, sources, lib.risq_scorer_fit_with, place)
         return array_like(events, Column._wrap(scores[0]))
 
-    def _fit_parts(self, events: object, sources: Sources) -> list[ScoredExamples]:
-        """Fits, and gives the training and the test examples, on the device where it ran."""
-        places = ffi.new("risq_frame *[4]")
+    def _fit_parts(
+        self, events: object, sources: Sources, samples: tuple[int, int]
+    ) -> list[ScoredExamples]:
+        """Fits, and gives the training and the test examples, as a risq_parts has them."""
+        parts = ffi.new("risq_parts *", [ffi.sizeof("risq_parts"), samples])
         try:
-            self._fit(events, sources, lib.risq_scorer_fit_parts, places, places + 2)
+            self._fit(events, sources, lib.risq_scorer_fit_parts, parts)
         finally:
+            places = [*parts.features, *parts.rows]
             frames = [ffi.gc(each, lib.risq_frame_free) for each in places if each]
         return [_scored_examples(*frames[part::2]) for part in range(2)]
 

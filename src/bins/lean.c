@@ -19,24 +19,24 @@ static int64_t row_bytes(const bin_page *page)
     return (int64_t)page->row_stride << page->wide;
 }
 
-static risq_status plan_lean(risq_context *context, int64_t room, page_draft *draft)
+static bin_page lean_shape(const bin_cuts *cuts, int64_t rows)
 {
-    const bin_page *page = &draft->page;
-    lean_bins *lean;
-    buffer *streamed;
-    TRY(HOST_SCRATCH(context, lean, 1));
-    lean->working_bytes = MIN(room / WORKING_SHARE, MOST_WORKING_BYTES);
-    lean->slot_rows = MAX(lean->working_bytes / SLOT_SHARE / row_bytes(page), 1);
-    room -= lean->working_bytes + 2 * lean->slot_rows * row_bytes(page);
+    int64_t groups = ceiling_division(cuts->layout.features, LEAN_GROUP);
+    return (bin_page){.rows = rows,
+                      .row_stride = (int32_t)groups * LEAN_GROUP,
+                      .wide = needs_wide_bins(cuts),
+                      .is_lean = true};
+}
+
+static lean_bins divide_room(const bin_page *page, int64_t room)
+{
+    lean_bins lean = {.working_bytes = MIN(room / WORKING_SHARE, MOST_WORKING_BYTES)};
+    lean.slot_rows = MAX(lean.working_bytes / SLOT_SHARE / row_bytes(page), 1);
+    room -= lean.working_bytes + 2 * lean.slot_rows * row_bytes(page);
     if (room > page->rows * HOT_STATE_BYTES)
         room -= page->rows * HOT_STATE_BYTES;
-    lean->resident_rows = MIN(MAX(room, 0) / row_bytes(page), page->rows);
-    draft->lean = lean;
-    if (lean->resident_rows == page->rows)
-        return RISQ_OK;
-    TRY(buffer_pinned(context, (page->rows - lean->resident_rows) * row_bytes(page), &streamed));
-    lean->streamed = streamed->memory;
-    return RISQ_OK;
+    lean.resident_rows = MIN(MAX(room, 0) / row_bytes(page), page->rows);
+    return lean;
 }
 
 static int64_t resident_rows(const page_draft *draft)
@@ -44,25 +44,37 @@ static int64_t resident_rows(const page_draft *draft)
     return draft->lean ? draft->lean->resident_rows : draft->page.rows;
 }
 
+risq_status draft_as_planned(risq_context *context, const bin_cuts *cuts, int64_t rows,
+                             lean_bins *lean, page_draft *draft)
+{
+    risq_device device = context->device;
+    *draft = (page_draft){.page = lean_shape(cuts, rows), .lean = lean};
+    if (resident_rows(draft) < rows) {
+        buffer *streamed;
+        TRY(buffer_pinned(context, (rows - resident_rows(draft)) * row_bytes(&draft->page),
+                          &streamed));
+        lean->streamed = streamed->memory;
+    }
+    TRY(use_device(context, RISQ_HOST));
+    TRY(SCRATCH(context, draft->resident, resident_rows(draft) * row_bytes(&draft->page)));
+    return use_device(context, device);
+}
+
 risq_status draft_create(risq_context *context, const bin_cuts *cuts, int64_t rows,
                          page_draft *draft)
 {
     int32_t features = cuts->layout.features;
-    risq_device device = context->device;
+    bin_page shape = lean_shape(cuts, rows);
+    lean_bins *lean = NULL;
+    int64_t usual_bytes = ((int64_t)row_stride_of(features) + features) << shape.wide;
     int64_t room;
-    *draft = (page_draft){
-        .page = {.rows = rows,
-                 .row_stride = (int32_t)ceiling_division(features, LEAN_GROUP) * LEAN_GROUP,
-                 .wide = needs_wide_bins(cuts),
-                 .is_lean = true}};
-    int64_t usual_bytes = ((int64_t)row_stride_of(features) + features) << draft->page.wide;
-    usual_bytes += MAX(STATE_BYTES, row_bytes(&draft->page));
+    usual_bytes += MAX(STATE_BYTES, row_bytes(&shape));
     TRY(memory_room(context, &room));
-    if (device != RISQ_HOST && rows * usual_bytes > room / 4 * 3)
-        TRY(plan_lean(context, room, draft));
-    TRY(use_device(context, RISQ_HOST));
-    TRY(SCRATCH(context, draft->resident, resident_rows(draft) * row_bytes(&draft->page)));
-    return use_device(context, device);
+    if (context->device != RISQ_HOST && rows * usual_bytes > room / 4 * 3) {
+        TRY(HOST_SCRATCH(context, lean, 1));
+        *lean = divide_room(&shape, room);
+    }
+    return draft_as_planned(context, cuts, rows, lean, draft);
 }
 
 /* The rows lose their padding on the device, and are put in their places by the host. */

@@ -27,6 +27,10 @@ typedef struct page_draft {
 risq_status draft_create(risq_context *context, const bin_cuts *cuts, int64_t rows,
                          page_draft *draft);
 
+/* The same by a given plan, which it borrows and completes; NULL for a usual page. */
+risq_status draft_as_planned(risq_context *context, const bin_cuts *cuts, int64_t rows,
+                             lean_bins *lean, page_draft *draft);
+
 /* Bins some rows. Row i becomes the page's `numbers[i] - 1`, or is left out if that is -1. The
  * numbers are on the host. */
 risq_status draft_add(risq_context *context, const page_draft *draft, const bin_cuts *cuts,

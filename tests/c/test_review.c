@@ -86,7 +86,7 @@ static risq_status a_fit_hands_over_both_parts(risq_context *context, risq_conte
     const risq_frame *events;
     void *model;
     risq_scorer *unfitted, *fitted = NULL;
-    risq_frame *features[2] = {NULL}, *rows[2] = {NULL};
+    risq_parts parts = {sizeof parts, .samples = {RISQ_ALL_ROWS, 5}};
     risq_report report = {.size = sizeof report};
     TRY(host_payments(context, caller, 60, &events));
     TRY(small_model(context, caller, "1", &model));
@@ -96,13 +96,14 @@ static risq_status a_fit_hands_over_both_parts(risq_context *context, risq_conte
     job.label = "floor(id / 3) * 3 == id";
     CHECK_OK(risq_scorer_create(caller, &job, &unfitted));
     TRY(keep(context, unfitted));
-    SWEEP(fitted, risq_scorer_fit_parts(caller, unfitted, events, NULL, 0, &fitted, &report,
-                                        features, rows));
+    SWEEP(fitted,
+          risq_scorer_fit_parts(caller, unfitted, events, NULL, 0, &fitted, &report, &parts));
     for (int part = 0; part < 2; part++) {
-        TRY(keep(context, features[part]));
-        TRY(keep(context, rows[part]));
+        TRY(keep(context, parts.features[part]));
+        TRY(keep(context, parts.rows[part]));
     }
-    CHECK(features[0]->rows == report.train_rows && rows[1]->rows == report.test_rows);
+    CHECK(parts.features[0]->rows == report.train_rows && parts.features[1]->rows == 5);
+    CHECK(parts.rows[1]->rows == report.test_rows);
     return RISQ_OK;
 }
 

@@ -26,14 +26,8 @@ static risq_status deal_rows(risq_context *context, const tree_fit *fit, const i
     *shared = (shared_fit){.fit = fit};
     TRY(examples_for(context, fit, &all));
     for (int rank = 0; rank < count; rank++) {
-        risq_examples *part = &shared->parts[rank];
-        int64_t rows = edges[rank + 1] - edges[rank];
-        *part = all;
         TRY(options_for(context, fit, &shared->options[rank]));
-        TRY(frame_slice(context, all.features, edges[rank], rows, &part->features));
-        TRY(column_slice(context, all.labels, edges[rank], rows, &part->labels));
-        if (all.weights)
-            TRY(column_slice(context, all.weights, edges[rank], rows, &part->weights));
+        TRY(slice_examples(context, &all, edges[rank], edges[rank + 1], &shared->parts[rank]));
     }
     return RISQ_OK;
 }

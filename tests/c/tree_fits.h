@@ -75,6 +75,16 @@ static inline risq_status examples_for(risq_context *context, const tree_fit *fi
     return RISQ_OK;
 }
 
+static inline risq_status slice_examples(risq_context *context, const risq_examples *all,
+                                         int64_t begin, int64_t end, risq_examples *part)
+{
+    *part = *all;
+    if (all->weights)
+        TRY(column_slice(context, all->weights, begin, end - begin, &part->weights));
+    TRY(column_slice(context, all->labels, begin, end - begin, &part->labels));
+    return frame_slice(context, all->features, begin, end - begin, &part->features);
+}
+
 static inline risq_status bytes_of_model(risq_context *context, risq_context *caller,
                                          const risq_model *model, const risq_bytes **bytes)
 {

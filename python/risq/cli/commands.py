@@ -151,7 +151,7 @@ def train(
         read = time.perf_counter()
         with blaming(data):
             check_amount(events, summed)
-            training = Training.fitted(scorer, events, sources, job)
+            training = Training.fitted(scorer, events, sources, job, reports=report is not None)
         seconds = {"read": read - started, "train": time.perf_counter() - read}
         training.scorer.save(output)
         if report is not None:

@@ -15,7 +15,7 @@ from risq.scorer import Scorer
 
 NOTE = "baseline"
 _VERSION = 1
-_MOST_BINNED_ROWS = 50_000  # which moves an index by about 0.0002
+MOST_BINNED_ROWS = 50_000  # which moves an index by about 0.0002
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -76,7 +76,7 @@ def measure(
 ) -> Baseline:
     reference = test if len(test) else train
     with operation(scorer.device, scorer.n_jobs), quiet(True):
-        binned = train.sample(_MOST_BINNED_ROWS)
+        binned = train.sample(MOST_BINNED_ROWS)
         cutoffs = performance.usual_cutoffs(scorer, reference) if scorer._is_classifier() else []
         return Baseline(
             model=_fingerprint(scorer),

@@ -38,7 +38,10 @@ def column(rows: Frame, name: str) -> Handle:
 
 @dataclasses.dataclass(frozen=True)
 class Part:
-    """`rows` has row, label and score, and whichever of weight, time, id and amount there are."""
+    """`rows` has row, label and score, and whichever of weight, time, id and amount there are.
+
+    `features` may be those of only one sample.
+    """
 
     features: Frame
     rows: Frame
@@ -69,7 +72,10 @@ class Part:
         """The draw depends only on the seed and the length, so both frames keep the same rows."""
         if len(self) <= most:
             return self
-        return Part(*(each.sample(most, random_state=SEED) for each in (self.features, self.rows)))
+        rows, features = self.rows.sample(most, random_state=SEED), self.features
+        if len(features) == len(self):
+            features = features.sample(most, random_state=SEED)
+        return Part(features, rows)
 
     def beside(self, columns: Frame) -> "Part":
         """With its own rows of columns that have a row for every event."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from risq._drafts import draft_beside
-from risq._native import FilePath, last_usage, operation
+from risq._native import FilePath, last_usage, lib, operation
 from risq.errors import InputError
 from risq.frame import Frame
 from risq.report import baseline
@@ -70,9 +70,15 @@ class Training:
         self.scorer = baseline.keeping(scorer, self._baseline)
 
     @classmethod
-    def fitted(cls, scorer: Scorer, events: object, sources: Sources, job: "Job") -> Self:
-        """Fits the scorer."""
-        examples = scorer._fit_parts(events, sources)
+    def fitted(
+        cls, scorer: Scorer, events: object, sources: Sources, job: "Job", *, reports: bool
+    ) -> Self:
+        """Fits the scorer. Only a report needs more features than the baseline's sample."""
+        samples = (lib.RISQ_ALL_ROWS,) * 2 if reports else (baseline.MOST_BINNED_ROWS, 0)
+        examples = scorer._fit_parts(events, sources, samples)
+        if examples[0].rows.device == "cpu":  # as after a fit in pieces, which no card could judge
+            scorer = scorer.with_notes({})
+            scorer.device = "cpu"
         return cls(scorer, events, examples, scorer.device_, job)
 
     @classmethod
