@@ -209,12 +209,12 @@ static risq_status score_all(fitting *f, const risq_scorer *fitted)
     risq_context *context = f->context;
     if (!defaults_would_apply(f->plan, f->events))
         return score_fitted_events(f);
+    if (f->is_in_pieces)
+        TRY(use_device(context, f->card));
     /* Computing the features again would only repeat their warnings. */
     risq_context_options usual = context->options;
     context->options.warning = NULL;
-    risq_status status = f->is_in_pieces
-                             ? score_in_pieces_with_defaults(f)
-                             : score_events(context, fitted, f->events, f->sources, &f->scores);
+    risq_status status = score_events(context, fitted, f->events, f->sources, &f->scores);
     context->options = usual;
     return status;
 }

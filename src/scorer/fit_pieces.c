@@ -6,7 +6,6 @@
 #include "model/pieces.h"
 #include "scorer/fitting.h"
 #include "scorer/ops.h"
-#include "scorer/outcomes.h"
 
 /* For a row, at most: its label, its place in the split, and what trees keep of it. */
 enum { ROW_STATE_BYTES = 96 };
@@ -122,25 +121,11 @@ risq_status train_in_pieces(fitting *f)
     return use_device(context, RISQ_HOST);
 }
 
-risq_status score_in_pieces(fitting *f)
+risq_status score_fit_pieces(fitting *f)
 {
     TRY(use_device(f->context, f->card));
     TRY(score_sweep(f->context, &f->pieces, f->model, &f->scores));
     return use_device(f->context, RISQ_HOST);
-}
-
-risq_status score_in_pieces_with_defaults(fitting *f)
-{
-    risq_frame *filled;
-    TRY(frame_create(f->context, f->events->rows, RISQ_HOST, &filled));
-    for (int64_t i = 0; i < f->events->width; i++) {
-        const risq_column *column = f->events->columns[i];
-        TRY(apply_default(f->context, f->plan, f->events->names[i], &column));
-        TRY(frame_add(f->context, filled, f->events->names[i], column));
-    }
-    f->events = filled;
-    TRY(plan_fit_pieces(f, f->pieces.kept));
-    return score_in_pieces(f);
 }
 
 /* Wanted rows are collected in the order in which they arrive. */

@@ -38,10 +38,7 @@ static inline int64_t feature_width(const fitting *f)
 risq_status decide_on_pieces(fitting *f);
 risq_status plan_fit_pieces(fitting *f, const risq_frame *kept);
 risq_status train_in_pieces(fitting *f);
-risq_status score_in_pieces(fitting *f);
-
-/* The same once null outcomes have their defaults, which it leaves in the events. */
-risq_status score_in_pieces_with_defaults(fitting *f);
+risq_status score_fit_pieces(fitting *f);
 
 /* The features of one or more events, in that order. */
 risq_status collect_features(const fitting *f, selection wanted, const risq_frame **features);

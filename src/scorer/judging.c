@@ -1,17 +1,17 @@
 /* What a fit does with the rows that its model did not learn from: calibrating and testing. Both
  * need all their scores in one order, so workers gather those, and each finds the same. */
-#include "boost/ops.h"
 #include "core/workers.h"
 #include "frame/reorder.h"
 #include "metrics/metrics.h"
 #include "model/calibration.h"
 #include "scorer/fitting.h"
+#include "scorer/ops.h"
 
 risq_status score_fitted_events(fitting *f)
 {
     if (f->scores)
         return RISQ_OK;
-    return f->is_in_pieces ? score_in_pieces(f)
+    return f->is_in_pieces ? score_fit_pieces(f)
                            : model_predict(f->context, f->model, f->all.features, &f->scores);
 }
 
@@ -39,7 +39,8 @@ static risq_status gather_column(risq_context *context, const risq_column **colu
     buffer *uploaded;
     risq_column *whole;
     TRY(SCRATCH(context, reals, rows));
-    TRY(RUN(context, boost, read_reals, .source = (*column)->view, .target = reals, .count = rows));
+    TRY(RUN(context, scorer, fill_unreported, .source = (*column)->view, .type = RISQ_FLOAT64,
+            .target = reals, .count = rows));
     TRY(HOST_SCRATCH(context, own, rows));
     TRY(DOWNLOAD(context, own, reals, rows));
     TRY(gather_bytes(context, own, rows * (int64_t)sizeof *own, &all, &size));

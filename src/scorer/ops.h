@@ -20,9 +20,9 @@ typedef struct flag_examples_args {
     int64_t count;
 } flag_examples_args;
 
-PORTABLE bool is_example(const targets_view *targets, int64_t row)
+PORTABLE bool is_example(const targets_view *view, int64_t row)
 {
-    return !is_nan(view_real(&targets->labels, row)) && target_weight(targets, row) > 0;
+    return !is_nan(view_real(&view->labels, row)) && target_weight(view, row) > 0;
 }
 
 PORTABLE void flag_examples_row(const flag_examples_args *args, int64_t row)

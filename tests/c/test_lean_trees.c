@@ -4,6 +4,7 @@
 
 #include "bins/lean.h"
 #include "model/pieces.h"
+#include "risq/boost.h"
 #include "tree_fits.h"
 #include "workers.h"
 
@@ -187,7 +188,8 @@ static risq_status a_resumed_fit_is_the_unbroken_one(risq_context *context, risq
         const risq_bytes *wanted;
         guarded_fit run;
         fit.has_weights &= i % 3 != 0;
-        caller->options = (risq_context_options){.threads = caller->options.threads};
+        caller->options.checkpoints = NULL;
+        caller->options.progress = NULL;
         TRY(fit_alone(context, caller, &fit, &wanted));
         TRY(prepare_guarded(context, caller, &fit, &run));
         CHECK_FAILS(run_workers(caller, 2, fit_guarded_half, &run), RISQ_CANCELLED, "boosting");

@@ -4,7 +4,7 @@
 #include "scoring.h"
 #include "workers.h"
 
-enum { SAMPLE = 40, JOBS = 4 };
+enum { SAMPLE = 40, LIMITED_ROWS = 6000, ROOM = 640000, JOBS = 4 };
 
 typedef struct outcome {
     risq_scorer *fitted;
@@ -96,24 +96,25 @@ static risq_status fit_parts(risq_context *context, risq_context *caller,
     return keep_outcome(context, found);
 }
 
+/* On top of what the caller holds already. */
+static void limit_memory(risq_context *caller)
+{
+    const session *card = caller->sessions[0];
+    caller->options.memory_limit = ROOM + (card ? card->held : 0);
+}
+
 static risq_status a_limit_changes_nothing(risq_context *context, risq_context *caller)
 {
     const risq_frame *events;
-    TRY(host_payments(context, caller, 20000, &events));
+    TRY(host_payments(context, caller, LIMITED_ROWS, &events));
     for (int number = 0; number < JOBS; number++) {
         risq_scorer *unfitted;
         outcome plain, limited;
         TRY(make_job(context, caller, number, &unfitted));
         TRY(fit_parts(context, caller, unfitted, events, &plain));
-        /* The plain fit's parts would count against the caller's limit. */
-        risq_context *other;
-        risq_context_options options = options_of(caller);
-        options.memory_limit = 1200000;
-        CHECK(risq_context_create(&other) == RISQ_OK);
-        risq_context_configure(other, &options);
-        risq_status status = fit_parts(context, other, unfitted, events, &limited);
-        risq_context_free(other);
-        TRY(status);
+        limit_memory(caller);
+        TRY(fit_parts(context, caller, unfitted, events, &limited));
+        caller->options.memory_limit = 0;
         TRY(check_same_fit(context, caller, &limited, &plain));
         CHECK(limited.parts.rows[0]->device == RISQ_HOST &&
               limited.parts.features[0]->rows == SAMPLE);
@@ -131,9 +132,9 @@ static risq_status a_limit_keeps_the_fits_scores(risq_context *context, risq_con
     risq_scorer *unfitted, *fitted;
     risq_column *scores;
     const double *wanted;
-    TRY(host_payments(context, caller, 20000, &events));
+    TRY(host_payments(context, caller, LIMITED_ROWS, &events));
     TRY(make_job(context, caller, 0, &unfitted));
-    caller->options.memory_limit = 1200000;
+    limit_memory(caller);
     CHECK_OK(risq_scorer_fit(caller, unfitted, events, &fitted, NULL, &scores));
     TRY(keep(context, fitted));
     TRY(keep(context, scores));
