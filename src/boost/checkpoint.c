@@ -14,7 +14,8 @@ enum { CHECKPOINT_VERSION = 1, UNBINNED_CELLS = 1 << 24, UNBINNED_SHARE = 32 /* 
 
 struct checkpoints {
     risq_checkpoints asked;
-    uint64_t print;
+    const risq_option_table *table;
+    uint64_t print; /* of the rows */
     double due;
 };
 
@@ -49,9 +50,8 @@ static risq_status fingerprint(risq_context *context, const boosting *b, uint64_
     TRY(visit_page(context, page, page->rows, fingerprint_run, &work));
     TRY(sum_over_workers(context, (int64_t *)work.lanes, 1));
     TRY(DOWNLOAD(context, &of_rows, work.lanes, 1));
-    *print = mix_hash(mix_hash(*print, of_rows),
-                      hash_bytes((const char *)b->cuts.host_edges,
-                                 b->cuts.layout.total_bins * (int64_t)sizeof(float)));
+    *print = mix_hash(of_rows, hash_bytes((const char *)b->cuts.host_edges,
+                                          b->cuts.layout.total_bins * (int64_t)sizeof(float)));
     return RISQ_OK;
 }
 
@@ -100,17 +100,28 @@ static risq_status take_rounds(risq_context *context, boosting *b, const ensembl
     return RISQ_OK;
 }
 
+static risq_status check_same_fit(risq_context *context, const boosting *b, const archive *stored)
+{
+    const checkpoints *guard = b->guard;
+    const void *options;
+    uint64_t of_rows, of_options[2];
+    TRY(archive_expect(context, stored, CHECKPOINT_ARCHIVE, CHECKPOINT_VERSION));
+    TRY(archive_get_one(context, stored, "fingerprint", ARCHIVE_INT64, &of_rows));
+    TRY(options_get(context, stored, "options", guard->table, &options));
+    TRY(options_fingerprint(context, guard->table, options, &of_options[0]));
+    TRY(options_fingerprint(context, guard->table, b->options, &of_options[1]));
+    if (of_options[0] == of_options[1] && of_rows == guard->print)
+        return RISQ_OK;
+    return FAIL(context, RISQ_INVALID,
+                "it is the checkpoint of other %s. Give those, or remove it to start afresh.",
+                of_options[0] == of_options[1] ? "rows or features" : "options of the model");
+}
+
 static risq_status resume(risq_context *context, boosting *b, const archive *stored)
 {
-    uint64_t print;
     const archive *fields;
     const ensemble *trees;
-    TRY(archive_expect(context, stored, CHECKPOINT_ARCHIVE, CHECKPOINT_VERSION));
-    TRY(archive_get_one(context, stored, "fingerprint", ARCHIVE_INT64, &print));
-    if (print != b->guard->print)
-        return FAIL(context, RISQ_INVALID,
-                    "it is the checkpoint of other rows or options. Give those, or remove it to "
-                    "start afresh.");
+    TRY(check_same_fit(context, b, stored));
     TRY(archive_get_child(context, stored, "trees", &fields));
     TRY(ensemble_get(context, fields, b->goal.link, b->cuts.layout.features, &trees));
     ensemble_shape shape = trees->shape;
@@ -140,7 +151,7 @@ static risq_status read_checkpoint(risq_context *context, const risq_checkpoints
     return size ? archive_parse(context, NULL, records, size, stored) : RISQ_OK;
 }
 
-risq_status start_checkpoints(risq_context *context, boosting *b, uint64_t options_print)
+risq_status start_checkpoints(risq_context *context, boosting *b, const risq_option_table *table)
 {
     if (!context->options.checkpoints)
         return RISQ_OK;
@@ -151,7 +162,7 @@ risq_status start_checkpoints(risq_context *context, boosting *b, uint64_t optio
         return FAIL(context, RISQ_INVALID, "checkpoints need a path, and seconds of 0 or more");
     const archive *stored;
     stop_spilling(context);
-    b->guard->print = options_print;
+    b->guard->table = table;
     TRY(fingerprint(context, b, &b->guard->print));
     TRY(locate(context, read_checkpoint(context, asked, &stored), "%s", asked->path));
     return stored ? locate(context, resume(context, b, stored), "%s", asked->path) : RISQ_OK;
@@ -170,6 +181,7 @@ risq_status checkpoint_if_due(risq_context *context, const boosting *b)
     TRY(ensemble_put(context, trees, fields));
     TRY(archive_create(context, CHECKPOINT_ARCHIVE, CHECKPOINT_VERSION, &stored));
     TRY(archive_put(context, stored, "fingerprint", ARCHIVE_INT64, &guard->print, 1));
+    TRY(options_put(context, stored, "options", guard->table, b->options));
     TRY(archive_put_child(context, stored, "trees", fields));
     TRY(container_save(context, stored, guard->asked.path));
     scope_close(context, mark);

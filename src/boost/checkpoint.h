@@ -5,8 +5,8 @@
 #include "boost/boost.h"
 
 /* For a booster that has had no round, if the context asks for checkpoints. It may take the rounds
- * of the saved one. `options_print` is its options' fingerprint. */
-risq_status start_checkpoints(risq_context *context, boosting *b, uint64_t options_print);
+ * of the saved one. */
+risq_status start_checkpoints(risq_context *context, boosting *b, const risq_option_table *table);
 
 /* After some rounds. The first checkpoint is due at once, so that a bad path shows early. */
 risq_status checkpoint_if_due(risq_context *context, const boosting *b);

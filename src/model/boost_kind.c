@@ -84,9 +84,7 @@ static risq_status fit(risq_context *context, const void *options, const trainin
                        const void **fitted)
 {
     const ensemble *model;
-    uint64_t print;
-    TRY(options_fingerprint(context, &table, options, &print));
-    TRY(boost(context, options, print, examples, &model));
+    TRY(boost(context, options, &table, examples, &model));
     *fitted = model;
     return RISQ_OK;
 }

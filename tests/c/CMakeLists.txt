@@ -9,6 +9,8 @@ target_compile_definitions(check PRIVATE
   GUARDED_PLUGIN="$<TARGET_FILE:risq_guarded>"
   CUDA_PLUGIN="${PROJECT_BINARY_DIR}/librisq_cuda.so")
 
+target_compile_definitions(check INTERFACE SAVED_FOLDER="${PROJECT_SOURCE_DIR}/tests/saved")
+
 link_openblas_into(${CMAKE_CURRENT_BINARY_DIR})
 
 file(GLOB programs CONFIGURE_DEPENDS test_*.c)
@@ -22,7 +24,6 @@ foreach(source ${programs})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-target_compile_definitions(test_saved PRIVATE SAVED_FOLDER="${PROJECT_SOURCE_DIR}/tests/saved")
 
 # Stand-ins for NVIDIA's libraries, under their names, and for a plugin with flaws.
 foreach(name cuda nvidia-ml)

@@ -220,20 +220,38 @@ static risq_status anothers_checkpoint_is_refused(risq_context *context, risq_co
 
     double *labels = run.examples.labels->values->memory;
     labels[7] = 1 - labels[7];
-    CHECK_FAILS(fit_guarded(caller, &run), RISQ_INVALID, "of other rows or options");
+    CHECK_FAILS(fit_guarded(caller, &run), RISQ_INVALID, "of other rows");
     labels[7] = 1 - labels[7];
     ((risq_boost_options *)run.options)->gamma = 1;
-    CHECK_FAILS(fit_guarded(caller, &run), RISQ_INVALID, "of other rows or options");
+    CHECK_FAILS(fit_guarded(caller, &run), RISQ_INVALID, "of other options");
     run.guard.resumes = false;
     CHECK_FAILS(fit_guarded(caller, &run), RISQ_INVALID, "would replace this file");
     CHECK(remove(run.path) == 0);
     return RISQ_OK;
 }
 
+/* It was cancelled after one round. Resuming writes over it, so this works on a copy. */
+static risq_status a_checkpoint_of_version_0_1_goes_on(risq_context *context, risq_context *caller)
+{
+    const risq_bytes *wanted;
+    const archive *stored;
+    guarded_fit run;
+    TRY(fit_alone(context, caller, &tree_fits[0], &wanted));
+    TRY(prepare_guarded(context, caller, &tree_fits[0], &run));
+    TRY(container_read(context, SAVED_FOLDER "/checkpoint-0.1.risq", &stored));
+    TRY(container_save(context, stored, run.path));
+    run.most_rounds = INT64_MAX;
+    CHECK_OK(fit_guarded(caller, &run));
+    TRY(keep(context, run.models[0]));
+    CHECK(remove(run.path) == 0 && run.rounds_asked == 2);
+    return check_bytes(context, caller, run.models[0], wanted);
+}
+
 int main(void)
 {
     const test tests[] = {TEST(pieces_give_the_same_trees), TEST(streamed_bins_give_the_same_trees),
                           TEST(a_resumed_fit_is_the_unbroken_one),
-                          TEST(anothers_checkpoint_is_refused)};
+                          TEST(anothers_checkpoint_is_refused),
+                          TEST(a_checkpoint_of_version_0_1_goes_on)};
     return run_tests(tests, COUNT_OF(tests));
 }
