@@ -49,7 +49,7 @@ risq_status draft_as_planned(risq_context *context, const bin_cuts *cuts, int64_
 {
     risq_device device = context->device;
     *draft = (page_draft){.page = lean_shape(cuts, rows), .lean = lean};
-    if (resident_rows(draft) < rows) {
+    if (lean && lean->resident_rows < rows) {
         buffer *streamed;
         TRY(buffer_pinned(context, (rows - resident_rows(draft)) * row_bytes(&draft->page),
                           &streamed));
