@@ -17,7 +17,8 @@ static int64_t training_bytes(const fitting *f)
     int64_t width = feature_width(f);
     int64_t bytes = ROW_STATE_BYTES;
     for (int64_t i = 0; i < f->events->width; i++)
-        bytes += type_width(f->events->columns[i]->view.type) * (i < f->kept_count ? 2 : 1);
+        bytes +=
+            (int64_t)type_width(f->events->columns[i]->view.type) * (i < f->kept_count ? 2 : 1);
     bytes += 2 * f->plan->options.feature_count * type_width(kind->feature_type);
     if (kind->max_bin)
         bytes += (row_stride_of((int32_t)width) + width)
