@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 
 import risq
 from risq import options, portfolio
+from risq.cli.app import run
 from risq.model_selection import GridSearchCV, GroupKFold, KFold, RandomizedSearchCV
 
 da = pytest.importorskip("dask.array")
@@ -138,6 +139,18 @@ def test_prices_and_greeks_are_those_of_one_process(workers):
             spread.price(**PUT | {"vol": -1})
     np.testing.assert_array_equal(found.to_numpy(), options.price(book, **settings).to_numpy())
     assert found.computed_on == "cpu"
+
+
+def test_the_command_prices_on_a_schedulers_workers(cluster, tmp_path, capsys):
+    pd.DataFrame([PUT | {"id": "007"}]).to_csv(book := tmp_path / "book.csv", index=False)
+    command = ["price", str(book), "--method", "monte_carlo", "--device", "cpu"]
+    joining = ["--scheduler", cluster.scheduler.address]
+    assert run(command) == 0
+    alone = capsys.readouterr().out
+    assert run([*command, *joining]) == 0
+    assert capsys.readouterr().out == alone
+    assert run(["price", str(book), "--implied-vol", *joining]) == 2
+    assert "--implied-vol does not work with --scheduler" in capsys.readouterr().err
 
 
 def test_simulated_risks_are_those_of_one_process(workers):

@@ -7,6 +7,7 @@ import typer
 
 import risq
 from risq.cli import steps
+from risq.cli.cluster import ClusterFlags, with_cluster_flags
 from risq.cli.flags import Device, TableOutput, Threads, with_input_flags
 from risq.cli.terminal import progress_bar, say
 from risq.errors import InputError, blaming
@@ -64,6 +65,16 @@ def _beside(book: pa.Table, keep: list[str], result: pa.Table) -> pa.Table:
     return pa.table(kept | dict(zip(result.column_names, result.columns, strict=True)))
 
 
+def _price_on_workers(
+    flags: ClusterFlags, book: pa.Table, arguments: dict[str, Any], device: str, threads: int | None
+) -> risq.Frame:
+    from risq.dask import price as price_on
+
+    with flags.client(device, threads) as (client, their_device, n_jobs):
+        return price_on(book, **arguments, client=client, device=their_device, n_jobs=n_jobs)
+
+
+@with_cluster_flags
 @with_input_flags
 def price(
     book: Annotated[
@@ -100,6 +111,7 @@ def price(
     threads: Threads = None,
     *,
     input_flags: InputOptions,
+    cluster_flags: ClusterFlags,
 ) -> None:
     """Price a book of options, with standard errors and Greeks."""
     settings: dict[str, Any] = {
@@ -117,8 +129,9 @@ def price(
     usual = risq.options.price.__kwdefaults__ or {}
     if implied_vol and (assets or correlation or not settings.items() <= usual.items()):
         raise InputError("--implied-vol simulates nothing. Leave out the flags of pricing.")
+    cluster_flags.refuse(implied_vol=implied_vol)
     kept = [name.strip() for name in keep.split(",") if name.strip()]
-    steps.prepare_machine(device, threads)
+    steps.prepare_machine(cluster_flags.device_here(device), threads)
     risq.options.price(risq.Frame(), **settings, device="cpu")  # checks them before any reading
     steps.check_table_output(output, book, assets, correlation)
 
@@ -129,6 +142,8 @@ def price(
         with blaming(book):
             if implied_vol:
                 result = risq.options.implied_volatility(table, device=device, n_jobs=threads)
+            elif cluster_flags.is_given:
+                result = _price_on_workers(cluster_flags, table, settings | market, device, threads)
             else:
                 result = risq.options.price(
                     table, **settings, **market, device=device, n_jobs=threads
