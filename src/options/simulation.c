@@ -14,25 +14,6 @@ static int32_t sums_of(const simulation *all, const run_shape *shape)
     return shape->walker == WALKER_AVERAGE && all->options->greeks ? MOST_SUMS : PLAIN_SUMS;
 }
 
-/* Rows differ in cost, and like ones tend to be neighbours, so workers take several turns. */
-static risq_status walk_own_parts(risq_context *context, simulation *all, const batch *some,
-                                  int64_t streams, walk_paths_args *walk)
-{
-    enum { MOST_TURNS = 8 };
-    int32_t pieces = walk->draws.pieces;
-    int turns = context->workers.count > 1 ? MIN(some->count, MOST_TURNS) : 1;
-    TRY(clear_for_merging(context, walk->sums,
-                          streams * pieces * walk->width * (int64_t)sizeof *walk->sums));
-    for (int turn = 0; turn < turns; turn++) {
-        scope_mark mark = scope_open(context);
-        double work = some->work / turns / MAX(context->workers.count, 1);
-        TRY(walk_items(context, all, some, deal_parts(context, streams, pieces, turn, turns), work,
-                       walk));
-        scope_close(context, mark);
-    }
-    return RISQ_OK;
-}
-
 static risq_status price_batch(risq_context *context, simulation *all, const batch *some)
 {
     const sampling *draws = &all->draws;
@@ -47,7 +28,10 @@ static risq_status price_batch(risq_context *context, simulation *all, const bat
     TRY(SCRATCH(context, walk.sums, streams * draws->pieces * walk.width));
     TRY(SCRATCH(context, spare,
                 streams * ceiling_division(draws->pieces, FOLDED_PARTS) * walk.width));
-    TRY(walk_own_parts(context, all, some, streams, &walk));
+    const dealt_items own = deal_parts(context, streams, draws->pieces);
+    TRY(clear_for_merging(context, walk.sums,
+                          streams * draws->pieces * walk.width * (int64_t)sizeof *walk.sums));
+    TRY(walk_batch(context, all, some, &own, some->work / MAX(context->workers.count, 1), &walk));
     TRY(sum_parts(context, streams, draws->pieces, walk.width, spare, &walk.sums));
     return RUN(context, pricing, estimate_values,
                .all = {plan.runs, walk.sums, walk.width, draws->replicates, (double)draws->samples,

@@ -37,13 +37,20 @@ risq_status plan_batch(risq_context *context, const simulation *all, const batch
                        plan_runs_args *plan);
 void cut_into_pieces(sampling *draws);
 
-/* This worker's items among so many groups of parts, in one of its `turns`. */
-item_run deal_parts(const risq_context *context, int64_t groups, int32_t parts, int turn,
-                    int turns);
+/* This worker's items. Rows differ in cost, and like ones tend to be neighbours, so the workers
+ * take several turns. */
+enum { MOST_TURNS = 8 };
+typedef struct dealt_items {
+    int turns;
+    item_run runs[MOST_TURNS];
+} dealt_items;
+
+/* Among so many groups of parts. */
+dealt_items deal_parts(const risq_context *context, int64_t groups, int32_t parts);
 
 /* `walk` has its runs, draws, width and sums. Counts `work` as done. */
-risq_status walk_items(risq_context *context, simulation *all, const batch *some, item_run own,
-                       double work, walk_paths_args *walk);
+risq_status walk_batch(risq_context *context, simulation *all, const batch *some,
+                       const dealt_items *own, double work, walk_paths_args *walk);
 
 /* Adds up each group's parts, into the start of one of the two arrays, which `*sums` is set to.
  * `spare` needs room for a FOLDED_PARTS-th of the parts, rounded up in each group. The parts that

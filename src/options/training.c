@@ -29,16 +29,12 @@ int64_t training_bytes(const risq_pricing_options *options, const run_shape *sha
 }
 
 static risq_status regress_dates(risq_context *context, const batch *some, const run *runs,
-                                 int32_t paths, item_run own)
+                                 int32_t paths, const dealt_items *own)
 {
     int32_t basis = some->shape.walker == WALKER_EXERCISE ? PLAIN_BASIS : HESTON_BASIS;
     int32_t shares = paths / SHARE_PATHS, width = count_equations(basis);
     int64_t terms = (int64_t)some->count * shares * width;
-    regress_waiting_args regress = {.runs = runs,
-                                    .paths = paths,
-                                    .basis = basis,
-                                    .first = own.first,
-                                    .count = own.end - own.first};
+    regress_waiting_args regress = {.runs = runs, .paths = paths, .basis = basis};
     fit_policy_args fit = {.runs = runs, .basis = basis, .count = some->count};
     double *spare;
     TRY(ZEROED_SCRATCH(context, regress.outcomes, (int64_t)some->count * paths * 2));
@@ -50,12 +46,26 @@ static risq_status regress_dates(risq_context *context, const batch *some, const
         regress.back = fit.back = back;
         TRY(check_cancelled(context));
         TRY(clear_for_merging(context, sums, terms * (int64_t)sizeof *sums));
-        TRY(RUN_WITH(context, pricing, regress_waiting, &regress));
+        for (const item_run *turn = own->runs; turn < own->runs + own->turns; turn++) {
+            regress.first = turn->first;
+            regress.count = turn->end - turn->first;
+            TRY(RUN_WITH(context, pricing, regress_waiting, &regress));
+        }
         TRY(sum_parts(context, some->count, shares, width, spare, &sums));
         fit.equations = sums;
         TRY(RUN_WITH(context, pricing, fit_policy, &fit));
     }
     return RISQ_OK;
+}
+
+/* A worker walks the pieces of the shares that it will regress. */
+static dealt_items pieces_of(dealt_items shares, int32_t pieces_a_share)
+{
+    for (int turn = 0; turn < shares.turns; turn++) {
+        shares.runs[turn].first *= pieces_a_share;
+        shares.runs[turn].end *= pieces_a_share;
+    }
+    return shares;
 }
 
 risq_status train_policies(risq_context *context, simulation *all, const batch *some,
@@ -81,11 +91,10 @@ risq_status train_policies(risq_context *context, simulation *all, const batch *
     TRY(plan_batch(context, all, some, &plan));
     cut_into_pieces(&walk.draws);
     walk.runs = plan.runs;
-    /* A worker walks the pieces of the shares that it will regress. */
-    int32_t shares = paths / SHARE_PATHS, pieces = walk.draws.pieces / shares;
-    item_run own = deal_parts(context, some->count, shares, 0, 1);
-    TRY(walk_items(context, all, some, (item_run){own.first * pieces, own.end * pieces}, 0, &walk));
-    TRY(regress_dates(context, some, plan.runs, paths, own));
+    const dealt_items shares = deal_parts(context, some->count, paths / SHARE_PATHS);
+    const dealt_items pieces = pieces_of(shares, walk.draws.pieces / (paths / SHARE_PATHS));
+    TRY(walk_batch(context, all, some, &pieces, 0, &walk));
+    TRY(regress_dates(context, some, plan.runs, paths, &shares));
     scope_close(context, mark);
     return RISQ_OK;
 }

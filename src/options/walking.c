@@ -48,18 +48,24 @@ static risq_status allocate_workspace(risq_context *context, const batch *some, 
                             &walk->workspace);
 }
 
-item_run deal_parts(const risq_context *context, int64_t groups, int32_t parts, int turn, int turns)
+dealt_items deal_parts(const risq_context *context, int64_t groups, int32_t parts)
 {
     int64_t folds = ceiling_division(parts, FOLDED_PARTS), all = groups * folds;
-    int64_t workers = MAX(context->workers.count, 1), hands = workers * turns;
-    int64_t hand = turn * workers + context->workers.rank;
-    int64_t first = all * hand / hands, end = all * (hand + 1) / hands;
-    return (item_run){first / folds * parts + first % folds * FOLDED_PARTS,
-                      end / folds * parts + end % folds * FOLDED_PARTS};
+    int64_t workers = MAX(context->workers.count, 1);
+    dealt_items own = {
+        .turns = workers > 1 ? (int)MIN(ceiling_division(groups, workers), MOST_TURNS) : 1};
+    int64_t each = ceiling_division(all, workers * own.turns);
+    for (int turn = 0; turn < own.turns; turn++) {
+        int64_t first = MIN((turn * workers + context->workers.rank) * each, all);
+        int64_t end = MIN(first + each, all);
+        own.runs[turn] = (item_run){first / folds * parts + first % folds * FOLDED_PARTS,
+                                    end / folds * parts + end % folds * FOLDED_PARTS};
+    }
+    return own;
 }
 
-risq_status walk_items(risq_context *context, simulation *all, const batch *some, item_run own,
-                       double work, walk_paths_args *walk)
+static risq_status walk_items(risq_context *context, simulation *all, const batch *some,
+                              item_run own, double work, walk_paths_args *walk)
 {
     const executor *on = &context->on;
     int64_t items = own.end - own.first;
@@ -78,6 +84,17 @@ risq_status walk_items(risq_context *context, simulation *all, const batch *some
         if (floor(done / slice) > floor(all->work_done / slice))
             TRY(wait_for_device(context));
         all->work_done = done;
+    }
+    return RISQ_OK;
+}
+
+risq_status walk_batch(risq_context *context, simulation *all, const batch *some,
+                       const dealt_items *own, double work, walk_paths_args *walk)
+{
+    for (int turn = 0; turn < own->turns; turn++) {
+        scope_mark mark = scope_open(context);
+        TRY(walk_items(context, all, some, own->runs[turn], work / own->turns, walk));
+        scope_close(context, mark);
     }
     return RISQ_OK;
 }
