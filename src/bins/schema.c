@@ -234,7 +234,7 @@ risq_status schema_begin(risq_context *context, const risq_frame *features,
 }
 
 /* Workers whose columns differed would count different things into the same sums. */
-static risq_status compare_with_workers(risq_context *context, const risq_frame *features)
+risq_status compare_with_workers(risq_context *context, const risq_frame *features)
 {
     if (!has_workers(context))
         return RISQ_OK;

@@ -42,6 +42,9 @@ risq_status schema_learn(risq_context *context, const feature_schema *earlier,
                          const risq_column *weights, const risq_frame **features,
                          const feature_schema **schema);
 
+/* Refuses features that are sparse, or that differ from the other workers' in name or sort. */
+risq_status compare_with_workers(risq_context *context, const risq_frame *features);
+
 /* The steps of that, for rows in pieces: a schema with no categories yet, from any piece; a text
  * feature's categories; and a piece with each category as its number. `earlier` may be NULL. */
 risq_status schema_begin(risq_context *context, const risq_frame *features,

@@ -75,6 +75,17 @@ risq_status transformer_begin(risq_context *context, const transformer_kind *kin
     return transformer_create(context, kind, options, schema, inputs, transformer);
 }
 
+static risq_status require_same_lesson(risq_context *context, const risq_transformer *transformer,
+                                       const training_set *set)
+{
+    uint64_t print;
+    if (!has_workers(context))
+        return RISQ_OK;
+    TRY(options_fingerprint(context, transformer->kind->options, transformer->options, &print));
+    TRY(require_agreement(context, print, "the transformer's options"));
+    return compare_with_workers(context, set->features);
+}
+
 /* The part that both public calls share. */
 static risq_status learn(risq_context *context, const char *kind, const void *options,
                          const risq_examples *examples, const risq_treatment *treatment,
@@ -97,7 +108,9 @@ static risq_status learn(risq_context *context, const char *kind, const void *op
     TRY(read_treatment(context, treatment, given.features, &lesson->treatment));
     TRY(place_transformer(context, found, given.features, lesson->treatment.count));
     TRY(join_workers(context));
+    TRY(require_agreement(context, given.weights != NULL, "whether their rows have weights"));
     TRY(transformer_begin(context, found, options, examples, treatment, transformer, lesson));
+    TRY(require_same_lesson(context, *transformer, &lesson->set));
     scope_mark mark = scope_open(context);
     TRY(found->fit(context, *transformer, lesson, &fitted));
     TRY(transformer_set_fitted(context, *transformer, fitted));

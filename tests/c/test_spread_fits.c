@@ -333,8 +333,13 @@ static risq_status what_cannot_be_fitted_is_refused(risq_context *context, risq_
     job.shares[0].features = narrow.features;
     CHECK_FAILS(run_workers(caller, 2, fit_share, &job), RISQ_INVALID, "float32");
 
-    job.kind = "imputer";
+    job.kind = "standard_scaler";
     job.is_transformer = true;
+    TRY(make_examples(context, (table_shape){RISQ_FLOAT64, ROWS, .width = WIDTH - 1}, &narrow));
+    job.shares[0].features = narrow.features;
+    CHECK_FAILS(run_workers(caller, 2, fit_share, &job), RISQ_INVALID, "the features' names");
+
+    job.kind = "imputer";
     CHECK_FAILS(run_workers(caller, 2, fit_share, &job), RISQ_INVALID,
                 "imputer transformer cannot be fitted across workers");
     return RISQ_OK;
