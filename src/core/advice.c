@@ -10,7 +10,7 @@ typedef struct advice {
     bool has_pieces;
 } advice;
 
-#define TRY_A_GPU "It ran on the CPU: use more threads, or a GPU (risq doctor checks for one)"
+#define TRY_A_GPU "It ran on the CPU: use a GPU or more threads"
 
 static const advice usual = {"", TRY_A_GPU ".", "Nsight Systems shows its ops as NVTX ranges.",
                              "Use fewer rows or columns", false};
@@ -69,6 +69,8 @@ const char *advice_for_time(const risq_stage *stage, const risq_profile_summary 
     if (found->has_pieces && stage->bytes_uploaded > MAX(all->peak_held, all->bytes_uploaded / 2))
         return "Its data did not fit on the card, and was streamed from the host. Raise "
                "memory_limit, use fewer rows or features, or spread the rows over more cards.";
+    if (strcmp(stage->name, "waiting for workers") == 0 && all->bytes_exchanged == 0)
+        return "The work was done in other processes, which Dask's dashboard shows.";
     found = found->on_host ? found : &usual;
     return stage->peak_held && found->on_card ? found->on_card : found->on_host;
 }

@@ -58,10 +58,11 @@ def test_the_doctor_passes_the_cpu_and_looks_no_further_when_told(command):
 
 
 def test_having_no_gpu_is_a_failure_only_if_one_is_asked_for(command):
+    vendors = {path.read_text() for path in Path("/sys/bus/pci/devices").glob("*/vendor")}
+    if "0x10de\n" in vendors or risq.diagnose().cards:
+        pytest.skip("this machine has a GPU")
     found = json.loads(command("doctor", "--json").out)
     assert found["is_healthy"]
-    if found["cards"]:
-        pytest.skip("this machine has a GPU")
     assert {"no_driver", "no_card"} & {each["code"] for each in found["findings"]}
     assert "problem: " in command("doctor", "--device", "cuda", status=1).out
 

@@ -20,6 +20,7 @@ def python_in(page):
     [
         "backtests.md",
         "clustering.md",
+        "diagnosing.md",
         "embeddings.md",
         "expressions.md",
         "factors.md",
