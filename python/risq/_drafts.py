@@ -31,6 +31,8 @@ def draft_beside(path: Path) -> Iterator[Path]:
             yield draft
         finally:
             draft.unlink(missing_ok=True)
+    except FileError:  # of an input that is read as the draft is written
+        raise
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno else error
         raise FileError(f"{path}: cannot be written: {reason}.") from None

@@ -15,9 +15,9 @@ MemoryLimit: TypeAlias = int | str | None
 CHECKPOINT_SECONDS = 60.0
 
 
-def limit_in_bytes(memory_limit: MemoryLimit) -> int:
+def limit_in_bytes(memory_limit: MemoryLimit, name: str = "memory_limit") -> int:
     """0 for none."""
-    return 0 if memory_limit is None else size_in_bytes("memory_limit", memory_limit)
+    return 0 if memory_limit is None else size_in_bytes(name, memory_limit)
 
 
 def limited(memory_limit: MemoryLimit) -> contextlib.AbstractContextManager[None]:
@@ -34,7 +34,7 @@ def checkpoints(path: FilePath | None, seconds: float | None, resume: bool) -> H
     seconds = CHECKPOINT_SECONDS if seconds is None else seconds
     if not isinstance(seconds, numbers.Real) or not 0 <= seconds < float("inf"):
         raise InputError(f"checkpoint_seconds must be a number from 0, not {seconds!r:.80}")
-    text = encode_path(path)
+    text = ffi.new("char[]", encode_path(path))
     if not os.path.isdir(folder := os.path.dirname(os.path.abspath(path))):
         raise InputError(f"the checkpoint's folder, {folder}, does not exist.")
     made = ffi.new("risq_checkpoints *", [ffi.sizeof("risq_checkpoints"), text, seconds])

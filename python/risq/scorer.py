@@ -1,5 +1,6 @@
 """Features and a model as one thing: events in, scores out."""
 
+import copy
 import dataclasses
 import math
 from collections.abc import Mapping, Sequence
@@ -92,6 +93,13 @@ def _first_chosen(name: str, default: Any, *parts: object) -> Any:
     return next((value for value in chosen if value != default), default)
 
 
+def _as_it_is_now(argument: object) -> object:
+    if isinstance(argument, Mapping):
+        return dict(argument)
+    is_mutable = isinstance(argument, list) or hasattr(argument, "get_params")
+    return copy.copy(argument) if is_mutable else argument
+
+
 def _merged_times(ours: Mapping[str, str], theirs: Mapping[str, str]) -> dict[str, str]:
     for name, time in ours.items():
         if theirs.get(name, time) != time:
@@ -143,6 +151,7 @@ class Scorer:
         device: str | None = None,
         n_jobs: int | None = None,
     ) -> None:
+        given = {name: each for name, each in locals().items() if name != "self"}
         self.device: str = device or _first_chosen("device", "auto", model, features)
         self.n_jobs = _first_chosen("n_jobs", None, model, features) if n_jobs is None else n_jobs
         if memory_limit is None and isinstance(features, Features):
@@ -181,6 +190,7 @@ class Scorer:
             settings.set_model(model)
             self._handle = create("scorer", lib.risq_scorer_create, settings.options)
         self._require_reachable(thresholds)
+        self._arguments = {name: _as_it_is_now(each) for name, each in given.items()}
 
     def _require_reachable(self, thresholds: Mapping[str, float]) -> None:
         for name, value in thresholds.items():
@@ -503,12 +513,18 @@ class Scorer:
         return {name: use for name, use in self._named_columns().items() if self.is_outcome(name)}
 
     def __getstate__(self) -> dict[str, Any]:
-        """Only a fitted scorer has bytes to save, so only it can be pickled or copied."""
-        return {**vars(self), "_handle": saved_bytes(lib.risq_scorer_to_bytes, self._handle)}
+        """Only a fitted scorer has bytes to save. Any other is made again from its arguments."""
+        state = {**vars(self), "_handle": None}
+        if not lib.risq_scorer_model(self._handle):
+            return state | {"_arguments": self._arguments | {"notes": self.notes}}
+        state.pop("_arguments", None)
+        return state | {"_handle": saved_bytes(lib.risq_scorer_to_bytes, self._handle)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        saved = state["_handle"]
-        handle = create("scorer", lib.risq_scorer_from_bytes, saved, len(saved))
+        if (saved := state["_handle"]) is None:
+            handle = Scorer(**state["_arguments"])._handle
+        else:
+            handle = create("scorer", lib.risq_scorer_from_bytes, saved, len(saved))
         vars(self).update(state, _handle=handle)
 
     def __repr__(self) -> str:

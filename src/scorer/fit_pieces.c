@@ -6,6 +6,7 @@
 #include "model/pieces.h"
 #include "scorer/fitting.h"
 #include "scorer/ops.h"
+#include "scorer/piecewise.h"
 
 /* For a row, at most: its label, its place in the split, and what trees keep of it. */
 enum { ROW_STATE_BYTES = 96 };
@@ -65,10 +66,11 @@ risq_status plan_fit_pieces(fitting *f, const risq_frame *kept)
     int64_t width = feature_width(f), room;
     TRY(use_device(context, f->card));
     TRY(memory_room(context, &room));
-    sweep_reserve reserve = {MAX(piece_row_bytes(width), scoring_row_bytes(width)),
-                             piece_fixed_bytes(width, f->training.train.chosen.count, room)};
-    TRY(model_sweep_create(context, f->plan, f->events, kept, f->sources, f->source_count, reserve,
-                           &f->pieces));
+    sweep_reserve reserve = {
+        MAX(piece_row_bytes(width), SCORE_BYTES + width * (int64_t)sizeof(float)),
+        piece_fixed_bytes(width, f->training.train.chosen.count, room)};
+    TRY(model_sweep_create(context, f->plan, f->plan->features, f->events, kept, f->sources,
+                           f->source_count, reserve, &f->pieces));
     return use_device(context, RISQ_HOST);
 }
 
@@ -125,7 +127,10 @@ risq_status train_in_pieces(fitting *f)
 risq_status score_fit_pieces(fitting *f)
 {
     TRY(use_device(f->context, f->card));
-    TRY(score_sweep(f->context, &f->pieces, f->model, &f->scores));
+    scoring_step step = predicting(f->model);
+    const risq_frame *scored;
+    TRY(score_sweep(f->context, &f->pieces, &step, &scored));
+    f->scores = scored->columns[0];
     return use_device(f->context, RISQ_HOST);
 }
 

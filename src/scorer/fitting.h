@@ -5,7 +5,7 @@
 #define SCORER_FITTING_H
 
 #include "scorer/examples.h"
-#include "scorer/pieces.h"
+#include "scorer/model_sweep.h"
 
 /* Columns are on the current device, which in pieces is the host. */
 typedef struct fitting {

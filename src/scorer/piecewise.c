@@ -2,11 +2,8 @@
 
 #include "features/footprint.h"
 #include "features/passes/collector.h"
-#include "features/passes/deal.h"
-#include "features/sweep.h"
 
 enum {
-    SCORE_BYTES = 24, /* a margin, a score and its calibration */
     /* One part in this many of the room is left for the model itself. */
     MODEL_SHARE = 16,
     /* A piece this small says nothing about a whole column. */
@@ -29,7 +26,7 @@ scoring_step predicting(const risq_model *model)
 {
     scoring_step step = {predict_rows, model, .row_bytes = SCORE_BYTES};
     for (int64_t i = 0; i < model->width; i++)
-        step.row_bytes += COLUMN_BYTES * ((model->schema->categories[i].numbers != NULL) +
+        step.row_bytes += COLUMN_BYTES * (int64_t)((model->schema->categories[i].numbers != NULL) +
                                           (model->kind->methods != &tree_methods));
     return step;
 }
@@ -72,8 +69,6 @@ risq_status needs_pieces(risq_context *context, const risq_scorer *scorer, const
 
 typedef struct piece_scorer {
     risq_context *context;
-    const recipe *plan;
-    const scored_rows *rows;
     const scoring_step *step;
     collector *parts;
     bool has_failed; /* in the step, and not in the features */
@@ -142,43 +137,49 @@ static risq_status run_in_runs(piece_scorer *p, const risq_frame *features, cons
 
 static risq_status score_piece(risq_context *context, const swept_piece *piece, void *state)
 {
+    (void)context;
     piece_scorer *p = state;
-    int64_t earlier = p->rows->earlier;
-    int64_t skipped = count_rows_before((row_list){piece->host_rows, piece->count}, earlier);
-    const int32_t *rows = piece->host_rows + skipped;
-    const risq_frame *kept, *features;
-    if (skipped == piece->count)
-        return RISQ_OK;
-    p->has_failed = true;
-    TRY(fetch_rows(context, p->rows->kept, rows, piece->count - skipped, earlier, &kept));
-    TRY(join_features(context, p->plan, piece->features, skipped, kept, &features));
-    TRY(run_in_runs(p, features, rows));
-    p->has_failed = false;
-    return RISQ_OK;
+    risq_status status = run_in_runs(p, piece->features, piece->host_rows);
+    p->has_failed = status != RISQ_OK;
+    return status;
+}
+
+static risq_status score_each_piece(piece_scorer *p, const model_sweep *pieces,
+                                    const risq_frame **result)
+{
+    risq_context *context = p->context;
+    scope_mark mark = scope_open(context);
+    int64_t size;
+    TRY(dictionary_create(context, &p->warnings));
+    TRY(collector_create(context, pieces->first, pieces->kept->rows, &p->parts));
+    TRY(sweep_model_features(context, pieces, score_piece, p));
+    for (int32_t i = 0; i < p->warnings->count; i++)
+        if (p->votes[i] >= p->voters)
+            warn(context, "%s", dictionary_entry(p->warnings, i, &size));
+    TRY(collector_finish(context, p->parts, result));
+    return scope_close_around(context, mark, *result);
+}
+
+risq_status score_sweep(risq_context *context, const model_sweep *pieces, const scoring_step *step,
+                        const risq_frame **result)
+{
+    return score_each_piece(&(piece_scorer){context, .step = step}, pieces, result);
 }
 
 risq_status score_in_pieces(risq_context *context, const risq_scorer *scorer,
                             const scored_rows *rows, const scoring_step *step,
                             const risq_frame **result)
 {
-    piece_scorer p = {context, scorer->plan, rows, .step = step};
+    piece_scorer p = {context, .step = step};
     scope_mark mark = scope_open(context);
-    const sweep *planned;
-    int64_t room, size;
+    model_sweep pieces;
+    int64_t room;
     TRY(memory_room(context, &room));
-    sweep_reserve reserve = {step->row_bytes + 2 * rows->kept->width * COLUMN_BYTES,
-                             room / MODEL_SHARE};
-    TRY(locate_in_log(context,
-                      sweep_create(context, rows->features, rows->log, rows->sources,
-                                   scorer->source_count, reserve, &planned),
-                      rows));
-    TRY(dictionary_create(context, &p.warnings));
-    TRY(collector_create(context, rows->earlier, rows->kept->rows, &p.parts));
-    risq_status status = sweep_features(context, planned, score_piece, &p);
+    risq_status status = model_sweep_create(
+        context, scorer->plan, rows->features, rows->log, rows->kept, rows->sources,
+        scorer->source_count, (sweep_reserve){step->row_bytes, room / MODEL_SHARE}, &pieces);
+    if (status == RISQ_OK)
+        status = score_each_piece(&p, &pieces, result);
     TRY(p.has_failed ? status : locate_in_log(context, status, rows));
-    for (int32_t i = 0; i < p.warnings->count; i++)
-        if (p.votes[i] >= p.voters)
-            warn(context, "%s", dictionary_entry(p.warnings, i, &size));
-    TRY(collector_finish(context, p.parts, result));
     return scope_close_around(context, mark, *result);
 }

@@ -2,7 +2,9 @@
 #ifndef SCORER_PIECEWISE_H
 #define SCORER_PIECEWISE_H
 
-#include "scorer/scorer.h"
+#include "scorer/model_sweep.h"
+
+enum { SCORE_BYTES = 24 }; /* a row's margin, score and calibration */
 
 /* What is made of the model's features, row by row. */
 typedef struct scoring_step {
@@ -33,8 +35,12 @@ risq_status needs_pieces(risq_context *context, const risq_scorer *scorer, const
                          int64_t earlier, const risq_source *sources, const scoring_step *step,
                          bool *is_needed);
 
-/* Runs the step on the current device. The rows, of which some are events, are on the host, and so
- * is the result. */
+/* Runs the step on the current device, for a sweep with at least one event. The result is on the
+ * host. */
+risq_status score_sweep(risq_context *context, const model_sweep *pieces, const scoring_step *step,
+                        const risq_frame **result);
+
+/* The same with a sweep of its own, over rows on the host. */
 risq_status score_in_pieces(risq_context *context, const risq_scorer *scorer,
                             const scored_rows *rows, const scoring_step *step,
                             const risq_frame **result);

@@ -160,23 +160,11 @@ risq_status score_events(risq_context *context, const risq_scorer *scorer, const
 {
     scoring s = {context, scorer, scorer->plan->features, events,
                  .sources = (risq_source *)sources};
-    risq_device device = context->device;
-    scoring_step step = predicting(scorer->model);
     scored_rows rows;
-    const risq_frame *result;
-    if (events->device == RISQ_HOST && events->rows > 0)
-        TRY(needs_pieces(context, scorer, events, 0, sources, &step, &s.in_pieces));
-    TRY(use_device(context, events->device));
+    const risq_frame *features;
     TRY(lay_out(&s, &rows));
-    TRY(use_device(context, device));
-    if (s.in_pieces) {
-        TRY(score_in_pieces(context, scorer, &rows, &step, &result));
-        *scores = result->columns[0];
-        return RISQ_OK;
-    }
-    TRY(frame_move(context, rows.kept, device, &rows.kept));
-    TRY(model_features(context, scorer, &rows, &result));
-    return model_predict(context, scorer->model, result, scores);
+    TRY(model_features(context, scorer, &rows, &features));
+    return model_predict(context, scorer->model, features, scores);
 }
 
 static risq_status review(const scoring *s)

@@ -43,8 +43,8 @@ risq_status spell_category(risq_context *context, const risq_input *input,
 risq_status join_features(risq_context *context, const recipe *plan, const risq_frame *computed,
                           int64_t first, const risq_frame *kept, const risq_frame **features);
 
-/* Scores events on the current device, with no history. `sources` are as upload_sources leaves
- * them. All may be on the host instead; if they then go in pieces, so are the scores. */
+/* Scores events that are on the current device, with no history. `sources` are as upload_sources
+ * leaves them. */
 risq_status score_events(risq_context *context, const risq_scorer *scorer, const risq_frame *events,
                          const risq_source *sources, const risq_column **scores);
 

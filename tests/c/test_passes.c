@@ -150,6 +150,7 @@ static risq_status sweep_twice(risq_context *context, const job *one, int64_t *p
 {
     const sweep *planned;
     uint64_t warnings;
+    CHECK(one->features && one->tables[0]);
     int64_t rows = one->tables[0]->rows;
     listen(context, &warnings);
     TRY(sweep_create(context, one->features, one->tables[0], one->sources, one->source_count,
@@ -288,7 +289,7 @@ static risq_status shuffle_pass(risq_context *context, risq_context *caller,
 static risq_status shuffle(risq_context *context, risq_context *caller, source *from,
                            const job *one)
 {
-    parted_table tables[MOST_TABLES];
+    parted_table tables[MOST_TABLES] = {0};
     risq_passes *passes;
     int64_t count;
     for (int64_t i = 0; i <= one->source_count; i++) {
@@ -370,10 +371,10 @@ static risq_status a_large_key_goes_by_time_unless_its_window_is_endless(risq_co
     job one = {0};
     int64_t pieces = 0;
     TRY(plain_job(context, caller, expressions, COUNT_OF(expressions) - 1, &one));
-    TRY(sweep_under(context, &one, 2 * LEAST_LIMIT, &pieces));
+    TRY(sweep_under(context, &one, INT64_C(2) * LEAST_LIMIT, &pieces));
     CHECK(pieces > 5);
     TRY(plain_job(context, caller, expressions, COUNT_OF(expressions), &one));
-    CHECK(is_refusal(sweep_under(context, &one, 2 * LEAST_LIMIT, &pieces), context->message));
+    CHECK(is_refusal(sweep_under(context, &one, INT64_C(2) * LEAST_LIMIT, &pieces), context->message));
     CHECK(strstr(context->message, "Raise memory_limit"));
     return RISQ_OK;
 }

@@ -160,3 +160,12 @@ def test_partitions_go_through_the_passes_to_the_same_scores(fitted):
     ]
     expected, _ = heard(fitted.predict, EVENTS, sources=SOURCES)
     assert np.concatenate(scores).tobytes() == expected.tobytes()
+
+
+def test_a_scorer_can_be_pickled_before_it_is_fitted(fitted, tmp_path):
+    scorer = pickle.loads(pickle.dumps(scorer_of(memory_limit=LIMIT)))
+    heard(scorer.fit, EVENTS, sources=SOURCES, checkpoint=tmp_path / "trees")
+    assert (tmp_path / "trees").exists()
+    scorer.save(tmp_path / "a")
+    fitted.save(tmp_path / "b")
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()

@@ -10,9 +10,11 @@ import pyarrow as pa
 import typer
 
 import risq
+from risq._limits import limit_in_bytes
 from risq._native import listening
 from risq._spelling import name_in_expression
 from risq.cli import steps
+from risq.cli.checkpoints import Checkpoint, CheckpointFile, CheckpointSeconds, Resume
 from risq.cli.flags import (
     AsJson,
     Data,
@@ -20,16 +22,18 @@ from risq.cli.flags import (
     History,
     JobFile,
     LiveFlags,
+    MemoryLimit,
     Sources,
     TableOutput,
     Threads,
     one_history,
     source_paths,
     with_input_flags,
-    with_live_flags,
+    with_scoring_flags,
 )
 from risq.cli.report import Amount, Report, check_page, checksums, command_line
-from risq.cli.terminal import printable, progress_bar, say
+from risq.cli.streaming import Flow
+from risq.cli.terminal import printable, progress_bar
 from risq.errors import blaming
 from risq.files.errors import quoted
 from risq.files.options import InputOptions, Use
@@ -48,19 +52,15 @@ def _load_job(path: Path, input_flags: InputOptions) -> Job:
     return dataclasses.replace(job, input=job.input.overridden_by(input_flags))
 
 
-def _features_of(job: Job, kept: dict[str, str], device: str, threads: int | None) -> risq.Features:
+def _features_of(job: Job, kept: dict[str, str], scorer: risq.Scorer) -> risq.Features:
     return risq.Features(
         job.features | kept,
         time=job.time,
         source_times=job.source_times,
-        device=device,
-        n_jobs=threads,
+        memory_limit=scorer.memory_limit,
+        device=scorer.device,
+        n_jobs=scorer.n_jobs,
     )
-
-
-def _report_written(table: pa.Table, output: Path | None, device: str) -> None:
-    if output is not None:
-        say(f"{output}: {table.num_rows:,} rows, {table.num_columns:,} columns, from {device}")
 
 
 @with_input_flags
@@ -73,6 +73,7 @@ def features(
         bool,
         typer.Option("--explain", help="Print the plan and the memory that it needs, instead."),
     ] = False,
+    memory_limit: MemoryLimit = None,
     device: Device = "auto",
     threads: Threads = None,
     *,
@@ -81,38 +82,40 @@ def features(
     """Compute a job's features for every row."""
     if explain and output is not None:
         raise risq.InputError("--explain writes nothing. Leave out --output.")
+    limit = limit_in_bytes(memory_limit, "--memory-limit")
     job = _load_job(job_file, input_flags)
     steps.prepare_machine(device, threads)
     with blaming(job_file):
         # The scorer holds the leak guard and the rule for kept columns. A constant stands in for
         # a missing label, since it makes no column an outcome.
         scorer = steps.scorer_for(
-            dataclasses.replace(job, label=job.label or "(0)"), device, threads
+            dataclasses.replace(job, label=job.label or "(0)"), device, threads, limit
         )
         if job.id in job.features:
             raise risq.InputError(f"a feature has the name of the id, {quoted(job.id)}.")
-        inputs = _features_of(job, {}, device, threads).inputs if job.features else {}
+        inputs = _features_of(job, {}, scorer).inputs if job.features else {}
         if job.id is not None:
             inputs[job.id] = inputs.get(job.id, Use.ANY) | Use.KEY
     steps.check_sources(scorer, paths := source_paths(source))
     steps.check_table_output(output, job_file, data, *paths.values())
 
-    with progress_bar() as show:
-        show("reading")
-        events = read_table(data, job.input, steps.fitting_plan(scorer, inputs, job))
+    plan = steps.fitting_plan(scorer, inputs, job)
+    with Flow(scorer, data, job.input, plan, is_whole=explain) as flow:
         sources = steps.read_sources(scorer, paths, is_fitted=False)
-        kept = {
-            name: name_in_expression(name) for name in events.column_names if scorer.keeps(name)
-        }
+        names = flow.first.column_names
+        kept = {name: name_in_expression(name) for name in names if scorer.keeps(name)}
         with blaming(data):
-            engine = _features_of(job, kept, device, threads)
-            outcome = (engine.explain if explain else engine.transform)(events, sources=sources)
-    if explain:
-        print(printable(str(outcome)), flush=True)
-        return
-    result = _with_id(pa.table(outcome), events, job.id)
-    steps.emit(result, output)
-    _report_written(result, output, risq.last_usage().device)
+            engine = _features_of(job, kept, scorer)
+            described = engine.explain(flow.first, sources=sources) if explain else None
+
+        def compute(events: pa.Table) -> pa.Table:
+            with blaming(data):
+                return _with_id(pa.table(engine.transform(events, sources=sources)), events, job.id)
+
+        if described is None:
+            flow.write(compute, output)
+    if described is not None:
+        print(printable(described), flush=True)
 
 
 @with_input_flags
@@ -124,22 +127,29 @@ def train(
     report: Report = None,
     amount: Amount = None,
     as_json: AsJson = False,
+    memory_limit: MemoryLimit = None,
+    checkpoint: CheckpointFile = None,
+    checkpoint_seconds: CheckpointSeconds = None,
+    resume: Resume = False,
     device: Device = "auto",
     threads: Threads = None,
     *,
     input_flags: InputOptions,
 ) -> None:
     """Train a job's model, save it and print its test metrics."""
+    limit = limit_in_bytes(memory_limit, "--memory-limit")
     job = _load_job(job_file, input_flags)
     steps.prepare_machine(device, threads)
     with blaming(job_file):
-        scorer = steps.scorer_for(job, device, threads)
+        scorer = steps.scorer_for(job, device, threads, limit)
     steps.check_sources(scorer, paths := source_paths(source))
     steps.check_output(output, job_file, data, *paths.values())
     if report is not None:
         check_page(report, job_file, data, *paths.values(), model=output)
     elif amount is not None:
         raise risq.InputError("--amount works only with --report.")
+    guard = Checkpoint(scorer, checkpoint, checkpoint_seconds, resume, output)
+    guard.check([output, report], job_file, data, *paths.values())
     summed = None if report is None else amount or job.amount
 
     with progress_bar() as show, listening() as heard:
@@ -147,13 +157,14 @@ def train(
         started = time.perf_counter()
         events, sources, settled = steps.read_for_training(job, scorer, data, paths, summed)
         if settled != job:
-            scorer = steps.scorer_for(settled, device, threads)
+            scorer = steps.scorer_for(settled, device, threads, limit)
         read = time.perf_counter()
-        with blaming(data):
+        with blaming(data), guard.guarding():
             check_amount(events, summed)
             training = Training.fitted(scorer, events, sources, job, reports=report is not None)
         seconds = {"read": read - started, "train": time.perf_counter() - read}
         training.scorer.save(output)
+        guard.discard()
         if report is not None:
             show("reporting")
             started = time.perf_counter()
@@ -168,7 +179,7 @@ def train(
 
 
 @with_input_flags
-@with_live_flags
+@with_scoring_flags
 def score(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `risq train`.")],
     data: Annotated[
@@ -209,26 +220,28 @@ def score(
             model, past, paths, state, reasons or 0, device, threads, input_flags, live_flags
         )
         return
+    live_options = dict(live_flags.options)
+    limit = live_options.pop("memory_limit", None)
     given = [] if state is None else ["state"]
-    if given := [*given, *live_flags.options, *live_flags.thresholds]:
+    if given := [*given, *live_options, *live_flags.thresholds]:
         raise risq.InputError(f"--{given[0].replace('_', '-')} works only with --stream.")
     if data is None:
         raise risq.InputError("give the DATA to score, or --stream to read standard input.")
-    _score_table(model, data, past, paths, output, reasons or 0, device, threads, input_flags)
+    scorer = steps.load_scorer(model, device, threads)
+    scorer.memory_limit = limit
+    _score_table(scorer, model, data, past, paths, output, reasons or 0, input_flags)
 
 
 def _score_table(
+    scorer: risq.Scorer,
     model: Path,
     data: str,
     past: str | None,
     paths: dict[str, str],
     output: Path | None,
     reasons: int,
-    device: str,
-    threads: int | None,
     input_flags: InputOptions,
 ) -> None:
-    scorer = steps.load_scorer(model, device, threads)
     with blaming(model):
         if scorer.id == _SCORE:
             raise risq.InputError(f'its id is named "{_SCORE}", as the scores are.')
@@ -238,18 +251,18 @@ def _score_table(
     steps.check_sources(scorer, paths)
     steps.check_table_output(output, model, data, past, *paths.values())
 
-    with progress_bar() as show:
-        show("reading")
-        events = read_table(data, options, steps.scoring_plan(scorer, needs_id=True))
+    with Flow(scorer, data, options, steps.scoring_plan(scorer, needs_id=True)) as flow:
         earlier = None
         if past is not None:
             earlier = read_table(past, options, steps.scoring_plan(scorer, needs_id=False))
         sources = steps.read_sources(scorer, paths, is_fitted=True)
-        with blaming(data if past is None else f"{data} with history {past}"):
-            scores = scorer.reasons(events, reasons, history=earlier, sources=sources)
-    result = _with_id(pa.table(scores), events, scorer.id)
-    steps.emit(result, output)
-    _report_written(result, output, risq.last_usage().device)
+
+        def compute(events: pa.Table) -> pa.Table:
+            with blaming(data if past is None else f"{data} with history {past}"):
+                scores = scorer.reasons(events, reasons, history=earlier, sources=sources)
+            return _with_id(pa.table(scores), events, scorer.id)
+
+        flow.write(compute, output)
 
 
 def _with_id(result: pa.Table, events: pa.Table, id_column: str | None) -> pa.Table:

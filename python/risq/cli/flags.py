@@ -48,6 +48,12 @@ Threads = Annotated[
     int | None, typer.Option(min=1, max=1024, help="CPU threads. By default, OpenMP's count.")
 ]
 
+_LIMIT_HELP = (
+    "The most of the device's memory to use, such as 8GiB. Larger data goes in pieces, with the "
+    "same result. By default, what is free on the GPU."
+)
+MemoryLimit = Annotated[str | None, typer.Option(metavar="SIZE", help=_LIMIT_HELP)]
+
 _INPUT_HELP = {
     "columns": "Names for a file with no header: a,b,c.",
     "delimiter": r"One character, or \t. A space stands for any run of spaces.",
@@ -130,6 +136,12 @@ def with_input_flags(command: Command) -> Command:
 def with_live_flags(command: Command) -> Command:
     """For a command with the argument `live_flags: LiveFlags`."""
     return with_flags(command, "live_flags", _LIVE_HELP, _live_flags)
+
+
+def with_scoring_flags(command: Command) -> Command:
+    """As with_live_flags, for a command in which --memory-limit bounds a table's work too."""
+    both = f"{_LIMIT_HELP} With --stream: t{_LIVE_HELP['memory_limit'][1:]}"
+    return with_flags(command, "live_flags", _LIVE_HELP | {"memory_limit": both}, _live_flags)
 
 
 def one_history(given: list[str] | None) -> str | None:

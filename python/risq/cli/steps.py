@@ -3,13 +3,14 @@
 import dataclasses
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 import risq
+from risq._limits import MemoryLimit
 from risq._live_settings import LIVE_NOTE, as_note
 from risq._scorer_settings import SEARCH_SETTINGS
 from risq._source_options import (
@@ -24,7 +25,7 @@ from risq.errors import blaming
 from risq.files.errors import quoted
 from risq.files.names import Plan
 from risq.files.options import InputOptions, Use, uses_of
-from risq.files.output import check_writable, output_format, stream_csv, write_table
+from risq.files.output import check_writable, output_format, stream_csv, write_pieces
 from risq.files.paths import find_files
 from risq.files.tables import read_settled
 from risq.job import Job
@@ -57,7 +58,9 @@ def check_table_output(output: Path | None, *sources: Path | str | None) -> None
         check_output(output, *sources)
 
 
-def scorer_for(job: Job, device: str, threads: int | None) -> risq.Scorer:
+def scorer_for(
+    job: Job, device: str, threads: int | None, memory_limit: MemoryLimit = None
+) -> risq.Scorer:
     if job.label is None:
         raise risq.InputError('the job needs a label, such as label = "fraud".')
     scorer = risq.Scorer(
@@ -83,6 +86,7 @@ def scorer_for(job: Job, device: str, threads: int | None) -> risq.Scorer:
         calibration_share=job.calibration_share,
         thresholds=job.thresholds,
         notes=job.input.as_notes() | sources_as_notes(job.sources) | as_note(LIVE_NOTE, job.live),
+        memory_limit=memory_limit,
         device=device,
         n_jobs=threads,
     )
@@ -204,10 +208,14 @@ def scoring_plan(scorer: risq.Scorer, *, needs_id: bool) -> Plan:
 
 
 def emit(table: pa.Table, output: Path | None) -> None:
+    emit_pieces([table], output)
+
+
+def emit_pieces(pieces: Iterable[pa.Table], output: Path | None) -> None:
     if output is not None:
-        write_table(table, output)
+        write_pieces(pieces, output)
         return
-    stream_csv(table, pa.PythonFile(sys.stdout.buffer, mode="w"))
+    stream_csv(pieces, pa.PythonFile(sys.stdout.buffer, mode="w"))
     sys.stdout.buffer.flush()
 
 

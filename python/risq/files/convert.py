@@ -112,6 +112,16 @@ def convert_typed(
     return column if use == Use.KEY else zones.in_zone(column, options)
 
 
+def converts_by_row(kind: pa.DataType, use: Use, options: InputOptions) -> bool:
+    """Whether convert_typed cannot fail, and gives each value what it would among any others."""
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    if kind in (pa.string(), pa.large_string(), pa.string_view()):
+        return not use & (Use.TIME | Use.NUMBER) and (Use.CATEGORY in use or Use.FEATURE not in use)
+    if pa.types.is_timestamp(kind):
+        return options.time_zone is None or kind.tz is not None
+    return Use.TIME not in use or pa.types.is_date(kind)
+
+
 def _is_wanted_as_text(kind: pa.DataType, use: Use) -> bool:
     if pa.types.is_boolean(kind):
         return use == Use.KEY  # so that they are the keys that a text file has

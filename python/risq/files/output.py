@@ -1,7 +1,8 @@
 """Writes tables. The same table always gives the same bytes, and a failure leaves no file."""
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,14 @@ import pyarrow.parquet as pq
 
 from risq._drafts import draft_beside, replacing
 from risq._native import warn
+from risq._profile import stage
 from risq.errors import InputError
 from risq.files import sql
 from risq.files.paths import FORMATS, Format, extension, is_gzip, usual_delimiter
-from risq.files.round_trip import defused, loss_warning
+from risq.files.round_trip import Losses, defused
 
 _BATCH_ROWS = 1 << 16
+_PIECE_ROWS = 1 << 20
 
 
 def output_format(path: Path) -> Format:
@@ -42,41 +45,98 @@ def check_writable(path: Path, inputs: Iterable[Path]) -> None:
 
 
 def write_table(table: pa.Table, path: Path) -> None:
-    write_tables([_reviewed(table, output_format(path), path)], path)
+    write_pieces([table], path)
 
 
-def stream_csv(table: pa.Table, stream: pa.NativeFile) -> None:
-    write_delimited(_reviewed(table, Format.DELIMITED, "the output"), stream, ",")
+def write_pieces(pieces: Iterable[pa.Table], path: Path) -> int:
+    """As write_table of one or more tables joined, however they are cut. Returns the rows."""
+    return write_tables(_reviewed(pieces, output_format(path), path), path)
 
 
-def _reviewed(table: pa.Table, kind: Format, place: object) -> pa.Table:
-    table = _canonical(table)
-    if loss := loss_warning(table, kind):
+def stream_csv(pieces: Iterable[pa.Table], stream: pa.NativeFile) -> None:
+    for place, piece in enumerate(_reviewed(pieces, Format.DELIMITED, "the output")):
+        with stage("writing"):
+            write_delimited(piece, stream, ",", has_header=not place)
+
+
+def _evened(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Pieces of one length, but for the last. There is one even with no rows."""
+    held, is_first = [], True
+    for table in tables:
+        held.append(table)
+        while sum(map(len, held)) >= _PIECE_ROWS:
+            joined = pa.concat_tables(held)
+            yield joined[:_PIECE_ROWS]
+            held, is_first = [joined[_PIECE_ROWS:]], False
+    if is_first or any(map(len, held)):
+        yield pa.concat_tables(held)
+
+
+def _reviewed(tables: Iterable[pa.Table], kind: Format, place: object) -> Iterator[pa.Table]:
+    losses = Losses(kind)
+    for table in _evened(tables):
+        with stage("writing"):
+            piece = _canonical(table)
+            losses.look_at(piece)
+        yield piece
+    if loss := losses.warning():
         warn(f"{place}: {loss}")
-    return table
+
+
+@contextlib.contextmanager
+def _in_background() -> Iterator[Callable[..., None]]:
+    """Gives a function that starts a call once the one before it has finished."""
+    started: list[Future[None]] = []
+
+    @stage("writing")
+    def wait() -> None:
+        while started:
+            started.pop().result()
+
+    def start(function: Callable[..., None], *arguments: object) -> None:
+        wait()
+        started.append(pool.submit(stage("writing")(function), *arguments))
+
+    with ThreadPoolExecutor(1) as pool:
+        yield start
+        wait()
 
 
 def write_tables(tables: Iterable[pa.Table], path: Path) -> int:
-    """Joins one or more tables of one schema, a table at a time, and returns the number of rows."""
+    """Joins one or more tables of one schema, and returns the number of rows.
+
+    Each is written while the next is being made.
+    """
     kind = output_format(path)
     compression = "gzip" if is_gzip(path) else None
     rows = 0
+
+    def write(table: pa.Table, is_first: bool) -> None:
+        if kind is Format.DELIMITED:
+            write_delimited(table, stream, usual_delimiter(path), has_header=is_first)
+        elif kind is Format.JSON_LINES:
+            _write_json_lines(table, stream)
+        else:
+            writer.write_table(_repacked(table) if kind is Format.ARROW else table)
+
     with (
         replacing(path) as draft,
         pa.output_stream(str(draft), compression) as stream,
         contextlib.ExitStack() as stack,
+        _in_background() as start,
     ):
         for place, table in enumerate(map(_canonical, tables)):
             rows += table.num_rows
-            if kind is Format.DELIMITED:
-                write_delimited(table, stream, usual_delimiter(path), has_header=not place)
-            elif kind is Format.JSON_LINES:
-                _write_json_lines(table, stream)
-            else:
-                if not place:
-                    writer = stack.enter_context(_columnar_writer(kind, stream, table.schema))
-                writer.write_table(table)
+            if not place and not kind.is_text:
+                writer = stack.enter_context(_columnar_writer(kind, stream, table.schema))
+            start(write, table, not place)
     return rows
+
+
+def _repacked(table: pa.Table) -> pa.Table:
+    """An Arrow file would otherwise hold whatever lies just past the end of a slice."""
+    columns = [pa.concat_arrays(each.chunks) if len(each) else each for each in table.columns]
+    return pa.table(columns, schema=table.schema)
 
 
 def _columnar_writer(kind: Format, stream: pa.NativeFile, schema: pa.Schema) -> Any:

@@ -52,6 +52,10 @@ def input_format(path: Path) -> Format:
     return FORMATS.get(extension(path), Format.DELIMITED)
 
 
+def are_parquet(files: list[Path]) -> bool:
+    return all(FORMATS.get(extension(file)) is Format.PARQUET for file in files)
+
+
 def find_files(source: str) -> list[Path]:
     """The files of a path, folder or glob, in order of name."""
     if "://" in source:

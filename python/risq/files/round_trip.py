@@ -25,41 +25,57 @@ def defused(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(matches(column, NUMBER), column, guarded)
 
 
-def loss_warning(table: pa.Table, kind: Format) -> str | None:
-    """For a table with no dictionaries."""
-    if not kind.is_text or not (losses := list(_losses(table, kind))):
-        return None
-    more = f"; and {len(losses) - _MOST_NAMED} more" if len(losses) > _MOST_NAMED else ""
-    return f"{'; '.join(losses[:_MOST_NAMED])}{more}. Parquet keeps every row and value."
+class Losses:
+    """The first of each sort in each column, over the pieces of a table with no dictionaries."""
+
+    def __init__(self, kind: Format) -> None:
+        self._kind = kind
+        self._rows = 0
+        self._found: dict[tuple[int, int], str] = {}
+
+    def look_at(self, piece: pa.Table) -> None:
+        if self._kind.is_text:
+            self._found = dict(self._losses(piece)) | self._found
+        self._rows += piece.num_rows
+
+    def warning(self) -> str | None:
+        if not (losses := [loss for _place, loss in sorted(self._found.items())]):
+            return None
+        more = f"; and {len(losses) - _MOST_NAMED} more" if len(losses) > _MOST_NAMED else ""
+        return f"{'; '.join(losses[:_MOST_NAMED])}{more}. Parquet keeps every row and value."
+
+    def _losses(self, piece: pa.Table) -> Iterator[tuple[tuple[int, int], str]]:
+        """Each under its column, or -1, and its sort."""
+        first = self._rows + 1
+        if self._kind is Format.DELIMITED:
+            if (row := _first_empty_row(piece)) is not None:
+                skipped = "and risq skips such rows when it reads CSV or TSV"
+                yield (-1, -1), f"row {first + row} is empty, {skipped}"
+            names = pa.chunked_array([piece.column_names], pa.string())
+            for sort, (row, change) in enumerate(_changes(names, self._kind)):
+                if row is not None:
+                    yield (-1, sort), f"the name {quoted(names[row])} {change}"
+        for place, (name, text) in enumerate(zip(piece.column_names, piece.columns, strict=True)):
+            if not is_text(text):
+                continue
+            is_null_word = pc.is_in(text, pa.array(null_words(InputOptions()), text.type))
+            changes = [
+                *_changes(text, self._kind),
+                (first_true(is_null_word), "reads back as null"),
+            ]
+            for sort, (row, change) in enumerate(changes):
+                if row is not None:
+                    value = f"column {quoted(name)}, row {first + row}: {quoted(text[row])}"
+                    yield (place, sort), f"{value} {change}"
 
 
-def _losses(table: pa.Table, kind: Format) -> Iterator[str]:
-    if kind is Format.DELIMITED:
-        if (row := _first_empty_row(table)) is not None:
-            yield f"row {row + 1} is empty, and risq skips such rows when it reads CSV or TSV"
-        names = pa.chunked_array([table.column_names], pa.string())
-        for place, change in _changes(names, kind):
-            yield f"the name {quoted(names[place])} {change}"
-    for name, text in zip(table.column_names, table.columns, strict=True):
-        if not is_text(text):
-            continue
-        is_null_word = pc.is_in(text, pa.array(null_words(InputOptions()), text.type))
-        for row, change in [
-            *_changes(text, kind),
-            (first_true(is_null_word), "reads back as null"),
-        ]:
-            if row is not None:
-                yield f"column {quoted(name)}, row {row + 1}: {quoted(text[row])} {change}"
-
-
-def _changes(text: pa.ChunkedArray, kind: Format) -> Iterator[tuple[int, str]]:
-    """Of each sort, the first."""
+def _changes(text: pa.ChunkedArray, kind: Format) -> Iterator[tuple[int | None, str]]:
+    """Of each sort, the first row, if there is one."""
     if kind is not Format.DELIMITED:
         return
     trimmed = pc.utf8_trim_whitespace(text)
     for after, change in ((defused(text), _GUARDED), (trimmed, "reads back without its spaces")):
-        if (row := first_true(pc.not_equal(after, text))) is not None:
-            yield row, change
+        yield first_true(pc.not_equal(after, text)), change
 
 
 def _first_empty_row(table: pa.Table) -> int | None:

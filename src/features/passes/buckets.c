@@ -117,8 +117,10 @@ risq_status find_buckets(risq_context *context, const pass *step, int32_t table,
     hashing h = {.first_row = first_row, .shift = 64 - BUCKET_BITS * (1 + (int)use)};
     *found = (bucketed_table){.rows = rows->rows};
     TRY(HOST_SCRATCH(context, found->buckets, step->route_count + 1));
-    if (step->route_count == 0)
-        return ZEROED_SCRATCH(context, found->buckets[found->route_count++], rows->rows);
+    if (step->route_count == 0) {
+        found->route_count = 1;
+        return ZEROED_SCRATCH(context, found->buckets[0], rows->rows);
+    }
     for (int32_t i = 0; i < step->route_count; i++) {
         if (step->routes[i].table != table)
             continue;

@@ -133,9 +133,11 @@ static risq_status weave(risq_context *context, const collector *c, int64_t colu
     TRY(make_alike(context, w.columns, c->part_count));
     TRY(column_allocate(context, w.columns[0]->view.type, c->count, &made));
     TRY(column_inherit(context, made, w.columns[0]));
-    for (int64_t i = 0; i < c->part_count && !w.flags; i++)
-        if (w.columns[i]->view.validity)
+    for (int64_t i = 0; i < c->part_count; i++) {
+        made->nan_is_null |= w.columns[i]->nan_is_null;
+        if (w.columns[i]->view.validity && !w.flags)
             TRY(SCRATCH(context, w.flags, c->count));
+    }
     w.values = made->values->memory;
     w.width = type_width(made->view.type);
     parallel_for(&context->on, c->count, BLOCK_ROWS, weave_block, &w);

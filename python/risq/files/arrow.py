@@ -1,18 +1,11 @@
-"""Parquet and Arrow files, memory-mapped."""
+"""Arrow files, memory-mapped."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 _ARROW_FILE_MAGIC = b"ARROW1"
-
-
-def read_parquet(path: Path, choose: Callable[[list[str]], list[str]]) -> pa.Table:
-    with pq.ParquetFile(pa.memory_map(str(path)), page_checksum_verification=True) as file:
-        chosen = choose(file.schema_arrow.names)
-        return file.read(columns=chosen).select(chosen)
 
 
 def read_arrow(path: Path, choose: Callable[[list[str]], list[str]]) -> pa.Table:

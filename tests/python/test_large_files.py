@@ -1,0 +1,147 @@
+"""Folders of Parquet files in pieces, and the commands under --memory-limit."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pytest
+
+import risq
+from risq.files import output
+from risq.files.options import InputOptions, Use
+from risq.files.pieces import find_pieces
+from test_large_data import EVENTS as PAYMENTS
+
+EVENTS = PAYMENTS.append_column("id", [[f"p{row}" for row in range(len(PAYMENTS))]])
+CUTS = [0, 1003, 1003, 2500, len(EVENTS)]
+LIMIT = ("--memory-limit", "250KiB")
+START = 'label = "fraud"\nid = "id"\ntime = "time"\n[model]\nn_estimators = 6\nmax_depth = 3\n'
+JOBS = {
+    "windows": START + '[features]\nspend = "sum(amount, by=user, over=1d)"\nshop = "shop"\n'
+    'busy = "count(by=shop, over=1h)"',
+    "rows": START + '[features]\nsize = "log(amount)"\nolder = "if(shop == \'a\', age, null)"',
+}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "data").mkdir()
+    for place, first in enumerate(CUTS[:-1]):
+        part = EVENTS[first : CUTS[place + 1]]
+        pq.write_table(part, tmp_path / "data" / f"{place}.parquet", row_group_size=301)
+    return tmp_path / "data"
+
+
+def test_a_folder_reads_as_its_files_joined(folder):
+    narrow = pc.if_else(pc.less(EVENTS["age"], 30), None, EVENTS["age"])[:777]
+    last = EVENTS[:777].set_column(4, "age", narrow).set_column(1, "user", narrow.cast("int8"))
+    pq.write_table(last, folder / "9.parquet", row_group_size=100)
+    parts = [pq.read_table(path) for path in sorted(folder.iterdir())]
+    expected = pa.concat_tables(parts, promote_options="permissive")
+    assert pa.table(risq.read(folder)).cast(expected.schema).equals(expected)
+
+
+def test_a_damaged_row_group_names_its_file(folder):
+    contents = bytearray((folder / "3.parquet").read_bytes())
+    contents[4:400] = b"\xff" * 396
+    (folder / "3.parquet").write_bytes(contents)
+    with pytest.raises(risq.InputError, match=r"3\.parquet: the file is cut short, damaged"):
+        risq.read(folder)
+
+
+def test_pieces_travel_and_are_refused_where_a_whole_column_decides(folder):
+    def pieces_for(use):
+        return find_pieces(str(folder), InputOptions(), lambda _: {"id": use}, rows=600)
+
+    pieces = pickle.loads(pickle.dumps(pieces_for(Use.KEY)))
+    assert len(pieces) > 8
+    assert pa.concat_tables(piece.read()[0] for piece in pieces).equals(EVENTS.select(["id"]))
+    assert pieces_for(Use.FEATURE) is None
+
+
+@pytest.mark.parametrize("name", ["parquet", "arrow", "csv", "jsonl"])
+def test_written_bytes_do_not_depend_on_the_cut(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(output, "_PIECE_ROWS", 64)
+    table = EVENTS[:301]
+    output.write_table(table, whole := tmp_path / f"whole.{name}")
+    parts = [table.take(np.arange(*edges)) for edges in ((0, 5), (5, 5), (5, 200), (200, 301))]
+    assert output.write_pieces(parts, cut := tmp_path / f"cut.{name}") == 301
+    assert cut.read_bytes() == whole.read_bytes()
+    assert pa.table(risq.read(cut))["id"].to_pylist() == table["id"].to_pylist()
+
+
+def test_a_loss_is_told_once_by_its_row_in_the_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(output, "_PIECE_ROWS", 4)
+    with pytest.warns(UserWarning, match='row 7: "=1" gets') as caught:
+        output.write_table(pa.table({"x": ["a"] * 6 + ["=1"] * 9}), tmp_path / "x.csv")
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_commands_write_the_same_bytes_under_a_limit(job, command, folder, device):
+    Path("job.toml").write_text(JOBS[job])
+    runs = []
+    for limit in ((), LIMIT):
+        flags = ("--device", device, *limit)
+        said = [
+            command("features", "job.toml", folder, "-o", "features.parquet", *flags),
+            command("train", "job.toml", folder, "-o", "model.risq", *flags)[1],
+            command("score", "model.risq", folder, "-o", "scores.arrow", "--reasons", 2, *flags),
+            command("score", "model.risq", folder, *flags),
+        ]
+        files = ("features.parquet", "model.risq", "scores.arrow")
+        runs.append([said, *(Path(name).read_bytes() for name in files)])
+    assert runs[0] == runs[1]
+
+
+def test_a_stream_that_fails_leaves_no_output(command, folder):
+    Path("job.toml").write_text(JOBS["rows"])
+    contents = bytearray((folder / "3.parquet").read_bytes())
+    contents[4:30000] = b"\xff" * 29996
+    (folder / "3.parquet").write_bytes(contents)
+    _, said = command("features", "job.toml", folder, "-o", "out.parquet", *LIMIT, status=2)
+    assert "3.parquet: the file is cut short" in said
+    assert sorted(path.name for path in Path().iterdir()) == ["data", "job.toml"]
+
+
+def test_training_resumes_to_the_same_model_and_removes_its_checkpoint(
+    command, folder, monkeypatch
+):
+    Path("job.toml").write_text(JOBS["windows"])
+    train = ("train", "job.toml", folder, "-o")
+    command(*train, "plain.risq")
+
+    def full(*_arguments):
+        raise risq.FileError("the disk is full")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(risq.Scorer, "save", full)
+        command(*train, "model.risq", "--checkpoint-seconds", 0, status=2)
+    kept = ("--checkpoint", "model.risq.checkpoint")
+    assert "Pass --resume" in command(*train, "model.risq", *kept, status=2)[1]
+    Path("other.toml").write_text(JOBS["rows"])
+    _, said = command("train", "other.toml", folder, "-o", "model.risq", "--resume", status=2)
+    assert "checkpoint of other rows" in said
+    command(*train, "model.risq", "--resume", *LIMIT)
+    assert Path("model.risq").read_bytes() == Path("plain.risq").read_bytes()
+    assert not Path("model.risq.checkpoint").exists()
+
+
+@pytest.mark.parametrize(
+    ("model", "flags", "message"),
+    [
+        ('kind = "forest"', ["--resume"], "only boosting writes checkpoints"),
+        ("", ["--checkpoint", "model.risq"], "a name of its own"),
+        ("", ["--checkpoint", "job.toml", "--resume"], "would overwrite an input"),
+        ("", ["--memory-limit", "lots"], "--memory-limit must be bytes"),
+    ],
+)
+def test_bad_flags_are_refused_before_reading(model, flags, message, command):
+    Path("job.toml").write_text(f'label = "fraud"\n[model]\n{model}')
+    Path("data.csv").touch()
+    assert (
+        message in command("train", "job.toml", "data.csv", "-o", "model.risq", *flags, status=2)[1]
+    )
