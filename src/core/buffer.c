@@ -61,8 +61,9 @@ static risq_status make_pinned(risq_context *context, const void *host, int64_t 
              : cpu_backend.fill(&context->on, made->memory, 0, size));
     if (!context->backend->pin)
         return RISQ_OK;
-    TRY(IN_STAGE(context, "pinning",
-                 context->backend->pin(&context->on, made->memory, MAX(size, 1))));
+    risq_status status = IN_STAGE(context, "pinning",
+                                  context->backend->pin(&context->on, made->memory, MAX(size, 1)));
+    TRY(status == RISQ_OUT_OF_MEMORY ? out_of_host_memory(context, (double)size) : status);
     made->is_pinned = true;
     return RISQ_OK;
 }

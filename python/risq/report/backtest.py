@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import pyarrow.compute as pc
 
 from risq._native import VERSION, FilePath, decode
+from risq._profile import stage
 from risq.frame import Frame
 from risq.report import backtest_plots, plots
 from risq.report.origin import Origin
@@ -61,6 +62,7 @@ def _as_on_the_clock(history: Frame) -> Frame:
     return local
 
 
+@stage("reporting")
 def write(result: "Backtest", setting: int, path: FilePath, origin: Origin) -> None:
     history = result.returns(setting)
     time, *others = history.columns

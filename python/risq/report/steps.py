@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from risq._drafts import draft_beside
 from risq._native import FilePath, last_usage, lib, operation
+from risq._profile import stage
 from risq.errors import InputError
 from risq.frame import Frame
 from risq.report import baseline
@@ -100,6 +101,7 @@ class Training:
         _require_same_hold_out(kept.test if kept else report, made._baseline.test)
         return made
 
+    @stage("reporting")
     def write(self, path: FilePath, origin: Origin, amount: str | None = None) -> None:
         from risq.report.page import write_page
         from risq.report.review import Review
@@ -135,6 +137,7 @@ class NewData:
         name = self._baseline.amount if self._baseline else None
         return name if name in columns_among(self._scorer, events, [name]).columns else None
 
+    @stage("reporting")
     def write(self, path: FilePath, origin: Origin) -> None:
         from risq.report.page import write_page
         from risq.report.review import Review
