@@ -3,11 +3,10 @@
 import contextlib
 import ctypes
 import dataclasses
-import importlib.util
-from pathlib import Path
 from typing import Any, TypeVar
 
 from risq._native import call, create, device_name, ffi, lib, operation, read_struct, whole_number
+from risq._wheels import nccl_places
 
 _Record = TypeVar("_Record")
 
@@ -79,12 +78,12 @@ def _card(values: dict[str, Any]) -> Card:
     return _record(Card, values | unknown | {"device": device_name(values["device"])})
 
 
-def _load_nccl_wheel() -> None:
-    """The workers would use it, and once it is loaded the library finds it by name."""
-    with contextlib.suppress(ImportError, OSError):
-        spec = importlib.util.find_spec("nvidia.nccl")
-        for folder in (spec and spec.submodule_search_locations) or ():
-            ctypes.CDLL(str(Path(folder, "lib", "libnccl.so.2")))
+def _load_nccl() -> None:
+    """The copy that workers would use. Once it is loaded, the library finds it by name."""
+    for place in nccl_places():
+        with contextlib.suppress(OSError):
+            ctypes.CDLL(place)
+            return
 
 
 def diagnose(device: str = "auto", *, n_jobs: int | None = None) -> Diagnosis:
@@ -93,7 +92,7 @@ def diagnose(device: str = "auto", *, n_jobs: int | None = None) -> Diagnosis:
     "cpu" leaves the GPU out, "cuda:N" tests one card, and "cuda" makes having none a failure.
     """
     if device != "cpu":
-        _load_nccl_wheel()
+        _load_nccl()
     with operation(device, n_jobs):
         found = create("diagnosis", lib.risq_diagnose)
     cards = [_card(read_struct(found.cards[i])) for i in range(found.card_count)]

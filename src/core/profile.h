@@ -17,6 +17,6 @@ void profile_leave(risq_profile *profile);
 void profile_add_bytes(risq_profile *profile, const risq_usage *before, const risq_usage *now);
 void profile_note_memory(risq_profile *profile, int64_t held, int64_t reserved);
 
-void write_profile(const risq_profile_summary *summary, char text[PROFILE_TEXT_SIZE]);
+void write_profile(const risq_profile_summary *all, char text[PROFILE_TEXT_SIZE]);
 
 #endif
