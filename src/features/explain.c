@@ -253,7 +253,7 @@ static risq_status plan_for_tables(risq_context *context, const risq_frame *cons
     e->device = context->device;
     e->rows = tables[EVENTS_TABLE]->rows;
     TRY(plan_pieces(context, e->features, tables, tables[EVENTS_TABLE]->device, true, plan));
-    if (!needs_sweep(e->features, tables, plan))
+    if (!needs_sweep(context, e->features, tables, plan))
         return RISQ_OK;
     TRY(plan_passes(context, e->features, &e->passes));
     TRY(HOST_SCRATCH(context, e->piece_rows, e->passes->count));

@@ -151,20 +151,21 @@ risq_status plan_pieces(risq_context *context, const risq_features *features,
     return cut_pieces(&c);
 }
 
-/* A window over all of the past may have a key whose rows cannot be cut. */
-bool works_well(const piece_plan *plan)
+/* A card that has all of its memory sorts again sooner than the host deals. And a window over all
+ * of the past may have a key whose rows cannot be cut. */
+bool works_well(const risq_context *context, const piece_plan *plan)
 {
-    bool may_be_uncuttable = false;
+    bool is_preferred = plan->count < TOO_MANY_PIECES || !context->options.memory_limit;
     for (int64_t i = 0; i < plan->whole.tasks.count; i++)
-        may_be_uncuttable |= is_endless(plan->whole.graph, &plan->whole.tasks.first[i]);
-    return plan->peak <= plan->room && (plan->count < TOO_MANY_PIECES || may_be_uncuttable);
+        is_preferred |= is_endless(plan->whole.graph, &plan->whole.tasks.first[i]);
+    return plan->peak <= plan->room && is_preferred;
 }
 
-bool needs_sweep(const risq_features *features, const risq_frame *const *tables,
-                 const piece_plan *plan)
+bool needs_sweep(const risq_context *context, const risq_features *features,
+                 const risq_frame *const *tables, const piece_plan *plan)
 {
     for (int64_t i = 0; i <= features->source_count; i++)
         if (tables[i]->device != RISQ_HOST || tables[i]->sparse)
             return false;
-    return !works_well(plan);
+    return !works_well(context, plan);
 }

@@ -29,10 +29,10 @@ risq_status plan_pieces_in(risq_context *context, const risq_features *features,
                            piece_plan *plan);
 
 /* Whether it fits, and cutting by rows would be no better. */
-bool works_well(const piece_plan *plan);
+bool works_well(const risq_context *context, const piece_plan *plan);
 
 /* Whether a transform cuts by rows instead. */
-bool needs_sweep(const risq_features *features, const risq_frame *const *tables,
-                 const piece_plan *plan);
+bool needs_sweep(const risq_context *context, const risq_features *features,
+                 const risq_frame *const *tables, const piece_plan *plan);
 
 #endif

@@ -1,6 +1,7 @@
 #include "features/sweep.h"
 
-#include "features/passes/budget.h"
+#include "features/passes/outputs.h"
+#include "features/passes/run.h"
 #include "features/passes/trays.h"
 #include "features/pieces.h"
 #include "features/sources.h"
@@ -20,7 +21,7 @@ risq_status features_fit_in(risq_context *context, const risq_features *features
     piece_plan plan;
     TRY(arrange_tables(context, features, events, sources, source_count, &tables));
     TRY(plan_pieces_in(context, features, tables, context->device, room, &plan));
-    *fits = works_well(&plan);
+    *fits = works_well(context, &plan);
     scope_close(context, mark);
     return RISQ_OK;
 }

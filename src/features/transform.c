@@ -148,7 +148,7 @@ static risq_status transform(risq_context *context, const risq_features *feature
              "the features take %s, which leaves their card too little room, so they are returned "
              "on the host",
              format_bytes(plan.need.output, size));
-    if (needs_sweep(features, tables, &plan))
+    if (needs_sweep(context, features, tables, &plan))
         TRY(sweep_to_host(context, features, tables, &computed));
     else
         TRY(IN_STAGE(context, "features", compute(context, features, tables, &plan, &computed)));

@@ -27,7 +27,7 @@ scoring_step predicting(const risq_model *model)
     scoring_step step = {predict_rows, model, .row_bytes = SCORE_BYTES};
     for (int64_t i = 0; i < model->width; i++)
         step.row_bytes += COLUMN_BYTES * (int64_t)((model->schema->categories[i].numbers != NULL) +
-                                          (model->kind->methods != &tree_methods));
+                                                   (model->kind->methods != &tree_methods));
     return step;
 }
 
@@ -77,6 +77,7 @@ typedef struct piece_scorer {
     int64_t *votes;
     int64_t voters;
     risq_status noted;
+    risq_context_options usual;
 } piece_scorer;
 
 static risq_status count_vote(piece_scorer *p, const char *message)
@@ -95,16 +96,23 @@ static void note_warning(void *self, const char *message)
         p->noted = count_vote(p, message);
 }
 
+static bool pass_progress_on(void *self, const char *stage, int64_t done, int64_t total)
+{
+    const risq_context_options *usual = &((const piece_scorer *)self)->usual;
+    return !usual->progress || usual->progress(usual->user, stage, done, total);
+}
+
 static risq_status run_step(piece_scorer *p, const risq_frame *features, const int32_t *rows)
 {
     risq_context *context = p->context;
-    risq_context_options usual = context->options;
+    p->usual = context->options;
     const risq_frame *result;
     scope_mark mark = scope_open(context);
     context->options.warning = features->rows > FEW_ROWS ? note_warning : NULL;
+    context->options.progress = pass_progress_on;
     context->options.user = p;
     risq_status status = p->step->run(context, p->step, features, &result);
-    context->options = usual;
+    context->options = p->usual;
     if (status == RISQ_OK) {
         p->voters += features->rows > FEW_ROWS;
         status = p->noted == RISQ_OK ? collect(context, p->parts, result, rows) : p->noted;

@@ -359,6 +359,18 @@ static risq_status windows_that_share_a_key_share_a_pass(risq_context *context,
     return RISQ_OK;
 }
 
+static risq_status an_endless_window_is_not_grouped_by_part_of_its_key(risq_context *context,
+                                                                       risq_context *caller)
+{
+    const risq_named_text expressions[] = {
+        {"a", "count(by=country, over=1m)"},
+        {"b", "count(by=(country, id), over=all)"},
+    };
+    job one = {0};
+    TRY(plain_job(context, caller, expressions, COUNT_OF(expressions), &one));
+    return sweep_under(context, &one, LEAST_LIMIT, &(int64_t){0});
+}
+
 static risq_status a_large_key_goes_by_time_unless_its_window_is_endless(risq_context *context,
                                                                          risq_context *caller)
 {
@@ -374,7 +386,8 @@ static risq_status a_large_key_goes_by_time_unless_its_window_is_endless(risq_co
     TRY(sweep_under(context, &one, INT64_C(2) * LEAST_LIMIT, &pieces));
     CHECK(pieces > 5);
     TRY(plain_job(context, caller, expressions, COUNT_OF(expressions), &one));
-    CHECK(is_refusal(sweep_under(context, &one, INT64_C(2) * LEAST_LIMIT, &pieces), context->message));
+    CHECK(is_refusal(sweep_under(context, &one, INT64_C(2) * LEAST_LIMIT, &pieces),
+                     context->message));
     CHECK(strstr(context->message, "Raise memory_limit"));
     return RISQ_OK;
 }
@@ -393,14 +406,51 @@ static risq_status an_error_names_the_first_row_of_the_whole(risq_context *conte
     return RISQ_OK;
 }
 
+static risq_status a_key_that_does_not_fit_is_named_by_its_row(risq_context *context,
+                                                               risq_context *caller)
+{
+    const risq_named_text faulty = {"a", "count(by=if(id > 900, serial, 0), of=id, over=1m)"};
+    char expected[MESSAGE_SIZE];
+    job one = {0};
+    CHECK(plain_job(context, caller, &faulty, 1, &one) == RISQ_INVALID);
+    memcpy(expected, context->message, sizeof expected);
+    CHECK(strstr(expected, "does not fit"));
+    CHECK(sweep_under(context, &one, INT64_C(8) * LEAST_LIMIT, &(int64_t){0}) == RISQ_INVALID);
+    CHECK(strcmp(context->message, expected) == 0);
+    return RISQ_OK;
+}
+
+static risq_status a_failed_allocation_leaves_the_context_usable(risq_context *context,
+                                                                 risq_context *caller)
+{
+    const risq_named_text expressions[] = {
+        {"a", "lag(shop, by=user) == lag(shop, by=shop, of=user)"},
+        {"b", "sum(count(by=user, over=3), over=1m)"},
+    };
+    source from = {.random = 3, .users = 9, .time_step = SECOND};
+    job one = {0};
+    TRY(draw_table(context, caller, &from, 120, &one.tables[0]));
+    TRY(settle_job(context, expressions, COUNT_OF(expressions), RISQ_FLOAT64, &one));
+    for (int64_t nth = 1;; nth += 1 + nth / 16) {
+        fail_allocation(nth);
+        risq_status status = sweep_under(context, &one, LEAST_LIMIT / 2, &(int64_t){0});
+        if (!fail_allocation(0))
+            return status;
+        CHECK(status == RISQ_OUT_OF_MEMORY);
+    }
+}
+
 int main(void)
 {
     const test tests[] = {
         TEST(random_jobs_in_pieces_give_the_bits_of_one),
         TEST(random_jobs_dealt_into_groups_give_the_bits_of_one),
         TEST(windows_that_share_a_key_share_a_pass),
+        TEST(an_endless_window_is_not_grouped_by_part_of_its_key),
         TEST(a_large_key_goes_by_time_unless_its_window_is_endless),
         TEST(an_error_names_the_first_row_of_the_whole),
+        TEST(a_key_that_does_not_fit_is_named_by_its_row),
+        TEST(a_failed_allocation_leaves_the_context_usable),
     };
     return run_tests(tests, COUNT_OF(tests));
 }

@@ -89,6 +89,18 @@ def test_features_and_their_warnings_are_the_same_in_pieces(device):
     assert "the events in runs of time" in plan
 
 
+def test_progress_counts_pieces_and_can_cancel(fitted):
+    def hook(stage, done, total):
+        seen.append((stage, done <= total))
+        if len(seen) > 20:
+            raise KeyboardInterrupt
+
+    seen = []
+    with risq.progress(hook), pytest.raises(KeyboardInterrupt):
+        heard(variant(fitted, memory_limit=LIMIT).predict, EVENTS, sources=SOURCES)
+    assert seen == [("pieces", True)] * 21
+
+
 def test_an_error_names_the_row_among_all_events(device):
     amounts = np.where(np.arange(ROWS) > 4321, 1e30, 1.0)
     spend = {"spend": FEATURES["spend"]}

@@ -27,6 +27,7 @@ def python_in(page):
         "frames.md",
         "graphs.md",
         "grouping.md",
+        "large-data.md",
         "linear.md",
         "metrics.md",
         "mining.md",

@@ -68,10 +68,25 @@ static void mark_awaited(planner *p)
     }
 }
 
-/* The shortest key within the commonest one. NULL if no window is left. */
+/* A window over all of the past cannot be cut by time, so it keeps the whole of its key. */
+static bool joins(const planner *p, const node *leader, const task *each)
+{
+    return is_free(p, each) && can_follow(p->nodes, leader, each->window) &&
+           (!is_endless(p->features->graph, each) || can_follow(p->nodes, each->window, leader));
+}
+
+static int64_t count_followers(const planner *p, const node *leader)
+{
+    int64_t count = 0;
+    for (int64_t i = 0; i < p->windows.count; i++)
+        count += joins(p, leader, &p->windows.first[i]);
+    return count;
+}
+
+/* The commonest key, or the shortest within it if that takes more. NULL if no window is left. */
 static const node *choose_leader(planner *p)
 {
-    const node *leader = NULL;
+    const node *commonest = NULL;
     int32_t most = 0;
     memset(p->weights, 0, (size_t)(p->node_count + 1) * sizeof *p->weights);
     for (int64_t i = 0; i < p->windows.count; i++) {
@@ -79,15 +94,18 @@ static const node *choose_leader(planner *p)
         int32_t *weight = &p->weights[asking_keys(each->window) + 1];
         if (is_free(p, each) && ++*weight > most) {
             most = *weight;
-            leader = each->window;
+            commonest = each->window;
         }
     }
-    for (int64_t i = 0; i < p->windows.count && leader; i++) {
+    if (!commonest)
+        return NULL;
+    const node *shortest = commonest;
+    for (int64_t i = 0; i < p->windows.count; i++) {
         const task *each = &p->windows.first[i];
-        if (is_free(p, each) && can_follow(p->nodes, each->window, leader))
-            leader = each->window;
+        if (is_free(p, each) && can_follow(p->nodes, each->window, shortest))
+            shortest = each->window;
     }
-    return leader;
+    return count_followers(p, shortest) > count_followers(p, commonest) ? shortest : commonest;
 }
 
 static void choose_passes(planner *p)
@@ -102,7 +120,7 @@ static void choose_passes(planner *p)
         p->leaders[p->count] = (int32_t)(leader - p->nodes);
         for (int64_t i = 0; i < p->windows.count; i++) {
             const task *each = &p->windows.first[i];
-            if (is_free(p, each) && can_follow(p->nodes, leader, each->window))
+            if (joins(p, leader, each))
                 p->pass_of_node[each->fields[TASK_NODE]] = p->count;
         }
     }

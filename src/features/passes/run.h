@@ -29,7 +29,4 @@ risq_status run_visit(risq_context *context, const pass_run *run, sweep_visitor 
 /* Both, for every row's outputs on the host. */
 risq_status run_whole(risq_context *context, const pass_input *input, const risq_frame **outputs);
 
-/* The warnings that computing a schedule would give of its keys. */
-void review_keys(risq_context *context, const binding *bound, const schedule *order);
-
 #endif

@@ -1,6 +1,7 @@
 /* The calls with which a caller deals a pass's groups out itself. */
 #include "features/passes/buckets.h"
 #include "features/passes/collector.h"
+#include "features/passes/outputs.h"
 #include "features/passes/run.h"
 #include "features/passes/trays.h"
 #include "features/sources.h"
