@@ -57,7 +57,7 @@ test-long: test
 
 BENCHMARKS = windows frames grouping graph trees predict forest main_job live serve
 BENCHMARKS += preprocessing linear clusters embed search $(if $(BENCH_ARGS),,credit)
-BENCHMARKS += factors mining backtests options out_of_core
+BENCHMARKS += scaling factors mining backtests options out_of_core
 
 bench: EXTRA = bench
 bench: MODULES += $(SERVE) distributed igraph KunQuant networkit polars xgboost lightgbm umap pandas $(REPORT) $(if $(shell command -v nvidia-smi),cupy torch)

@@ -121,6 +121,7 @@ class Scorer:
     report_: Report
     device_: str
     memory_limit: MemoryLimit = None
+    n_gpus: int | None = None
 
     def __init__(
         self,
@@ -150,10 +151,12 @@ class Scorer:
         memory_limit: MemoryLimit = None,
         device: str | None = None,
         n_jobs: int | None = None,
+        n_gpus: int | None = None,
     ) -> None:
         given = {name: each for name, each in locals().items() if name != "self"}
         self.device: str = device or _first_chosen("device", "auto", model, features)
         self.n_jobs = _first_chosen("n_jobs", None, model, features) if n_jobs is None else n_jobs
+        self.n_gpus = _first_chosen("n_gpus", None, model) if n_gpus is None else n_gpus
         if memory_limit is None and isinstance(features, Features):
             memory_limit = features.memory_limit
         limit_in_bytes(memory_limit)
@@ -231,6 +234,11 @@ class Scorer:
         `resume` it goes on from that file, if there is one, to the model of an unbroken fit. The
         file is left for the caller to remove once the model is saved.
         """
+        if self.n_gpus is not None:
+            from risq.dask._scorers import Guard, fit_on_gpus
+
+            guard = Guard.of(checkpoint, checkpoint_seconds, resume)
+            return fit_on_gpus(self, events, sources, guard)
         with call_settings(checkpoint=self._checkpoints(checkpoint, checkpoint_seconds, resume)):
             self._fit(events, sources, lib.risq_scorer_fit_with, ffi.NULL)
         return self
@@ -242,17 +250,23 @@ class Scorer:
 
     def fit_predict(self, events: object, *, sources: Sources = None) -> Any:
         """As fit and then predict, usually without computing the features twice."""
+        if self.n_gpus is not None:
+            return self.fit(events, sources=sources).predict(events, sources=sources)
         with receiving("column") as (place, scores):
             self._fit(events, sources, lib.risq_scorer_fit_with, place)
         return array_like(events, Column._wrap(scores[0]))
 
     def _fit_parts(
-        self, events: object, sources: Sources, samples: tuple[int, int]
+        self,
+        events: object,
+        sources: Sources,
+        samples: tuple[int, int],
+        function: Any = lib.risq_scorer_fit_parts,
     ) -> list[ScoredExamples]:
         """Fits, and gives the training and the test examples, as a risq_parts has them."""
         parts = ffi.new("risq_parts *", [ffi.sizeof("risq_parts"), samples])
         try:
-            self._fit(events, sources, lib.risq_scorer_fit_parts, parts)
+            self._fit(events, sources, function, parts)
         finally:
             places = [*parts.features, *parts.rows]
             frames = [ffi.gc(each, lib.risq_frame_free) for each in places if each]

@@ -20,6 +20,36 @@ def table(rows=2000):
     return X, y
 
 
+def _events(rows, seed):
+    """In no order, with ties in time, null keys and a user who has a third of them."""
+    random = np.random.default_rng(seed)
+    hours = pd.to_timedelta(random.integers(0, 30 * 24, rows), "h")
+    user = np.where(random.random(rows) < 0.3, 7, random.integers(0, 60, rows))
+    amount = random.lognormal(3, 1, rows).round(2)
+    return pd.DataFrame(
+        {
+            "id": np.arange(rows),
+            "time": (pd.Timestamp("2025-01-01") + hours).as_unit("us"),
+            "user": user,
+            "payee": random.integers(0, 60, rows),
+            "shop": random.choice(["north", "south", "east", None], rows),
+            "amount": amount,
+            "fraud": (random.random(rows) < amount / 200).astype(np.int8),
+        }
+    )
+
+
+PAYMENTS, LOGINS = _events(2000, 1), _events(3000, 2)[["time", "user"]]
+WINDOWS = {
+    "spend": "sum(amount, by=user, over=2d)",
+    "last_shop": "last(shop, by=user, over=all, self=false)",
+    "nested": "max(mean(amount, by=user, over=5), by=shop, over=6h)",
+    "received": "sum(amount, by=payee, of=user, over=1d)",
+    "logins": "count(from=logins, by=user, over=1d)",
+    "share": "amount / sum(amount, over=1d)",
+}
+
+
 def scattered(client, data, cuts=CUTS):
     ends = [0, *cuts, len(data)]
     rows = getattr(data, "iloc", data)

@@ -1,13 +1,20 @@
 """Dealing rows to ranks, and the sums between them."""
 
 import functools
+import logging
+import shutil
+import subprocess
+import time
 
 import numpy as np
 import pytest
 
 pytest.importorskip("distributed")
 
+import distributed
+
 import risq
+from risq.dask import _nccl
 from risq.dask._cluster import card_lists
 from risq.dask._partitions import Partitions, deal
 from risq.dask._together import choose_transport, run_together
@@ -38,21 +45,70 @@ def words_of(number, size):
 def sum_words(sizes, rank, rows):
     sums = [words_of(rank.number, size) for size in sizes]
     for values in sums:
-        rank._links.sum(values)
+        rank.sums.sum(values)
     expected = (sum(words_of(other, size) for other in range(rank.count)) for size in sizes)
     return list(map(np.array_equal, sums, expected)), rank.gather(rows.tolist())
 
 
-@pytest.mark.parametrize("count", [1, 2, 3, 4])
-def test_every_rank_gets_the_wrapped_sums_and_everyones_rows(workers, count):
-    sizes = [1, 1001, 40_001, 2**20 + 3]
-    with workers(count) as client:
-        parts = client.scatter(np.split(np.arange(50), [0, 3, 3, 41]), hash=False)
-        results = together(client, functools.partial(sum_words, sizes), parts)
+def check_sums(client, count):
+    sizes = [1, 1001, 40_001, 2**19 + 3]
+    parts = client.scatter(np.split(np.arange(50), [0, 3, 3, 41]), hash=False)
+    results = together(client, functools.partial(sum_words, sizes), parts)
     assert len(results) == count
     for are_right, gathered in results:
         assert are_right == [True] * len(sizes)
         assert np.concatenate(gathered).tolist() == list(range(50))
+
+
+@pytest.mark.parametrize("count", [1, 3, 4])
+def test_every_rank_gets_the_wrapped_sums_and_everyones_rows(workers, count):
+    with workers(count) as client:
+        check_sums(client, count)
+
+
+def with_certificate(folder):
+    if not shutil.which("openssl"):
+        pytest.skip("there is no openssl to make a certificate")
+    key, certificate = str(folder / "key.pem"), str(folder / "certificate.pem")
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True)
+    roles = ("client", "scheduler", "worker")
+    files = {
+        f"tls_{role}_{end}": each
+        for role in roles
+        for end, each in [("key", key), ("cert", certificate)]
+    }
+    return distributed.Security(require_encryption=True, tls_ca_file=certificate, **files)
+
+
+@pytest.mark.parametrize(("protocol", "count"), [("tls", 2), ("inproc", 6)])
+def test_sums_go_over_whichever_connections_the_cluster_has(monkeypatch, tmp_path, protocol, count):
+    # Dask would name its connections by the interface that reaches the internet.
+    monkeypatch.setattr("distributed.comm.inproc.get_ip", lambda: "127.0.0.1")
+    with (
+        distributed.LocalCluster(
+            n_workers=count,
+            processes=False,
+            protocol=protocol,
+            host="127.0.0.1" if protocol == "tls" else None,
+            security=with_certificate(tmp_path) if protocol == "tls" else None,
+            dashboard_address="127.0.0.1:0",
+            worker_dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+        ) as threads,
+        distributed.Client(threads, set_as_default=False) as client,
+    ):
+        check_sums(client, count)
+
+
+def sum_own_number_of_words(rank, _rows):
+    rank.sums.sum(np.zeros(1 + rank.number, np.int64))
+
+
+def test_ranks_that_are_out_of_step_fail(workers):
+    with workers(2) as client, pytest.raises(risq.WorkerError, match="out of step"):
+        together(client, sum_own_number_of_words, np.arange(2))
 
 
 def types_seen(_rank, rows):
@@ -100,3 +156,14 @@ def test_each_local_worker_sees_its_own_card_first():
     assert card_lists(2, 3, "5,GPU-ab,1") == ["5,GPU-ab", "GPU-ab,5"]
     with pytest.raises(risq.DeviceError, match="4 GPUs are asked for, and CUDA finds 2"):
         card_lists(4, 2, None)
+
+
+def test_nccl_is_aborted_when_a_rank_never_comes(cuda, monkeypatch):
+    monkeypatch.setenv("NCCL_SOCKET_IFNAME", "lo")
+    if _nccl.library() is None:
+        pytest.skip("NCCL is not installed")
+    risq.Frame({"x": [1]}, device=cuda)
+    deadline = time.monotonic() + 2
+    waiting = _nccl.Communicator(_nccl.unique_id(), 0, 2, lambda: time.monotonic() > deadline)
+    with pytest.raises(risq.WorkerError, match="a worker stopped"):
+        waiting.sum(0, 0, 0)

@@ -45,6 +45,7 @@ class Checkpoint:
         if path is None and (resume or seconds is not None):
             path = output.with_name(f"{output.name}.checkpoint")
         self.path = path
+        self.arguments = (path, seconds, resume)
         self._resume = resume
         self._settings = scorer._checkpoints(path, seconds, resume)
 

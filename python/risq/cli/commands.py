@@ -1,6 +1,7 @@
 """features, train and score. Each checks all that it can before it reads any data."""
 
 import dataclasses
+import functools
 import re
 import time
 from pathlib import Path
@@ -15,6 +16,7 @@ from risq._native import listening
 from risq._spelling import name_in_expression
 from risq.cli import steps
 from risq.cli.checkpoints import Checkpoint, CheckpointFile, CheckpointSeconds, Resume
+from risq.cli.cluster import ClusterFlags, with_cluster_flags
 from risq.cli.flags import (
     AsJson,
     Data,
@@ -64,6 +66,7 @@ def _features_of(job: Job, kept: dict[str, str], scorer: risq.Scorer) -> risq.Fe
 
 
 @with_input_flags
+@with_cluster_flags
 def features(
     job_file: JobFile,
     data: Data,
@@ -78,13 +81,15 @@ def features(
     threads: Threads = None,
     *,
     input_flags: InputOptions,
+    cluster_flags: ClusterFlags,
 ) -> None:
     """Compute a job's features for every row."""
     if explain and output is not None:
         raise risq.InputError("--explain writes nothing. Leave out --output.")
+    cluster_flags.refuse(explain=explain)
     limit = limit_in_bytes(memory_limit, "--memory-limit")
     job = _load_job(job_file, input_flags)
-    steps.prepare_machine(device, threads)
+    steps.prepare_machine(cluster_flags.device_here(device), threads)
     with blaming(job_file):
         # The scorer holds the leak guard and the rule for kept columns. A constant stands in for
         # a missing label, since it makes no column an outcome.
@@ -100,6 +105,12 @@ def features(
     steps.check_table_output(output, job_file, data, *paths.values())
 
     plan = steps.fitting_plan(scorer, inputs, job)
+    if cluster_flags.is_given:
+        from risq.cli import spread
+
+        engine_with = functools.partial(_features_of, job, scorer=scorer)
+        spread.features(cluster_flags, scorer, job, data, plan, paths, output, engine_with)
+        return
     with Flow(scorer, data, job.input, plan, is_whole=explain) as flow:
         sources = steps.read_sources(scorer, paths, is_fitted=False)
         names = flow.first.column_names
@@ -119,6 +130,7 @@ def features(
 
 
 @with_input_flags
+@with_cluster_flags
 def train(
     job_file: JobFile,
     data: Data,
@@ -135,11 +147,13 @@ def train(
     threads: Threads = None,
     *,
     input_flags: InputOptions,
+    cluster_flags: ClusterFlags,
 ) -> None:
     """Train a job's model, save it and print its test metrics."""
+    cluster_flags.refuse(report=report)
     limit = limit_in_bytes(memory_limit, "--memory-limit")
     job = _load_job(job_file, input_flags)
-    steps.prepare_machine(device, threads)
+    steps.prepare_machine(cluster_flags.device_here(device), threads)
     with blaming(job_file):
         scorer = steps.scorer_for(job, device, threads, limit)
     steps.check_sources(scorer, paths := source_paths(source))
@@ -150,6 +164,11 @@ def train(
         raise risq.InputError("--amount works only with --report.")
     guard = Checkpoint(scorer, checkpoint, checkpoint_seconds, resume, output)
     guard.check([output, report], job_file, data, *paths.values())
+    if cluster_flags.is_given:
+        from risq.cli import spread
+
+        spread.train(cluster_flags, scorer, job, data, paths, output, guard, as_json=as_json)
+        return
     summed = None if report is None else amount or job.amount
 
     with progress_bar() as show, listening() as heard:
@@ -180,6 +199,7 @@ def train(
 
 @with_input_flags
 @with_scoring_flags
+@with_cluster_flags
 def score(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `risq train`.")],
     data: Annotated[
@@ -203,11 +223,13 @@ def score(
     threads: Threads = None,
     *,
     input_flags: InputOptions,
+    cluster_flags: ClusterFlags,
     live_flags: LiveFlags,
 ) -> None:
     """Give every row a score, or with --stream every event as it arrives."""
+    cluster_flags.refuse(stream=stream)
     past, paths = one_history(history), source_paths(source)
-    steps.prepare_machine(device, threads)
+    steps.prepare_machine(cluster_flags.device_here(device), threads)
     if stream:
         from risq.cli.stream import score_stream
 
@@ -229,7 +251,7 @@ def score(
         raise risq.InputError("give the DATA to score, or --stream to read standard input.")
     scorer = steps.load_scorer(model, device, threads)
     scorer.memory_limit = limit
-    _score_table(scorer, model, data, past, paths, output, reasons or 0, input_flags)
+    _score_table(scorer, model, data, past, paths, output, reasons or 0, input_flags, cluster_flags)
 
 
 def _score_table(
@@ -241,6 +263,7 @@ def _score_table(
     output: Path | None,
     reasons: int,
     input_flags: InputOptions,
+    cluster_flags: ClusterFlags,
 ) -> None:
     with blaming(model):
         if scorer.id == _SCORE:
@@ -251,6 +274,11 @@ def _score_table(
     steps.check_sources(scorer, paths)
     steps.check_table_output(output, model, data, past, *paths.values())
 
+    if cluster_flags.is_given:
+        from risq.cli import spread
+
+        spread.score(cluster_flags, scorer, data, past, options, paths, output, reasons)
+        return
     with Flow(scorer, data, options, steps.scoring_plan(scorer, needs_id=True)) as flow:
         earlier = None
         if past is not None:

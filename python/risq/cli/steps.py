@@ -3,9 +3,9 @@
 import dataclasses
 import json
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
@@ -29,6 +29,9 @@ from risq.files.output import check_writable, output_format, stream_csv, write_p
 from risq.files.paths import find_files
 from risq.files.tables import read_settled
 from risq.job import Job
+
+Reader: TypeAlias = Callable[[str, InputOptions, Plan], tuple[Any, InputOptions]]
+"""Like read_settled, which on workers gives partitions."""
 
 _METRIC_TITLES = {
     "auc": "AUC",
@@ -119,26 +122,31 @@ def check_sources(scorer: risq.Scorer, paths: Mapping[str, str], *, needs_all: b
 
 
 def read_sources(
-    scorer: risq.Scorer, paths: Mapping[str, str], *, is_fitted: bool
+    scorer: risq.Scorer, paths: Mapping[str, str], *, is_fitted: bool, read: Reader = read_settled
 ) -> dict[str, pa.Table]:
     return {
-        name: _read_source(scorer, name, path, is_fitted=is_fitted)[0]
+        name: _read_source(scorer, name, path, read, is_fitted=is_fitted)[0]
         for name, path in paths.items()
     }
 
 
 def _read_source(
-    scorer: risq.Scorer, name: str, path: str, *, is_fitted: bool
+    scorer: risq.Scorer, name: str, path: str, read: Reader, *, is_fitted: bool
 ) -> tuple[pa.Table, InputOptions]:
     uses = uses_of(scorer.sources[name], scorer.source_times[name])
     if is_fitted:
         _mark_keys(uses, scorer, name)
     with reading_source(name):
-        return read_settled(path, input_of(scorer.notes, name), _fixed_plan(uses))
+        return read(path, input_of(scorer.notes, name), _fixed_plan(uses))
 
 
 def read_for_training(
-    job: Job, scorer: risq.Scorer, data: str, paths: Mapping[str, str], amount: str | None = None
+    job: Job,
+    scorer: risq.Scorer,
+    data: str,
+    paths: Mapping[str, str],
+    amount: str | None = None,
+    read: Reader = read_settled,
 ) -> tuple[pa.Table, dict[str, pa.Table], Job]:
     """The events, the sources, and the job with the input options that their files settled."""
     fitting = fitting_plan(scorer, scorer.inputs, job)
@@ -149,11 +157,11 @@ def read_for_training(
             uses.setdefault(amount, Use.NUMBER)
         return uses
 
-    events, settled = read_settled(data, job.input, plan)
+    events, settled = read(data, job.input, plan)
     tables, sources = {}, dict(job.sources)
     for name, path in paths.items():
         given = sources.get(name, SourceOptions())
-        tables[name], options = _read_source(scorer, name, path, is_fitted=False)
+        tables[name], options = _read_source(scorer, name, path, read, is_fitted=False)
         if options != given.input:
             sources[name] = given._replace(input=options)
     return events, tables, dataclasses.replace(job, input=settled, sources=sources)

@@ -8,6 +8,7 @@ from risq.dask._applying import by_rows, features_of, like, scores_of
 from risq.dask._client import Client, Future, client_or_current, wait_for
 from risq.dask._collections import collected
 from risq.dask._partitions import Partitions
+from risq.dask._ranks import adopt
 from risq.dask._tasks import Tasks, Where
 from risq.dask._windows import is_fitted
 from risq.errors import InputError
@@ -39,7 +40,8 @@ def fit(
     X. Every worker gets each evaluation set whole. Trees are the same as from one process.
     A search's candidates are dealt to the workers, and each of those gets all the rows.
     """
-    from risq.dask._fitting import adopt, fit_estimator  # scikit-learn is slow to import
+    from risq.dask._fitting import fit_estimator  # scikit-learn is slow to import
+    from risq.dask._scorers import fit_scorer
     from risq.dask._search import fit_search
     from risq.model_selection import GridSearchCV, RandomizedSearchCV
 
@@ -47,10 +49,8 @@ def fit(
     if getattr(model, "n_gpus", None) is not None:
         raise InputError("n_gpus starts a cluster of its own. With a client, leave it out.")
     if isinstance(model, Scorer):
-        from risq.dask._scorers import fit_scorer
-
         _refuse(model, y=y, sample_weight=sample_weight)
-        return fit_scorer(client, model, X, **options)  # type: ignore[return-value]
+        return adopt(model, fit_scorer(client, model, X, **options))
     options["sample_weight"] = sample_weight
     if isinstance(model, GridSearchCV | RandomizedSearchCV):
         return fit_search(client, model, X, y, options)

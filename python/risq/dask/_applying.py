@@ -18,7 +18,7 @@ def _apply(where: Where, model: object, method: str, options: dict[str, Any], pa
 def by_rows(model: object, method: str, given: Partitions, options: dict[str, Any]) -> list[Future]:
     """A result for each partition, by a method whose rows do not depend on one another."""
     tasks = Tasks(given.client, Where.of(model))
-    (sent,) = given.client.scatter([model], hash=False)
+    sent = tasks.send(model)
     filled = [number for number, rows in enumerate(given.sizes) if rows] or [0]
     runs = given.runs
     results = {

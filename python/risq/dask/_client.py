@@ -66,6 +66,19 @@ def lost_error(address: str) -> WorkerError:
     )
 
 
+def ask(
+    client: Client, addresses: Sequence[str], function: Callable[..., Any], *arguments: object
+) -> list[Any]:
+    """What `function` gives on each of the workers, without waiting for their tasks."""
+    answers = client.run(function, *arguments, workers=list(addresses), on_error="return")
+    for address in addresses:
+        if isinstance(answer := answers.get(address, OSError()), OSError):
+            raise lost_error(address)
+        if isinstance(answer, Exception):
+            raise WorkerError(f"the worker at {address} cannot run risq: {answer!r}")
+    return [answers[address] for address in addresses]
+
+
 class _Roll:
     """A task that is tied to a lost or paused worker would wait for ever."""
 

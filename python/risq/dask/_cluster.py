@@ -21,8 +21,8 @@ from risq.errors import DeviceError, InputError, WorkerError
 
 _LOOPBACK = "127.0.0.1"
 _START_SECONDS = 120
-_UNPROFILED = {"DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False"}
-"""Dask's profiler samples every task's stack, under the GIL that the sums need."""
+_USUAL = {"DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False", "NCCL_SOCKET_IFNAME": "lo"}
+"""Dask's profiler would sample stacks under the GIL, which the sums need."""
 
 
 def card_lists(count: int, present: int, visible: str | None) -> list[str]:
@@ -74,7 +74,7 @@ def _worker(
     with log.open("wb") as output:
         process = subprocess.Popen(
             command,
-            env=_UNPROFILED | os.environ | own | settings,
+            env=_USUAL | os.environ | own | settings,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -16,10 +15,10 @@ from risq.bins import Bins
 from risq.dask._client import Client
 from risq.dask._cluster import local_cluster, on_every_card
 from risq.dask._partitions import Partitions, as_frame
-from risq.dask._ranks import Outcome, Rank
+from risq.dask._ranks import Outcome, Rank, adopt, vouched
 from risq.dask._tasks import Where, placed
 from risq.dask._together import run_together
-from risq.errors import InputError, WorkerError
+from risq.errors import InputError
 from risq.estimator import Base, Classifier
 from risq.frame import Column, Frame, concat
 from risq.xgboost import _files
@@ -28,7 +27,6 @@ _Model = TypeVar("_Model")
 
 _BY_ROW = ("sample_weight", "base_margin")
 _EVALUATION = ("eval_set", "sample_weight_eval_set", "base_margin_eval_set")
-_SETTINGS = ("device", "n_jobs", "n_gpus")
 
 
 def _require_spreadable(estimator: Any, X: object) -> None:
@@ -68,20 +66,6 @@ def _fit_share(
     if not rank.traffic.sums:
         raise InputError(f"{type(fitted).__name__} cannot be fitted across workers")
     return vouched(rank, fitted, saved_bytes(fitted._in_c("to_bytes"), fitted._fitted))
-
-
-def vouched(rank: Rank, fitted: object, saved: bytes) -> tuple[bytes, object]:
-    """Every rank gives its model's checksum, and the first also the model."""
-    return hashlib.sha256(saved).digest(), None if rank.number else fitted
-
-
-def adopt(model: _Model, outcomes: Sequence[Outcome]) -> _Model:
-    """Gives it the ranks' fitted state, and keeps its own settings."""
-    if len({each.result[0] for each in outcomes}) > 1:
-        raise WorkerError("the workers fitted different models. Give them one version of risq.")
-    own = {name: value for name, value in vars(model).items() if name in _SETTINGS}
-    model.__dict__ = vars(outcomes[0].result[1]) | own
-    return model
 
 
 def _as_table(part: Any) -> Any:

@@ -1,49 +1,40 @@
-"""Sums through the host, over connections to the workers' own ports, and so with Dask's TLS.
-
-Ranks pair up by the bits of their numbers. Small arrays are swapped whole at each step. Large ones
-are halved on the way down and put together on the way up, so that a rank sends less than twice the
-array however many there are. Ranks beyond a power of two lean on one within it.
-"""
+"""Connections between ranks. Dask makes them, to the workers' own ports and with its TLS."""
 
 import asyncio
+import concurrent.futures
 import contextlib
-import itertools
-import pickle
-from collections.abc import Callable, Coroutine, Sequence
+import select
+import socket
+import ssl
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from typing import Any, TypeVar
 
-import numpy as np
 from distributed.comm import connect
+from distributed.comm.tcp import TCP
 from distributed.core import Status
-from distributed.protocol import to_serialize
-from numpy.typing import NDArray
 
 from risq.errors import WorkerError
 
 _HANDLER = "risq_link"
-_WHOLE_WORDS = 1 << 14
-"""Up to this many, one more message costs more than halving saves."""
-_MOST_WORDS = 1 << 20
 _POLL_SECONDS = 0.1
+_WOULD_WAIT = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
+NOTHING = memoryview(b"")
 
 _Result = TypeVar("_Result")
 _arrivals: dict[str, asyncio.Future[Any]] = {}
 """Connections from lower ranks, by the link's name. Either end may be the first to ask."""
 
 
-def _arrival(link: str) -> asyncio.Future[Any]:
-    return _arrivals.setdefault(link, asyncio.get_running_loop().create_future())
+def _arrival(name: str) -> asyncio.Future[Any]:
+    return _arrivals.setdefault(name, asyncio.get_running_loop().create_future())
 
 
-async def _accept(comm: Any, link: str) -> Any:
+async def _accept(comm: Any, name: str) -> Any:
     """Dask takes the connection back when this returns."""
-    arrival = _arrival(link)
-    if not arrival.done():
-        arrival.set_result(comm)
-        while not comm.closed():
-            await asyncio.sleep(_POLL_SECONDS)
-    _arrivals.pop(link, None)
-    comm.abort()
+    _arrival(name).set_result(comm)
+    while not comm.closed():
+        await asyncio.sleep(_POLL_SECONDS)
+    _arrivals.pop(name, None)
     return Status.dont_reply
 
 
@@ -51,152 +42,129 @@ def accept_links(worker: Any) -> None:
     worker.handlers[_HANDLER] = _accept
 
 
-class Links:
-    """One rank's connections. Its thread calls them, and the worker's event loop does the work."""
+class Link:
+    """Any of Dask's connections, by way of the worker's event loop."""
 
-    def __init__(
-        self,
-        worker: Any,
-        token: str,
-        rank: int,
-        addresses: Sequence[str],
-        is_cancelled: Callable[[], bool],
-    ) -> None:
-        self._worker, self._token, self._is_cancelled = worker, token, is_cancelled
-        self._rank, self._addresses = rank, addresses
-        self._core = 1 << len(addresses).bit_length() - 1
-        self._distances = [1 << bit for bit in range(self._core.bit_length() - 1)]
-        self._comms: dict[int, Any] = {}
+    def __init__(self, links: "Links", comm: Any) -> None:
+        self._links, self.comm = links, comm
 
-    def _run(self, work: Coroutine[Any, Any, _Result]) -> _Result:
-        loop = self._worker.loop.asyncio_loop
-        running = asyncio.run_coroutine_threadsafe(work, loop)
-        while not self._is_cancelled():
-            with contextlib.suppress(TimeoutError):
-                running.exception(_POLL_SECONDS)
-            if running.done():
-                try:
-                    return running.result()
-                except OSError as error:
-                    raise WorkerError(
-                        f"the worker at {self._worker.address} lost touch with another ({error})"
-                    ) from None
-        running.cancel()
-        # Until the loop has heard of that, a sum could still write to the caller's memory.
-        asyncio.run_coroutine_threadsafe(asyncio.sleep(0), loop).result()
-        raise WorkerError("the work was cancelled")
+    async def _swap(self, outgoing: bytes, is_owed: bool) -> object:
+        if outgoing:
+            await self.comm.write(outgoing)
+        return await self.comm.read() if is_owed else b""
+
+    def swap(self, outgoing: memoryview, incoming: memoryview) -> None:
+        """Sends some bytes while it receives others."""
+        received = self._links.on_loop(self._swap(bytes(outgoing), bool(incoming)))
+        if not isinstance(received, bytes):
+            raise ConnectionRefusedError("it has been restarted")
+        if incoming:
+            incoming[:] = received
 
     @property
-    def _outrider(self) -> int | None:
-        """The partner across the power of two."""
-        partner = self._rank ^ self._core
-        return partner if partner < len(self._addresses) else None
+    def is_closed(self) -> bool:
+        return bool(self.comm.closed())
 
-    async def _link(self, peer: int) -> None:
-        """The lower rank calls, and sends nothing more until the higher has taken the call."""
-        link = f"{self._token}-{min(peer, self._rank)}-{max(peer, self._rank)}"
-        if self._rank < peer:
-            comm = await connect(self._addresses[peer], **self._worker.connection_args)
-            self._comms[peer] = comm
-            await comm.write({"op": _HANDLER, "link": link})
-            if await comm.read() != link:
-                raise WorkerError(f"the worker at {self._addresses[peer]} has been restarted")
-            return
+
+class SocketLink(Link):
+    """A TCP or TLS connection, whose socket the rank's own thread uses. That spares each step of a
+    sum two changes of thread, and four copies."""
+
+    def __init__(self, links: "Links", comm: Any) -> None:
+        super().__init__(links, comm)
+        self._socket = comm.stream.socket
+        comm.stream.io_loop.remove_handler(self._socket)
+        # A peer may compute for minutes before it reads. Keep-alives still find a dead machine.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 0)
+
+    def _is_ready(self, events: int, seconds: float) -> bool:
+        poller = select.poll()
+        poller.register(self._socket, events)
+        return bool(poller.poll(1000 * seconds))
+
+    def swap(self, outgoing: memoryview, incoming: memoryview) -> None:
+        while outgoing or incoming:
+            sent = received = 0
+            with contextlib.suppress(*_WOULD_WAIT):
+                sent = self._socket.send(outgoing) if outgoing else 0
+            with contextlib.suppress(*_WOULD_WAIT):
+                if incoming and not (received := self._socket.recv_into(incoming)):
+                    raise ConnectionResetError("it closed the connection")
+            outgoing, incoming = outgoing[sent:], incoming[received:]
+            events = select.POLLOUT * bool(outgoing) | select.POLLIN * bool(incoming)
+            if not (sent or received or self._is_ready(events, _POLL_SECONDS)):
+                self._links.require_wanted()
+
+    @property
+    def is_closed(self) -> bool:
+        return super().is_closed or self._is_ready(select.POLLRDHUP, 0)
+
+
+class Links:
+    """One rank's, for its own thread to call."""
+
+    def __init__(self, worker: Any, token: str, is_cancelled: Callable[[], bool]) -> None:
+        self._worker, self._token, self._is_cancelled = worker, token, is_cancelled
+        self._links: dict[int, Link] = {}
+
+    def require_wanted(self) -> None:
+        if self._is_cancelled():
+            raise WorkerError("the work was cancelled")
+
+    def on_loop(self, work: Coroutine[Any, Any, _Result]) -> _Result:
+        running = asyncio.run_coroutine_threadsafe(work, self._worker.loop.asyncio_loop)
         try:
-            self._comms[peer] = await _arrival(link)
+            while not concurrent.futures.wait([running], _POLL_SECONDS).done:
+                self.require_wanted()
+            return running.result()
         finally:
-            _arrivals.pop(link, None)
-        await self._comms[peer].write(link)
+            running.cancel()
 
-    async def _open(self) -> None:
-        peers = [self._rank ^ each for each in self._distances if self._rank < self._core]
-        await asyncio.gather(*map(self._link, {*peers, self._outrider} - {None}))  # type: ignore[arg-type]
-
-    def open(self) -> None:
-        self._run(self._open())
-
-    async def _send(self, peer: int, topic: str, values: NDArray[np.int64]) -> None:
-        """This only queues the values, hence the copy. Few are quicker inside the message."""
-        data = values.tobytes()
-        await self._comms[peer].write(
-            (topic, to_serialize(memoryview(data)) if len(values) > _WHOLE_WORDS else data)
-        )
-
-    async def _receive(self, peer: int, topic: str) -> NDArray[np.int64]:
-        theirs, data = await self._comms[peer].read()
-        if theirs != topic:
+    @contextlib.contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
             raise WorkerError(
-                f"the workers are out of step: one is at {topic}, and another at {theirs}. "
-                "Check that all have the same version of risq."
-            )
-        return np.frombuffer(data, np.int64)
+                f"the worker at {self._worker.address} lost touch with another: {error}"
+            ) from None
 
-    async def _swap(self, peer: int, topic: str, values: NDArray[np.int64]) -> NDArray[np.int64]:
-        await self._send(peer, topic, values)
-        return await self._receive(peer, topic)
-
-    async def _sum_in_core(self, values: NDArray[np.int64], topic: str, step: int) -> None:
-        if step == len(self._distances):
-            return
-        peer = self._rank ^ self._distances[step]
-        if len(values) <= _WHOLE_WORDS or step + 1 == len(self._distances):
-            values += await self._swap(peer, topic, values)
-            await self._sum_in_core(values, topic, step + 1)
-            return
-        halves = np.array_split(values, 2)
-        own, other = halves if self._rank < peer else reversed(halves)
-        own += await self._swap(peer, topic, other)
-        await self._sum_in_core(own, topic, step + 1)
-        other[:] = await self._swap(peer, topic, own)
-
-    async def _sum(self, values: NDArray[np.int64], topic: str) -> None:
-        if (outrider := self._outrider) is None:
-            await self._sum_in_core(values, topic, 0)
-        elif outrider < self._rank:
-            values[:] = await self._swap(outrider, topic, values)
+    async def _link(self, rank: int, peer: int, address: str) -> None:
+        name = f"{self._token}-{min(rank, peer)}-{max(rank, peer)}"
+        if rank < peer:
+            comm = await connect(address, **self._worker.connection_args)
+            await comm.write({"op": _HANDLER, "name": name})
         else:
-            values += await self._receive(outrider, topic)
-            await self._sum_in_core(values, topic, 0)
-            await self._send(outrider, topic, values)
+            try:
+                comm = await _arrival(name)
+            finally:
+                _arrivals.pop(name, None)
+        if comm.closed():
+            raise ConnectionResetError("it closed the connection")
+        self._links[peer] = (SocketLink if isinstance(comm, TCP) else Link)(self, comm)
 
-    def sum(self, values: NDArray[np.int64], topic: str = "a sum") -> None:
-        """In place. Returns only when every rank has called it."""
-        for start in range(0, len(values), _MOST_WORDS):
-            self._run(self._sum(values[start : start + _MOST_WORDS], f"{topic} of {len(values)}"))
+    def open(self, rank: int, peers: Sequence[int], addresses: Sequence[str]) -> None:
+        """The lower rank calls, and sends no more until the higher has taken the call from Dask."""
+        with self._reaching():
+            for peer in sorted(peers, reverse=True):
+                self.on_loop(self._link(rank, peer, addresses[peer]))
+        for peer in sorted(peers):
+            byte = memoryview(bytearray(1))
+            self.swap(peer, *((byte, NOTHING) if peer < rank else (NOTHING, byte)))
 
-    def meet(self, topic: str) -> None:
-        self.sum(np.zeros(1, np.int64), topic)
-
-    def gather(self, value: object) -> list[Any]:
-        """Every rank's value, by rank. Each writes its own part of an array of zeros."""
-        own = pickle.dumps(value)
-        sizes = np.zeros(len(self._addresses), np.int64)
-        sizes[self._rank] = len(own)
-        self.sum(sizes, "a gathering")
-        starts = [0, *itertools.accumulate(sizes.tolist())]
-        words = np.zeros(starts[-1] // 8 + 1, np.int64)
-        view = words.data.cast("B")
-        view[starts[self._rank] : starts[self._rank + 1]] = own
-        self.sum(words, "a gathering")
-        return [pickle.loads(view[start:stop]) for start, stop in itertools.pairwise(starts)]
+    def swap(self, peer: int, outgoing: memoryview, incoming: memoryview) -> None:
+        with self._reaching():
+            self._links[peer].swap(outgoing, incoming)
 
     @property
     def is_broken(self) -> bool:
         """A rank that stops closes its links, so the news spreads from neighbour to neighbour."""
-        return self._is_cancelled() or any(comm.closed() for comm in list(self._comms.values()))
+        return self._is_cancelled() or any(link.is_closed for link in self._links.values())
 
     async def _close(self) -> None:
-        for comm in self._comms.values():
-            await comm.close()
+        for link in list(self._links.values()):
+            await link.comm.close()
 
     def close(self) -> None:
-        """Once all ranks have come to their end."""
-        self.meet("the end")
-        self._run(self._close())
-
-    def abort(self) -> None:
-        def abort_all() -> None:
-            for comm in self._comms.values():
-                comm.abort()
-
-        self._worker.loop.add_callback(abort_all)
+        """What was sent still arrives."""
+        asyncio.run_coroutine_threadsafe(self._close(), self._worker.loop.asyncio_loop)

@@ -7,7 +7,7 @@ import math
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import dask
 import distributed
@@ -76,7 +76,10 @@ def _measure(part: Any) -> tuple[int, str, Any]:
     """Its rows, its types, and one row that has them."""
     part = _sliceable(part)
     rows = row_count(part)
-    return rows, _types_of(part), rows_of(part, 0, min(rows, 1))
+    sample = rows_of(part, 0, min(rows, 1))
+    if isinstance(sample, Frame):
+        sample = Frame(sample._plain_table())  # without the other rows' texts
+    return rows, _types_of(part), sample
 
 
 def joined(parts: Sequence[Any], samples: Sequence[Any] = ()) -> Any:
@@ -132,10 +135,6 @@ def is_listed(data: object) -> bool:
 
 
 def _futures_of(client: Client, data: Any) -> list[Future]:
-    if isinstance(data, str | os.PathLike):
-        from risq.dask._files import read
-
-        return read(client, os.fspath(data))
     if is_from(data, "dask.array", "Array"):
         whole_rows = data.rechunk(dict.fromkeys(range(1, data.ndim), -1))
         data = list(whole_rows.to_delayed().ravel())
@@ -165,11 +164,15 @@ class Partitions:
     """The Dask DataFrame that they are of, if any."""
 
     @classmethod
-    def of(cls, client: Client, data: object) -> Self:
+    def of(cls, client: Client, data: object) -> "Partitions":
         """Takes a Dask DataFrame, Series or Array, a list of futures or of delayed tables, the path
         of Parquet files, or a table or an array in this process, which is split and sent."""
-        if isinstance(data, cls):
+        if isinstance(data, Partitions):
             return data
+        if isinstance(data, str | os.PathLike):
+            from risq.dask._files import read_all
+
+            return read_all(client, os.fspath(data))
         futures = _futures_of(client, data)
         measured = results_of(client, client.map(_measure, futures, pure=False))
         filled = [each for each in measured if each[0]] or measured[:1]

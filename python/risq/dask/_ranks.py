@@ -2,9 +2,10 @@
 
 import contextlib
 import dataclasses
+import hashlib
 import time
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import distributed
 import numpy as np
@@ -13,13 +14,17 @@ from risq._native import Handle, call_settings, ffi, progress, withholding
 from risq.dask import _nccl
 from risq.dask._client import lost_error
 from risq.dask._links import Links
+from risq.dask._sums import Sums
 from risq.dask._tasks import Warnings, Where, counting_from
 from risq.errors import WorkerError
 
 TOPIC = "risq"
 """Of the events that carry rank 0's progress to the client."""
+_SETTINGS = ("device", "n_jobs", "n_gpus", "_arguments")
 _REPORT_SECONDS = 0.2
 _LEAVING = ("closing", "closed", "failed")
+
+_Model = TypeVar("_Model")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,10 +60,11 @@ class Rank:
     """What the function is given, besides its rows."""
 
     def __init__(self, plan: Plan, number: int, worker: Any, links: Links) -> None:
+        self.sums = Sums(links, number, plan.addresses)
         self.number, self.count = number, len(plan.addresses)
         self.first_row, self.device = plan.first_rows[number], plan.where.device
         self.n_jobs: int = plan.where.n_jobs or worker.state.nthreads
-        self.gather = links.gather
+        self.gather = self.sums.gather
         self.traffic = Traffic(plan.transport)
         self._plan, self._worker, self._links = plan, worker, links
         self._failure: BaseException | None = None
@@ -72,7 +78,7 @@ class Rank:
             self._worker.log_event(TOPIC, (self._plan.token, stage, done, total))
 
     def _sum_on_host(self, values: int, count: int, _stream: int) -> None:
-        self._links.sum(np.frombuffer(ffi.buffer(ffi.cast("void *", values), 8 * count), np.int64))
+        self.sums.sum(np.frombuffer(ffi.buffer(ffi.cast("void *", values), 8 * count), np.int64))
 
     @contextlib.contextmanager
     def _transport(self) -> Iterator[Callable[[int, int, int], None]]:
@@ -83,7 +89,7 @@ class Rank:
         joined = _nccl.Communicator(name, self.number, self.count, lambda: self._links.is_broken)
         with contextlib.closing(joined):
             yield joined.sum
-            self._links.meet("the last sum")
+            self.sums.meet("the last sum")
 
     def _keep_failure(self, _kind: object, error: BaseException, _traceback: object) -> None:
         self._failure = error
@@ -105,10 +111,9 @@ class Rank:
             ffi.typeof(workers.all_reduce), all_reduce, onerror=self._keep_failure
         )
         workers.on_card = self._plan.transport == "nccl"
-        self._links.meet("the start")
+        self.sums.meet("the start")
         self._report("starting", 0, 1)
-        settings = call_settings(memory_limit=self._plan.where.memory_limit, workers=workers)
-        with self._transport() as add, settings, progress(self._report):
+        with self._transport() as add, call_settings(workers=workers), progress(self._report):
             try:
                 yield
             except WorkerError as error:
@@ -127,13 +132,23 @@ def run_rank(plan: Plan, number: int, function: Callable[..., Any], *shares: obj
 
     # With its thread given back, two calls cannot each hold a worker that the other waits for.
     distributed.secede()
-    links = Links(worker, plan.token, number, plan.addresses, is_cancelled)
-    try:
-        links.open()
+    with contextlib.closing(Links(worker, plan.token, is_cancelled)) as links:
         rank = Rank(plan, number, worker, links)
         with withholding() as warned, counting_from(rank.first_row), rank.joining():
             result = function(rank, *shares)
-        links.close()
-    finally:
-        links.abort()
+        rank.sums.meet("the end")  # until which a closed link means a failure
     return Outcome(result, warned, rank.traffic)
+
+
+def vouched(rank: Rank, fitted: object, saved: bytes) -> tuple[bytes, object]:
+    """Every rank gives its model's checksum, and the first also the model."""
+    return hashlib.sha256(saved).digest(), None if rank.number else fitted
+
+
+def adopt(model: _Model, outcomes: Sequence[Outcome]) -> _Model:
+    """Gives it the ranks' fitted state, and keeps its own settings."""
+    if len({each.result[0] for each in outcomes}) > 1:
+        raise WorkerError("the workers fitted different models. Give them one version of risq.")
+    own = {name: value for name, value in vars(model).items() if name in _SETTINGS}
+    model.__dict__ = vars(outcomes[0].result[1]) | own
+    return model

@@ -7,13 +7,16 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from risq._native import call_settings, last_usage, release_memory, warn, withholding
+import cloudpickle
+
+from risq._native import last_usage, release_memory, warn, withholding
 from risq.dask._client import Client, Future, results_of, threads_by_worker, wait_for
 from risq.errors import InputError
 
 Warnings: TypeAlias = list[tuple[str, type[Warning]]]
 _Model = TypeVar("_Model")
 
+_MOST_KEPT_BYTES = 8 << 20
 _NAMES_A_ROW = re.compile(r"\brow \d")
 
 
@@ -22,7 +25,6 @@ class Where(NamedTuple):
 
     device: str
     n_jobs: int | None
-    memory_limit: int | None = None
 
     @classmethod
     def of(cls, model: object) -> "Where":
@@ -58,8 +60,7 @@ def _alone(
     function: Callable[..., Any], where: Where, first_row: int, *arguments: object
 ) -> tuple[Any, tuple[Warnings, str]]:
     with withholding() as warned, counting_from(first_row):
-        with call_settings(memory_limit=where.memory_limit):
-            result = function(where, *arguments)
+        result = function(where, *arguments)
         if (device := last_usage().device) != "cpu":
             release_memory()  # the next task may be on another thread, with another pool
     return result, (warned, device)
@@ -74,6 +75,13 @@ class Tasks:
         self.device = "cpu"
         """After `finish`: a card, if any task used one."""
         self._notes: list[Future] = []
+
+    def send(self, model: object) -> Future:
+        """The scheduler keeps a small one, and so can give it out again if a worker is lost."""
+        pickled = cloudpickle.dumps(model)
+        if len(pickled) > _MOST_KEPT_BYTES:
+            (pickled,) = self.client.scatter([pickled], hash=False)
+        return self.client.submit(cloudpickle.loads, pickled, pure=False)
 
     def threads_among(self, count: int) -> int:
         """For each of that many tasks. A worker runs as many at once as it has threads."""

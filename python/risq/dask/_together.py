@@ -12,12 +12,12 @@ from risq._native import current_hook, warn
 from risq._progress import on_terminal
 from risq.dask import _nccl
 from risq.dask._cards import card_of
-from risq.dask._client import Client, lost_error, results_of, threads_by_worker, wait_for
+from risq.dask._client import Client, ask, results_of, threads_by_worker, wait_for
 from risq.dask._links import accept_links
 from risq.dask._partitions import Partitions, Run, deal
 from risq.dask._ranks import TOPIC, Outcome, Plan, run_rank
 from risq.dask._tasks import Where, pass_on
-from risq.errors import DeviceError, InputError, WorkerError
+from risq.errors import DeviceError, InputError
 from risq.frame import Frame
 
 _TRANSPORTS = ("auto", "host", "nccl")
@@ -45,18 +45,6 @@ def _can_use_card() -> bool:
 
 def _has_nccl() -> bool:
     return _nccl.library() is not None
-
-
-def _ask(
-    client: Client, addresses: Sequence[str], function: Callable[..., Any], *arguments: object
-) -> list[Any]:
-    answers = client.run(function, *arguments, workers=list(addresses), on_error="return")
-    for address in addresses:
-        if isinstance(answer := answers.get(address, OSError()), OSError):
-            raise lost_error(address)
-        if isinstance(answer, Exception):
-            raise WorkerError(f"the worker at {address} cannot run risq: {answer!r}")
-    return [answers[address] for address in addresses]
 
 
 def _are_own(cards: Sequence[str | None]) -> bool:
@@ -116,13 +104,13 @@ def _turn_for(client: Client, transport: str) -> contextlib.AbstractContextManag
 
 def _plan(client: Client, addresses: list[str], first_rows: list[int], where: Where) -> Plan:
     """Ranks must agree on the device, so "auto" takes cards only if each has one to itself."""
-    ids, cards = zip(*_ask(client, addresses, _survey, where.device), strict=True)
+    ids, cards = zip(*ask(client, addresses, _survey, where.device), strict=True)
     wanted = dask.config.get("risq.transport", "auto")
     if where.device == "auto" and (len(cards) > 1 or wanted == "nccl"):
-        has_cards = _are_own(cards) and all(_ask(client, addresses, _can_use_card))
+        has_cards = _are_own(cards) and all(ask(client, addresses, _can_use_card))
         where = where._replace(device="cuda" if has_cards else "cpu")
     cards = cards if where.device != "cpu" else (None,) * len(cards)
-    transport = choose_transport(wanted, cards, lambda: all(_ask(client, addresses, _has_nccl)))
+    transport = choose_transport(wanted, cards, lambda: all(ask(client, addresses, _has_nccl)))
     return Plan(uuid.uuid4().hex, addresses, list(ids), first_rows, transport, where)
 
 
@@ -160,15 +148,15 @@ def run_together(
     inputs: Mapping[str, Partitions | None],
     whole: Sequence[Partitions | None] = (),
     *,
+    dealt: Sequence[Partitions] = (),
     device: str,
     n_jobs: int | None,
-    memory_limit: int | None = None,
 ) -> list[Outcome]:
     """Deals the rows to the workers, and has each call `function(rank, *its rows of each input)`.
 
     The inputs are named for errors, and the first cannot be None. Every rank also gets all the rows
-    of each of `whole`. C calls within the function are collective. It should run them on
-    `rank.device`, with `rank.n_jobs` threads.
+    of each of `whole`, and then a share of each of `dealt`, which may be empty. C calls within the
+    function are collective. It should run them on `rank.device`, with `rank.n_jobs` threads.
     """
     (lead_name, lead), *_ = inputs.items()
     assert lead is not None
@@ -177,12 +165,14 @@ def run_together(
             raise InputError(f"{name} has {each.rows:,} rows, and {lead_name} has {lead.rows:,}")
     workers = list(threads_by_worker(lead.client))
     runs = deal(lead.sizes, len(workers))
-    where = Where(device, n_jobs, memory_limit)
+    where = Where(device, n_jobs)
     plan = _plan(lead.client, workers[: len(runs)], [run.start for run in runs], where)
+    others = [[*deal(each.sizes, len(runs)), *[Run(0, 0)] * len(runs)] for each in dealt]
     shares = [
         [each and each.gathered(run, address) for each in inputs.values()]
         + [each and each.gathered(Run(0, each.rows), address) for each in whole]
-        for run, address in zip(runs, plan.addresses, strict=True)
+        + [each.gathered(own[number], address) for each, own in zip(dealt, others, strict=True)]
+        for number, (run, address) in enumerate(zip(runs, plan.addresses, strict=True))
     ]
     return _run(lead.client, plan, function, shares)
 

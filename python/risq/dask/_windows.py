@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 from risq._convert import Needs, as_frame
 from risq._native import lib
+from risq._passes import Passes
 from risq.dask._client import Client, Future, results_of
 from risq.dask._partitions import Partitions, Run, deal, runs_of
 from risq.dask._tasks import Tasks, Where, placed
@@ -23,7 +24,6 @@ from risq.scorer import Scorer, Sources
 Table: TypeAlias = str | None
 """A source's name, or None for the events."""
 
-Passes: Any = None
 _MOST_ROWS = 1 << 28
 """Of a share, and of the average group. A frame holds eight times that, for skewed keys."""
 
@@ -87,7 +87,7 @@ def _join(where: Where, owner: Any, *arguments: Any) -> Frame:
     return passes_of(owner, where).join(*arguments)
 
 
-def _finish(where: Where, owner: Any, share: Frame) -> Frame:
+def _finish(where: Where, owner: Any, share: Frame) -> Frame | None:
     return passes_of(owner, where).finish(share)
 
 
@@ -108,9 +108,9 @@ class Shuffle:
         if not isinstance(sources, Mapping | None):
             raise InputError("sources must be a dict from names to tables")
         self.tasks, self._owner = tasks, owner
-        self.sent = tasks.client.scatter([owner], hash=False)[0] if is_fitted(owner) else owner
+        self.sent = tasks.send(owner)
         """What stands for the owner among a task's arguments."""
-        self._sources = {
+        self.sources = {
             name: self.shares_of(table, name) for name, table in (sources or {}).items()
         }
 
@@ -166,7 +166,7 @@ class Shuffle:
         ends = self._ends(events, time)
         sources = {
             name: self._ends(shares, owner.source_times.get(name, time))
-            for name, shares in self._sources.items()
+            for name, shares in self.sources.items()
         }
         if isinstance(owner, Features):
             placed(owner, "cpu", 1).transform(ends, sources=sources)
@@ -210,7 +210,7 @@ class Shuffle:
         """Those of the events. Windows also see the history, as if its rows came first."""
         self._review(events, history)
         tables: dict[Table, Shares] = {None: history + events if history else events}
-        tables |= self._sources.items()
+        tables |= self.sources.items()
         tables = {name: self.each(_prepare, shares, name) for name, shares in tables.items()}
         passes = Passes(placed(self._owner, "cpu", 1))
         for number in range(len(passes)):

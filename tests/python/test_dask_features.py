@@ -1,0 +1,129 @@
+"""Features and scores from several workers are those of one process, bit for bit."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import pytest
+
+pytest.importorskip("distributed")
+
+import dask.dataframe as dd
+
+import risq
+from dask_data import CUTS, LOGINS, PAYMENTS, WINDOWS, saved, scattered
+
+SOURCES = {"logins": LOGINS}
+
+
+def bits(tables):
+    """NaN, null and -0 all count."""
+    sink = pa.BufferOutputStream()
+    pa.csv.write_csv(pa.table(risq.concat(tables)), sink)
+    return sink.getvalue().to_pybytes()
+
+
+@pytest.mark.parametrize("count", [1, 2, 4])
+def test_features_keep_their_bits_and_partitions(workers, device, count):
+    alone = risq.Features(WINDOWS, time="time", device="cpu").transform(PAYMENTS, sources=SOURCES)
+    features = risq.Features(WINDOWS, time="time", device=device)
+    with workers(count) as client:
+        sources = {"logins": scattered(client, LOGINS, [10])}
+        parts = risq.dask.transform(features, scattered(client, PAYMENTS), sources=sources)
+        parts = client.gather(parts)
+    assert list(map(len, parts)) == np.diff([0, *CUTS, len(PAYMENTS)]).tolist()
+    assert bits(parts) == bits([alone])
+
+
+@pytest.mark.filterwarnings("ignore:Dask annotations")
+def test_a_data_frame_gets_features_with_its_index(workers):
+    features = risq.Features({"spend": "sum(amount, by=user, over=1d)"}, time="time")
+    events = PAYMENTS.set_axis(PAYMENTS.index + 5).assign(unread=[{"a": 1}, 2] * 1000)
+    with workers(2) as client:
+        rows = dd.from_pandas(events, npartitions=3)
+        found = risq.dask.transform(features, rows)
+        assert found.divisions == rows.divisions
+        found = client.compute(found, sync=True)
+    pd.testing.assert_frame_equal(
+        found, features.transform(events).to_pandas().set_axis(events.index)
+    )
+
+
+def test_a_key_may_be_whole_numbers_in_one_partition_and_not_in_another(workers):
+    features = risq.Features({"count": "count(by=user, over=all)"}, time="time")
+    parts = [{"time": PAYMENTS["time"][:3], "user": users} for users in ([1, 2, 3], [1, None, 2.0])]
+    with workers(2) as client:
+        found = risq.dask.transform(features, client.scatter(parts, hash=False))
+        assert bits(client.gather(found)) == bits([features.transform(risq.concat(parts))])
+
+
+def test_mistakes_and_doubts_are_told_as_by_one_process(workers):
+    features = risq.Features({"logins": "count(from=logins, by=user, over=1d)"}, time="time")
+    with workers(2):
+        with pytest.raises(risq.InputError, match=r'no column "user".*"users"'):
+            risq.dask.transform(
+                features, PAYMENTS.rename(columns={"user": "users"}), sources=SOURCES
+            )
+        with pytest.raises(risq.InputError, match="logins"):
+            risq.dask.transform(features, PAYMENTS)
+        early = {"logins": LOGINS[LOGINS["time"] < "2025-01-10"]}
+        with pytest.warns(risq.InputWarning, match="past the end") as alone:
+            features.transform(PAYMENTS, sources=early)
+        with pytest.warns(risq.InputWarning) as spread:
+            risq.dask.transform(features, PAYMENTS, sources=early)
+    assert [str(each.message) for each in spread] == [str(each.message) for each in alone]
+
+
+def scorer(device="cpu", **options):
+    windows = {name: WINDOWS[name] for name in ("spend", "logins", "nested")}
+    return risq.Scorer(
+        windows | {"risk": "mean(fraud, by=shop, over=7d, delay=1d)", "shop": "shop"},
+        {"n_estimators": 3, "max_depth": 3},
+        label="fraud",
+        time="time",
+        outcome_delay="1d",
+        outcome_defaults={"fraud": 0},
+        hold_out=True,
+        device=device,
+        **options,
+    )
+
+
+@pytest.mark.filterwarnings("ignore::risq.InputWarning")
+def test_scores_and_reasons_see_the_history(workers, device):
+    fitted = scorer(device).fit(PAYMENTS, sources=SOURCES)
+    is_old = PAYMENTS["time"] < "2025-01-20"
+    events, history = PAYMENTS[~is_old].drop(columns="fraud"), PAYMENTS[is_old]
+    given = {"history": history, "sources": SOURCES}
+    with workers(3) as client:
+        parts = scattered(client, events, [0, 300])
+        scores = client.compute(risq.dask.predict(fitted, parts, **given), sync=True)
+        reasons = client.gather(risq.dask.reasons(fitted, parts, 2, **given))
+    assert np.array_equal(scores, fitted.predict(events, **given))
+    assert bits(reasons) == bits([fitted.reasons(events, 2, **given)])
+
+
+@pytest.mark.parametrize(("count", "options"), [(2, {}), (4, {"calibration": "platt"})])
+def test_a_scorer_has_the_bytes_and_report_of_one_process(
+    workers, device, tmp_path, count, options
+):
+    alone = scorer(**options).fit(PAYMENTS, sources=SOURCES)
+    with workers(count) as client:
+        spread = risq.dask.fit(
+            scorer(device, **options), scattered(client, PAYMENTS), sources=SOURCES
+        )
+    assert saved(spread, tmp_path) == saved(alone, tmp_path)
+    assert spread.report_ == alone.report_
+    assert spread.device_.startswith(device)
+
+
+def test_a_scorer_takes_its_models_n_gpus(cuda, tmp_path):
+    def fitted(**options):
+        model = risq.BoostedClassifier(n_estimators=3, **options)
+        return risq.Scorer(WINDOWS, model, label="fraud", time="time").fit(
+            PAYMENTS, sources=SOURCES
+        )
+
+    spread = fitted(n_gpus=1)
+    assert (spread.n_gpus, spread.device_) == (1, "cuda:0")
+    assert saved(spread, tmp_path) == saved(fitted(device="cpu"), tmp_path)
