@@ -58,9 +58,10 @@ def column_at(frame: Handle, index: int) -> Handle:
 
 
 def is_from(data: object, library: str, *classes: str) -> bool:
-    """Without importing the library: if it is not loaded, nothing comes from it."""
+    """Without importing the library: if it is not loaded, nothing comes from it. The same goes if
+    another thread is only halfway through loading it."""
     module = sys.modules.get(library)
-    return module is not None and isinstance(data, tuple(getattr(module, c) for c in classes))
+    return module is not None and isinstance(data, tuple(getattr(module, c, ()) for c in classes))
 
 
 def _name_of(label: object) -> str:

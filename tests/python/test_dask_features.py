@@ -127,3 +127,14 @@ def test_a_scorer_takes_its_models_n_gpus(cuda, tmp_path):
     spread = fitted(n_gpus=1)
     assert (spread.n_gpus, spread.device_) == (1, "cuda:0")
     assert saved(spread, tmp_path) == saved(fitted(device="cpu"), tmp_path)
+
+
+def test_many_texts_are_keys_and_values(workers):
+    names = PAYMENTS["id"].mod(1500).astype(str).radd("n").where(PAYMENTS["user"] != 3)
+    events = risq.Frame(PAYMENTS.assign(name=names))
+    windows = {"seen": "count(by=name, over=all)", "before": "first(name, by=payee, over=3)"}
+    features = risq.Features(windows, time="time")
+    with workers(2) as client:
+        parts = client.gather(risq.dask.transform(features, events))
+    assert bits(parts) == bits([features.transform(events)])
+    assert len(parts[0]["before"].to_arrow().dictionary) < 1500

@@ -24,6 +24,10 @@ def _surviving_closed_sockets() -> Iterator[None]:
     usual = signal.signal(signal.SIGPIPE, signal.SIG_IGN)
     try:
         yield
+    except BrokenPipeError:
+        signal.signal(signal.SIGPIPE, usual)
+        signal.raise_signal(signal.SIGPIPE)
+        raise
     finally:
         signal.signal(signal.SIGPIPE, usual)
 

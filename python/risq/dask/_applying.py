@@ -10,6 +10,8 @@ from risq.features import Features
 from risq.frame import Frame
 from risq.scorer import Scorer, Sources
 
+_FEW_ROWS = 10  # which say nothing about a whole column
+
 
 def _apply(where: Where, model: object, method: str, options: dict[str, Any], part: object) -> Any:
     return getattr(placed(model, where.device, where.n_jobs), method)(part, **options)
@@ -31,7 +33,8 @@ def by_rows(model: object, method: str, given: Partitions, options: dict[str, An
         for number in filled
     }
     empty = given.client.submit(rows_of, results[filled[0]], 0, 0, pure=False)
-    tasks.finish([*results.values(), empty])
+    # Models warn of whole columns, so a warning holds only if every partition gives it.
+    tasks.finish([*results.values(), empty], least=sum(rows > _FEW_ROWS for rows in given.sizes))
     return [results.get(number, empty) for number in range(len(runs))]
 
 

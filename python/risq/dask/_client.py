@@ -62,7 +62,7 @@ def threads_by_worker(client: Client) -> dict[str, int]:
 def lost_error(address: str) -> WorkerError:
     return WorkerError(
         f"the worker at {address} was lost: it was killed, ran out of the host's memory or left "
-        "the cluster. Its log may say which. Run this again on the workers that remain."
+        "the cluster. There is no result, so run this again."
     )
 
 

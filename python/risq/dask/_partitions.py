@@ -23,6 +23,7 @@ from risq.frame import Column, Frame, concat
 _SLACK = 0.1
 """The part of a rank's rows by which its run may miss, to end where a partition does."""
 _CELL_BYTES = 8
+_FEW_TEXTS = 1000
 
 
 @sizeof.register(Frame)  # type: ignore[untyped-decorator]
@@ -48,8 +49,22 @@ def row_count(part: Any) -> int:
     return int(part.shape[0] if hasattr(part, "shape") else len(part))
 
 
+def with_own_texts(part: Frame) -> Frame:
+    """Rows of a frame share all of its texts, which would be sent along with them."""
+    lean = part[:]
+    for name, kind in part.types.items():
+        if kind == "text" and len((texts := part[name].to_arrow()).dictionary) > _FEW_TEXTS:
+            used = texts.indices.dictionary_encode()
+            lean[name] = type(texts).from_arrays(
+                used.indices, texts.dictionary.take(used.dictionary)
+            )
+    return lean
+
+
 def rows_of(part: Any, start: int, stop: int) -> Any:
     part = _sliceable(part)
+    if isinstance(part, Frame):
+        return with_own_texts(part[start:stop])
     if is_from(part, "pyarrow", "Table", "RecordBatch", "Array", "ChunkedArray"):
         return part.take(np.arange(start, stop))  # a slice would be pickled with all the rest
     return getattr(part, "iloc", part)[start:stop]
@@ -76,10 +91,7 @@ def _measure(part: Any) -> tuple[int, str, Any]:
     """Its rows, its types, and one row that has them."""
     part = _sliceable(part)
     rows = row_count(part)
-    sample = rows_of(part, 0, min(rows, 1))
-    if isinstance(sample, Frame):
-        sample = Frame(sample._plain_table())  # without the other rows' texts
-    return rows, _types_of(part), sample
+    return rows, _types_of(part), rows_of(part, 0, min(rows, 1))
 
 
 def joined(parts: Sequence[Any], samples: Sequence[Any] = ()) -> Any:

@@ -1,5 +1,6 @@
 """Tasks that each work alone. Dask computes them again if their worker is lost."""
 
+import collections
 import contextlib
 import operator
 import re
@@ -50,10 +51,12 @@ def counting_from(first_row: int) -> Iterator[None]:
         raise InputError(f"counting rows after the first {first_row:,}: {error}") from None
 
 
-def pass_on(warned: Iterable[Warnings]) -> None:
-    """Issues each of the workers' warnings once."""
-    for message, category in dict.fromkeys(each for own in warned for each in own):
-        warn(message, category)
+def pass_on(warned: Iterable[Warnings], least: int = 1) -> None:
+    """Issues, once, each warning that `least` of the tasks gave."""
+    votes = collections.Counter(each for own in warned for each in dict.fromkeys(own))
+    for (message, category), count in votes.items():
+        if count >= least:
+            warn(message, category)
 
 
 def _alone(
@@ -107,12 +110,14 @@ class Tasks:
 
     def items(self, listed: Future, count: int) -> list[Future]:
         """Each apart, so that only what another worker needs is sent to it."""
-        return list(self.client.map(operator.getitem, [listed] * count, range(count)))
+        # Dask never moves a task of this name to an idle worker, which would send it the whole.
+        keys = [f"split-shuffle-{uuid.uuid4().hex}" for _ in range(count)]
+        return list(self.client.map(operator.getitem, [listed] * count, range(count), key=keys))
 
-    def finish(self, results: Sequence[Future] = ()) -> None:
+    def finish(self, results: Sequence[Future] = (), *, least: int = 1) -> None:
         """Waits for all that was submitted, and passes on its warnings."""
         notes, self._notes = self._notes, []
         wait_for(self.client, [*notes, *results])
         said = results_of(self.client, notes)
-        pass_on(warned for warned, _ in said)
+        pass_on((warned for warned, _ in said), least)
         self.device = max([self.device, *(device for _, device in said)])

@@ -14,7 +14,7 @@ from risq._convert import Needs, as_frame
 from risq._native import lib
 from risq._passes import Passes
 from risq.dask._client import Client, Future, results_of
-from risq.dask._partitions import Partitions, Run, deal, runs_of
+from risq.dask._partitions import Partitions, Run, deal, runs_of, with_own_texts
 from risq.dask._tasks import Tasks, Where, placed
 from risq.errors import InputError, blaming
 from risq.features import Features
@@ -76,11 +76,11 @@ def _prepare(where: Where, owner: Any, table: Table, share: Frame) -> Frame:
 
 
 def _split(where: Where, owner: Any, *arguments: Any) -> list[Frame]:
-    return passes_of(owner, where).split(*arguments)
+    return list(map(with_own_texts, passes_of(owner, where).split(*arguments)))
 
 
 def _compute(where: Where, owner: Any, *arguments: Any) -> list[Frame]:
-    return passes_of(owner, where).compute(*arguments)
+    return list(map(with_own_texts, passes_of(owner, where).compute(*arguments)))
 
 
 def _join(where: Where, owner: Any, *arguments: Any) -> Frame:
@@ -94,11 +94,11 @@ def _finish(where: Where, owner: Any, share: Frame) -> Frame | None:
 def _ends_of(_where: Where, share: Frame, time: str | None) -> Frame:
     """Two rows, at its earliest and latest times."""
     if time is None or time not in share.columns or not len(share):
-        return share.head(1)
+        return with_own_texts(share.head(1))
     times = Frame({"time": share[time]})
     ends = share.take([0, 0])
     ends[time] = concat(times.agg(time=f"{end}(time)") for end in ("min", "max"))["time"]
-    return ends
+    return with_own_texts(ends)
 
 
 class Shuffle:
