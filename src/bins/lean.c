@@ -5,8 +5,9 @@
 enum {
     /* What a fit keeps for a row besides its bins, at most. */
     STATE_BYTES = 72,
-    /* The part of that which is read at every level, and so deserves the card before the bins. */
-    HOT_STATE_BYTES = 4,
+    /* The part of that which deserves the card before the bins: a margin and a class, or a forest's
+     * count and pair. */
+    HOT_STATE_BYTES = 9,
     /* The working bytes are this share of the room, and each slot this share of them. */
     WORKING_SHARE = 8,
     SLOT_SHARE = 4
@@ -205,7 +206,9 @@ risq_status visit_page(risq_context *context, const bin_page *page, int64_t most
 
 void spill_rows_beyond(risq_context *context, const bin_page *page, int64_t later_bytes)
 {
-    if (page->lean)
-        context->spill =
-            (spill_rule){page->rows, page->lean->working_bytes + later_bytes * page->rows};
+    if (!page->lean)
+        return;
+    /* The last of the working bytes are for small arrays, which may have come already. */
+    int64_t working = page->lean->working_bytes - page->lean->working_bytes / WORKING_SHARE;
+    context->spill = (spill_rule){page->rows, working + later_bytes * page->rows};
 }

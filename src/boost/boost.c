@@ -3,6 +3,7 @@
 
 #include "bins/lean.h"
 #include "boost/checkpoint.h"
+#include "boost/deriving.h"
 #include "boost/tracking.h"
 #include "ensemble/evaluate.h"
 #include "trees/constraints.h"
@@ -55,7 +56,9 @@ static risq_status take_training_rows(risq_context *context, boosting *b, const 
     b->cuts = binned.cuts;
     b->training =
         (tracked_rows){.page = binned.page, .labels = given->labels, .weights = given->weights};
-    spill_rows_beyond(context, &binned.page, sizeof(coarse_pair) + sizeof(gradient_pair));
+    spill_rows_beyond(context, &binned.page, derives_pairs(b) ? 0 : sizeof(coarse_pair));
+    if (derives_pairs(b))
+        TRY(keep_byte_labels(context, b));
     TRY(start_margins(context, b, rows, given->rows, given->count, &b->training));
     b->parts = MOST_PARTS;
     bool is_undamped = options->reg_lambda + options->min_child_weight < LEAST_DAMPING;

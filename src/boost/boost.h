@@ -31,7 +31,7 @@ typedef struct workshop {
     int32_t shelf_count;
     leaf_refit refit;
     size_grades *grades; /* NULL unless sampling is by gradient */
-    /* For each output and row. */
+    /* For each output and row; NULL where they are derived for each run. */
     gradient_pair *pairs;
     coarse_pair *coarse;
     /* For each node of the latest trees. */
@@ -52,7 +52,8 @@ typedef struct boosting {
     objective goal;
     metric_list metrics;
     boost_targets given;
-    int64_t given_rows; /* with those of weight 0 */
+    uint8_t *byte_labels; /* see deriving.h; usually NULL */
+    int64_t given_rows;   /* with those of weight 0 */
     bin_cuts cuts;
     constraints limits;
     int32_t parts;

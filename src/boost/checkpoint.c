@@ -1,14 +1,13 @@
 /* A checkpoint holds no margins. They are the saved trees' sums over the bins, to the bit. */
 #include "boost/checkpoint.h"
 
-#include <time.h>
 #include <unistd.h>
 
 #include "bins/lean.h"
 #include "boost/ops.h"
 #include "boost/tracking.h"
 #include "core/container.h"
-#include "ensemble/evaluate.h"
+#include "core/host.h"
 
 enum { CHECKPOINT_VERSION = 1, UNBINNED_CELLS = 1 << 24, UNBINNED_SHARE = 32 /* of the room */ };
 
@@ -18,13 +17,6 @@ struct checkpoints {
     uint64_t print; /* of the rows */
     double due;
 };
-
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 typedef struct fingerprinting {
     const boosting *b;
@@ -171,7 +163,7 @@ risq_status start_checkpoints(risq_context *context, boosting *b, const risq_opt
 risq_status checkpoint_if_due(risq_context *context, const boosting *b)
 {
     checkpoints *guard = b->guard;
-    if (!guard || context->workers.rank != 0 || seconds_now() < guard->due)
+    if (!guard || context->workers.rank != 0 || clock_seconds() < guard->due)
         return RISQ_OK;
     scope_mark mark = scope_open(context);
     const ensemble *trees;
@@ -185,6 +177,6 @@ risq_status checkpoint_if_due(risq_context *context, const boosting *b)
     TRY(archive_put_child(context, stored, "trees", fields));
     TRY(container_save(context, stored, guard->asked.path));
     scope_close(context, mark);
-    guard->due = seconds_now() + guard->asked.seconds;
+    guard->due = clock_seconds() + guard->asked.seconds;
     return RISQ_OK;
 }

@@ -1,6 +1,7 @@
 /* The boosting loop. A round leaves its trees and its metrics on a shelf on the device; the host
  * queues as many rounds as there are shelves before it collects them. */
 #include "boost/checkpoint.h"
+#include "boost/deriving.h"
 #include "boost/ops.h"
 #include "boost/tracking.h"
 #include "boost/workshop.h"
@@ -64,7 +65,8 @@ static risq_status fit_pairs(risq_context *context, const boosting *b, bool refi
 {
     const workshop *shop = b->shop;
     const grower *g = &shop->grower;
-    TRY(sample_and_round(context, b));
+    if (shop->pairs)
+        TRY(sample_and_round(context, b));
     TRY(grow_trees(context, g));
     TRY(sum_leaves(context, g, shop->pairs, b->training.leaves, shop->sums));
     TRY(RUN(context, boost, value_leaves, .front = g->front, .round = b->state,
@@ -86,8 +88,12 @@ static risq_status run_round(risq_context *context, void *state)
                                    .pairs = b->shop->pairs,
                                    .count = b->training.page.rows,
                                    .result = b->state->gathered};
-    TRY(args.loss.kind == LOSS_SOFTMAX ? RUN_WITH(context, boost, compute_class_gradients, &args)
-                                       : RUN_WITH(context, boost, compute_gradients, &args));
+    if (!args.pairs)
+        TRY(start_derived_round(context, b));
+    else
+        TRY(args.loss.kind == LOSS_SOFTMAX
+                ? RUN_WITH(context, boost, compute_class_gradients, &args)
+                : RUN_WITH(context, boost, compute_gradients, &args));
     return fit_pairs(context, b, fits_quantiles(&b->goal));
 }
 

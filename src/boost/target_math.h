@@ -14,10 +14,15 @@ typedef struct row_targets {
     double positive_weight; /* multiplies the weight where the label is 1 */
 } row_targets;
 
+PORTABLE double weight_with_label(const row_targets *wanted, int64_t row, double label)
+{
+    double scale = label == 1 ? wanted->positive_weight : 1;
+    return wanted->weights ? wanted->weights[row] * scale : scale;
+}
+
 PORTABLE double weight_of(const row_targets *wanted, int64_t row)
 {
-    double scale = wanted->labels[row] == 1 ? wanted->positive_weight : 1;
-    return wanted->weights ? wanted->weights[row] * scale : scale;
+    return weight_with_label(wanted, row, wanted->labels[row]);
 }
 
 /* The lanes of read_targets, which are maxima. The first two bound the squared loss's derivatives

@@ -24,8 +24,8 @@ risq_status start_margins(risq_context *context, const boosting *b, const boost_
                     (long long)base_margin->width, outputs);
     *margins = (row_margins){.rows = count, .outputs = outputs};
     TRY(UPLOAD(context, margins->intercepts, b->model->intercepts, outputs));
-    TRY(ZEROED_SCRATCH(context, tracked->leaves, count * outputs));
     TRY(ZEROED_SCRATCH(context, margins->sums, count * outputs));
+    TRY(ZEROED_SCRATCH(context, tracked->leaves, count * outputs));
     if (rows->earlier_sums)
         TRY(read_outputs(context, rows->earlier_sums, chosen, count, margins->sums));
     if (!base_margin)

@@ -1,6 +1,7 @@
 #include "boost/workshop.h"
 
 #include "bins/lean.h"
+#include "boost/deriving.h"
 #include "boost/tracking.h"
 
 /* A split must gain more than this whatever gamma is, as in XGBoost. */
@@ -34,6 +35,8 @@ static risq_status create_grower(risq_context *context, const boosting *b, int32
     grower_plan plan = {.layout = b->cuts.layout,
                         .page = b->training.page,
                         .pairs = shop->coarse,
+                        .derive = derives_pairs(b) ? derive_run : NULL,
+                        .derived_from = b,
                         .largest = b->state->largest,
                         .first_tree = &b->state->first_tree,
                         .rules = {.reg_lambda = options->reg_lambda,
@@ -79,8 +82,10 @@ static risq_status fill_workshop(risq_context *context, const boosting *b, int32
     const grower *g = &shop->grower;
     int64_t pairs = b->training.page.rows * b->goal.outputs;
     spill_rows_beyond(context, &b->training.page, 0);
-    TRY(SCRATCH(context, shop->coarse, pairs * parts));
-    TRY(SCRATCH(context, shop->pairs, pairs));
+    if (!derives_pairs(b)) {
+        TRY(SCRATCH(context, shop->coarse, pairs * parts));
+        TRY(SCRATCH(context, shop->pairs, pairs));
+    }
     stop_spilling(context);
     TRY(create_grower(context, b, parts, shop));
     TRY(ZEROED_SCRATCH(context, shop->sums, g->most_nodes));

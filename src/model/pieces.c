@@ -5,8 +5,8 @@
 
 enum {
     SAMPLE_SHARE = 4, /* of the room; a larger sample stays on the host */
-    /* Labels yield the card to what a round reads more often: pairs, margins and leaves. */
-    BYTES_BEFORE_LABELS = 24,
+    /* Labels yield the card to what a round reads more often: a margin, a leaf and a class. */
+    BYTES_BEFORE_LABELS = 13,
     BYTES_BEFORE_GIVEN_COLUMNS = 1024
 };
 

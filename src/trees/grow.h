@@ -5,6 +5,10 @@
 #include "core/buffer.h"
 #include "trees/frontier.h"
 
+/* Writes the pairs of some of a page's rows, for one tree of one channel. */
+typedef risq_status pair_source(risq_context *context, const void *state, int64_t first,
+                                int64_t rows, gradient_pair *pairs, coarse_pair *coarse);
+
 typedef struct grower_plan {
     bin_layout layout;
     bin_page page;
@@ -13,6 +17,10 @@ typedef struct grower_plan {
     const uint64_t *largest;  /* what fixed their grid */
     /* The first tree's number in the whole model, which seeds the draws of features. */
     const int64_t *first_tree;
+
+    /* May take the place of `pairs` for a lean page. */
+    pair_source *derive;
+    const void *derived_from;
 
     split_rules rules;
     feature_sample sample;

@@ -2,14 +2,23 @@
 
 #include "bins/lean.h"
 #include "trees/ops.h"
+#include "trees/runs.h"
+
+typedef struct reaching {
+    reach_leaves_args args;
+    const grower *deriving; /* NULL unless there are pairs to derive */
+} reaching;
 
 static risq_status reach_in_run(risq_context *context, const void *state, const bin_page *run,
                                 int64_t first)
 {
-    reach_leaves_args args = *(const reach_leaves_args *)state;
+    const reaching *work = state;
+    reach_leaves_args args = work->args;
     args.rows.page = *run;
     args.leaves += first;
     args.pairs = args.pairs ? args.pairs + first : NULL;
+    if (work->deriving)
+        TRY(derive_run_pairs(context, work->deriving, first, run->rows, &args.pairs));
     return run->rows ? RUN_WITH(context, trees, reach_leaves, &args) : RISQ_OK;
 }
 
@@ -29,7 +38,9 @@ static risq_status reach(risq_context *context, const grower *g, const bin_page 
                                     .largest = front->largest,
                                     .fine_bits = fine_bits(g->plan.all_rows),
                                     .sums = sums};
-    return visit_page(context, page, page->rows, reach_in_run, &args);
+    const reaching work = {args, sums && g->plan.derive ? g : NULL};
+    return visit_page(context, page, work.deriving ? most_run_rows(g) : page->rows, reach_in_run,
+                      &work);
 }
 
 risq_status find_leaves(risq_context *context, const grower *g, const bin_page *page,

@@ -9,8 +9,8 @@
 risq_status find_leaves(risq_context *context, const grower *g, const bin_page *page,
                         int32_t *leaves);
 
-/* For the grower's page. Also adds the pair of each worker's rows to sums[leaf], on the grid
- * fine_steps(largest, fine_bits(all_rows)). */
+/* For the grower's page; `pairs` is NULL if it derives them. Also adds the pair of each worker's
+ * rows to sums[leaf], on the grid fine_steps(largest, fine_bits(all_rows)). */
 risq_status sum_leaves(risq_context *context, const grower *g, const gradient_pair *pairs,
                        int32_t *leaves, pair_sum *sums);
 

@@ -32,7 +32,7 @@ typedef struct seek_open_nodes_args {
     router run;
     const int32_t *places;
     int32_t most_open;
-    const coarse_pair *all_pairs; /* from the run's first row on */
+    const coarse_pair *all_pairs; /* from the run's first row on; NULL if they need no copying */
     int64_t all_rows;
     coarse_pair *pairs;
     uint32_t *keys;
@@ -47,16 +47,19 @@ PORTABLE void seek_open_nodes_row(const seek_open_nodes_args *args, int64_t item
     int32_t tree = front->trees == 1 ? 0 : (int32_t)item / (int32_t)page->rows;
     int64_t row = item - tree * page->rows;
     int layers = front->channels * front->parts;
-    coarse_pair any = !front->drops_rows;
-    for (int64_t layer = (int64_t)tree * layers; layer < (int64_t)(tree + 1) * layers; layer++)
-        any |= args->pairs[layer * page->rows + row] =
-            args->all_pairs[layer * args->all_rows + row];
+    bool is_kept = !front->drops_rows;
+    for (int64_t layer = (int64_t)tree * layers; layer < (int64_t)(tree + 1) * layers; layer++) {
+        coarse_pair *pair = &args->pairs[layer * page->rows + row];
+        if (args->all_pairs)
+            *pair = args->all_pairs[layer * args->all_rows + row];
+        is_kept = is_kept || *pair;
+    }
     int32_t node = tree;
     for (branch split = front->branches[node]; split.left; split = front->branches[node])
         node =
             split.left + goes_right(&args->run, node, split, dense_bin(page, split.feature, row));
     int32_t place = args->places[node];
-    bool is_open = any && place < front->sizes->open && front->open[place].rows.node == node;
+    bool is_open = is_kept && place < front->sizes->open && front->open[place].rows.node == node;
     args->keys[item] = item_key(tree, is_open ? place : args->most_open, args->most_open);
     args->rows[item] = (int32_t)row;
 }

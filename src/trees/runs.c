@@ -13,6 +13,7 @@ struct run_counter {
     frontier_sizes *sizes;
     /* For each item. */
     pair_arrays sorted[2];
+    gradient_pair *derived;
     coarse_pair *pairs;
     int32_t *starts;
 };
@@ -26,6 +27,7 @@ risq_status run_counter_create(risq_context *context, const grower *g, run_count
     const lean_bins *lean = plan->page.lean;
     int64_t layers = (int64_t)plan->channels * plan->parts;
     int64_t row_bytes = plan->trees * (SORTING_BYTES + layers * (int64_t)sizeof(coarse_pair));
+    row_bytes += plan->derive ? sizeof(gradient_pair) : 0;
     int32_t most_open = 2 * g->front.most_batch;
     run_counter *made;
     TRY(HOST_SCRATCH(context, made, 1));
@@ -40,8 +42,23 @@ risq_status run_counter_create(risq_context *context, const grower *g, run_count
         TRY(SCRATCH(context, made->sorted[i].values, items));
     }
     TRY(SCRATCH(context, made->pairs, items * layers));
+    if (plan->derive)
+        TRY(SCRATCH(context, made->derived, items));
     *created = made;
     return SCRATCH(context, made->starts, item_key(plan->trees, 1, most_open));
+}
+
+int64_t most_run_rows(const grower *g)
+{
+    return g->runs->most_rows;
+}
+
+risq_status derive_run_pairs(risq_context *context, const grower *g, int64_t first, int64_t rows,
+                             const gradient_pair **pairs)
+{
+    *pairs = g->runs->derived;
+    return g->plan.derive(context, g->plan.derived_from, first, rows, g->runs->derived,
+                          g->runs->pairs);
 }
 
 typedef struct counting_step {
@@ -58,10 +75,13 @@ static risq_status count_run(risq_context *context, const void *state, const bin
     int64_t items = run->rows * g->plan.trees;
     uint32_t keys = item_key(g->plan.trees, 0, step->most_open);
     pair_arrays sorted = counter->sorted[0], spare = counter->sorted[1];
+    if (g->plan.derive)
+        TRY(derive_run_pairs(context, g, first, run->rows, &(const gradient_pair *){NULL}));
     TRY(RUN(context, trees, seek_open_nodes, .front = g->front, .run = {*run, g->front.sets},
             .places = counter->places, .most_open = step->most_open,
-            .all_pairs = g->plan.pairs + first, .all_rows = g->plan.page.rows,
-            .pairs = counter->pairs, .keys = sorted.keys, .rows = sorted.values, .count = items));
+            .all_pairs = g->plan.derive ? NULL : g->plan.pairs + first,
+            .all_rows = g->plan.page.rows, .pairs = counter->pairs, .keys = sorted.keys,
+            .rows = sorted.values, .count = items));
     TRY(sort_between(context, &sorted, &spare, sizeof keys, items, bit_length(keys - 1)));
     TRY(find_key_starts(context, sorted.keys, sizeof keys, items, 0, keys, counter->starts));
     TRY(RUN(context, trees, bound_run_nodes, .front = g->front, .starts = counter->starts,
