@@ -22,9 +22,9 @@ static const advice table[] = {
                            "Keys read faster as integers than as text."},
     {"writing", .on_host = "Parquet and Arrow write faster than text."},
     {"reporting", .on_host = "Leave out the report while tuning the job."},
-    {"starting CUDA", .on_host =
-                          "The job is too short to repay it: use device \"cpu\" or \"auto\", "
-                          "or run more jobs in one process."},
+    {"starting CUDA",
+     .on_host = "A process pays for it once: run more jobs in one, or let device \"auto\" "
+                "keep short ones on the CPU."},
     {"upload", .on_host = "Keep the data on the card between calls, use narrower types, or raise "
                           "memory_limit. risq doctor measures the link."},
     {"download", .on_host = "Keep results on the card, ask for float32, or raise memory_limit."},

@@ -102,11 +102,13 @@ risq_status run_self_test(risq_context *context, risq_device device, int threads
         return out_of_host_memory(context, sizeof *t->own);
     *result = (test_result){0};
     if (run_job(t, &where) != RISQ_OK) {
+        const char *message = risq_context_message(t->own), *advice = strstr(message, ". ");
         set_fault(found, "self_test_failed",
                   device == RISQ_HOST
                       ? "Install risq again"
                       : "See what else uses the card (risq top), and what dmesg says",
-                  "the self-test failed on %s (%.600s)", place, risq_context_message(t->own));
+                  "the self-test failed on %s (%.*s)", place,
+                  advice ? (int)(advice - message) : MESSAGE_SIZE, message);
         return RISQ_OK;
     }
     TRY(keep_result(context, t, result));

@@ -69,7 +69,8 @@ def _lines(found: Diagnosis, rates: dict[str, TransferRates], has_looked: bool) 
         yield f"  cure: {each.cure}."
     usable = ["cpu"] * found.passed + [card.device for card in found.cards if card.passed]
     yield ""
-    yield f"risq works on {', '.join(usable)}." if usable else "risq does not work here."
+    only = "" if found.is_healthy or len(usable) > len(found.cards) > 0 else "only "
+    yield f"risq works {only}on {', '.join(usable)}." if usable else "risq does not work here."
 
 
 def _software_lines(found: Diagnosis) -> Iterator[str]:
