@@ -71,7 +71,9 @@ static risq_status allocate_stacks(risq_context *context, int32_t depth, explain
     args->stack_words = (int64_t)(depth + 1) * FRAME_WORDS;
     int64_t warps = (int64_t)context->on.multiprocessors * WARPS_PER_MULTIPROCESSOR;
     int64_t fitting = MOST_STACK_WORDS / (args->stack_words * SHAP_BLOCK);
-    args->workers = MAX(MIN(warps, fitting), context->on.threads);
+    int64_t bytes = args->stack_words * SHAP_BLOCK * (int64_t)sizeof *args->stacks;
+    fitting = MIN(fitting, room_under_limit(context) / 2 / bytes);
+    args->workers = MAX(MIN(warps, fitting), warps ? 1 : context->on.threads);
     return SCRATCH(context, args->stacks, args->workers * args->stack_words * SHAP_BLOCK);
 }
 

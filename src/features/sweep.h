@@ -10,8 +10,7 @@ typedef struct sweep sweep;
 /* Some of the events. There is at least one. */
 typedef struct swept_piece {
     const risq_frame *features; /* on the current device */
-    const int32_t *rows;        /* their numbers, ascending, on the current device */
-    const int32_t *host_rows;   /* the same on the host, which last as long as the sweep */
+    const int32_t *host_rows;   /* their numbers, ascending; they last as long as the sweep */
     int64_t count;
 } swept_piece;
 

@@ -44,11 +44,14 @@ risq_status judge_create(risq_context *context, targets given, int64_t rows, int
     TRY(prepare_targets(context, &given, rows, &created->targets));
     TRY(adopt(context, scope_owner(context), given.labels));
     TRY(adopt(context, scope_owner(context), given.weights));
+    bool only_sorts = metric_count > 0;
     for (int i = 0; i < metric_count; i++) {
+        only_sorts &= judges_order(metrics[i].kind);
         created->sorts |= judges_order(metrics[i].kind);
         TRY(check_metric_labels(context, created, given.labels, metrics[i].kind));
     }
-    TRY(SCRATCH(context, created->terms, rows));
+    if (!only_sorts)
+        TRY(SCRATCH(context, created->terms, rows));
     TRY(ZEROED_SCRATCH(context, created->sums, 1));
     return RUN(context, metrics, sum_weights, .targets = created->targets, .count = rows,
                .result = created->sums->weight);
@@ -73,6 +76,42 @@ risq_status rank_scores(risq_context *context, const targets_view *view, column_
     return RISQ_OK;
 }
 
+/* Leaves `ranked` empty if it would not be much shorter than the whole. */
+static risq_status rank_condensed(risq_context *context, const targets_view *view,
+                                  column_view scores, int64_t rows, int32_t positive_label,
+                                  ranking *ranked)
+{
+    enum { LEAST_ROWS = 1 << 20, LEAST_ROWS_A_POSITIVE = 2 * ENTRIES_A_POSITIVE };
+    *ranked = (ranking){0};
+    if (view->weights.values || rows < LEAST_ROWS)
+        return RISQ_OK;
+    scope_mark mark = scope_open(context);
+    ranking whole = {.count = rows};
+    int32_t *flags;
+    selection positives;
+    uint64_t found[REDUCTION_LANES];
+    TRY(SCRATCH(context, whole.keys, rows));
+    TRY(SCRATCH(context, flags, rows + 1));
+    REDUCE(context, found, metrics, flag_positive_keys, .scores = scores, .labels = view->labels,
+           .positive_label = positive_label, .keys = whole.keys, .flags = flags, .count = rows);
+    if ((int64_t)found[0] * LEAST_ROWS_A_POSITIVE > rows) {
+        scope_close(context, mark);
+        return RISQ_OK;
+    }
+    TRY(sort_pairs(context, whole.keys, flags, rows, 64));
+    TRY(select_rows(context, flags, rows, &positives));
+    ranked->count = ENTRIES_A_POSITIVE * positives.count + 1;
+    TRY(SCRATCH(context, ranked->keys, ranked->count));
+    for (int label = 0; label < 2; label++)
+        TRY(SCRATCH(context, ranked->before[label], (ranked->count + 1) * WEIGHT_LIMBS));
+    TRY(RUN(context, metrics, condense_ranking, .whole = whole, .positives_before = flags,
+            .places = positives.rows, .targets = *view, .condensed = *ranked,
+            .count = positives.count + 1));
+    for (int label = 0; label < 2; label++)
+        TRY(wide_prefix_sums(context, ranked->before[label], ranked->count, WEIGHT_LIMBS));
+    return RISQ_OK;
+}
+
 static risq_status sum_and_finish(risq_context *context, const metric_judge *j,
                                   finish_metric_args finish)
 {
@@ -91,7 +130,15 @@ static risq_status judge_order(risq_context *context, const metric_judge *j, col
     ranking ranked;
     if (output > 0)
         scores.values = (const double *)scores.values + output;
-    TRY(rank_scores(context, &j->targets, scores, j->rows, j->outputs > 1 ? output : 1, &ranked));
+    int32_t positive_label = j->outputs > 1 ? output : 1;
+    TRY(rank_condensed(context, &j->targets, scores, j->rows, positive_label, &ranked));
+    if (!ranked.keys)
+        TRY(rank_scores(context, &j->targets, scores, j->rows, positive_label, &ranked));
+    metric_judge of_entries = *j;
+    of_entries.rows = ranked.count;
+    if (!of_entries.terms)
+        TRY(SCRATCH(context, of_entries.terms, ranked.count));
+    j = &of_entries;
     for (int i = 0; i < j->metric_count; i++) {
         int32_t kind = j->metrics[i].kind;
         if (!judges_order(kind))

@@ -14,9 +14,14 @@ typedef struct descending_keys_args {
     int64_t count;
 } descending_keys_args;
 
+PORTABLE uint64_t descending_key(const column_view *scores, int64_t row)
+{
+    return ~ordered_bits(view_real(scores, row));
+}
+
 PORTABLE void descending_keys_row(const descending_keys_args *args, int64_t row)
 {
-    args->keys[row] = ~ordered_bits(view_real(&args->scores, row));
+    args->keys[row] = descending_key(&args->scores, row);
     args->order[row] = (int32_t)row;
 }
 

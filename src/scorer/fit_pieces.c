@@ -124,14 +124,19 @@ risq_status train_in_pieces(fitting *f)
     return use_device(context, RISQ_HOST);
 }
 
-risq_status score_fit_pieces(fitting *f)
+static risq_status score_beside(fitting *f, sweep_visitor *beside, void *state)
 {
-    TRY(use_device(f->context, f->card));
     scoring_step step = predicting(f->model);
     const risq_frame *scored;
-    TRY(score_sweep(f->context, &f->pieces, &step, &scored));
+    TRY(use_device(f->context, f->card));
+    TRY(score_sweep(f->context, &f->pieces, &step, beside, state, &scored));
     f->scores = scored->columns[0];
     return use_device(f->context, RISQ_HOST);
+}
+
+risq_status score_fit_pieces(fitting *f)
+{
+    return score_beside(f, NULL, NULL);
 }
 
 /* Wanted rows are collected in the order in which they arrive. */
@@ -163,9 +168,11 @@ static risq_status collect_piece(risq_context *context, const training_piece *pi
     return collect(context, crop->parts, taken, crop->counting + crop->count - count);
 }
 
-risq_status collect_features(const fitting *f, selection wanted, const risq_frame **features)
+risq_status collect_features(fitting *f, selection wanted, const risq_frame **features)
 {
     risq_context *context = f->context;
+    object *holder; /* of the scores, which outlive the mark */
+    TRY(NEW_OBJECT(context, holder));
     scope_mark mark = scope_open(context);
     chosen_events events;
     harvest crop = {0};
@@ -176,9 +183,16 @@ risq_status collect_features(const fitting *f, selection wanted, const risq_fram
     TRY(enumerate_rows(context, counting, wanted.count));
     crop.counting = counting;
     TRY(collector_create(context, 0, wanted.count, &crop.parts));
-    TRY(use_device(context, f->card));
-    TRY(visit_chosen(context, &events, collect_piece, &crop));
-    TRY(use_device(context, RISQ_HOST));
+    events.visit = collect_piece;
+    events.state = &crop;
+    if (f->scores) {
+        TRY(use_device(context, f->card));
+        TRY(sweep_model_features(context, &f->pieces, number_and_visit, &events));
+        TRY(use_device(context, RISQ_HOST));
+    } else {
+        TRY(score_beside(f, number_and_visit, &events));
+        TRY(adopt(context, holder, f->scores));
+    }
     TRY(collector_finish(context, crop.parts, features));
     TRY(frame_take(context, *features, crop.arrivals, wanted.count, features));
     return scope_close_around(context, mark, *features);

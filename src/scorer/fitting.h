@@ -40,8 +40,9 @@ risq_status plan_fit_pieces(fitting *f, const risq_frame *kept);
 risq_status train_in_pieces(fitting *f);
 risq_status score_fit_pieces(fitting *f);
 
-/* The features of one or more events, in that order. */
-risq_status collect_features(const fitting *f, selection wanted, const risq_frame **features);
+/* The features of one or more events, in that order. The same sweep sets `scores`, unless they are
+ * set. */
+risq_status collect_features(fitting *f, selection wanted, const risq_frame **features);
 
 /* judging.c */
 

@@ -136,14 +136,17 @@ risq_status describe_fitted_part(fitting *f, selection chosen, int64_t sample,
     risq_context *context = f->context;
     risq_examples taken;
     const risq_column *scores;
+    selection drawn = chosen;
+    TRY(sample_chosen(context, sample, &drawn));
+    if (drawn.count == 0) {
+        TRY(frame_create(context, 0, context->device, (risq_frame **)features));
+    } else {
+        TRY(f->is_in_pieces
+                ? collect_features(f, drawn, features)
+                : frame_take(context, f->all.features, drawn.rows, drawn.count, features));
+        TRY(spell_features(context, f->model, features));
+    }
     TRY(score_fitted_events(f));
     TRY(score_chosen(f, chosen, &taken, &scores));
-    TRY(describe_rows(context, &taken, chosen, scores, rows));
-    TRY(sample_chosen(context, sample, &chosen));
-    if (chosen.count == 0)
-        return frame_create(context, 0, context->device, (risq_frame **)features);
-    TRY(f->is_in_pieces
-            ? collect_features(f, chosen, features)
-            : frame_take(context, f->all.features, chosen.rows, chosen.count, features));
-    return spell_features(context, f->model, features);
+    return describe_rows(context, &taken, chosen, scores, rows);
 }

@@ -25,9 +25,7 @@ static risq_status join_and_visit(risq_context *context, const swept_piece *piec
     const model_sweep *pieces = visit->pieces;
     int64_t history = first_at_least(piece->host_rows, sizeof *piece->host_rows, 0, piece->count,
                                      (uint64_t)pieces->first);
-    swept_piece own = {.rows = piece->rows + history,
-                       .host_rows = piece->host_rows + history,
-                       .count = piece->count - history};
+    swept_piece own = {.host_rows = piece->host_rows + history, .count = piece->count - history};
     if (own.count == 0)
         return RISQ_OK;
     const risq_frame *kept;

@@ -70,6 +70,8 @@ risq_status needs_pieces(risq_context *context, const risq_scorer *scorer, const
 typedef struct piece_scorer {
     risq_context *context;
     const scoring_step *step;
+    sweep_visitor *beside;
+    void *state;
     collector *parts;
     bool has_failed; /* in the step, and not in the features */
     /* A model warns of whole columns, so a warning holds only if every piece gives it. */
@@ -145,8 +147,9 @@ static risq_status run_in_runs(piece_scorer *p, const risq_frame *features, cons
 
 static risq_status score_piece(risq_context *context, const swept_piece *piece, void *state)
 {
-    (void)context;
     piece_scorer *p = state;
+    if (p->beside)
+        TRY(p->beside(context, piece, p->state));
     risq_status status = run_in_runs(p, piece->features, piece->host_rows);
     p->has_failed = status != RISQ_OK;
     return status;
@@ -169,9 +172,9 @@ static risq_status score_each_piece(piece_scorer *p, const model_sweep *pieces,
 }
 
 risq_status score_sweep(risq_context *context, const model_sweep *pieces, const scoring_step *step,
-                        const risq_frame **result)
+                        sweep_visitor *beside, void *state, const risq_frame **result)
 {
-    return score_each_piece(&(piece_scorer){context, .step = step}, pieces, result);
+    return score_each_piece(&(piece_scorer){context, step, beside, .state = state}, pieces, result);
 }
 
 risq_status score_in_pieces(risq_context *context, const risq_scorer *scorer,

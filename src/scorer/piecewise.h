@@ -36,9 +36,9 @@ risq_status needs_pieces(risq_context *context, const risq_scorer *scorer, const
                          bool *is_needed);
 
 /* Runs the step on the current device, for a sweep with at least one event. The result is on the
- * host. */
+ * host. `beside`, which may be NULL, visits each piece too. */
 risq_status score_sweep(risq_context *context, const model_sweep *pieces, const scoring_step *step,
-                        const risq_frame **result);
+                        sweep_visitor *beside, void *state, const risq_frame **result);
 
 /* The same with a sweep of its own, over rows on the host. */
 risq_status score_in_pieces(risq_context *context, const risq_scorer *scorer,

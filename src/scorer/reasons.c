@@ -10,8 +10,10 @@
 /* The contributions of a piece take at most 128 MiB. */
 enum { PIECE_CELLS = 1 << 24, NAME_SIZE = 40 };
 
-/* A reason's place, name, validity and contribution. */
-enum { REASON_BYTES = 4 + 4 + 1 + 8 };
+enum {
+    CONTRIBUTION_BYTES = 4 + 8 + 8, /* a feature's value, credit and contribution */
+    REASON_BYTES = 4 + 4 + 1 + 8    /* its place, name, validity and contribution */
+};
 
 /* `numbers` are as model_evaluate_numbers takes them. `all` says where the results go. */
 static risq_status rank_rows(risq_context *context, const risq_model *model,
@@ -148,8 +150,7 @@ risq_status explaining(risq_context *context, const risq_model *model, int64_t m
     step->run = explain_rows;
     step->reasons = MIN(most, model->width);
     if (most > 0)
-        step->row_bytes +=
-            (model->width + 1) * (int64_t)sizeof(double) + step->reasons * REASON_BYTES;
+        step->row_bytes += (model->width + 1) * CONTRIBUTION_BYTES + step->reasons * REASON_BYTES;
     return RISQ_OK;
 }
 

@@ -131,15 +131,13 @@ enum { VISITOR_BYTES = 40 };
 static risq_status visit(risq_context *context, const swept_piece *swept, void *state)
 {
     visits *v = state;
-    int32_t *rows;
+    const int32_t *rows = swept->host_rows;
     char *own;
     TRY(SCRATCH(context, own, swept->count * VISITOR_BYTES));
-    TRY(HOST_SCRATCH(context, rows, swept->count));
-    TRY(DOWNLOAD(context, rows, swept->rows, swept->count));
     CHECK(swept->count > 0 && swept->features->rows == swept->count);
     CHECK(swept->features->device == context->device);
     for (int64_t i = 0; i < swept->count; i++) {
-        CHECK(rows[i] == swept->host_rows[i] && (i == 0 || rows[i] > rows[i - 1]));
+        CHECK(i == 0 || rows[i] > rows[i - 1]);
         CHECK(!v->seen[rows[i]]++);
     }
     v->pieces++;

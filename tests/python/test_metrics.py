@@ -433,3 +433,12 @@ def test_metrics_load_neither_scikit_learn_nor_pyarrow():
         "assert not {'sklearn', 'pyarrow'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("digits", [2, 7])
+def test_many_rows_with_few_positives_give_the_bits_of_equal_weights(digits):
+    rng = np.random.default_rng(digits)
+    scores = rng.random(1 << 20).round(digits)
+    labels = rng.random(len(scores)) < (scores > 0.1) * scores / 20
+    for metric in (metrics.roc_auc_score, metrics.average_precision_score, metrics.ks_score):
+        assert metric(labels, scores) == metric(labels, scores, sample_weight=np.ones(len(scores)))

@@ -7,6 +7,7 @@ import math
 from typing import Any
 
 from risq import _model
+from risq._limits import limited
 from risq._native import operation, quiet
 from risq.errors import InputError
 from risq.report import drift, performance
@@ -45,8 +46,9 @@ def _fingerprint(scorer: Scorer) -> str:
     return hashlib.sha256(_model.to_bytes(scorer._model)).hexdigest()
 
 
-def _summary(scorer: Scorer, part: Part) -> Record:
-    found = performance.summarize(part, scorer._is_classifier())
+def _summary(scorer: Scorer, part: Part, card: str | None) -> Record:
+    with limited(scorer.memory_limit if card else None):
+        found = performance.summarize(part, scorer._is_classifier(), card)
     finite = {
         name: None if value in (math.inf, -math.inf) else value for name, value in found.items()
     }
@@ -54,26 +56,32 @@ def _summary(scorer: Scorer, part: Part) -> Record:
 
 
 def period_of(part: Part) -> Record:
-    if "time" not in part.rows.columns:
+    if part.period is None:
         return {}
-    ends = part.rows.agg(first="min(time)", last="max(time)")
-    texts = {name: str(ends[name].to_numpy()[0].astype("datetime64[s]")) for name in ends.columns}
-    return {name: text.replace("T", " ").removesuffix(" 00:00:00") for name, text in texts.items()}
+    texts = (str(end.astype("datetime64[s]")).replace("T", " ") for end in part.period)
+    return dict(
+        zip(("first", "last"), (text.removesuffix(" 00:00:00") for text in texts), strict=True)
+    )
 
 
 def _split_of(scorer: Scorer, train: Part, test: Part) -> str | None:
     if not len(test):
         return None
-    if "time" in train.rows.columns:
-        last = train.rows.agg(end="max(time)")["end"].to_numpy()[0]
-        if test.rows.agg(end="min(time)")["end"].to_numpy()[0] > last:
-            return "time"
+    if train.period and test.period and test.period[0] > train.period[1]:
+        return "time"
     return "condition" if scorer._settings.train_where or scorer._settings.test_where else "random"
 
 
 def measure(
-    scorer: Scorer, train: Part, test: Part, *, text: str | None, amount: str | None
+    scorer: Scorer,
+    train: Part,
+    test: Part,
+    *,
+    text: str | None,
+    amount: str | None,
+    card: str | None = None,
 ) -> Baseline:
+    """`card` is one that may help with parts that are on the host."""
     reference = test if len(test) else train
     with operation(scorer.device, scorer.n_jobs), quiet(True):
         binned = train.sample(MOST_BINNED_ROWS)
@@ -83,8 +91,8 @@ def measure(
             text=text,
             amount=amount,
             split=_split_of(scorer, train, test),
-            train=_summary(scorer, train),
-            test=_summary(scorer, test) if len(test) else None,
+            train=_summary(scorer, train, card),
+            test=_summary(scorer, test, card) if len(test) else None,
             binned_rows=len(binned),
             features=drift.bins_of(binned.features, binned),
             scores=drift.bins_of(reference.rows[["score"]], reference),

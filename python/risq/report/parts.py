@@ -64,9 +64,20 @@ class Part:
 
     @functools.cached_property
     def labelled(self) -> "Part":
+        is_weighted = "weight" in self.rows.columns
+        if not is_weighted and records(self.rows.agg(n="count(label)"))[0]["n"] == len(self):
+            return self
         kept = self.rows.select(kept=f"not is_null(label) and {self.weight} > 0")["kept"]
         rows = self.rows.filter(kept)
         return self if len(rows) == len(self) else Part(self.features.filter(kept), rows)
+
+    @functools.cached_property
+    def period(self) -> tuple[Any, Any] | None:
+        """The first and last times, as NumPy's."""
+        if "time" not in self.rows.columns:
+            return None
+        ends = self.rows.agg(first="min(time)", last="max(time)")
+        return ends["first"].to_numpy()[0], ends["last"].to_numpy()[0]
 
     def sample(self, most: int) -> "Part":
         """The draw depends only on the seed and the length, so both frames keep the same rows."""

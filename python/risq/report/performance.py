@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from risq._convert import assemble
 from risq._native import Handle, call, create, ffi, lib
+from risq.errors import OutOfMemoryError
 from risq.frame import Frame
 from risq.report.parts import Part, Record, column, known, records
 from risq.scorer import Scorer
@@ -19,6 +20,7 @@ _METRICS = {
     },
     False: {"r2": lib.RISQ_R2, "rmse": lib.RISQ_RMSE, "mae": lib.RISQ_MAE},
 }
+_OF_AN_ORDER = ("auc", "gini", "ks", "average_precision")
 _APPROVAL_RATES = (
     0.1,
     0.2,
@@ -47,25 +49,50 @@ def _judged(part: Part) -> tuple[Handle, Handle, Handle]:
 
 
 def _mean(part: Part, name: str) -> str:
-    return f"sum({name} * {part.weight}) / sum({part.weight})"
+    if "weight" not in part.rows.columns:
+        return f"sum({name}) / count()"
+    return f"sum({name} * weight) / sum(weight)"
 
 
-def summarize(part: Part, is_classifier: bool) -> Record:
-    """Counts, means and metrics. All but rows and mean_score are of the labelled rows."""
+def _measured(part: Part, metrics: dict[str, int], card: str | None) -> Record:
+    labels, scores, weights = _judged(part)
+    values = ffi.new("double[]", len(metrics))
+    judged = (labels, assemble(["score"], [scores]), weights, values)
+    arguments = (lib.risq_metric_compute_many, list(metrics.values()), len(metrics), *judged)
+    try:
+        call(*arguments, device=card)
+    except OutOfMemoryError:
+        if card is None:
+            raise
+        call(*arguments)
+    return dict(zip(metrics, map(known, values), strict=True))
+
+
+def summarize(part: Part, is_classifier: bool, card: str | None = None) -> Record:
+    """Counts, means and metrics. All but rows and mean_score are of the labelled rows.
+
+    For rows on the host, `card` takes the metrics that it has room for. Those of an order go apart
+    from the rest, which needs less at once.
+    """
     labelled = part.labelled
     found = records(part.rows.agg(rows="count()", mean_score=_mean(part, "score")))[0]
     found["labelled"] = len(labelled)
     if not len(labelled):
         return found
-    means = {"mean_label": _mean(part, "label"), "mean_labelled_score": _mean(part, "score")}
-    counts = {"bads": "count(where=label == 1)"} if is_classifier else {}
-    metrics = _METRICS[is_classifier]
-    labels, scores, weights = _judged(labelled)
-    values = ffi.new("double[]", len(metrics))
-    arguments = (labels, assemble(["score"], [scores]), weights, values)
-    call(lib.risq_metric_compute_many, list(metrics.values()), len(metrics), *arguments)
-    measured = dict(zip(metrics, map(known, values), strict=True))
-    return found | records(labelled.rows.agg(means, counts))[0] | measured
+    found |= records(labelled.rows.agg(mean_label=_mean(part, "label")))[0]
+    found["mean_labelled_score"] = found["mean_score"]
+    if labelled is not part:
+        found |= records(labelled.rows.agg(mean_labelled_score=_mean(part, "score")))[0]
+    if is_classifier:
+        found |= records(labelled.rows.agg(bads="count(where=label == 1)"))[0]
+    for is_of_order in (True, False):
+        metrics = {
+            name: metric
+            for name, metric in _METRICS[is_classifier].items()
+            if (name in _OF_AN_ORDER) == is_of_order
+        }
+        found |= _measured(labelled, metrics, card) if metrics else {}
+    return found
 
 
 def has_both_classes(summary: Record) -> bool:

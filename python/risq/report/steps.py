@@ -60,14 +60,16 @@ class Training:
         examples: list[ScoredExamples],
         device: str,
         job: "Job | baseline.Baseline | None",
+        card: str | None = None,
     ) -> None:
-        """`job` has the text and the amount that the baseline keeps."""
+        """`job` has the text and the amount that the baseline keeps. `card` may help with examples
+        that are on the host."""
         self.device, self._events = device, events
         with operation(scorer.device, scorer.n_jobs):
             times = side_columns(scorer, events, {"time": scorer.time})
             self._parts = [Part.of(each).beside(times) for each in examples]
         text, amount = (job.text, job.amount) if job else (None, None)
-        self._baseline = baseline.measure(scorer, *self._parts, text=text, amount=amount)
+        self._baseline = baseline.measure(scorer, *self._parts, text=text, amount=amount, card=card)
         self.scorer = baseline.keeping(scorer, self._baseline)
 
     @classmethod
@@ -77,10 +79,11 @@ class Training:
         """Fits the scorer. Only a report needs more features than the baseline's sample."""
         samples = (lib.RISQ_ALL_ROWS,) * 2 if reports else (baseline.MOST_BINNED_ROWS, 0)
         examples = scorer._fit_parts(events, sources, samples)
-        if examples[0].rows.device == "cpu":  # as after a fit in pieces, which no card could judge
+        device, card = scorer.device_, None
+        if examples[0].rows.device == "cpu":  # as after a fit in pieces, too large for the card
             scorer = scorer.with_notes({})
-            scorer.device = "cpu"
-        return cls(scorer, events, examples, scorer.device_, job)
+            scorer.device, card = "cpu", None if device == "cpu" else device
+        return cls(scorer, events, examples, device, job, card)
 
     @classmethod
     def recomputed(

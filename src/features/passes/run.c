@@ -69,14 +69,11 @@ static risq_status visit_piece(risq_context *context, const pass_run *run, int32
 {
     const row_piece *part = &run->list->pieces[number];
     const risq_frame **tables;
-    swept_piece swept = {
-        .rows = part->asking.rows, .host_rows = part->asking.rows, .count = part->asking.count};
+    swept_piece swept = {.host_rows = part->asking.rows, .count = part->asking.count};
     TRY(HOST_SCRATCH(context, tables, run->list->table_count));
     TRY(IN_STAGE(context, "grouping rows", change_trays(context, run, number, tables)));
     TRY(IN_STAGE(context, "features",
                  compute_piece(context, &run->input, tables, part, &swept.features)));
-    if (context->device != RISQ_HOST)
-        TRY(UPLOAD(context, swept.rows, swept.host_rows, swept.count));
     return visitor(context, &swept, state);
 }
 

@@ -30,6 +30,7 @@ typedef struct timer {
     binding *bound;
     timed_table *tables;
     int64_t places;
+    int64_t *times; /* by place */
     piece_budget budget;
     int32_t *cuts; /* each run's first place */
     int32_t run_count;
@@ -56,18 +57,17 @@ static duration time_of(const timed_table *table, int64_t row)
     return view_integer(&table->line.time->view, row) * table->line.tick;
 }
 
-/* The last place whose time is not after `time`, or -1. */
-static int32_t last_place_by(const timer *t, duration time)
+/* The last place whose time is not after `time`, or -1. It is not before `known`. */
+static int32_t last_place_by(const timer *t, duration time, int64_t known)
 {
-    int64_t first = 0, last = t->places;
-    while (first < last) {
-        int64_t middle = (first + last) / 2;
-        if (time_of(t->tables, t->tables->by_time[middle]) <= time)
-            first = middle + 1;
-        else
-            last = middle;
-    }
-    return (int32_t)first - 1;
+    duration tick = t->tables->line.tick;
+    int64_t step = 1;
+    for (; known + step < t->places && t->times[known + step] * tick <= time; step *= 2)
+        known += step;
+    while (step /= 2)
+        if (known + step < t->places && t->times[known + step] * tick <= time)
+            known += step;
+    return (int32_t)known;
 }
 
 /* A source's row is read only by later ones. The asking table's own is needed at its place. */
@@ -76,10 +76,14 @@ static void start_stays(const void *args, int64_t begin, int64_t end, int thread
     (void)thread;
     const stretch *s = args;
     bool asks = s->table == s->t->tables;
-    for (int64_t at = begin; at < end; at++) {
+    for (int32_t at = (int32_t)begin, before = -1; at < end; at++) {
         int32_t row = s->table->by_time[at];
-        s->table->from[row] = asks ? (int32_t)at : last_place_by(s->t, time_of(s->table, row)) + 1;
-        s->table->until[row] = asks ? (int32_t)at : -1;
+        if (asks)
+            s->t->times[at] = view_integer(&s->table->line.time->view, row);
+        else
+            before = last_place_by(s->t, time_of(s->table, row), before);
+        s->table->from[row] = asks ? at : before + 1;
+        s->table->until[row] = asks ? at : -1;
     }
 }
 
@@ -87,12 +91,12 @@ static void stretch_by_age(const void *args, int64_t begin, int64_t end, int thr
 {
     (void)thread;
     const stretch *s = args;
-    for (int64_t row = begin; row < end; row++) {
+    int32_t until = s->reach.is_endless ? (int32_t)s->t->places - 1 : -1;
+    for (int64_t at = begin; at < end; at++) {
+        int32_t row = s->table->by_time[at];
         if (s->condition && !view_is_true(&s->condition->view, row))
             continue;
-        int32_t until = s->reach.is_endless
-                            ? (int32_t)s->t->places - 1
-                            : last_place_by(s->t, time_of(s->table, row) + s->reach.age);
+        until = last_place_by(s->t, time_of(s->table, row) + s->reach.age, until);
         s->table->until[row] = MAX(s->table->until[row], until);
     }
 }
@@ -113,7 +117,8 @@ static void stretch_by_rows(const void *args, int64_t begin, int64_t end, int th
         if (s->reach.rows < source->count - at &&
             key_start(source, at + s->reach.rows) == key_start(source, at)) {
             int32_t later = source->rows[at + s->reach.rows];
-            until = s->reach.delay ? last_place_by(s->t, time_of(s->table, later) + s->reach.delay)
+            until = s->reach.delay ? last_place_by(s->t, time_of(s->table, later) + s->reach.delay,
+                                                   s->table->from[later] - 1)
                                    : s->table->from[later];
         }
         s->table->until[source->rows[at]] = MAX(s->table->until[source->rows[at]], until);
@@ -195,6 +200,7 @@ static risq_status find_stays(timer *t, const risq_frame *const *tables, const r
     const risq_frame **own;
     TRY(HOST_SCRATCH(context, own, count));
     TRY(HOST_SCRATCH(context, t->tables, count));
+    TRY(SCRATCH(context, t->times, t->places));
     for (int32_t table = 0; table < count; table++)
         TRY(take_listed(context, tables[table], group->tables[table], &own[table]));
     TRY(bind_tables(context, t->step->outputs->graph, own, true, NULL, &t->bound));
