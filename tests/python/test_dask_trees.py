@@ -72,9 +72,10 @@ def test_an_array_trains_with_early_stopping_and_goes_on_from_a_file(workers, tm
     with workers(2) as client:
         judged = [(rows[1500:], labels[1500:])]
         risq.dask.fit(model, rows[:1500], labels[:1500], eval_set=judged, init_model=first)
-        shares = risq.dask.predict_proba(model, rows)
+        shares = risq.dask.predict_proba(model, rows, base_margin=Y)
         assert shares.chunks == ((700, 700, 600), (2,))
-        assert np.array_equal(client.compute(shares, sync=True), alone.predict_proba(values))
+        shares = client.compute(shares, sync=True)
+    assert np.array_equal(shares, alone.predict_proba(values, base_margin=Y))
     assert saved(model, tmp_path) == saved(alone, tmp_path)
     assert model.evals_result_ == alone.evals_result_
     assert model.best_iteration_ < 40

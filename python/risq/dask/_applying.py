@@ -6,6 +6,7 @@ from risq.dask._client import Future
 from risq.dask._partitions import Partitions, rows_of
 from risq.dask._tasks import Tasks, Where, placed
 from risq.dask._windows import Shares, Shuffle, passes_of
+from risq.errors import InputError
 from risq.features import Features
 from risq.frame import Frame
 from risq.scorer import Scorer, Sources
@@ -13,7 +14,8 @@ from risq.scorer import Scorer, Sources
 _FEW_ROWS = 10  # which say nothing about a whole column
 
 
-def _apply(where: Where, model: object, method: str, options: dict[str, Any], part: object) -> Any:
+def _apply(where: Where, model: object, method: str, options: dict[str, Any], part: object, margin: object) -> Any:
+    options = options if margin is None else options | {"base_margin": margin}
     return getattr(placed(model, where.device, where.n_jobs), method)(part, **options)
 
 
@@ -22,11 +24,14 @@ def by_rows(model: object, method: str, given: Partitions, options: dict[str, An
     tasks = Tasks(given.client, Where.of(model))
     sent = tasks.send(model)
     filled = [number for number, rows in enumerate(given.sizes) if rows] or [0]
-    runs = given.runs
+    runs, margins = given.runs, options.pop("base_margin", None)
+    if margins is not None and (margins := Partitions.of(given.client, margins)).rows != given.rows:
+        raise InputError(f"base_margin has {margins.rows:,} rows, and X has {given.rows:,}")
     results = {
         number: tasks.submit(
             _apply,
             *(sent, method, options, given.futures[number]),
+            margins and margins.gathered(runs[number]),
             among=len(filled),
             first_row=runs[number].start,
         )
