@@ -25,7 +25,7 @@ from risq.dask._fitting import fit_estimator
 
 COUNTS = (1, 2, 4)
 THREADS = max(len(os.sched_getaffinity(0)) // max(COUNTS), 1)
-TREES = 100
+TREES = 50
 SETTINGS = {"max_depth": 6, "learning_rate": 0.1, "max_bin": 256}
 XGBOOST = f"xgboost.dask {xgboost.__version__}"
 ALONE = "risq in one process, with as many threads"

@@ -98,15 +98,17 @@ def column(read):
     return column
 
 
-@pytest.fixture(scope="session")
-def cluster():
-    """The client of four worker processes of one thread, which come back if they are killed."""
+@contextlib.contextmanager
+def started_cluster():
     distributed = pytest.importorskip("distributed")
     import dask
 
     settings = {
         "distributed.worker.multiprocessing-method": "forkserver",
         "distributed.worker.profile.enabled": False,
+        "distributed.nanny.pre-spawn-environ": {},  # or later tests would inherit it
+        "distributed.admin.tick.interval": "1s",
+        "distributed.admin.system-monitor.interval": "60s",
     }
     with dask.config.set(settings):
         # So that the imports, which take longer than the tests, happen once for all workers.
@@ -114,7 +116,7 @@ def cluster():
             "risq.dask._fitting",
             "risq.boosting",
             "risq.forest",
-            "risq.cli.app",
+            "risq.cli.spread",
             "dask.dataframe",
             "pytest",
         ]
@@ -133,6 +135,28 @@ def cluster():
             distributed.Client(started, set_as_default=False) as client,
         ):
             yield client
+
+
+_for_cluster = contextlib.ExitStack()
+
+
+@functools.cache
+def shared_client():
+    _for_cluster.callback(shared_client.cache_clear)
+    return _for_cluster.enter_context(started_cluster())
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown(nextitem):
+    """An idle cluster keeps part of a core busy, so it lasts only while Dask's tests do."""
+    if nextitem is None or not nextitem.path.name.startswith("test_dask_"):
+        _for_cluster.close()
+
+
+@pytest.fixture
+def cluster():
+    """The client of four worker processes of one thread, which come back if they are killed."""
+    return shared_client()
 
 
 @pytest.fixture

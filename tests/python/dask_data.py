@@ -1,10 +1,13 @@
 """What the tests of several workers share."""
 
 import itertools
+import os
 
 import numpy as np
 import pandas as pd
+import pytest
 
+long = pytest.mark.skipif(not os.environ.get("RISQ_LONG_TESTS"), reason="make test-long runs it")
 CUTS = [0, 0, 7, 1100, 1100, 1250]
 """Between uneven partitions, two of which are empty."""
 

@@ -50,11 +50,11 @@ def files(tmp_path):
 
 @pytest.fixture
 def both(command, files, workers, device):
-    """Runs a command alone and on three workers, and gives what each printed."""
+    """Runs a command alone and on two workers, and gives what each printed."""
 
     def both(*arguments, output):
         alone = command(*arguments, *SOURCE, "-o", f"alone-{output}", "--device", "cpu")
-        with workers(3) as client:
+        with workers(2) as client:
             flags = ("--scheduler", client.scheduler.address, "--device", device)
             spread = command(*arguments, *SOURCE, "-o", output, *flags)
         assert (files / output).read_bytes() == (files / f"alone-{output}").read_bytes()
@@ -118,18 +118,15 @@ def test_what_does_not_go_with_workers_is_refused_at_once(command, files, argume
     assert message in command(*arguments.split(), *SOURCE, status=2).err
 
 
-def test_risq_needs_dask_only_for_workers(files):
-    program = """
-import sys, risq.cli.app
-assert not {"dask", "distributed"} & sys.modules.keys()
-sys.modules["distributed"] = None
-sys.exit(risq.cli.app.run("features job.toml events --workers 2".split()))
-"""
-    done = subprocess.run(
-        [sys.executable, "-c", program], cwd=files, capture_output=True, text=True
-    )
-    assert done.returncode == 2
-    assert 'pip install "risq[dask]"' in done.stderr
+def test_without_dask_the_extra_is_named(command, monkeypatch):
+    monkeypatch.delitem(sys.modules, "risq.dask", raising=False)
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert '"risq[dask]"' in command("score", "m", "events", "--workers", 2, status=2).err
+
+
+def test_importing_risq_leaves_dask_alone():
+    program = "import sys, risq.cli.cluster; sys.exit('dask' in sys.modules)"
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_python_takes_a_folder_too(files, workers):

@@ -13,7 +13,7 @@ from sklearn.base import clone
 pytest.importorskip("distributed")
 
 import risq
-from dask_data import saved, table
+from dask_data import long, saved, table
 from risq.dask._partitions import Partitions
 from risq.dask._ranks import Plan, run_rank
 from risq.dask._tasks import Where
@@ -52,7 +52,7 @@ def once_boosting(act):
     return risq.progress(hook)
 
 
-@pytest.mark.parametrize(("count", "victim"), [(4, 2), (1, 0)])
+@pytest.mark.parametrize(("count", "victim"), [(4, 2), pytest.param(1, 0, marks=long)])
 def test_a_worker_killed_in_mid_training_is_named(workers, device, tmp_path, count, victim):
     model = risq.BoostedRegressor(**ENDLESS, device=device)
     with workers(count) as client:

@@ -13,7 +13,7 @@ pytest.importorskip("distributed")
 import dask.dataframe as dd
 
 import risq
-from dask_data import CUTS, LOGINS, PAYMENTS, WINDOWS, saved, scattered
+from dask_data import CUTS, LOGINS, PAYMENTS, WINDOWS, long, saved, scattered
 
 SOURCES = {"logins": LOGINS}
 
@@ -92,6 +92,7 @@ def scorer(device="cpu", **options):
 
 
 @pytest.mark.filterwarnings("ignore::risq.InputWarning")
+@long
 def test_scores_and_reasons_see_the_history(workers, device):
     fitted = scorer(device).fit(PAYMENTS, sources=SOURCES)
     is_old = PAYMENTS["time"] < "2025-01-20"
@@ -105,7 +106,9 @@ def test_scores_and_reasons_see_the_history(workers, device):
     assert bits(reasons) == bits([fitted.reasons(events, 2, **given)])
 
 
-@pytest.mark.parametrize(("count", "options"), [(2, {}), (4, {"calibration": "platt"})])
+@pytest.mark.parametrize(
+    ("count", "options"), [(2, {}), pytest.param(4, {"calibration": "platt"}, marks=long)]
+)
 def test_a_scorer_has_the_bytes_and_report_of_one_process(
     workers, device, tmp_path, count, options
 ):
@@ -131,6 +134,7 @@ def test_a_scorer_takes_its_models_n_gpus(cuda, tmp_path):
     assert saved(spread, tmp_path) == saved(fitted(device="cpu"), tmp_path)
 
 
+@long
 def test_many_texts_are_keys_and_values(workers):
     names = PAYMENTS["id"].mod(1500).astype(str).radd("n").where(PAYMENTS["user"] != 3)
     events = risq.Frame(PAYMENTS.assign(name=names))

@@ -71,7 +71,9 @@ def with_certificate(folder):
         pytest.skip("there is no openssl to make a certificate")
     key, certificate = str(folder / "key.pem"), str(folder / "certificate.pem")
     request = "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test"
-    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True)
+    subprocess.run(
+        [*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
+    )
     roles = ("client", "scheduler", "worker")
     files = {
         f"tls_{role}_{end}": each

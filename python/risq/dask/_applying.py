@@ -14,7 +14,9 @@ from risq.scorer import Scorer, Sources
 _FEW_ROWS = 10  # which say nothing about a whole column
 
 
-def _apply(where: Where, model: object, method: str, options: dict[str, Any], part: object, margin: object) -> Any:
+def _apply(
+    where: Where, model: object, method: str, options: dict[str, Any], part: object, margin: object
+) -> Any:
     options = options if margin is None else options | {"base_margin": margin}
     return getattr(placed(model, where.device, where.n_jobs), method)(part, **options)
 

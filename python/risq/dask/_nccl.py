@@ -7,17 +7,14 @@ does not block, and every wait is a loop here that also asks whether the others 
 import contextlib
 import ctypes
 import functools
-import importlib.util
-import os
 import time
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
+from risq._wheels import nccl_places
 from risq.dask._cards import driver
 from risq.errors import DeviceError, WorkerError
 
-_LIBRARY = "libnccl.so.2"
 _OLDEST = 21800
 _SUCCESS, _IN_PROGRESS, _INT64, _SUM = 0, 7, 4, 0
 _STREAM_NOT_READY = 600
@@ -45,19 +42,10 @@ class _Config(ctypes.Structure):
     )
 
 
-def _places() -> Iterator[str]:
-    """NVIDIA's wheel, and then wherever the system has it."""
-    with contextlib.suppress(ImportError):
-        spec = importlib.util.find_spec("nvidia.nccl")
-        for folder in (spec and spec.submodule_search_locations) or ():
-            yield os.fspath(Path(folder, "lib", _LIBRARY))
-    yield _LIBRARY
-
-
 @functools.cache
 def library() -> Any:
     """None if there is none, or it is too old."""
-    for place in _places():
+    for place in nccl_places():
         with contextlib.suppress(OSError):
             nccl, version = ctypes.CDLL(place), ctypes.c_int()
             if nccl.ncclGetVersion(ctypes.byref(version)) == _SUCCESS and version.value >= _OLDEST:

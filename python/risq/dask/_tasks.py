@@ -59,13 +59,16 @@ def pass_on(warned: Iterable[Warnings], least: int = 1) -> None:
             warn(message, category)
 
 
-def _alone(
-    function: Callable[..., Any], where: Where, first_row: int, *arguments: object
-) -> tuple[Any, tuple[Warnings, str]]:
-    with withholding() as warned, counting_from(first_row):
-        result = function(where, *arguments)
-        if (device := last_usage().device) != "cpu":
-            release_memory()  # the next task may be on another thread, with another pool
+def _counted(function: Callable[..., Any], where: Where, first_row: int, *arguments: object) -> Any:
+    with counting_from(first_row):
+        return function(where, *arguments)
+
+
+def _noted(*arguments: Any) -> tuple[Any, tuple[Warnings, str]]:
+    with withholding() as warned:
+        result = _counted(*arguments)
+    if (device := last_usage().device) != "cpu":
+        release_memory()  # the next task may be on another thread, with another pool
     return result, (warned, device)
 
 
@@ -98,13 +101,22 @@ class Tasks:
         among: int,
         first_row: int = 0,
         address: str | None = None,
+        computes: bool = True,
     ) -> Future:
-        """Of `function(where, *arguments)`, which is one of `among` tasks of its kind."""
+        """Of `function(where, *arguments)`, which is one of `among` tasks of its kind.
+
+        One that only moves rows on the host has nothing to say, which spares two more tasks.
+        """
         where = self.where._replace(n_jobs=self.threads_among(among))
         place = {"workers": [address], "allow_other_workers": True} if address else {}
         key = f"risq-{function.__name__.strip('_').replace('_', '-')}-{uuid.uuid4().hex}"
-        both = self.client.submit(_alone, function, where, first_row, *arguments, key=key, **place)
-        result, notes = self.items(both, 2)
+        task = _noted if computes else _counted
+        submitted = self.client.submit(
+            task, function, where, first_row, *arguments, key=key, **place
+        )
+        if not computes:
+            return submitted
+        result, notes = self.items(submitted, 2)
         self._notes.append(notes)
         return result
 

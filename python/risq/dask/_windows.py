@@ -124,7 +124,9 @@ class Shuffle:
     def shares_of(self, data: object, table: Table = None) -> Shares:
         given = Partitions.of(self.tasks.client, data)
         narrowed = [
-            self.tasks.submit(_narrow, self.sent, table, each, among=len(given.futures))
+            self.tasks.submit(
+                _narrow, self.sent, table, each, among=len(given.futures), computes=False
+            )
             for each in given.futures
         ]
         parts = Partitions.of(self.tasks.client, narrowed)
@@ -153,10 +155,16 @@ class Shuffle:
         self, function: Callable[..., Any], shares: Shares, number: int, *arguments: object
     ) -> Future:
         among, first_row = len(shares.sizes), sum(shares.sizes[:number])
-        return self.tasks.submit(function, self.sent, *arguments, among=among, first_row=first_row)
+        computes = function not in (_split, _join)
+        return self.tasks.submit(
+            function, self.sent, *arguments, among=among, first_row=first_row, computes=computes
+        )
 
     def _ends(self, shares: Shares, time: str | None) -> Frame:
-        ends = [self.tasks.submit(_ends_of, each, time, among=1) for each in shares.futures]
+        ends = [
+            self.tasks.submit(_ends_of, each, time, among=1, computes=False)
+            for each in shares.futures
+        ]
         return concat(results_of(self.tasks.client, ends))
 
     def _review(self, events: Shares, history: Shares | None) -> None:
