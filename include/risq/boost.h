@@ -85,7 +85,10 @@ RISQ_API void risq_boost_defaults(risq_boost_options *options, size_t size);
 typedef struct risq_booster risq_booster;
 
 /* `options` is NULL for the defaults. `earlier` is NULL, or a boost model to go on from: n rounds
- * and then m give the model that n + m give. */
+ * and then m give the model that n + m give. It writes no checkpoints.
+ *
+ * Workers, as for risq_model_fit, must make all of a booster's calls together, and each must watch
+ * the whole of every evaluation set. */
 RISQ_API risq_status risq_booster_create(risq_context *context, const risq_boost_options *options,
                                          const risq_examples *training, const risq_model *earlier,
                                          risq_booster **booster);

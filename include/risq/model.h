@@ -49,7 +49,11 @@ RISQ_API void risq_bins_free(risq_bins *bins);
 RISQ_API const risq_option_table *risq_model_options(const char *kind);
 
 /* `options` is the kind's options struct (risq_boost_options for "boost"), or NULL for its
- * defaults. */
+ * defaults.
+ *
+ * With the context's workers, the examples are this worker's, dense and without bins, and the model
+ * is that of them all. Boosting, random forests, linear models, k-means, PCA and truncated SVD work
+ * so, and other kinds refuse. Workers must all be on the host, or all on cards. */
 RISQ_API risq_status risq_model_fit(risq_context *context, const char *kind, const void *options,
                                     const risq_examples *examples, risq_model **model);
 
