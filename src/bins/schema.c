@@ -163,8 +163,8 @@ static risq_status warn_if_all_unseen(risq_context *context, const feature_schem
                                       int64_t feature, const risq_column *given,
                                       const risq_column *numbers)
 {
-    enum { FEW_ROWS = 10, FIRST_ROWS = 256 };
-    if (given->rows <= FEW_ROWS || schema->category_counts[feature] == 0)
+    enum { FIRST_ROWS = 256 };
+    if (given->rows <= TOO_FEW_TO_JUDGE || schema->category_counts[feature] == 0)
         return RISQ_OK;
     const risq_column *first;
     bool has_seen, has_given = false;

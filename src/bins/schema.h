@@ -8,6 +8,9 @@
 #include "core/archive.h"
 
 /* Both are NULL for a number. */
+/* So few rows say nothing about a whole column, and get no warning of unseen categories. */
+enum { TOO_FEW_TO_JUDGE = 10 };
+
 typedef struct category_list {
     const dictionary *numbers;
     const char **texts;

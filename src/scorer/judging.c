@@ -50,12 +50,12 @@ static risq_status gather_column(risq_context *context, const risq_column **colu
     return RISQ_OK;
 }
 
-typedef struct scored_rows {
+typedef struct judged_rows {
     risq_examples examples;
     const risq_column *scores;
-} scored_rows;
+} judged_rows;
 
-static risq_status gather_scored(fitting *f, selection chosen, scored_rows *scored)
+static risq_status gather_scored(fitting *f, selection chosen, judged_rows *scored)
 {
     TRY(score_chosen(f, chosen, &scored->examples, &scored->scores));
     TRY(gather_column(f->context, &scored->scores));
@@ -66,7 +66,7 @@ static risq_status gather_scored(fitting *f, selection chosen, scored_rows *scor
 risq_status calibrate_fit(fitting *f)
 {
     risq_context *context = f->context;
-    scored_rows held;
+    judged_rows held;
     TRY(gather_scored(f, f->training.test.chosen, &held));
     risq_workers workers = leave_workers(context);
     TRY(model_calibrate(context, f->model, (risq_calibration)f->plan->options.calibration,
@@ -79,7 +79,7 @@ risq_status calibrate_fit(fitting *f)
 static risq_status measure(fitting *f, const risq_metric *metrics, int count, double *values)
 {
     risq_context *context = f->context;
-    scored_rows tested;
+    judged_rows tested;
     TRY(gather_scored(f, f->sets.test.chosen, &tested));
     risq_workers workers = leave_workers(context);
     TRY(IN_STAGE(context, "metrics",

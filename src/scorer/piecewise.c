@@ -1,14 +1,13 @@
 #include "scorer/piecewise.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "features/footprint.h"
 #include "features/passes/collector.h"
 
-enum {
-    /* One part in this many of the room is left for the model itself. */
-    MODEL_SHARE = 16,
-    /* A piece this small says nothing about a whole column. */
-    FEW_ROWS = 10
-};
+/* One part in this many of the room is left for the model itself. */
+enum { MODEL_SHARE = 16 };
 
 static risq_status predict_rows(risq_context *context, const scoring_step *step,
                                 const risq_frame *features, const risq_frame **result)
@@ -74,6 +73,10 @@ typedef struct piece_scorer {
     void *state;
     collector *parts;
     bool has_failed; /* in the step, and not in the features */
+    int64_t earlier; /* rows of history */
+    /* The first event that the model has refused so far, from 1, and what it said. */
+    int64_t refused;
+    char refusal[MESSAGE_SIZE];
     /* A model warns of whole columns, so a warning holds only if every piece gives it. */
     dictionary *warnings;
     int64_t *votes;
@@ -110,17 +113,37 @@ static risq_status run_step(piece_scorer *p, const risq_frame *features, const i
     p->usual = context->options;
     const risq_frame *result;
     scope_mark mark = scope_open(context);
-    context->options.warning = features->rows > FEW_ROWS ? note_warning : NULL;
+    context->options.warning = features->rows > TOO_FEW_TO_JUDGE ? note_warning : NULL;
     context->options.progress = pass_progress_on;
     context->options.user = p;
     risq_status status = p->step->run(context, p->step, features, &result);
     context->options = p->usual;
     if (status == RISQ_OK) {
-        p->voters += features->rows > FEW_ROWS;
+        p->voters += features->rows > TOO_FEW_TO_JUDGE;
         status = p->noted == RISQ_OK ? collect(context, p->parts, result, rows) : p->noted;
     }
     scope_close(context, mark);
     return status;
+}
+
+/* A model names a cell as `column "x", row 7`, counting within what it was given. A later piece may
+ * hold an earlier fault, so the sweep goes on. */
+static risq_status note_refusal(piece_scorer *p, const int32_t *rows, int64_t count)
+{
+    static const char lead[] = "\", row ";
+    char *message = p->context->message, *number = NULL, *rest = NULL;
+    for (char *at = message; (at = strstr(at, lead)); at = number)
+        number = at + strlen(lead);
+    int64_t own = number ? strtoll(number, &rest, 10) : 0;
+    if (own < 1 || own > count)
+        return RISQ_INVALID;
+    int64_t row = rows[own - 1] - p->earlier + 1;
+    if (!p->refused || row < p->refused) {
+        p->refused = row;
+        snprintf(p->refusal, sizeof p->refusal, "%.*s%lld%s", (int)(number - message), message,
+                 (long long)row, rest);
+    }
+    return RISQ_OK;
 }
 
 /* What a model needs is only estimated, so a piece that proves too large goes in shorter runs. */
@@ -139,7 +162,7 @@ static risq_status run_in_runs(piece_scorer *p, const risq_frame *features, cons
             length = count / 2;
             continue;
         }
-        TRY(status);
+        TRY(status == RISQ_INVALID ? note_refusal(p, rows + first, count) : status);
         first += count;
     }
     return RISQ_OK;
@@ -163,7 +186,11 @@ static risq_status score_each_piece(piece_scorer *p, const model_sweep *pieces,
     int64_t size;
     TRY(dictionary_create(context, &p->warnings));
     TRY(collector_create(context, pieces->first, pieces->kept->rows, &p->parts));
+    p->earlier = pieces->first;
     TRY(sweep_model_features(context, pieces, score_piece, p));
+    p->has_failed = p->refused > 0;
+    if (p->refused)
+        return FAIL(context, RISQ_INVALID, "%s", p->refusal);
     for (int32_t i = 0; i < p->warnings->count; i++)
         if (p->votes[i] >= p->voters)
             warn(context, "%s", dictionary_entry(p->warnings, i, &size));

@@ -132,8 +132,9 @@ static risq_status explain_rows(risq_context *context, const scoring_step *step,
     TRY(model_read_features(context, model, features, &numbers));
     TRY(frame_create(context, numbers->rows, context->device, &made));
     TRY(column_allocate(context, RISQ_FLOAT64, numbers->rows, &scores));
-    TRY(model_evaluate_numbers(context, model, numbers, RISQ_OUTPUT_PREDICTION,
-                               scores->values->memory));
+    TRY(IN_STAGE(context, "scoring",
+                 model_evaluate_numbers(context, model, numbers, RISQ_OUTPUT_PREDICTION,
+                                        scores->values->memory)));
     TRY(frame_add(context, made, "score", scores));
     *result = made;
     if (step->reasons == 0)

@@ -181,3 +181,22 @@ def test_a_scorer_can_be_pickled_before_it_is_fitted(fitted, tmp_path):
     scorer.save(tmp_path / "a")
     fitted.save(tmp_path / "b")
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
+def test_a_model_refuses_the_first_faulty_event_by_its_own_row(device):
+    features = {"age": "age", "n": "count(by=user, over=1d)"}
+    model = {"kind": "logistic", "missing": "error"}
+    scorer = risq.Scorer(features, model, time="time", label="fraud", device=device).fit(EVENTS)
+    ages = np.where(np.arange(ROWS) > 4321, np.nan, 40)
+    scorer.memory_limit = "100KiB"
+    with pytest.raises(risq.InputError, match=r'^Input X.* column "age", row 3323\. Fill'):
+        scorer.predict(EVENTS.set_column(4, "age", [ages])[1000:], history=EVENTS[:1000])
+
+
+def test_the_limit_that_scoring_asks_for_is_enough(device):
+    scorer = risq.Scorer({"n": "count(over=all)"}, time="time", label="fraud", device=device)
+    scorer.fit(EVENTS).memory_limit = "50KiB"
+    with pytest.raises(risq.OutOfMemoryError) as refusal:
+        scorer.predict(EVENTS)
+    scorer.memory_limit = str(refusal.value).split("up to ")[1].split(". ")[0]
+    assert len(heard(scorer.predict, EVENTS)[0]) == ROWS

@@ -68,7 +68,7 @@ def test_written_bytes_do_not_depend_on_the_cut(name, tmp_path, monkeypatch):
     table = EVENTS[:301]
     output.write_table(table, whole := tmp_path / f"whole.{name}")
     parts = [table.take(np.arange(*edges)) for edges in ((0, 5), (5, 5), (5, 200), (200, 301))]
-    assert output.write_pieces(parts, cut := tmp_path / f"cut.{name}") == 301
+    output.write_pieces(parts, cut := tmp_path / f"cut.{name}")
     assert cut.read_bytes() == whole.read_bytes()
     assert pa.table(risq.read(cut))["id"].to_pylist() == table["id"].to_pylist()
 
@@ -145,3 +145,21 @@ def test_bad_flags_are_refused_before_reading(model, flags, message, command):
     assert (
         message in command("train", "job.toml", "data.csv", "-o", "model.risq", *flags, status=2)[1]
     )
+
+
+def test_a_key_may_be_text_in_some_files_and_other_mismatches_name_theirs(tmp_path):
+    for name, keys in (("a", [7, 8]), ("b", ["7", "x"])):
+        pq.write_table(pa.table({"key": keys}), tmp_path / f"{name}.parquet")
+    assert pa.table(risq.read(tmp_path))["key"].to_pylist() == ["7", "8", "7", "x"]
+    pq.write_table(pa.table({"key": [0.5]}), tmp_path / "c.parquet")
+    with pytest.raises(risq.InputError, match=r"differ in type, first in .*c\.parquet"):
+        risq.read(tmp_path)
+
+
+def test_a_streamed_error_counts_rows_from_the_first_file(command, folder):
+    model = {"kind": "logistic", "missing": "error"}
+    risq.Scorer({"age": "age"}, model, label="fraud").fit(EVENTS).save("model.risq")
+    last = EVENTS[:9].set_column(4, "age", [[30] * 8 + [None]])
+    pq.write_table(last, folder / "9.parquet")
+    _, said = command("score", "model.risq", folder, "-o", "out.csv", *LIMIT, status=2)
+    assert f'column "age", row {len(EVENTS) + 9}.' in said

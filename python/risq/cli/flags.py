@@ -50,7 +50,7 @@ Threads = Annotated[
 
 _LIMIT_HELP = (
     "The most of the device's memory to use, such as 8GiB. Larger data goes in pieces, with the "
-    "same result. By default, what is free on the GPU."
+    "same result. By default, or with 0, what is free on the GPU."
 )
 MemoryLimit = Annotated[str | None, typer.Option(metavar="SIZE", help=_LIMIT_HELP)]
 

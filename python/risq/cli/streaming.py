@@ -4,6 +4,7 @@ are read, computed and written at the same time."""
 import collections
 import contextlib
 import itertools
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Self
@@ -21,6 +22,18 @@ from risq.files.pieces import find_pieces, read_ahead
 from risq.files.tables import read_table
 
 _FEW_ROWS = 10  # which say nothing about a whole column
+
+
+@contextlib.contextmanager
+def _counting_on_from(rows: int) -> Iterator[None]:
+    """An error names a cell by its row in the piece."""
+    try:
+        yield
+    except risq.InputError as error:
+        if not rows:
+            raise
+        message = re.sub(r'(?<=", row )\d+', lambda row: str(rows + int(row[0])), str(error))
+        raise risq.InputError(message) from None
 
 
 class Flow:
@@ -74,7 +87,7 @@ class Flow:
         votes: collections.Counter[tuple[str, type[Warning]]] = collections.Counter()
         voters = 0
         for piece in itertools.chain([self.first], self._later):
-            with withholding() as withheld:
+            with withholding() as withheld, _counting_on_from(self._rows):
                 result = compute(piece)
             votes.update(dict.fromkeys(withheld, 1))
             voters += piece.num_rows > _FEW_ROWS

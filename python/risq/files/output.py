@@ -48,9 +48,9 @@ def write_table(table: pa.Table, path: Path) -> None:
     write_pieces([table], path)
 
 
-def write_pieces(pieces: Iterable[pa.Table], path: Path) -> int:
-    """As write_table of one or more tables joined, however they are cut. Returns the rows."""
-    return write_tables(_reviewed(pieces, output_format(path), path), path)
+def write_pieces(pieces: Iterable[pa.Table], path: Path) -> None:
+    """As write_table of one or more tables joined, however they are cut."""
+    write_tables(_reviewed(pieces, output_format(path), path), path)
 
 
 def stream_csv(pieces: Iterable[pa.Table], stream: pa.NativeFile) -> None:

@@ -1,5 +1,6 @@
 """Reads a file, folder or glob as one Arrow table of converted columns."""
 
+import contextlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from risq.files.convert import convert_json, convert_text, convert_typed
 from risq.files.delimited import read_delimited
 from risq.files.errors import InputFileError, first_line, quoted
 from risq.files.failures import reading, require_contents
+from risq.files.fields import is_text
 from risq.files.json_lines import read_json_lines
 from risq.files.lookalikes import key_warning, rounding_warning
 from risq.files.names import Choice, Plan
@@ -30,6 +32,7 @@ _CONVERTERS: dict[Format, Converter] = {
 _AS_KEYS = Use.KEY | Use.MATCHED | Use.TEXT | Use.FEATURE | Use.CATEGORY
 _KEPT_ADVICE = " The job makes it a feature unless it is listed in `ignore`."
 _MOST_NAMED = 20
+_MISMATCH = (pa.ArrowInvalid, pa.ArrowTypeError)
 
 
 def read_table(source: str, options: InputOptions, plan: Plan) -> pa.Table:
@@ -46,14 +49,17 @@ def read_settled(source: str, options: InputOptions, plan: Plan) -> tuple[pa.Tab
     files = find_files(source)
     wholes: dict[str, pa.Array] = {}
     delimiters: tuple[str | None, ...] = ()
+    origins = files
     if are_parquet(files):
-        wholes, parts = read_runs(find_runs(files, choice))
+        runs = find_runs(files, choice)
+        wholes, parts = read_runs(runs)
+        origins = [run.path for run in runs]
     else:
         found, delimiters = zip(*(_read_file(each, options, choice) for each in files), strict=True)
         parts = [part.rename_columns(list(choice.uses)) for part in found]
     try:
         kind = _common_format(files)
-        others = _join(parts)
+        others = _join(parts, origins)
         fields = pa.table(
             {name: wholes[name] if name in wholes else others[name] for name in choice.uses}
         )
@@ -111,11 +117,38 @@ def _common_format(files: list[Path]) -> Format:
     return kinds.pop()
 
 
-def _join(parts: list[pa.Table]) -> pa.Table:
-    try:
+def _with_text_for_integers(parts: list[pa.Table]) -> list[pa.Table]:
+    """Where a column is text in some files, as an integer key equals its decimal text."""
+    for name in parts[0].column_names:
+        if any(is_text(part[name]) for part in parts):
+            parts = [
+                part.set_column(
+                    part.column_names.index(name), name, part[name].cast(pa.large_string())
+                )
+                if pa.types.is_integer(part.schema.field(name).type)
+                else part
+                for part in parts
+            ]
+    return parts
+
+
+def _join(parts: list[pa.Table], origins: list[Path]) -> pa.Table:
+    with contextlib.suppress(*_MISMATCH):
         return pa.concat_tables(parts, promote_options="permissive")
-    except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
-        raise InputFileError(f"the files' columns differ in type ({first_line(error)}).") from None
+    parts = _with_text_for_integers(parts)
+    place = ""
+    try:
+        schema = parts[0].schema
+        for part, origin in zip(parts, origins, strict=True):
+            place = f", first in {origin}"
+            schema = pa.unify_schemas([schema, part.schema], promote_options="permissive")
+        place = ""
+        return pa.concat_tables(parts, promote_options="permissive")
+    except _MISMATCH as error:
+        raise InputFileError(
+            f"the files' columns differ in type{place} ({first_line(error)}). Give each column one "
+            "type in all of them."
+        ) from None
 
 
 def _assembled(columns: Results, uses: Mapping[str, Use]) -> pa.Table:

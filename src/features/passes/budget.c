@@ -71,7 +71,7 @@ static risq_status find_overhead(risq_context *context, const pass_input *input,
 static risq_status refuse(risq_context *context, const pass *step, int64_t needed, int64_t room)
 {
     char sizes[2][BYTES_TEXT_SIZE];
-    const char *cure = room == room_under_limit(context) ? "Raise memory_limit"
+    const char *cure = room == room_under_limit(context) ? "Raise memory_limit (--memory-limit)"
                                                          : "Free the card, or use device \"cpu\"";
     format_bytes(needed, sizes[0]);
     format_bytes(room, sizes[1]);
@@ -103,6 +103,10 @@ risq_status cut_to_fit(risq_context *context, const pass_input *input, const pie
     *list = made;
     if (!needed)
         return RISQ_OK;
-    needed += overhead;
-    return refuse(context, input->step, needed + ceiling_division(needed, SLACK_SHARE - 1), room);
+    /* A caller may reserve a share of the room, which would grow with it. */
+    double reserved = (double)input->reserve.fixed;
+    double share = MIN(reserved / (double)MAX(room, 1), 0.5);
+    double enough =
+        ((double)(needed + overhead) - share * (double)room) / (1 - 1.0 / SLACK_SHARE - share);
+    return refuse(context, input->step, (int64_t)enough + SLACK_SHARE, room);
 }

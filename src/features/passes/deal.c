@@ -2,6 +2,7 @@
 #include "features/passes/deal.h"
 
 #include "core/cpu.h"
+#include "primitives/bisect.h"
 #include "primitives/primitives.h"
 
 enum { BLOCKS_PER_THREAD = 4, CACHE_LINE_ITEMS = 16 };
@@ -80,13 +81,5 @@ risq_status list_all_rows(risq_context *context, int64_t count, void *owner, row
 
 int64_t count_rows_before(row_list list, int64_t row)
 {
-    int64_t first = 0, last = list.count;
-    while (first < last) {
-        int64_t middle = (first + last) / 2;
-        if (list.rows[middle] < row)
-            first = middle + 1;
-        else
-            last = middle;
-    }
-    return first;
+    return first_at_least(list.rows, sizeof *list.rows, 0, list.count, (uint64_t)row);
 }

@@ -26,7 +26,7 @@ risq_status deal_rows(risq_context *context, const deal *job, void *owner, row_l
 /* The rows below `count`, likewise. */
 risq_status list_all_rows(risq_context *context, int64_t count, void *owner, row_list *list);
 
-/* How many of its rows are below `row`. */
+/* How many of its rows are below `row`, which is not negative. */
 int64_t count_rows_before(row_list list, int64_t row);
 
 #endif

@@ -119,7 +119,7 @@ risq_status run_visit(risq_context *context, const pass_run *run, sweep_visitor 
     return status;
 }
 
-static risq_status collect_piece(risq_context *context, const swept_piece *swept, void *parts)
+static risq_status keep_outputs(risq_context *context, const swept_piece *swept, void *parts)
 {
     return collect(context, parts, swept->features, swept->host_rows);
 }
@@ -147,7 +147,7 @@ risq_status run_whole(risq_context *context, const pass_input *input, const risq
     collector *parts;
     TRY(run_create(context, input, &run));
     TRY(collector_create(context, 0, rows, &parts));
-    TRY(run_visit(context, run, collect_piece, parts));
+    TRY(run_visit(context, run, keep_outputs, parts));
     TRY(collector_finish(context, parts, outputs));
     return scope_close_around(context, mark, *outputs);
 }
