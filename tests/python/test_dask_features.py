@@ -59,6 +59,15 @@ def test_a_key_may_be_whole_numbers_in_one_partition_and_not_in_another(workers)
         assert bits(client.gather(found)) == bits([features.transform(risq.concat(parts))])
 
 
+@pytest.mark.parametrize("kind", [float, str])
+def test_a_source_may_hold_a_key_in_another_type(workers, kind):
+    features = risq.Features({"logins": WINDOWS["logins"]}, time="time")
+    sources = {"logins": LOGINS.astype({"user": kind})}
+    with workers(2) as client:
+        parts = client.gather(risq.dask.transform(features, PAYMENTS, sources=sources))
+    assert bits(parts) == bits([features.transform(PAYMENTS, sources=SOURCES)])
+
+
 def test_mistakes_and_doubts_are_told_as_by_one_process(workers):
     features = risq.Features({"logins": "count(from=logins, by=user, over=1d)"}, time="time")
     with workers(2):

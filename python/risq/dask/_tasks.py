@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import cloudpickle
 
-from risq._native import last_usage, release_memory, warn, withholding
+from risq._native import last_usage, operation, release_memory, warn, withholding
 from risq.dask._client import Client, Future, results_of, threads_by_worker, wait_for
 from risq.errors import InputError
 
@@ -65,6 +65,8 @@ def _counted(function: Callable[..., Any], where: Where, first_row: int, *argume
 
 
 def _noted(*arguments: Any) -> tuple[Any, tuple[Warnings, str]]:
+    with operation("cpu", None):
+        pass  # so that the last usage is not that of an earlier task
     with withholding() as warned:
         result = _counted(*arguments)
     if (device := last_usage().device) != "cpu":

@@ -34,6 +34,8 @@ class Shares:
 
     futures: list[Future]
     sizes: list[int]
+    addresses: list[str]
+    """Of the workers that should hold them."""
 
     @property
     def runs(self) -> list[Run]:
@@ -43,10 +45,12 @@ class Shares:
         return Partitions(client, self.futures, self.sizes, [])
 
     def __add__(self, later: "Shares") -> "Shares":
-        return Shares(self.futures + later.futures, self.sizes + later.sizes)
+        return Shares(
+            self.futures + later.futures, self.sizes + later.sizes, self.addresses + later.addresses
+        )
 
     def __getitem__(self, part: slice) -> "Shares":
-        return Shares(self.futures[part], self.sizes[part])
+        return Shares(self.futures[part], self.sizes[part], self.addresses[part])
 
 
 def is_fitted(owner: Features | Scorer) -> bool:
@@ -131,10 +135,11 @@ class Shuffle:
         ]
         parts = Partitions.of(self.tasks.client, narrowed)
         runs = deal(parts.sizes, self._count_for(parts.rows))
-        return Shares(
-            [parts.gathered(run, self._address(i), is_tied=False) for i, run in enumerate(runs)],
-            [run.stop - run.start for run in runs],
-        )
+        addresses = list(map(self._address, range(len(runs))))
+        futures = [
+            parts.gathered(*each, is_tied=False) for each in zip(runs, addresses, strict=True)
+        ]
+        return Shares(futures, [run.stop - run.start for run in runs], addresses)
 
     def each(
         self,
@@ -149,15 +154,19 @@ class Shuffle:
             self._submit(function, shares, number, *arguments, *own)
             for number, own in enumerate(rows)
         ]
-        return Shares(submitted, shares.sizes)
+        return dataclasses.replace(shares, futures=submitted)
 
     def _submit(
         self, function: Callable[..., Any], shares: Shares, number: int, *arguments: object
     ) -> Future:
-        among, first_row = len(shares.sizes), sum(shares.sizes[:number])
-        computes = function not in (_split, _join)
         return self.tasks.submit(
-            function, self.sent, *arguments, among=among, first_row=first_row, computes=computes
+            function,
+            self.sent,
+            *arguments,
+            among=len(shares.sizes),
+            first_row=sum(shares.sizes[:number]),
+            address=shares.addresses[number],
+            computes=function not in (_prepare, _split, _join),
         )
 
     def _ends(self, shares: Shares, time: str | None) -> Frame:
@@ -212,7 +221,7 @@ class Shuffle:
             self._submit(_join, asker, i, number, share, run.start, [each[i] for each in results])
             for i, (share, run) in enumerate(zip(asker.futures, asker.runs, strict=True))
         ]
-        return Shares(joined, asker.sizes)
+        return dataclasses.replace(asker, futures=joined)
 
     def features(self, events: Shares, history: Shares | None = None) -> Shares:
         """Those of the events. Windows also see the history, as if its rows came first."""
