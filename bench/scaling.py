@@ -61,14 +61,17 @@ def boosting(bench: Bench, client: Any, count: int, name: str) -> None:
     x, y = table(bench, bench.scaled(2_000_000), 0)
     held_x, held_y = table(bench, 200_000, 7)
     rows, labels = (as_dask_array(client, each, count) for each in (x, y))
+    few = [as_dask_array(client, each[:1000], count) for each in (x, y)]
     ours = bench.time(
-        lambda: risq.dask.fit(boosted(), rows, labels),
-        lambda: risq.dask.fit(boosted(1), rows, labels),
+        lambda: risq.dask.fit(boosted(), rows, labels), lambda: risq.dask.fit(boosted(1), *few)
     )
-    peer = functools.partial(with_xgboost, client, rows, labels)
-    theirs = bench.time(peer, lambda: peer(1))
+    theirs = bench.time(
+        lambda: with_xgboost(client, rows, labels), lambda: with_xgboost(client, *few, 1)
+    )
     threads = count * THREADS
-    alone = bench.time(lambda: boosted(n_jobs=threads).fit(x, y), lambda: None)
+    alone = bench.time(
+        lambda: boosted(n_jobs=threads).fit(x, y), lambda: boosted(1).fit(x[:1000], y[:1000])
+    )
     auc = roc_auc_score(held_y, ours.result.predict_proba(held_x)[:, 1])
     peer_auc = roc_auc_score(held_y, theirs.result.inplace_predict(held_x))
     check = f"AUC {auc:.4f}; XGBoost's {peer_auc:.4f}"

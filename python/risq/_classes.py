@@ -15,7 +15,7 @@ from risq._convert import as_column, assemble, column_at, moved
 from risq._examples import Examples, taken_column
 from risq._native import Handle, create, ffi, lib, receiving, warn
 from risq.errors import DamagedFileError, InputError
-from risq.frame import Column, array_like
+from risq.frame import Column, array_like, concat
 
 _CLASSES_NOTE = "risq_classes"
 _known: contextvars.ContextVar[Handle] = contextvars.ContextVar("classes", default=None)
@@ -43,7 +43,11 @@ def classified(examples: Examples, classes: Handle = ffi.NULL) -> Examples:
 
     Labels that are all 0, or all 1, are taken to be of those two classes.
     """
-    if classes := classes or _known.get():
+    if not classes and (known := _known.get()):  # matching would refuse a missing label
+        both = concat(Column._wrap(each)._alone() for each in (known, examples.labels))["value"]
+        own = Column._wrap(find_classes(both._handle)[0])._alone()[lib.risq_column_rows(known) :]
+        return dataclasses.replace(examples, labels=own["value"]._handle, classes=known)
+    if classes:
         numbers = create("column", lib.risq_classes_match, examples.labels, classes)
         return dataclasses.replace(examples, labels=numbers, classes=classes)
     numbers, found = find_classes(examples.labels)

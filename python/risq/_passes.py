@@ -13,6 +13,8 @@ from risq.scorer import Scorer
 
 Table: TypeAlias = str | None
 """A source's name, or None for the events."""
+FEW_ROWS = 10
+"""A partition of so few says nothing about a whole column."""
 
 
 def _frames(count: int, function: Any, *arguments: object, main: bool = False) -> list[Frame]:
@@ -116,7 +118,7 @@ class Passes:
             return None
         with self._running():
             return Frame._wrap(
-                create("frame", lib.risq_passes_finish, self._handle, partition._handle)
+                create("frame", lib.risq_passes_finish, self._handle, partition._handle, main=True)
             )
 
     def score(self, events: object, computed: Frame | None, reasons: int = 0) -> Frame:

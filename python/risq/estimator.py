@@ -175,7 +175,7 @@ class Estimator(Base):
         """For such fits: those of a search, or of recursive elimination."""
         self._require_no_python()
         if self.n_gpus is not None:
-            raise InputError("a model in RFE cannot have n_gpus. Leave it out.")
+            raise InputError("a model in a search or RFE cannot have n_gpus. Leave it out.")
         options = self._options_for(examples)  # an estimator that has no kind refuses here
         return write_options(self._kind, options)
 

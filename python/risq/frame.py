@@ -194,11 +194,27 @@ class Frame(RowOperations, Summaries, Joins):
         output.check_writable(Path(path), [])
         output.write_table(pa.table(self), Path(path))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Pickles the values and not the device."""
+    def _is_untyped(self, name: str) -> bool:
+        """A column of nothing but None leaves as floats, yet unlike floats it can join text."""
+        try:
+            concat([self[[name]].head(1), {name: [""]}])
+        except InputError:
+            return False
+        return True
+
+    def _as_pickled(self) -> Any:
         import pyarrow as pa
 
-        return Frame, (pa.table(self),)
+        table = pa.table(self)
+        for place, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
+            is_blank = column.type == pa.float64() and column.null_count == len(column) > 0
+            if is_blank and self._is_untyped(name):
+                table = table.set_column(place, name, pa.nulls(len(column)))
+        return table
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles the values and not the device."""
+        return Frame, (self._as_pickled(),)
 
     def __repr__(self) -> str:
         from risq._printing import as_text

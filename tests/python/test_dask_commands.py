@@ -63,6 +63,7 @@ def both(command, files, workers, device):
             for each in (alone, spread)
         ]
         assert said[0] == said[1]
+        assert arguments[0] == "train" or f"from {device}" in spread.err
         return alone.out, spread.out
 
     return both

@@ -78,7 +78,7 @@ def test_one_workers_bad_label_is_the_error(workers, tmp_path):
     with pytest.raises(risq.InputError, match="row 1510"):
         clone(BRIEF).fit(X, y)
     with workers() as client:
-        with pytest.raises(risq.InputError, match=r"after the first 1,500: .*row 10\b"):
+        with pytest.raises(risq.InputError, match="row 1510"):
             risq.dask.fit(clone(BRIEF), X, y)
         assert_usable(client, tmp_path)
 

@@ -51,9 +51,12 @@ def test_a_data_frame_gets_features_with_its_index(workers):
     )
 
 
-def test_a_key_may_be_whole_numbers_in_one_partition_and_not_in_another(workers):
+@pytest.mark.parametrize(
+    "keys", [([1, 2, 3], [1, None, 2.0]), ([None] * 3, ["a", "b", "a"])], ids=["whole", "absent"]
+)
+def test_partitions_may_differ_in_a_keys_type(workers, keys):
     features = risq.Features({"count": "count(by=user, over=all)"}, time="time")
-    parts = [{"time": PAYMENTS["time"][:3], "user": users} for users in ([1, 2, 3], [1, None, 2.0])]
+    parts = [{"time": PAYMENTS["time"][:3], "user": users} for users in keys]
     with workers(2) as client:
         found = risq.dask.transform(features, client.scatter(parts, hash=False))
         assert bits(client.gather(found)) == bits([features.transform(risq.concat(parts))])
@@ -77,6 +80,9 @@ def test_mistakes_and_doubts_are_told_as_by_one_process(workers):
             )
         with pytest.raises(risq.InputError, match="logins"):
             risq.dask.transform(features, PAYMENTS)
+        untimed = PAYMENTS.assign(time=PAYMENTS["time"].where(PAYMENTS["id"] != 1500))
+        with pytest.raises(risq.InputError, match="null in row 1501"):
+            risq.dask.transform(features, untimed, sources=SOURCES)
         early = {"logins": LOGINS[LOGINS["time"] < "2025-01-10"]}
         with pytest.warns(risq.InputWarning, match="past the end") as alone:
             features.transform(PAYMENTS, sources=early)

@@ -54,6 +54,7 @@ def test_a_data_frame_trains_by_a_named_label_and_gets_its_predictions(workers, 
     rows = dd.from_pandas(X.assign(grade=GRADES).set_axis(X.index * 2), npartitions=3)
     with workers(2) as client:
         risq.dask.fit(model, rows, "grade")
+        assert list(risq.dask.predict_proba(model, rows).columns) == ["bad", "good", "rare"]
         found = client.compute(rows.assign(guess=risq.dask.predict(model, rows)), sync=True)
     assert saved(model, tmp_path) == saved(alone, tmp_path)
     assert found["guess"].tolist() == alone.predict(X).tolist()
@@ -89,6 +90,8 @@ def test_an_array_trains_with_early_stopping_and_goes_on_from_a_file(workers, tm
         (risq.BoostedRegressor(n_gpus=2), Y, "n_gpus starts a cluster"),
         (risq.RandomForestRegressor(oob_score=True), Y, "oob_score does not work"),
         (risq.KNeighborsRegressor(), Y, "workers"),
+        (risq.CalibratedClassifierCV(risq.BoostedClassifier()), Y > 0, "CV cannot be fitted"),
+        (risq.BoostedClassifier(), GRADES.where(Y.index != 1500), "missing, but row 1501 is"),
         ("boosted", Y, "one of risq's estimators"),
     ],
 )
@@ -104,6 +107,11 @@ def test_more_gpus_than_there_are_is_an_error():
             model.set_params(n_gpus=count).fit(X, Y)
         with pytest.raises(risq.InputError, match="the device cannot be cpu"):
             model.set_params(device="cpu").fit(X, Y)
+
+
+def test_a_search_refuses_a_model_that_would_start_a_cluster_for_each_fold():
+    with pytest.raises(risq.InputError, match="give the search to risq"):
+        risq.model_selection.cross_val_score(risq.BoostedRegressor(n_gpus=1), X, Y)
 
 
 def test_a_worker_for_each_card_sums_with_nccl(cuda, tmp_path):

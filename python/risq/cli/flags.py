@@ -80,6 +80,7 @@ _LIVE_HELP = {
     "decline": "The score from which the decision is decline.",
 }
 _TYPES = {"skip": int, "workers": int, "gpus": int, "review": float, "decline": float}
+_METAVARS = {"workers": "N", "gpus": "N", "scheduler": "ADDRESS"}
 
 Command: TypeAlias = Callable[..., None]
 
@@ -110,7 +111,7 @@ def with_flags(
             name,
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
-            annotation=Annotated[kind, typer.Option(help=text)],
+            annotation=Annotated[kind, typer.Option(help=text, metavar=_METAVARS.get(name))],
         )
     vars(gathering)["__signature__"] = inspect.Signature(list(parameters.values()))
     gathering.__annotations__ = {name: each.annotation for name, each in parameters.items()}

@@ -13,15 +13,13 @@ import pyarrow as pa
 
 import risq
 from risq._native import warn, withholding
-from risq._passes import Passes
+from risq._passes import FEW_ROWS, Passes
 from risq.cli.steps import emit_pieces
 from risq.cli.terminal import progress_bar, say
 from risq.files.names import Plan
 from risq.files.options import InputOptions
 from risq.files.pieces import find_pieces, read_ahead
 from risq.files.tables import read_table
-
-_FEW_ROWS = 10  # which say nothing about a whole column
 
 
 @contextlib.contextmanager
@@ -90,7 +88,7 @@ class Flow:
             with withholding() as withheld, _counting_on_from(self._rows):
                 result = compute(piece)
             votes.update(dict.fromkeys(withheld, 1))
-            voters += piece.num_rows > _FEW_ROWS
+            voters += piece.num_rows > FEW_ROWS
             self._rows, self._columns = self._rows + result.num_rows, result.num_columns
             yield result
         for warning, count in votes.items():

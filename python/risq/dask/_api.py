@@ -7,7 +7,7 @@ from risq._native import whole_number
 from risq.dask._applying import by_rows, features_of, like, scores_of
 from risq.dask._client import Client, Future, client_or_current, wait_for
 from risq.dask._collections import collected
-from risq.dask._partitions import Partitions
+from risq.dask._partitions import Partitions, is_dask_table
 from risq.dask._ranks import adopt
 from risq.dask._tasks import Tasks, Where
 from risq.dask._windows import is_fitted
@@ -118,8 +118,11 @@ def predict(
 
 
 def predict_proba(model: object, X: object, *, client: Client | None = None, **options: Any) -> Any:
-    """A column for each of a fitted classifier's classes."""
-    return _applied(model, "predict_proba", X, client, **options)
+    """A column for each of a fitted classifier's classes, after which a DataFrame's are named."""
+    shares = _applied(model, "predict_proba", X, client, **options)
+    if is_dask_table(shares) and hasattr(model, "classes_"):
+        shares.columns = list(model.classes_.tolist())
+    return shares
 
 
 def reasons(

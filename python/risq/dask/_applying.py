@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from risq._passes import FEW_ROWS
 from risq.dask._client import Future
 from risq.dask._partitions import Partitions, rows_of
 from risq.dask._tasks import Tasks, Where, placed
@@ -10,8 +11,6 @@ from risq.errors import InputError
 from risq.features import Features
 from risq.frame import Frame
 from risq.scorer import Scorer, Sources
-
-_FEW_ROWS = 10  # which say nothing about a whole column
 
 
 def _apply(
@@ -41,7 +40,7 @@ def by_rows(model: object, method: str, given: Partitions, options: dict[str, An
     }
     empty = given.client.submit(rows_of, results[filled[0]], 0, 0, pure=False)
     # Models warn of whole columns, so a warning holds only if every partition gives it.
-    tasks.finish([*results.values(), empty], least=sum(rows > _FEW_ROWS for rows in given.sizes))
+    tasks.finish([*results.values(), empty], least=sum(rows > FEW_ROWS for rows in given.sizes))
     return [results.get(number, empty) for number in range(len(runs))]
 
 

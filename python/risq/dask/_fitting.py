@@ -31,8 +31,16 @@ _EVALUATION = ("eval_set", "sample_weight_eval_set", "base_margin_eval_set")
 
 def _require_spreadable(estimator: Any, X: object) -> None:
     """C refuses the kinds that do not spread. These are the parts that Python adds."""
+    name = type(estimator).__name__
+    if type(estimator).__module__.startswith("risq.xgboost"):
+        raise InputError(
+            f"{name} cannot be fitted across workers. Use risq.BoostedClassifier or "
+            "risq.BoostedRegressor."
+        )
     if not isinstance(estimator, Base):
         raise InputError(f"expected one of risq's estimators or a Scorer, not {estimator!r:.80}")
+    if hasattr(estimator, "estimator") or estimator._kind == "select":
+        raise InputError(f"{name} cannot be fitted across workers. Fit it in one process.")
     if isinstance(X, Bins):
         raise InputError("Bins cannot be spread over workers. Pass X itself.")
     if getattr(estimator, "oob_score", False):

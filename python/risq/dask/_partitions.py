@@ -80,10 +80,12 @@ def _types_of(part: Any) -> str:
     """Equal for partitions that need no conversion to be joined."""
     if is_from(part, "pandas", "DataFrame"):
         return repr([(name, _types_of(values)) for name, values in part.items()])
+    if isinstance(part, Frame):
+        return repr(part.head(1)._as_pickled().schema.types)
     kind = getattr(part, "dtype", None)
     if getattr(kind, "name", None) == "object":
         return repr(type(next(iter(part[part == part]), None)))
-    named = (getattr(part, name, None) for name in ("schema", "types", "type"))
+    named = (getattr(part, name, None) for name in ("schema", "type"))
     return repr((type(part), kind, next(filter(None, named), None)))
 
 
@@ -151,7 +153,7 @@ def _futures_of(client: Client, data: Any) -> list[Future]:
         whole_rows = data.rechunk(dict.fromkeys(range(1, data.ndim), -1))
         data = list(whole_rows.to_delayed().ravel())
     elif is_dask_table(data):
-        data = data.to_delayed()
+        data = data.simplify().to_delayed(optimize_graph=False)  # which could merge partitions
     elif isinstance(data, distributed.Future):
         data = [data]
     if is_listed(data):

@@ -66,7 +66,10 @@ def _has_windows(expression: str, time: str | None) -> bool:
 def require_spreadable(scorer: Scorer) -> None:
     """Finds out now what C would refuse only once the features are computed."""
     if scorer.search is not None:
-        raise InputError("a scorer with a search cannot be fitted across workers. Leave one out.")
+        raise InputError(
+            "a search cannot be fitted across workers. Remove the job's [search], or the Scorer's, "
+            "or fit in one process."
+        )
     if scorer.kind == "scorecard":
         raise InputError("a scorecard cannot be fitted across workers. Fit it in one process.")
     for field in ("label", "train_where", "test_where"):

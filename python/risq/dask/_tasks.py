@@ -2,23 +2,30 @@
 
 import collections
 import contextlib
+import dataclasses
 import operator
 import re
+import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import cloudpickle
+import distributed
 
 from risq._native import last_usage, operation, release_memory, warn, withholding
+from risq.dask._cards import card_of
 from risq.dask._client import Client, Future, results_of, threads_by_worker, wait_for
+from risq.dask._partitions import with_own_texts
 from risq.errors import InputError
 
 Warnings: TypeAlias = list[tuple[str, type[Warning]]]
 _Model = TypeVar("_Model")
 
 _MOST_KEPT_BYTES = 8 << 20
-_NAMES_A_ROW = re.compile(r"\brow \d")
+_ROW = re.compile(r"(?<=\brow )\d+")
+_card = threading.Lock()
+"""Each task plans for all of the card's free memory, or all of its limit."""
 
 
 class Where(NamedTuple):
@@ -42,13 +49,15 @@ def placed(model: _Model, device: str, n_jobs: int | None) -> _Model:
 
 @contextlib.contextmanager
 def counting_from(first_row: int) -> Iterator[None]:
-    """A worker's errors count rows from its own first."""
+    """Renumbers an error's rows, which a worker counts from its own first. It has all of an
+    evaluation set."""
     try:
         yield
     except InputError as error:
-        if not first_row or not _NAMES_A_ROW.search(str(error)):
+        if not first_row or str(error).startswith("eval_set") or not _ROW.search(str(error)):
             raise
-        raise InputError(f"counting rows after the first {first_row:,}: {error}") from None
+        counted = _ROW.sub(lambda found: str(int(found[0]) + first_row), str(error))
+        raise InputError(counted) from None
 
 
 def pass_on(warned: Iterable[Warnings], least: int = 1) -> None:
@@ -59,19 +68,35 @@ def pass_on(warned: Iterable[Warnings], least: int = 1) -> None:
             warn(message, category)
 
 
-def _counted(function: Callable[..., Any], where: Where, first_row: int, *arguments: object) -> Any:
-    with counting_from(first_row):
-        return function(where, *arguments)
+@dataclasses.dataclass(frozen=True)
+class _Task:
+    function: Callable[..., Any]
+    where: Where
+    threads: int
+    """Its part of the cluster's, unless `where` has some."""
+    first_row: int
 
+    def _run(self, threads: int, arguments: Sequence[object]) -> tuple[Any, tuple[Warnings, str]]:
+        with operation("cpu", None):
+            pass  # so that the last usage is not that of an earlier task
+        with withholding() as warned, counting_from(self.first_row):
+            result = self.function(
+                Where(self.where.device, self.where.n_jobs or threads), *arguments
+            )
+        notes = warned, last_usage().device
+        return list(map(with_own_texts, result)) if isinstance(result, list) else result, notes
 
-def _noted(*arguments: Any) -> tuple[Any, tuple[Warnings, str]]:
-    with operation("cpu", None):
-        pass  # so that the last usage is not that of an earlier task
-    with withholding() as warned:
-        result = _counted(*arguments)
-    if (device := last_usage().device) != "cpu":
-        release_memory()  # the next task may be on another thread, with another pool
-    return result, (warned, device)
+    def move(self, *arguments: object) -> Any:
+        return self._run(self.threads, arguments)[0]
+
+    def compute(self, *arguments: object) -> tuple[Any, tuple[Warnings, str]]:
+        if card_of(self.where.device) is None:
+            return self._run(self.threads, arguments)
+        with _card:
+            try:
+                return self._run(distributed.get_worker().state.nthreads, arguments)
+            finally:
+                release_memory()  # the next task may be on another thread, with another pool
 
 
 class Tasks:
@@ -94,7 +119,7 @@ class Tasks:
     def threads_among(self, count: int) -> int:
         """For each of that many tasks. A worker runs as many at once as it has threads."""
         threads = self.workers.values()
-        return self.where.n_jobs or min(max(sum(threads) // max(count, 1), 1), *threads)
+        return min(max(sum(threads) // max(count, 1), 1), *threads)
 
     def submit(
         self,
@@ -108,17 +133,16 @@ class Tasks:
         """Of `function(where, *arguments)`, which is one of `among` tasks of its kind.
 
         One that only moves rows on the host has nothing to say, which spares two more tasks.
+        A list that it gives is of frames for other workers.
         """
-        where = self.where._replace(n_jobs=self.threads_among(among))
+        task = _Task(function, self.where, self.threads_among(among), first_row)
         place = {"workers": [address], "allow_other_workers": True} if address else {}
         key = f"risq-{function.__name__.strip('_').replace('_', '-')}-{uuid.uuid4().hex}"
-        task = _noted if computes else _counted
-        submitted = self.client.submit(
-            task, function, where, first_row, *arguments, key=key, **place
-        )
         if not computes:
-            return submitted
-        result, notes = self.items(submitted, 2)
+            return self.client.submit(task.move, *arguments, key=key, **place)
+        result, notes = self.items(
+            self.client.submit(task.compute, *arguments, key=key, **place), 2
+        )
         self._notes.append(notes)
         return result
 

@@ -8,11 +8,11 @@ import contextlib
 import dataclasses
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from risq._convert import Needs, as_frame
 from risq._native import lib
-from risq._passes import Passes
+from risq._passes import Passes, Table
 from risq.dask._client import Client, Future, results_of
 from risq.dask._partitions import Partitions, Run, deal, runs_of, with_own_texts
 from risq.dask._tasks import Tasks, Where, placed
@@ -20,9 +20,6 @@ from risq.errors import InputError, blaming
 from risq.features import Features
 from risq.frame import Frame, concat
 from risq.scorer import Scorer, Sources
-
-Table: TypeAlias = str | None
-"""A source's name, or None for the events."""
 
 _MOST_ROWS = 1 << 28
 """Of a share, and of the average group. A frame holds eight times that, for skewed keys."""
@@ -80,11 +77,11 @@ def _prepare(where: Where, owner: Any, table: Table, share: Frame) -> Frame:
 
 
 def _split(where: Where, owner: Any, *arguments: Any) -> list[Frame]:
-    return list(map(with_own_texts, passes_of(owner, where).split(*arguments)))
+    return passes_of(owner, where).split(*arguments)
 
 
 def _compute(where: Where, owner: Any, *arguments: Any) -> list[Frame]:
-    return list(map(with_own_texts, passes_of(owner, where).compute(*arguments)))
+    return passes_of(owner, where).compute(*arguments)
 
 
 def _join(where: Where, owner: Any, *arguments: Any) -> Frame:
@@ -159,14 +156,15 @@ class Shuffle:
     def _submit(
         self, function: Callable[..., Any], shares: Shares, number: int, *arguments: object
     ) -> Future:
+        is_step = function in (_split, _join)  # which know their rows' numbers
         return self.tasks.submit(
             function,
             self.sent,
             *arguments,
             among=len(shares.sizes),
-            first_row=sum(shares.sizes[:number]),
+            first_row=0 if is_step else sum(shares.sizes[:number]),
             address=shares.addresses[number],
-            computes=function not in (_prepare, _split, _join),
+            computes=not is_step and function is not _prepare,
         )
 
     def _ends(self, shares: Shares, time: str | None) -> Frame:

@@ -22,7 +22,7 @@ from risq._progress import on_terminal
 from risq.errors import InputError
 from risq.frame import Column, Frame, concat
 from risq.model_selection import _direct, _general
-from risq.model_selection._estimators import device_of, has_ours, last_step, place
+from risq.model_selection._estimators import device_of, has_ours, last_step, own_parts, place
 from risq.model_selection._rows import Folds, card_of, count_rows, indexable
 from risq.model_selection._scoring import is_several, read_scoring
 from risq.model_selection._splitters import folds_for
@@ -60,6 +60,11 @@ class Validation:
         if self.device not in ("auto", "cpu") and not has_ours(self.estimator):
             raise InputError(
                 f"device={self.device!r:.80} is for risq's estimators. Set this one's own instead."
+            )
+        if any(getattr(part, "n_gpus", None) is not None for part in own_parts(self.estimator)):
+            raise InputError(
+                "with n_gpus every fold would start a cluster. Leave it out, and give the search "
+                "to risq.dask.fit, within risq.dask.local_cluster(n_gpus=...)."
             )
         self.data = Data(indexable(self.data.X), indexable(self.data.y), self.data.params)
         self.pool = {"n_jobs": self.n_jobs, "pre_dispatch": self.pre_dispatch}
