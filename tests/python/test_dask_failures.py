@@ -41,12 +41,12 @@ def assert_usable(client, folder):
     assert saved(spread, folder) == saved(clone(BRIEF).fit(X, Y), folder)
 
 
-def once_boosting(act):
+def once_boosting(act, after=0):
     """The client's hook hears of the rounds that the workers have done."""
     pending = [act]
 
     def hook(stage, done, _total):
-        if stage == "boosting" and done and pending:
+        if stage == "boosting" and done > after and pending:
             pending.pop()()
 
     return risq.progress(hook)
@@ -63,6 +63,24 @@ def test_a_worker_killed_in_mid_training_is_named(workers, device, tmp_path, cou
     assert not hasattr(model, "n_features_in_")
     with workers():
         assert_usable(client, tmp_path)
+
+
+@long
+def test_a_checkpoint_takes_a_fit_past_a_lost_worker(workers, tmp_path):
+    def scorer():
+        return risq.Scorer(None, {"n_estimators": 1500, "max_depth": 2}, label="bad")
+
+    events = X.assign(bad=Y > 0)
+    guard = {"checkpoint": tmp_path / "trees", "checkpoint_seconds": 0, "resume": True}
+    with workers(2) as client:
+        process = min(client.run(os.getpid).items())[1]
+        killing = once_boosting(lambda: os.kill(process, signal.SIGKILL), after=100)
+        with killing, pytest.raises(risq.WorkerError):
+            risq.dask.fit(scorer(), events, **guard)
+    assert guard["checkpoint"].exists()
+    with workers(3):
+        resumed = risq.dask.fit(scorer(), events, **guard | {"checkpoint_seconds": 60})
+    assert saved(resumed, tmp_path) == saved(scorer().fit(events), tmp_path)
 
 
 def test_ctrl_c_stops_the_workers(workers, tmp_path):

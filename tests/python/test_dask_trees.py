@@ -55,9 +55,10 @@ def test_a_data_frame_trains_by_a_named_label_and_gets_its_predictions(workers, 
     with workers(2) as client:
         risq.dask.fit(model, rows, "grade")
         assert list(risq.dask.predict_proba(model, rows).columns) == ["bad", "good", "rare"]
-        found = client.compute(rows.assign(guess=risq.dask.predict(model, rows)), sync=True)
+        both = [rows.clear_divisions(), risq.dask.predict(model, rows.clear_divisions())]
+        found = client.compute(dd.concat(both, axis=1, ignore_unknown_divisions=True), sync=True)
     assert saved(model, tmp_path) == saved(alone, tmp_path)
-    assert found["guess"].tolist() == alone.predict(X).tolist()
+    assert found["prediction"].tolist() == alone.predict(X).tolist()
 
 
 def test_an_array_trains_with_early_stopping_and_goes_on_from_a_file(workers, tmp_path):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from risq.cli.flags import Command, with_flags
+from risq.cli.terminal import say
 from risq.errors import InputError, WorkerError
 
 _HELP = {
@@ -16,6 +17,7 @@ _HELP = {
 }
 _MOST_WORKERS = 1024
 _CONNECT_SECONDS = 10
+_FIRST_WORKER_SECONDS = 120
 
 
 @contextlib.contextmanager
@@ -41,6 +43,14 @@ def _connected(address: str) -> Any:
         raise InputError(f"--scheduler takes an address such as tcp://host:8786: {error}") from None
     except (OSError, RuntimeError) as error:
         raise WorkerError(f"no Dask scheduler answers at {address}: {error}") from None
+
+
+def _wait_for_a_worker(client: Any) -> None:
+    """A job's script may have started them only just now."""
+    if not client.nthreads():
+        say(f"waiting up to {_FIRST_WORKER_SECONDS} s for the scheduler to have a worker")
+        with contextlib.suppress(TimeoutError):
+            client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
 
 
 class ClusterFlags(NamedTuple):
@@ -78,6 +88,7 @@ class ClusterFlags(NamedTuple):
         with _surviving_closed_sockets():
             if self.scheduler is not None:
                 with _connected(self.scheduler) as client:
+                    _wait_for_a_worker(client)
                     yield client, device, threads
                 return
             device = device if self.gpus is None else on_every_card(device, "--gpus")

@@ -108,6 +108,17 @@ def features(
         session.write(tasks, events, computed, job.id, output)
 
 
+@contextlib.contextmanager
+def _resumable(checkpoint: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except risq.WorkerError as error:
+        if checkpoint is None:
+            raise
+        cure = f"To go on from {checkpoint}, pass --resume."
+        raise risq.WorkerError(f"{str(error).rstrip('.')}. {cure}") from None
+
+
 def train(
     flags: ClusterFlags,
     scorer: risq.Scorer,
@@ -129,7 +140,7 @@ def train(
         scorer = steps.scorer_for(settled, *session.where, scorer.memory_limit)
         read = time.perf_counter()
         session.show("features")
-        with blaming(data):
+        with blaming(data), _resumable(checkpoint.path):
             if events.rows > _MOST_JUDGED_ROWS:
                 warn(f"past {_MOST_JUDGED_ROWS:,} events, the model keeps no baseline for drift.")
                 saved = adopt(

@@ -121,7 +121,7 @@ def predict_proba(model: object, X: object, *, client: Client | None = None, **o
     """A column for each of a fitted classifier's classes, after which a DataFrame's are named."""
     shares = _applied(model, "predict_proba", X, client, **options)
     if is_dask_table(shares) and hasattr(model, "classes_"):
-        shares.columns = list(model.classes_.tolist())
+        shares.columns = list(map(str, model.classes_))
     return shares
 
 

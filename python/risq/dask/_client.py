@@ -55,14 +55,14 @@ def threads_by_worker(client: Client) -> dict[str, int]:
         and (not chosen or address in chosen or each["name"] in chosen)
     }
     if not staying:
-        raise WorkerError("the Dask cluster has no workers. Start some, and wait_for_workers.")
+        raise WorkerError("the Dask cluster has no workers. Start some, and wait until they join.")
     return staying
 
 
 def lost_error(address: str) -> WorkerError:
     return WorkerError(
         f"the worker at {address} was lost: it was killed, ran out of the host's memory or left "
-        "the cluster. There is no result, so run this again."
+        "the cluster."
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import dask
 import dask.array
 
-from risq._convert import has_names, is_from
+from risq._convert import has_names, is_from, place_names
 from risq.dask._client import Future, results_of
 from risq.dask._partitions import Partitions, rows_of
 from risq.frame import Frame
@@ -19,7 +19,10 @@ def _in_pandas(result: Any, index: Any) -> Any:
         return result.set_axis(index)
     if has_names(result):
         return Frame(result).to_pandas().set_axis(index)
-    return (pandas.Series if result.ndim == 1 else pandas.DataFrame)(result, index=index)
+    # Dask's shuffle fails on a name that is not text.
+    if result.ndim == 1:
+        return pandas.Series(result, index, name="prediction")
+    return pandas.DataFrame(result, index, place_names(result.shape[1]))
 
 
 def _index_of(part: Any) -> Any:
