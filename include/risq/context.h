@@ -95,7 +95,8 @@ typedef struct risq_context_options {
     void *user;
     /* The most bytes that the context holds on a card; 0 for what is free. CUDA's own memory is not
      * counted. Features, scores and trees that would need more work in pieces, with the same
-     * result, and other calls fail. On the host it only sizes those pieces. */
+     * result, and other calls fail. On the host it sizes those pieces, and a scorer whose fit
+     * cannot be cut to it is refused. */
     int64_t memory_limit;
     /* These two may be NULL. They are borrowed until the context is configured again. */
     const risq_workers *workers;

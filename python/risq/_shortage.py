@@ -24,6 +24,5 @@ def host_shortage(error: BaseException, stage: str | None = None) -> OutOfMemory
     place = "" if stage is None else f" in {stage}"
     return OutOfMemoryError(
         f"out of memory{place}: the host has {_size(lib.risq_host_memory_available())} free, and "
-        f"risq needs {_needed(error)}. Use fewer rows or columns, set memory_limit "
-        "(--memory-limit) to work in pieces, or free some memory."
+        f"risq needs {_needed(error)}. Use fewer rows or columns, or free some memory."
     )

@@ -40,6 +40,19 @@ static lean_bins divide_room(const bin_page *page, int64_t room)
     return lean;
 }
 
+/* Holds a buffer that can go before the scope does. */
+struct draft_rows {
+    object base;
+    buffer *bins;
+};
+
+static void empty_rows(void *self)
+{
+    struct draft_rows *rows = self;
+    release(rows->bins);
+    rows->bins = NULL;
+}
+
 static int64_t resident_rows(const page_draft *draft)
 {
     return draft->lean ? draft->lean->resident_rows : draft->page.rows;
@@ -57,7 +70,13 @@ risq_status draft_as_planned(risq_context *context, const bin_cuts *cuts, int64_
         lean->streamed = streamed->memory;
     }
     TRY(use_device(context, RISQ_HOST));
-    TRY(SCRATCH(context, draft->resident, resident_rows(draft) * row_bytes(&draft->page)));
+    TRY(NEW_OBJECT(context, draft->resident));
+    scope_mark mark = scope_open(context);
+    TRY(buffer_create(context, resident_rows(draft) * row_bytes(&draft->page),
+                      &draft->resident->bins));
+    retain(draft->resident->bins);
+    draft->resident->base.finalize = empty_rows;
+    scope_close(context, mark);
     return use_device(context, device);
 }
 
@@ -104,7 +123,7 @@ risq_status draft_add(risq_context *context, const page_draft *draft, const bin_
         TRY(use_device(context, RISQ_HOST));
     }
     placing.numbers = numbers;
-    placing.head = (uint64_t *)draft->resident;
+    placing.head = draft->resident->bins->memory;
     placing.head_rows = resident_rows(draft);
     placing.tail = draft->lean ? (uint64_t *)draft->lean->streamed : NULL;
     TRY(RUN_WITH(context, bins, place_binned_rows, &placing));
@@ -113,27 +132,35 @@ risq_status draft_add(risq_context *context, const page_draft *draft, const bin_
     return RISQ_OK;
 }
 
-risq_status draft_finish(risq_context *context, const page_draft *draft, int32_t features,
-                         bin_page *page)
+static risq_status make_page(risq_context *context, const page_draft *draft, int32_t features,
+                             bin_page *page)
 {
     lean_bins *lean = draft->lean;
     bin_page narrow = draft->page;
     int64_t size = resident_rows(draft) * row_bytes(&narrow);
-    narrow.by_row = draft->resident;
+    const void *host = narrow.by_row = draft->resident->bins->memory;
     if (!lean) {
         TRY(allocate_page(context, features, narrow.wide, narrow.rows, page));
         scope_mark mark = scope_open(context);
         if (context->device != RISQ_HOST)
-            TRY(scratch_upload(context, draft->resident, size, &narrow.by_row));
+            TRY(scratch_upload(context, host, size, &narrow.by_row));
         TRY(copy_page_rows(context, &narrow, features, NULL, page));
         scope_close(context, mark);
         return RISQ_OK;
     }
-    TRY(scratch_upload(context, draft->resident, size, &narrow.by_row));
+    TRY(scratch_upload(context, host, size, &narrow.by_row));
     for (int i = 0; i < 2 && lean->streamed; i++)
         TRY(SCRATCH(context, lean->slots[i], lean->slot_rows * row_bytes(&narrow)));
     narrow.lean = lean;
     *page = narrow;
+    return RISQ_OK;
+}
+
+risq_status draft_finish(risq_context *context, const page_draft *draft, int32_t features,
+                         bin_page *page)
+{
+    TRY(make_page(context, draft, features, page));
+    empty_rows(draft->resident);
     return RISQ_OK;
 }
 

@@ -18,8 +18,8 @@ typedef struct lean_bins {
 /* Bins on their way to becoming a page, on the host. */
 typedef struct page_draft {
     bin_page page;
-    lean_bins *lean; /* NULL if there is room for a usual page */
-    char *resident;
+    lean_bins *lean;             /* NULL if there is room for a usual page */
+    struct draft_rows *resident; /* emptied when the draft is finished */
 } page_draft;
 
 /* Plans by the room that the current device has now, for a model of one output. All is in the

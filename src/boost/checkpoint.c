@@ -100,7 +100,9 @@ static risq_status check_same_fit(risq_context *context, const boosting *b, cons
     TRY(archive_expect(context, stored, CHECKPOINT_ARCHIVE, CHECKPOINT_VERSION));
     TRY(archive_get_one(context, stored, "fingerprint", ARCHIVE_INT64, &of_rows));
     TRY(options_get(context, stored, "options", guard->table, &options));
-    TRY(options_fingerprint(context, guard->table, options, &of_options[0]));
+    risq_boost_options saved = *(const risq_boost_options *)options;
+    saved.n_estimators = b->options->n_estimators; /* no tree depends on it */
+    TRY(options_fingerprint(context, guard->table, &saved, &of_options[0]));
     TRY(options_fingerprint(context, guard->table, b->options, &of_options[1]));
     if (of_options[0] == of_options[1] && of_rows == guard->print)
         return RISQ_OK;
@@ -118,8 +120,13 @@ static risq_status resume(risq_context *context, boosting *b, const archive *sto
     TRY(ensemble_get(context, fields, b->goal.link, b->cuts.layout.features, &trees));
     ensemble_shape shape = trees->shape;
     if (shape.link != b->goal.link || shape.outputs != b->goal.outputs || shape.leaf_size != 1 ||
-        shape.is_averaged || ensemble_rounds(trees) > b->options->n_estimators)
+        shape.is_averaged)
         return FAIL(context, RISQ_DAMAGED, "damaged: its trees do not suit its options");
+    if (ensemble_rounds(trees) > b->options->n_estimators)
+        return FAIL(
+            context, RISQ_INVALID,
+            "it has %lld rounds already, which is over n_estimators. Raise that, or remove it.",
+            (long long)ensemble_rounds(trees));
     return take_rounds(context, b, trees);
 }
 

@@ -208,7 +208,7 @@ static risq_status import_stream(risq_context *context, reader *from, risq_frame
     }
 }
 
-static risq_status call_import_stream(risq_context *context, reader *from, risq_frame **frame)
+static risq_status importing_arrow(risq_context *context, reader *from, risq_frame **frame)
 {
     risq_status status = PUBLIC_CALL(context, import_stream(context, from, frame));
     release_array(&from->next.array);
@@ -224,12 +224,12 @@ static risq_status call_import_stream(risq_context *context, reader *from, risq_
 risq_status risq_frame_from_arrow_stream(risq_context *context, struct ArrowArrayStream *stream,
                                          risq_frame **frame)
 {
-    return call_import_stream(context, &(reader){.host = stream}, frame);
+    return importing_arrow(context, &(reader){.host = stream}, frame);
 }
 
 risq_status risq_frame_from_arrow_device_stream(risq_context *context,
                                                 struct ArrowDeviceArrayStream *stream,
                                                 risq_frame **frame)
 {
-    return call_import_stream(context, &(reader){.device = stream}, frame);
+    return importing_arrow(context, &(reader){.device = stream}, frame);
 }

@@ -70,7 +70,7 @@ const char *advice_for_time(const risq_stage *stage, const risq_profile_summary 
         return "Its data did not fit on the card, and was streamed from the host. Raise "
                "memory_limit, use fewer rows or features, or spread the rows over more cards.";
     if (strcmp(stage->name, "waiting for workers") == 0 && all->bytes_exchanged == 0)
-        return "The work was done in other processes, which Dask's dashboard shows.";
+        return "The work was done in other processes, which this profile leaves out.";
     found = found->on_host ? found : &usual;
     return stage->peak_held && found->on_card ? found->on_card : found->on_host;
 }

@@ -101,7 +101,7 @@ void write_profile(const risq_profile_summary *all, char text[PROFILE_TEXT_SIZE]
     put_rate(&p, "upload", all->upload_rate);
     put_rate(&p, "download", all->download_rate);
     if (all->bytes_exchanged)
-        put(&p, "sent to other workers: %s\n", format_bytes(all->bytes_exchanged, first));
+        put(&p, "summed with other workers: %s\n", format_bytes(all->bytes_exchanged, first));
     if (p.has_card)
         put(&p, "peak GPU memory: %s held, %s reserved\n", format_bytes(all->peak_held, first),
             format_bytes(all->peak_reserved, second));

@@ -4,17 +4,23 @@
 #include "core/device.h"
 #include "core/host.h"
 #include "core/numbers.h"
+#include "core/workers.h"
 
 #define LIMIT "memory_limit (--memory-limit)"
 
 /* Lasts as long as the enclosing block. */
 #define BYTES(bytes) format_bytes(bytes, (char[BYTES_TEXT_SIZE]){0})
 
-/* A limit helps only a stage that has pieces to cut. */
+/* A limit helps only a stage that has pieces to cut, in a call that cuts them. */
 static const char *limit_advice(const risq_context *context)
 {
     if (!works_in_pieces(current_stage(context)))
         return "";
+    if (has_workers(context))
+        return ", add workers";
+    if (!strstr(context->stages.open[0], "_scorer_") &&
+        !strstr(context->stages.open[0], "_features_"))
+        return ", use a Scorer, which works in pieces";
     return context->options.memory_limit ? ", lower " LIMIT " for smaller pieces"
                                          : ", set " LIMIT " to work in pieces";
 }

@@ -32,6 +32,8 @@ static risq_status create(risq_context *context, const risq_boost_options *optio
     if (earlier && earlier->kind != &boost_kind)
         return FAIL(context, RISQ_INVALID, "boosting cannot go on from a \"%s\" model",
                     earlier->kind->name);
+    if (context->options.checkpoints)
+        return FAIL(context, RISQ_INVALID, "a booster writes no checkpoints. Use risq_model_fit.");
     const void *checked = options;
     TRY(place_fit(context, &boost_kind, training, &checked));
     risq_booster *made;

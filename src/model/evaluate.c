@@ -130,7 +130,7 @@ static risq_status evaluate(risq_context *context, const risq_model *model,
     double cost = request.output == RISQ_OUTPUT_CONTRIBUTIONS ? CONTRIBUTIONS_COST : 1;
     TRY(choose_device(context, features->device,
                       cost * model_predict_seconds(model, features->rows)));
-    TRY(compute_result(context, model, features, request, &computed));
+    TRY(IN_STAGE(context, "scoring", compute_result(context, model, features, request, &computed)));
     TRY(frame_move(context, computed, features->device, &computed));
     return hand_over(context, computed, result);
 }

@@ -11,14 +11,25 @@ risq_status join_fit(risq_context *context, const model_kind *kind, const void *
         return RISQ_OK;
     if (!kind->spreads)
         return FAIL(context, RISQ_INVALID,
-                    "a \"%s\" model cannot be fitted across workers. Fit it in one process.",
+                    "models of the kind \"%s\" cannot be fitted across workers. Fit this one in "
+                    "one process.",
                     kind->name);
     uint64_t print;
     TRY(options_fingerprint(context, kind->options, options, &print));
     TRY(require_agreement(context, print, "the model's options"));
+    TRY(require_agreement(context, context->options.checkpoints != NULL,
+                          "whether they have checkpoints"));
     TRY(require_agreement(context, has_weights, "whether their rows have weights"));
     return require_agreement(context, context->device == RISQ_HOST,
                              "their device, which is a card for only some");
+}
+
+risq_status check_checkpoints(risq_context *context, const model_kind *kind)
+{
+    if (context->options.checkpoints && kind != &boost_kind)
+        return FAIL(context, RISQ_INVALID, "only boosting has checkpoints, and this kind is \"%s\"",
+                    kind->name);
+    return RISQ_OK;
 }
 
 risq_status place_fit(risq_context *context, const model_kind *kind, const risq_examples *examples,
@@ -26,6 +37,7 @@ risq_status place_fit(risq_context *context, const model_kind *kind, const risq_
 {
     risq_examples given;
     TRY(read_examples(context, examples, &given));
+    TRY(check_checkpoints(context, kind));
     TRY(options_copy(context, scope_owner(context), kind->options, *options, options));
     const risq_frame *features = given.features;
     bool has_card = given.bins && given.bins->device != RISQ_HOST;

@@ -48,6 +48,9 @@ risq_status model_with_fitted(risq_context *context, const risq_model *like, con
 risq_status join_fit(risq_context *context, const model_kind *kind, const void *options,
                      bool has_weights);
 
+/* Refuses the context's checkpoints for a kind that would not write them. */
+risq_status check_checkpoints(risq_context *context, const model_kind *kind);
+
 /* Starts a public call that fits: replaces the caller's options by a checked copy, chooses the
  * device and joins the workers. The examples count as on their bins' card, if they have one. */
 risq_status place_fit(risq_context *context, const model_kind *kind, const risq_examples *examples,

@@ -101,7 +101,8 @@ static risq_status learn(risq_context *context, const char *kind, const void *op
                     kind);
     if (context->options.workers && !found->spreads)
         return FAIL(context, RISQ_INVALID,
-                    "a %s transformer cannot be fitted across workers: only the scalers can. Fit "
+                    "transformers of the kind \"%s\" cannot be fitted across workers: only the "
+                    "scalers can. Fit "
                     "it in one process, on a sample if need be.",
                     kind);
     TRY(read_examples(context, examples, &given));

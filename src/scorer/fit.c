@@ -75,6 +75,22 @@ static uint64_t mix_types(uint64_t print, const risq_frame *table)
     return print;
 }
 
+static uint64_t mix_recipe(const recipe *plan)
+{
+    const risq_scorer_options *options = &plan->options;
+    const char *const texts[] = {options->label, options->time, options->train_where,
+                                 options->test_where};
+    const uint64_t numbers[] = {options->hold_out, options->random_state, (uint64_t)plan->delay,
+                                (uint64_t)options->calibration,
+                                bits_of(options->calibration_share)};
+    uint64_t print = 0;
+    for (int i = 0; i < COUNT_OF(texts); i++)
+        print = mix_hash(print, texts[i] ? hash_bytes(texts[i], (int64_t)strlen(texts[i])) : 1);
+    for (int i = 0; i < COUNT_OF(numbers); i++)
+        print = mix_hash(print, numbers[i]);
+    return print;
+}
+
 static risq_status join_as_share(const fitting *f)
 {
     risq_context *context = f->context;
@@ -88,6 +104,7 @@ static risq_status join_as_share(const fitting *f)
                     "across workers, the label and the split cannot have windows. Make them "
                     "columns first.");
     TRY(join_fit(context, plan->kind, plan->options.model_options, plan->options.weight));
+    TRY(require_agreement(context, mix_recipe(plan), "the scorer's label, split or calibration"));
     uint64_t print = mix_types(0, f->events);
     for (int64_t i = 0; i < f->source_count; i++)
         print = mix_types(print, f->sources[i].rows);
@@ -101,6 +118,7 @@ static risq_status place_events(fitting *f, const fit_call *call)
     TRY(scorer_assemble(context, f->plan, NULL, &unfitted));
     TRY(pick_columns(f, unfitted, call->events));
     TRY(pick_sources(context, unfitted, call->sources, call->source_count, &f->sources));
+    TRY(check_checkpoints(context, f->plan->kind));
     TRY(choose_fit_device(f, unfitted));
     TRY(call->is_share ? join_as_share(f) : decide_on_pieces(f));
     TRY(frame_move(context, f->events, context->device, &f->events));
@@ -214,7 +232,8 @@ static risq_status score_all(fitting *f, const risq_scorer *fitted)
     /* Computing the features again would only repeat their warnings. */
     risq_context_options usual = context->options;
     context->options.warning = NULL;
-    risq_status status = score_events(context, fitted, f->events, f->sources, &f->scores);
+    risq_status status =
+        score_events(context, fitted, f->events, f->sources, f->is_in_pieces, &f->scores);
     context->options = usual;
     return status;
 }
@@ -262,6 +281,7 @@ static risq_status fit(risq_context *context, const fit_call *call)
                  .all.size = sizeof f.all};
     TRY(place_events(&f, call));
     TRY(IN_STAGE(context, "splitting", label_and_split(&f)));
+    TRY(check_judged_rows(&f));
     TRY(find_features(&f, call));
     TRY(find_model(&f));
     TRY(scorer_assemble(context, f.plan, f.model, &made));

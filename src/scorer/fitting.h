@@ -46,6 +46,9 @@ risq_status collect_features(fitting *f, selection wanted, const risq_frame **fe
 
 /* judging.c */
 
+/* Refuses, before the long steps, more rows to test or calibrate on than a worker can gather. */
+risq_status check_judged_rows(const fitting *f);
+
 risq_status calibrate_fit(fitting *f);
 risq_status test_fit(fitting *f, risq_report *report);
 

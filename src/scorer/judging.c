@@ -63,6 +63,17 @@ static risq_status gather_scored(fitting *f, selection chosen, judged_rows *scor
     return gather_column(f->context, &scored->examples.weights);
 }
 
+risq_status check_judged_rows(const fitting *f)
+{
+    int64_t rows = MAX(f->sets.test.total, f->training.test.total);
+    if (rows <= MOST_ROWS)
+        return RISQ_OK;
+    return FAIL(f->context, RISQ_INVALID,
+                "%lld rows would test or calibrate the model, and each worker must hold them all, "
+                "which it can up to 2^31 - 1. Give a smaller test set or calibration share.",
+                (long long)rows);
+}
+
 risq_status calibrate_fit(fitting *f)
 {
     risq_context *context = f->context;

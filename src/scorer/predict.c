@@ -156,15 +156,24 @@ static risq_status model_features(risq_context *context, const risq_scorer *scor
 }
 
 risq_status score_events(risq_context *context, const risq_scorer *scorer, const risq_frame *events,
-                         const risq_source *sources, const risq_column **scores)
+                         const risq_source *sources, bool in_pieces, const risq_column **scores)
 {
     scoring s = {context, scorer, scorer->plan->features, events,
                  .sources = (risq_source *)sources};
     scored_rows rows;
-    const risq_frame *features;
+    const risq_frame *result;
+    risq_device device = context->device;
+    TRY(use_device(context, events->device));
     TRY(lay_out(&s, &rows));
-    TRY(model_features(context, scorer, &rows, &features));
-    return model_predict(context, scorer->model, features, scores);
+    TRY(use_device(context, device));
+    if (!in_pieces) {
+        TRY(model_features(context, scorer, &rows, &result));
+        return model_predict(context, scorer->model, result, scores);
+    }
+    scoring_step step = predicting(scorer->model);
+    TRY(score_in_pieces(context, scorer, &rows, &step, &result));
+    *scores = result->columns[0];
+    return RISQ_OK;
 }
 
 static risq_status review(const scoring *s)

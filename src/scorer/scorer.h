@@ -43,9 +43,9 @@ risq_status spell_category(risq_context *context, const risq_input *input,
 risq_status join_features(risq_context *context, const recipe *plan, const risq_frame *computed,
                           int64_t first, const risq_frame *kept, const risq_frame **features);
 
-/* Scores events that are on the current device, with no history. `sources` are as upload_sources
- * leaves them. */
+/* Scores events that are on the current device, or `in_pieces` on the host, with no history.
+ * `sources` are as upload_sources leaves them. */
 risq_status score_events(risq_context *context, const risq_scorer *scorer, const risq_frame *events,
-                         const risq_source *sources, const risq_column **scores);
+                         const risq_source *sources, bool in_pieces, const risq_column **scores);
 
 #endif

@@ -222,6 +222,14 @@ static risq_status anothers_checkpoint_is_refused(risq_context *context, risq_co
     labels[7] = 1 - labels[7];
     CHECK_FAILS(fit_guarded(caller, &run), RISQ_INVALID, "of other rows");
     labels[7] = 1 - labels[7];
+    ((risq_boost_options *)run.options)->n_estimators = 2;
+    CHECK_FAILS(fit_guarded(caller, &run), RISQ_INVALID, "has 3 rounds already");
+    ((risq_boost_options *)run.options)->n_estimators = 5;
+    CHECK_OK(fit_guarded(caller, &run));
+    TRY(keep(context, run.models[0]));
+    CHECK(run.rounds_asked == 2 && risq_model_rounds(run.models[0]) == 5);
+    CHECK_FAILS(risq_model_fit(caller, "forest", NULL, &run.examples, &run.models[1]), RISQ_INVALID,
+                "only boosting");
     ((risq_boost_options *)run.options)->gamma = 1;
     CHECK_FAILS(fit_guarded(caller, &run), RISQ_INVALID, "of other options");
     run.guard.resumes = false;

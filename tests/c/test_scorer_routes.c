@@ -126,6 +126,21 @@ static risq_status a_limit_changes_nothing(risq_context *context, risq_context *
     return RISQ_OK;
 }
 
+static risq_status withhold_some_outcomes(risq_context *context, const risq_frame **events)
+{
+    risq_column *reported;
+    risq_frame *changes;
+    uint8_t valid[LIMITED_ROWS];
+    for (int row = 0; row < LIMITED_ROWS; row++)
+        valid[row] = row % 5 != 0;
+    TRY(use_device(context, RISQ_HOST));
+    TRY(column_share(context, frame_find(*events, "fraud"), &reported));
+    TRY(column_set_flags(context, reported, valid));
+    TRY(frame_create(context, LIMITED_ROWS, RISQ_HOST, &changes));
+    TRY(frame_add(context, changes, "fraud", reported));
+    return frame_overlay(context, *events, changes, events);
+}
+
 static risq_status a_limit_keeps_the_fits_scores(risq_context *context, risq_context *caller)
 {
     const risq_frame *events;
@@ -133,6 +148,7 @@ static risq_status a_limit_keeps_the_fits_scores(risq_context *context, risq_con
     risq_column *scores;
     const double *wanted;
     TRY(host_payments(context, caller, LIMITED_ROWS, &events));
+    TRY(withhold_some_outcomes(context, &events));
     TRY(make_job(context, caller, 0, &unfitted));
     limit_memory(caller);
     CHECK_OK(risq_scorer_fit(caller, unfitted, events, &fitted, NULL, &scores));

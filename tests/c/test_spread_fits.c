@@ -341,7 +341,7 @@ static risq_status what_cannot_be_fitted_is_refused(risq_context *context, risq_
 
     job.kind = "imputer";
     CHECK_FAILS(run_workers(caller, 2, fit_share, &job), RISQ_INVALID,
-                "imputer transformer cannot be fitted across workers");
+                "\"imputer\" cannot be fitted across workers");
     return RISQ_OK;
 }
 

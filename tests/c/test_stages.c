@@ -215,7 +215,7 @@ static risq_status a_full_device_says_what_is_free(risq_context *context, risq_c
                 RISQ_OUT_OF_MEMORY,
                 is_host ? "in boosting: the host has " : "in boosting: cuda:0 has ");
     CHECK(strstr(message, "iB free, and risq needs 1048576.0 TiB"));
-    CHECK(strstr(message, "max_bin, set memory_limit (--memory-limit) to work in pieces"));
+    CHECK(strstr(message, "max_bin, use a Scorer, which works in pieces"));
     CHECK(!strstr(message, "has 0.0 KiB"));
     CHECK_OK(PUBLIC_CALL(caller, round_trip(caller)));
     return RISQ_OK;

@@ -11,6 +11,8 @@ import risq
 from risq._limits import CHECKPOINT_SECONDS
 from risq._native import call_settings
 from risq.cli.steps import check_output
+from risq.cli.terminal import say
+from risq.errors import blaming
 
 CheckpointFile = Annotated[
     Path | None,
@@ -54,11 +56,16 @@ class Checkpoint:
             return
         if any(each is not None and each.resolve() == self.path.resolve() for each in outputs):
             raise risq.InputError(f"{self.path}: the checkpoint needs a name of its own.")
-        check_output(self.path, *inputs)
+        with blaming("--checkpoint"):
+            check_output(self.path, *inputs)
         if self.path.exists() and not self._resume:
             raise risq.InputError(
                 f"{self.path} is there already. Pass --resume to go on from it, or remove it."
             )
+        if self.path.exists():
+            say(f"going on from {self.path}")
+        elif self._resume:
+            say(f"there is no {self.path} yet, so training starts afresh")
 
     @contextlib.contextmanager
     def guarding(self) -> Iterator[None]:
