@@ -10,7 +10,9 @@ enum {
     HOT_STATE_BYTES = 9,
     /* The working bytes are this share of the room, and each slot this share of them. */
     WORKING_SHARE = 8,
-    SLOT_SHARE = 4
+    SLOT_SHARE = 4,
+    /* They are more if a quarter of them would not hold the histograms of one split. */
+    WORKING_BYTES_A_BIN = 768
 };
 
 static const int64_t MOST_WORKING_BYTES = INT64_C(1) << 30;
@@ -29,9 +31,10 @@ static bin_page lean_shape(const bin_cuts *cuts, int64_t rows)
                       .is_lean = true};
 }
 
-static lean_bins divide_room(const bin_page *page, int64_t room)
+static lean_bins divide_room(const bin_page *page, int64_t total_bins, int64_t room)
 {
-    lean_bins lean = {.working_bytes = MIN(room / WORKING_SHARE, MOST_WORKING_BYTES)};
+    int64_t least = MIN(total_bins * WORKING_BYTES_A_BIN, room / 2);
+    lean_bins lean = {.working_bytes = MAX(MIN(room / WORKING_SHARE, MOST_WORKING_BYTES), least)};
     lean.slot_rows = MAX(lean.working_bytes / SLOT_SHARE / row_bytes(page), 1);
     room -= lean.working_bytes + 2 * lean.slot_rows * row_bytes(page);
     if (room > page->rows * HOT_STATE_BYTES)
@@ -92,7 +95,7 @@ risq_status draft_create(risq_context *context, const bin_cuts *cuts, int64_t ro
     TRY(memory_room(context, &room));
     if (context->device != RISQ_HOST && rows * usual_bytes > room / 4 * 3) {
         TRY(HOST_SCRATCH(context, lean, 1));
-        *lean = divide_room(&shape, room);
+        *lean = divide_room(&shape, cuts->layout.total_bins, room);
     }
     return draft_as_planned(context, cuts, rows, lean, draft);
 }

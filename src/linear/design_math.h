@@ -102,8 +102,13 @@ PORTABLE void fill_terms_row(const fill_terms_args *args, int64_t item)
  * makes that of a constant exactly 0. */
 PORTABLE double survey_shift(const real_matrix *matrix, bool is_double, int32_t term)
 {
-    double first = matrix_cell(matrix, is_double, term);
-    return is_finite(first) ? first : 0;
+    enum { SEARCHED_ROWS = 1024 }; /* every part looks, so an empty column must not cost a pass */
+    for (int64_t row = 0; row < MIN(matrix->rows, (int64_t)SEARCHED_ROWS); row++) {
+        double first = matrix_cell(matrix, is_double, row * matrix->width + term);
+        if (is_finite(first))
+            return first;
+    }
+    return 0;
 }
 
 PORTABLE void survey_value(double value, double shift, double weight, double *missing, double *sum,

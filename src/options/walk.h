@@ -84,7 +84,7 @@ PORTABLE void walk_item(const walk_paths_args *args, int64_t item, int64_t worke
                         begin,
                         first_lane,
                         NULL};
-    if (args->workspace)
+    if (args->workspace || loop == WALKER_BASKET) /* which always has one */
         round.space = (char *)args->workspace +
                       (worker * args->space_size + first_lane) * (is_double ? 8 : 4);
     if (!round.run->is_used)

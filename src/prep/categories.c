@@ -25,7 +25,7 @@ static risq_status order_texts(risq_context *context, const risq_column *column,
     for (int32_t i = 0; i < seen->count; i++) {
         int32_t entry = dictionary_find(column->dictionary, texts[i].bytes, texts[i].size);
         seen->codes[i] = (uint64_t)entry ^ SIGN_BIT;
-        seen->rows[i] = texts[i].rows;
+        seen->rows[i] = (int32_t)texts[i].rows;
     }
     return RISQ_OK;
 }

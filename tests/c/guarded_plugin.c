@@ -32,7 +32,8 @@ static int64_t reserved; /* by all the mappings */
 static int protection = PROT_NONE;
 
 enum { OPS_ALL_LOCKED = 2000, LOCK_PERIOD = 211 };
-static int64_t ops_run; /* since the latest connection */
+static int connections;
+static int64_t ops_run; /* since there were none */
 
 static void protect(int access)
 {
@@ -64,13 +65,15 @@ static risq_status connect_card(executor *on, int card, const host_callbacks *ho
     (void)on;
     (void)card;
     (void)host;
-    ops_run = 0;
+    if (connections++ == 0)
+        ops_run = 0;
     return RISQ_OK;
 }
 
 static void disconnect(void *connection)
 {
     (void)connection;
+    connections--;
 }
 
 static risq_status nothing_to_do(const executor *on)

@@ -1,10 +1,18 @@
 /* A scorer fitted under a limit, or by several workers, is the one fitted plainly. */
 #include "core/container.h"
+#include "random_tables.h"
 #include "scorer/scorer.h"
 #include "scoring.h"
 #include "workers.h"
 
-enum { SAMPLE = 40, LIMITED_ROWS = 6000, ROOM = 640000, JOBS = 4 };
+enum {
+    SAMPLE = 40,
+    LIMITED_ROWS = 6000,
+    STREAMED_ROWS = 9000,
+    STREAMED_WIDTH = 65,
+    ROOM = 640000,
+    JOBS = 4
+};
 
 typedef struct outcome {
     risq_scorer *fitted;
@@ -160,6 +168,33 @@ static risq_status a_limit_keeps_the_fits_scores(risq_context *context, risq_con
     return RISQ_OK;
 }
 
+/* Streamed bins count as uploads, and nothing else grows with the trees. */
+static risq_status bins_stream_only_where_they_must(risq_context *context, risq_context *caller)
+{
+    const risq_frame *events;
+    if (caller->requested == RISQ_HOST)
+        return RISQ_OK; /* nothing streams there */
+    column_recipe recipes[STREAMED_WIDTH];
+    for (int i = 0; i < STREAMED_WIDTH; i++)
+        recipes[i] = (column_recipe){RISQ_INT8, 5, false};
+    TRY(random_table(context, recipes, STREAMED_WIDTH, STREAMED_ROWS, &events));
+    for (int is_tight = 0; is_tight < 2; is_tight++) {
+        int64_t uploaded[2];
+        for (int i = 0; i < 2; i++) {
+            void *model;
+            risq_scorer *fitted;
+            TRY(small_model(context, caller, i ? "2" : "1", &model));
+            risq_scorer_options job = {sizeof job, .label = "x0 > 0", .model_kind = "boost",
+                                       .outcome_delay = "0s", .model_options = model};
+            caller->options.memory_limit = (int64_t)STREAMED_ROWS * (is_tight ? 90 : 180);
+            CHECK_OK(fit_scorer(context, caller, &job, events, &fitted, NULL));
+            uploaded[i] = risq_context_usage(caller)->bytes_uploaded;
+        }
+        CHECK((uploaded[1] - uploaded[0] > STREAMED_ROWS) == is_tight);
+    }
+    return RISQ_OK;
+}
+
 static risq_status what_needs_all_features_is_refused(risq_context *context, risq_context *caller)
 {
     const risq_frame *events;
@@ -225,6 +260,7 @@ static risq_status workers_change_nothing(risq_context *context, risq_context *c
 int main(void)
 {
     const test tests[] = {TEST(a_limit_changes_nothing), TEST(a_limit_keeps_the_fits_scores),
+                          TEST(bins_stream_only_where_they_must),
                           TEST(what_needs_all_features_is_refused), TEST(workers_change_nothing)};
     return run_tests(tests, COUNT_OF(tests));
 }

@@ -260,6 +260,15 @@ def test_a_saved_or_pickled_model_comes_back_whole(model, tmp_path):
         np.testing.assert_array_equal(copy.predict(X), model.predict(X))
 
 
+def test_a_constant_that_starts_missing_gets_no_coefficient():
+    rng = np.random.default_rng(0)
+    values, weights = rng.normal(size=2000), rng.random(2000)
+    constant = np.where(np.arange(2000) % 3 == 0, np.nan, 1000.1)
+    model = risq.LinearRegression(missing="indicator")
+    model.fit(np.c_[values, constant], values + rng.normal(size=2000), sample_weight=weights)
+    assert (model.coef_[1], model.rank_) == (0, 2)
+
+
 def test_models_saved_by_the_first_format_still_load():
     """Both were fitted on these four rows: the first exactly, and the second to their shares."""
     table = {"x": [0.0, 1.0, None, 0.0], "kind": ["a", "a", "a", "b"]}
