@@ -71,7 +71,7 @@ risq_status prepare_source(risq_context *context, const risq_scorer *scorer, int
                            const risq_frame **rows)
 {
     const risq_source_inputs *wanted = &scorer->sources[source];
-    risq_source picked;
+    risq_source picked = {0};
     TRY(locate_source(context, pick_source(context, wanted, *rows, &picked), wanted->name));
     *rows = picked.rows;
     return locate_source(context, upload_source(context, wanted, rows), wanted->name);
