@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import logging
 import signal
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -32,6 +33,16 @@ def _surviving_closed_sockets() -> Iterator[None]:
         raise
     finally:
         signal.signal(signal.SIGPIPE, usual)
+
+
+@contextlib.contextmanager
+def _without_logs() -> Iterator[None]:
+    """Dask logs tracebacks for what the command reports in one line."""
+    logging.disable(logging.ERROR)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def _connected(address: str) -> Any:
@@ -85,7 +96,7 @@ class ClusterFlags(NamedTuple):
         """With the device and the threads of each worker. None is all that it has."""
         from risq.dask._cluster import local_cluster, on_every_card
 
-        with _surviving_closed_sockets():
+        with _surviving_closed_sockets(), _without_logs():
             if self.scheduler is not None:
                 with _connected(self.scheduler) as client:
                     _wait_for_a_worker(client)

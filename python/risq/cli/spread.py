@@ -17,7 +17,7 @@ from risq.cli.checkpoints import Checkpoint
 from risq.cli.cluster import ClusterFlags
 from risq.cli.terminal import progress_bar, say
 from risq.dask._applying import features_of, like, scores_of
-from risq.dask._client import results_of
+from risq.dask._client import results_of, threads_by_worker
 from risq.dask._files import read_partitions
 from risq.dask._partitions import Partitions
 from risq.dask._ranks import adopt
@@ -65,7 +65,10 @@ class _Session:
         steps.emit_pieces(fetched(), output)
         self.bar.close()
         if output is not None:
-            size, count = f"{events.rows:,} rows, {columns:,} columns", len(tasks.workers)
+            size, count = (
+                f"{events.rows:,} rows, {columns:,} columns",
+                len(threads_by_worker(self.client)),
+            )
             say(f"{output}: {size}, from {tasks.device} on {count:,} worker{'s' * (count > 1)}")
 
 

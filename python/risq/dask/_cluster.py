@@ -65,6 +65,7 @@ def _worker(
         "dashboard_address": f"{_LOOPBACK}:0",
         "nthreads": threads,
         "memory_limit": 0,
+        "death_timeout": _START_SECONDS,  # in case the client is killed before it has joined
         "local_directory": str(log.parent),
         "preload": ["risq.dask"],
     }
@@ -93,7 +94,9 @@ def _wait_for_start(cluster: Any, processes: dict[Path, subprocess.Popen[bytes]]
         for log, process in processes.items():
             if process.poll() is not None:
                 said = log.read_text(errors="replace").strip().rpartition("\n")[2]
-                raise WorkerError(f"a worker did not start: {said or process.returncode}")
+                if process.returncode < 0:
+                    said = f"signal {-process.returncode} killed it, perhaps for want of memory"
+                raise WorkerError(f"a worker did not start: {said}")
         if time.monotonic() > deadline:
             raise WorkerError(f"the workers did not start within {_START_SECONDS} s")
         time.sleep(0.01)

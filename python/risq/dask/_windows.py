@@ -148,23 +148,28 @@ class Shuffle:
         """Of `function(where, owner, *arguments, share, the same rows of beside)`."""
         rows = zip(*(each.futures for each in (shares, beside) if each), strict=True)
         submitted = [
-            self._submit(function, shares, number, *arguments, *own)
+            self._submit(function, shares, number, *arguments, *own, computes=True)
             for number, own in enumerate(rows)
         ]
         return dataclasses.replace(shares, futures=submitted)
 
     def _submit(
-        self, function: Callable[..., Any], shares: Shares, number: int, *arguments: object
+        self,
+        function: Callable[..., Any],
+        shares: Shares,
+        number: int,
+        *arguments: object,
+        computes: bool,
     ) -> Future:
-        is_step = function in (_split, _join)  # which know their rows' numbers
+        """One that does not compute is told its first row, and so needs no help to number them."""
         return self.tasks.submit(
             function,
             self.sent,
             *arguments,
             among=len(shares.sizes),
-            first_row=0 if is_step else sum(shares.sizes[:number]),
+            first_row=sum(shares.sizes[:number]) if computes else 0,
             address=shares.addresses[number],
-            computes=not is_step and function is not _prepare,
+            computes=computes,
         )
 
     def _ends(self, shares: Shares, time: str | None) -> Frame:
@@ -204,7 +209,9 @@ class Shuffle:
         def split(name: Table, place: int) -> list[Future]:
             shares = tables[name]
             arguments = number, name, shares.futures[place], shares.runs[place].start, groups
-            return tasks.items(self._submit(_split, shares, place, *arguments), groups)
+            return tasks.items(
+                self._submit(_split, shares, place, *arguments, computes=False), groups
+            )
 
         parts = [[split(name, i) for i in range(len(tables[name].sizes))] for name in names]
         ends = [run.stop for run in asker.runs]
@@ -216,7 +223,16 @@ class Shuffle:
             )
             results.append(tasks.items(computed, len(ends)))
         joined = [
-            self._submit(_join, asker, i, number, share, run.start, [each[i] for each in results])
+            self._submit(
+                _join,
+                asker,
+                i,
+                number,
+                share,
+                run.start,
+                [each[i] for each in results],
+                computes=False,
+            )
             for i, (share, run) in enumerate(zip(asker.futures, asker.runs, strict=True))
         ]
         return dataclasses.replace(asker, futures=joined)
