@@ -96,6 +96,7 @@ def main() -> int:
             train_and_score(job, events, limit and bench.scaled(limit))
             for limit in (None, ROOMY, TIGHT)
         )
+    bench.repeats = 1
     times = roomy.seconds, "no limit", unlimited.seconds, 1 / 3
     bench.record(Comparison("Parquet to scores under 8 GiB", *times, *roomy.check(unlimited)))
     boosting = tight.profile.stages["boosting"]

@@ -20,7 +20,7 @@ static const advice table[] = {
                          "waiting for input."},
     {"reading", .on_host = "Parquet reads faster than text, and a local disk than a remote one. "
                            "Keys read faster as integers than as text."},
-    {"writing", .on_host = "Parquet and Arrow write faster than text."},
+    {"writing", .on_host = "Arrow writes faster than Parquet, and that than text."},
     {"reporting", .on_host = "Leave out the report while tuning the job."},
     {"starting CUDA",
      .on_host = "A process pays for it once: run more jobs in one, or let device \"auto\" "
