@@ -40,6 +40,11 @@ RISQ_API void risq_passes_free(risq_passes *passes);
 /* Borrowed. Features without windows have none. */
 RISQ_API const risq_pass *risq_passes_list(const risq_passes *passes, int64_t *count);
 
+/* In seconds: a row's features read nothing older than this, through any nesting. So events in
+ * order of time can be computed a run at a time, each after that much of the rows before it.
+ * Infinity if a window reads a source, a number of rows or all of the past. */
+RISQ_API double risq_passes_reach(const risq_passes *passes);
+
 /* Fills `groups` with `group_count` frames: the partition's rows that each group needs, with their
  * numbers and only the columns that the pass reads. `first_row` counts the table's earlier rows.
  *

@@ -55,6 +55,11 @@ class Passes:
         """0 without windows."""
         return len(self._described())
 
+    @property
+    def reach(self) -> float:
+        """As risq_passes_reach, and 0 without windows."""
+        return float(lib.risq_passes_reach(self._handle)) if self._handle else 0
+
     def tables(self, number: int) -> list[Table]:
         """Those that a pass reads. The first asks, and gets the results."""
         described = self._described()[number]

@@ -83,7 +83,9 @@ def test_a_checkpoint_takes_a_fit_past_a_lost_worker(workers, tmp_path):
     assert saved(resumed, tmp_path) == saved(scorer().fit(events), tmp_path)
 
 
-def test_ctrl_c_stops_the_workers(workers, tmp_path):
+def test_ctrl_c_stops_the_workers(workers, tmp_path, request):
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     with workers() as client:
         interrupting = once_boosting(lambda: signal.raise_signal(signal.SIGINT))
         with interrupting, pytest.raises(KeyboardInterrupt):

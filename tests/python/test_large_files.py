@@ -97,6 +97,16 @@ def test_commands_write_the_same_bytes_under_a_limit(job, command, folder, devic
     assert runs[0] == runs[1]
 
 
+def test_a_report_under_a_limit_is_the_same_page(command, folder, device):
+    Path("job.toml").write_text(JOBS["windows"])
+    pages = []
+    for limit in ((), LIMIT):
+        flags = ("--report", "page.html", "--device", device, *limit)
+        command("train", "job.toml", folder, "-o", "model.risq", *flags)
+        pages.append(Path("page.html").read_text())
+    assert pages[0] == pages[1]
+
+
 def test_a_stream_that_fails_leaves_no_output(command, folder):
     Path("job.toml").write_text(JOBS["rows"])
     contents = bytearray((folder / "3.parquet").read_bytes())
@@ -163,3 +173,83 @@ def test_a_streamed_error_counts_rows_from_the_first_file(command, folder):
     pq.write_table(last, folder / "9.parquet")
     _, said = command("score", "model.risq", folder, "-o", "out.csv", *LIMIT, status=2)
     assert f'column "age", row {len(EVENTS) + 9}.' in said
+
+
+NESTED = (
+    START
+    + """[features]
+spend = "sum(amount, by=user, over=2h, delay=1h)"
+peak = "max(count(by=shop, over=3h), by=user, over=2h)"
+before = "first(amount, by=user, over=1h)"
+"""
+)
+
+
+def write_by_time(unit, step, rows=3000):
+    """Files of 50 rows, with equal times across their ends, and each shuffled within itself."""
+    rng = np.random.default_rng(0)
+    ticks = np.cumsum(rng.integers(0, 3, rows)) * step
+    table = pa.table(
+        {
+            "id": np.arange(rows),
+            "time": np.datetime64("2025-01-01", unit) + ticks.astype(f"timedelta64[{unit}]"),
+            "user": rng.integers(0, 4, rows),
+            "shop": rng.choice(["a", "b", "c"], rows),
+            "amount": rng.random(rows),
+            "fraud": rng.integers(0, 2, rows),
+        }
+    )
+    Path("timed").mkdir()
+    for first in range(0, rows, 50):
+        pq.write_table(table.take(first + rng.permutation(50)), f"timed/{first:04}.parquet")
+
+
+@pytest.fixture
+def computed_rows(monkeypatch):
+    """Of each table that features are computed on."""
+    counts, usual = [], risq.Features.transform
+
+    def transform(self, events, **options):
+        counts.append(len(events))
+        return usual(self, events, **options)
+
+    monkeypatch.setattr(risq.Features, "transform", transform)
+    return counts
+
+
+@pytest.mark.parametrize(
+    ("unit", "step", "job"),
+    [
+        ("ns", 200 * 10**9, NESTED),
+        ("ms", 900_000, NESTED),
+        ("s", 200, NESTED),
+        ("D", 1, NESTED.replace("h)", "0d)").replace("h,", "0d,")),
+    ],
+    ids=["ns", "with no warning", "s", "dates"],
+)
+def test_files_in_order_of_time_stream_with_windows(unit, step, job, command, computed_rows):
+    write_by_time(unit, step)
+    Path("job.toml").write_text(job)
+    command("train", "job.toml", "timed", "-o", "model.risq")
+    runs = []
+    for limit in ((), ("--memory-limit", "1GiB")):
+        said = [
+            command("features", "job.toml", "timed", "-o", "features.parquet", *limit),
+            command("score", "model.risq", "timed", "--reasons", 1, *limit),
+        ]
+        runs.append([said, Path("features.parquet").read_bytes()])
+    assert runs[0] == runs[1]
+    assert computed_rows[0] == 3000 > 5 * max(computed_rows[1:])
+
+
+@pytest.mark.parametrize(
+    "window",
+    ["count(by=user, over=all)", "lag(amount, by=user)", "count(over=2d)", "count(over=1h)"],
+)
+def test_what_cannot_stream_is_read_whole(window, command, computed_rows):
+    write_by_time("s", 200)
+    if window == "count(over=1h)":
+        Path("timed/0050.parquet").rename("timed/9999.parquet")
+    Path("job.toml").write_text(f'{START}[features]\nonly = "{window}"')
+    command("features", "job.toml", "timed", "-o", "features.parquet", "--memory-limit", "1GiB")
+    assert computed_rows == [3000]

@@ -279,7 +279,8 @@ def _score_table(
 
         spread.score(cluster_flags, scorer, data, past, options, paths, output, reasons)
         return
-    with Flow(scorer, data, options, steps.scoring_plan(scorer, needs_id=True)) as flow:
+    plan = steps.scoring_plan(scorer, needs_id=True)
+    with Flow(scorer, data, options, plan, is_whole=past is not None) as flow:
         earlier = None
         if past is not None:
             earlier = read_table(past, options, steps.scoring_plan(scorer, needs_id=False))

@@ -1,5 +1,5 @@
-"""From a command's input to its output: whole, or, where no row depends on another, in pieces that
-are read, computed and written at the same time."""
+"""From a command's input to its output: whole, or, where no row depends on a distant one, in pieces
+that are read, computed and written at the same time."""
 
 import collections
 import contextlib
@@ -18,8 +18,11 @@ from risq.cli.steps import emit_pieces
 from risq.cli.terminal import progress_bar, say
 from risq.files.names import Plan
 from risq.files.options import InputOptions
-from risq.files.pieces import find_pieces, read_ahead
+from risq.files.pieces import Piece, find_pieces, read_ahead
 from risq.files.tables import read_table
+from risq.files.time_runs import can_run_by_time, ends_of, runs_by_time
+
+_COLD_START = "windows reach back"
 
 
 @contextlib.contextmanager
@@ -36,7 +39,7 @@ def _counting_on_from(rows: int) -> Iterator[None]:
 
 class Flow:
     """It begins by reading the first piece, which is the whole table unless the scorer has a
-    memory_limit and no windows, and the files can be cut."""
+    memory_limit and the files can be cut. With windows, they must also be in order of time."""
 
     def __init__(
         self,
@@ -48,7 +51,10 @@ class Flow:
         is_whole: bool = False,
     ) -> None:
         self._input = (data, options, plan)
-        self._may_cut = bool(scorer.memory_limit) and not (is_whole or len(Passes(scorer)))
+        self._may_cut = bool(scorer.memory_limit) and not is_whole
+        self._reach = Passes(scorer).reach if self._may_cut else 0
+        self._time = scorer.time if self._reach else None
+        """None unless the pieces are runs of time."""
         self._stack, self._bar = contextlib.ExitStack(), contextlib.ExitStack()
         self._later: Iterator[pa.Table] = iter(())
         self._rows = self._columns = 0
@@ -56,15 +62,21 @@ class Flow:
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as stack:
             stack.enter_context(self._bar).enter_context(progress_bar())("reading")
-            if self._may_cut and (pieces := find_pieces(*self._input)):
-                pieces = [piece for piece in pieces if piece.rows] or pieces[:1]
+            if pieces := self._find_pieces():
                 tables = read_ahead(self._input[0], pieces)
                 self._later = stack.enter_context(contextlib.closing(tables))
                 self.first = next(tables)
             else:
-                self.first = read_table(*self._input)
+                self.first, self._time = read_table(*self._input), None
             self._stack = stack.pop_all()
         return self
+
+    def _find_pieces(self) -> list[Piece]:
+        found = (self._may_cut and find_pieces(*self._input)) or []
+        pieces = [piece for piece in found if piece.rows] or found[:1]
+        if pieces and self._time and not can_run_by_time(pieces, self._time, self._reach):
+            return []
+        return pieces
 
     def __exit__(self, *_exception: object) -> None:
         self._stack.close()
@@ -84,13 +96,19 @@ class Flow:
         """Models warn of whole columns, so a warning holds only if every piece gives it."""
         votes: collections.Counter[tuple[str, type[Warning]]] = collections.Counter()
         voters = 0
-        for piece in itertools.chain([self.first], self._later):
-            with withholding() as withheld, _counting_on_from(self._rows):
-                result = compute(piece)
+        tables = itertools.chain([self.first], self._later)
+        runs = ((table, 0) for table in tables)
+        for run, earlier in runs_by_time(tables, self._time, self._reach) if self._time else runs:
+            with withholding() as withheld, _counting_on_from(self._rows - earlier):
+                result = compute(run).slice(earlier)
             votes.update(dict.fromkeys(withheld, 1))
-            voters += piece.num_rows > FEW_ROWS
+            voters += run.num_rows > FEW_ROWS
             self._rows, self._columns = self._rows + result.num_rows, result.num_columns
             yield result
-        for warning, count in votes.items():
-            if count >= voters:
-                warn(*warning)
+        agreed = [warning for warning, count in votes.items() if count >= voters]
+        if self._time:  # whether a history is missed depends on the span of all the events
+            with withholding() as withheld:
+                compute(ends_of([self.first, run], self._time))
+            agreed = [each for each in agreed if not each[0].startswith(_COLD_START)] + withheld
+        for warning in dict.fromkeys(agreed):
+            warn(*warning)

@@ -15,7 +15,30 @@ struct risq_passes {
     const pass_plan *plan;
     risq_pass *list;
     int64_t count;
+    double reach;
 };
+
+/* A node comes after its operands. */
+static risq_status find_reach(risq_context *context, const graph *parsed, double *longest)
+{
+    double *reaches;
+    TRY(HOST_SCRATCH(context, reaches, parsed->node_count));
+    for (int32_t number = 0; number < parsed->node_count; number++) {
+        const node *each = &parsed->nodes[number];
+        for (int i = 0; i < MOST_OPERANDS; i++)
+            if (each->operands[i] != NO_OPERAND)
+                reaches[number] = MAX(reaches[number], reaches[each->operands[i]]);
+        if (each->operation == DO_WINDOW) {
+            window_shape shape = graph_shape(parsed, each);
+            window_extent extent = graph_extent(parsed, shape.extent);
+            bool is_bounded = extent.length && shape.source == EVENTS_TABLE;
+            reaches[number] +=
+                is_bounded ? duration_seconds(extent.delay + extent.length) : INFINITY;
+        }
+        *longest = MAX(*longest, reaches[number]);
+    }
+    return RISQ_OK;
+}
 
 static risq_status create(risq_context *context, const risq_features *features,
                           risq_passes **passes)
@@ -25,6 +48,7 @@ static risq_status create(risq_context *context, const risq_features *features,
     TRY(NEW_OBJECT(context, made));
     TRY(plan_passes(context, features, &made->plan));
     TRY(adopt(context, made, made->plan));
+    TRY(find_reach(context, features->graph, &made->reach));
     made->count = features->has_windows ? made->plan->count : 0;
     TRY(OWNED_ARRAY(context, made, made->list, made->count));
     for (int64_t i = 0; i < made->count; i++) {
@@ -49,6 +73,11 @@ const risq_pass *risq_passes_list(const risq_passes *passes, int64_t *count)
 {
     *count = passes->count;
     return passes->list;
+}
+
+double risq_passes_reach(const risq_passes *passes)
+{
+    return passes->reach;
 }
 
 static risq_status find_pass(risq_context *context, const risq_passes *passes, int64_t number,
