@@ -1,5 +1,6 @@
 """Folders of Parquet files in pieces, and the commands under --memory-limit."""
 
+import gc
 import pickle
 from pathlib import Path
 
@@ -101,6 +102,7 @@ def test_a_report_under_a_limit_is_the_same_page(command, folder, device):
     Path("job.toml").write_text(JOBS["windows"])
     pages = []
     for limit in ((), LIMIT):
+        gc.collect()  # what an earlier report left on the card would count against the limit
         flags = ("--report", "page.html", "--device", device, *limit)
         command("train", "job.toml", folder, "-o", "model.risq", *flags)
         pages.append(Path("page.html").read_text())

@@ -62,14 +62,19 @@ class Part:
         """As an expression."""
         return "weight" if "weight" in self.rows.columns else "1"
 
-    @functools.cached_property
+    @property
     def labelled(self) -> "Part":
+        return self if self._fewer_labelled is None else self._fewer_labelled
+
+    @functools.cached_property
+    def _fewer_labelled(self) -> "Part | None":
+        """None for all. A part that held itself would keep its card's memory until a collection."""
         is_weighted = "weight" in self.rows.columns
         if not is_weighted and records(self.rows.agg(n="count(label)"))[0]["n"] == len(self):
-            return self
+            return None
         kept = self.rows.select(kept=f"not is_null(label) and {self.weight} > 0")["kept"]
         rows = self.rows.filter(kept)
-        return self if len(rows) == len(self) else Part(self.features.filter(kept), rows)
+        return None if len(rows) == len(self) else Part(self.features.filter(kept), rows)
 
     @functools.cached_property
     def period(self) -> tuple[Any, Any] | None:
