@@ -13,8 +13,6 @@ from risq.scorer import Scorer
 
 Table: TypeAlias = str | None
 """A source's name, or None for the events."""
-FEW_ROWS = 10
-"""A partition of so few says nothing about a whole column."""
 
 
 def _frames(count: int, function: Any, *arguments: object, main: bool = False) -> list[Frame]:

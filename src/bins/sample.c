@@ -1,7 +1,7 @@
 #include "bins/sample.h"
 
 #include "bins/ops.h"
-#include "core/workers.h"
+#include "core/sharing.h"
 
 risq_status sample_create(risq_context *context, const char *const *names, int64_t width,
                           int64_t population, bin_sample *sample)
@@ -27,13 +27,13 @@ risq_status sample_add(risq_context *context, const bin_sample *sample, const fe
                .values = sample->values, .count = source->count);
 }
 
-/* Each row is with one worker, so adding the bits as integers gathers them. */
 risq_status sample_cuts(risq_context *context, const bin_sample *sample,
                         const int32_t *category_counts, int max_bin, bin_cuts *cuts)
 {
     const risq_frame *frame = sample->frame;
     feature_rows source;
-    TRY(sum_over_workers(context, (int64_t *)sample->values, frame->rows * frame->width));
+    TRY(merge_over_workers(context, sample->values,
+                           frame->rows * frame->width * (int64_t)sizeof(double)));
     TRY(feature_rows_of(context, frame, NULL, frame->rows, &source));
     source.is_sample = frame->rows < sample->population;
     return choose_cuts(context, &source, category_counts, max_bin, cuts);

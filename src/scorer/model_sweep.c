@@ -1,6 +1,6 @@
 #include "scorer/model_sweep.h"
 
-#include "primitives/bisect.h"
+#include "features/passes/deal.h"
 
 risq_status model_sweep_create(risq_context *context, const recipe *plan,
                                const risq_features *features, const risq_frame *log,
@@ -23,8 +23,7 @@ static risq_status join_and_visit(risq_context *context, const swept_piece *piec
 {
     const model_visit *visit = state;
     const model_sweep *pieces = visit->pieces;
-    int64_t history = first_at_least(piece->host_rows, sizeof *piece->host_rows, 0, piece->count,
-                                     (uint64_t)pieces->first);
+    int64_t history = count_rows_before((row_list){piece->host_rows, piece->count}, pieces->first);
     swept_piece own = {.host_rows = piece->host_rows + history, .count = piece->count - history};
     if (own.count == 0)
         return RISQ_OK;

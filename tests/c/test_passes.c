@@ -390,32 +390,31 @@ static risq_status a_large_key_goes_by_time_unless_its_window_is_endless(risq_co
     return RISQ_OK;
 }
 
+static risq_status check_same_refusal(risq_context *context, risq_context *caller,
+                                      const char *faulty, const char *cause, int64_t limit)
+{
+    char expected[MESSAGE_SIZE];
+    job one = {0};
+    CHECK(plain_job(context, caller, &(risq_named_text){"a", faulty}, 1, &one) == RISQ_INVALID);
+    memcpy(expected, context->message, sizeof expected);
+    CHECK(strstr(expected, cause));
+    CHECK(sweep_under(context, &one, limit, &(int64_t){0}) == RISQ_INVALID);
+    CHECK(strcmp(context->message, expected) == 0);
+    return RISQ_OK;
+}
+
 static risq_status an_error_names_the_first_row_of_the_whole(risq_context *context,
                                                              risq_context *caller)
 {
-    const risq_named_text faulty = {"a", "sum(if(id > 1200, 1e30, 1), by=id, over=1m)"};
-    char expected[MESSAGE_SIZE];
-    job one = {0};
-    CHECK(plain_job(context, caller, &faulty, 1, &one) == RISQ_INVALID);
-    memcpy(expected, context->message, sizeof expected);
-    CHECK(strstr(expected, "too large to sum"));
-    CHECK(sweep_under(context, &one, LEAST_LIMIT, &(int64_t){0}) == RISQ_INVALID);
-    CHECK(strcmp(context->message, expected) == 0);
-    return RISQ_OK;
+    return check_same_refusal(context, caller, "sum(if(id > 1200, 1e30, 1), by=id, over=1m)",
+                              "too large to sum", LEAST_LIMIT);
 }
 
 static risq_status a_key_that_does_not_fit_is_named_by_its_row(risq_context *context,
                                                                risq_context *caller)
 {
-    const risq_named_text faulty = {"a", "count(by=if(id > 900, serial, 0), of=id, over=1m)"};
-    char expected[MESSAGE_SIZE];
-    job one = {0};
-    CHECK(plain_job(context, caller, &faulty, 1, &one) == RISQ_INVALID);
-    memcpy(expected, context->message, sizeof expected);
-    CHECK(strstr(expected, "does not fit"));
-    CHECK(sweep_under(context, &one, INT64_C(8) * LEAST_LIMIT, &(int64_t){0}) == RISQ_INVALID);
-    CHECK(strcmp(context->message, expected) == 0);
-    return RISQ_OK;
+    return check_same_refusal(context, caller, "count(by=if(id > 900, serial, 0), of=id, over=1m)",
+                              "does not fit", INT64_C(8) * LEAST_LIMIT);
 }
 
 static risq_status a_failed_allocation_leaves_the_context_usable(risq_context *context,

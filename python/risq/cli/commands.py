@@ -54,7 +54,9 @@ def _load_job(path: Path, input_flags: InputOptions) -> Job:
     return dataclasses.replace(job, input=job.input.overridden_by(input_flags))
 
 
-def _features_of(job: Job, kept: dict[str, str], scorer: risq.Scorer) -> risq.Features:
+def _features_of(job: Job, columns: list[str], scorer: risq.Scorer) -> risq.Features:
+    """With those of the columns that the job keeps."""
+    kept = {name: name_in_expression(name) for name in columns if scorer.keeps(name)}
     return risq.Features(
         job.features | kept,
         time=job.time,
@@ -98,7 +100,7 @@ def features(
         )
         if job.id in job.features:
             raise risq.InputError(f"a feature has the name of the id, {quoted(job.id)}.")
-        inputs = _features_of(job, {}, scorer).inputs if job.features else {}
+        inputs = _features_of(job, [], scorer).inputs if job.features else {}
         if job.id is not None:
             inputs[job.id] = inputs.get(job.id, Use.ANY) | Use.KEY
     steps.check_sources(scorer, paths := source_paths(source))
@@ -113,10 +115,8 @@ def features(
         return
     with Flow(scorer, data, job.input, plan, is_whole=explain) as flow:
         sources = steps.read_sources(scorer, paths, is_fitted=False)
-        names = flow.first.column_names
-        kept = {name: name_in_expression(name) for name in names if scorer.keeps(name)}
         with blaming(data):
-            engine = _features_of(job, kept, scorer)
+            engine = _features_of(job, flow.first.column_names, scorer)
             described = engine.explain(flow.first, sources=sources) if explain else None
 
         def compute(events: pa.Table) -> pa.Table:

@@ -11,7 +11,6 @@ import pyarrow as pa
 
 import risq
 from risq._native import warn
-from risq._spelling import name_in_expression
 from risq.cli import steps
 from risq.cli.checkpoints import Checkpoint
 from risq.cli.cluster import ClusterFlags
@@ -95,18 +94,17 @@ def features(
     plan: Plan,
     paths: Mapping[str, str],
     output: Path | None,
-    engine_with: Callable[[dict[str, str]], risq.Features],
+    engine_with: Callable[[list[str]], risq.Features],
 ) -> None:
-    """`engine_with` takes the expressions of the kept columns."""
+    """`engine_with` takes the names of the events' columns."""
     with _session(flags, scorer) as session:
         events, _ = session.read(data, job.input, plan)
         sources = steps.read_sources(scorer, paths, is_fitted=False, read=session.read)
         names = events.samples[0].column_names
-        kept = {name: name_in_expression(name) for name in names if scorer.keeps(name)}
         tasks = Tasks(session.client, session.where)
         session.show("features")
         with blaming(data):
-            computed = features_of(tasks, engine_with(kept), events, sources)
+            computed = features_of(tasks, engine_with(names), events, sources)
             tasks.finish()
         session.write(tasks, events, computed, job.id, output)
 

@@ -1,7 +1,6 @@
 """From a command's input to its output: whole, or, where no row depends on a distant one, in pieces
 that are read, computed and written at the same time."""
 
-import collections
 import contextlib
 import itertools
 import re
@@ -12,8 +11,9 @@ from typing import Self
 import pyarrow as pa
 
 import risq
-from risq._native import warn, withholding
-from risq._passes import FEW_ROWS, Passes
+from risq._native import withholding
+from risq._parts import FEW_ROWS, Warnings, agreed_among, pass_on
+from risq._passes import Passes
 from risq.cli.steps import emit_pieces
 from risq.cli.terminal import progress_bar, say
 from risq.files.names import Plan
@@ -94,21 +94,20 @@ class Flow:
 
     def _computed(self, compute: Callable[[pa.Table], pa.Table]) -> Iterator[pa.Table]:
         """Models warn of whole columns, so a warning holds only if every piece gives it."""
-        votes: collections.Counter[tuple[str, type[Warning]]] = collections.Counter()
+        warned: list[Warnings] = []
         voters = 0
         tables = itertools.chain([self.first], self._later)
         runs = ((table, 0) for table in tables)
         for run, earlier in runs_by_time(tables, self._time, self._reach) if self._time else runs:
             with withholding() as withheld, _counting_on_from(self._rows - earlier):
                 result = compute(run).slice(earlier)
-            votes.update(dict.fromkeys(withheld, 1))
+            warned.append(withheld)
             voters += run.num_rows > FEW_ROWS
             self._rows, self._columns = self._rows + result.num_rows, result.num_columns
             yield result
-        agreed = [warning for warning, count in votes.items() if count >= voters]
+        agreed = agreed_among(warned, voters)
         if self._time:  # whether a history is missed depends on the span of all the events
             with withholding() as withheld:
                 compute(ends_of([self.first, run], self._time))
             agreed = [each for each in agreed if not each[0].startswith(_COLD_START)] + withheld
-        for warning in dict.fromkeys(agreed):
-            warn(*warning)
+        pass_on([agreed])

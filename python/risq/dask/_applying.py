@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from risq._passes import FEW_ROWS
+from risq._parts import FEW_ROWS
 from risq.dask._client import Future
 from risq.dask._partitions import Partitions, rows_of
 from risq.dask._tasks import Tasks, Where, placed

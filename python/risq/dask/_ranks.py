@@ -11,11 +11,12 @@ import distributed
 import numpy as np
 
 from risq._native import Handle, call_settings, ffi, progress, withholding
+from risq._parts import Warnings, counting_from
 from risq.dask import _nccl
 from risq.dask._client import lost_error
 from risq.dask._links import Links
 from risq.dask._sums import Sums
-from risq.dask._tasks import Warnings, Where, counting_from
+from risq.dask._tasks import Where
 from risq.errors import WorkerError
 
 TOPIC = "risq"

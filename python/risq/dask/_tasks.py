@@ -1,29 +1,24 @@
 """Tasks that each work alone. Dask computes them again if their worker is lost."""
 
-import collections
-import contextlib
 import dataclasses
 import operator
-import re
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import cloudpickle
 import distributed
 
-from risq._native import last_usage, operation, release_memory, warn, withholding
+from risq._native import last_usage, operation, release_memory, withholding
+from risq._parts import Warnings, counting_from, pass_on
 from risq.dask._cards import card_of
 from risq.dask._client import Client, Future, results_of, threads_by_worker, wait_for
 from risq.dask._partitions import with_own_texts
-from risq.errors import InputError
 
-Warnings: TypeAlias = list[tuple[str, type[Warning]]]
 _Model = TypeVar("_Model")
 
 _MOST_KEPT_BYTES = 8 << 20
-_ROW = re.compile(r"(?<=\brow )\d+")
 _card = threading.Lock()
 """Each task plans for all of the card's free memory, or all of its limit."""
 
@@ -45,27 +40,6 @@ def placed(model: _Model, device: str, n_jobs: int | None) -> _Model:
     settings = {"device": device, "n_jobs": n_jobs, "n_gpus": None}
     twin.__dict__ = vars(model) | {name: settings[name] for name in settings.keys() & vars(model)}
     return twin
-
-
-@contextlib.contextmanager
-def counting_from(first_row: int) -> Iterator[None]:
-    """Renumbers an error's rows, which a worker counts from its own first. It has all of an
-    evaluation set."""
-    try:
-        yield
-    except InputError as error:
-        if not first_row or str(error).startswith("eval_set") or not _ROW.search(str(error)):
-            raise
-        counted = _ROW.sub(lambda found: str(int(found[0]) + first_row), str(error))
-        raise InputError(counted) from None
-
-
-def pass_on(warned: Iterable[Warnings], least: int = 1) -> None:
-    """Issues, once, each warning that `least` of the tasks gave."""
-    votes = collections.Counter(each for own in warned for each in dict.fromkeys(own))
-    for (message, category), count in votes.items():
-        if count >= least:
-            warn(message, category)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -9,6 +9,7 @@ import dask
 import distributed
 
 from risq._native import current_hook, warn
+from risq._parts import pass_on
 from risq._progress import on_terminal
 from risq.dask import _nccl
 from risq.dask._cards import card_of
@@ -16,7 +17,7 @@ from risq.dask._client import Client, ask, results_of, threads_by_worker, wait_f
 from risq.dask._links import accept_links
 from risq.dask._partitions import Partitions, Run, deal
 from risq.dask._ranks import TOPIC, Outcome, Plan, run_rank
-from risq.dask._tasks import Where, pass_on
+from risq.dask._tasks import Where
 from risq.errors import DeviceError, InputError
 from risq.frame import Frame
 
