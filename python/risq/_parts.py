@@ -13,7 +13,8 @@ Warnings: TypeAlias = list[tuple[str, type[Warning]]]
 FEW_ROWS = 10
 """A part of so few says nothing about a whole column."""
 
-_ROW = re.compile(r"(?<=\brow )\d+")
+_TEXT_OR_ROW = re.compile(r'"(?!, row \d)[^"]*"|\n.*|(?<=\brow )(\d+)', re.DOTALL)
+"""What is in quotes, and the expression below a message, is the user's own text."""
 
 
 @contextlib.contextmanager
@@ -23,9 +24,10 @@ def counting_from(first_row: int) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if not first_row or str(error).startswith("eval_set") or not _ROW.search(str(error)):
+        said = str(error)
+        counted = _TEXT_OR_ROW.sub(lambda at: str(int(at[1]) + first_row) if at[1] else at[0], said)
+        if counted == said or said.startswith("eval_set"):
             raise
-        counted = _ROW.sub(lambda found: str(int(found[0]) + first_row), str(error))
         raise InputError(counted) from None
 
 

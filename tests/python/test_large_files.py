@@ -255,3 +255,16 @@ def test_what_cannot_stream_is_read_whole(window, command, computed_rows):
     Path("job.toml").write_text(f'{START}[features]\nonly = "{window}"')
     command("features", "job.toml", "timed", "-o", "features.parquet", "--memory-limit", "1GiB")
     assert computed_rows == [3000]
+
+
+def test_a_streamed_window_counts_rows_from_the_first_file(command, computed_rows):
+    write_by_time("s", 200)
+    late = pq.read_table("timed/2500.parquet")
+    pq.write_table(late.set_column(4, "amount", [[1e30] + [0.5] * 49]), "timed/2500.parquet")
+    Path("timed").rename("row 1")
+    Path("job.toml").write_text(f'{START}[features]\n"row 2" = "sum(amount, by=user, over=2h)"')
+    _, whole = command("features", "job.toml", "row 1", "-o", "out.csv", status=2)
+    assert "row 2501 is too large" in whole
+    _, said = command("features", "job.toml", "row 1", "-o", "out.csv", *LIMIT, status=2)
+    assert said == whole
+    assert max(computed_rows[1:]) < 2500

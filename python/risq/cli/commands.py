@@ -120,11 +120,10 @@ def features(
             described = engine.explain(flow.first, sources=sources) if explain else None
 
         def compute(events: pa.Table) -> pa.Table:
-            with blaming(data):
-                return _with_id(pa.table(engine.transform(events, sources=sources)), events, job.id)
+            return _with_id(pa.table(engine.transform(events, sources=sources)), events, job.id)
 
         if described is None:
-            flow.write(compute, output)
+            flow.write(compute, output, data)
     if described is not None:
         print(printable(described), flush=True)
 
@@ -287,11 +286,10 @@ def _score_table(
         sources = steps.read_sources(scorer, paths, is_fitted=True)
 
         def compute(events: pa.Table) -> pa.Table:
-            with blaming(data if past is None else f"{data} with history {past}"):
-                scores = scorer.reasons(events, reasons, history=earlier, sources=sources)
+            scores = scorer.reasons(events, reasons, history=earlier, sources=sources)
             return _with_id(pa.table(scores), events, scorer.id)
 
-        flow.write(compute, output)
+        flow.write(compute, output, data if past is None else f"{data} with history {past}")
 
 
 def _with_id(result: pa.Table, events: pa.Table, id_column: str | None) -> pa.Table:

@@ -3,7 +3,6 @@ that are read, computed and written at the same time."""
 
 import contextlib
 import itertools
-import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Self
@@ -12,10 +11,11 @@ import pyarrow as pa
 
 import risq
 from risq._native import withholding
-from risq._parts import FEW_ROWS, Warnings, agreed_among, pass_on
+from risq._parts import FEW_ROWS, Warnings, agreed_among, counting_from, pass_on
 from risq._passes import Passes
 from risq.cli.steps import emit_pieces
 from risq.cli.terminal import progress_bar, say
+from risq.errors import blaming
 from risq.files.names import Plan
 from risq.files.options import InputOptions
 from risq.files.pieces import Piece, find_pieces, read_ahead
@@ -23,18 +23,6 @@ from risq.files.tables import read_table
 from risq.files.time_runs import can_run_by_time, ends_of, runs_by_time
 
 _COLD_START = "windows reach back"
-
-
-@contextlib.contextmanager
-def _counting_on_from(rows: int) -> Iterator[None]:
-    """An error names a cell by its row in the piece."""
-    try:
-        yield
-    except risq.InputError as error:
-        if not rows:
-            raise
-        message = re.sub(r'(?<=", row )\d+', lambda row: str(rows + int(row[0])), str(error))
-        raise risq.InputError(message) from None
 
 
 class Flow:
@@ -81,8 +69,11 @@ class Flow:
     def __exit__(self, *_exception: object) -> None:
         self._stack.close()
 
-    def write(self, compute: Callable[[pa.Table], pa.Table], output: Path | None) -> None:
-        results = self._computed(compute)
+    def write(
+        self, compute: Callable[[pa.Table], pa.Table], output: Path | None, blamed: str
+    ) -> None:
+        """An error of `compute` is said to be about `blamed`."""
+        results = self._computed(compute, blamed)
         results = itertools.chain([next(results)], results)
         if output is None:
             self._bar.close()  # since it may share the terminal
@@ -92,14 +83,14 @@ class Flow:
             device = risq.last_usage().device
             say(f"{output}: {self._rows:,} rows, {self._columns:,} columns, from {device}")
 
-    def _computed(self, compute: Callable[[pa.Table], pa.Table]) -> Iterator[pa.Table]:
+    def _computed(self, compute: Callable[[pa.Table], pa.Table], blamed: str) -> Iterator[pa.Table]:
         """Models warn of whole columns, so a warning holds only if every piece gives it."""
         warned: list[Warnings] = []
         voters = 0
         tables = itertools.chain([self.first], self._later)
         runs = ((table, 0) for table in tables)
         for run, earlier in runs_by_time(tables, self._time, self._reach) if self._time else runs:
-            with withholding() as withheld, _counting_on_from(self._rows - earlier):
+            with withholding() as withheld, blaming(blamed), counting_from(self._rows - earlier):
                 result = compute(run).slice(earlier)
             warned.append(withheld)
             voters += run.num_rows > FEW_ROWS
@@ -107,7 +98,7 @@ class Flow:
             yield result
         agreed = agreed_among(warned, voters)
         if self._time:  # whether a history is missed depends on the span of all the events
-            with withholding() as withheld:
+            with withholding() as withheld, blaming(blamed):
                 compute(ends_of([self.first, run], self._time))
             agreed = [each for each in agreed if not each[0].startswith(_COLD_START)] + withheld
         pass_on([agreed])
