@@ -11,7 +11,8 @@ import dask
 import distributed
 from sklearn.base import clone
 
-from risq._native import last_usage, lib, operation, warn, withholding
+from risq._native import last_usage, lib, operation, withholding
+from risq._parts import pass_on
 from risq.dask._client import Client, Future, results_of, threads_by_worker
 from risq.dask._fitting import inputs_of
 from risq.dask._partitions import Partitions, Run, is_listed
@@ -132,8 +133,7 @@ class _SpreadValidation(Validation):
         finally:
             for future in futures:
                 future.release()
-        for message, category in dict.fromkeys(each for one in warned for each in one):
-            warn(message, category)
+        pass_on(warned)
         return list(results)
 
     def count_folds(self) -> int:
