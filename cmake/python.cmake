@@ -28,7 +28,7 @@ if(SKBUILD)
 endif()
 
 set(package ${PROJECT_BINARY_DIR}/python/risq)
-file(GLOB linked CONFIGURE_DEPENDS python/risq/[a-z]* python/risq/_*.py)
+file(GLOB linked CONFIGURE_DEPENDS python/risq/[a-z]* python/risq/_[a-z]* python/risq/__*.py)
 foreach(library ${libraries} risq_capsules)
   list(APPEND linked ${PROJECT_BINARY_DIR}/lib${library}.so)
 endforeach()

@@ -5,7 +5,8 @@ import ctypes
 import dataclasses
 from typing import Any, TypeVar
 
-from risq._native import call, create, device_name, ffi, lib, operation, read_struct, whole_number
+from risq._arguments import whole_number
+from risq._native import call, create, device_name, ffi, lib, operation, read_struct
 from risq._wheels import nccl_places
 
 _Record = TypeVar("_Record")

@@ -5,7 +5,7 @@ import numbers
 import os
 from typing import TypeAlias
 
-from risq._live_settings import size_in_bytes
+from risq._arguments import size_in_bytes
 from risq._native import FilePath, Handle, call_settings, encode_path, ffi
 from risq.errors import InputError
 

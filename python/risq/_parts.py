@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
-from risq._native import warn
+from risq._warnings import warn
 from risq.errors import InputError
 
 Warnings: TypeAlias = list[tuple[str, type[Warning]]]

@@ -3,10 +3,11 @@
 import dataclasses
 import math
 
-from risq._convert import Needs, copied, copied_column, optional_column
-from risq._examples import Examples
-from risq._native import Handle, create, lib, operation, whole_number
-from risq._table import Table, empty_error
+from risq._arguments import whole_number
+from risq._frames.convert import Needs, copied, copied_column, optional_column
+from risq._models.examples import Examples
+from risq._models.table import Table, empty_error
+from risq._native import Handle, create, lib, operation
 from risq.errors import InputError
 
 

@@ -6,17 +6,29 @@ from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
-from risq import _model, _trees
-from risq._classes import classes_column, classified, for_classes, labels_for, warn_unless_numbered
-from risq._convert import Needs, names_of
-from risq._examples import Examples, require_labels, warn_of_column_vector
-from risq._fitting import are_same, evaluation_sets, name_of, split_metrics, with_weights
-from risq._model import Range
+from risq._frames.convert import Needs, names_of
+from risq._models import c_model, c_trees
+from risq._models.c_model import Range
+from risq._models.classes import (
+    classes_column,
+    classified,
+    for_classes,
+    labels_for,
+    warn_unless_numbered,
+)
+from risq._models.examples import Examples, require_labels, warn_of_column_vector
+from risq._models.fit_arguments import (
+    are_same,
+    evaluation_sets,
+    name_of,
+    split_metrics,
+    with_weights,
+)
+from risq._models.orders import Orders, as_notes
+from risq._models.spelling import spelled
+from risq._models.table import Table
+from risq._models.training import Schedule, Settings, Task
 from risq._native import FilePath, Handle, ffi, lib, operation
-from risq._orders import Orders, as_notes
-from risq._spelling import spelled
-from risq._table import Table
-from risq._training import Schedule, Settings, Task
 from risq.bins import examples_of, source_of, table_of
 from risq.callback import Log, TrainingCallback
 from risq.errors import InputError, blaming
@@ -38,7 +50,7 @@ class _UserView:
         self._weights = examples.shown(examples.weights, self._source)
 
     def ask(self, function: Callable[..., Any], output: Handle) -> Any:
-        values = _model.as_values(self._source, output)
+        values = c_model.as_values(self._source, output)
         return with_weights(function, self._weights, self._labels, values)
 
 
@@ -128,14 +140,16 @@ class _Boosted(Trees):
 
     def _hold(self, model: Handle) -> None:
         """The rounds after the best are dropped, so that every reader of the model agrees."""
-        notes = _model.notes_of(model)
+        notes = c_model.notes_of(model)
         for name in ("best_iteration_", "best_score_", "evals_result_"):
             self.__dict__.pop(name, None)
         if "best_iteration" in notes and "best_score" in notes:
             self.best_iteration_ = int(notes["best_iteration"])
             self.best_score_ = float(notes["best_score"])
             if self.best_iteration_ + 1 < lib.risq_model_rounds(model):
-                model = _model.with_notes(_trees.sliced(model, 0, self.best_iteration_ + 1), notes)
+                model = c_model.with_notes(
+                    c_trees.sliced(model, 0, self.best_iteration_ + 1), notes
+                )
         super()._hold(model)
 
     def _labelled(self, examples: Examples, like: Handle) -> Examples:
@@ -143,7 +157,7 @@ class _Boosted(Trees):
         return examples
 
     def _one_set(
-        self, wanted: _model.Wanted | None, X: object, *targets: object
+        self, wanted: c_model.Wanted | None, X: object, *targets: object
     ) -> tuple[Examples, Table]:
         """The targets are y, the weights and the base margin."""
         require_labels(targets[0])
@@ -156,14 +170,14 @@ class _Boosted(Trees):
     ) -> tuple[Task, Orders]:
         """Each of `given` is (X, y, weights, base margin). The first is for training."""
         warn_of_column_vector(given[0][1])
-        wanted = _model.wanted_by(earlier) if earlier else None
+        wanted = c_model.wanted_by(earlier) if earlier else None
         read, table = self._one_set(wanted, *given[0])
         training = self._labelled(read, classes_column(earlier) if earlier else ffi.NULL)
         sets = {}
         for place, parts in enumerate(given[1:]):
             examples = training
             if not are_same(parts, given[0]):
-                wanted = wanted or _model.Wanted(names_of(training.features))
+                wanted = wanted or c_model.Wanted(names_of(training.features))
                 with blaming(f"eval_set[{place}]"):
                     read, _ = self._one_set(wanted, *parts)
                     examples = self._labelled(read, training.classes)
@@ -205,7 +219,7 @@ class _Boosted(Trees):
         bar on a terminal instead, and with False it shows nothing. `init_model` is a fitted model,
         or its file, to which this fit adds `n_estimators` rounds.
         """
-        _trees.importance_kind(self.importance_type)
+        c_trees.importance_kind(self.importance_type)
         if self.n_gpus is not None:
             given_by_name = dict(locals())
             from risq.dask._fitting import fit_on_gpus
@@ -230,12 +244,12 @@ class _Boosted(Trees):
 
     def _margins(self, X: object, iteration_range: Range, base_margin: object) -> Any:
         output = lib.RISQ_OUTPUT_MARGIN
-        return _model.as_values(*self._evaluate(X, output, iteration_range, base_margin))
+        return c_model.as_values(*self._evaluate(X, output, iteration_range, base_margin))
 
     def save_xgboost(self, path: FilePath) -> None:
         """Writes XGBoost's JSON if the name ends in .json, and else its UBJSON."""
-        notes = _model.notes_of(self._fitted) | as_notes(self._orders)
-        _files.save(_model.with_notes(self._fitted, notes), path)
+        notes = c_model.notes_of(self._fitted) | as_notes(self._orders)
+        _files.save(c_model.with_notes(self._fitted, notes), path)
 
 
 class BoostedClassifier(Classifier, _Boosted):
@@ -264,7 +278,7 @@ class BoostedClassifier(Classifier, _Boosted):
     ) -> Any:
         """A column for each of `classes_`."""
         output = lib.RISQ_OUTPUT_PROBABILITIES
-        return _model.as_matrix(*self._evaluate(X, output, iteration_range, base_margin))
+        return c_model.as_matrix(*self._evaluate(X, output, iteration_range, base_margin))
 
     def predict(
         self,
@@ -304,4 +318,4 @@ class BoostedRegressor(Regressor, _Boosted):
         if output_margin:
             return self._margins(X, iteration_range, base_margin)
         output = lib.RISQ_OUTPUT_PREDICTION
-        return _model.as_values(*self._evaluate(X, output, iteration_range, base_margin))
+        return c_model.as_values(*self._evaluate(X, output, iteration_range, base_margin))

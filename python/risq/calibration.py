@@ -10,10 +10,10 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from risq import _model
-from risq._classes import classes_column, classified
-from risq._convert import assemble, column_at, is_sparse
-from risq._examples import Examples, require_labels
+from risq._frames.convert import assemble, column_at, is_sparse
+from risq._models import c_model
+from risq._models.classes import classes_column, classified
+from risq._models.examples import Examples, require_labels
 from risq._native import Handle, create, ffi, lib, operation
 from risq.errors import InputError
 from risq.estimator import Classifier, Regressor, keep_parameters
@@ -238,7 +238,7 @@ class CalibratedClassifierCV(Classifier):
         for fitted, held in each_fold():
             _require_same_classes(whole, fitted)
             predictions.append(
-                _model.evaluate(fitted._fitted, held.features, lib.RISQ_OUTPUT_PREDICTION)
+                c_model.evaluate(fitted._fitted, held.features, lib.RISQ_OUTPUT_PREDICTION)
             )
             labels.append(held.labels)
             weights.append(held.weights)

@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from risq._arguments import whole_number
 from risq._drafts import write_whole
-from risq._native import FilePath, whole_number
+from risq._native import FilePath
 from risq.errors import InputError
 
 __all__ = [

@@ -6,12 +6,12 @@ from typing import Any, Self
 
 from sklearn.base import ClusterMixin
 
-from risq import _model
-from risq._distance import with_distance
-from risq._examples import Examples, optional_frame
-from risq._matrix_model import MatrixModel, Projecting
+from risq._models import c_model
+from risq._models.distance import with_distance
+from risq._models.examples import Examples, optional_frame
+from risq._models.matrix_model import MatrixModel, Projecting
+from risq._models.options import write_options
 from risq._native import Handle, call, create, ffi, lib, operation
-from risq._options import write_options
 from risq.errors import InputError
 from risq.estimator import keep_parameters
 
@@ -106,7 +106,7 @@ class KMeans(Clusterer, Projecting):
 
     def predict(self, X: object) -> Any:
         """Each row's nearest centre, where X is."""
-        return _model.as_values(*self._evaluate(X, lib.RISQ_OUTPUT_CLASS))
+        return c_model.as_values(*self._evaluate(X, lib.RISQ_OUTPUT_CLASS))
 
     def score(self, X: object, y: object = None, sample_weight: object = None) -> float:
         """Minus the inertia of X."""

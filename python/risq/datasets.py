@@ -1,6 +1,7 @@
 """Simulated data, for demonstrations and tests."""
 
-from risq._native import create, lib, operation, whole_number
+from risq._arguments import whole_number
+from risq._native import create, lib, operation
 from risq.frame import Frame
 
 __all__ = ["simulate_payments"]

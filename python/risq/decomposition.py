@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from risq import _model
-from risq._examples import Examples
-from risq._matrix_model import Projecting, Unlabelled
+from risq._arguments import checked_flag
+from risq._frames.arrays import array_like, array_of
+from risq._models import c_model
+from risq._models.examples import Examples
+from risq._models.matrix_model import Projecting, Unlabelled
+from risq._models.options import write_options
 from risq._native import Handle, create, ffi, lib, operation, receiving
-from risq._options import checked_flag, write_options
 from risq.bins import source_of, table_of
 from risq.errors import InputError
 from risq.estimator import keep_parameters
-from risq.frame import Column, Frame, array_like, array_of
+from risq.frame import Column, Frame
 
 
 class _Components(Projecting, Unlabelled):
@@ -58,7 +60,7 @@ class _Components(Projecting, Unlabelled):
             return models[0]
 
         self._fit_by(learn, X, None, None)
-        return _model.as_matrix(source_of(X), results[0])
+        return c_model.as_matrix(source_of(X), results[0])
 
     def inverse_transform(self, X: object) -> Any:
         """The rows that have these coordinates, as an array where X is."""
@@ -66,7 +68,7 @@ class _Components(Projecting, Unlabelled):
         with operation(self.device, self.n_jobs):
             table = table_of(X, self._absent)
             rows = create("frame", lib.risq_pca_invert, model, table.frame, main=True)
-        return _model.as_matrix(table.source, rows)
+        return c_model.as_matrix(table.source, rows)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from risq import _transformer
-from risq._classes import find_classes
-from risq._convert import (
+from risq._arguments import checked_flag
+from risq._frames.arrays import array_like
+from risq._frames.convert import (
     as_column,
     as_constant,
     assemble,
@@ -21,14 +21,15 @@ from risq._convert import (
     is_sparse,
     names_of,
 )
-from risq._examples import Examples, require_labels
+from risq._models import c_transformer
+from risq._models.c_transformer import Columns, Treatment, is_missing
+from risq._models.classes import find_classes
+from risq._models.examples import Examples, require_labels
+from risq._models.table import Table
 from risq._native import Handle, create, ffi, lib, operation
-from risq._options import checked_flag
-from risq._table import Table
-from risq._transformer import Columns, Treatment, is_missing
 from risq.errors import InputError
 from risq.estimator import Transformer, keep_parameters
-from risq.frame import Column, Frame, array_like
+from risq.frame import Column, Frame
 
 
 def _listed(values: Any, what: str) -> list[Any]:
@@ -89,7 +90,7 @@ class _Encoder(Transformer):
 
     @functools.cached_property
     def _tables(self) -> list[dict[str, NDArray[Any]]]:
-        places = range(len(_transformer.names(lib.risq_transformer_features, self._fitted)))
+        places = range(len(c_transformer.names(lib.risq_transformer_features, self._fitted)))
         tables = [self._attribute("categories", place) for place in places]
         for categories in (table["category"] for table in tables):
             if categories[-1] is None:
@@ -250,7 +251,7 @@ class OneHotEncoder(_GroupingEncoder):
 
     def _apply(self, X: object, frame: Handle) -> Any:
         if self._may_be_sparse(X, frame):
-            return _transformer.as_sparse(self._fitted, frame)
+            return c_transformer.as_sparse(self._fitted, frame)
         return super()._apply(X, frame)
 
 

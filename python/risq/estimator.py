@@ -16,10 +16,15 @@ from sklearn.base import (
 )
 from sklearn.exceptions import NotFittedError
 
-from risq import _model, _transformer, _trees, metrics
-from risq._classes import classes_of, classified, labels_for, weights_by_class
-from risq._convert import Needs, are_places, names_of
-from risq._examples import Examples, optional_frame, require_labels, warn_of_column_vector
+from risq import metrics
+from risq._arguments import checked_flag
+from risq._frames.convert import Needs, are_places, names_of
+from risq._models import c_model, c_transformer, c_trees
+from risq._models.c_transformer import Columns, Treatment
+from risq._models.classes import classes_of, classified, labels_for, weights_by_class
+from risq._models.examples import Examples, optional_frame, require_labels, warn_of_column_vector
+from risq._models.options import flags_of, read_options, seed_of, write_options
+from risq._models.table import Table
 from risq._native import (
     FilePath,
     Handle,
@@ -32,10 +37,7 @@ from risq._native import (
     operation,
     saved_bytes,
 )
-from risq._options import checked_flag, flags_of, read_options, seed_of, write_options
 from risq._progress import on_terminal
-from risq._table import Table
-from risq._transformer import Columns, Treatment
 from risq.bins import examples_of, source_of, table_of
 from risq.errors import InputError
 from risq.features import parse_features
@@ -106,7 +108,7 @@ class Base(BaseEstimator):  # type: ignore[misc]
 
     @staticmethod
     def _input_names(model: Handle) -> list[str]:
-        return _model.feature_names(model)
+        return c_model.feature_names(model)
 
     def _hold(self, model: Handle) -> None:
         """Sets the fitted attributes that come from the model alone."""
@@ -209,14 +211,14 @@ class Estimator(Base):
     def _read(self, X: object, in_order: bool = False) -> tuple[object, Handle]:
         """The data that X stands for, and its frame of the model's features."""
         table = table_of(X, self._absent, None if in_order else Needs(self._names))
-        wanted = _model.Wanted(self._names, bool(lib.risq_trees_have_codes(self._fitted)))
+        wanted = c_model.Wanted(self._names, bool(lib.risq_trees_have_codes(self._fitted)))
         return table.source, table.frame_for(wanted, type(self).__name__, in_order=in_order)
 
     def _evaluate(
         self,
         X: object,
         output: int,
-        iteration_range: _model.Range = None,
+        iteration_range: c_model.Range = None,
         base_margin: object = None,
     ) -> tuple[object, Handle]:
         """The data that X stands for, and the frame of a RISQ_OUTPUT_*: what as_values takes."""
@@ -224,7 +226,7 @@ class Estimator(Base):
         with operation(self.device, self.n_jobs):
             source, features = self._read(X, output == lib.RISQ_OUTPUT_CONTRIBUTIONS)
             margin = optional_frame(base_margin, "base_margin")
-            return source, _model.evaluate(model, features, output, iteration_range, margin)
+            return source, c_model.evaluate(model, features, output, iteration_range, margin)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -266,15 +268,15 @@ class Transformer(TransformerMixin, Base):  # type: ignore[misc]
 
     @staticmethod
     def _input_names(model: Handle) -> list[str]:
-        return _transformer.names(lib.risq_transformer_inputs, model)
+        return c_transformer.names(lib.risq_transformer_inputs, model)
 
     def _hold(self, model: Handle) -> None:
         super()._hold(model)
-        self._features = _transformer.names(lib.risq_transformer_features, model)
+        self._features = c_transformer.names(lib.risq_transformer_features, model)
 
     def _attribute(self, name: str, feature: int = 0) -> dict[str, NDArray[Any]]:
         """One of the kind's tables, by its columns."""
-        return _transformer.attribute(self._fitted, name, feature)
+        return c_transformer.attribute(self._fitted, name, feature)
 
     def _as_read(self, table: Table, frame: Handle, features: list[str]) -> Handle:
         """The frame of a table, with its features as this kind wants them."""
@@ -294,15 +296,15 @@ class Transformer(TransformerMixin, Base):  # type: ignore[misc]
         """The fitted transformer, and if it `transforms`, the examples' result. None leaves that
         to the base. It is called within the fit's `operation`."""
         options = write_options(self._kind, self._model_options())
-        return _transformer.fit(self._kind, options, examples, treatment, transforms)
+        return c_transformer.fit(self._kind, options, examples, treatment, transforms)
 
     def _fit(
         self, X: object, y: object, sample_weight: object = None, transforms: bool = False
     ) -> Any:
         """Returns the transformed X if it `transforms`, and otherwise this object."""
         with operation(self.device, self.n_jobs) as usage, on_terminal():
-            table = _transformer.table_to_fit(X)
-            chosen = _transformer.choose(table.frame, self.columns)
+            table = c_transformer.table_to_fit(X)
+            chosen = c_transformer.choose(table.frame, self.columns)
             frame = self._as_read(table, table.frame, chosen or names_of(table.frame))
             examples = self._examples(frame, y, sample_weight)
             treatment = self._treatment(Treatment(chosen), X, y)
@@ -323,8 +325,8 @@ class Transformer(TransformerMixin, Base):  # type: ignore[misc]
         return self._fit(X, y, transforms=True)
 
     def _read(self, X: object, names: list[str]) -> tuple[Table, Handle]:
-        table = _transformer.table_of(X, Needs(names))
-        return table, table.frame_for(_model.Wanted(names), type(self).__name__)
+        table = c_transformer.table_of(X, Needs(names))
+        return table, table.frame_for(c_model.Wanted(names), type(self).__name__)
 
     def _apply(self, X: object, frame: Handle) -> Any:
         made = create("frame", lib.risq_transformer_transform, self._fitted, frame, main=True)
@@ -337,7 +339,7 @@ class Transformer(TransformerMixin, Base):  # type: ignore[misc]
         return str(own.get("transform", get_config()["transform_output"]))
 
     def _present(self, X: object, result: Handle) -> Any:
-        return _transformer.present(X, result, self._container, self.columns is not None)
+        return c_transformer.present(X, result, self._container, self.columns is not None)
 
     def transform(self, X: object) -> Any:
         """A Frame for a Frame, on its device, and otherwise an array where X is. With `columns`,
@@ -350,15 +352,15 @@ class Transformer(TransformerMixin, Base):  # type: ignore[misc]
     def _invert(self, X: object) -> Any:
         model = self._fitted
         with operation(self.device, self.n_jobs):
-            _, frame = self._read(X, _transformer.names(lib.risq_transformer_outputs, model))
+            _, frame = self._read(X, c_transformer.names(lib.risq_transformer_outputs, model))
             result = create("frame", lib.risq_transformer_invert, model, frame, main=True)
-            return _transformer.present(X, result, "default", self.columns is not None)
+            return c_transformer.present(X, result, "default", self.columns is not None)
 
     def get_feature_names_out(self, input_features: Iterable[str] | None = None) -> NDArray[Any]:
         """`input_features` names the columns of a matrix that the fit knew only by place."""
         model = self._fitted
         known = self._names if hasattr(self, "feature_names_in_") else None
-        return _transformer.output_names(model, known, input_features)
+        return c_transformer.output_names(model, known, input_features)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -381,7 +383,7 @@ class WeightedTransformer(Transformer):
 
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
     def predict(self, X: object) -> Any:
-        return _model.as_values(*self._evaluate(X, lib.RISQ_OUTPUT_PREDICTION))
+        return c_model.as_values(*self._evaluate(X, lib.RISQ_OUTPUT_PREDICTION))
 
     def score(self, X: object, y: object, sample_weight: object = None) -> float:
         """R², computed where the predictions are."""
@@ -416,16 +418,16 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def predict_proba(self, X: object) -> Any:
         """A column for each of `classes_`."""
         source, probabilities = self._evaluate(X, lib.RISQ_OUTPUT_PROBABILITIES)
-        return _model.as_matrix(source, _model.by_class(self._model, probabilities))
+        return c_model.as_matrix(source, c_model.by_class(self._model, probabilities))
 
     def predict_log_proba(self, X: object) -> Any:
         """Minus infinity for a probability of 0."""
         source, shares = self._evaluate(X, lib.RISQ_OUTPUT_PROBABILITIES)
-        names = names_of(_model.by_class(self._model, shares))
+        names = names_of(c_model.by_class(self._model, shares))
         logs = parse_features({name: f"log({name})" for name in names}, None, "float64")
         where = device_name(lib.risq_frame_device(shares))
         result = create("frame", lib.risq_features_transform, logs, shares, device=where)
-        return _model.as_matrix(source, result)
+        return c_model.as_matrix(source, result)
 
     def predict(self, X: object) -> Any:
         """The likeliest class."""
@@ -457,11 +459,11 @@ class Trees(Estimator):
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
         """One for each feature. They sum to 1, unless no tree has a split."""
-        return _trees.importances(self._fitted, self._importance_kind, normalised=True)
+        return c_trees.importances(self._fitted, self._importance_kind, normalised=True)
 
     def apply(self, X: object) -> Any:
         """A column a tree: the number, in that tree, of the leaf that each row reaches."""
-        return _model.as_matrix(*self._evaluate(X, lib.RISQ_OUTPUT_LEAVES))
+        return c_model.as_matrix(*self._evaluate(X, lib.RISQ_OUTPUT_LEAVES))
 
     def shap_values(self, X: object) -> Any:
         """Exact SHAP values: a column a feature and then the bias, which add up to the margin.
@@ -469,9 +471,9 @@ class Trees(Estimator):
         Named columns must be those of the fit, in its order. With several outputs the shape is
         (rows, outputs, features + 1).
         """
-        values = _model.as_matrix(*self._evaluate(X, lib.RISQ_OUTPUT_CONTRIBUTIONS))
-        return _model.by_output(values, lib.risq_model_outputs(self._model))
+        values = c_model.as_matrix(*self._evaluate(X, lib.RISQ_OUTPUT_CONTRIBUTIONS))
+        return c_model.by_output(values, lib.risq_model_outputs(self._model))
 
     def dump(self, *, with_stats: bool = False, dump_format: str = "text") -> list[str]:
         """Each tree as XGBoost's "text" or "json", with gains and covers if `with_stats`."""
-        return _trees.dump(self._fitted, with_stats, dump_format)
+        return c_trees.dump(self._fitted, with_stats, dump_format)

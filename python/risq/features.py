@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from risq._convert import Needs, as_frame
+from risq._frames.convert import Needs, as_frame
 from risq._limits import MemoryLimit, limit_in_bytes, limited
 from risq._native import (
     Handle,

@@ -11,10 +11,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from risq import _model
-from risq._classes import classified, counted_and_weighted
-from risq._convert import as_column
-from risq._examples import Examples
+from risq._arguments import checked_flag
+from risq._frames.arrays import array_like
+from risq._frames.convert import as_column
+from risq._models import c_model
+from risq._models.classes import classified, counted_and_weighted
+from risq._models.examples import Examples
+from risq._models.options import seed_of, write_options
 from risq._native import (
     Handle,
     call,
@@ -25,12 +28,11 @@ from risq._native import (
     operation,
     progress,
     receiving,
-    warn,
 )
-from risq._options import checked_flag, seed_of, write_options
+from risq._warnings import warn
 from risq.errors import InputError
 from risq.estimator import Classifier, OutlierDetector, Regressor, Trees, keep_parameters
-from risq.frame import Column, array_like
+from risq.frame import Column
 
 _SIZES = ("min_samples_split", "min_samples_leaf", "max_features", "max_samples")
 _LIMITS = {"max_depth": 1, "max_leaf_nodes": 2}
@@ -72,7 +74,7 @@ class _Forest(Trees):
             del options[name]
         if isinstance(state := options["random_state"], np.random.RandomState):
             options["random_state"] = (
-                _model.options_of(self._model)["random_state"] if self._goes_on else seed_of(state)
+                c_model.options_of(self._model)["random_state"] if self._goes_on else seed_of(state)
             )
         return options
 
@@ -178,12 +180,12 @@ class _RandomForest(_Forest):
         ):
             call(lib.risq_forest_out_of_bag, *arguments, place, other_place)
         if choices:
-            self.oob_decision_function_ = _model.as_matrix(
-                X, _model.by_class(self._model, frames[0])
+            self.oob_decision_function_ = c_model.as_matrix(
+                X, c_model.by_class(self._model, frames[0])
             )
             predicted = array_like(X, Column._wrap(choices[0]))
         else:
-            self.oob_prediction_ = predicted = _model.as_values(X, frames[0])
+            self.oob_prediction_ = predicted = c_model.as_values(X, frames[0])
         if callable(self.oob_score):
             self.oob_score_ = self.oob_score(examples.shown(examples.labels, X), predicted)
         else:

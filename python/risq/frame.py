@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, Self, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from risq import _hints
-from risq._convert import as_constant, as_kept_column, as_kept_frame, assemble, is_constant
-from risq._grouping import Summaries
-from risq._joins import Joins
+from risq._frames import hints
+from risq._frames.convert import as_constant, as_kept_column, as_kept_frame, assemble, is_constant
+from risq._frames.grouping import Summaries
+from risq._frames.joins import Joins
+from risq._frames.operators import Operators
+from risq._frames.rows import RowOperations
 from risq._native import FilePath, create, decode, encode, lib, operation
-from risq._operators import Operators
-from risq._rows import RowOperations
 from risq.errors import InputError
 
 _NULLABLE = {"int64": "Int64", "uint64": "UInt64"}
@@ -77,14 +77,14 @@ class Column(Operators):
         return iter(self.to_numpy())
 
     def __repr__(self) -> str:
-        from risq._printing import column_as_text
+        from risq._frames.printing import column_as_text
 
         return column_as_text(self._alone())
 
     if not TYPE_CHECKING:  # a type checker would then let any name pass
 
         def __getattr__(self, name):
-            raise _hints.no_attribute(self, name, _hints.OF_COLUMNS.get(name))
+            raise hints.no_attribute(self, name, hints.OF_COLUMNS.get(name))
 
 
 class Frame(RowOperations, Summaries, Joins):
@@ -148,8 +148,8 @@ class Frame(RowOperations, Summaries, Joins):
 
         def __getattr__(self, name):
             is_column = not name.startswith("_") and name in self.columns
-            hint = f'frame["{name}"]' if is_column else _hints.OF_FRAMES.get(name)
-            raise _hints.no_attribute(self, name, hint)
+            hint = f'frame["{name}"]' if is_column else hints.OF_FRAMES.get(name)
+            raise hints.no_attribute(self, name, hint)
 
     def to_numpy(self) -> NDArray[Any]:
         """A matrix on the host, with NaN for null. It is read-only if it shares memory."""
@@ -217,12 +217,12 @@ class Frame(RowOperations, Summaries, Joins):
         return Frame, (self._as_pickled(),)
 
     def __repr__(self) -> str:
-        from risq._printing import as_text
+        from risq._frames.printing import as_text
 
         return as_text(self)
 
     def _repr_html_(self) -> str:
-        from risq._printing import as_html
+        from risq._frames.printing import as_html
 
         return as_html(self)
 
@@ -238,24 +238,3 @@ def concat(frames: Iterable[object]) -> Frame:
     parts = [each if isinstance(each, Frame) else Frame(each) for each in frames] or [Frame()]
     first = next((part for part in parts if part.shape[1]), parts[0])
     return first._make(lib.risq_frame_concat, [part._handle for part in parts], len(parts))
-
-
-def array_like(given: object, result: Column | Frame, *, is_shared: bool = False) -> Any:
-    """A result in the form that suits the input it came from, and writable unless it is shared.
-
-    That is NumPy on the host. On a GPU it is an array of the input's library, if there is one.
-    """
-    return array_of(package_of(given), result, is_shared=is_shared)
-
-
-def package_of(given: object) -> str:
-    return type(given).__module__.partition(".")[0]
-
-
-def array_of(package: str, result: Column | Frame, *, is_shared: bool = False) -> Any:
-    """The same, by the package that the input came from."""
-    result._dlpack_flags = 0 if is_shared else lib.RISQ_DLPACK_WRITABLE
-    if result.device == "cpu":
-        return result.to_numpy()
-    library = sys.modules.get("cupy" if package == "cupyx" else package)
-    return library.from_dlpack(result) if library and hasattr(library, "from_dlpack") else result

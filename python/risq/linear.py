@@ -7,12 +7,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from risq import _model, _trees
-from risq._classes import counted_and_weighted
-from risq._convert import as_frame, is_sparse
-from risq._examples import Examples, require_labels
+from risq._arguments import checked_flag
+from risq._frames.convert import as_frame, is_sparse
+from risq._models import c_model, c_trees
+from risq._models.classes import counted_and_weighted
+from risq._models.examples import Examples, require_labels
+from risq._models.options import write_options
 from risq._native import Handle, create, ffi, lib, operation
-from risq._options import checked_flag, write_options
 from risq.errors import InputError, blaming
 from risq.estimator import Classifier, Regressor, Seeded, keep_parameters
 
@@ -45,7 +46,7 @@ class Linear(Seeded):
 
     def _hold(self, model: Handle) -> None:
         super()._hold(model)
-        fit, outputs = _model.linear_fit(model), lib.risq_model_outputs(model)
+        fit, outputs = c_model.linear_fit(model), lib.risq_model_outputs(model)
         self.coef_ = _copied(fit.coefficients, outputs, fit.term_count)
         self.intercept_: Any = _copied(fit.intercepts, outputs)
         self.n_iter_: Any = _copied(fit.iterations, outputs)
@@ -53,8 +54,8 @@ class Linear(Seeded):
     @property
     def terms_(self) -> NDArray[Any]:
         """What each coefficient belongs to: "income", "job=Sales" or "income is missing"."""
-        fit = _model.linear_fit(self._fitted)
-        categories = _trees.categories(self._model)
+        fit = c_model.linear_fit(self._fitted)
+        categories = c_trees.categories(self._model)
 
         def name_of(term: Handle) -> str:
             name = self._names[term.feature]
@@ -91,7 +92,7 @@ class _Regression(Linear, Regressor):
     def _hold(self, model: Handle) -> None:
         super()._hold(model)
         self._has_columns |= len(self.coef_) > 1
-        self._describe(_model.linear_fit(model))
+        self._describe(c_model.linear_fit(model))
         if not self._has_columns:
             self.coef_, self.intercept_ = self.coef_[0], self.intercept_[0]
             self.n_iter_ = int(self.n_iter_[0])
@@ -117,7 +118,7 @@ class _Regression(Linear, Regressor):
         return self
 
     def predict(self, X: object) -> Any:
-        present = _model.as_matrix if self._has_columns else _model.as_values
+        present = c_model.as_matrix if self._has_columns else c_model.as_values
         return present(*self._evaluate(X, lib.RISQ_OUTPUT_PREDICTION))
 
 
@@ -270,7 +271,7 @@ class LogisticRegression(Linear, Classifier):
 
     def decision_function(self, X: object) -> Any:
         """The log odds of the second class; with more classes, a margin for each."""
-        return _model.as_values(*self._evaluate(X, lib.RISQ_OUTPUT_MARGIN))
+        return c_model.as_values(*self._evaluate(X, lib.RISQ_OUTPUT_MARGIN))
 
 
 def _penalised(penalty: object, strength: object, l1_ratio: object) -> dict[str, object]:

@@ -9,18 +9,12 @@ from typing import Any, NamedTuple, Self, TypeAlias, cast, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._convert import Needs, as_frame, is_from
-from risq._live_answers import Answer, Decision, FeatureNames, Reason
-from risq._live_settings import (
-    DURATIONS,
-    LIVE_NOTE,
-    Options,
-    checked_options,
-    checked_thresholds,
-    from_note,
-)
-from risq._live_tables import Field, Kind, Source, Table
-from risq._live_values import Encoder, is_class_or_null
+from risq._arguments import whole_number
+from risq._frames.arrays import array_like
+from risq._frames.convert import Needs, as_frame, is_from
+from risq._live.answers import Answer, Decision, FeatureNames, Reason
+from risq._live.tables import Field, Kind, Source, Table
+from risq._live.values import Encoder, is_class_or_null
 from risq._native import (
     FilePath,
     Handle,
@@ -37,15 +31,22 @@ from risq._native import (
     plain_context,
     receiving,
     saved_bytes,
-    whole_number,
     with_defaults,
 )
-from risq._source_options import require_source, source_from_notes
+from risq._scoring.notes import (
+    DURATIONS,
+    LIVE_NOTE,
+    Options,
+    checked_options,
+    checked_thresholds,
+    from_note,
+)
+from risq._scoring.sources import require_source, source_from_notes
 from risq.errors import InputError, OutOfMemoryError, placed
 from risq.features import as_sources
 from risq.files.errors import quoted, suggestion
 from risq.files.options import InputOptions
-from risq.frame import Column, array_like
+from risq.frame import Column
 from risq.scorer import Scorer, Sources
 
 __all__ = ["Answer", "Field", "Kind", "Live", "Reason", "State"]

@@ -6,11 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from risq._distance import distance_named
-from risq._examples import Examples
-from risq._matrix_model import Projecting, Unlabelled
-from risq._native import Handle, create, lib, warn
-from risq._options import write_options
+from risq._models.distance import distance_named
+from risq._models.examples import Examples
+from risq._models.matrix_model import Projecting, Unlabelled
+from risq._models.options import write_options
+from risq._native import Handle, create, lib
+from risq._warnings import warn
 from risq.bins import table_of
 from risq.errors import blaming
 from risq.estimator import keep_parameters

@@ -7,16 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from risq import _model
-from risq._distance import with_distance
-from risq._examples import Examples, require_labels
-from risq._matrix_model import MatrixModel, Unlabelled
-from risq._native import Handle, create, ffi, lib, operation, real_number, receiving, whole_number
-from risq._options import checked_flag, write_options
+from risq._arguments import checked_flag, real_number, whole_number
+from risq._frames.arrays import array_of, package_of
+from risq._models import c_model
+from risq._models.distance import with_distance
+from risq._models.examples import Examples, require_labels
+from risq._models.matrix_model import MatrixModel, Unlabelled
+from risq._models.options import write_options
+from risq._native import Handle, create, ffi, lib, operation, receiving
 from risq._progress import on_terminal
 from risq.errors import InputError
 from risq.estimator import Classifier, Regressor, keep_parameters
-from risq.frame import Column, Frame, array_of, package_of
+from risq.frame import Column, Frame
 
 
 class Neighbors(MatrixModel):
@@ -39,7 +41,7 @@ class Neighbors(MatrixModel):
     def _fitted(self) -> Handle:
         """Under the parameters as they are now: a fit only keeps the rows."""
         model = super()._fitted
-        classes = _model.options_of(model)["num_class"]
+        classes = c_model.options_of(model)["num_class"]
         options = write_options(self._kind, self._model_options() | {"num_class": classes})
         return create("model", lib.risq_neighbors_with_options, model, options, device="cpu")
 
@@ -50,7 +52,7 @@ class Neighbors(MatrixModel):
 
     @property
     def effective_metric_(self) -> str:
-        return str(_model.options_of(self._fitted)["metric"])
+        return str(c_model.options_of(self._fitted)["metric"])
 
     def _search(self, function: Any, X: object, size: float, second: str) -> tuple[Frame, Handle]:
         model = self._fitted
@@ -130,7 +132,7 @@ class NearestNeighbors(Unlabelled, Neighbors):
         keep_parameters(locals())
 
     def _within(self, X: object, radius: float | None) -> tuple[Frame, Handle]:
-        usual = _model.options_of(self._fitted)["radius"]
+        usual = c_model.options_of(self._fitted)["radius"]
         size = real_number(usual if radius is None else radius, "radius")
         return self._search(lib.risq_neighbors_within, X, size, "column")
 

@@ -6,20 +6,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import DTypeLike
 
-from risq._convert import Needs, as_constant, as_frame, assemble, is_constant, is_from
-from risq._native import (
-    Handle,
-    create,
-    decode,
-    encode,
-    ffi,
-    lib,
-    listed,
-    operation,
-    whole_number,
-    with_defaults,
-)
-from risq._options import checked_flag
+from risq._arguments import checked_flag, whole_number
+from risq._frames.convert import Needs, as_constant, as_frame, assemble, is_constant, is_from
+from risq._native import Handle, create, decode, encode, ffi, lib, listed, operation, with_defaults
 from risq.errors import InputError, blaming
 from risq.frame import Frame
 from risq.portfolio._covariance import as_square

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from risq._models.c_transformer import Columns, is_missing
 from risq._native import Handle
-from risq._transformer import Columns, is_missing
 from risq.errors import InputError
 from risq.estimator import Transformer, WeightedTransformer, keep_parameters
 

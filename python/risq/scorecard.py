@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import ClassifierTags
 
-from risq import _model
-from risq._classes import as_goods_and_bads
-from risq._examples import Examples, require_labels
+from risq._models import c_model
+from risq._models.c_transformer import Columns
+from risq._models.classes import as_goods_and_bads
+from risq._models.examples import Examples, require_labels
 from risq._native import Handle, call, create, ffi, lib, listed, operation
-from risq._transformer import Columns
 from risq.estimator import Classifier, WeightedTransformer, keep_parameters
 from risq.frame import Frame
 
@@ -139,15 +139,15 @@ class Scorecard(Classifier):
             source, features = self._read(X, in_order=by_feature)
             arguments = model, features, bool(by_feature)
             result = create("frame", lib.risq_scorecard_points, *arguments, main=True)
-        return _model.as_values(source, result)
+        return c_model.as_values(source, result)
 
     def decision_function(self, X: object) -> Any:
         """The log-odds of bad, which fall as the points rise."""
-        return _model.as_values(*self._evaluate(X, lib.RISQ_OUTPUT_MARGIN))
+        return c_model.as_values(*self._evaluate(X, lib.RISQ_OUTPUT_MARGIN))
 
     def shap_values(self, X: object) -> Any:
         """What each feature adds to the log-odds of bad against its mean, and then the bias."""
-        return _model.as_matrix(*self._evaluate(X, lib.RISQ_OUTPUT_CONTRIBUTIONS))
+        return c_model.as_matrix(*self._evaluate(X, lib.RISQ_OUTPUT_CONTRIBUTIONS))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

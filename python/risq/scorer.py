@@ -6,9 +6,11 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias
 
-from risq._convert import Needs, as_frame
+from risq._arguments import whole_number
+from risq._frames.arrays import array_like
+from risq._frames.convert import Needs, as_frame
 from risq._limits import MemoryLimit, checkpoints, limit_in_bytes, limited
-from risq._live_settings import DECISION_NOTE, as_note, checked_thresholds, from_note
+from risq._models.options import read_options
 from risq._native import (
     FilePath,
     Handle,
@@ -24,13 +26,12 @@ from risq._native import (
     operation,
     receiving,
     saved_bytes,
-    whole_number,
 )
-from risq._options import read_options
-from risq._scorer_settings import CALIBRATIONS, KINDS, Settings
+from risq._scoring.notes import DECISION_NOTE, as_note, checked_thresholds, from_note
+from risq._scoring.settings import CALIBRATIONS, KINDS, Settings
 from risq.errors import InputError
 from risq.features import Features, as_sources, uses_by_name, uses_by_source
-from risq.frame import Column, Frame, array_like
+from risq.frame import Column, Frame
 
 if TYPE_CHECKING:
     from risq.estimator import Estimator
@@ -281,8 +282,8 @@ class Scorer:
         """Timestamps with no zone are in the job's time_zone, as they are in a file and live."""
         if not any('"time_zone"' in note for note in self.notes.values()):
             return frame  # and pyarrow stays unloaded
-        from risq._live_times import TimeReader
-        from risq._source_options import input_of
+        from risq._live.times import TimeReader
+        from risq._scoring.sources import input_of
 
         return TimeReader(input_of(self.notes, source)).in_zone(frame)
 

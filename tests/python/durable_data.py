@@ -83,7 +83,7 @@ def train(path, features=FEATURES, trees=12, **settings):
 
 
 def batch_scores(model, records):
-    with risq._native.quiet(True):
+    with risq._warnings.quiet(True):
         return risq.load(model, device="cpu").predict(table(records)).tolist()
 
 

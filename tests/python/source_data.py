@@ -135,5 +135,5 @@ def train(path, job=JOB):
 def batch_scores(model, rows):
     scorer = risq.load(model, device="cpu")
     sources = _sources_for(scorer, rows)
-    with risq._native.quiet(True):
+    with risq._warnings.quiet(True):
         return scorer.predict(payment_table(rows), sources=sources).tolist()

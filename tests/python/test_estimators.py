@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import risq
-from risq._options import read_options, write_options
+from risq._models.options import read_options, write_options
 
 X = np.random.default_rng(0).normal(size=(2000, 3))
 Y = (X[:, 0] * X[:, 1] > 0).astype(int)

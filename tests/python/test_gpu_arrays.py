@@ -6,7 +6,7 @@ import scipy.sparse
 
 import risq
 import risq.xgboost
-from risq._capsules import _pointers
+from risq._frames.capsules import _pointers
 from risq._native import ffi
 from tree_data import table
 

@@ -105,7 +105,7 @@ def test_each_value_means_what_it_does_in_a_file_or_is_refused(tmp_path, null_va
     (tmp_path / "sent.jsonl").write_text("".join(json.dumps(each) + "\n" for each in accepted))
     for name in ("sent.jsonl", "log.jsonl", "log.parquet"):
         if name.startswith("log"):
-            with risq._native.quiet(True):
+            with risq._warnings.quiet(True):
                 export(tmp_path / "state", tmp_path / name)
         in_file = features_of(tmp_path / name, scorer, options)
         for event, live, batch in zip(accepted, seen, in_file, strict=True):

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 import risq
-from risq._passes import Passes
+from risq._scoring.passes import Passes
 
 ROWS = 6000
 LIMIT = "300KiB"

@@ -17,7 +17,7 @@ import scipy.sparse
 from sklearn.metrics import log_loss, mean_absolute_error, roc_auc_score
 
 import risq
-from risq import _training
+from risq._models.training import Training
 from risq.callback import EarlyStopping, LearningRateScheduler, TrainingCallback
 from tree_data import estimator, saved, table
 
@@ -157,8 +157,8 @@ def test_early_stopping_keeps_the_best_round_through_saving(device, stopping, tm
 
 
 def test_a_fit_that_needs_no_python_is_one_run_and_printing_changes_nothing(monkeypatch, capsys):
-    runs, run = [], _training.Training.run
-    monkeypatch.setattr(_training.Training, "run", lambda *given: runs.append(run(*given)))
+    runs, run = [], Training.run
+    monkeypatch.setattr(Training, "run", lambda *given: runs.append(run(*given)))
     model = risq.BoostedClassifier(early_stopping_rounds=2)
     silent = saved(model.fit(X, Y, eval_set=[HELD]))
     assert (len(runs), capsys.readouterr().out) == (1, "")

@@ -11,7 +11,7 @@ import pyarrow as pa
 import typer
 
 import risq
-from risq._native import listening
+from risq._warnings import listening
 from risq.cli import steps
 from risq.cli.flags import Data, Device, TableOutput, Threads, with_input_flags
 from risq.cli.panels import Price, Symbol, Time, listed, read_panel

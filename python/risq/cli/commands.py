@@ -12,8 +12,8 @@ import typer
 
 import risq
 from risq._limits import limit_in_bytes
-from risq._native import listening
-from risq._spelling import name_in_expression
+from risq._models.spelling import name_in_expression
+from risq._warnings import listening
 from risq.cli import steps
 from risq.cli.checkpoints import Checkpoint, CheckpointFile, CheckpointSeconds, Resume
 from risq.cli.cluster import ClusterFlags, with_cluster_flags

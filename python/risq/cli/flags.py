@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import typer
 
-from risq._live_settings import THRESHOLDS, Options, checked_options, checked_thresholds
+from risq._scoring.notes import THRESHOLDS, Options, checked_options, checked_thresholds
 from risq._units import NANOSECONDS
 from risq.errors import InputError
 from risq.files.errors import quoted

@@ -9,7 +9,7 @@ import pyarrow as pa
 import typer
 
 import risq
-from risq._native import listening
+from risq._warnings import listening
 from risq.cli import steps
 from risq.cli.flags import (
     Data,

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 import risq
-from risq._native import warn
+from risq._warnings import warn
 from risq.cli import steps
 from risq.cli.checkpoints import Checkpoint
 from risq.cli.cluster import ClusterFlags

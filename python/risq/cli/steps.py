@@ -11,9 +11,9 @@ import pyarrow as pa
 
 import risq
 from risq._limits import MemoryLimit
-from risq._live_settings import LIVE_NOTE, as_note
-from risq._scorer_settings import SEARCH_SETTINGS
-from risq._source_options import (
+from risq._scoring.notes import LIVE_NOTE, as_note
+from risq._scoring.settings import SEARCH_SETTINGS
+from risq._scoring.sources import (
     SourceOptions,
     input_of,
     reading_source,

@@ -10,9 +10,9 @@ from typing import Self
 import pyarrow as pa
 
 import risq
-from risq._native import withholding
 from risq._parts import FEW_ROWS, Warnings, agreed_among, counting_from, pass_on
-from risq._passes import Passes
+from risq._scoring.passes import Passes
+from risq._warnings import withholding
 from risq.cli.steps import emit_pieces
 from risq.cli.terminal import progress_bar, say
 from risq.errors import blaming

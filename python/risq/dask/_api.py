@@ -3,7 +3,7 @@
 
 from typing import Any, TypeVar
 
-from risq._native import whole_number
+from risq._arguments import whole_number
 from risq.dask._applying import by_rows, features_of, like, scores_of
 from risq.dask._client import Client, Future, client_or_current, wait_for
 from risq.dask._collections import collected

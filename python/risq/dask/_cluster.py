@@ -14,7 +14,8 @@ from typing import Any
 
 import distributed
 
-from risq._native import _thread_count, whole_number
+from risq._arguments import whole_number
+from risq._native import thread_count
 from risq.dask._cards import visible_cards
 from risq.dask._client import Client
 from risq.errors import DeviceError, InputError, WorkerError
@@ -111,7 +112,7 @@ def local_cluster(
     They divide `n_jobs` threads, by default one a core, and listen only on 127.0.0.1.
     """
     environments = _environments(n_workers, n_gpus)
-    threads, spare = divmod(_thread_count(-1 if n_jobs is None else n_jobs), len(environments))
+    threads, spare = divmod(thread_count(-1 if n_jobs is None else n_jobs), len(environments))
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="risq-")))
         cluster = stack.enter_context(

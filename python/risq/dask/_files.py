@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from risq._native import warn
+from risq._warnings import warn
 from risq.dask._client import Client, ask, threads_by_worker
 from risq.dask._partitions import Partitions, runs_of
 from risq.dask._tasks import Tasks, Where

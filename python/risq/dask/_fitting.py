@@ -5,11 +5,11 @@ import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
-from risq import _model
-from risq._classes import classified, find_classes, knowing_classes
-from risq._convert import as_column, has_names, is_from
-from risq._examples import Examples
-from risq._fitting import evaluation_sets
+from risq._frames.convert import as_column, has_names, is_from
+from risq._models import c_model
+from risq._models.classes import classified, find_classes, knowing_classes
+from risq._models.examples import Examples
+from risq._models.fit_arguments import evaluation_sets
 from risq._native import ffi, operation, saved_bytes
 from risq.bins import Bins
 from risq.dask._client import Client
@@ -121,7 +121,7 @@ def fit_estimator(
         for each in inputs_of(client, dict(zip(inputs, parts, strict=True))).values()
     ]
     if "init_model" in rest:  # a file is the client's
-        rest["init_model"] = _model.to_bytes(_files.model_of(rest["init_model"]))
+        rest["init_model"] = c_model.to_bytes(_files.model_of(rest["init_model"]))
     function = functools.partial(_fit_share, estimator, list(inputs), rest)
     where = Where.of(estimator)
     return run_together(function, inputs, whole, **where._asdict())

@@ -14,8 +14,8 @@ import distributed
 import numpy as np
 from dask.sizeof import sizeof
 
-from risq._convert import has_names, is_from, is_sparse
-from risq._table import Table
+from risq._frames.convert import has_names, is_from, is_sparse
+from risq._models.table import Table
 from risq.dask._client import Client, Future, results_of, threads_by_worker
 from risq.errors import InputError
 from risq.frame import Column, Frame, concat

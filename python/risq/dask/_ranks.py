@@ -10,8 +10,9 @@ from typing import Any, NamedTuple, TypeVar
 import distributed
 import numpy as np
 
-from risq._native import Handle, call_settings, ffi, progress, withholding
+from risq._native import Handle, call_settings, ffi, progress
 from risq._parts import Warnings, counting_from
+from risq._warnings import withholding
 from risq.dask import _nccl
 from risq.dask._client import lost_error
 from risq.dask._links import Links

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 
 from risq._native import FilePath, call_settings, create, ffi, lib
-from risq._passes import Passes
+from risq._scoring.passes import Passes
 from risq.dask._client import Client
 from risq.dask._cluster import local_cluster, on_every_card
 from risq.dask._ranks import Outcome, Rank, adopt, vouched

@@ -11,8 +11,9 @@ import dask
 import distributed
 from sklearn.base import clone
 
-from risq._native import last_usage, lib, operation, withholding
+from risq._native import last_usage, lib, operation
 from risq._parts import pass_on
+from risq._warnings import withholding
 from risq.dask._client import Client, Future, results_of, threads_by_worker
 from risq.dask._fitting import inputs_of
 from risq.dask._partitions import Partitions, Run, is_listed

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple, TypeVar
 import cloudpickle
 import distributed
 
-from risq._native import last_usage, operation, release_memory, withholding
+from risq._native import last_usage, operation, release_memory
 from risq._parts import Warnings, counting_from, pass_on
+from risq._warnings import withholding
 from risq.dask._cards import card_of
 from risq.dask._client import Client, Future, results_of, threads_by_worker, wait_for
 from risq.dask._partitions import with_own_texts

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import dask
 import distributed
 
-from risq._native import current_hook, warn
+from risq._native import current_hook
 from risq._parts import pass_on
 from risq._progress import on_terminal
+from risq._warnings import warn
 from risq.dask import _nccl
 from risq.dask._cards import card_of
 from risq.dask._client import Client, ask, results_of, threads_by_worker, wait_for

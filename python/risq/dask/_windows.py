@@ -10,9 +10,9 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from risq._convert import Needs, as_frame
+from risq._frames.convert import Needs, as_frame
 from risq._native import lib
-from risq._passes import Passes, Table
+from risq._scoring.passes import Passes, Table
 from risq.dask._client import Client, Future, results_of
 from risq.dask._partitions import Partitions, Run, deal, runs_of, with_own_texts
 from risq.dask._tasks import Tasks, Where, placed

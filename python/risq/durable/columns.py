@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from risq._live_times import TimeReader
+from risq._live.times import TimeReader
 from risq.errors import InputError
 from risq.files import sql
 from risq.files.date_forms import ISO_LOCAL, ISO_ZONED

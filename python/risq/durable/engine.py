@@ -9,8 +9,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from risq._native import FilePath, warn
-from risq._source_options import reading_source
+from risq._native import FilePath
+from risq._scoring.sources import reading_source
+from risq._warnings import warn
 from risq.durable import folder
 from risq.durable.errors import StorageError
 from risq.durable.feed import Feed

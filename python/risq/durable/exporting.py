@@ -13,7 +13,8 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from risq._native import FilePath, warn
+from risq._native import FilePath
+from risq._warnings import warn
 from risq.durable import columns
 from risq.durable.feed import Feed
 from risq.durable.history import History

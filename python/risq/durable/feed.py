@@ -1,6 +1,6 @@
 """One table as a model reads it: the events, or a source."""
 
-from risq._source_options import input_of, source_from_notes
+from risq._scoring.sources import input_of, source_from_notes
 from risq.durable.meaning import Meaning
 from risq.durable.messages import Record
 from risq.durable.outcomes import Outcomes

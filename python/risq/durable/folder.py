@@ -7,7 +7,7 @@ import threading
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple, Self
 
-from risq._native import warn
+from risq._warnings import warn
 from risq.durable.errors import StorageError
 from risq.durable.log import PRIVATE, Log
 from risq.errors import DamagedFileError

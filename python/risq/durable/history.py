@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from risq._native import warn
+from risq._warnings import warn
 from risq.durable.columns import from_history
 from risq.durable.feed import Feed
 from risq.durable.log import Log, id_key, kind_for

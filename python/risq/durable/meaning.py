@@ -11,7 +11,7 @@ import math
 import re
 from typing import Any, NamedTuple
 
-from risq._live_settings import LIMITS
+from risq._scoring.notes import LIMITS
 from risq.durable.messages import Record
 from risq.errors import InputError
 from risq.files.convert import NULLS_AMONG_NUMBERS, null_words

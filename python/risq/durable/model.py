@@ -8,9 +8,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from risq._live_settings import nanoseconds_in
-from risq._native import create, lib, operation, warn
-from risq._source_options import input_of, require_source
+from risq._native import create, lib, operation
+from risq._scoring.sources import input_of, require_source
+from risq._units import nanoseconds_in
+from risq._warnings import warn
 from risq.durable.feed import Feed
 from risq.durable.log import Log
 from risq.durable.messages import Observe, Record, Reply, Request

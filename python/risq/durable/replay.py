@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import orjson
 import pyarrow as pa
 
-from risq._live_settings import as_duration, nanoseconds_in
-from risq._native import warn
+from risq._units import as_duration, nanoseconds_in
+from risq._warnings import warn
 from risq.durable.errors import split_place
 from risq.durable.feed import Feed
 from risq.durable.folder import SnapshotFile

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 
-from risq._native import warn
+from risq._warnings import warn
 from risq.durable.errors import StorageError
 from risq.durable.feed import Feed
 from risq.durable.folder import Snapshot

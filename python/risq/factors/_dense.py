@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._data import Array
+from risq._frames.base import Array
 from risq._native import lib
 from risq.frame import Column, Frame
 

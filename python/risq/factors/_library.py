@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterable
 from importlib import resources
 
-from risq._spelling import name_in_expression
+from risq._models.spelling import name_in_expression
 from risq.errors import InputError
 
 _PRICES = re.compile(r"\b(open|high|low|close|volume)\b")

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from risq._native import encode, lib, real_number, whole_number, with_defaults
-from risq._options import checked_flag, set_list
+from risq._arguments import checked_flag, real_number, whole_number
+from risq._models.options import set_list
+from risq._native import encode, lib, with_defaults
 from risq.errors import InputError
 from risq.factors._panel import panel_of
 from risq.factors._periods import edge_of

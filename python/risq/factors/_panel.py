@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._convert import as_frame, is_from
-from risq._live_settings import size_in_bytes
+from risq._arguments import checked_flag, size_in_bytes
+from risq._frames.convert import as_frame, is_from
 from risq._native import Handle, create, decode, device_name, encode, lib, operation, with_defaults
-from risq._options import checked_flag
 from risq.errors import InputError
 from risq.factors._dense import DeviceArray, folded
 from risq.frame import Frame

@@ -11,11 +11,12 @@ from sklearn.base import MetaEstimatorMixin, clone
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
-from risq import _model
-from risq._convert import has_names
-from risq._examples import require_labels
-from risq._native import Handle, create, decode, lib, operation, whole_number
-from risq._options import checked_flag, read_options, write_options
+from risq._arguments import checked_flag, whole_number
+from risq._frames.convert import has_names
+from risq._models import c_model
+from risq._models.examples import require_labels
+from risq._models.options import read_options, write_options
+from risq._native import Handle, create, decode, lib, operation
 from risq.errors import InputError, blaming
 from risq.estimator import Estimator, WeightedTransformer, keep_parameters
 from risq.feature_selection._scores import refuse_unless
@@ -51,7 +52,7 @@ class _ByModel(MetaEstimatorMixin, Selector, WeightedTransformer):  # type: igno
         return {"importance": getattr(self.estimator, "importance_type", None)}
 
     def _saved_model(self) -> Handle:
-        return _model.from_bytes(self._attribute("model")["model"].tobytes())
+        return c_model.from_bytes(self._attribute("model")["model"].tobytes())
 
     @classmethod
     def _around(cls, model: Handle, device: str, n_jobs: int | None) -> Self | None:
@@ -235,7 +236,7 @@ class RFE(_ByModel):
             _, frame = self._read(X, self._names)
             kept = create("frame", lib.risq_transformer_transform, model, frame, device="auto")
         is_array = not has_names(X) and lib.risq_frame_device(kept) != lib.RISQ_HOST
-        return _model.as_matrix(X, kept) if is_array else Frame._wrap(kept)
+        return c_model.as_matrix(X, kept) if is_array else Frame._wrap(kept)
 
     predict = _delegated("predict")
     predict_proba = _delegated("predict_proba")

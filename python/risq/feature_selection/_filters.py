@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from sklearn.utils import ClassifierTags
 
-from risq._classes import in_two_classes
-from risq._examples import Examples
-from risq._native import Handle, lib, whole_number
+from risq._arguments import whole_number
+from risq._models.classes import in_two_classes
+from risq._models.examples import Examples
+from risq._native import Handle, lib
 from risq.errors import InputError
 from risq.estimator import WeightedTransformer, keep_parameters
 from risq.feature_selection._scores import (

@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from risq import _transformer
-from risq._classes import classified, in_two_classes
-from risq._examples import Examples, require_labels
+from risq._models import c_transformer
+from risq._models.classes import classified, in_two_classes
+from risq._models.examples import Examples, require_labels
 from risq._native import Handle, call, ffi, lib, operation
 from risq.errors import InputError
 
@@ -33,7 +33,7 @@ def _score(
     score: str, X: object, y: object, sample_weight: object, device: str, n_jobs: int | None
 ) -> tuple[Scores, Scores]:
     with operation(device, n_jobs):
-        table = _transformer.table_to_fit(X)
+        table = c_transformer.table_to_fit(X)
         examples = labelled(score, table.frame, y, sample_weight)
         scores, p_values = np.empty(table.shape[1]), np.empty(table.shape[1])
         arguments = examples.struct, doubles(scores), doubles(p_values)

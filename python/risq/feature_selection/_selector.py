@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from risq import _transformer
-from risq._convert import columns_of
-from risq._examples import Examples
+from risq._frames.convert import columns_of
+from risq._models import c_transformer
+from risq._models.examples import Examples
+from risq._models.options import write_options
 from risq._native import Handle, create, lib, operation
-from risq._options import write_options
 from risq._progress import on_terminal
 from risq.estimator import Transformer
 from risq.feature_selection._scores import Scores, doubles
@@ -61,7 +61,7 @@ class Selector(Transformer):
         self, X: object, y: object, sample_weight: object = None, transforms: bool = False
     ) -> Any:
         with operation(*self._placement) as usage, on_terminal():
-            table = _transformer.table_to_fit(X).frame
+            table = c_transformer.table_to_fit(X).frame
             self._hold(self._choose(X, table, y, sample_weight))
             self.device_ = usage.device
             return self._apply(X, table) if transforms else self
@@ -75,7 +75,7 @@ class Selector(Transformer):
         """A table whose kept columns are not all numbers stays a table."""
         types = map(lib.risq_column_type, columns_of(result))
         is_mixed = any(each > lib.RISQ_FLOAT64 for each in types)
-        return _transformer.present(X, result, self._container, is_mixed)
+        return c_transformer.present(X, result, self._container, is_mixed)
 
     def get_support(self, indices: bool = False) -> NDArray[Any]:
         """A flag for each feature, or with `indices` the places of those that are kept."""

@@ -12,8 +12,8 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from risq._drafts import draft_beside, replacing
-from risq._native import warn
 from risq._profile import stage
+from risq._warnings import warn
 from risq.errors import InputError
 from risq.files import sql
 from risq.files.paths import FORMATS, Format, extension, is_gzip, usual_delimiter

@@ -7,8 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import pyarrow as pa
 
-from risq._native import warn
 from risq._profile import stage
+from risq._warnings import warn
 from risq.files.convert import convert_typed, converts_by_row
 from risq.files.names import Choice, Plan
 from risq.files.options import InputOptions, Use

@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from risq._hints import instead_of
-from risq._native import warn
+from risq._frames.hints import instead_of
+from risq._warnings import warn
 from risq.files.errors import Cure, InputFileError, quoted
 from risq.files.options import InputOptions, Use
 from risq.files.tables import read_table

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from risq._native import warn
 from risq._profile import stage
+from risq._warnings import warn
 from risq.files.arrow import read_arrow
 from risq.files.convert import convert_json, convert_text, convert_typed
 from risq.files.delimited import read_delimited

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from risq._convert import as_constant, assemble
-from risq._joins import Tolerance, spelled_span
+from risq._arguments import as_list
+from risq._frames.convert import as_constant, assemble
+from risq._frames.joins import Tolerance, spelled_span
+from risq._frames.rows import Names
 from risq._native import encode, lib
-from risq._rows import Names, as_list
 from risq.errors import InputError, blaming
 from risq.features import Features
 from risq.frame import Frame, concat

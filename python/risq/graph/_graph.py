@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self
 
-from risq._convert import Needs, as_column, as_frame, is_constant, is_from
+from risq._arguments import as_list, checked_flag, real_number, whole_number
+from risq._frames.convert import Needs, as_column, as_frame, is_constant, is_from
+from risq._frames.rows import Names
+from risq._models.options import seed_of
 from risq._native import (
     Handle,
     call,
@@ -14,12 +17,8 @@ from risq._native import (
     ffi,
     lib,
     operation,
-    real_number,
-    whole_number,
     with_defaults,
 )
-from risq._options import checked_flag, seed_of
-from risq._rows import Names, as_list
 from risq.errors import InputError
 from risq.frame import Frame
 

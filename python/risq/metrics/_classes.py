@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._convert import as_column
-from risq._native import Handle, call, create, ffi, lib, operation, warn
+from risq._frames.convert import as_column
+from risq._native import Handle, call, create, ffi, lib, operation
+from risq._warnings import warn
 from risq.errors import InputError
 from risq.metrics._inputs import (
     choice,

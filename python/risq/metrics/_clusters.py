@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from risq._convert import as_column, as_frame
-from risq._distance import distance_named
-from risq._native import Handle, call, create, ffi, lib, operation, whole_number, with_defaults
-from risq._options import seed_of
+from risq._arguments import whole_number
+from risq._frames.arrays import array_like
+from risq._frames.convert import as_column, as_frame
+from risq._models.distance import distance_named
+from risq._models.options import seed_of
+from risq._native import Handle, call, create, ffi, lib, operation, with_defaults
 from risq.errors import InputError
-from risq.frame import Column, array_like
+from risq.frame import Column
 
 
 def _arguments(X: object, labels: object, metric: str) -> tuple[Handle, Handle, Handle, Handle]:

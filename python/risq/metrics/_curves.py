@@ -3,19 +3,11 @@
 import math
 from typing import Any
 
-from risq._convert import as_column, optional_column
-from risq._native import (
-    Handle,
-    call,
-    create,
-    ffi,
-    lib,
-    operation,
-    real_number,
-    receiving,
-    whole_number,
-)
-from risq.frame import Frame, array_like
+from risq._arguments import real_number, whole_number
+from risq._frames.arrays import array_like
+from risq._frames.convert import as_column, optional_column
+from risq._native import Handle, call, create, ffi, lib, operation, receiving
+from risq.frame import Frame
 from risq.metrics._inputs import Labels, choice, values_of, warn_undefined, weights_of
 
 

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from risq._classes import find_classes
-from risq._convert import as_column, as_frame, assemble, column_at, optional_column
-from risq._native import Handle, call, create, ffi, lib, warn
+from risq._frames.convert import as_column, as_frame, assemble, column_at, optional_column
+from risq._models.classes import find_classes
+from risq._native import Handle, call, create, ffi, lib
+from risq._warnings import warn
 from risq.errors import InputError, blaming
 from risq.frame import Column, Frame
 

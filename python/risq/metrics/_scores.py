@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from risq._convert import as_column, assemble, columns_of
-from risq._native import Handle, call, ffi, lib, operation, real_number
+from risq._arguments import real_number
+from risq._frames.convert import as_column, assemble, columns_of
+from risq._native import Handle, call, ffi, lib, operation
 from risq.errors import InputError
 from risq.metrics._inputs import (
     Labels,

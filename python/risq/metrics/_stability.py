@@ -1,8 +1,9 @@
 """The population stability index: how far a distribution has moved. Results are on the host."""
 
-from risq._convert import as_frame
-from risq._native import call, create, ffi, lib, operation, receiving, whole_number
-from risq._table import Table
+from risq._arguments import whole_number
+from risq._frames.convert import as_frame
+from risq._models.table import Table
+from risq._native import call, create, ffi, lib, operation, receiving
 from risq.errors import blaming
 from risq.frame import Frame
 from risq.metrics._inputs import weights_of

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from risq._convert import as_column, assemble, columns_of
+from risq._frames.convert import as_column, assemble, columns_of
 from risq._native import Handle, call, ffi, lib, operation
 from risq.errors import InputError
 from risq.metrics._inputs import choice, compute, frame_of, values_of, warn_undefined, weights_of

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from risq._examples import Examples, require_labels
+from risq._models.examples import Examples, require_labels
 from risq._native import Handle, create, decode, encode, ffi, lib, operation
 from risq.errors import InputError
 from risq.estimator import Estimator

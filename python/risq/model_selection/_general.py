@@ -11,9 +11,10 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.parallel import Parallel, delayed
 
-from risq._convert import as_column, is_sparse
-from risq._native import fitting_a_fold, lib, operation
-from risq._table import Table
+from risq._frames.convert import as_column, is_sparse
+from risq._models.table import Table
+from risq._native import lib, operation
+from risq._warnings import fitting_a_fold
 from risq.bins import Bins
 from risq.errors import DeviceError, InputError
 from risq.estimator import Trees

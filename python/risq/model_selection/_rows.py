@@ -5,13 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from risq._capsules import DLPACK_CUDA
-from risq._convert import as_column, is_from, is_sparse, moved
-from risq._examples import taken_column
+from risq._frames.arrays import array_like
+from risq._frames.capsules import DLPACK_CUDA
+from risq._frames.convert import as_column, is_from, is_sparse, moved
+from risq._models.examples import taken_column
 from risq._native import Handle, call, create, device_name, ffi, lib, receiving
 from risq.bins import Bins
 from risq.errors import InputError, blaming
-from risq.frame import Column, Frame, array_like
+from risq.frame import Column, Frame
 
 
 def is_listing(data: object) -> bool:

@@ -11,8 +11,9 @@ import numpy as np
 from sklearn.base import is_classifier, is_regressor
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from risq._convert import as_column, as_frame, assemble, column_at, optional_column
-from risq._native import Handle, call, create, encode, ffi, lib, operation, warn
+from risq._frames.convert import as_column, as_frame, assemble, column_at, optional_column
+from risq._native import Handle, call, create, encode, ffi, lib, operation
+from risq._warnings import warn
 from risq.errors import InputError
 from risq.estimator import Classifier, Regressor
 from risq.frame import Column, Frame

@@ -13,7 +13,9 @@ from sklearn import model_selection
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from risq._native import FilePath, call, ffi, last_usage, lib, operation, warn, whole_number
+from risq._arguments import whole_number
+from risq._native import FilePath, call, ffi, last_usage, lib, operation
+from risq._warnings import warn
 from risq.errors import InputError
 from risq.estimator import keep_parameters
 from risq.model_selection._scoring import SOLE, is_several, read_scoring, takes_weights

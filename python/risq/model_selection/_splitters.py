@@ -9,8 +9,10 @@ from sklearn.base import is_classifier
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
-from risq._convert import Needs, as_frame, optional_column
-from risq._native import Handle, encode, lib, operation, warn, whole_number
+from risq._arguments import whole_number
+from risq._frames.convert import Needs, as_frame, optional_column
+from risq._native import Handle, encode, lib, operation
+from risq._warnings import warn
 from risq.errors import InputError, blaming
 from risq.frame import Column, Frame
 from risq.model_selection._rows import Folds, count_rows, is_one_column, near

@@ -15,10 +15,11 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.utils import get_tags
 from sklearn.utils.parallel import delayed
 
-from risq._convert import as_frame, is_from
-from risq._model import as_values
-from risq._native import device_name, last_usage, operation, warn
+from risq._frames.convert import as_frame, is_from
+from risq._models.c_model import as_values
+from risq._native import device_name, last_usage, operation
 from risq._progress import on_terminal
+from risq._warnings import warn
 from risq.errors import InputError
 from risq.frame import Column, Frame, concat
 from risq.model_selection import _direct, _general

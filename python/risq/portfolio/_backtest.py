@@ -4,18 +4,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
 
-from risq._native import (
-    FilePath,
-    Handle,
-    encode,
-    ffi,
-    lib,
-    quiet,
-    real_number,
-    whole_number,
-    with_defaults,
-)
-from risq._options import checked_flag, set_list
+from risq._arguments import checked_flag, real_number, whole_number
+from risq._models.options import set_list
+from risq._native import FilePath, Handle, encode, ffi, lib, with_defaults
+from risq._warnings import quiet
 from risq.errors import InputError
 from risq.factors._panel import Factors, Panel, named_factors, panel_of
 from risq.factors._periods import edge_of

@@ -3,20 +3,12 @@
 import math
 from typing import Any, Literal, TypeAlias
 
-from risq._convert import Needs, as_frame, has_names, is_from
-from risq._native import (
-    Handle,
-    create,
-    encode,
-    ffi,
-    lib,
-    operation,
-    real_number,
-    whole_number,
-    with_defaults,
-)
+from risq._arguments import real_number, whole_number
+from risq._frames.arrays import array_like
+from risq._frames.convert import Needs, as_frame, has_names, is_from
+from risq._native import Handle, create, encode, ffi, lib, operation, with_defaults
 from risq.errors import InputError
-from risq.frame import Frame, array_like
+from risq.frame import Frame
 
 Method: TypeAlias = Literal["sample", "ewma", "ledoit_wolf"]
 

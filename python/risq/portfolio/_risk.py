@@ -5,7 +5,8 @@ import math
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from risq._convert import (
+from risq._arguments import real_number, whole_number
+from risq._frames.convert import (
     Needs,
     as_column,
     as_constant,
@@ -14,18 +15,8 @@ from risq._convert import (
     is_constant,
     is_from,
 )
-from risq._native import (
-    Handle,
-    create,
-    encode,
-    ffi,
-    lib,
-    operation,
-    real_number,
-    warn,
-    whole_number,
-    with_defaults,
-)
+from risq._native import Handle, create, encode, ffi, lib, operation, with_defaults
+from risq._warnings import warn
 from risq.errors import InputError, blaming
 from risq.frame import Column, Frame
 from risq.portfolio._covariance import as_returns, as_square

@@ -5,7 +5,8 @@ Jinja2 and Matplotlib are loaded only when a page is written.
 
 from pathlib import Path
 
-from risq._native import FilePath, listening
+from risq._native import FilePath
+from risq._warnings import listening
 from risq.scorer import Scorer, Sources
 
 __all__ = ["with_baseline", "write", "write_drift"]

@@ -6,9 +6,10 @@ import json
 import math
 from typing import Any
 
-from risq import _model
 from risq._limits import limited
-from risq._native import operation, quiet
+from risq._models import c_model
+from risq._native import operation
+from risq._warnings import quiet
 from risq.errors import InputError
 from risq.report import drift, performance
 from risq.report.parts import Part, Record
@@ -43,7 +44,7 @@ class Baseline:
 
 
 def _fingerprint(scorer: Scorer) -> str:
-    return hashlib.sha256(_model.to_bytes(scorer._model)).hexdigest()
+    return hashlib.sha256(c_model.to_bytes(scorer._model)).hexdigest()
 
 
 def _summary(scorer: Scorer, part: Part, card: str | None) -> Record:

@@ -4,8 +4,8 @@ import contextlib
 import math
 from typing import NamedTuple
 
-from risq import _model, _trees
-from risq._convert import assemble, columns_of
+from risq._frames.convert import assemble, columns_of
+from risq._models import c_model, c_trees
 from risq._native import call, create, ffi, lib
 from risq.errors import InputError
 from risq.frame import Frame
@@ -36,7 +36,9 @@ def importances(scorer: Scorer) -> dict[str, float]:
     """Trees go by their total gain: the mean gain flatters a feature that is seldom used."""
     names, model = scorer.feature_names_, scorer._model
     if scorer.kind == "boosted":
-        return dict(zip(names, _trees.importances(model, "total_gain", True).tolist(), strict=True))
+        return dict(
+            zip(names, c_trees.importances(model, "total_gain", True).tolist(), strict=True)
+        )
     values = ffi.new("double[]", len(names))
     call(lib.risq_model_importances, model, values)
     return dict(zip(names, values, strict=True))
@@ -85,7 +87,7 @@ def shap(scorer: Scorer, part: Part, model_bytes: int) -> Shap:
     affordable = int(_SHAP_BUDGET / model_bytes)
     sample = part.sample(max(min(_SHAP_ROWS, affordable), _LEAST_SHAP_ROWS)).features
     names = scorer.feature_names_
-    whole = _model.evaluate(scorer._model, sample._handle, lib.RISQ_OUTPUT_CONTRIBUTIONS)
+    whole = c_model.evaluate(scorer._model, sample._handle, lib.RISQ_OUTPUT_CONTRIBUTIONS)
     places = [f"x{place}" for place in range(len(names))]
     found = Frame._wrap(assemble(places, columns_of(whole)[: len(names)]))
     means = records(found.agg({place: f"mean(abs({place}))" for place in places}))[0]

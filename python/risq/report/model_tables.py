@@ -2,7 +2,7 @@
 
 import itertools
 
-from risq import _model, _trees
+from risq._models import c_model, c_trees
 from risq._native import create, lib
 from risq.frame import Column
 from risq.report import performance
@@ -28,7 +28,7 @@ def coefficients(scorer: Scorer) -> Record | None:
     if scorer.kind not in ("linear", "logistic"):
         return None
     model, names = scorer._model, scorer.feature_names_
-    fit, categories = _model.linear_fit(model), _trees.categories(model)
+    fit, categories = c_model.linear_fit(model), c_trees.categories(model)
 
     def described(place: int) -> Record:
         term = fit.terms[place]

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any, Self, TypeAlias
 
-from risq._convert import Needs, as_frame
+from risq._frames.convert import Needs, as_frame
 from risq._native import Handle, ffi
 from risq.errors import InputError
 from risq.frame import Column, Frame

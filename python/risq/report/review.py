@@ -3,8 +3,9 @@
 import hashlib
 from collections.abc import Iterator
 
-from risq import _model
-from risq._native import VERSION, lib, operation, quiet, saved_bytes
+from risq._models import c_model
+from risq._native import VERSION, lib, operation, saved_bytes
+from risq._warnings import quiet
 from risq.report import alerts, drift, features, model_tables, performance, plots
 from risq.report.alerts import Alert
 from risq.report.baseline import Baseline, period_of
@@ -125,7 +126,7 @@ class Review:
             )
         ]
         self.importances = features.importances(scorer)
-        self.shap = features.shap(scorer, judged, len(_model.to_bytes(scorer._model)))
+        self.shap = features.shap(scorer, judged, len(c_model.to_bytes(scorer._model)))
         self.points = model_tables.points(scorer)
         self.coefficients = model_tables.coefficients(scorer)
         self.search = model_tables.search(scorer)

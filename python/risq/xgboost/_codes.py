@@ -2,11 +2,11 @@
 
 import re
 
-from risq import _model, _trees
-from risq._convert import as_column, assemble, columns_of, moved, names_of
+from risq._frames.convert import as_column, assemble, columns_of, moved, names_of
+from risq._models import c_model, c_trees
+from risq._models.orders import Orders, extended, orders_in
+from risq._models.table import Table, as_text
 from risq._native import Handle, lib
-from risq._orders import Orders, extended, orders_in
-from risq._table import Table, as_text
 from risq.errors import InputError
 from risq.frame import Column
 
@@ -15,11 +15,11 @@ _WHOLE_NUMBER = re.compile(r"-?[0-9]+")
 
 def orders_after(table: Table, earlier: Handle | None) -> Orders:
     """Those of a model that is trained on the table. An earlier model's codes stay as they are."""
-    names = _model.feature_names(earlier) if earlier else names_of(table.frame)
+    names = c_model.feature_names(earlier) if earlier else names_of(table.frame)
     given = table.orders_for(names)
     if not earlier:
         return given
-    known = orders_in(_model.notes_of(earlier))
+    known = orders_in(c_model.notes_of(earlier))
     return {place: extended(order, given.get(place, [])) for place, order in known.items()}
 
 
@@ -62,5 +62,5 @@ def with_codes_read(
             columns[index] = _decoded(columns[index], orders[place], f'column "{name}"')
             has_changed = True
         elif is_marked and model:
-            _refuse_codes(name, _trees.categories_of(model, place))
+            _refuse_codes(name, c_trees.categories_of(model, place))
     return assemble(names, columns) if has_changed else frame

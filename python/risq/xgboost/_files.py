@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from risq import _model
-from risq._classes import with_classes_noted
 from risq._drafts import write_whole
+from risq._models import c_model
+from risq._models.classes import with_classes_noted
 from risq._native import FilePath, Handle, decode, lib
 from risq.errors import DamagedFileError, FileError, InputError
 from risq.xgboost import _ubjson
@@ -59,7 +59,7 @@ def from_bytes(saved: bytes) -> Handle:
         return model_from_json(document)
     if not saved.startswith(_RISQ_START):
         return model_from_json(decode_document(saved))
-    return _boosted(_model.from_bytes(saved))
+    return _boosted(c_model.from_bytes(saved))
 
 
 def load(source: FilePath | bytes | bytearray) -> Handle:

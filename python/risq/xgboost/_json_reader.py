@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from risq import _model, _trees
-from risq._convert import place_names
-from risq._native import Handle, lib, warn
-from risq._orders import as_notes
+from risq._frames.convert import place_names
+from risq._models import c_model, c_trees
+from risq._models.orders import as_notes
+from risq._native import Handle, lib
+from risq._warnings import warn
 from risq.errors import DamagedFileError, InputError
 from risq.xgboost._json_fields import Fields, damaged
 from risq.xgboost._objectives import (
@@ -293,9 +294,9 @@ def model_from_json(document: object) -> Handle:
     if has_values and not is_from_risq:
         notes |= as_notes({place: texts for place, texts in enumerate(categories) if texts})
     try:
-        model = _trees.assembled(
+        model = c_trees.assembled(
             options, names, categories, not has_values, intercepts, nodes, sets
         )
-        return _model.with_notes(model, notes)
+        return c_model.with_notes(model, notes)
     except InputError as error:
         raise damaged(str(error)) from None

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from risq import _model, _trees
-from risq._convert import are_places
-from risq._native import Handle, decode, lib, listed, warn
-from risq._orders import extended, orders_in
+from risq._frames.convert import are_places
+from risq._models import c_model, c_trees
+from risq._models.orders import extended, orders_in
+from risq._native import Handle, decode, lib, listed
+from risq._warnings import warn
 from risq.errors import InputError
 from risq.xgboost._objectives import INTERCEPTS_ATTRIBUTE, OBJECTIVES
 from risq.xgboost._tables import feature_types
@@ -157,7 +158,7 @@ def _tree(nodes: Mapping[str, NDArray[Any]], width: int) -> dict[str, Any]:
 
 
 def _node_table(model: Handle) -> dict[str, NDArray[Any]]:
-    frame = _trees.nodes(model)
+    frame = c_trees.nodes(model)
     table = {name: frame[name].to_numpy() for name in frame}
     values = [table.pop(name) for name in frame if name.startswith("value")]
     return {**table, "value": np.column_stack(values).astype(np.float64)}
@@ -175,9 +176,9 @@ def _absorb(table: Mapping[str, NDArray[Any]], remainders: list[float]) -> bool:
 
 
 def _booster(model: Handle, table: Mapping[str, NDArray[Any]]) -> dict[str, Any]:
-    orders = orders_in(_model.notes_of(model))
-    codings = [_coding(each, orders.get(i)) for i, each in enumerate(_trees.categories(model))]
-    frame = _trees.category_sets(model)
+    orders = orders_in(c_model.notes_of(model))
+    codings = [_coding(each, orders.get(i)) for i, each in enumerate(c_trees.categories(model))]
+    frame = c_trees.category_sets(model)
     rows, categories = frame["row"].to_numpy(), frame["category"].to_numpy()
     count = lib.risq_trees_count(model)
     per_round = lib.risq_model_outputs(model) // table["value"].shape[1]
@@ -228,7 +229,7 @@ def model_to_json(model: Handle) -> dict[str, Any]:
             f'only boosted trees can be written in XGBoost\'s format. Save a "{kind}" model in '
             "risq's own."
         )
-    options = _model.options_of(model)
+    options = c_model.options_of(model)
     name = "reg:squarederror" if options["objective"] == "custom" else str(options["objective"])
     objective = OBJECTIVES[name]
     intercepts = listed(lib.risq_trees_intercepts, model)
@@ -237,10 +238,10 @@ def model_to_json(model: Handle) -> dict[str, Any]:
     table = _node_table(model)
     if _absorb(table, [exact - near for exact, near in zip(intercepts, margins, strict=True)]):
         intercepts = margins
-    names = _model.feature_names(model)
+    names = c_model.feature_names(model)
     has_classes = objective.option == "num_class"
     learner = {
-        "attributes": {**_model.notes_of(model), INTERCEPTS_ATTRIBUTE: json.dumps(intercepts)},
+        "attributes": {**c_model.notes_of(model), INTERCEPTS_ATTRIBUTE: json.dumps(intercepts)},
         "feature_names": [] if are_places(names) else names,
         "feature_types": feature_types(model),
         "gradient_booster": {"model": _booster(model, table), "name": "gbtree"},

@@ -5,10 +5,10 @@ import difflib
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
-from risq._native import quiet, warn
-from risq._options import read_options, write_options
-from risq._spelling import spelled
-from risq._training import Settings
+from risq._models.options import read_options, write_options
+from risq._models.spelling import spelled
+from risq._models.training import Settings
+from risq._warnings import quiet, warn
 from risq.errors import InputError
 from risq.xgboost.config import checked_verbosity, get_config
 

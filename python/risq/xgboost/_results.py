@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from risq import _model
-from risq._convert import as_column, assemble, column_at, moved
-from risq._examples import taken_column
-from risq._model import Range
-from risq._native import Handle, create, lib, whole_number
+from risq._arguments import whole_number
+from risq._frames.convert import as_column, assemble, column_at, moved
+from risq._models import c_model
+from risq._models.c_model import Range
+from risq._models.examples import taken_column
+from risq._native import Handle, create, lib
 from risq.errors import InputError
 from risq.features import Features
 from risq.frame import Column, Frame
@@ -28,7 +29,7 @@ def shaped(
     if given is None:
         values = Frame._wrap(result).to_numpy()
     else:
-        values = (_model.as_matrix if is_strict else _model.as_values)(given, result)
+        values = (c_model.as_matrix if is_strict else c_model.as_values)(given, result)
     if isinstance(values := _as_float32(values), Column | Frame):
         return values
     rows, width = len(values), lib.risq_frame_width(result)

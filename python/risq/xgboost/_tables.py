@@ -5,31 +5,32 @@ from typing import Any
 
 import numpy as np
 
-from risq import _model, _trees
-from risq._convert import are_places
-from risq._native import Handle, whole_number
+from risq._arguments import whole_number
+from risq._frames.convert import are_places
+from risq._models import c_model, c_trees
+from risq._native import Handle
 from risq.errors import InputError
 
 
 def shown_names(model: Handle) -> list[str]:
     """Features that have only places are f0, f1 and so on."""
-    names = _model.feature_names(model)
+    names = c_model.feature_names(model)
     return [f"f{place}" for place in range(len(names))] if are_places(names) else names
 
 
 def feature_types(model: Handle) -> list[str]:
     """XGBoost keeps none for a bare matrix of numbers."""
-    types = ["c" if categories else "float" for categories in _trees.categories(model)]
-    return [] if "c" not in types and are_places(_model.feature_names(model)) else types
+    types = ["c" if categories else "float" for categories in c_trees.categories(model)]
+    return [] if "c" not in types and are_places(c_model.feature_names(model)) else types
 
 
 def split_histogram(model: Handle, feature: str, bins: int | None, as_pandas: bool) -> Any:
     """It has at most as many bins as there are distinct thresholds."""
     if feature not in (names := shown_names(model)):
         raise InputError(f'the model has no feature "{feature}"')
-    if _trees.categories_of(model, place := names.index(feature)):
+    if c_trees.categories_of(model, place := names.index(feature)):
         raise InputError(f'"{feature}" is categorical, so its splits have no values')
-    nodes = _trees.nodes(model)
+    nodes = c_trees.nodes(model)
     values = nodes["threshold"].to_numpy()[nodes["feature"].to_numpy() == place]
     values = values[np.isfinite(values)].astype(np.float64)
     count = len(np.unique(values))
@@ -46,7 +47,7 @@ def nodes_table(model: Handle) -> Any:
     pandas = importlib.import_module("pandas")
     nodes, sets = (
         pandas.DataFrame({name: frame[name].to_numpy() for name in frame})
-        for frame in (_trees.nodes(model), _trees.category_sets(model))
+        for frame in (c_trees.nodes(model), c_trees.category_sets(model))
     )
     is_split = nodes["left"] >= 0
     is_on_numbers = nodes["threshold"].notna()
@@ -55,7 +56,7 @@ def nodes_table(model: Handle) -> Any:
         return nodes["tree"].astype(str) + "-" + numbers.astype(str)
 
     left, right = ids(nodes["left"]).where(is_split), ids(nodes["right"]).where(is_split)
-    texts = _trees.categories(model)
+    texts = c_trees.categories(model)
     members = {
         row: [texts[nodes["feature"][row]][category] for category in group]
         for row, group in sets.groupby("row")["category"]

@@ -4,11 +4,11 @@ import dataclasses
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
-from risq import _model
-from risq._convert import names_of
+from risq._frames.convert import names_of
+from risq._models import c_model
+from risq._models.orders import as_notes
+from risq._models.training import Task
 from risq._native import Handle, lib
-from risq._orders import as_notes
-from risq._training import Task
 from risq.errors import InputError
 from risq.xgboost._codes import orders_after
 from risq.xgboost._params import Parameters
@@ -68,7 +68,9 @@ def task_for(
 ) -> tuple[Task, Parameters]:
     settings = for_training(settings, obj is not None)
     bins, settings = labelled(dtrain, "dtrain")._for_training(settings)
-    wanted = _model.wanted_by(earlier) if earlier else _model.Wanted(names_of(dtrain._table.frame))
+    wanted = (
+        c_model.wanted_by(earlier) if earlier else c_model.Wanted(names_of(dtrain._table.frame))
+    )
     orders = orders_after(dtrain._table, earlier)
     examples = dtrain._examples_for(wanted, orders, earlier)
     if bins and examples is dtrain._examples:

@@ -6,15 +6,16 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
-from risq import _model, _trees
-from risq._convert import are_places
 from risq._drafts import write_whole
-from risq._examples import by_row
-from risq._model import Range
-from risq._native import FilePath, Handle, lib, operation, quiet
-from risq._orders import ORDERS_NOTE, orders_in
-from risq._table import Table
-from risq._training import Schedule, Settings, Task, Training, measure, train
+from risq._frames.convert import are_places
+from risq._models import c_model, c_trees
+from risq._models.c_model import Range
+from risq._models.examples import by_row
+from risq._models.orders import ORDERS_NOTE, orders_in
+from risq._models.table import Table
+from risq._models.training import Schedule, Settings, Task, Training, measure, train_rounds
+from risq._native import FilePath, Handle, lib, operation
+from risq._warnings import quiet
 from risq.callback import Log
 from risq.errors import InputError
 from risq.xgboost import _files
@@ -73,17 +74,17 @@ class Booster:
     def _around(cls, model: Handle | None, settings: Settings) -> Self:
         made = cls()
         made._settings = Parameters(settings.options, settings.device, settings.n_jobs)
-        made._model, made._notes = model, _model.notes_of(model) if model else {}
+        made._model, made._notes = model, c_model.notes_of(model) if model else {}
         return made
 
     def _adopt(self, model: Handle) -> None:
         """A loaded model brings its options, under those that were set on this booster."""
-        saved = _model.options_of(model)
+        saved = c_model.options_of(model)
         options = {name: saved[name] for name in saved if name not in _OF_ONE_FIT}
         options |= {**self._settings.options, **{name: saved[name] for name in _OF_THE_MODEL}}
         options = {name: value for name, value in options.items() if value is not None}
         self._settings = dataclasses.replace(self._settings, options=options)
-        self._model, self._notes, self._training = model, _model.notes_of(model), None
+        self._model, self._notes, self._training = model, c_model.notes_of(model), None
 
     def _so_far(self) -> Handle | None:
         """The model of the rounds until now, if there is one."""
@@ -101,7 +102,7 @@ class Booster:
     @property
     def _fitted(self) -> Handle:
         """With the attributes, as it is saved."""
-        return _model.with_notes(self._current, self._notes)
+        return c_model.with_notes(self._current, self._notes)
 
     def _noted_so_far(self) -> Handle | None:
         return self._fitted if self._so_far() else None
@@ -131,7 +132,7 @@ class Booster:
             training = self._start(task, settings)
             first = training.rounds
             callbacks = schedule.all_callbacks(engine_stops, bool(task.watched))
-            result = train(training, schedule, callbacks, self)
+            result = train_rounds(training, schedule, callbacks, self)
         self._finish()
         if training.best_round >= 0:
             *_, metrics = training.log.values()
@@ -191,7 +192,7 @@ class Booster:
         line = f"[{iteration}]"
         for name, matrix in by_name(evals).items():
             model = self._current
-            examples = matrix._examples_for(_model.wanted_by(model), orders_in(self._notes), model)
+            examples = matrix._examples_for(c_model.wanted_by(model), orders_in(self._notes), model)
             for metric, score in measure(model, self._settings, examples).items():
                 line += f"\t{name}-{metric}:{score:.17f}"
             if feval is not None:
@@ -207,11 +208,11 @@ class Booster:
     ) -> Handle:
         model, settings = self._current, self._settings
         with operation(settings.prediction_device, settings.n_jobs), quiet(settings.is_quiet):
-            wanted = _model.wanted_by(model)
+            wanted = c_model.wanted_by(model)
             in_order = output == lib.RISQ_OUTPUT_CONTRIBUTIONS
             frame = table.frame_for(wanted, by_name=by_name, in_order=in_order)
             features = with_codes_read(table, frame, wanted.names, orders_in(self._notes), model)
-            return _model.evaluate(model, features, output, rounds, base_margin)
+            return c_model.evaluate(model, features, output, rounds, base_margin)
 
     def predict(
         self,
@@ -266,11 +267,11 @@ class Booster:
         return int(lib.risq_model_rounds(self._model)) if self._model else 0
 
     def num_features(self) -> int:
-        return len(_model.feature_names(self._current))
+        return len(c_model.feature_names(self._current))
 
     @property
     def feature_names(self) -> list[str] | None:
-        names = _model.feature_names(model) if (model := self._so_far()) else []
+        names = c_model.feature_names(model) if (model := self._so_far()) else []
         return None if are_places(names) else names
 
     @feature_names.setter
@@ -327,8 +328,8 @@ class Booster:
         """Of the features that some split uses."""
         refuse(fmap=bool(fmap))
         model = self._current
-        splits = _trees.importances(model, "weight", normalised=False)
-        scores = _trees.importances(model, importance_type, normalised=False).tolist()
+        splits = c_trees.importances(model, "weight", normalised=False)
+        scores = c_trees.importances(model, importance_type, normalised=False).tolist()
         named = zip(shown_names(model), scores, splits, strict=True)
         return {name: score for name, score, count in named if count}
 
@@ -339,7 +340,7 @@ class Booster:
         self, fmap: str = "", with_stats: bool = False, dump_format: str = "text"
     ) -> list[str]:
         refuse(fmap=bool(fmap))
-        return _trees.dump(self._current, with_stats, dump_format, shown_names(self._current))
+        return c_trees.dump(self._current, with_stats, dump_format, shown_names(self._current))
 
     def dump_model(
         self, fout: Any, fmap: str = "", with_stats: bool = False, dump_format: str = "text"
@@ -389,7 +390,7 @@ class Booster:
         if not span or (isinstance(rounds, slice) and (rounds.stop or 0) > span.stop):
             raise IndexError(f"the booster has {self.num_boosted_rounds()} rounds")
         part = self.copy()
-        part._model = _trees.sliced(self._current, span.start, span.stop)
+        part._model = c_trees.sliced(self._current, span.start, span.stop)
         part.set_attr(**dict.fromkeys(_BEST))
         return part
 
@@ -410,12 +411,12 @@ class Booster:
     def __getstate__(self) -> dict[str, Any]:
         model = self._so_far()
         return {
-            "model": model and _model.to_bytes(model),
+            "model": model and c_model.to_bytes(model),
             "settings": dataclasses.asdict(self._settings),
             "attributes": self._notes,
         }
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
         Booster.__init__(self)
-        self._model = state["model"] and _model.from_bytes(state["model"])
+        self._model = state["model"] and c_model.from_bytes(state["model"])
         self._settings, self._notes = Parameters(**state["settings"]), dict(state["attributes"])

@@ -9,7 +9,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._convert import (
+from risq._arguments import whole_number
+from risq._frames.convert import (
     as_column,
     assemble,
     columns_of,
@@ -19,11 +20,11 @@ from risq._convert import (
     optional_column,
     place_names,
 )
-from risq._examples import Examples, by_row, taken, taken_column
-from risq._model import Wanted
-from risq._native import Handle, create, ffi, lib, operation, whole_number
-from risq._orders import Orders
-from risq._table import Table
+from risq._models.c_model import Wanted
+from risq._models.examples import Examples, by_row, taken, taken_column
+from risq._models.orders import Orders
+from risq._models.table import Table
+from risq._native import Handle, create, ffi, lib, operation
 from risq.errors import InputError
 from risq.frame import Frame
 from risq.xgboost._codes import with_codes_read

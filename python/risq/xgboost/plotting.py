@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from risq._native import whole_number
+from risq._arguments import whole_number
 from risq.errors import InputError
 
 

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
-from risq import _trees
-from risq._classes import (
+from risq._models import c_trees
+from risq._models.c_model import Range, options_of
+from risq._models.classes import (
     are_numbered,
     classes_column,
     classes_of,
@@ -21,10 +22,16 @@ from risq._classes import (
     labels_for,
     warn_unless_numbered,
 )
-from risq._examples import by_row, require_labels
-from risq._fitting import are_same, evaluation_sets, name_of, split_metrics, with_weights
-from risq._model import Range, options_of
-from risq._native import FilePath, Handle, ffi, lib, listed, quiet
+from risq._models.examples import by_row, require_labels
+from risq._models.fit_arguments import (
+    are_same,
+    evaluation_sets,
+    name_of,
+    split_metrics,
+    with_weights,
+)
+from risq._native import FilePath, Handle, ffi, lib, listed
+from risq._warnings import quiet
 from risq.callback import Log, TrainingCallback
 from risq.errors import InputError
 from risq.xgboost._objectives import OBJECTIVES, Objective
@@ -320,7 +327,7 @@ class XGBModel(BaseEstimator):  # type: ignore[misc]
     @property
     def feature_importances_(self) -> NDArray[np.float32]:
         kind = self.importance_type or "gain"
-        return _trees.importances(self._fitted, kind, normalised=True).astype(np.float32)
+        return c_trees.importances(self._fitted, kind, normalised=True).astype(np.float32)
 
     @property
     def intercept_(self) -> NDArray[np.float32]:

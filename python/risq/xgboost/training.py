@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from risq import _training
-from risq._native import FilePath, quiet, whole_number
-from risq._training import Schedule
+from risq._arguments import whole_number
+from risq._models.training import Schedule, Training, train_rounds
+from risq._native import FilePath
+from risq._warnings import quiet
 from risq.callback import Log, TrainingCallback
 from risq.errors import InputError
 from risq.xgboost._params import Params, collected
@@ -60,7 +61,7 @@ class _Folds:
 
     def __init__(self) -> None:
         self.boosters: list[Booster] = []
-        self.trainings: list[_training.Training] = []
+        self.trainings: list[Training] = []
         self.log: Log = {}
 
     def advance(self) -> None:
@@ -171,7 +172,7 @@ def cv(
             started = task_for(fitted, settings, None, evals, obj, metric, feval is not None)
             together.trainings.append(booster._start(*started))
         together.boosters.append(booster)
-    _training.train(together, schedule, schedule.all_callbacks(False, True), together)
+    train_rounds(together, schedule, schedule.all_callbacks(False, True), together)
     best = together.attr("best_iteration")
     is_cut = best is not None and together.num_boosted_rounds() < num_boost_round
     return _table_of(together.log, int(best or 0) + 1 if is_cut else None, as_pandas)

@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from risq._capsules import DLPACK_CPU, DLPACK_CUDA, export_arrow, export_dlpack
-from risq._convert import Owner, columns_of, names_of
+from risq._frames.capsules import DLPACK_CPU, DLPACK_CUDA, export_arrow, export_dlpack
+from risq._frames.convert import Owner, columns_of, names_of
 from risq._native import Handle, create, decode, device_name, lib, operation
 from risq.errors import InputError
 

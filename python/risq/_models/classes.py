@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from risq import _model
-from risq._convert import as_column, assemble, column_at, moved
-from risq._examples import Examples, taken_column
-from risq._native import Handle, create, ffi, lib, receiving, warn
+from risq._frames.arrays import array_like
+from risq._frames.convert import as_column, assemble, column_at, moved
+from risq._models import c_model
+from risq._models.examples import Examples, taken_column
+from risq._native import Handle, create, ffi, lib, receiving
+from risq._warnings import warn
 from risq.errors import DamagedFileError, InputError
-from risq.frame import Column, array_like, concat
+from risq.frame import Column, concat
 
 _CLASSES_NOTE = "risq_classes"
 _known: contextvars.ContextVar[Handle] = contextvars.ContextVar("classes", default=None)
@@ -111,7 +113,7 @@ def classes_column(model: Handle) -> Handle:
     if borrowed := lib.risq_model_classes(model):
         return column_at(assemble(["x0"], [borrowed]), 0)
     count = max(lib.risq_model_outputs(model), 2)
-    if (noted := _model.notes_of(model).get(_CLASSES_NOTE)) is None:
+    if (noted := c_model.notes_of(model).get(_CLASSES_NOTE)) is None:
         return as_column(np.arange(count), "classes")
     with contextlib.suppress(ValueError, RecursionError):
         classes = as_column(json.loads(noted), _CLASSES_NOTE)
@@ -130,7 +132,7 @@ def with_classes_noted(model: Handle) -> Handle:
         return model
     listed = (classes.astype(str) if classes.dtype.kind == "M" else classes).tolist()
     noted = json.dumps(listed, ensure_ascii=False)
-    return _model.with_notes(model, {**_model.notes_of(model), _CLASSES_NOTE: noted})
+    return c_model.with_notes(model, {**c_model.notes_of(model), _CLASSES_NOTE: noted})
 
 
 def classes_of(model: Handle) -> NDArray[Any]:

@@ -6,10 +6,10 @@ import math
 import numbers
 import re
 from collections.abc import Callable, Mapping
-from fractions import Fraction
 from typing import Any, TypeAlias
 
-from risq._units import NANOSECONDS
+from risq._arguments import size_in_bytes
+from risq._units import as_duration
 from risq.errors import InputError
 
 DECISION_NOTE = "decision"
@@ -24,7 +24,6 @@ Options: TypeAlias = dict[str, Any]
 
 _NO_LIMIT = "none"
 _DURATION = re.compile(r"([0-9]*\.?[0-9]+(ns|us|ms|s|m|h|d))+")
-_SIZE = re.compile(r"([0-9]{1,19}(?:\.[0-9]{1,9})?) ?(?:([KMGT])(i?))?B?", re.IGNORECASE)
 
 
 def _require_among(given: object, known: tuple[str, ...], what: str) -> None:
@@ -53,18 +52,6 @@ def checked_thresholds(given: Mapping[str, Any]) -> dict[str, float]:
     return thresholds
 
 
-def nanoseconds_in(duration: str) -> int:
-    """Of one that the engine has accepted."""
-    parts = re.findall(r"([\d.]+)([a-z]+)", duration)
-    return math.ceil(sum(Fraction(count) * NANOSECONDS[unit] for count, unit in parts))
-
-
-def as_duration(nanoseconds: int) -> str:
-    """In the largest unit that divides it."""
-    unit = next(unit for unit, size in reversed(NANOSECONDS.items()) if nanoseconds % size == 0)
-    return f"{nanoseconds // NANOSECONDS[unit]}{unit}" if nanoseconds else "0s"
-
-
 def _duration(name: str, value: object) -> str | None:
     if isinstance(value, datetime.timedelta) and value.days >= 0:
         microseconds = value // datetime.timedelta(microseconds=1)
@@ -75,18 +62,6 @@ def _duration(name: str, value: object) -> str | None:
         return value
     other = f', or "{_NO_LIMIT}"' if name in LIMITS else ""
     raise InputError(f'{name} must be a duration such as "30s" or "1d"{other}, not {value!r:.80}')
-
-
-def size_in_bytes(name: str, value: object) -> int:
-    size = -1
-    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
-        size = int(value)
-    elif isinstance(value, str) and (found := _SIZE.fullmatch(value)):
-        power = " KMGT".index((found[2] or " ").upper())
-        size = math.ceil(Fraction(found[1]) * (1024 if found[3] else 1000) ** power)
-    if not 0 <= size < 2**63:
-        raise InputError(f'{name} must be bytes, or a size such as "4GiB", not {value!r:.80}')
-    return size
 
 
 def checked_options(given: Mapping[str, Any]) -> Options:

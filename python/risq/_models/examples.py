@@ -4,16 +4,18 @@ import dataclasses
 import functools
 from typing import Any, Self
 
-from risq._convert import (
+from risq._frames.arrays import array_like
+from risq._frames.convert import (
     as_frame,
     assemble,
     column_at,
     moved,
     optional_column,
 )
-from risq._native import Handle, create, ffi, lib, warn
+from risq._native import Handle, create, ffi, lib
+from risq._warnings import warn
 from risq.errors import InputError, blaming
-from risq.frame import Column, Frame, array_like
+from risq.frame import Column, Frame
 
 
 def require_labels(y: object) -> None:

@@ -11,12 +11,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._convert import Needs, columns_of, has_names, is_from, is_sparse, names_of
-from risq._examples import Examples
+from risq._frames.arrays import array_like
+from risq._frames.convert import Needs, columns_of, has_names, is_from, is_sparse, names_of
+from risq._models.examples import Examples
+from risq._models.table import Table, empty_error
 from risq._native import Handle, create, decode, encode_all, ffi, lib, listed, receiving
-from risq._table import Table, empty_error
 from risq.errors import InputError
-from risq.frame import Column, Frame, array_like
+from risq.frame import Column, Frame
 
 Columns: TypeAlias = str | Iterable[str] | Iterable[int] | None
 

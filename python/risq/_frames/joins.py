@@ -6,11 +6,12 @@ from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from risq._convert import as_kept_frame
-from risq._data import FrameBase
-from risq._hints import instead_of
+from risq._arguments import as_list
+from risq._frames.base import FrameBase
+from risq._frames.convert import as_kept_frame
+from risq._frames.hints import instead_of
+from risq._frames.rows import Names
 from risq._native import Handle, encode, encode_all, ffi, lib, with_defaults
-from risq._rows import Names, as_list
 from risq.errors import InputError
 
 Tolerance: TypeAlias = str | float | datetime.timedelta | np.timedelta64 | None

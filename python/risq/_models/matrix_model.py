@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from risq import _model
-from risq._convert import column_at
-from risq._examples import Examples
+from risq._frames.arrays import array_of, package_of
+from risq._frames.convert import column_at
+from risq._models import c_model
+from risq._models.examples import Examples
 from risq._native import Handle, create, device_name, lib
 from risq.estimator import Seeded
-from risq.frame import Column, Frame, array_of, package_of
+from risq.frame import Column, Frame
 
 
 class MatrixModel(Seeded):
@@ -80,7 +81,7 @@ class Projecting(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MatrixModel)
 
     def transform(self, X: object) -> Any:
         """An array where X is: float32 for float32, and otherwise float64."""
-        return _model.as_matrix(*self._evaluate(X, lib.RISQ_OUTPUT_PREDICTION))
+        return c_model.as_matrix(*self._evaluate(X, lib.RISQ_OUTPUT_PREDICTION))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

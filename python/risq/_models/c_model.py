@@ -4,22 +4,13 @@ import itertools
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from risq._convert import assemble, column_at
-from risq._native import (
-    Handle,
-    call,
-    create,
-    decode,
-    encode_all,
-    ffi,
-    lib,
-    listed,
-    saved_bytes,
-    whole_number,
-)
-from risq._options import read_options
+from risq._arguments import whole_number
+from risq._frames.arrays import array_like
+from risq._frames.convert import assemble, column_at
+from risq._models.options import read_options
+from risq._native import Handle, call, create, decode, encode_all, ffi, lib, listed, saved_bytes
 from risq.errors import InputError
-from risq.frame import Column, Frame, array_like
+from risq.frame import Column, Frame
 
 Range: TypeAlias = tuple[int, int] | None
 """The rounds [first, end), where an end of 0 stands for all."""

@@ -1,4 +1,4 @@
-"""The C library, and the one way in which it is called. cffi releases the GIL around each call."""
+"""The one way in which the library is called: contexts, their settings and their callbacks."""
 
 import contextlib
 import dataclasses
@@ -6,42 +6,15 @@ import functools
 import numbers
 import os
 import re
-import sys
 import threading
-import warnings
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
-from types import FrameType
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
-import cffi
-
 from risq import errors
+from risq._native.library import Handle, ffi, lib
+from risq._native.values import decode, device_name, encode, with_defaults
+from risq._warnings import warn
 
-PACKAGE = Path(__file__).parent
-
-
-def _load_library() -> Any:
-    """Unless the user has chosen, OpenMP's idle threads spin for a hundredth of their usual time.
-    At the usual, a fit on cores that are shared with other work takes many times longer."""
-    has_choice = "OMP_WAIT_POLICY" in os.environ or "GOMP_SPINCOUNT" in os.environ
-    if not has_choice:
-        os.environ["GOMP_SPINCOUNT"] = "3000"
-    try:
-        # Never unloaded: as the interpreter exits, handles may be freed after `lib` itself.
-        return ffi.dlopen(str(PACKAGE / "librisq.so"), os.RTLD_NOW | os.RTLD_NODELETE)
-    finally:
-        if not has_choice:
-            del os.environ["GOMP_SPINCOUNT"]
-
-
-ffi: Any = cffi.FFI()
-ffi.cdef((PACKAGE / "declarations.h").read_text(encoding="utf-8"))
-lib: Any = _load_library()
-
-Handle: TypeAlias = Any
-"""A C pointer. One that `create` returns frees its object when it is collected."""
-FilePath: TypeAlias = str | os.PathLike[str]
 ProgressHook: TypeAlias = Callable[[str, int, int], object]
 
 _UNCONVERGED = re.compile("(^|: )did not converge in ")
@@ -53,71 +26,6 @@ _ERRORS = {
     lib.RISQ_DAMAGED: errors.DamagedFileError,
     lib.RISQ_WORKER_LOST: errors.WorkerError,
 }
-
-
-def decode(text: Handle) -> str:
-    return str(ffi.string(text), "utf-8", "replace")
-
-
-def encode(text: object, what: str) -> Handle:
-    """A C string, which lives as long as the result does."""
-    if isinstance(text, str) and "\0" not in text:
-        with contextlib.suppress(UnicodeEncodeError):
-            return ffi.new("char[]", text.encode())
-    raise errors.InputError(f"{what} must be plain text, not {text!r:.80}")
-
-
-def encode_all(texts: Iterable[object], what: str) -> list[Handle]:
-    return [encode(text, what) for text in texts]
-
-
-def encode_path(path: FilePath) -> bytes:
-    encoded = os.fsencode(path)
-    if b"\0" in encoded:
-        raise errors.InputError(f"{path!r} is not a path")
-    return encoded
-
-
-def whole_number(value: object, what: str) -> int:
-    if not isinstance(value, numbers.Integral) or not 0 <= int(value) < 2**63:
-        raise errors.InputError(f"{what} must be a whole number, 0 or more, not {value!r:.80}")
-    return int(value)
-
-
-def real_number(value: object, what: str) -> float:
-    if not isinstance(value, numbers.Real):
-        raise errors.InputError(f"{what} must be a number, not {value!r:.80}")
-    return float(value)
-
-
-def with_defaults(name: str) -> Handle:
-    """A new risq_NAME_options, filled by risq_NAME_defaults."""
-    options = ffi.new(f"risq_{name}_options *")
-    getattr(lib, f"risq_{name}_defaults")(options, ffi.sizeof(options[0]))
-    return options
-
-
-def listed(function: Any, *arguments: object) -> list[Any]:
-    """The items of a C function that returns an array and writes its length."""
-    count = ffi.new("int64_t *")
-    items = function(*arguments, count)
-    return [items[i] for i in range(count[0])]
-
-
-def read_struct(struct: Handle) -> dict[str, Any]:
-    """Its fields by name, with text decoded."""
-    values = {name: getattr(struct, name) for name, _ in ffi.typeof(struct).fields}
-    for name, value in values.items():
-        if isinstance(value, ffi.CData) and ffi.typeof(value) is ffi.typeof("char *"):
-            values[name] = decode(value) if value else None
-    return values
-
-
-def device_name(device: int) -> str:
-    return "cpu" if device == lib.RISQ_HOST else f"cuda:{device}"
-
-
-VERSION = decode(lib.risq_version())
 
 
 @dataclasses.dataclass
@@ -159,10 +67,6 @@ class _Thread(threading.local):
         self.operation: _Operation | None = None
         self.settings = _Settings()
         self.hook: ProgressHook | None = None
-        self.is_quiet = False
-        self.warning_lead = ""
-        self.heard: list[str] | None = None
-        self.withheld: list[tuple[str, type[Warning]]] | None = None
         self.last_usage = Usage()
 
 
@@ -196,7 +100,7 @@ _ON_PROGRESS = ffi.callback(
 _ON_WARNING = ffi.callback("void(void *, const char *)", _keep_warning, onerror=_keep_exception)
 
 
-def _thread_count(n_jobs: int | None) -> int:
+def thread_count(n_jobs: int | None) -> int:
     if n_jobs is None:
         return 0
     if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0 or n_jobs >= 2**31:
@@ -210,7 +114,7 @@ def _thread_count(n_jobs: int | None) -> int:
 def operation(device: str, n_jobs: int | None) -> Iterator[Usage]:
     """Sets where the C calls within it run, and adds up what they move."""
     outer = _thread.operation
-    current = _Operation(device, _thread_count(n_jobs))
+    current = _Operation(device, thread_count(n_jobs))
     try:
         _thread.operation = current
         yield current.usage
@@ -285,7 +189,7 @@ def plain_context(device: str, n_jobs: int | None) -> Handle:
     context = _new_context()
     options = with_defaults("context")
     options.device = _text = encode(device, "device")
-    options.threads = _thread_count(n_jobs)
+    options.threads = thread_count(n_jobs)
     options.profile = _kept = process.profile
     if status := lib.risq_context_configure(context, options):
         raise error_of(status, context)
@@ -294,65 +198,6 @@ def plain_context(device: str, n_jobs: int | None) -> Handle:
 
 def error_of(status: int, context: Handle) -> errors.Error:
     return _ERRORS.get(status, errors.Error)(decode(lib.risq_context_message(context)))
-
-
-@contextlib.contextmanager
-def quiet(is_quiet: bool) -> Iterator[None]:
-    """Drops this thread's warnings. Python's own filters are shared by all threads."""
-    outer, _thread.is_quiet = _thread.is_quiet, is_quiet
-    try:
-        yield
-    finally:
-        _thread.is_quiet = outer
-
-
-@contextlib.contextmanager
-def fitting_a_fold() -> Iterator[None]:
-    """Marks this thread's warnings as a search in C does, since the final model may have none."""
-    outer, _thread.warning_lead = _thread.warning_lead, "in a fit to a fold: "
-    try:
-        yield
-    finally:
-        _thread.warning_lead = outer
-
-
-@contextlib.contextmanager
-def listening() -> Iterator[list[str]]:
-    """Also lists this thread's warnings."""
-    heard: list[str] = []
-    outer, _thread.heard = _thread.heard, heard
-    try:
-        yield heard
-    finally:
-        _thread.heard = outer
-
-
-@contextlib.contextmanager
-def withholding() -> Iterator[list[tuple[str, type[Warning]]]]:
-    """Lists this thread's warnings in place of issuing them, for another process to issue."""
-    withheld: list[tuple[str, type[Warning]]] = []
-    outer, _thread.withheld = _thread.withheld, withheld
-    try:
-        yield withheld
-    finally:
-        _thread.withheld = outer
-
-
-def warn(message: str, category: type[Warning] = errors.InputWarning) -> None:
-    """Blames the first caller outside the package."""
-    if _thread.is_quiet:
-        return
-    message = _thread.warning_lead + message.removeprefix(_thread.warning_lead)
-    if _thread.withheld is not None:
-        _thread.withheld.append((message, category))
-        return
-    if _thread.heard is not None:
-        _thread.heard.append(message)
-    level = 1
-    frame: FrameType | None = sys._getframe()
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "risq":
-        level, frame = level + 1, frame.f_back
-    warnings.warn(message, category, stacklevel=level)
 
 
 def _category_of(message: str) -> type[Warning]:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from risq._arguments import as_list
 from risq._native import Handle, call, decode, encode, ffi, lib
-from risq._rows import as_list
 from risq.errors import InputError
 
 
@@ -29,12 +29,6 @@ def flags_of(kind: str) -> frozenset[str]:
 
 def as_text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def checked_flag(value: object, name: str) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{name} must be True or False, not {value!r:.80}")
-    return bool(value)
 
 
 def seed_of(state: object) -> object:

@@ -5,8 +5,10 @@ import numbers
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, Self
 
-from risq._examples import Examples, by_row
-from risq._model import evaluate
+from risq._arguments import whole_number
+from risq._models.c_model import evaluate
+from risq._models.examples import Examples, by_row
+from risq._models.options import write_options
 from risq._native import (
     Handle,
     call,
@@ -19,9 +21,7 @@ from risq._native import (
     next_context,
     operation,
     progress,
-    whole_number,
 )
-from risq._options import write_options
 from risq._progress import on_terminal
 from risq.callback import EarlyStopping, EvaluationMonitor, Log, TrainingCallback
 from risq.errors import InputError
@@ -239,7 +239,7 @@ def _passed_through(hook: Callable[[Any], Any], model: Any) -> Any:
     return result
 
 
-def train(
+def train_rounds(
     training: Rounds, schedule: Schedule, callbacks: Sequence[TrainingCallback], model: Any
 ) -> Any:
     """`model` is what the callbacks see. The result is the one that they leave."""

@@ -6,20 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._convert import as_frame
-from risq._native import (
-    Handle,
-    call,
-    create,
-    decode,
-    encode_all,
-    ffi,
-    lib,
-    listed,
-    saved_bytes,
-    whole_number,
-)
-from risq._options import write_options
+from risq._arguments import whole_number
+from risq._frames.convert import as_frame
+from risq._models.options import write_options
+from risq._native import Handle, call, create, decode, encode_all, ffi, lib, listed, saved_bytes
 from risq.errors import InputError
 from risq.frame import Frame
 

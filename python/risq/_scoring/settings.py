@@ -4,9 +4,10 @@ import numbers
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from risq._native import Handle, encode, ffi, lib, whole_number, with_defaults
-from risq._options import as_text, write_options
-from risq._spelling import spelled
+from risq._arguments import whole_number
+from risq._models.options import as_text, write_options
+from risq._models.spelling import spelled
+from risq._native import Handle, encode, ffi, lib, with_defaults
 from risq.errors import InputError
 
 if TYPE_CHECKING:

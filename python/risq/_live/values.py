@@ -12,8 +12,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from risq._convert import is_from
-from risq._live_times import TimeReader, nanoseconds_of
+from risq._frames.convert import is_from
+from risq._live.times import TimeReader, nanoseconds_of
 from risq._native import Handle, encode, ffi, lib
 from risq._units import NANOSECONDS
 from risq.errors import Error, InputError, placed

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from risq._live_settings import as_note
+from risq._scoring.notes import as_note
 from risq.errors import InputError
 from risq.files.errors import InputFileError, quoted, suggestion
 from risq.files.options import InputOptions

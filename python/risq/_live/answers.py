@@ -3,9 +3,9 @@
 import math
 from typing import Literal, NamedTuple, TypeAlias
 
-from risq._model import feature_names
+from risq._models.c_model import feature_names
+from risq._models.c_trees import categories
 from risq._native import Handle
-from risq._trees import categories
 
 Decision: TypeAlias = Literal["approve", "review", "decline"]
 FeatureValue: TypeAlias = float | str | None

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from risq._capsules import import_arrow, import_dlpack, speaks_arrow
+from risq._frames.capsules import import_arrow, import_dlpack, speaks_arrow
 from risq._native import Handle, create, decode, device_name, encode_all, ffi, lib
 from risq.errors import InputError, MixedValuesError, blaming
 

@@ -11,7 +11,7 @@ import re
 
 import pyarrow as pa
 
-from risq._convert import as_column, assemble, column_at, moved, names_of
+from risq._frames.convert import as_column, assemble, column_at, moved, names_of
 from risq._native import Handle, lib
 from risq._units import NANOSECONDS
 from risq.errors import InputError

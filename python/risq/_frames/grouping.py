@@ -4,10 +4,11 @@ import numbers
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
-from risq import _hints
-from risq._data import FrameBase
+from risq._arguments import as_list
+from risq._frames import hints
+from risq._frames.base import FrameBase
+from risq._frames.rows import Wanted, named_texts
 from risq._native import Handle, encode, lib
-from risq._rows import Wanted, as_list, named_texts
 from risq.errors import InputError
 
 Grouped = TypeVar("Grouped", bound=FrameBase)
@@ -38,16 +39,16 @@ class GroupBy(Generic[Grouped]):
                 if isinstance(each, Mapping)
                 for x in each.values()
             )
-            bare = next((x for x in texts if x in _hints.AGGREGATES), None)
+            bare = next((x for x in texts if x in hints.AGGREGATES), None)
             if bare is None or f'no column "{bare}"' not in str(error):
                 raise
-            call = _hints.AGGREGATES[bare]
+            call = hints.AGGREGATES[bare]
             raise InputError(f'"{bare}" is no aggregate. Write a call: "{call}"') from None
 
     if not TYPE_CHECKING:  # a type checker would then let any name pass
 
         def __getattr__(self, name):
-            raise _hints.no_attribute(self, name, _hints.OF_GROUPS.get(name))
+            raise hints.no_attribute(self, name, hints.OF_GROUPS.get(name))
 
 
 class Summaries(FrameBase):

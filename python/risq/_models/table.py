@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from risq._convert import (
+from risq._frames.convert import (
     Needs,
     are_places,
     as_column,
@@ -19,9 +19,9 @@ from risq._convert import (
     is_sparse,
     names_of,
 )
-from risq._model import Wanted
+from risq._models.c_model import Wanted
+from risq._models.orders import Orders
 from risq._native import Handle, create, encode_all, ffi, lib
-from risq._orders import Orders
 from risq.errors import InputError, blaming
 from risq.frame import Column
 

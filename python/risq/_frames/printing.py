@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import pyarrow as pa
 from rich.cells import cell_len, set_cell_size
 
+from risq._frames.rows import RowOperations
 from risq._native import create, lib
-from risq._rows import RowOperations
 
 _ROWS_AT_EACH_END = 5
 _COLUMNS_AT_EACH_END = 15

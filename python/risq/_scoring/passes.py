@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
-from risq._convert import Needs, as_frame
+from risq._arguments import whole_number
+from risq._frames.convert import Needs, as_frame
 from risq._limits import limited
-from risq._native import Handle, call, create, ffi, lib, listed, operation, whole_number
+from risq._native import Handle, call, create, ffi, lib, listed, operation
 from risq.features import Features
 from risq.frame import Frame
 from risq.scorer import Scorer

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
-from risq._live_times import TimeReader
-from risq._live_values import Encoder
+from risq._live.times import TimeReader
+from risq._live.values import Encoder
 from risq._native import Handle, decode, encode, lib, listed
-from risq._source_options import input_of
+from risq._scoring.sources import input_of
 from risq.errors import blaming
 from risq.files.errors import quoted
 from risq.files.options import InputOptions

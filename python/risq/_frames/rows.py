@@ -8,19 +8,16 @@ from typing import Any, Literal, Never, Self, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from risq._convert import as_column, as_constant, assemble, columns_of, is_from
-from risq._data import FrameBase
-from risq._hints import instead_of
-from risq._native import Handle, encode, encode_all, ffi, lib, whole_number
+from risq._arguments import as_list, whole_number
+from risq._frames.base import FrameBase
+from risq._frames.convert import as_column, as_constant, assemble, columns_of, is_from
+from risq._frames.hints import instead_of
+from risq._native import Handle, encode, encode_all, ffi, lib
 from risq.errors import InputError
 
 Names: TypeAlias = str | Iterable[str]
 Wanted: TypeAlias = Names | Mapping[str, str]
 """Names or expressions, or a dict from new names to expressions."""
-
-
-def as_list(given: Any) -> list[Any]:
-    return [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
 
 
 def _flattened(groups: Iterable[Names]) -> list[str]:

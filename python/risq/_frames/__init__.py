@@ -1,0 +1,1 @@
+"""What risq.Frame and risq.Column are made of, and the conversion of other libraries' data."""

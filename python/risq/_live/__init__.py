@@ -1,0 +1,1 @@
+"""What risq.Live is made of."""

@@ -1,0 +1,1 @@
+"""What the estimators, risq.xgboost and the scorer share: their input, options and C models."""

@@ -1,0 +1,64 @@
+"""Text, arrays and structs on their way to C and back."""
+
+import contextlib
+import os
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+from risq import errors
+from risq._native.library import Handle, ffi, lib
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+
+def decode(text: Handle) -> str:
+    return str(ffi.string(text), "utf-8", "replace")
+
+
+def encode(text: object, what: str) -> Handle:
+    """A C string, which lives as long as the result does."""
+    if isinstance(text, str) and "\0" not in text:
+        with contextlib.suppress(UnicodeEncodeError):
+            return ffi.new("char[]", text.encode())
+    raise errors.InputError(f"{what} must be plain text, not {text!r:.80}")
+
+
+def encode_all(texts: Iterable[object], what: str) -> list[Handle]:
+    return [encode(text, what) for text in texts]
+
+
+def encode_path(path: FilePath) -> bytes:
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise errors.InputError(f"{path!r} is not a path")
+    return encoded
+
+
+def with_defaults(name: str) -> Handle:
+    """A new risq_NAME_options, filled by risq_NAME_defaults."""
+    options = ffi.new(f"risq_{name}_options *")
+    getattr(lib, f"risq_{name}_defaults")(options, ffi.sizeof(options[0]))
+    return options
+
+
+def listed(function: Any, *arguments: object) -> list[Any]:
+    """The items of a C function that returns an array and writes its length."""
+    count = ffi.new("int64_t *")
+    items = function(*arguments, count)
+    return [items[i] for i in range(count[0])]
+
+
+def read_struct(struct: Handle) -> dict[str, Any]:
+    """Its fields by name, with text decoded."""
+    values = {name: getattr(struct, name) for name, _ in ffi.typeof(struct).fields}
+    for name, value in values.items():
+        if isinstance(value, ffi.CData) and ffi.typeof(value) is ffi.typeof("char *"):
+            values[name] = decode(value) if value else None
+    return values
+
+
+def device_name(device: int) -> str:
+    return "cpu" if device == lib.RISQ_HOST else f"cuda:{device}"
+
+
+VERSION = decode(lib.risq_version())

@@ -1,0 +1,1 @@
+"""What risq.Scorer is made of."""
