@@ -3,6 +3,7 @@
 #define CORE_CONNECTION_CUH
 
 #include "core/cuda.cuh"
+#include "core/visit.cuh"
 
 enum { STAGING_LANES = 16, SLOTS_PER_LANE = 2, SLOT_SIZE = 1 << 20 };
 
@@ -18,7 +19,7 @@ typedef struct cublas {
 
 typedef struct connection {
     int card;
-    int callers_card; /* current before this one was activated */
+    thread_state callers; /* before this card was activated */
     const host_callbacks *host;
     cudaMemPool_t pool;
     cudaStream_t compute;

@@ -11,6 +11,15 @@
 enum { WARP = 32, ROW_BLOCK = 256 };
 #define FULL_WARP 0xffffffffu
 
+/* For __launch_bounds__: `wanted` blocks of `threads`, or as many as every multiprocessor of the
+ * architecture holds. That is 1,024 threads on sm_75, and 1,536 or 2,048 after it. */
+#define RESIDENT_BLOCKS(threads, wanted) MIN(wanted, RESIDENT_THREADS / (threads))
+#if __CUDA_ARCH__ >= 800
+#define RESIDENT_THREADS 1536
+#else
+#define RESIDENT_THREADS 1024
+#endif
+
 /* Describes a failed CUDA call in the executor's message. */
 risq_status cuda_failure(const executor *on, cudaError_t error, const char *what);
 

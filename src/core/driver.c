@@ -10,6 +10,7 @@ enum {
     STUB_LIBRARY = 34,
     NO_DEVICE = 100,
     INVALID_DEVICE = 101,
+    SYSTEM_NOT_READY = 802,
     DRIVER_MISMATCH = 803,
     COMPATIBILITY_NOT_SUPPORTED = 804
 };
@@ -42,6 +43,10 @@ static void blame_start(int status, fault *found)
         set_fault(found, "no_card",
                   "Check that nvidia-smi shows one, and that this user may open /dev/nvidia*",
                   "the driver finds no card");
+    else if (status == SYSTEM_NOT_READY)
+        set_fault(found, "driver_failure",
+                  "Start its services: cards joined by NVSwitch need nvidia-fabricmanager",
+                  "the driver says that the system is not ready");
     else if (status == DRIVER_MISMATCH || status == COMPATIBILITY_NOT_SUPPORTED)
         set_fault(found, "driver_mismatch",
                   "Reboot if the driver was updated, and keep other copies of libcuda out of "

@@ -25,28 +25,10 @@ risq_status cuda_failure(const executor *on, cudaError_t error, const char *what
     return RISQ_OUT_OF_MEMORY;
 }
 
-/* Makes a card current for the length of a block. Memory is freed from any thread, in the middle
- * of other libraries' work, with nobody to report to; so the errors of clean-up are dropped. */
-struct visit {
-    int previous = 0;
-    int card;
-    explicit visit(int visited) : card(visited)
-    {
-        if (cudaGetDevice(&previous) == cudaSuccess && previous != card)
-            (void)cudaSetDevice(card);
-    }
-    ~visit()
-    {
-        if (previous != card)
-            (void)cudaSetDevice(previous);
-        (void)cudaGetLastError();
-    }
-};
-
 static void disconnect(void *opaque)
 {
     connection *card = (connection *)opaque;
-    visit current(card->card);
+    card_visit current(card->card);
     if (card->blas.handle)
         card->blas.destroy(card->blas.handle);
     for (cudaStream_t stream : {card->compute, card->transfer}) {
@@ -74,8 +56,8 @@ static __global__ void probe_kernel(void)
 static card_code find_code(int card)
 {
     cudaFuncAttributes attributes;
-    visit current(card);
-    switch (cudaFuncGetAttributes(&attributes, probe_kernel)) {
+    card_visit current(card);
+    switch (current.error ? current.error : cudaFuncGetAttributes(&attributes, probe_kernel)) {
     case cudaErrorNoKernelImageForDevice:
     case cudaErrorInvalidDeviceFunction:
         return CODE_IS_ABSENT;
@@ -101,9 +83,19 @@ static const plugin_facts facts = {CUDART_VERSION, architectures, find_code, ope
 static risq_status set_up(executor *on, connection *card)
 {
     cudaFuncAttributes has_code_for_card;
-    visit current(card->card);
-    CUDA_TRY(on, cudaSetDevice(card->card));
+    int has_pools;
+    card_visit current(card->card);
+    if (current.error != cudaSuccess)
+        return cuda_failure(on, current.error, "starting on the card");
     CUDA_TRY(on, cudaFuncGetAttributes(&has_code_for_card, probe_kernel));
+    CUDA_TRY(on, cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, card->card));
+    if (!has_pools) {
+        snprintf(on->message, MESSAGE_SIZE,
+                 "cuda:%d has no stream-ordered memory pools, which risq needs. If it is a virtual "
+                 "GPU, have unified memory enabled for it; or use device \"cpu\".",
+                 card->card);
+        return RISQ_DEVICE_ERROR;
+    }
     CUDA_TRY(on, cudaDeviceGetAttribute(&on->multiprocessors, cudaDevAttrMultiProcessorCount,
                                         card->card));
     CUDA_TRY(on, cudaDeviceGetAttribute(&on->shared_memory, cudaDevAttrMaxSharedMemoryPerBlockOptin,
@@ -146,14 +138,13 @@ static risq_status connect(executor *on, int number, const host_callbacks *host)
 
 static risq_status activate(const executor *on)
 {
-    CUDA_TRY(on, cudaGetDevice(&connection_of(on)->callers_card));
-    CUDA_TRY(on, cudaSetDevice(connection_of(on)->card));
+    CUDA_TRY(on, enter_card(connection_of(on)->card, &connection_of(on)->callers));
     return RISQ_OK;
 }
 
 static risq_status deactivate(const executor *on)
 {
-    CUDA_TRY(on, cudaSetDevice(connection_of(on)->callers_card));
+    CUDA_TRY(on, leave_card(connection_of(on)->callers));
     return RISQ_OK;
 }
 
@@ -245,7 +236,7 @@ static risq_status allocate(const executor *on, int64_t size, void **memory)
 static void deallocate(void *opaque, void *memory, bool lent)
 {
     connection *card = (connection *)opaque;
-    visit current(card->card);
+    card_visit current(card->card);
     /* The card cannot be waited for while a graph is being recorded, which is brief. */
     for (int tries = 1000; lent && tries > 0; tries--) {
         if (cudaDeviceSynchronize() != cudaErrorStreamCaptureUnsupported)
@@ -270,7 +261,7 @@ static risq_status pin(const executor *on, void *host, int64_t size)
 static void unpin(void *opaque, void *host)
 {
     connection *card = (connection *)opaque;
-    visit current(card->card);
+    card_visit current(card->card);
     cudaStreamSynchronize(card->compute);
     cudaStreamSynchronize(card->transfer);
     cudaHostUnregister(host);
@@ -310,6 +301,25 @@ static risq_status begin_recording(executor *on)
     return RISQ_OK;
 }
 
+typedef struct card_graph {
+    int card;
+    cudaGraphExec_t ready;
+} card_graph;
+
+static cudaError_t instantiate(int card, cudaGraph_t captured, void **graph)
+{
+    card_graph *made = (card_graph *)malloc(sizeof *made);
+    if (!made)
+        return cudaErrorMemoryAllocation;
+    made->card = card;
+    cudaError_t error = cudaGraphInstantiate(&made->ready, captured);
+    if (error == cudaSuccess)
+        *graph = made;
+    else
+        free(made);
+    return error;
+}
+
 /* With `graph` NULL, the recording is thrown away. */
 static risq_status end_recording(executor *on, void **graph)
 {
@@ -317,7 +327,7 @@ static risq_status end_recording(executor *on, void **graph)
     cudaError_t error = cudaStreamEndCapture(stream_of(on), &captured);
     on->stream = connection_of(on)->compute;
     if (error == cudaSuccess && graph)
-        error = cudaGraphInstantiate((cudaGraphExec_t *)graph, captured);
+        error = instantiate(connection_of(on)->card, captured, graph);
     if (captured)
         CUDA_TRY(on, cudaGraphDestroy(captured));
     return error == cudaSuccess ? RISQ_OK : cuda_failure(on, error, "recording a graph");
@@ -325,13 +335,15 @@ static risq_status end_recording(executor *on, void **graph)
 
 static risq_status replay(const executor *on, void *graph)
 {
-    CUDA_TRY(on, cudaGraphLaunch((cudaGraphExec_t)graph, stream_of(on)));
+    CUDA_TRY(on, cudaGraphLaunch(((card_graph *)graph)->ready, stream_of(on)));
     return RISQ_OK;
 }
 
 static void free_recording(void *graph)
 {
-    cudaGraphExecDestroy((cudaGraphExec_t)graph);
+    card_visit current(((card_graph *)graph)->card);
+    cudaGraphExecDestroy(((card_graph *)graph)->ready);
+    free(graph);
 }
 
 #define CUDA_TABLE(name) &name##_ops_cuda,

@@ -76,8 +76,8 @@ static void run_lane(const void *args, int64_t begin, int64_t end, int)
 {
     const transfer *job = (const transfer *)args;
     int64_t lane = begin / job->share;
-    cudaError_t error = cudaSetDevice(job->card->card);
-    job->errors[lane] = error != cudaSuccess ? error : move(job, lane, begin, end);
+    card_visit current(job->card->card);
+    job->errors[lane] = current.error != cudaSuccess ? current.error : move(job, lane, begin, end);
 }
 
 static risq_status pin_ring(const executor *on, connection *card)

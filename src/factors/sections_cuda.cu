@@ -10,11 +10,7 @@
 
 enum { SUM_BLOCK = 64, MOST_THREADS = 512, MOST_SAMPLES = 512, PARTS = 16, CELLS_A_SAMPLE = 24 };
 enum { NO_BUCKET = UINT16_MAX };
-#if __CUDA_ARCH__ >= 800
-#define RESIDENT_BLOCKS 3
-#else
-#define RESIDENT_BLOCKS 2 /* Turing holds 1,024 threads */
-#endif
+enum { ORDERING_BLOCKS = RESIDENT_BLOCKS(MOST_THREADS, 3) };
 
 static __device__ __forceinline__ void clear_absent(const uint8_t *is_present, section cells,
                                                     float *out)
@@ -117,7 +113,7 @@ static __device__ __forceinline__ int find_bucket(const float *cuts, int samples
 /* Shared memory has the cuts and the buckets' ends. If FITS, it also has the values by bucket and
  * each cell's bucket, which are otherwise in the task's `spare` and `out`. */
 template <bool FITS>
-static __global__ __launch_bounds__(MOST_THREADS, RESIDENT_BLOCKS) void order_sections_kernel(
+static __global__ __launch_bounds__(MOST_THREADS, ORDERING_BLOCKS) void order_sections_kernel(
     const __grid_constant__ cross_sections_args args)
 {
     extern __shared__ float cuts[];

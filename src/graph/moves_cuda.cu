@@ -222,8 +222,8 @@ static unsigned blocks_for_teams(const int32_t *ends)
 }
 
 static __global__
-__launch_bounds__(ROW_BLOCK,
-                  5) void choose_moves_kernel(const __grid_constant__ choose_moves_args args)
+__launch_bounds__(ROW_BLOCK, RESIDENT_BLOCKS(ROW_BLOCK, 5)) void choose_moves_kernel(
+    const __grid_constant__ choose_moves_args args)
 {
     __shared__ tie_table table;
     int team;

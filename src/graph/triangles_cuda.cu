@@ -138,8 +138,8 @@ static __device__ int32_t length_for_warp(const count_triangles_args *args, int 
 }
 
 static __global__
-__launch_bounds__(ROW_BLOCK,
-                  6) void count_triangles_kernel(const __grid_constant__ count_triangles_args args)
+__launch_bounds__(ROW_BLOCK, RESIDENT_BLOCKS(ROW_BLOCK, 6)) void count_triangles_kernel(
+    const __grid_constant__ count_triangles_args args)
 {
     __shared__ tables all;
     int32_t a, length = length_for_warp(&args, threadIdx.x / WARP, &a);

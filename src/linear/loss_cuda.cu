@@ -4,6 +4,7 @@
  *
  * A block keeps to its own parts of the sums and takes its tiles in order, so nothing is atomic. */
 #include <cuda_pipeline.h>
+#include <stdio.h>
 
 #include "core/cuda.cuh"
 #include "linear/ops.h"
@@ -83,7 +84,8 @@ static __device__ void add_slopes(const measure_loss_args &args, int strands, co
 }
 
 template <typename Cell>
-static __global__ __launch_bounds__(ROW_BLOCK, BLOCKS_TOGETHER) void measure_loss_kernel(
+static __global__
+__launch_bounds__(ROW_BLOCK, RESIDENT_BLOCKS(ROW_BLOCK, BLOCKS_TOGETHER)) void measure_loss_kernel(
     const __grid_constant__ measure_loss_args args, tiling plan)
 {
     extern __shared__ __align__(WIDE_COPY) char memory[];
@@ -113,6 +115,13 @@ template <typename Cell>
 static risq_status launch(const executor *on, const measure_loss_args *args)
 {
     const int width = args->matrix.width, row_bytes = width * (int)sizeof(Cell);
+    if (row_bytes > on->shared_memory - OWN_BYTES) {
+        snprintf(on->message, MESSAGE_SIZE,
+                 "this card's shared memory holds a row of %d terms, and there are %d. Give it "
+                 "fewer columns or float32 ones, or use device \"cpu\".",
+                 (on->shared_memory - OWN_BYTES) / (int)sizeof(Cell), width);
+        return RISQ_INVALID;
+    }
     int fitting = MIN(TILE_BYTES / row_bytes, ROW_BLOCK);
     int64_t strands = ROW_BLOCK / loss_sums(&args->matrix, args->loss.outputs);
     tiling plan = {.rows = fitting < TEAM_ROWS ? MAX(fitting, 1) : fitting / TEAM_ROWS * TEAM_ROWS,

@@ -5,13 +5,7 @@
 #include "trees/ops.h"
 
 enum { ROWS_IN_FLIGHT = 4, LEAST_THREADS = 128, NARROW_THREADS = MOST_NARROW_BINS };
-
-/* Narrow blocks on a multiprocessor, which before sm_80 holds only 1,024 threads. */
-#if __CUDA_ARCH__ >= 800
-enum { NARROW_BLOCKS = 6 };
-#else
-enum { NARROW_BLOCKS = 4 };
-#endif
+enum { NARROW_BLOCKS = RESIDENT_BLOCKS(NARROW_THREADS, 6) };
 
 /* The block's shared memory has this much for each thread, as three arrays. */
 enum { THREAD_BYTES = sizeof(pair_sum) + sizeof(double) + 2 * sizeof(uint32_t) };

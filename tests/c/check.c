@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/device.h"
+
 typedef struct setting {
     const char *name;
     const char *device;
@@ -32,6 +34,16 @@ uint64_t next_random(uint64_t *state)
     return mixed ^ mixed >> 29;
 }
 
+/* With RISQ_TEST_SMALL_CARD=N, kernels are told that the card has N multiprocessors and sm_75's
+ * shared memory. They then ask CUDA to allow them no more than that, so it holds them to it. */
+static risq_status shrink_card(risq_context *context, int multiprocessors)
+{
+    TRY(use_device(context, 0));
+    context->sessions[0]->on.multiprocessors = multiprocessors;
+    context->sessions[0]->on.shared_memory = 64 << 10;
+    return RISQ_OK;
+}
+
 static risq_context *open_context(const setting *wanted)
 {
     risq_context *context;
@@ -41,6 +53,10 @@ static risq_context *open_context(const setting *wanted)
     options.threads = wanted->threads;
     options.plugin = wanted->plugin;
     if (risq_context_create(&context) || risq_context_configure(context, &options))
+        abort();
+    const char *small = getenv("RISQ_TEST_SMALL_CARD");
+    if (small && wanted->plugin && strcmp(wanted->plugin, CUDA_PLUGIN) == 0 &&
+        PUBLIC_CALL(context, shrink_card(context, MAX((int)strtol(small, NULL, 10), 1))))
         abort();
     return context;
 }

@@ -1,7 +1,8 @@
 /* The C tests' harness. A test program lists its tests and passes them to run_tests, which runs
  * each on every backend at hand: the CPU with one thread and with several, the guarded backend
  * (whose memory faults when a driver touches it) and, if RISQ_TEST_GPU is set, the card, which must
- * then be there. */
+ * then be there. RISQ_TEST_SMALL_CARD=N makes that card pass for an sm_75 with N multiprocessors.
+ */
 #ifndef TESTS_CHECK_H
 #define TESTS_CHECK_H
 

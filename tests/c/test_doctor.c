@@ -26,6 +26,7 @@ static const flaw flaws[] = {
      "580", true},
     {"MOCK_FLAW", "new code", MOCK_PLUGIN, "old_driver", "too old to compile", "Update", true},
     {"MOCK_START", "803", MOCK_PLUGIN, "driver_mismatch", "does not match", "Reboot", true},
+    {"MOCK_START", "802", MOCK_PLUGIN, "driver_failure", "not ready", "fabricmanager", true},
     {"MOCK_START", "999", MOCK_PLUGIN, "driver_failure", "999", "dmesg", true},
     {"MOCK_START", "100", MOCK_PLUGIN, "no_card", "finds no card", "/dev/nvidia", true},
     {"MOCK_FLAW", "architecture", MOCK_PLUGIN, "no_code",

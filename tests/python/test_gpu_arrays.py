@@ -1,5 +1,8 @@
 """CuPy and PyTorch, on the card."""
 
+import ctypes
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -216,3 +219,33 @@ def test_neighbours_and_clusters_stay_on_the_card_with_the_hosts_bits(library, r
         assert type(found) is type(there)
         np.testing.assert_array_equal(cupy.from_dlpack(found).get(), expected)
     assert risq.NearestNeighbors().fit(there).radius_pairs(there[:9]).device == "cuda:0"
+
+
+def fit_on_the_card():
+    """With a staged upload, a recorded graph, and frees."""
+    X = np.random.default_rng(0).random((300_000, 4), "float32")
+    data = risq.xgboost.DMatrix(X, X[:, 0])
+    return risq.xgboost.train({"device": "cuda"}, data, 3).predict(data)
+
+
+def test_a_thread_with_no_cuda_context_is_left_with_none(cuda):
+    def fit_and_look():
+        fit_on_the_card()
+        context = ctypes.c_void_p(1)
+        assert ctypes.CDLL("libcuda.so.1").cuCtxGetCurrent(ctypes.byref(context)) == 0
+        return context.value
+
+    with ThreadPoolExecutor(1) as other:
+        assert other.submit(fit_and_look).result() is None
+
+
+def test_a_fit_does_not_spoil_a_graph_that_another_thread_is_recording(torch):
+    with ThreadPoolExecutor(1) as other:
+        expected = other.submit(fit_on_the_card).result()
+        counter, graph = torch.zeros(1, device="cuda"), torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, capture_error_mode="global"):
+            counter += 1
+            beside = other.submit(fit_on_the_card).result()
+    graph.replay()
+    assert counter.item() == 1
+    np.testing.assert_array_equal(beside, expected)

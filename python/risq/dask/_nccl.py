@@ -27,7 +27,7 @@ class _UniqueId(ctypes.Structure):
 
 
 class _Config(ctypes.Structure):
-    """ncclConfig_t as version 2.18 has it. Later ones read the version, and default the rest."""
+    """ncclConfig_t as version 2.18 has it. Later ones read the size, and default the rest."""
 
     _fields_ = (
         ("size", ctypes.c_size_t),
@@ -39,6 +39,7 @@ class _Config(ctypes.Structure):
         ("maxCTAs", ctypes.c_int),
         ("netName", ctypes.c_char_p),
         ("splitShare", ctypes.c_int),
+        ("trafficClass", ctypes.c_int),  # padding in 2.18, and so within the size
     )
 
 
@@ -99,9 +100,8 @@ class Communicator:
                 time.sleep(_NAP_SECONDS)
 
     def _join(self) -> None:
-        config = _Config(
-            ctypes.sizeof(_Config), 0xCAFEBEEF, _OLDEST, 0, _UNSET, _UNSET, _UNSET, None, _UNSET
-        )
+        unset = _UNSET, _UNSET, _UNSET, None, _UNSET, _UNSET
+        config = _Config(ctypes.sizeof(_Config), 0xCAFEBEEF, _OLDEST, 0, *unset)
         name = _UniqueId.from_buffer_copy(self._name)
         arguments = ctypes.byref(self._handle), self._count, name, self._rank, ctypes.byref(config)
         _check(library().ncclCommInitRankConfig(*arguments))
