@@ -5,6 +5,7 @@
 #   make test       all tests; those of the GPU skip where there is none
 #   make test-gpu   the same, but no GPU is a failure, and the C tests run on it too
 #   make test-long  all tests, with the long ones at full length
+#   make fuzz       each fuzzer for FUZZ_SECONDS; needs clang and its libFuzzer
 #   make bench      the benchmarks beside their peers; without a GPU, those of the CPU
 #   make lint       formatting, types, static checks and the layering of src/
 
@@ -25,7 +26,7 @@ MODULES = $(RUNTIME)
 RUN = $(PYTHON) tools/with_packages.py $(EXTRA) "$(MODULES)"
 TESTS = OFF
 
-.PHONY: demo test test-gpu test-long bench lint build clean
+.PHONY: demo test test-gpu test-long fuzz bench lint build clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -54,6 +55,14 @@ test test-gpu:
 
 test-long: export RISQ_LONG_TESTS = 1
 test-long: test
+
+FUZZ_SECONDS ?= 600
+
+fuzz:
+	@$(RUN) cmake -S . -B $(BUILD)-fuzz --log-level=NOTICE -DCMAKE_C_COMPILER=clang -DRISQ_CUDA=OFF \
+	    -DRISQ_TESTS=ON -DRISQ_SANITIZE=ON -DRISQ_FUZZ=ON $(CMAKE_ARGS)
+	@$(RUN) cmake --build $(BUILD)-fuzz --parallel $(JOBS) --target fuzzers
+	@tests/fuzz/run $(BUILD)-fuzz/tests/fuzz $(FUZZ_SECONDS)
 
 BENCHMARKS = windows frames grouping graph trees predict forest main_job live serve
 BENCHMARKS += preprocessing linear clusters embed search $(if $(BENCH_ARGS),,credit)

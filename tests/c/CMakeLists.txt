@@ -5,6 +5,7 @@ target_link_libraries(risq_guarded PRIVATE risq_objects)
 
 add_library(check OBJECT check.c failing_allocator.c)
 target_link_libraries(check PUBLIC risq_objects)
+target_link_options(check INTERFACE LINKER:--wrap=calloc,--wrap=realloc,--wrap=posix_memalign)
 target_compile_definitions(check PRIVATE
   GUARDED_PLUGIN="$<TARGET_FILE:risq_guarded>"
   CUDA_PLUGIN="${PROJECT_BINARY_DIR}/librisq_cuda.so")
@@ -18,7 +19,6 @@ foreach(source ${programs})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE check risq_objects)
-  target_link_options(${name} PRIVATE LINKER:--wrap=calloc,--wrap=realloc,--wrap=posix_memalign)
   set_target_properties(${name} PROPERTIES ENABLE_EXPORTS ON)
   add_dependencies(${name} risq_guarded)
   add_test(NAME ${name} COMMAND ${name})

@@ -1,0 +1,7 @@
+option(RISQ_FUZZ "Drive the fuzz targets with libFuzzer" OFF)
+if(RISQ_FUZZ)
+  if(NOT CMAKE_C_COMPILER_ID MATCHES Clang OR NOT RISQ_SANITIZE)
+    message(FATAL_ERROR "RISQ_FUZZ needs clang and RISQ_SANITIZE. Use make fuzz, which sets both.")
+  endif()
+  target_compile_options(risq_objects PRIVATE -fsanitize=fuzzer-no-link)
+endif()
