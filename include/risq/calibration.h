@@ -68,10 +68,10 @@ typedef enum risq_out_of_bounds {
 /* The model kind "isotonic": the method of RISQ_ISOTONIC, for one finite feature and any labels. */
 typedef struct risq_isotonic_options {
     size_t size;
-    double y_min; /* predictions are held between these two */
+    double y_min; /* predictions are held between these two; no limits */
     double y_max;
-    int64_t increasing;    /* 1, or 0 for decreasing */
-    int64_t out_of_bounds; /* a risq_out_of_bounds */
+    int64_t increasing;    /* 0 for decreasing; 1 */
+    int64_t out_of_bounds; /* a risq_out_of_bounds; NaN */
 } risq_isotonic_options;
 
 RISQ_API void risq_isotonic_defaults(risq_isotonic_options *options, size_t size);

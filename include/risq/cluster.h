@@ -11,7 +11,7 @@ RISQ_BEGIN
 typedef enum risq_kmeans_start {
     RISQ_START_GREEDY, /* "k-means++", with 2 + log(n_clusters) candidates for each centre */
     RISQ_START_RANDOM, /* "random": rows, drawn by their weights */
-    RISQ_START_GIVEN   /* "given": for risq_kmeans_fit_from */
+    RISQ_START_GIVEN   /* "given": what risq_kmeans_fit_from records */
 } risq_kmeans_start;
 
 /* Lloyd's rounds, from Arthur and Vassilvitskii's start (SODA 2007). An empty cluster takes the row
@@ -37,7 +37,7 @@ typedef struct risq_kmeans_options {
 
 RISQ_API void risq_kmeans_defaults(risq_kmeans_options *options, size_t size);
 
-/* As risq_model_fit, from `centres`, which has the features in their order. */
+/* As risq_model_fit, from `centres` in place of `init`. They have the features in their order. */
 RISQ_API risq_status risq_kmeans_fit_from(risq_context *context, const risq_kmeans_options *options,
                                           const risq_examples *examples, const risq_frame *centres,
                                           risq_model **model);

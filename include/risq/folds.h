@@ -2,7 +2,8 @@
  *
  * Unshuffled folds are scikit-learn's. Shuffled ones sort the rows by Philox draws, so they depend
  * on the seed alone and not on the device. Columns may be on any device, and have a value for each
- * of `rows`. In each options struct, zeros, but for the size, are the defaults. */
+ * of `rows`. Options may be NULL, and zeros, but for the size, are
+ * their defaults. */
 #ifndef RISQ_FOLDS_H
 #define RISQ_FOLDS_H
 
@@ -21,6 +22,8 @@ typedef struct risq_fold_options {
     const risq_column *strata; /* NULL, or classes that each fold is to hold its share of */
     const risq_column *groups; /* NULL, or keys whose rows must stay in one fold */
 } risq_fold_options;
+
+RISQ_API void risq_fold_defaults(risq_fold_options *options, size_t size);
 
 /* K-fold: each row is tested once, and trained on in the other folds.
  *
@@ -49,6 +52,8 @@ typedef struct risq_time_fold_options {
     risq_fold_length test_size;      /* by default, rows / (n_splits + 1) */
 } risq_time_fold_options;
 
+RISQ_API void risq_time_fold_defaults(risq_time_fold_options *options, size_t size);
+
 /* The test sets follow one another up to the last row, and each is trained for on what precedes it.
  * Cost: O(rows), with a radix sort if `time` is out of order. */
 RISQ_API risq_status risq_folds_in_time(risq_context *context, int64_t rows,
@@ -64,6 +69,8 @@ typedef struct risq_hold_out_options {
     int64_t random_state;
     const risq_column *strata; /* as above; it needs `shuffle` */
 } risq_hold_out_options;
+
+RISQ_API void risq_hold_out_defaults(risq_hold_out_options *options, size_t size);
 
 /* One fold, whose lists are in shuffled order if they are shuffled at all. Classes get their places
  * by largest remainder. Cost: O(rows), with a radix sort for each of shuffle and strata. */

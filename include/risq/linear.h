@@ -28,7 +28,7 @@ typedef enum risq_missing_rule {
     RISQ_MISSING_INDICATOR
 } risq_missing_rule;
 
-typedef enum risq_regression_kind {
+typedef enum risq_regression_method {
     /* "least_squares": of the best fits, the one whose coefficients have the least norm. */
     RISQ_LEAST_SQUARES,
     /* "ridge": the sum of squared errors + alpha |w|^2. */
@@ -37,7 +37,7 @@ typedef enum risq_regression_kind {
     RISQ_LASSO,
     /* "elastic_net": half their mean + alpha (l1_ratio |w|_1 + (1 - l1_ratio) |w|^2 / 2). */
     RISQ_ELASTIC_NET
-} risq_regression_kind;
+} risq_regression_method;
 
 typedef enum risq_sweep_order { RISQ_SWEEP_CYCLIC, RISQ_SWEEP_RANDOM } risq_sweep_order;
 
@@ -49,7 +49,7 @@ typedef enum risq_sweep_order { RISQ_SWEEP_CYCLIC, RISQ_SWEEP_RANDOM } risq_swee
  * An alpha, l1_ratio or cutoff that the method has no use for must keep its default. */
 typedef struct risq_linear_options {
     size_t size;
-    int64_t method;        /* a risq_regression_kind; least squares */
+    int64_t method;        /* a risq_regression_method; least squares */
     double alpha;          /* 1 */
     double l1_ratio;       /* 0.5 */
     int64_t fit_intercept; /* 1 */

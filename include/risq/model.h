@@ -1,7 +1,19 @@
-/* Fitted models of any kind: fit, predict, save and load. */
+/* Fitted models of any kind: fit, predict, save and load. A kind's header gives its options, its
+ * method and its cost:
+ *
+ *     "boost"                           boost.h
+ *     "forest", "isolation"             forest.h
+ *     "linear", "logistic"              linear.h
+ *     "scorecard"                       scorecard.h
+ *     "isotonic"                        calibration.h
+ *     "neighbors"                       neighbors.h
+ *     "kmeans", "dbscan"                cluster.h
+ *     "pca", "truncated_svd", "umap"    embed.h
+ */
 #ifndef RISQ_MODEL_H
 #define RISQ_MODEL_H
 
+#include "risq/features.h"
 #include "risq/frame.h"
 #include "risq/options.h"
 #include "risq/saved.h"
@@ -39,7 +51,10 @@ RISQ_API risq_status risq_classes_match(risq_context *context, const risq_column
 
 /* Bins on the context's device, which keep `features` alive. `weights` may be NULL. A fit with them
  * gives the model that it gives without them, if its rows of weight 0 are the same. A fit on
- * another device bins the rows again there, by the same cuts. */
+ * another device bins the rows again there, by the same cuts.
+ *
+ * Method: cuts are quantiles of a sample of 2^17 rows, closer together toward both tails.
+ * Cost: O(cells * log max_bin). */
 RISQ_API risq_status risq_bins_create(risq_context *context, const risq_frame *features,
                                       const risq_column *weights, int64_t max_bin,
                                       risq_bins **bins);
@@ -83,7 +98,10 @@ typedef struct risq_request {
 
 /* As risq_model_predict, for any model and any output; `request` may be NULL. The result is float64
  * unless said here or by the kind, in the columns x0, x1 ... of one row-major matrix, which DLPack
- * exports with no copy. */
+ * exports with no copy.
+ *
+ * Cost for trees: a row takes the depth of its leaves; and for contributions, which are exact
+ * path-dependent SHAP values, all the nodes, once for every eight features on the longest path. */
 RISQ_API risq_status risq_model_evaluate(risq_context *context, const risq_model *model,
                                          const risq_frame *features, const risq_request *request,
                                          risq_frame **result);
@@ -112,13 +130,12 @@ RISQ_API const risq_column *risq_model_classes(const risq_model *model);
 RISQ_API int64_t risq_model_outputs(const risq_model *model);
 RISQ_API int64_t risq_model_rounds(const risq_model *model);
 
-/* Borrowed: named texts that are saved with the model, as names and texts, alternating. `count`
- * counts both. */
-RISQ_API const char *const *risq_model_notes(const risq_model *model, int64_t *count);
+/* Borrowed: named texts that are saved with the model, and otherwise unused. */
+RISQ_API const risq_named_text *risq_model_notes(const risq_model *model, int64_t *count);
 
 /* A model never changes. This gives one that shares its trees and has these notes instead. */
 RISQ_API risq_status risq_model_with_notes(risq_context *context, const risq_model *model,
-                                           const char *const *notes, int64_t count,
+                                           const risq_named_text *notes, int64_t count,
                                            risq_model **noted);
 
 RISQ_API risq_status risq_model_save(risq_context *context, const risq_model *model,

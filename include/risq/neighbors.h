@@ -1,7 +1,7 @@
 /* Exact nearest neighbours: the kind "neighbors" of risq_model_fit.
  *
  * The model keeps its training rows, on the device of the fit, as the matrix "points", and their
- * labels as "labels". Features must be finite numbers, and there are no weights. Distances are
+ * labels as "labels". Features must be finite numbers, and rows have no weights. Distances are
  * computed in float64, and of equally near points the lower row comes first, so every result has
  * the same bits on every device.
  *

@@ -18,8 +18,8 @@ RISQ_BEGIN
  * Attribute "statistics", a row a feature: mean, variance, scale, weight. */
 typedef struct risq_standard_scaler_options {
     size_t size;
-    int64_t with_mean;
-    int64_t with_std;
+    int64_t with_mean; /* 1 */
+    int64_t with_std;  /* 1 */
 } risq_standard_scaler_options;
 
 RISQ_API void risq_standard_scaler_defaults(risq_standard_scaler_options *options, size_t size);
@@ -31,9 +31,9 @@ RISQ_API void risq_standard_scaler_defaults(risq_standard_scaler_options *option
  * which the output is x * scale + offset. */
 typedef struct risq_min_max_scaler_options {
     size_t size;
-    double least;
-    double most;
-    int64_t clip; /* values beyond the range that was seen */
+    double least; /* 0 */
+    double most;  /* 1 */
+    int64_t clip; /* 1 holds the outputs within that range; 0 */
 } risq_min_max_scaler_options;
 
 RISQ_API void risq_min_max_scaler_defaults(risq_min_max_scaler_options *options, size_t size);
@@ -56,12 +56,12 @@ typedef enum risq_imputation {
  */
 typedef struct risq_imputer_options {
     size_t size;
-    int64_t strategy;           /* a risq_imputation */
+    int64_t strategy;           /* a risq_imputation; mean */
     const char *missing_values; /* NULL, or a number or a text that is missing too */
     const char *fill_value;     /* the constant; NULL for 0, and in text "missing_value" */
-    /* A last output, missingindicator_NAME, for each feature that lacked a value in the fit. */
+    /* A last output, missingindicator_NAME, for each feature that lacked a value in the fit; 0. */
     int64_t add_indicator;
-    int64_t keep_empty_features; /* filled with the constant */
+    int64_t keep_empty_features; /* 1 fills them with the constant; 0 */
 } risq_imputer_options;
 
 RISQ_API void risq_imputer_defaults(risq_imputer_options *options, size_t size);
@@ -72,7 +72,7 @@ RISQ_API void risq_imputer_defaults(risq_imputer_options *options, size_t size);
  *
  * A category is infrequent if it has fewer rows than `min_frequency`, a count or under 1 a share,
  * or if more than `max_categories` would be left. All of a feature's count as one, which comes
- * last. 0 is no limit in both.
+ * last. 0, the default, is no limit in both.
  *
  * Attribute "categories", for each feature: category, is_infrequent, is_dropped. */
 
@@ -81,10 +81,10 @@ enum { RISQ_NAN_CODE = -2147483647 - 1 }; /* stands for NaN among whole numbers 
 /* "ordinal": each category's number from 0. */
 typedef struct risq_ordinal_options {
     size_t size;
-    int64_t dtype;          /* a risq_type of numbers */
-    int64_t handle_unknown; /* 0 refuses an unseen category, and 1 gives it `unknown_value` */
-    int64_t unknown_value;
-    int64_t encoded_missing_value;
+    int64_t dtype;                 /* a risq_type of numbers; float64 */
+    int64_t handle_unknown;        /* 0 refuses an unseen category, and 1 gives it the next; 0 */
+    int64_t unknown_value;         /* RISQ_NAN_CODE */
+    int64_t encoded_missing_value; /* RISQ_NAN_CODE */
     double min_frequency;
     int64_t max_categories;
 } risq_ordinal_options;
@@ -109,10 +109,10 @@ typedef enum risq_unknowns {
 /* "one_hot": a column of 0 and 1 for each category, named FEATURE_CATEGORY. */
 typedef struct risq_one_hot_options {
     size_t size;
-    int64_t dtype;          /* a risq_type of numbers */
-    int64_t drop;           /* a risq_dropping */
-    int64_t handle_unknown; /* a risq_unknowns */
-    int64_t sparse_output; /* saved for the caller, to say which transform function it should use */
+    int64_t dtype;          /* a risq_type of numbers; float64 */
+    int64_t drop;           /* a risq_dropping; none */
+    int64_t handle_unknown; /* a risq_unknowns; error */
+    int64_t sparse_output;  /* saved for the caller, to say which transform to call; 0 */
     double min_frequency;
     int64_t max_categories;
 } risq_one_hot_options;
@@ -130,8 +130,8 @@ RISQ_API void risq_one_hot_defaults(risq_one_hot_options *options, size_t size);
  * "classes": class, which has no rows for numbers. */
 typedef struct risq_target_options {
     size_t size;
-    /* The rows' worth of the overall mean in each category's. -1 takes that from the ratio of the
-     * category's variance to that of all. */
+    /* The rows' worth of the overall mean in each category's. -1, the default, takes that from the
+     * ratio of the category's variance to that of all. */
     double smooth;
 } risq_target_options;
 

@@ -22,7 +22,7 @@ typedef struct risq_scorecard_options {
     double base_score;    /* 600 */
     double base_odds;     /* 50: goods for each bad at the base score */
     double pdo;           /* 20: the points that double the odds */
-    int64_t whole_points; /* 0 or 1: whether to round the table */
+    int64_t whole_points; /* 0; or 1 to round the table */
 
     /* As in risq_woe_options. */
     int64_t max_bins;

@@ -132,7 +132,7 @@ RISQ_API risq_status risq_scorer_create(risq_context *context, const risq_scorer
                                         risq_scorer **scorer);
 
 /* Another reference to the same scorer, to be freed in its turn. */
-RISQ_API risq_scorer *risq_scorer_share(const risq_scorer *scorer);
+RISQ_API risq_scorer *risq_scorer_retain(const risq_scorer *scorer);
 
 RISQ_API void risq_scorer_free(risq_scorer *scorer);
 
@@ -142,7 +142,10 @@ RISQ_API void risq_scorer_free(risq_scorer *scorer);
  * If events on the host need more than the card has free, or than the context's memory_limit,
  * boosting and random forests get their features in pieces and keep only the bins, which stream
  * from the host if they must. The result is the same. The labels, the split, the calibration and
- * the metrics are then worked out on the host. */
+ * the metrics are then worked out on the host.
+ *
+ * Cost: that of risq_features_transform and of risq_model_fit, and with a search that of its fits.
+ */
 RISQ_API risq_status risq_scorer_fit(risq_context *context, const risq_scorer *scorer,
                                      const risq_frame *events, risq_scorer **fitted,
                                      risq_report *report, risq_column **scores);
@@ -151,7 +154,9 @@ RISQ_API risq_status risq_scorer_fit(risq_context *context, const risq_scorer *s
  * which may be NULL, as if its rows came first. An outcome that is null, or absent from the
  * events, takes its default if it has one. Warns if long windows start with no history, or if the
  * history overlaps the events. Tables on the host that are too large for the device, or for the
- * context's memory_limit, go in pieces, with the same result. */
+ * context's memory_limit, go in pieces, with the same result.
+ *
+ * Cost: that of the features of the history and the events, and of the model for the events. */
 RISQ_API risq_status risq_scorer_predict(risq_context *context, const risq_scorer *scorer,
                                          const risq_frame *events, const risq_frame *history,
                                          risq_column **scores);
@@ -196,9 +201,9 @@ RISQ_API risq_status risq_scorer_reasons_from(risq_context *context, const risq_
                                               int64_t most, risq_frame **result);
 
 typedef enum risq_split_part {
-    RISQ_PART_ALL,   /* every event, with its features as scoring computes them */
-    RISQ_PART_TRAIN, /* those that the split would train on, as fitting computes them */
-    RISQ_PART_TEST
+    RISQ_PART_TRAIN, /* the events that the split would train on, with features as in a fit */
+    RISQ_PART_TEST,
+    RISQ_PART_ALL /* every event, with its features as scoring computes them */
 } risq_split_part;
 
 /* What a fitted scorer's model sees of a part of the events, for judging it. Both frames have a row
@@ -214,9 +219,9 @@ RISQ_API risq_status risq_scorer_examples(risq_context *context, const risq_scor
 
 enum { RISQ_ALL_ROWS = -1 };
 
-/* What risq_scorer_examples would give for the training rows and then for the test rows. The caller
- * sets the first two fields, and frees the frames. They stay on the device where the fit ran, or
- * are on the host if it ran in pieces. */
+/* What risq_scorer_examples would give, at the places RISQ_PART_TRAIN and RISQ_PART_TEST of each
+ * array. The caller sets the first two fields, and frees the frames. They stay on the device where
+ * the fit ran, or are on the host if it ran in pieces. */
 typedef struct risq_parts {
     size_t size;
     /* The most rows of each part whose features are wanted, or RISQ_ALL_ROWS. Of a larger part they
@@ -238,13 +243,16 @@ RISQ_API risq_status risq_scorer_fit_parts(risq_context *context, const risq_sco
  * give all rows of each source, dealt in any way. Every worker gets the scorer and the report that
  * one would get from all the events. `parts` may be NULL, and are of this worker's events.
  *
- * Refuses a search, and windows in the label or the split. Each worker holds the score, label and
- * weight of every row that tests or calibrates. */
+ * Each worker holds the score, label and weight of every row that tests or calibrates. */
 RISQ_API risq_status risq_scorer_fit_share(risq_context *context, const risq_scorer *scorer,
                                            const risq_frame *events, const risq_frame *computed,
                                            const risq_source *sources, int64_t source_count,
                                            risq_scorer **fitted, risq_report *report,
                                            risq_parts *parts);
+
+/* Refuses now what that would refuse once the features are computed: a search, a window in the
+ * label or the split, and a kind of model that workers cannot fit. */
+RISQ_API risq_status risq_scorer_check_share(risq_context *context, const risq_scorer *scorer);
 
 /* A scorer never changes. This gives one that shares its model and has these notes instead. */
 RISQ_API risq_status risq_scorer_with_notes(risq_context *context, const risq_scorer *scorer,

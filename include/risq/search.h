@@ -44,8 +44,8 @@ typedef struct risq_search_plan {
     bool weighs_scores;   /* by the examples' weights, which fits use either way */
     /* A fit or a score that refuses its input is noted in its trial, and the search goes on. */
     bool tolerates_failures;
-    /* The most fits at once; 0 to choose. Never more than the context's threads. */
-    int64_t workers;
+    /* Of the fits; 0 to choose. Never more than the context's threads. */
+    int64_t most_at_once;
 } risq_search_plan;
 
 /* One candidate on one fold. Later releases may add fields. */

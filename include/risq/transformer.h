@@ -1,5 +1,12 @@
 /* Fitted transformers of any kind: scalers, imputers, encoders and selections of columns. Each
- * turns a frame into another, with the same bits on any device and number of threads. */
+ * turns a frame into another, with the same bits on any device and number of threads. A kind's
+ * header gives its options, its attributes, its method and its cost:
+ *
+ *     "standard_scaler", "min_max_scaler", "imputer"    preprocessing.h
+ *     "ordinal", "label", "one_hot", "target"           preprocessing.h
+ *     "woe"                                             woe.h
+ *     "select"                                          selection.h
+ */
 #ifndef RISQ_TRANSFORMER_H
 #define RISQ_TRANSFORMER_H
 

@@ -36,7 +36,7 @@ typedef struct risq_woe_options {
     int64_t max_bins;         /* 10, besides the bin of missing values */
     double min_bin_size;      /* 0.05; the bin of missing values may be smaller */
     double min_category_size; /* 0.01; rarer categories are pooled */
-    int64_t monotone;         /* a risq_monotone */
+    int64_t monotone;         /* a risq_monotone; none */
     /* 0.5. In a bin with no goods or no bads, both shares grow by that of so many rows of the rarer
      * class. A row counts as 1, or as the mean weight if that is less. */
     double smoothing;

@@ -160,7 +160,7 @@ class Live:
 
     def _read_scorer(self) -> None:
         """Keeps what each event would otherwise have to ask the library."""
-        shared = lib.risq_scorer_share(lib.risq_live_scorer(self._handle))
+        shared = lib.risq_scorer_retain(lib.risq_live_scorer(self._handle))
         self._scorer_handle = ffi.gc(shared, lib.risq_scorer_free)
         scorer = self.scorer
         self.thresholds = scorer.thresholds

@@ -104,7 +104,7 @@ static risq_status check_type(risq_context *context, const char *name, risq_type
                     name);
     if (type_is_time(type))
         return FAIL(context, RISQ_INVALID,
-                    "column \"%.200s\" is %s, and a model reads only numbers and text. Convert it "
+                    "column \"%.200s\" is %s, which a model cannot read. Convert it to a number, "
                     "or leave it out.",
                     name, type_name(type));
     return RISQ_OK;

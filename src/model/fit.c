@@ -3,17 +3,23 @@
 #include "metrics/targets.h"
 #include "model/calibration.h"
 
+risq_status require_spreading(risq_context *context, const model_kind *kind)
+{
+    if (!kind->spreads)
+        return FAIL(context, RISQ_INVALID,
+                    "models of the kind \"%s\" cannot be fitted across workers. Fit this one in "
+                    "one process.",
+                    kind->name);
+    return RISQ_OK;
+}
+
 risq_status join_fit(risq_context *context, const model_kind *kind, const void *options,
                      bool has_weights)
 {
     TRY(join_workers(context));
     if (!has_workers(context))
         return RISQ_OK;
-    if (!kind->spreads)
-        return FAIL(context, RISQ_INVALID,
-                    "models of the kind \"%s\" cannot be fitted across workers. Fit this one in "
-                    "one process.",
-                    kind->name);
+    TRY(require_spreading(context, kind));
     uint64_t print;
     TRY(options_fingerprint(context, kind->options, options, &print));
     TRY(require_agreement(context, print, "the model's options"));

@@ -112,9 +112,10 @@ static risq_status fit_from(risq_context *context, const void *settings, const t
     kmeans_result best;
     matrix_fit *fit;
     TRY(require_points(context, set));
-    if ((options->init == RISQ_START_GIVEN) != (given != NULL))
+    if (options->init == RISQ_START_GIVEN && !given)
         return FAIL(context, RISQ_INVALID,
-                    "init must be \"given\" if there are centres to start from, and only then");
+                    "init \"given\" only records that a model started from centres. Give those "
+                    "centres, or \"k-means++\" or \"random\".");
     TRY(matrix_of_frame(context, set->features, &points));
     if (given)
         TRY(locate(context, read_centres(context, options, given, &points, &centres), "init"));
@@ -170,7 +171,11 @@ static risq_status fit_given(risq_context *context, const void *options,
                              risq_model **model)
 {
     REQUIRE(context, centres);
-    return fit_and_hand_over(context, &kmeans_kind, options, examples, fit_from, (void *)centres,
+    risq_kmeans_options own;
+    risq_kmeans_defaults(&own, sizeof own);
+    TRY(read_sized(context, options, &own, sizeof own));
+    own.init = RISQ_START_GIVEN;
+    return fit_and_hand_over(context, &kmeans_kind, &own, examples, fit_from, (void *)centres,
                              model);
 }
 

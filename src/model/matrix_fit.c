@@ -153,8 +153,12 @@ risq_status require_points(risq_context *context, const training_set *set)
 
 risq_status refuse_weights(risq_context *context, const model_kind *kind, const training_set *set)
 {
-    return set->weights ? FAIL(context, RISQ_INVALID, "a \"%s\" model takes no weights", kind->name)
-                        : RISQ_OK;
+    if (set->weights)
+        return FAIL(context, RISQ_INVALID,
+                    "a \"%s\" model takes no weights for its rows, which all count alike. Leave "
+                    "the sample weights out.",
+                    kind->name);
+    return RISQ_OK;
 }
 
 risq_status refuse_output(risq_context *context, const model_kind *kind, const char *has)

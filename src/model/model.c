@@ -41,17 +41,18 @@ risq_status model_create(risq_context *context, const model_kind *kind, const vo
     return options_copy(context, made, kind->options, options, &made->options);
 }
 
-risq_status model_set_notes(risq_context *context, risq_model *model, const char *const *notes,
+risq_status model_set_notes(risq_context *context, risq_model *model, const risq_named_text *notes,
                             int64_t count)
 {
-    if (count < 0 || count % 2)
-        return FAIL(context, RISQ_INVALID,
-                    "notes are names and texts, so %lld cannot be their count", (long long)count);
+    if (count < 0)
+        return FAIL(context, RISQ_INVALID, "a model cannot have %lld notes", (long long)count);
     TRY(OWNED_ARRAY(context, model, model->notes, count));
     for (int64_t i = 0; i < count; i++) {
         REQUIRE(context, notes);
-        REQUIRE(context, notes[i]);
-        TRY(owned_text(context, model, notes[i], &model->notes[i]));
+        REQUIRE(context, notes[i].name);
+        REQUIRE(context, notes[i].text);
+        TRY(owned_text(context, model, notes[i].name, &model->notes[i].name));
+        TRY(owned_text(context, model, notes[i].text, &model->notes[i].text));
     }
     model->note_count = count;
     return RISQ_OK;
@@ -82,7 +83,7 @@ risq_status model_with_fitted(risq_context *context, const risq_model *like, con
 }
 
 static risq_status with_notes(risq_context *context, const risq_model *model,
-                              const char *const *notes, int64_t count, risq_model **noted)
+                              const risq_named_text *notes, int64_t count, risq_model **noted)
 {
     REQUIRE(context, model);
     risq_model *made;
@@ -94,7 +95,7 @@ static risq_status with_notes(risq_context *context, const risq_model *model,
 }
 
 risq_status risq_model_with_notes(risq_context *context, const risq_model *model,
-                                  const char *const *notes, int64_t count, risq_model **noted)
+                                  const risq_named_text *notes, int64_t count, risq_model **noted)
 {
     return PUBLIC_CALL(context, with_notes(context, model, notes, count, noted));
 }
@@ -138,7 +139,7 @@ const risq_column *risq_model_classes(const risq_model *model)
     return model->classes;
 }
 
-const char *const *risq_model_notes(const risq_model *model, int64_t *count)
+const risq_named_text *risq_model_notes(const risq_model *model, int64_t *count)
 {
     *count = model->note_count;
     return model->notes;

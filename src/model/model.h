@@ -15,8 +15,8 @@ struct risq_model {
     const char *const *names; /* the schema's, as is the width */
     int64_t width;
     const risq_column *classes; /* on the host; may be NULL */
-    const char **notes;         /* names and texts, alternating */
-    int64_t note_count;         /* of both */
+    risq_named_text *notes;
+    int64_t note_count;
     const void *fitted;
     const calibration *calibration; /* usually NULL; see calibration.h */
 };
@@ -35,7 +35,7 @@ risq_status model_create(risq_context *context, const model_kind *kind, const vo
                          const feature_schema *schema, risq_model **model);
 
 /* These three are for a model that is not shared yet. The first two copy what they are given. */
-risq_status model_set_notes(risq_context *context, risq_model *model, const char *const *notes,
+risq_status model_set_notes(risq_context *context, risq_model *model, const risq_named_text *notes,
                             int64_t count);
 risq_status model_set_classes(risq_context *context, risq_model *model, const risq_column *classes);
 risq_status model_set_fitted(risq_context *context, risq_model *model, const void *fitted);
@@ -43,6 +43,9 @@ risq_status model_set_fitted(risq_context *context, risq_model *model, const voi
 /* A new model like `like` around `fitted`, with no calibration. */
 risq_status model_with_fitted(risq_context *context, const risq_model *like, const void *fitted,
                               const risq_model **model);
+
+/* Refuses a kind whose fit does not work with workers. */
+risq_status require_spreading(risq_context *context, const model_kind *kind);
 
 /* Joins the workers, if there are any, and refuses those that cannot fit one model together. */
 risq_status join_fit(risq_context *context, const model_kind *kind, const void *options,

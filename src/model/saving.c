@@ -1,6 +1,7 @@
 /* A model's saved form: docs/formats.md lists its fields. */
 #include "core/container.h"
 #include "model/calibration.h"
+#include "model/named_texts.h"
 
 /* A release that knows no categories would misread their numbers, and one that knows no calibration
  * would skip it, so each raises the version. */
@@ -19,7 +20,7 @@ risq_status model_to_archive(risq_context *context, const risq_model *model, con
     if (model->classes)
         TRY(classes_put(context, model->classes, whole));
     if (model->note_count > 0)
-        TRY(archive_put_texts(context, whole, "notes", model->notes, model->note_count));
+        TRY(put_named_texts(context, whole, "notes", model->notes, model->note_count));
     TRY(archive_put_child(context, whole, "fitted", fields));
     *stored = whole;
     return calibration_put(context, model, whole);
@@ -33,9 +34,9 @@ static risq_status get_classes_and_notes(risq_context *context, const archive *s
     TRY(model_set_classes(context, model, classes));
     if (!archive_has(stored, "notes"))
         return RISQ_OK;
-    const char *const *notes;
-    int64_t count = ANY_COUNT;
-    TRY(archive_get_texts(context, stored, "notes", &notes, &count));
+    const risq_named_text *notes;
+    int64_t count;
+    TRY(get_named_texts(context, stored, "notes", &notes, &count));
     return model_set_notes(context, model, notes, count);
 }
 

@@ -62,55 +62,6 @@ static risq_status choose_fit_device(const fitting *f, const risq_scorer *unfitt
     return choose_device(f->context, data, seconds);
 }
 
-static bool has_windows(const risq_features *single)
-{
-    return single && single->has_windows;
-}
-
-static uint64_t mix_types(uint64_t print, const risq_frame *table)
-{
-    for (int64_t i = 0; i < table->width; i++)
-        print =
-            mix_hash(mix_hash(print, table->columns[i]->view.type), table->columns[i]->is_untyped);
-    return print;
-}
-
-static uint64_t mix_recipe(const recipe *plan)
-{
-    const risq_scorer_options *options = &plan->options;
-    const char *const texts[] = {options->label, options->time, options->train_where,
-                                 options->test_where};
-    const uint64_t numbers[] = {options->hold_out, options->random_state, (uint64_t)plan->delay,
-                                (uint64_t)options->calibration,
-                                bits_of(options->calibration_share)};
-    uint64_t print = 0;
-    for (int i = 0; i < COUNT_OF(texts); i++)
-        print = mix_hash(print, texts[i] ? hash_bytes(texts[i], (int64_t)strlen(texts[i])) : 1);
-    for (int i = 0; i < COUNT_OF(numbers); i++)
-        print = mix_hash(print, numbers[i]);
-    return print;
-}
-
-static risq_status join_as_share(const fitting *f)
-{
-    risq_context *context = f->context;
-    const recipe *plan = f->plan;
-    if (plan->grid)
-        return FAIL(context, RISQ_INVALID,
-                    "a scorer's search cannot run across workers. Search on a part of the events, "
-                    "and give the options that win.");
-    if (has_windows(plan->label) || has_windows(plan->train_where) || has_windows(plan->test_where))
-        return FAIL(context, RISQ_INVALID,
-                    "across workers, the label and the split cannot have windows. Make them "
-                    "columns first.");
-    TRY(join_fit(context, plan->kind, plan->options.model_options, plan->options.weight));
-    TRY(require_agreement(context, mix_recipe(plan), "the scorer's label, split or calibration"));
-    uint64_t print = mix_types(0, f->events);
-    for (int64_t i = 0; i < f->source_count; i++)
-        print = mix_types(print, f->sources[i].rows);
-    return require_agreement(context, print, "the types of their columns");
-}
-
 static risq_status place_events(fitting *f, const fit_call *call)
 {
     risq_context *context = f->context;
@@ -310,7 +261,8 @@ risq_status risq_scorer_fit(risq_context *context, const risq_scorer *scorer,
                             const risq_frame *events, risq_scorer **fitted, risq_report *report,
                             risq_column **scores)
 {
-    return risq_scorer_fit_with(context, scorer, events, NULL, 0, fitted, report, scores);
+    fit_call call = {scorer, events, .fitted = fitted, .report = report, .scores = scores};
+    return PUBLIC_CALL(context, fit(context, &call));
 }
 
 risq_status risq_scorer_fit_with(risq_context *context, const risq_scorer *scorer,

@@ -32,6 +32,9 @@ static inline int64_t feature_width(const fitting *f)
     return f->plan->options.feature_count + f->kept_count;
 }
 
+/* share.c. Joins the workers, and refuses those that cannot fit one scorer together. */
+risq_status join_as_share(const fitting *f);
+
 /* fit_pieces.c. Each but the first goes to the card and back. */
 
 /* On the device that has been chosen. Refuses a fit that passes memory_limit and cannot be cut. */

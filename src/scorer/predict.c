@@ -227,7 +227,8 @@ risq_status risq_scorer_predict(risq_context *context, const risq_scorer *scorer
                                 const risq_frame *events, const risq_frame *history,
                                 risq_column **scores)
 {
-    return risq_scorer_predict_with(context, scorer, events, history, NULL, 0, scores);
+    scoring_input input = {.events = events, .history = history};
+    return PUBLIC_CALL(context, predict(context, scorer, input, scores));
 }
 
 risq_status risq_scorer_predict_with(risq_context *context, const risq_scorer *scorer,

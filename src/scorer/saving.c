@@ -1,6 +1,7 @@
 /* A saved scorer is its options, as the user wrote them, and its model. Loading parses and checks
  * them again, as risq_scorer_create does. */
 #include "core/container.h"
+#include "model/named_texts.h"
 #include "scorer/input_types.h"
 
 enum { SCORER_VERSION = 1 };
@@ -25,36 +26,6 @@ static const char **text_field(const risq_scorer_options *options, int index)
     return (const char **)((char *)options + texts[index].offset);
 }
 
-/* Names and texts alternate. */
-static risq_status put_pairs(risq_context *context, archive *stored, const char *name,
-                             const risq_named_text *pairs, int64_t count)
-{
-    const char **list;
-    TRY(HOST_SCRATCH(context, list, 2 * count));
-    for (int64_t i = 0; i < count; i++) {
-        list[2 * i] = pairs[i].name;
-        list[2 * i + 1] = pairs[i].text;
-    }
-    return archive_put_texts(context, stored, name, list, 2 * count);
-}
-
-static risq_status get_pairs(risq_context *context, const archive *stored, const char *name,
-                             const risq_named_text **pairs, int64_t *count)
-{
-    const char *const *list;
-    int64_t length = ANY_COUNT;
-    risq_named_text *read;
-    TRY(archive_get_texts(context, stored, name, &list, &length));
-    if (length % 2 != 0)
-        return FAIL(context, RISQ_INVALID, "the field \"%s\" has a name with no text", name);
-    *count = length / 2;
-    TRY(HOST_SCRATCH(context, read, *count));
-    for (int64_t i = 0; i < *count; i++)
-        read[i] = (risq_named_text){list[2 * i], list[2 * i + 1]};
-    *pairs = read;
-    return RISQ_OK;
-}
-
 /* A number of NaN says that the default is its text. */
 static risq_status put_defaults(risq_context *context, archive *stored,
                                 const risq_scorer_options *options)
@@ -69,7 +40,7 @@ static risq_status put_defaults(risq_context *context, archive *stored,
         pairs[i] = (risq_named_text){fallback->column, fallback->text ? fallback->text : ""};
         numbers[i] = fallback->text ? the_nan() : fallback->number;
     }
-    TRY(put_pairs(context, stored, "default_texts", pairs, count));
+    TRY(put_named_texts(context, stored, "default_texts", pairs, count));
     return archive_put(context, stored, "default_numbers", ARCHIVE_FLOAT64, numbers, count);
 }
 
@@ -80,7 +51,7 @@ static risq_status get_defaults(risq_context *context, const archive *stored,
     const risq_named_text *pairs;
     const double *numbers;
     risq_outcome_default *read;
-    TRY(get_pairs(context, stored, "default_texts", &pairs, count));
+    TRY(get_named_texts(context, stored, "default_texts", &pairs, count));
     TRY(archive_get(context, stored, "default_numbers", ARCHIVE_FLOAT64, &numbers, count));
     TRY(HOST_SCRATCH(context, read, *count));
     for (int64_t i = 0; i < *count; i++)
@@ -103,7 +74,7 @@ static risq_status put_search(risq_context *context, archive *stored,
             pairs[count++] = (risq_named_text){axis->name, axis->values[j]};
         }
     }
-    TRY(put_pairs(context, stored, "search_axes", pairs, count));
+    TRY(put_named_texts(context, stored, "search_axes", pairs, count));
     TRY(archive_put(context, stored, "search_trials", ARCHIVE_INT64, &options->search_trials, 1));
     TRY(archive_put(context, stored, "search_folds", ARCHIVE_INT64, &options->search_folds, 1));
     return archive_put(context, stored, "search_seed", ARCHIVE_INT64, &options->search_seed, 1);
@@ -116,7 +87,7 @@ static risq_status get_search(risq_context *context, const archive *stored,
     int64_t count, axis_count = 0;
     const char **values;
     risq_search_axis *axes;
-    TRY(get_pairs(context, stored, "search_axes", &pairs, &count));
+    TRY(get_named_texts(context, stored, "search_axes", &pairs, &count));
     TRY(HOST_SCRATCH(context, values, count));
     TRY(HOST_SCRATCH(context, axes, count));
     for (int64_t i = 0; i < count; i++) {
@@ -137,8 +108,8 @@ static risq_status put_options(risq_context *context, archive *stored,
 {
     for (int i = 0; i < COUNT_OF(texts); i++)
         TRY(archive_put_optional(context, stored, texts[i].name, *text_field(options, i)));
-    TRY(put_pairs(context, stored, "features", options->features, options->feature_count));
-    TRY(put_pairs(context, stored, "notes", options->notes, options->note_count));
+    TRY(put_named_texts(context, stored, "features", options->features, options->feature_count));
+    TRY(put_named_texts(context, stored, "notes", options->notes, options->note_count));
     TRY(archive_put_texts(context, stored, "ignore", options->ignore, options->ignore_count));
     TRY(archive_put_texts(context, stored, "outcome_columns", options->outcome_columns,
                           options->outcome_column_count));
@@ -146,8 +117,8 @@ static risq_status put_options(risq_context *context, archive *stored,
         TRY(archive_put_texts(context, stored, "categories", options->categories,
                               options->category_count));
     if (options->source_time_count > 0)
-        TRY(put_pairs(context, stored, "source_times", options->source_times,
-                      options->source_time_count));
+        TRY(put_named_texts(context, stored, "source_times", options->source_times,
+                            options->source_time_count));
     TRY(archive_put(context, stored, "keep_columns", ARCHIVE_BYTES, &options->keep_columns, 1));
     TRY(archive_put(context, stored, "hold_out", ARCHIVE_BYTES, &options->hold_out, 1));
     TRY(archive_put(context, stored, "seed", ARCHIVE_INT64, &options->random_state, 1));
@@ -175,8 +146,8 @@ static risq_status get_options(risq_context *context, const archive *stored,
     for (int i = 0; i < COUNT_OF(texts); i++)
         TRY(archive_get_optional(context, stored, texts[i].name, text_field(options, i)));
     options->ignore_count = options->outcome_column_count = ANY_COUNT;
-    TRY(get_pairs(context, stored, "features", &options->features, &options->feature_count));
-    TRY(get_pairs(context, stored, "notes", &options->notes, &options->note_count));
+    TRY(get_named_texts(context, stored, "features", &options->features, &options->feature_count));
+    TRY(get_named_texts(context, stored, "notes", &options->notes, &options->note_count));
     TRY(archive_get_texts(context, stored, "ignore", &options->ignore, &options->ignore_count));
     TRY(archive_get_texts(context, stored, "outcome_columns", &options->outcome_columns,
                           &options->outcome_column_count));
@@ -186,8 +157,8 @@ static risq_status get_options(risq_context *context, const archive *stored,
                               &options->category_count));
     }
     if (archive_has(stored, "source_times"))
-        TRY(get_pairs(context, stored, "source_times", &options->source_times,
-                      &options->source_time_count));
+        TRY(get_named_texts(context, stored, "source_times", &options->source_times,
+                            &options->source_time_count));
     TRY(get_flag(context, stored, "keep_columns", &options->keep_columns));
     TRY(get_flag(context, stored, "hold_out", &options->hold_out));
     TRY(archive_get_one(context, stored, "seed", ARCHIVE_INT64, &options->random_state));

@@ -227,7 +227,7 @@ risq_status risq_scorer_with_notes(risq_context *context, const risq_scorer *sco
     return PUBLIC_CALL(context, with_notes(context, scorer, notes, count, noted));
 }
 
-risq_scorer *risq_scorer_share(const risq_scorer *scorer)
+risq_scorer *risq_scorer_retain(const risq_scorer *scorer)
 {
     if (scorer)
         retain(scorer);

@@ -155,3 +155,8 @@ risq_status risq_folds_deal(risq_context *context, int64_t rows, const risq_fold
 {
     return PUBLIC_CALL(context, deal(context, rows, options, folds));
 }
+
+void risq_fold_defaults(risq_fold_options *options, size_t size)
+{
+    write_sized(options, size, &(risq_fold_options){0}, sizeof *options);
+}

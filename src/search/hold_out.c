@@ -143,3 +143,8 @@ risq_status risq_folds_hold_out(risq_context *context, int64_t rows,
 {
     return PUBLIC_CALL(context, hold_out(context, rows, options, folds));
 }
+
+void risq_hold_out_defaults(risq_hold_out_options *options, size_t size)
+{
+    write_sized(options, size, &(risq_hold_out_options){0}, sizeof *options);
+}

@@ -113,3 +113,8 @@ risq_status risq_folds_in_time(risq_context *context, int64_t rows,
 {
     return PUBLIC_CALL(context, in_time(context, rows, options, folds));
 }
+
+void risq_time_fold_defaults(risq_time_fold_options *options, size_t size)
+{
+    write_sized(options, size, &(risq_time_fold_options){0}, sizeof *options);
+}

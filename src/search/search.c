@@ -36,8 +36,8 @@ static risq_status read_plan(risq_context *context, const risq_search_plan *give
         if (!metric_name(plan->metrics[i]))
             return FAIL(context, RISQ_INVALID, "there is no metric number %d",
                         (int)plan->metrics[i]);
-    if (plan->workers < 0)
-        return FAIL(context, RISQ_INVALID, "workers must be 0 or more");
+    if (plan->most_at_once < 0)
+        return FAIL(context, RISQ_INVALID, "most_at_once must be 0 or more");
     return RISQ_OK;
 }
 
@@ -93,8 +93,8 @@ static int choose_workers(const risq_context *context, const search_work *work, 
     int64_t tasks = work->list.count * work->folds->count;
     double fitting = free_bytes / 2 / (FIT_BYTES + FIT_BYTES_A_CELL * cells);
     int most = (int)MAX(MIN(fitting, (double)MIN(threads, tasks)), 1);
-    if (work->plan.workers)
-        return (int)MIN(work->plan.workers, most);
+    if (work->plan.most_at_once)
+        return (int)MIN(work->plan.most_at_once, most);
     if (context->device != RISQ_HOST)
         return MIN(CARD_WORKERS, most);
     return cells < TINY_CELLS || (cells < LARGE_CELLS && most == threads) ? most : 1;

@@ -302,6 +302,25 @@ static risq_status fit_tiny(risq_context *caller, const char *kind, const table 
     return risq_model_fit(caller, kind, kind == kinds[0] ? &votes : NULL, &t->examples, model);
 }
 
+static risq_status given_centres_take_the_place_of_init(risq_context *context, risq_context *caller)
+{
+    table t;
+    risq_kmeans_options options;
+    const risq_frame *centres;
+    risq_model *model;
+    TRY(make_tiny_table(context, &t));
+    TRY(frame_slice(context, t.examples.features, 0, 2, &centres));
+    risq_kmeans_defaults(&options, sizeof options);
+    options.n_clusters = 2;
+    CHECK_OK(risq_kmeans_fit_from(caller, &options, &t.examples, centres, &model));
+    TRY(keep(context, model));
+    options = *(const risq_kmeans_options *)risq_model_settings(model);
+    CHECK(options.init == RISQ_START_GIVEN);
+    CHECK_FAILS(risq_model_fit(caller, "kmeans", &options, &t.examples, &model), RISQ_INVALID,
+                "started from centres");
+    return RISQ_OK;
+}
+
 static risq_status every_allocation_can_fail(risq_context *context, risq_context *caller)
 {
     table t;
@@ -344,9 +363,12 @@ static risq_status damaged_files_are_refused_or_harmless(risq_context *context,
 
 int main(void)
 {
-    static const test tests[] = {
-        TEST(searches_miss_no_row),           TEST(rows_end_at_their_nearest_mean),
-        TEST(dense_rows_flood_into_clusters), TEST(silhouettes_compare_mean_distances),
-        TEST(every_allocation_can_fail),      TEST(damaged_files_are_refused_or_harmless)};
+    static const test tests[] = {TEST(searches_miss_no_row),
+                                 TEST(rows_end_at_their_nearest_mean),
+                                 TEST(dense_rows_flood_into_clusters),
+                                 TEST(silhouettes_compare_mean_distances),
+                                 TEST(given_centres_take_the_place_of_init),
+                                 TEST(every_allocation_can_fail),
+                                 TEST(damaged_files_are_refused_or_harmless)};
     return run_tests(tests, COUNT_OF(tests));
 }

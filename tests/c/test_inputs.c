@@ -188,7 +188,7 @@ static risq_status categories_classes_and_notes_are_saved(risq_context *context,
                                                           risq_context *caller)
 {
     const char *const words[] = {"c", "a", "b", "a"}, *const names[] = {"no", "yes"};
-    const char *const notes[] = {"best_iteration", "2"};
+    const risq_named_text notes[] = {{"best_iteration", "2"}};
     const double labels[] = {0, 1, 0, 1};
     const risq_column *column;
     risq_examples examples = {0};
@@ -199,13 +199,13 @@ static risq_status categories_classes_and_notes_are_saved(risq_context *context,
     NUMBERS(examples.labels, RISQ_FLOAT64, labels);
     TRY(alone(context, column, &examples.features));
     TRY(fit(context, caller, examples, &model));
-    SWEEP(noted, risq_model_with_notes(caller, model, notes, 2, &noted));
+    SWEEP(noted, risq_model_with_notes(caller, model, notes, 1, &noted));
     SWEEP(bytes, risq_model_to_bytes(caller, noted, &bytes));
     SWEEP(loaded,
           risq_model_from_bytes(caller, risq_bytes_data(bytes), risq_bytes_size(bytes), &loaded));
     int64_t count;
     CHECK(strcmp(risq_model_categories(loaded, 0, &count)[2], "c") == 0 && count == 3);
-    CHECK(strcmp(risq_model_notes(loaded, &count)[1], "2") == 0 && count == 2);
+    CHECK(strcmp(risq_model_notes(loaded, &count)->text, "2") == 0 && count == 1);
     CHECK(dictionary_find(risq_model_classes(loaded)->dictionary, "yes", 3) == 1);
     risq_model_notes(model, &count);
     CHECK(count == 0);

@@ -74,6 +74,34 @@ static risq_status reasons_are_refused_where_scores_are(risq_context *context, r
     return RISQ_OK;
 }
 
+static risq_status check_share(risq_context *context, risq_context *caller,
+                               const risq_scorer_options *job)
+{
+    risq_scorer *scorer;
+    TRY(risq_scorer_create(caller, job, &scorer));
+    TRY(keep(context, scorer));
+    return risq_scorer_check_share(caller, scorer);
+}
+
+static risq_status what_workers_cannot_fit_is_refused_without_data(risq_context *context,
+                                                                   risq_context *caller)
+{
+    risq_scorer_options job;
+    TRY(tuned_job(context, caller, true, &job));
+    CHECK_FAILS(check_share(context, caller, &job), RISQ_INVALID, "a search cannot");
+    risq_scorer_defaults(&job, sizeof job);
+    job.label = "fraud";
+    job.time = "time";
+    CHECK_OK(check_share(context, caller, &job));
+    job.test_where = "count(by=card, over=1d) > 1";
+    CHECK_FAILS(check_share(context, caller, &job), RISQ_INVALID,
+                "test_where cannot have a window");
+    job.test_where = NULL;
+    job.model_kind = "isolation";
+    CHECK_FAILS(check_share(context, caller, &job), RISQ_INVALID, "\"isolation\" cannot be fitted");
+    return RISQ_OK;
+}
+
 static risq_status a_failed_allocation_is_reported(risq_context *context, risq_context *caller)
 {
     const risq_named_text note = {"a", "b"};
@@ -139,6 +167,7 @@ int main(void)
     const test tests[] = {
         TEST(a_tuned_scorer_and_its_reasons_are_the_same_everywhere),
         TEST(reasons_are_refused_where_scores_are),
+        TEST(what_workers_cannot_fit_is_refused_without_data),
         TEST(a_failed_allocation_is_reported),
         TEST(a_damaged_search_is_refused_or_harmless),
     };

@@ -150,7 +150,7 @@ static risq_status a_search_scores_as_by_hand_and_survives_failures(risq_context
     SWEEP(NULL,
           risq_scores_summarize(caller, *scores, CANDIDATES, FOLDS, means, deviations, ranks));
     CHECK(ranks[risq_search_best(search, 0)] == 1);
-    plan.workers = plan.candidate_count = 1;
+    plan.most_at_once = plan.candidate_count = 1;
     SWEEP(swept, risq_search_run(caller, &plan, &s.examples, folds, &swept));
     CHECK(risq_search_trial(swept, 0, 1)->test_scores[0] == -scores[0][1]);
     return RISQ_OK;

@@ -1,6 +1,5 @@
 """Questions to a fitted C model."""
 
-import itertools
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
@@ -44,15 +43,14 @@ def options_of(model: Handle) -> dict[str, object]:
 
 
 def notes_of(model: Handle) -> dict[str, str]:
-    texts = [decode(text) for text in listed(lib.risq_model_notes, model)]
-    return dict(zip(texts[::2], texts[1::2], strict=True))
+    return {decode(note.name): decode(note.text) for note in listed(lib.risq_model_notes, model)}
 
 
 def with_notes(model: Handle, notes: Mapping[str, str]) -> Handle:
     if notes == notes_of(model):
         return model
-    texts = encode_all(itertools.chain.from_iterable(sorted(notes.items())), "an attribute")
-    return create("model", lib.risq_model_with_notes, model, texts, len(texts))
+    pairs = [encode_all(pair, "an attribute") for pair in sorted(notes.items())]
+    return create("model", lib.risq_model_with_notes, model, pairs, len(pairs))
 
 
 def to_bytes(model: Handle) -> bytes:

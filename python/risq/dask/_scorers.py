@@ -1,14 +1,12 @@
 """Fits a Scorer to events that are spread over workers."""
 
-import contextlib
 import functools
 import os
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from risq._native import FilePath, call_settings, create, ffi, lib
-from risq._scoring.passes import Passes
+from risq._native import FilePath, call, call_settings, create, ffi, lib
 from risq.dask._client import Client
 from risq.dask._cluster import local_cluster, on_every_card
 from risq.dask._ranks import Outcome, Rank, adopt, vouched
@@ -16,7 +14,6 @@ from risq.dask._tasks import Tasks, Where, placed
 from risq.dask._together import run_together
 from risq.dask._windows import Shuffle
 from risq.errors import InputError
-from risq.features import Features
 from risq.frame import Column, Frame, concat
 from risq.report.baseline import MOST_BINNED_ROWS
 from risq.report.parts import SEED
@@ -57,24 +54,9 @@ def _unfitted(scorer: Scorer) -> Scorer:
     return made
 
 
-def _has_windows(expression: str, time: str | None) -> bool:
-    with contextlib.suppress(InputError):  # a column's name need not parse
-        return len(Passes(Features({"value": expression}, time=time))) > 0
-    return False
-
-
 def require_spreadable(scorer: Scorer) -> None:
-    """Finds out now what C would refuse only once the features are computed."""
-    if scorer.search is not None:
-        raise InputError(
-            "a search cannot be fitted across workers. Remove the job's [search], or the Scorer's, "
-            "or fit in one process."
-        )
-    if scorer.kind == "scorecard":
-        raise InputError("a scorecard cannot be fitted across workers. Fit it in one process.")
-    for field in ("label", "train_where", "test_where"):
-        if (text := scorer._column_name(field)) and _has_windows(text, scorer.time):
-            raise InputError(f"across workers, {field} cannot have a window. Make it a column.")
+    """Finds out now what a fit would refuse only once the features are computed."""
+    call(lib.risq_scorer_check_share, scorer._handle)
 
 
 class _Judged(NamedTuple):
