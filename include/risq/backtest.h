@@ -47,7 +47,8 @@ typedef struct risq_backtest_options {
     int64_t delay;        /* 1, or more */
     double bars_per_year; /* NaN: 252, with a warning if the times say otherwise */
     /* From, up to but not including: each a time such as "2024-01-31", a number if the times are
-     * numbers, or NULL. Signals see earlier bars too. */
+     * numbers, or NULL. If the times have a zone other than UTC, it must have its offset:
+     * "2024-01-31T00:00+09:00". Signals see earlier bars too. */
     const char *start;
     const char *end;
     bool full_windows; /* false: as in risq_factors_options */

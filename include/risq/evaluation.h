@@ -17,11 +17,11 @@ typedef struct risq_evaluation_options {
     const char *price;       /* the column of prices; NULL for "close" */
     const int64_t *horizons; /* in bars; none for 1, 5 and 20 */
     int64_t horizon_count;
-    int64_t delay;        /* 0 */
-    int64_t quantiles;    /* 5 */
-    int64_t decay;        /* 10: the bars ahead whose returns are each compared; may be 0 */
-    int64_t min_symbols;  /* 5: a bar with fewer is left out */
-    int64_t full_windows; /* 0; or 1, as in risq_factors_options */
+    int64_t delay;       /* 0 */
+    int64_t quantiles;   /* 5 */
+    int64_t decay;       /* 10: the bars ahead whose returns are each compared; may be 0 */
+    int64_t min_symbols; /* 5: a bar with fewer is left out */
+    bool full_windows;   /* false: as in risq_factors_options */
 } risq_evaluation_options;
 
 RISQ_API void risq_evaluation_defaults(risq_evaluation_options *options, size_t size);

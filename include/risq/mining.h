@@ -15,7 +15,7 @@ typedef struct risq_mining_options {
     int64_t function_count;
     const int64_t *windows; /* in rows; none for 1, 3, 5, 10, 20 and 60 */
     int64_t window_count;
-    int64_t full_windows; /* 0; or 1 to write each window with a min_periods of its length */
+    bool full_windows; /* false; true writes each window with a min_periods of its length */
 
     /* The return to foretell, as in risq_evaluation_options. */
     const char *price;   /* NULL for "close" */
@@ -23,8 +23,8 @@ typedef struct risq_mining_options {
     int64_t delay;       /* 0 */
     int64_t min_symbols; /* 5 */
 
-    /* The later period, of which the search reads nothing: the bars from a time, such as
-     * "2024-01-31", or for NULL the last `test_share` (0.3) of them. */
+    /* The later period, of which the search reads nothing: the bars from a time, written as a
+     * backtest's `start` is, or for NULL the last `test_share` (0.3) of them. */
     const char *test_from;
     double test_share;
 
@@ -34,7 +34,7 @@ typedef struct risq_mining_options {
     double size_penalty;    /* 0.002 of rank IC for each */
     double max_correlation; /* 0.7: the most that two finds' ranks may agree or disagree */
     int64_t finds;          /* 10, at most */
-    int64_t seed;           /* 0 */
+    uint64_t seed;          /* 0 */
 } risq_mining_options;
 
 RISQ_API void risq_mining_defaults(risq_mining_options *options, size_t size);

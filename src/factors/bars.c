@@ -1,11 +1,8 @@
 #include "factors/bars.h"
 
-#include <stdio.h>
-
 #include "core/numbers.h"
+#include "expr/calendar.h"
 #include "factors/ops.h"
-#include "frame/compute.h"
-#include "frame/select.h"
 
 risq_status spread_prices(risq_context *context, const risq_panel *panel, const char *name,
                           const double **prices)
@@ -27,31 +24,69 @@ risq_status spread_prices(risq_context *context, const risq_panel *panel, const 
                 name, symbol, time, price);
 }
 
+/* Where a period starts or ends. Times and whole numbers are compared exactly. */
+typedef struct period_edge {
+    bool is_whole;
+    __int128 whole; /* a time's nanoseconds */
+    double real;
+} period_edge;
+
+static risq_status read_number_edge(risq_context *context, const char *option, const char *text,
+                                    period_edge *edge)
+{
+    char *end;
+    uint64_t bits;
+    bool is_unsigned = text[0] != '-';
+    TRY(parse_real(context, text, &end, &edge->real));
+    if (end == text || *end || !is_finite(edge->real))
+        return FAIL(context, RISQ_INVALID, "%s must be a number, as the times are, not \"%.80s\"",
+                    option, text);
+    edge->is_whole = read_plain_integer(text, (int64_t)strlen(text), is_unsigned, &bits);
+    edge->whole = is_unsigned ? (__int128)bits : (int64_t)bits;
+    return RISQ_OK;
+}
+
+/* The library has no database of zones, and to take a local time for UTC would move the edge. */
+static risq_status read_time_edge(risq_context *context, const char *option, const char *text,
+                                  const char *zone, period_edge *edge)
+{
+    int64_t size = (int64_t)strlen(text);
+    spelt_value spelt;
+    edge->is_whole = true;
+    if (!parse_instant_exactly(text, size, &edge->whole))
+        return FAIL(context, RISQ_INVALID, "%s must be a time such as 2024-01-31, not \"%.80s\"",
+                    option, text);
+    TRY(read_spelt_value(context, text, size, RISQ_TIME_S, &spelt));
+    if (zone && strcmp(zone, "UTC") != 0 && !spelt.has_zone)
+        return FAIL(context, RISQ_INVALID,
+                    "the times are in the zone %.80s, so %s needs its offset, as in "
+                    "2024-01-31T00:00+09:00, and \"%.80s\" has none",
+                    zone, option, text);
+    return RISQ_OK;
+}
+
+static bool is_before(const column_view *times, int64_t bar, const period_edge *edge)
+{
+    if (!edge->is_whole || type_is_real(times->type))
+        return view_real(times, bar) < edge->real;
+    int64_t ticks = view_integer(times, bar);
+    if (times->type == RISQ_UINT64)
+        return (uint64_t)ticks < edge->whole;
+    int64_t tick = type_is_time(times->type) ? nanoseconds_in_a_tick(times->type) : 1;
+    return (__int128)ticks * tick < edge->whole;
+}
+
 risq_status count_bars_before(risq_context *context, const risq_panel *panel, const char *option,
                               const char *time, int64_t *count)
 {
-    bool is_number = type_is_number(panel->times->view.type);
-    const char *quote = is_number ? "" : "'";
-    char condition[80];
-    risq_frame *axis;
-    const risq_column *is_earlier;
-    selection earlier;
-    TRY(frame_create(context, panel->info.times, context->device, &axis));
-    TRY(frame_add(context, axis, "time", panel->times));
-    snprintf(condition, sizeof condition, "time < %s%s%s", quote, time, quote);
-    /* A date among numbers would be a subtraction. */
-    char *end;
-    double number;
-    TRY(parse_real(context, time, &end, &number));
-    bool is_plain =
-        strlen(time) < sizeof condition / 2 && (is_number ? !*end : !strchr(time, '\''));
-    risq_status status =
-        is_plain ? compute_column(context, axis, option, condition, &is_earlier) : RISQ_INVALID;
-    if (status == RISQ_INVALID)
-        return FAIL(context, RISQ_INVALID, "%s must be %s, not \"%.80s\"", option,
-                    is_number ? "a number, as the times are" : "a time such as 2024-01-31", time);
-    TRY(status);
-    TRY(list_true_rows(context, &is_earlier->view, axis->rows, &earlier));
-    *count = earlier.count;
+    const risq_column *times;
+    period_edge edge = {0};
+    TRY(type_is_time(panel->times->view.type)
+            ? read_time_edge(context, option, time, panel->times->zone, &edge)
+            : read_number_edge(context, option, time, &edge));
+    TRY(column_move(context, panel->times, RISQ_HOST, &times));
+    *count = 0;
+    while (*count < times->rows && is_before(&times->view, *count, &edge))
+        ++*count;
     return RISQ_OK;
 }

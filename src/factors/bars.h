@@ -8,8 +8,8 @@
 risq_status spread_prices(risq_context *context, const risq_panel *panel, const char *name,
                           const double **prices);
 
-/* `time` is as an expression would have it, but with no quotes: 2024-01-31, or a number if the
- * times are numbers. Messages call it `option`. */
+/* `time` is such as 2024-01-31, or a number if the times are numbers. If they have a zone other
+ * than UTC, it must have an offset. Messages call it `option`. */
 risq_status count_bars_before(risq_context *context, const risq_panel *panel, const char *option,
                               const char *time, int64_t *count);
 

@@ -31,13 +31,9 @@ risq_status enter_panel(risq_context *context, const risq_panel *panel);
 
 /* The rest are for the panel's device, and leave what they make in the scope. */
 
-/* A column with the table's rows, on any device, as an array by cell, with NaN where there is no
- * row or no value. `cells` is the address of a pointer to const float or const double, as `type`
- * says. It may share the column's memory. Refuses a column that is not of numbers. */
-risq_status spread_column(risq_context *context, const risq_panel *panel, const risq_column *column,
-                          risq_type type, void *cells);
-
-/* The same for the table's column of that name. */
+/* The table's column of that name as an array by cell, with NaN where there is no row or no value.
+ * `cells` is the address of a pointer to const float or const double, as `type` says. It may share
+ * the column's memory. Refuses a column that is not of numbers. */
 risq_status spread_named(risq_context *context, const risq_panel *panel, const char *name,
                          risq_type type, void *cells);
 

@@ -7,6 +7,7 @@
 
 #include "aggregate/order.h"
 #include "factors/task.h"
+#include "primitives/normal_equations.h"
 
 enum {
     SUM_LANES = 32,
@@ -168,33 +169,13 @@ PORTABLE void standardize_section(window_function function, double level, sectio
     }
 }
 
-/* Turns the lower triangle of the products of `count` regressors and then the value into the
- * slopes, in its last row, by an LDL' factorisation. A regressor that those before it explain gets
- * no slope. Returns whether anything but rounding is left of the value. */
-PORTABLE bool solve_slopes(double products[][MOST_REGRESSORS + 1], int count)
-{
-    const double least_share = 1e-11; /* of a sum of squares */
-    for (int i = 0; i <= count; i++) {
-        double *row = products[i], whole = row[i];
-        for (int j = 0; j < i; j++) {
-            for (int k = 0; k < j; k++)
-                row[j] -= row[k] * products[k][k] * products[j][k];
-            row[j] = products[j][j] > 0 ? row[j] / products[j][j] : 0;
-            row[i] -= row[j] * row[j] * products[j][j];
-        }
-        row[i] = row[i] > least_share * whole ? row[i] : 0;
-    }
-    for (int j = count - 1; j >= 0; j--)
-        for (int k = j + 1; k < count; k++)
-            products[count][j] -= products[k][j] * products[count][k];
-    return products[count][count] > 0;
-}
-
 /* Residuals of least squares with an intercept, over the cells where all values are finite.
  * `columns` has the regressors and then the value. */
 PORTABLE void regress_section(section cells, centred *columns, int count, float *out)
 {
-    double products[MOST_REGRESSORS + 1][MOST_REGRESSORS + 1];
+    enum { PITCH = MOST_REGRESSORS + 1 };
+    const double least_share = 1e-11;
+    double products[PITCH * PITCH];
     const float *x = columns[count].values;
     for (int j = 0; j < count; j++) { /* `out` is finite where all are */
         const float *regressor = columns[j].values, *so_far = j ? out : x;
@@ -206,14 +187,15 @@ PORTABLE void regress_section(section cells, centred *columns, int count, float 
     for (int j = 0; j <= count; j++) {
         columns[j] = centre_section(cells, out, columns[j].values);
         for (int k = 0; k <= j; k++)
-            products[j][k] = sum_section(cells, out, columns[j], columns[k], true).sum;
+            products[j * PITCH + k] = sum_section(cells, out, columns[j], columns[k], true).sum;
     }
-    bool is_left = solve_slopes(products, count);
+    bool is_left = solve_normal_equations(products, PITCH, count, least_share);
     EACH_OF_SECTION (cells) {
         int32_t place = place_in_section(cells, i);
         double residual = x[place] - columns[count].centre;
         for (int j = 0; j < count; j++)
-            residual -= products[count][j] * (columns[j].values[place] - columns[j].centre);
+            residual -=
+                products[count * PITCH + j] * (columns[j].values[place] - columns[j].centre);
         out[place] = settle_float(is_left ? (float)residual : 0, is_finite_float(out[place]));
     }
 }

@@ -28,8 +28,8 @@ risq_status list_row_places(risq_context *context, const risq_panel *panel, cons
     return GATHER(context, made, panel->place_of_cell, panel->cell_of_row, panel->info.rows);
 }
 
-risq_status spread_column(risq_context *context, const risq_panel *panel, const risq_column *column,
-                          risq_type type, void *cells)
+static risq_status spread_column(risq_context *context, const risq_panel *panel,
+                                 const risq_column *column, risq_type type, void *cells)
 {
     if (!type_is_number(column->view.type))
         return FAIL(context, RISQ_INVALID, "it holds %s, and not numbers",

@@ -12,7 +12,6 @@ static const risq_option evaluation_options[] = {
     INTEGER_OPTION(risq_evaluation_options, quantiles, 5, 2, RISQ_MOST_QUANTILES),
     INTEGER_OPTION(risq_evaluation_options, decay, 10, 0, MOST_LAGS),
     INTEGER_OPTION(risq_evaluation_options, min_symbols, 5, 2, RISQ_MOST_COMPARED_SYMBOLS),
-    FLAG_OPTION(risq_evaluation_options, full_windows, 0),
 };
 
 static const risq_option_table evaluation_table = {
@@ -94,8 +93,9 @@ static risq_status judge_batch(risq_context *context, void *state, const factor_
                            reals_from(made->returns, (h * factors + batch->first) * parts)));
     }
     for (int64_t lag = 0; lag < lags; lag++)
-        TRY(compare_ranks(context, &args.own, j->steps.ranks + lag * args.own.symbols, lags * bars,
-                          series + lag * bars));
+        TRY(RUN(context, mining, compare_bars, .team = args.team, .own = args.own,
+                .other.ranks = j->steps.ranks + lag * args.own.symbols, .pitch = lags * bars,
+                .rank_ic = series + lag * bars));
     TRY(average_series(context, series, batch->count * lags, bars,
                        reals_from(made->decay, batch->first * lags)));
     args.team.room_size = 0;
@@ -172,6 +172,23 @@ static risq_status warn_of_no_ic(risq_context *context, const judging *j,
     return RISQ_OK;
 }
 
+static risq_status rank_all_returns(risq_context *context, const double *prices, judging *j)
+{
+    const risq_evaluation_options *options = &j->options;
+    int64_t bars = j->panel->info.times;
+    if (options->decay > 0)
+        TRY(rank_returns(context, j->panel, prices, options->delay, 1, bars, options->decay - 1,
+                         &j->steps));
+    for (int64_t h = 0; h < options->horizon_count; h++) {
+        if (options->horizons[h] == 1 && options->decay > 0)
+            j->returns[h] = j->steps;
+        else
+            TRY(rank_returns(context, j->panel, prices, options->delay, options->horizons[h], bars,
+                             0, &j->returns[h]));
+    }
+    return RISQ_OK;
+}
+
 static risq_status evaluate(risq_context *context, const risq_panel *panel,
                             const risq_named_text *factors, int64_t count,
                             const risq_evaluation_options *given, risq_evaluation **result)
@@ -189,13 +206,7 @@ static risq_status evaluate(risq_context *context, const risq_panel *panel,
     TRY(list_factors(context, factors, count, &request));
     TRY(spread_prices(context, panel, price_column(options->price), &prices));
     TRY(start_evaluation(context, &j, &request));
-    int64_t bars = panel->info.times;
-    for (int64_t h = 0; h < options->horizon_count; h++)
-        TRY(rank_returns(context, panel, prices, options->delay, options->horizons[h], bars, 0,
-                         &j.returns[h]));
-    if (options->decay > 0)
-        TRY(rank_returns(context, panel, prices, options->delay, 1, bars, options->decay - 1,
-                         &j.steps));
+    TRY(rank_all_returns(context, prices, &j));
     request.full_windows = options->full_windows;
     request.most_in_batch =
         factors_at_once(context, panel, MAX(options->quantiles + 1, options->decay));

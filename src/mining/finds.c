@@ -27,6 +27,7 @@ static risq_status judge_bars(risq_context *context, const mine *m, factor_bars 
 {
     scope_mark mark = scope_open(context);
     summarize_series_args args = {.length = end - first, .horizon_count = 1, .count = 1};
+    team_job team;
     double *series;
     verdict *there;
     own.first = first;
@@ -34,7 +35,9 @@ static risq_status judge_bars(risq_context *context, const mine *m, factor_bars 
     TRY(SCRATCH(context, series, args.length));
     TRY(SCRATCH(context, there, 1));
     TRY(UPLOAD(context, args.horizons, &m->options->horizon, 1));
-    TRY(compare_ranks(context, &own, other, args.length, series));
+    TRY(plan_teams(context, &own, &team));
+    TRY(RUN(context, mining, compare_bars, .team = team, .own = own, .other.ranks = other,
+            .pitch = args.length, .rank_ic = series));
     args.values = series;
     args.means = &there->mean;
     args.counts = &there->bars;

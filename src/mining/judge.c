@@ -85,15 +85,3 @@ risq_status plan_teams(risq_context *context, const factor_bars *own, team_job *
         MAX(context->on.threads, MIN(2 * context->on.multiprocessors, most_words / job->room_size));
     return SCRATCH(context, job->rooms, (int64_t)job->teams * job->room_size);
 }
-
-risq_status compare_ranks(risq_context *context, const factor_bars *own, const float *other,
-                          int64_t pitch, double *rank_ic)
-{
-    scope_mark mark = scope_open(context);
-    compare_bars_args args = {
-        .own = *own, .other.ranks = other, .pitch = pitch, .rank_ic = rank_ic};
-    TRY(plan_teams(context, own, &args.team));
-    TRY(RUN_WITH(context, mining, compare_bars, &args));
-    scope_close(context, mark);
-    return RISQ_OK;
-}

@@ -33,10 +33,7 @@ int64_t factors_at_once(const risq_context *context, const risq_panel *panel, in
 risq_status rank_batch(risq_context *context, const risq_panel *panel, const factor_batch *batch,
                        int64_t first, int64_t end, int64_t least, factor_bars *ranked);
 
+/* A team for each of those bars, with room to compare its ranks. */
 risq_status plan_teams(risq_context *context, const factor_bars *own, team_job *job);
-
-/* Each factor's rank IC by bar, `pitch` apart. */
-risq_status compare_ranks(risq_context *context, const factor_bars *own, const float *other,
-                          int64_t pitch, double *rank_ic);
 
 #endif

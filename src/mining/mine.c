@@ -19,8 +19,6 @@ static const risq_option mining_options[] = {
     REAL_OPTION(risq_mining_options, size_penalty, 0.002, 0, 1),
     REAL_OPTION(risq_mining_options, max_correlation, 0.7, 0, 1),
     INTEGER_OPTION(risq_mining_options, finds, 10, 1, MOST_FINDS),
-    FLAG_OPTION(risq_mining_options, full_windows, 0),
-    INTEGER_OPTION(risq_mining_options, seed, 0, 0, INT64_MAX),
 };
 
 static const risq_option_table mining_table = {sizeof(risq_mining_options),
@@ -116,7 +114,7 @@ static risq_status score_batch(risq_context *context, void *state, const factor_
             .count = batch->count));
     return RUN(context, mining, take_prints, .ranks = args.own.cells.ranks,
                .pitch = m->panel->cells, .cells = m->searched * args.own.symbols,
-               .seed = (uint64_t)m->options->seed, .prints = s->prints + batch->first * PRINT_CELLS,
+               .seed = m->options->seed, .prints = s->prints + batch->first * PRINT_CELLS,
                .count = batch->count * PRINT_CELLS);
 }
 
@@ -151,7 +149,7 @@ static risq_status score_generation(risq_context *context, mine *m, factor_reque
 static risq_status evolve(risq_context *context, mine *m)
 {
     int64_t generations = m->options->generations;
-    breeder b = {&m->rules, (uint64_t)m->options->seed, 0};
+    breeder b = {&m->rules, m->options->seed, 0};
     dictionary *tried;
     TRY(dictionary_create(context, &tried));
     for (int64_t done = 0; done < generations; done++) {

@@ -8,6 +8,7 @@
 #define OPTIONS_EXERCISE_MATH_H
 
 #include "options/plan_math.h"
+#include "primitives/normal_equations.h"
 
 enum {
     SHARE_PATHS = 1024,  /* whose normal equations one worker sums */
@@ -127,33 +128,27 @@ PORTABLE void scale_policy(const run *of, int32_t date, float *policy)
  */
 #define VOL_RIDGE 1e-6
 
-/* Elimination, in place, which leaves out a function that those before it nearly give. A date that
- * no path could exercise at gets a policy that never does. */
-PORTABLE void solve_policy(double *equations, int32_t size, float *policy)
+/* Leaves out the functions that there are too few paths for, and any that those before it nearly
+ * give. A date that no path could exercise at gets a policy that never does. */
+PORTABLE void solve_policy(const double *equations, int32_t size, float *policy)
 {
-    double count = equations[0], weights[HESTON_BASIS] = {0}, pivots[HESTON_BASIS] = {0};
-    size = MIN(size, (int32_t)HESTON_BASIS);
-    for (int32_t i = 0; i < size; i++) {
-        double *row = equations + count_equations(i);
+    enum { PITCH = HESTON_BASIS + 1 };
+    const double least_share = 1e-8, count = equations[0];
+    double products[PITCH * PITCH];
+    int32_t used = 0;
+    while (used < MIN(size, (int32_t)HESTON_BASIS) && count > used * PATHS_A_WEIGHT)
+        used++;
+    for (int32_t i = 0; i < used; i++) {
+        const double *row = equations + count_equations(i);
         double ridge = i < PLAIN_BASIS ? 0 : i < HESTON_BASIS - 1 ? VOL_RIDGE : VOL_RIDGE / 1000;
-        double whole = row[i] += count * ridge;
-        for (int32_t j = 0; j < i; j++) {
-            const double *above = equations + count_equations(j);
-            for (int32_t k = 0; k < j; k++)
-                row[j] -= row[k] * above[k] * pivots[k];
-            row[i] -= row[j] * row[j] * pivots[j];
-            row[i + 1] -= row[j] * above[j + 1] * pivots[j];
-        }
-        pivots[i] = row[i] > 1e-8 * whole && count > i * PATHS_A_WEIGHT ? 1 / row[i] : 0;
+        for (int32_t j = 0; j <= i; j++)
+            products[i * PITCH + j] = row[j] + (j == i ? count * ridge : 0);
+        products[used * PITCH + i] = row[i + 1];
     }
-    for (int32_t i = size - 1; i >= 0; i--) {
-        double rest = equations[count_equations(i) + i + 1];
-        for (int32_t j = i + 1; j < size; j++)
-            rest -= equations[count_equations(j) + i] * weights[j];
-        weights[i] = rest * pivots[i];
-    }
+    products[used * PITCH + used] = 0; /* the residual is not wanted */
+    solve_normal_equations(products, PITCH, used, least_share);
     for (int32_t i = 0; i < HESTON_BASIS; i++)
-        policy[i] = (float)weights[i];
+        policy[i] = i < used ? (float)products[used * PITCH + i] : 0;
     if (count == 0)
         policy[0] = INFINITY;
 }

@@ -210,12 +210,9 @@ PORTABLE void fit_policy_row(const fit_policy_args *args, int64_t row)
 {
     const run *of = &args->runs[row];
     int32_t date = of->times.dates - 1 - args->back, size = count_equations(args->basis);
-    if (date >= 0 && args->back > 0) {
-        double equations[MOST_EQUATIONS] = {0};
-        for (int32_t i = 0; i < size; i++)
-            equations[i] = args->equations[row * size + i];
-        solve_policy(equations, args->basis, of->policy + (int64_t)date * POLICY_SIZE);
-    }
+    if (date >= 0 && args->back > 0)
+        solve_policy(args->equations + row * size, args->basis,
+                     of->policy + (int64_t)date * POLICY_SIZE);
     if (date > 0)
         scale_policy(of, date - 1, of->policy + (int64_t)(date - 1) * POLICY_SIZE);
 }

@@ -328,11 +328,47 @@ static risq_status failures_leave_nothing_behind(risq_context *context, risq_con
     return RISQ_OK;
 }
 
+/* Ten midnights in Tokyo from 2024-01-01 on, each of which is 15:00 of the day before in UTC. */
+static risq_status a_period_in_a_zone_needs_its_offset(risq_context *context, risq_context *caller)
+{
+    enum { BARS = 10 };
+    const int64_t first_midnight = 1704034800;
+    int64_t seconds[BARS];
+    double ones[BARS];
+    risq_frame *frame, *summary;
+    risq_panel *panel;
+    risq_backtest_options options;
+    for (int bar = 0; bar < BARS; bar++) {
+        seconds[bar] = first_midnight + bar * INT64_C(86400);
+        ones[bar] = 1;
+    }
+    TRY(frame_create(context, BARS, RISQ_HOST, &frame));
+    TRY(add_column(context, caller, frame, "time", RISQ_TIME_S, seconds));
+    TRY(add_column(context, caller, frame, "id", RISQ_FLOAT64, ones));
+    TRY(add_column(context, caller, frame, "close", RISQ_FLOAT64, ones));
+    ((risq_column *)frame->columns[0])->zone = "Asia/Tokyo";
+    CHECK_OK(risq_panel_create(caller, frame, "time", "id", &panel));
+    TRY(keep(context, panel));
+    risq_backtest_defaults(&options, sizeof options);
+    options.signals = (const char *[]){"close"};
+    options.signal_count = 1;
+    options.weighting = "given";
+    options.start = "2024-01-04";
+    CHECK_FAILS(risq_backtest_run(caller, panel, &options, &summary), RISQ_INVALID,
+                "start needs its offset");
+    options.start = "2024-01-04T00:00+09:00";
+    CHECK_OK(risq_backtest_run(caller, panel, &options, &summary));
+    TRY(keep(context, summary));
+    CHECK(view_integer(&frame_find(summary, "bars")->view, 0) == BARS - 3 - options.delay);
+    return RISQ_OK;
+}
+
 int main(void)
 {
     const test tests[] = {
         TEST(grids_match_a_ledger_of_cash_and_shares),
         TEST(a_setting_does_not_depend_on_the_others),
+        TEST(a_period_in_a_zone_needs_its_offset),
         TEST(failures_leave_nothing_behind),
     };
     return run_tests(tests, COUNT_OF(tests));
