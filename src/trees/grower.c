@@ -181,6 +181,19 @@ static risq_status create_sieve(risq_context *context, grower *g)
     return UPLOAD(context, g->sieve.batch, batch, sizes.batch);
 }
 
+/* These leave the device with padding or with spare places, which no op has written. */
+static risq_status clear_sent_arrays(risq_context *context, const grower *g, const array *arrays)
+{
+    for (const array *each = arrays; each < arrays + ARRAYS; each++) {
+        bool is_summed = each->pointer == &g->front.side_rows || each->pointer == &g->front.counts;
+        bool is_listed = each->pointer == &g->front.open;
+        if ((is_summed && g->plan.all_reduce) || (is_listed && leaves_are_limited(g)))
+            TRY(fill_memory(context, *(void **)each->pointer, 0,
+                            each->count * (int64_t)each->item_size));
+    }
+    return RISQ_OK;
+}
+
 risq_status grower_create(risq_context *context, const grower_plan *plan, grower *created)
 {
     array arrays[ARRAYS];
@@ -191,6 +204,7 @@ risq_status grower_create(risq_context *context, const grower_plan *plan, grower
     for (int i = 0; i < ARRAYS; i++)
         if (arrays[i].count)
             TRY(scratch_allocate(context, arrays[i].count, arrays[i].item_size, arrays[i].pointer));
+    TRY(clear_sent_arrays(context, created, arrays));
     TRY(ZEROED_SCRATCH(context, created->front.sizes, 1));
     if (plan->page.lean)
         TRY(run_counter_create(context, created, &created->runs));

@@ -176,6 +176,21 @@ static inline uint64_t digest_of(const problem *p, int32_t node)
     return derived_key(derived_key(digest, digest_of(p, split.left)), digest_of(p, split.left + 1));
 }
 
+/* What a node has no use for is never written, and download_trees reads it all. */
+static inline risq_status clear_trees(risq_context *context, const grower *g)
+{
+    const frontier *front = &g->front;
+    int64_t nodes = g->most_nodes;
+    TRY(fill_memory(context, front->gains, 0, nodes * (int64_t)sizeof *front->gains));
+    if (front->sums)
+        TRY(fill_memory(context, front->sums, 0,
+                        nodes * g->plan.channels * (int64_t)sizeof *front->sums));
+    if (front->sets.bits)
+        TRY(fill_memory(context, front->sets.bits, 0,
+                        nodes * front->sets.words * (int64_t)sizeof *front->sets.bits));
+    return RISQ_OK;
+}
+
 /* Draws the rows, unless they have been, and grows twice: nothing may be left from the first. */
 static inline risq_status grow(risq_context *context, problem *p)
 {
@@ -193,6 +208,7 @@ static inline risq_status grow(risq_context *context, problem *p)
     TRY(UPLOAD(context, plan.largest, largest, 2));
     TRY(ZEROED_SCRATCH(context, plan.first_tree, 1));
     TRY(grower_create(context, &plan, &g));
+    TRY(clear_trees(context, &g));
     TRY(grow_trees(context, &g));
     TRY(grow_trees(context, &g));
     TRY(download_trees(context, &g, p));

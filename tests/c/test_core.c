@@ -59,7 +59,8 @@ static risq_status a_recording_runs_once_for_each_replay(risq_context *context,
     const recording *recorded;
     TRY(UPLOAD(context, arrays.order, host, 3));
     TRY(SCRATCH(context, arrays.values, 3));
-    TRY(SCRATCH(context, arrays.spare, 3));
+    /* compute-sanitizer checks a graph's copies before its kernels have written anything. */
+    TRY(ZEROED_SCRATCH(context, arrays.spare, 3));
     TRY(enumerate_rows(context, arrays.values, 3));
     TRY(record_ops(context, rotate, &arrays, &recorded));
     TRY(replay_ops(context, recorded));
