@@ -9,7 +9,7 @@ from pathlib import Path
 SOURCES = Path(__file__).resolve().parents[1] / "src"
 LAYERS = [
     "core", "primitives", "column", "expr", "aggregate", "frame", "graph", "features",
-    "simulate", "metrics", "bins", "ensemble", "trees", "boost", "forest", "prep", "linear",
+    "simulate", "metrics", "bins", "ensemble", "trees", "boost", "forest", "woe", "prep", "linear",
     "neighbors", "cluster", "embed", "factors", "mining", "portfolio", "options",
     "model", "selection", "search", "scorer", "review", "doctor",
 ]  # fmt: skip

@@ -6,6 +6,7 @@
 
 #include "column/view.h"
 #include "core/random.h"
+#include "primitives/bisect.h"
 
 /* The samples of several features are sorted together. A key is the feature's number above the
  * value's ordered bits, so missing values come last. */
@@ -141,15 +142,7 @@ PORTABLE void add_absent_zeros_row(const add_absent_zeros_args *args, int64_t fe
 
 PORTABLE int32_t keys_below(const sorted_sample *sample, uint64_t key)
 {
-    int32_t low = 0;
-    for (int32_t high = sample->key_count; low < high;) {
-        int32_t middle = low + (high - low) / 2;
-        if (sample->keys[middle] < key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return (int32_t)first_at_least(sample->keys, sizeof key, 0, sample->key_count, key);
 }
 
 typedef struct find_feature_runs_args {

@@ -27,13 +27,13 @@ PORTABLE int narrow_bin(const float *edges, int bin, int span, float value)
     return bin + (edges[bin + span / 2] <= value ? span / 2 : 0);
 }
 
-typedef struct flag_binned_rows_args {
+typedef struct flag_weighted_rows_args {
     column_view weights;
     int32_t *flags;
     int64_t count;
-} flag_binned_rows_args;
+} flag_weighted_rows_args;
 
-PORTABLE void flag_binned_rows_row(const flag_binned_rows_args *args, int64_t row)
+PORTABLE void flag_weighted_rows_row(const flag_weighted_rows_args *args, int64_t row)
 {
     args->flags[row] = view_is_true(&args->weights, row);
 }
@@ -152,7 +152,7 @@ PORTABLE void place_binned_rows_row(const place_binned_rows_args *args, int64_t 
 #define BINS_OPS(OP) \
     OP(draw_bin_sample) OP(read_bin_sample) OP(read_sampled_entries) OP(add_absent_zeros) \
     OP(find_feature_runs) OP(flag_distinct_values) OP(place_quantiles) OP(share_spare_bins) \
-    OP(propose_cuts) OP(fill_bin_page) OP(flag_binned_rows) OP(find_absent_bins) OP(bin_entries) \
+    OP(propose_cuts) OP(fill_bin_page) OP(flag_weighted_rows) OP(find_absent_bins) OP(bin_entries) \
     OP(list_row_spans) OP(take_binned_rows) OP(copy_drawn_rows) OP(place_binned_rows)
 // clang-format on
 DECLARE_OPS(bins, BINS_OPS)

@@ -7,10 +7,10 @@
 #include "column/frame.h"
 #include "core/archive.h"
 
-/* Both are NULL for a number. */
 /* So few rows say nothing about a whole column, and get no warning of unseen categories. */
 enum { TOO_FEW_TO_JUDGE = 10 };
 
+/* Both are NULL for a number. */
 typedef struct category_list {
     const dictionary *numbers;
     const char **texts;
@@ -45,9 +45,6 @@ risq_status schema_learn(risq_context *context, const feature_schema *earlier,
                          const risq_column *weights, const risq_frame **features,
                          const feature_schema **schema);
 
-/* Refuses features that are sparse, or that differ from the other workers' in name or sort. */
-risq_status compare_with_workers(risq_context *context, const risq_frame *features);
-
 /* The steps of that, for rows in pieces: a schema with no categories yet, from any piece; a text
  * feature's categories; and a piece with each category as its number. `earlier` may be NULL. */
 risq_status schema_begin(risq_context *context, const risq_frame *features,
@@ -62,6 +59,9 @@ risq_status number_categories(risq_context *context, const feature_schema *schem
  * Refuses numbers for a feature none of whose categories is one. */
 risq_status schema_read(risq_context *context, const feature_schema *schema,
                         const risq_frame *given, const risq_frame **features);
+
+/* Refuses features that are sparse, or that differ from the other workers' in name or sort. */
+risq_status compare_with_workers(risq_context *context, const risq_frame *features);
 
 bool schemas_agree(const feature_schema *a, const feature_schema *b);
 

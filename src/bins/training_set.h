@@ -56,6 +56,11 @@ risq_status read_examples(risq_context *context, const risq_examples *given,
 risq_status read_labels_and_weights(risq_context *context, label_rule rule,
                                     const risq_examples *examples, training_set *set);
 
+/* Replaces the features, labels, weights and base margin, of which any may be NULL, by some of
+ * their rows. All is on the current device. */
+risq_status take_example_rows(risq_context *context, const int32_t *rows, int64_t count,
+                              bool are_ascending, risq_examples *examples);
+
 /* The rows of positive weight, in the scope. Waits for the device. */
 risq_status select_weighted(risq_context *context, const risq_column *weights, selection *chosen);
 

@@ -127,13 +127,13 @@ risq_status booster_ensemble(risq_context *context, const boosting *b, int64_t e
     return ensemble_seal(context, shared, b->cuts.layout.features);
 }
 
-risq_status boost(risq_context *context, const risq_boost_options *options,
-                  const risq_option_table *table, const training_set *set, const ensemble **fitted)
+risq_status boost(risq_context *context, const risq_boost_options *options, const training_set *set,
+                  const ensemble **fitted)
 {
     scope_mark mark = scope_open(context);
     boosting *b;
     TRY(booster_create(context, options, &(boost_rows){.set = *set}, NULL, false, &b));
-    TRY(start_checkpoints(context, b, table));
+    TRY(start_checkpoints(context, b));
     TRY(booster_run(context, b, options->n_estimators - b->rounds));
     TRY(booster_ensemble(context, b, b->rounds, fitted));
     return scope_close_around(context, mark, *fitted);

@@ -13,7 +13,6 @@ enum { CHECKPOINT_VERSION = 1, UNBINNED_CELLS = 1 << 24, UNBINNED_SHARE = 32 /* 
 
 struct checkpoints {
     risq_checkpoints asked;
-    const risq_option_table *table;
     uint64_t print; /* of the rows */
     double due;
 };
@@ -99,11 +98,11 @@ static risq_status check_same_fit(risq_context *context, const boosting *b, cons
     uint64_t of_rows, of_options[2];
     TRY(archive_expect(context, stored, CHECKPOINT_ARCHIVE, CHECKPOINT_VERSION));
     TRY(archive_get_one(context, stored, "fingerprint", ARCHIVE_INT64, &of_rows));
-    TRY(options_get(context, stored, "options", guard->table, &options));
+    TRY(options_get(context, stored, "options", &boost_option_table, &options));
     risq_boost_options saved = *(const risq_boost_options *)options;
     saved.n_estimators = b->options->n_estimators; /* no tree depends on it */
-    TRY(options_fingerprint(context, guard->table, &saved, &of_options[0]));
-    TRY(options_fingerprint(context, guard->table, b->options, &of_options[1]));
+    TRY(options_fingerprint(context, &boost_option_table, &saved, &of_options[0]));
+    TRY(options_fingerprint(context, &boost_option_table, b->options, &of_options[1]));
     if (of_options[0] == of_options[1] && of_rows == guard->print)
         return RISQ_OK;
     return FAIL(context, RISQ_INVALID,
@@ -150,7 +149,7 @@ static risq_status read_checkpoint(risq_context *context, const risq_checkpoints
     return size ? archive_parse(context, NULL, records, size, stored) : RISQ_OK;
 }
 
-risq_status start_checkpoints(risq_context *context, boosting *b, const risq_option_table *table)
+risq_status start_checkpoints(risq_context *context, boosting *b)
 {
     if (!context->options.checkpoints)
         return RISQ_OK;
@@ -161,7 +160,6 @@ risq_status start_checkpoints(risq_context *context, boosting *b, const risq_opt
         return FAIL(context, RISQ_INVALID, "checkpoints need a path, and seconds of 0 or more");
     const archive *stored;
     stop_spilling(context);
-    b->guard->table = table;
     TRY(fingerprint(context, b, &b->guard->print));
     TRY(locate(context, read_checkpoint(context, asked, &stored), "%s", asked->path));
     return stored ? locate(context, resume(context, b, stored), "%s", asked->path) : RISQ_OK;
@@ -180,7 +178,7 @@ risq_status checkpoint_if_due(risq_context *context, const boosting *b)
     TRY(ensemble_put(context, trees, fields));
     TRY(archive_create(context, CHECKPOINT_ARCHIVE, CHECKPOINT_VERSION, &stored));
     TRY(archive_put(context, stored, "fingerprint", ARCHIVE_INT64, &guard->print, 1));
-    TRY(options_put(context, stored, "options", guard->table, b->options));
+    TRY(options_put(context, stored, "options", &boost_option_table, b->options));
     TRY(archive_put_child(context, stored, "trees", fields));
     TRY(container_save(context, stored, guard->asked.path));
     scope_close(context, mark);

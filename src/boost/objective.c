@@ -47,7 +47,7 @@ link_function objective_link(const risq_boost_options *options)
     return traits[options->objective].link;
 }
 
-double margin_of(link_function link, double prediction)
+double inverse_link(link_function link, double prediction)
 {
     if (link == LINK_LOGISTIC)
         return exact_log(prediction / (1 - prediction));
@@ -89,7 +89,7 @@ static risq_status read_base_scores(risq_context *context, const char *text, obj
     real_list *scores = &goal->base_scores;
     TRY(read_reals(context, "base_score", text, scores));
     for (int32_t i = 0; i < scores->count; i++) {
-        double margin = margin_of(goal->link, scores->values[i]);
+        double margin = inverse_link(goal->link, scores->values[i]);
         if (!(fabs(margin) <= FLT_MAX))
             return FAIL(context, RISQ_INVALID, "for %s, base_score must be %s, not %.15g",
                         goal->name,

@@ -7,6 +7,8 @@
 #include "metrics/targets.h"
 #include "risq/boost.h"
 
+extern const risq_option_table boost_option_table;
+
 /* XGBoost's names, by risq_objective, ending with NULL. */
 extern const char *const objective_names[RISQ_OBJECTIVE_CUSTOM + 2];
 
@@ -32,7 +34,7 @@ risq_status read_objective(risq_context *context, const risq_boost_options *opti
                            objective *read);
 
 /* The margin that a link turns into `prediction`. Softmax has many, and keeps it as it is. */
-double margin_of(link_function link, double prediction);
+double inverse_link(link_function link, double prediction);
 
 /* Refuses labels that the objective cannot fit. Where they are classes and their number is not
  * known yet, it is found. */

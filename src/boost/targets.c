@@ -90,9 +90,9 @@ static risq_status fit_mean(risq_context *context, const objective *goal,
     TRY(step_from_zero(context, (loss_function){.kind = LOSS_SQUARED}, given, &mean));
     if (goal->loss.kind != LOSS_LOGISTIC)
         *intercept =
-            margin_of(goal->link, goal->link == LINK_EXP && mean == 0 ? LEAST_SHARE : mean);
+            inverse_link(goal->link, goal->link == LINK_EXP && mean == 0 ? LEAST_SHARE : mean);
     else if (goal->positive_weight == 1)
-        *intercept = margin_of(LINK_LOGISTIC, MAX(MIN(mean, 1 - LEAST_SHARE), LEAST_SHARE));
+        *intercept = inverse_link(LINK_LOGISTIC, MAX(MIN(mean, 1 - LEAST_SHARE), LEAST_SHARE));
     else
         *intercept = 4 * (mean - 0.5); /* Newton's step from 0, which is all that XGBoost takes */
     return RISQ_OK;

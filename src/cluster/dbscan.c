@@ -5,7 +5,8 @@
 #include "primitives/sketch.h"
 
 /* Plans a search of `points` by the listed rows. */
-static risq_status ask(risq_context *context, const sketch *points, selection rows, pair_job *job)
+static risq_status plan_queries(risq_context *context, const sketch *points, selection rows,
+                                pair_job *job)
 {
     sketch queries;
     TRY(make_sketch(context, &points->set, points->origin, rows.rows, rows.count, ROWS_IN_ORDER,
@@ -13,7 +14,7 @@ static risq_status ask(risq_context *context, const sketch *points, selection ro
     return plan_pair_job(context, &queries, points, 1, job);
 }
 
-static risq_status find_cores(risq_context *context, scan_state *s, const point_set *set,
+static risq_status find_cores(risq_context *context, dbscan_state *s, const point_set *set,
                               sketch_origin origin)
 {
     scope_mark mark = scope_open(context);
@@ -27,7 +28,7 @@ static risq_status find_cores(risq_context *context, scan_state *s, const point_
 
 /* A few links from each core join most of a dense cluster, and the largest set then need not look
  * any further (Sutton, Ben-Nun and Barak, IPDPS 2018). */
-static risq_status link_cores(risq_context *context, scan_state *s, const sketch *cores)
+static risq_status link_cores(risq_context *context, dbscan_state *s, const sketch *cores)
 {
     enum { FIRST_LINKS = 4 };
     scope_mark mark = scope_open(context);
@@ -41,25 +42,25 @@ static risq_status link_cores(risq_context *context, scan_state *s, const sketch
     TRY(RUN_WITH(context, cluster, size_sets, s));
     TRY(RUN_WITH(context, cluster, flag_unlinked, s));
     TRY(select_rows(context, s->flags, s->count, &unlinked));
-    TRY(ask(context, cores, unlinked, &s->pairs));
+    TRY(plan_queries(context, cores, unlinked, &s->pairs));
     s->most_links = INT64_MAX;
     RUN_PAIRS(context, cluster, link_cores, *s);
     scope_close(context, mark);
     return RISQ_OK;
 }
 
-static risq_status label_rows(risq_context *context, scan_state *s, const sketch *cores,
+static risq_status label_rows(risq_context *context, dbscan_state *s, const sketch *cores,
                               selection others)
 {
     TRY(RUN_WITH(context, cluster, flag_roots, s));
     TRY(prefix_sums(context, s->flags, s->count));
     TRY(RUN_WITH(context, cluster, label_cores, s));
-    TRY(ask(context, cores, others, &s->pairs));
+    TRY(plan_queries(context, cores, others, &s->pairs));
     RUN_PAIRS(context, cluster, label_edges, *s);
     return RISQ_OK;
 }
 
-static risq_status list_cores(risq_context *context, const scan_state *s,
+static risq_status list_cores(risq_context *context, const dbscan_state *s,
                               const dense_matrix *points, int64_t count, dbscan_result *result)
 {
     TRY(matrix_allocate(context, RISQ_INT32, count, 1, &result->core_rows));
@@ -76,10 +77,10 @@ risq_status fit_dbscan(risq_context *context, const risq_dbscan_options *options
                        dbscan_result *result)
 {
     risq_distance distance = (risq_distance)options->metric;
-    scan_state s = {.reach = gap_of_radius(distance, options->eps),
-                    .weights = weights ? weights->view : (column_view){0},
-                    .min_samples = options->min_samples,
-                    .count = points->rows};
+    dbscan_state s = {.reach = gap_of_radius(distance, options->eps),
+                      .weights = weights ? weights->view : (column_view){0},
+                      .min_samples = options->min_samples,
+                      .count = points->rows};
     point_set set;
     sketch_origin origin;
     selection others;

@@ -8,7 +8,7 @@
 #include "primitives/union_find.h"
 
 /* For all the ops. The arrays have an item for each row. */
-typedef struct scan_state {
+typedef struct dbscan_state {
     pair_job pairs;
     double reach;
     column_view weights; /* with no values, all 1 */
@@ -21,25 +21,25 @@ typedef struct scan_state {
     int32_t *sizes;
     uint64_t *result;
     int64_t count;
-} scan_state;
+} dbscan_state;
 
-typedef scan_state find_cores_args, link_cores_args, size_sets_args, flag_unlinked_args;
-typedef scan_state flag_roots_args, label_cores_args, label_edges_args;
+typedef dbscan_state find_cores_args, link_cores_args, size_sets_args, flag_unlinked_args;
+typedef dbscan_state flag_roots_args, label_cores_args, label_edges_args;
 
-PORTABLE bool is_in_reach(const scan_state *s, const seeker *self, int32_t row)
+PORTABLE bool is_in_reach(const dbscan_state *s, const seeker *self, int32_t row)
 {
     return row == self->row || gap_to(&s->pairs, self, row) <= s->reach;
 }
 
 #define WEIGHT_UNITS 0x1p31
 
-PORTABLE void find_cores_begin(const scan_state *s, seeker *self)
+PORTABLE void find_cores_begin(const dbscan_state *s, seeker *self)
 {
     self->reach = s->reach;
 }
 
 /* Weights are rounded up, so that ten of 0.1 make 1. */
-PORTABLE void find_cores_visit(const scan_state *s, seeker *self, int32_t row)
+PORTABLE void find_cores_visit(const dbscan_state *s, seeker *self, int32_t row)
 {
     if (!is_in_reach(s, self, row))
         return;
@@ -49,18 +49,18 @@ PORTABLE void find_cores_visit(const scan_state *s, seeker *self, int32_t row)
         self->reach = SEARCH_OVER;
 }
 
-PORTABLE void find_cores_end(const scan_state *s, const seeker *self)
+PORTABLE void find_cores_end(const dbscan_state *s, const seeker *self)
 {
     s->is_core[self->row] = self->reach < 0;
     s->flags[self->row] = self->reach >= 0;
 }
 
-PORTABLE void link_cores_begin(const scan_state *s, seeker *self)
+PORTABLE void link_cores_begin(const dbscan_state *s, seeker *self)
 {
     self->reach = s->reach;
 }
 
-PORTABLE void link_cores_visit(const scan_state *s, seeker *self, int32_t row)
+PORTABLE void link_cores_visit(const dbscan_state *s, seeker *self, int32_t row)
 {
     if (find_set_root(s->parents, row) != find_set_root(s->parents, self->row)) {
         if (!is_in_reach(s, self, row))
@@ -72,13 +72,13 @@ PORTABLE void link_cores_visit(const scan_state *s, seeker *self, int32_t row)
 }
 
 /* Flags a core that may have more links. */
-PORTABLE void link_cores_end(const scan_state *s, const seeker *self)
+PORTABLE void link_cores_end(const dbscan_state *s, const seeker *self)
 {
     s->flags[self->row] = self->reach < 0;
 }
 
 /* Lane 0: the size of the largest set, and under it the root. */
-PORTABLE void size_sets_row(const scan_state *s, int64_t row, uint64_t *lanes)
+PORTABLE void size_sets_row(const dbscan_state *s, int64_t row, uint64_t *lanes)
 {
     if (!s->is_core[row])
         return;
@@ -89,30 +89,30 @@ PORTABLE void size_sets_row(const scan_state *s, int64_t row, uint64_t *lanes)
 }
 
 /* A link out of the largest set is found from its other end. */
-PORTABLE void flag_unlinked_row(const scan_state *s, int64_t row)
+PORTABLE void flag_unlinked_row(const dbscan_state *s, int64_t row)
 {
     s->flags[row] = s->is_core[row] && s->flags[row] &&
                     find_set_root(s->parents, (int32_t)row) != (int32_t)(uint32_t)*s->result;
 }
 
-PORTABLE void flag_roots_row(const scan_state *s, int64_t row)
+PORTABLE void flag_roots_row(const dbscan_state *s, int64_t row)
 {
     s->flags[row] = s->is_core[row] && s->parents[row] == row;
 }
 
 /* The roots' flags have become their prefix sums. */
-PORTABLE void label_cores_row(const scan_state *s, int64_t row)
+PORTABLE void label_cores_row(const dbscan_state *s, int64_t row)
 {
     s->labels[row] = s->is_core[row] ? s->flags[find_set_root(s->parents, (int32_t)row)] : -1;
 }
 
-PORTABLE void label_edges_begin(const scan_state *s, seeker *self)
+PORTABLE void label_edges_begin(const dbscan_state *s, seeker *self)
 {
     self->reach = s->reach;
     self->tally = INT64_MAX;
 }
 
-PORTABLE void label_edges_visit(const scan_state *s, seeker *self, int32_t core)
+PORTABLE void label_edges_visit(const dbscan_state *s, seeker *self, int32_t core)
 {
     if (s->labels[core] < self->tally && is_in_reach(s, self, core))
         self->tally = s->labels[core];
@@ -120,7 +120,7 @@ PORTABLE void label_edges_visit(const scan_state *s, seeker *self, int32_t core)
         self->reach = SEARCH_OVER;
 }
 
-PORTABLE void label_edges_end(const scan_state *s, const seeker *self)
+PORTABLE void label_edges_end(const dbscan_state *s, const seeker *self)
 {
     if (self->tally != INT64_MAX)
         s->labels[self->row] = (int32_t)self->tally;

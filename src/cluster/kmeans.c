@@ -67,7 +67,7 @@ static int32_t limbs_for(const lloyd *l, magnitudes terms)
 
 static risq_status scale_sums(lloyd *l)
 {
-    const row_weights *weights = &l->move.weights;
+    const weighted_rows *weights = &l->move.weights;
     cluster_sums *sums = &l->move.sums;
     magnitudes cells, ones = {1, 1};
     TRY(span_weighted(l->context, weights, l->move.points, &cells));

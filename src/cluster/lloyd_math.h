@@ -60,7 +60,7 @@ PORTABLE int64_t *sums_of(const cluster_sums *sums, int64_t copy, int64_t cluste
 /* Brings the sums up to date: each row that is counted under another label than its own moves. */
 typedef struct move_rows_args {
     real_matrix points;
-    row_weights weights;
+    weighted_rows weights;
     cluster_sums sums;
     const int32_t *labels;
     int32_t *counted; /* -1 for nowhere */

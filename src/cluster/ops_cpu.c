@@ -60,17 +60,17 @@ risq_status move_rows_cpu(const executor *on, const move_rows_args *args)
     return RISQ_OK;
 }
 
-VECTORIZED static void outline_band(const void *args, int64_t begin, int64_t end, int thread)
+VECTORIZED static void score_band(const void *args, int64_t begin, int64_t end, int thread)
 {
     (void)end;
     (void)thread;
     const silhouettes own = *(const silhouettes *)args;
-    outline_places(&own, own.first + begin, BAND_PLACES);
+    score_places(&own, own.first + begin, BAND_PLACES);
 }
 
 risq_status find_silhouettes_cpu(const executor *on, const find_silhouettes_args *args)
 {
-    parallel_for(on, args->count, BAND_PLACES, outline_band, args);
+    parallel_for(on, args->count, BAND_PLACES, score_band, args);
     return RISQ_OK;
 }
 

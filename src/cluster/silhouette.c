@@ -83,7 +83,7 @@ static risq_status lay_out(risq_context *context, silhouettes *s)
 }
 
 /* In runs, between which the caller may cancel. */
-static risq_status outline(risq_context *context, silhouettes *s)
+static risq_status score_in_runs(risq_context *context, silhouettes *s)
 {
     enum { BANDS_PER_THREAD = 16, BANDS_PER_MULTIPROCESSOR = 64 };
     const executor *on = &context->on;
@@ -127,8 +127,8 @@ static risq_status silhouette(risq_context *context, const risq_frame *features,
     TRY(column_allocate(context, RISQ_FLOAT64, rows, &by_row));
     s.values_by_row = by_row->values->memory;
     TRY(RUN(context, cluster, blank_values, .values = s.values_by_row, .count = rows));
-    TRY(outline(context, &s));
-    TRY(weighted_total(context, &(row_weights){.rows = s.places}, s.values, mean));
+    TRY(score_in_runs(context, &s));
+    TRY(weighted_total(context, &(weighted_rows){.rows = s.places}, s.values, mean));
     *mean /= (double)s.places;
     const risq_column *moved;
     if (!values)

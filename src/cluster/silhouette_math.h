@@ -67,7 +67,7 @@ PORTABLE void add_distances(const silhouettes *s, risq_distance distance, int64_
 }
 
 /* Of `count` places of one band. A row alone in its cluster gets 0. */
-PORTABLE void outline_places(const silhouettes *s, int64_t first, int count)
+PORTABLE void score_places(const silhouettes *s, int64_t first, int count)
 {
     double sums[BAND_PLACES], within[BAND_PLACES], nearest[BAND_PLACES];
     int real = (int)MIN(count, s->places - first);
@@ -102,7 +102,7 @@ PORTABLE void outline_places(const silhouettes *s, int64_t first, int count)
 
 PORTABLE void find_silhouettes_row(const silhouettes *s, int64_t item)
 {
-    outline_places(s, s->first + item, 1);
+    score_places(s, s->first + item, 1);
 }
 
 #endif

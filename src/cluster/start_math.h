@@ -13,7 +13,7 @@ enum { MOST_CANDIDATES = TILE_PLACES, GAIN_SLOTS = 64, GAIN_RUN = 512 };
 /* For all the ops of a step. The points are the job's queries, and the candidates its points. */
 typedef struct seeding {
     pair_job pairs;
-    row_weights weights;
+    weighted_rows weights;
     uint64_t seed;
     uint32_t start;
     int32_t centre; /* that is being chosen */

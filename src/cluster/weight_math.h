@@ -5,26 +5,26 @@
 #include "core/random.h"
 #include "metrics/sum_math.h"
 
-typedef struct row_weights {
+typedef struct weighted_rows {
     column_view given; /* with no values, all 1 */
     double unit;       /* a power of two, which no weight exceeds */
     int64_t rows;
     int64_t before, after; /* the rows of the other workers */
-} row_weights;
+} weighted_rows;
 
-PORTABLE int64_t rows_of_all(const row_weights *weights)
+PORTABLE int64_t rows_of_all(const weighted_rows *weights)
 {
     return weights->before + weights->rows + weights->after;
 }
 
 /* From 0 to 1. */
-PORTABLE double relative_weight(const row_weights *weights, int64_t row)
+PORTABLE double relative_weight(const weighted_rows *weights, int64_t row)
 {
     return weights->given.values ? view_real(&weights->given, row) / weights->unit : 1;
 }
 
 /* Takes `largest` as high as lets one such term for each row add up in 62 bits. */
-PORTABLE double summing_scale(const row_weights *weights, double largest)
+PORTABLE double summing_scale(const weighted_rows *weights, double largest)
 {
     return fixed_scale(largest) * power_of_two(-bit_length((uint64_t)rows_of_all(weights)));
 }
@@ -32,7 +32,7 @@ PORTABLE double summing_scale(const row_weights *weights, double largest)
 /* The first op finds the largest magnitude of a value times its relative weight, and in lane 1 the
  * complement of the least but for 0. */
 typedef struct largest_product_args {
-    row_weights weights;
+    weighted_rows weights;
     real_matrix values; /* with no values, all 1 */
     double scale;
     int64_t count;
@@ -65,7 +65,7 @@ PORTABLE void sum_products_row(const sum_products_args *args, int64_t cell, uint
 /* Sorting by these keys draws rows by their weights, with no replacement (Efraimidis and Spirakis,
  * Inf. Process. Lett. 97, 2006). With `gaps`, it puts the largest first instead. */
 typedef struct key_rows_args {
-    row_weights weights;
+    weighted_rows weights;
     const double *gaps;
     uint64_t seed;
     random_purpose purpose;

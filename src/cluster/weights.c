@@ -4,14 +4,15 @@
 
 #include "core/workers.h"
 #include "primitives/primitives.h"
+#include "primitives/ranking.h"
 
 risq_status weigh_rows(risq_context *context, const risq_column *column, int64_t rows,
-                       row_weights *weights)
+                       weighted_rows *weights)
 {
     worker_share share;
     magnitudes span;
     TRY(find_share(context, rows, &share));
-    *weights = (row_weights){
+    *weights = (weighted_rows){
         .unit = 1, .rows = rows, .before = share.first, .after = share.total - share.first - rows};
     if (!column)
         return RISQ_OK;
@@ -21,7 +22,7 @@ risq_status weigh_rows(risq_context *context, const risq_column *column, int64_t
     return RISQ_OK;
 }
 
-risq_status span_weighted(risq_context *context, const row_weights *weights, real_matrix values,
+risq_status span_weighted(risq_context *context, const weighted_rows *weights, real_matrix values,
                           magnitudes *span)
 {
     uint64_t lanes[REDUCTION_LANES];
@@ -31,8 +32,8 @@ risq_status span_weighted(risq_context *context, const row_weights *weights, rea
     return RISQ_OK;
 }
 
-risq_status weighted_total(risq_context *context, const row_weights *weights, const double *values,
-                           double *total)
+risq_status weighted_total(risq_context *context, const weighted_rows *weights,
+                           const double *values, double *total)
 {
     const real_matrix column = {values, weights->rows, 1, true};
     uint64_t lanes[REDUCTION_LANES];
@@ -53,22 +54,9 @@ risq_status sort_keyed_rows(risq_context *context, key_rows_args *order)
     return sort_pairs(context, order->keys, order->rows, order->count, 64);
 }
 
-typedef struct placed_row {
-    uint64_t key;
-    int64_t number; /* among all workers' rows */
-} placed_row;
-
-static int compare_placed(const void *one, const void *other)
-{
-    const placed_row *a = one, *b = other;
-    if (a->key != b->key)
-        return a->key < b->key ? -1 : 1;
-    return (a->number > b->number) - (a->number < b->number);
-}
-
-/* This worker's first `count` rows, on the host. */
+/* This worker's first `count` rows, on the host, by their numbers among all workers' rows. */
 static risq_status place_own_rows(risq_context *context, key_rows_args *order, int64_t count,
-                                  placed_row **placed)
+                                  ranked_item **placed)
 {
     uint64_t *keys;
     int32_t *rows;
@@ -81,27 +69,27 @@ static risq_status place_own_rows(risq_context *context, key_rows_args *order, i
     TRY(DOWNLOAD(context, keys, order->keys, count));
     TRY(DOWNLOAD(context, rows, order->rows, count));
     for (int64_t i = 0; i < count; i++)
-        (*placed)[i] = (placed_row){keys[i], order->weights.before + rows[i]};
+        (*placed)[i] = (ranked_item){.tie = keys[i], .item = order->weights.before + rows[i]};
     return RISQ_OK;
 }
 
 risq_status find_leading_rows(risq_context *context, key_rows_args order, int64_t count,
                               leading_rows *found)
 {
-    int64_t offered = MIN(count, order.weights.rows), size = offered * (int64_t)sizeof(placed_row);
-    placed_row *placed;
+    int64_t offered = MIN(count, order.weights.rows), size = offered * (int64_t)sizeof(ranked_item);
+    ranked_item *placed;
     int32_t *rows;
     TRY(place_own_rows(context, &order, offered, &placed));
     if (has_workers(context)) {
         TRY(gather_bytes(context, placed, size, (const void **)&placed, &size));
-        qsort(placed, (size_t)size / sizeof *placed, sizeof *placed, compare_placed);
+        sort_items(placed, size / (int64_t)sizeof *placed);
     }
     TRY(HOST_SCRATCH(context, rows, count));
     found->keyed = 0;
     for (int64_t i = 0; i < count; i++) {
-        int64_t row = placed[i].number - order.weights.before;
+        int64_t row = placed[i].item - order.weights.before;
         rows[i] = row >= 0 && row < order.weights.rows ? (int32_t)row : -1;
-        found->keyed += placed[i].key != LAST_KEY;
+        found->keyed += placed[i].tie != LAST_KEY;
     }
     return UPLOAD(context, found->rows, rows, count);
 }

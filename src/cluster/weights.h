@@ -8,7 +8,7 @@
 
 /* `column` has been checked, and is on the current device or NULL. */
 risq_status weigh_rows(risq_context *context, const risq_column *column, int64_t rows,
-                       row_weights *weights);
+                       weighted_rows *weights);
 
 typedef struct magnitudes {
     double least; /* but for 0, unless all are */
@@ -16,13 +16,13 @@ typedef struct magnitudes {
 } magnitudes;
 
 /* Of the cells, each times its row's relative weight. */
-risq_status span_weighted(risq_context *context, const row_weights *weights, real_matrix values,
+risq_status span_weighted(risq_context *context, const weighted_rows *weights, real_matrix values,
                           magnitudes *span);
 
 /* Of a value a row, or of 1 for NULL, by relative weights. It does not depend on the order of the
  * rows. */
-risq_status weighted_total(risq_context *context, const row_weights *weights, const double *values,
-                           double *total);
+risq_status weighted_total(risq_context *context, const weighted_rows *weights,
+                           const double *values, double *total);
 
 /* Fills in `keys` and `rows`, sorted, in the scope. */
 risq_status sort_keyed_rows(risq_context *context, key_rows_args *order);

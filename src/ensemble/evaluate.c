@@ -1,7 +1,7 @@
 #include "ensemble/evaluate.h"
 
 #include "column/sparse.h"
-#include "ensemble/evaluation.h"
+#include "ensemble/drivers.h"
 
 static int64_t rounds_of(const risq_request *request)
 {

@@ -1,7 +1,7 @@
 /* SHAP values; shap_math.h has the method. Memory is bounded by taking a piece of the rows at a
  * time, and for each of its outputs a list of the trees at a time. */
+#include "ensemble/drivers.h"
 #include "ensemble/edges.h"
-#include "ensemble/evaluation.h"
 #include "ensemble/quadrature.h"
 
 enum { MOST_CREDITS = 1 << 23, MOST_STACK_WORDS = 1 << 24 };

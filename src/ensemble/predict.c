@@ -1,5 +1,5 @@
 /* Predictions, margins, classes and leaves, a piece of the rows at a time. */
-#include "ensemble/evaluation.h"
+#include "ensemble/drivers.h"
 
 /* A card takes a step this many times sooner than seconds_per_op allows for. */
 enum { CARD_SPEEDUP = 4 };

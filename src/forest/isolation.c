@@ -3,6 +3,7 @@
 #include "forest/isolation.h"
 
 #include "column/sparse.h"
+#include "ensemble/evaluate.h"
 #include "forest/ops.h"
 #include "forest/sizes.h"
 #include "primitives/primitives.h"
@@ -15,6 +16,9 @@ enum {
 };
 
 static const double EULER_GAMMA = 0.5772156649015329;
+
+/* Minus the score of a row that is as hard to set apart as the usual one of a random tree. */
+static const double USUAL_OFFSET = -0.5;
 
 typedef struct isolator {
     const risq_isolation_options *options;
@@ -221,11 +225,18 @@ risq_status grow_isolation_forest(risq_context *context, const risq_isolation_op
     return ensemble_seal(context, work.model, set->features->width);
 }
 
-risq_status find_isolation_offset(risq_context *context, const double *scores,
-                                  const population *members, double share, double *offset)
+risq_status set_isolation_offset(risq_context *context, const risq_frame *features,
+                                 const population *members, double share, ensemble *model)
 {
+    model->offset = USUAL_OFFSET;
+    if (share == 0)
+        return RISQ_OK;
+    const risq_request request = {.size = sizeof request, .end_round = model->tree_count};
+    double *scores;
     uint64_t *keys;
     int32_t *order;
+    TRY(SCRATCH(context, scores, features->rows));
+    TRY(ensemble_evaluate(context, model, features, &request, scores));
     TRY(SCRATCH(context, keys, members->count));
     TRY(ZEROED_SCRATCH(context, order, members->count));
     TRY(RUN(context, forest, key_anomalies, .scores = scores, .members = *members, .keys = keys,
@@ -236,6 +247,6 @@ risq_status find_isolation_offset(risq_context *context, const double *scores,
     uint64_t neighbours[2];
     TRY(DOWNLOAD(context, neighbours, keys + (int64_t)place, count));
     double low = real_of_ordered(neighbours[0]);
-    *offset = low + (place - floor(place)) * (real_of_ordered(neighbours[count - 1]) - low);
+    model->offset = low + (place - floor(place)) * (real_of_ordered(neighbours[count - 1]) - low);
     return RISQ_OK;
 }

@@ -17,9 +17,9 @@ risq_status grow_isolation_forest(risq_context *context, const risq_isolation_op
                                   const training_set *set, const population *members,
                                   const ensemble *earlier, int32_t side_by_side, ensemble **fitted);
 
-/* The quantile at `share` of minus the members' anomaly scores, interpolated between neighbours.
- * `scores` are on the current device, one a row. */
-risq_status find_isolation_offset(risq_context *context, const double *scores,
-                                  const population *members, double share, double *offset);
+/* To the quantile at `share` of minus the members' anomaly scores, interpolated between neighbours,
+ * or for a share of 0 to -0.5. */
+risq_status set_isolation_offset(risq_context *context, const risq_frame *features,
+                                 const population *members, double share, ensemble *model);
 
 #endif

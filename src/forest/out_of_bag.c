@@ -1,5 +1,6 @@
 #include "forest/out_of_bag.h"
 
+#include "ensemble/evaluate.h"
 #include "forest/ops.h"
 
 /* Rows times trees that are judged at a time. */
@@ -34,7 +35,7 @@ static risq_status find_members(risq_context *context, const population *members
 }
 
 static risq_status hold_votes(risq_context *context, const ensemble *model, const bagging *bags,
-                              leaf_finder *find, const void *state, cast_votes_args *args)
+                              const risq_frame *features, cast_votes_args *args)
 {
     int64_t batch = MAX(MIN(MOST_CELLS / args->count, model->tree_count), 1);
     int32_t *counts;
@@ -50,7 +51,9 @@ static risq_status hold_votes(risq_context *context, const ensemble *model, cons
         args->trees = (int32_t)MIN(batch, model->tree_count - first);
         TRY(report_progress(context, "out of bag", first, model->tree_count));
         TRY(count_draws(context, bags, first, args->trees, counts));
-        TRY(find(context, state, first, first + args->trees, leaves));
+        const risq_request request = {sizeof request, RISQ_OUTPUT_LEAVES, first,
+                                      first + args->trees, NULL};
+        TRY(ensemble_evaluate(context, model, features, &request, leaves));
         TRY(upload_values(context, model->trees + first, args));
         TRY(RUN_WITH(context, forest, cast_votes, args));
         scope_close(context, mark);
@@ -90,15 +93,16 @@ static risq_status score(risq_context *context, const lesson *taught, out_of_bag
 }
 
 risq_status judge_out_of_bag(risq_context *context, const ensemble *model, const lesson *taught,
-                             int64_t rows, leaf_finder *find, const void *state, out_of_bag *result)
+                             const risq_frame *features, out_of_bag *result)
 {
+    int64_t rows = features->rows;
     ballots box = {.sums = result->predictions,
                    .width = MAX(taught->classes, 1),
                    .leaf_size = model->shape.leaf_size};
     TRY(fill_memory(context, box.sums, 0, rows * box.width * (int64_t)sizeof *box.sums));
     TRY(ZEROED_SCRATCH(context, box.voters, rows));
     cast_votes_args votes = {.box = box, .member_count = taught->bags.members.count, .count = rows};
-    TRY(hold_votes(context, model, &taught->bags, find, state, &votes));
+    TRY(hold_votes(context, model, &taught->bags, features, &votes));
     uint64_t unjudged[REDUCTION_LANES];
     REDUCE(context, unjudged, forest, count_votes, .box = box, .intercept = model->intercepts[0],
            .choices = result->choices, .count = rows);

@@ -6,10 +6,6 @@
 #include "ensemble/ensemble.h"
 #include "forest/lesson.h"
 
-/* Writes leaves[row][tree] for trees [first, end), on the current device. */
-typedef risq_status leaf_finder(risq_context *context, const void *state, int64_t first,
-                                int64_t end, int32_t *leaves);
-
 /* The arrays are on the current device. */
 typedef struct out_of_bag {
     double *predictions; /* [row][the classes, or 1] */
@@ -17,9 +13,8 @@ typedef struct out_of_bag {
     double score;
 } out_of_bag;
 
-/* Fills the arrays of `result`, which have `rows` rows, and its score. */
+/* Fills the arrays of `result`, which have a row for each of `features`, and its score. */
 risq_status judge_out_of_bag(risq_context *context, const ensemble *model, const lesson *taught,
-                             int64_t rows, leaf_finder *find, const void *state,
-                             out_of_bag *result);
+                             const risq_frame *features, out_of_bag *result);
 
 #endif

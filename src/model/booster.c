@@ -1,6 +1,7 @@
 /* The public booster: boosting's own, with what makes models of its trees. */
 #include "boost/boost.h"
 #include "core/workers.h"
+#include "frame/call.h"
 #include "model/model.h"
 
 struct risq_booster {
@@ -149,9 +150,8 @@ static risq_status evaluate(risq_context *context, const risq_booster *booster, 
     const risq_frame *scores;
     link_function link = output == RISQ_OUTPUT_MARGIN ? LINK_IDENTITY : booster->inner->goal.link;
     TRY(booster_score(context, booster->inner, set, link, &scores));
-    TRY(frame_move(context, scores, set < 0 ? booster->training_home : booster->set_homes[set],
-                   &scores));
-    return hand_over(context, scores, result);
+    return finish_frame_call(context, scores,
+                             set < 0 ? booster->training_home : booster->set_homes[set], result);
 }
 
 risq_status risq_booster_evaluate(risq_context *context, const risq_booster *booster, int64_t set,

@@ -27,12 +27,6 @@ static double predict_seconds(const void *fitted, int64_t rows)
     return 0;
 }
 
-static int64_t outputs(const void *fitted)
-{
-    (void)fitted;
-    return 1;
-}
-
 static risq_status evaluate(risq_context *context, const void *fitted, const risq_frame *features,
                             const risq_request *request, void *result)
 {
@@ -43,10 +37,8 @@ static risq_status evaluate(risq_context *context, const void *fitted, const ris
     return refuse_output(context, &dbscan_kind, "only the labels of its training rows");
 }
 
-static const fitted_methods dbscan_methods = {.predict_seconds = predict_seconds,
-                                              .outputs = outputs,
-                                              .evaluate = evaluate,
-                                              .put = matrix_fit_put};
+static const fitted_methods dbscan_methods = {
+    .predict_seconds = predict_seconds, .evaluate = evaluate, .put = matrix_fit_put};
 
 static double fit_seconds(const void *options, int64_t rows, int64_t width)
 {

@@ -1,5 +1,6 @@
 /* Using a fitted model on rows. */
 #include "column/matrix.h"
+#include "frame/call.h"
 #include "model/calibration.h"
 
 double model_predict_seconds(const risq_model *model, int64_t rows)
@@ -62,7 +63,7 @@ static risq_status compute_result(risq_context *context, const risq_model *model
     TRY(model_read_features(context, model, features, &read));
     int64_t width = methods->result_width
                         ? methods->result_width(model->fitted, &request, model->width)
-                        : methods->outputs(model->fitted);
+                        : risq_model_outputs(model);
     TRY(frame_of_matrix(context, result_type(methods, &request, read), features->rows, width,
                         result, &matrix));
     TRY(evaluate_with_calibration(context, model, read, features, &request, matrix));
@@ -131,8 +132,7 @@ static risq_status evaluate(risq_context *context, const risq_model *model,
     TRY(choose_device(context, features->device,
                       cost * model_predict_seconds(model, features->rows)));
     TRY(IN_STAGE(context, "scoring", compute_result(context, model, features, request, &computed)));
-    TRY(frame_move(context, computed, features->device, &computed));
-    return hand_over(context, computed, result);
+    return finish_frame_call(context, computed, features->device, result);
 }
 
 risq_status risq_model_evaluate(risq_context *context, const risq_model *model,

@@ -19,18 +19,9 @@ static const risq_option_table table = {sizeof(risq_isolation_options), COUNT_OF
 static const double TREE_SECONDS = 2e-4;
 static const double WALK_SECONDS = 1.2e-8;
 
-/* Minus the score of a row that is as hard to set apart as the usual one of a random tree. */
-static const double USUAL_OFFSET = -0.5;
-
 void risq_isolation_defaults(risq_isolation_options *options, size_t size)
 {
     risq_options_defaults(&table, options, size);
-}
-
-static label_rule labels(const void *options)
-{
-    (void)options;
-    return LABELS_NONE;
 }
 
 static double fit_seconds(const void *settings, int64_t rows, int64_t width)
@@ -39,19 +30,6 @@ static double fit_seconds(const void *settings, int64_t rows, int64_t width)
     const risq_isolation_options *options = settings;
     double walked = options->contamination > 0 ? (double)rows : 0;
     return (double)options->n_estimators * (TREE_SECONDS + walked * WALK_SECONDS);
-}
-
-static risq_status set_offset(risq_context *context, const risq_frame *features,
-                              const population *members, double contamination, ensemble *model)
-{
-    model->offset = USUAL_OFFSET;
-    if (contamination == 0)
-        return RISQ_OK;
-    double *scores;
-    risq_request request = {.size = sizeof request, .end_round = model->tree_count};
-    TRY(SCRATCH(context, scores, features->rows));
-    TRY(tree_methods.evaluate(context, model, features, &request, scores));
-    return find_isolation_offset(context, scores, members, contamination, &model->offset);
 }
 
 risq_status extend_isolation_forest(risq_context *context, const risq_isolation_options *options,
@@ -71,7 +49,7 @@ risq_status extend_isolation_forest(risq_context *context, const risq_isolation_
     TRY(find_population(context, &source, set->features->rows, &members));
     TRY(grow_isolation_forest(context, options, set, &members, trees, 0, &model));
     *fitted = model;
-    return set_offset(context, set->features, &members, options->contamination, model);
+    return set_isolation_offset(context, set->features, &members, options->contamination, model);
 }
 
 static risq_status fit(risq_context *context, const void *options, const training_set *set,
@@ -92,7 +70,7 @@ const model_kind isolation_kind = {
     .version = 1,
     .options = &table,
     .feature_type = RISQ_FLOAT32,
-    .labels = labels,
+    .labels = needs_no_labels,
     .fit_seconds = fit_seconds,
     .fit = fit,
     .get = get,

@@ -34,12 +34,6 @@ void risq_isotonic_defaults(risq_isotonic_options *options, size_t size)
     risq_options_defaults(&table, options, size);
 }
 
-static label_rule labels(const void *options)
-{
-    (void)options;
-    return LABELS_FINITE;
-}
-
 static double fit_seconds(const void *options, int64_t rows, int64_t width)
 {
     (void)options;
@@ -103,19 +97,6 @@ static double predict_seconds(const void *fitted, int64_t rows)
     return (double)rows * PREDICT_SECONDS;
 }
 
-static int64_t just_one(const void *fitted)
-{
-    (void)fitted;
-    return 1;
-}
-
-static int64_t result_width(const void *fitted, const risq_request *request, int64_t features)
-{
-    (void)request;
-    (void)features;
-    return just_one(fitted);
-}
-
 static risq_status evaluate(risq_context *context, const void *fitted, const risq_frame *features,
                             const risq_request *request, void *result)
 {
@@ -148,19 +129,9 @@ static double predict_row(const void *fitted, const double *features)
     return prediction;
 }
 
-static bool falls_with_margin(const void *fitted)
-{
-    (void)fitted;
-    return false;
-}
-
 static const fitted_methods methods = {.predict_seconds = predict_seconds,
-                                       .outputs = just_one,
-                                       .rounds = just_one,
-                                       .result_width = result_width,
                                        .evaluate = evaluate,
                                        .predict_row = predict_row,
-                                       .falls_with_margin = falls_with_margin,
                                        .put = put};
 
 const model_kind isotonic_kind = {
@@ -169,7 +140,7 @@ const model_kind isotonic_kind = {
     .options = &table,
     .feature_type = RISQ_FLOAT64,
     .reads_values = true,
-    .labels = labels,
+    .labels = needs_finite_labels,
     .fit_seconds = fit_seconds,
     .fit = fit,
     .get = get,

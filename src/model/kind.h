@@ -13,8 +13,9 @@
 /* How a fitted model is used and saved. Kinds that fit the same thing share these. */
 typedef struct fitted_methods {
     double (*predict_seconds)(const void *fitted, int64_t rows); /* roughly, on one core */
+    /* Each of these two may be NULL, for one. */
     int64_t (*outputs)(const void *fitted);
-    int64_t (*rounds)(const void *fitted); /* NULL: one */
+    int64_t (*rounds)(const void *fitted);
 
     /* `request` is full-sized and in range, with its end_round resolved. NULL: the outputs. */
     int64_t (*result_width)(const void *fitted, const risq_request *request, int64_t features);
@@ -34,10 +35,11 @@ typedef struct fitted_methods {
 
     /* The prediction of a model of one output, for one row on the host, with the bits that
      * `evaluate` gives. NaN is missing, and a category is its number. It does not allocate.
-     * NULL, like the next, for a kind that a scorer cannot hold. */
+     * NULL for a kind
+     * that a scorer cannot hold. */
     double (*predict_row)(const void *fitted, const double *features);
 
-    /* Whether a greater margin makes a lesser prediction. */
+    /* Whether a greater margin makes a lesser prediction. NULL: never. */
     bool (*falls_with_margin)(const void *fitted);
 
     risq_status (*put)(risq_context *context, const void *fitted, archive *fields);
@@ -70,6 +72,10 @@ typedef struct model_kind {
 
     const fitted_methods *methods;
 } model_kind;
+
+/* The `labels` of kinds whose options make no difference to them. */
+label_rule needs_no_labels(const void *options);
+label_rule needs_finite_labels(const void *options);
 
 /* For the kinds whose `fitted` is an ensemble. */
 extern const fitted_methods tree_methods;

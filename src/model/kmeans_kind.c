@@ -94,7 +94,7 @@ static risq_status read_centres(risq_context *context, const risq_kmeans_options
         warn(context, "every start from given centres is the same, so n_init counts as 1");
     TRY(frame_move(context, given, context->device, &given));
     TRY(matrix_of_frame(context, given, centres));
-    const row_weights alike = {.rows = centres->rows};
+    const weighted_rows alike = {.rows = centres->rows};
     magnitudes span;
     TRY(span_weighted(context, &alike, reals_of(centres), &span));
     return points->type == RISQ_FLOAT32 && span.largest > FLT_MAX

@@ -109,12 +109,6 @@ static double predict_row(const void *fitted, const double *features)
     return linear_predict_row(fitted, features);
 }
 
-static bool falls_with_margin(const void *fitted)
-{
-    (void)fitted;
-    return false;
-}
-
 static risq_status put(risq_context *context, const void *fitted, archive *fields)
 {
     return linear_put(context, fitted, fields);
@@ -126,14 +120,7 @@ const fitted_methods linear_methods = {.predict_seconds = predict_seconds,
                                        .check_features = check_features,
                                        .evaluate = evaluate,
                                        .predict_row = predict_row,
-                                       .falls_with_margin = falls_with_margin,
                                        .put = put};
-
-static label_rule linear_labels(const void *options)
-{
-    (void)options;
-    return LABELS_FINITE;
-}
 
 static double linear_seconds(const void *options, int64_t rows, int64_t width)
 {
@@ -190,7 +177,7 @@ const model_kind linear_kind = {
     .feature_type = RISQ_FLOAT64,
     .reads_values = true,
     .spreads = true,
-    .labels = linear_labels,
+    .labels = needs_finite_labels,
     .fit_seconds = linear_seconds,
     .fit = fit_linear,
     .get = get_linear,

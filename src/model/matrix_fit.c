@@ -132,12 +132,6 @@ risq_status matrix_fit_get_points(risq_context *context, const archive *fields, 
                             "the model is damaged: \"%s\" is empty or too large", name);
 }
 
-label_rule needs_no_labels(const void *options)
-{
-    (void)options;
-    return LABELS_NONE;
-}
-
 risq_status require_points(risq_context *context, const training_set *set)
 {
     const risq_frame *features = set->features;

@@ -57,9 +57,6 @@ risq_status matrix_fit_get_points(risq_context *context, const archive *fields, 
 /* The `put` of fitted_methods. A kind that has it has a matrix_fit. */
 risq_status matrix_fit_put(risq_context *context, const void *fitted, archive *fields);
 
-/* A model_kind's `labels`. */
-label_rule needs_no_labels(const void *options);
-
 /* Refuses a set with text, or with no rows on any worker. */
 risq_status require_points(risq_context *context, const training_set *set);
 

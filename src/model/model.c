@@ -27,6 +27,18 @@ risq_status find_model_kind(risq_context *context, const char *name, const model
     return fail_unknown_name(context, "kind of model", &search);
 }
 
+label_rule needs_no_labels(const void *options)
+{
+    (void)options;
+    return LABELS_NONE;
+}
+
+label_rule needs_finite_labels(const void *options)
+{
+    (void)options;
+    return LABELS_FINITE;
+}
+
 risq_status model_create(risq_context *context, const model_kind *kind, const void *options,
                          const feature_schema *schema, risq_model **model)
 {
@@ -73,13 +85,11 @@ static risq_status imitate(risq_context *context, const risq_model *like, risq_m
 }
 
 risq_status model_with_fitted(risq_context *context, const risq_model *like, const void *fitted,
-                              const risq_model **model)
+                              risq_model **model)
 {
-    risq_model *made;
-    TRY(imitate(context, like, &made));
-    TRY(model_set_notes(context, made, like->notes, like->note_count));
-    *model = made;
-    return model_set_fitted(context, made, fitted);
+    TRY(imitate(context, like, model));
+    TRY(model_set_notes(context, *model, like->notes, like->note_count));
+    return model_set_fitted(context, *model, fitted);
 }
 
 static risq_status with_notes(risq_context *context, const risq_model *model,
@@ -147,7 +157,8 @@ const risq_named_text *risq_model_notes(const risq_model *model, int64_t *count)
 
 int64_t risq_model_outputs(const risq_model *model)
 {
-    return model->kind->methods->outputs(model->fitted);
+    const fitted_methods *methods = model->kind->methods;
+    return methods->outputs ? methods->outputs(model->fitted) : 1;
 }
 
 int64_t risq_model_rounds(const risq_model *model)

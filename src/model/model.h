@@ -42,7 +42,7 @@ risq_status model_set_fitted(risq_context *context, risq_model *model, const voi
 
 /* A new model like `like` around `fitted`, with no calibration. */
 risq_status model_with_fitted(risq_context *context, const risq_model *like, const void *fitted,
-                              const risq_model **model);
+                              risq_model **model);
 
 /* Refuses a kind whose fit does not work with workers. */
 risq_status require_spreading(risq_context *context, const model_kind *kind);

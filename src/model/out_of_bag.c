@@ -2,19 +2,6 @@
 #include "forest/out_of_bag.h"
 #include "model/forests.h"
 
-typedef struct bagged_rows {
-    const ensemble *trees;
-    const risq_frame *features;
-} bagged_rows;
-
-static risq_status walk_to_leaves(risq_context *context, const void *state, int64_t first,
-                                  int64_t end, int32_t *leaves)
-{
-    const bagged_rows *walked = state;
-    risq_request request = {sizeof request, RISQ_OUTPUT_LEAVES, first, end, NULL};
-    return tree_methods.evaluate(context, walked->trees, walked->features, &request, leaves);
-}
-
 /* Leaves `choices` NULL for a regressor. */
 static risq_status predict_out_of_bag(risq_context *context, const risq_model *model,
                                       const risq_examples *examples, double *score,
@@ -31,8 +18,7 @@ static risq_status predict_out_of_bag(risq_context *context, const risq_model *m
     if (taught.classes)
         TRY(column_allocate(context, RISQ_INT64, rows, &column));
     out_of_bag result = {.predictions = matrix, .choices = column ? column->values->memory : NULL};
-    TRY(judge_out_of_bag(context, model->fitted, &taught, rows, walk_to_leaves,
-                         &(bagged_rows){model->fitted, set.features}, &result));
+    TRY(judge_out_of_bag(context, model->fitted, &taught, set.features, &result));
     *score = result.score;
     *choices = column;
     return RISQ_OK;

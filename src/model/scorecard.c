@@ -1,6 +1,7 @@
 /* Using a fitted scorecard. */
 #include "model/scorecard.h"
 
+#include "frame/call.h"
 #include "model/calibration.h"
 
 static const double CELL_SECONDS = 4e-9;
@@ -44,12 +45,6 @@ void scorecard_seal(scorecard *card)
 static double predict_seconds(const void *fitted, int64_t rows)
 {
     return (double)rows * ((const scorecard *)fitted)->bins->width * CELL_SECONDS;
-}
-
-static int64_t just_one(const void *fitted)
-{
-    (void)fitted;
-    return 1;
 }
 
 static int64_t result_width(const void *fitted, const risq_request *request, int64_t features)
@@ -111,12 +106,6 @@ static double predict_row(const void *fitted, const double *features)
     return logistic(margin_of_score(card->scale, score));
 }
 
-static bool falls_with_margin(const void *fitted)
-{
-    (void)fitted;
-    return false;
-}
-
 static risq_status put(risq_context *context, const void *fitted, archive *fields)
 {
     const scorecard *card = fitted;
@@ -130,12 +119,9 @@ static risq_status put(risq_context *context, const void *fitted, archive *field
 
 const fitted_methods scorecard_methods = {
     .predict_seconds = predict_seconds,
-    .outputs = just_one,
-    .rounds = just_one,
     .result_width = result_width,
     .evaluate = evaluate,
     .predict_row = predict_row,
-    .falls_with_margin = falls_with_margin,
     .put = put,
 };
 
@@ -183,8 +169,7 @@ static risq_status award(risq_context *context, const risq_model *model, const r
                         &matrix));
     TRY(by_feature ? itemise(context, card, read, card->points + 1, card->points[0], matrix)
                    : add_up(context, card, read, (add_up_points_args){.scores = matrix}));
-    TRY(frame_move(context, made, features->device, &made));
-    return hand_over(context, made, points);
+    return finish_frame_call(context, made, features->device, points);
 }
 
 risq_status risq_scorecard_points(risq_context *context, const risq_model *model,

@@ -3,8 +3,8 @@
 #define MODEL_SCORECARD_H
 
 #include "model/model.h"
-#include "prep/woe.h"
 #include "risq/scorecard.h"
+#include "woe/woe.h"
 
 typedef struct scorecard {
     object base;

@@ -107,7 +107,7 @@ static risq_status slice(risq_context *context, const risq_model *model, int64_t
 {
     const ensemble *trees;
     ensemble *shared;
-    const risq_model *result;
+    risq_model *result;
     TRY(require_trees(context, model, &trees));
     TRY(require_uncalibrated(context, model, "be sliced"));
     if (first_round < 0 || first_round >= end_round || end_round > ensemble_rounds(trees))

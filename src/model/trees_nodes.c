@@ -20,23 +20,13 @@ value_name name_of_value(int32_t item, int32_t leaf_size)
     return name;
 }
 
-/* Points `*values` at a new column of the frame, for the caller to fill. */
-static risq_status add_column(risq_context *context, risq_frame *frame, const char *name,
-                              risq_type type, void *values)
-{
-    risq_column *column;
-    TRY(column_allocate(context, type, frame->rows, &column));
-    memcpy(values, &column->values->memory, sizeof(void *));
-    return frame_add(context, frame, name, column);
-}
-
 static risq_status add_places(risq_context *context, const ensemble *trees, risq_frame *frame)
 {
     int32_t *tree, *place, *left, *right;
-    TRY(add_column(context, frame, "tree", RISQ_INT32, &tree));
-    TRY(add_column(context, frame, "node", RISQ_INT32, &place));
-    TRY(add_column(context, frame, "left", RISQ_INT32, &left));
-    TRY(add_column(context, frame, "right", RISQ_INT32, &right));
+    TRY(frame_add_new(context, frame, "tree", RISQ_INT32, &tree));
+    TRY(frame_add_new(context, frame, "node", RISQ_INT32, &place));
+    TRY(frame_add_new(context, frame, "left", RISQ_INT32, &left));
+    TRY(frame_add_new(context, frame, "right", RISQ_INT32, &right));
     for (int32_t i = 0; i < trees->tree_count; i++) {
         for (int32_t at = 0; at < trees->trees[i].size; at++) {
             int32_t child = trees->trees[i].nodes[at].left;
@@ -54,11 +44,11 @@ static risq_status add_splits(risq_context *context, const ensemble *trees, risq
     int32_t *feature;
     uint8_t *missing_left;
     float *threshold, *gain, *cover;
-    TRY(add_column(context, frame, "feature", RISQ_INT32, &feature));
-    TRY(add_column(context, frame, "threshold", RISQ_FLOAT32, &threshold));
-    TRY(add_column(context, frame, "missing_left", RISQ_BOOL, &missing_left));
-    TRY(add_column(context, frame, "gain", RISQ_FLOAT32, &gain));
-    TRY(add_column(context, frame, "cover", RISQ_FLOAT32, &cover));
+    TRY(frame_add_new(context, frame, "feature", RISQ_INT32, &feature));
+    TRY(frame_add_new(context, frame, "threshold", RISQ_FLOAT32, &threshold));
+    TRY(frame_add_new(context, frame, "missing_left", RISQ_BOOL, &missing_left));
+    TRY(frame_add_new(context, frame, "gain", RISQ_FLOAT32, &gain));
+    TRY(frame_add_new(context, frame, "cover", RISQ_FLOAT32, &cover));
     for (int64_t i = 0; i < trees->tree_count; i++) {
         const fitted_tree *tree = &trees->trees[i];
         for (const tree_node *node = tree->nodes; node < tree->nodes + tree->size; node++) {
@@ -93,7 +83,7 @@ static risq_status add_values(risq_context *context, const ensemble *trees, risq
     for (int32_t item = 0; item < leaf_size; item++) {
         float *values;
         value_name name = name_of_value(item, leaf_size);
-        TRY(add_column(context, frame, name.text, RISQ_FLOAT32, &values));
+        TRY(frame_add_new(context, frame, name.text, RISQ_FLOAT32, &values));
         for (int64_t i = 0; i < trees->tree_count; values += trees->trees[i++].size)
             write_values(&trees->trees[i], leaf_size, item, values);
     }
@@ -149,8 +139,8 @@ static risq_status list_sets(risq_context *context, const risq_model *model, ris
     int32_t *rows, *categories;
     TRY(require_trees(context, model, &trees));
     TRY(frame_create(context, write_members(model, trees, NULL, NULL), RISQ_HOST, &frame));
-    TRY(add_column(context, frame, "row", RISQ_INT32, &rows));
-    TRY(add_column(context, frame, "category", RISQ_INT32, &categories));
+    TRY(frame_add_new(context, frame, "row", RISQ_INT32, &rows));
+    TRY(frame_add_new(context, frame, "category", RISQ_INT32, &categories));
     write_members(model, trees, rows, categories);
     return hand_over(context, frame, sets);
 }

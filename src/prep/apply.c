@@ -74,15 +74,6 @@ risq_status assemble_outputs(risq_context *context, const risq_transformer *tran
     return RISQ_OK;
 }
 
-risq_status transformer_apply(risq_context *context, const risq_transformer *transformer,
-                              const risq_frame *table, const risq_frame **result)
-{
-    const risq_frame *features, *own;
-    TRY(read_features(context, transformer, table, &features));
-    TRY(transformer->kind->transform(context, transformer, features, &own));
-    return assemble_outputs(context, transformer, table, own, result);
-}
-
 static risq_status begin_use(risq_context *context, const risq_transformer *transformer,
                              const risq_frame *table)
 {
@@ -94,9 +85,11 @@ static risq_status begin_use(risq_context *context, const risq_transformer *tran
 static risq_status transform(risq_context *context, const risq_transformer *transformer,
                              const risq_frame *table, risq_frame **result)
 {
-    const risq_frame *made;
+    const risq_frame *features, *own, *made;
     TRY(begin_use(context, transformer, table));
-    TRY(transformer_apply(context, transformer, table, &made));
+    TRY(read_features(context, transformer, table, &features));
+    TRY(transformer->kind->transform(context, transformer, features, &own));
+    TRY(assemble_outputs(context, transformer, table, own, &made));
     return hand_over(context, made, result);
 }
 

@@ -70,6 +70,20 @@ risq_status grid_of_frame(risq_context *context, const risq_frame *frame, cell_g
     return upload_views(context, frame, NULL, frame->width, &grid->views);
 }
 
+risq_status lanes_create(risq_context *context, const cell_grid *grid, fold_lanes *lanes)
+{
+    lanes->count = grid->width * FOLD_LANES;
+    TRY(ZEROED_SCRATCH(context, lanes->gathering, lanes->count));
+    return HOST_SCRATCH(context, lanes->collected, lanes->count);
+}
+
+risq_status collect_lanes(risq_context *context, const fold_lanes *lanes)
+{
+    TRY(DOWNLOAD(context, lanes->collected, lanes->gathering, lanes->count));
+    return fill_memory(context, lanes->gathering, 0,
+                       lanes->count * (int64_t)sizeof *lanes->gathering);
+}
+
 risq_type real_type_for(const risq_column *column)
 {
     return column->view.type == RISQ_FLOAT32 ? RISQ_FLOAT32 : RISQ_FLOAT64;

@@ -41,6 +41,18 @@ risq_status frame_of_cells(risq_context *context, const cell_work *work, const r
 /* A whole frame, for a fold. */
 risq_status grid_of_frame(risq_context *context, const risq_frame *frame, cell_grid *grid);
 
+/* What folds over a grid gather: FOLD_LANES for each column. */
+typedef struct fold_lanes {
+    uint64_t *gathering; /* on the device, for the op */
+    uint64_t *collected; /* on the host */
+    int64_t count;
+} fold_lanes;
+
+risq_status lanes_create(risq_context *context, const cell_grid *grid, fold_lanes *lanes);
+
+/* Waits for a fold, collects its lanes, and clears them for the next. */
+risq_status collect_lanes(risq_context *context, const fold_lanes *lanes);
+
 /* float32 for float32, and otherwise float64. */
 risq_type real_type_for(const risq_column *column);
 

@@ -49,10 +49,11 @@ static risq_status learn_schema(risq_context *context, const transformer_kind *k
     return admit_columns(context, kind, &set->features);
 }
 
-risq_status transformer_begin(risq_context *context, const transformer_kind *kind,
-                              const void *options, const risq_examples *examples,
-                              const risq_treatment *treatment, risq_transformer **transformer,
-                              transformer_lesson *lesson)
+/* A transformer with nothing fitted, and the examples as a lesson. */
+static risq_status transformer_begin(risq_context *context, const transformer_kind *kind,
+                                     const void *options, const risq_examples *examples,
+                                     const risq_treatment *treatment,
+                                     risq_transformer **transformer, transformer_lesson *lesson)
 {
     risq_examples given;
     const feature_schema *schema, *inputs;
@@ -102,8 +103,7 @@ static risq_status learn(risq_context *context, const char *kind, const void *op
     if (context->options.workers && !found->spreads)
         return FAIL(context, RISQ_INVALID,
                     "transformers of the kind \"%s\" cannot be fitted across workers: only the "
-                    "scalers can. Fit "
-                    "it in one process, on a sample if need be.",
+                    "scalers can. Fit it in one process, on a sample if need be.",
                     kind);
     TRY(read_examples(context, examples, &given));
     TRY(read_treatment(context, treatment, given.features, &lesson->treatment));

@@ -8,23 +8,23 @@
 typedef struct measuring {
     cell_grid grid;
     row_weights weights;
-    uint64_t *lanes;     /* on the device */
-    uint64_t *collected; /* the same on the host */
+    fold_lanes lanes;
     column_statistics *columns;
 } measuring;
 
-double unit_scale(double magnitude)
+/* A power of two that leaves a finite magnitude no greater than 1. */
+static double unit_scale(double magnitude)
 {
     int exponent;
     frexp(magnitude, &exponent);
     return ldexp(1, MIN(-exponent, DBL_MAX_EXP - 1));
 }
 
-static risq_status collect(risq_context *context, measuring *work)
+sum_cells_rule rule_about(const column_statistics *column, double centre)
 {
-    int64_t count = work->grid.width * FOLD_LANES;
-    TRY(DOWNLOAD(context, work->collected, work->lanes, count));
-    return fill_memory(context, work->lanes, 0, count * (int64_t)sizeof *work->lanes);
+    if (!column->present)
+        return (sum_cells_rule){0, 1};
+    return (sum_cells_rule){centre, unit_scale(MAX(column->most - centre, centre - column->least))};
 }
 
 /* Folds the workers' lanes together, as an op does those of its threads. */
@@ -36,26 +36,25 @@ static risq_status share_survey(risq_context *context, const measuring *work)
     int64_t count = work->grid.width * FOLD_MAXIMA;
     TRY(HOST_SCRATCH(context, maxima, count));
     for (int64_t i = 0; i < count; i++)
-        maxima[i] = work->collected[i / FOLD_MAXIMA * FOLD_LANES + i % FOLD_MAXIMA];
+        maxima[i] = work->lanes.collected[i / FOLD_MAXIMA * FOLD_LANES + i % FOLD_MAXIMA];
     TRY(most_on_host(context, maxima, count));
-    TRY(sum_on_host(context, (int64_t *)work->collected, work->grid.width * FOLD_LANES));
+    TRY(sum_on_host(context, (int64_t *)work->lanes.collected, work->lanes.count));
     for (int64_t i = 0; i < count; i++)
-        work->collected[i / FOLD_MAXIMA * FOLD_LANES + i % FOLD_MAXIMA] = maxima[i];
+        work->lanes.collected[i / FOLD_MAXIMA * FOLD_LANES + i % FOLD_MAXIMA] = maxima[i];
     return RISQ_OK;
 }
 
 static risq_status survey(risq_context *context, const risq_frame *frame, measuring *work)
 {
     TRY(grid_of_frame(context, frame, &work->grid));
-    TRY(ZEROED_SCRATCH(context, work->lanes, frame->width * FOLD_LANES));
-    TRY(HOST_SCRATCH(context, work->collected, frame->width * FOLD_LANES));
+    TRY(lanes_create(context, &work->grid, &work->lanes));
     TRY(HOST_SCRATCH(context, work->columns, frame->width));
     TRY(RUN(context, prep, survey_cells, .grid = work->grid, .weights = work->weights,
-            .lanes = work->lanes));
-    TRY(collect(context, work));
+            .lanes = work->lanes.gathering));
+    TRY(collect_lanes(context, &work->lanes));
     TRY(share_survey(context, work));
     for (int64_t i = 0; i < frame->width; i++) {
-        const uint64_t *lanes = &work->collected[i * FOLD_LANES];
+        const uint64_t *lanes = &work->lanes.collected[i * FOLD_LANES];
         bool has_some = lanes[SURVEY_PRESENT] > 0;
         work->columns[i] = (column_statistics){
             .present = (int64_t)lanes[SURVEY_PRESENT],
@@ -83,11 +82,11 @@ static risq_status refuse_infinity(risq_context *context, const risq_frame *fram
 /* A lane has room for one worker's rows only, so the workers sum the halves of each apart. */
 static risq_status share_sums(risq_context *context, const measuring *work, int64_t **halves)
 {
-    int64_t count = work->grid.width * FOLD_LANES;
+    int64_t count = work->lanes.count;
     TRY(HOST_SCRATCH(context, *halves, 2 * count));
     for (int64_t i = 0; i < count; i++) {
-        (*halves)[2 * i] = (int64_t)work->collected[i] >> 32;
-        (*halves)[2 * i + 1] = (uint32_t)work->collected[i];
+        (*halves)[2 * i] = (int64_t)work->lanes.collected[i] >> 32;
+        (*halves)[2 * i + 1] = (uint32_t)work->lanes.collected[i];
     }
     return sum_on_host(context, *halves, 2 * count);
 }
@@ -125,16 +124,12 @@ static risq_status sum(risq_context *context, measuring *work, bool is_centred)
     const sum_cells_rule *uploaded;
     int64_t *halves;
     TRY(HOST_SCRATCH(context, rules, work->grid.width));
-    for (int64_t i = 0; i < work->grid.width; i++) {
-        const column_statistics *column = &work->columns[i];
-        double centre = is_centred ? column->mean : 0;
-        double reach = MAX(column->most - centre, centre - column->least);
-        rules[i] = (sum_cells_rule){centre, is_nan(reach) ? 0 : unit_scale(reach)};
-    }
+    for (int64_t i = 0; i < work->grid.width; i++)
+        rules[i] = rule_about(&work->columns[i], is_centred ? work->columns[i].mean : 0);
     TRY(UPLOAD(context, uploaded, rules, work->grid.width));
     TRY(RUN(context, prep, sum_cells, .grid = work->grid, .rules = uploaded,
-            .weights = work->weights, .lanes = work->lanes));
-    TRY(collect(context, work));
+            .weights = work->weights, .lanes = work->lanes.gathering));
+    TRY(collect_lanes(context, &work->lanes));
     TRY(share_sums(context, work, &halves));
     for (int64_t i = 0; i < work->grid.width; i++)
         read_sums(work, halves, i, rules[i], is_centred);

@@ -6,6 +6,7 @@
 #define PREP_STATISTICS_H
 
 #include "column/frame.h"
+#include "prep/number_math.h"
 
 typedef struct column_statistics {
     int64_t present;
@@ -32,7 +33,7 @@ risq_status measure_columns(risq_context *context, const risq_frame *frame,
 risq_status measure_column(risq_context *context, const risq_column *column, const char *name,
                            statistics_depth depth, column_statistics *statistics);
 
-/* A power of two that leaves a finite magnitude no greater than 1. */
-double unit_scale(double magnitude);
+/* For summing a column's distances from a centre, which needs its finite range. */
+sum_cells_rule rule_about(const column_statistics *column, double centre);
 
 #endif

@@ -96,8 +96,7 @@ static risq_status sum_labels(risq_context *context, const fitted_target *fitted
     } else {
         column_statistics range;
         TRY(measure_column(context, labels, "y", UP_TO_MEAN, &range));
-        double reach = MAX(range.most - range.mean, range.mean - range.least);
-        args->distances = (sum_cells_rule){range.mean, unit_scale(reach)};
+        args->distances = rule_about(&range, range.mean);
         for (args->slot = 0; args->slot < NUMBER_SLOTS; args->slot++)
             TRY(RUN_WITH(context, prep, tally_category_labels, args));
     }

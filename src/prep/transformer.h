@@ -17,18 +17,8 @@ risq_status transformer_create(risq_context *context, const transformer_kind *ki
                                const void *options, const feature_schema *schema,
                                const feature_schema *inputs, risq_transformer **transformer);
 
-/* The same from a caller's examples, and those as a lesson. `treatment` may be NULL. */
-risq_status transformer_begin(risq_context *context, const transformer_kind *kind,
-                              const void *options, const risq_examples *examples,
-                              const risq_treatment *treatment, risq_transformer **transformer,
-                              transformer_lesson *lesson);
-
 /* Completes a transformer that is not shared yet. */
 risq_status transformer_set_fitted(risq_context *context, risq_transformer *transformer,
                                    const void *fitted);
-
-/* The result is on the table's device. */
-risq_status transformer_apply(risq_context *context, const risq_transformer *transformer,
-                              const risq_frame *table, const risq_frame **result);
 
 #endif

@@ -1,6 +1,6 @@
 /* Weights of evidence as a kind of transformer. */
 #include "prep/kind.h"
-#include "prep/woe.h"
+#include "woe/woe.h"
 
 static risq_status fit(risq_context *context, const risq_transformer *transformer,
                        const transformer_lesson *lesson, const void **fitted)

@@ -4,10 +4,7 @@ risq_status add_figures(risq_context *context, risq_frame *table, const char *co
                         int count, double **columns)
 {
     for (int i = 0; i < count; i++) {
-        risq_column *column;
-        TRY(column_allocate(context, RISQ_FLOAT64, table->rows, &column));
-        TRY(frame_add(context, table, names[i], column));
-        columns[i] = column->values->memory;
+        TRY(frame_add_new(context, table, names[i], RISQ_FLOAT64, &columns[i]));
         for (int64_t row = 0; row < table->rows; row++)
             columns[i][row] = the_nan();
     }

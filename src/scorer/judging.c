@@ -1,5 +1,6 @@
 /* What a fit does with the rows that its model did not learn from: calibrating and testing. Both
  * need all their scores in one order, so workers gather those, and each finds the same. */
+#include "column/matrix.h"
 #include "core/workers.h"
 #include "frame/reorder.h"
 #include "metrics/metrics.h"
@@ -34,15 +35,14 @@ static risq_status gather_column(risq_context *context, const risq_column **colu
     if (!*column || !has_workers(context))
         return RISQ_OK;
     int64_t rows = (*column)->rows, size;
-    double *reals, *own;
+    dense_matrix reals;
+    double *own;
     const void *all;
     buffer *uploaded;
     risq_column *whole;
-    TRY(SCRATCH(context, reals, rows));
-    TRY(RUN(context, scorer, fill_unreported, .source = (*column)->view, .type = RISQ_FLOAT64,
-            .target = reals, .count = rows));
+    TRY(matrix_of_column(context, *column, &reals));
     TRY(HOST_SCRATCH(context, own, rows));
-    TRY(DOWNLOAD(context, own, reals, rows));
+    TRY(DOWNLOAD(context, own, reals.cells, rows));
     TRY(gather_bytes(context, own, rows * (int64_t)sizeof *own, &all, &size));
     TRY(buffer_upload(context, all, size, &uploaded));
     TRY(column_wrap(context, RISQ_FLOAT64, size / (int64_t)sizeof *own, uploaded, &whole));

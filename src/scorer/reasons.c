@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "frame/call.h"
 #include "scorer/ops.h"
 #include "scorer/predict.h"
 
@@ -24,7 +25,8 @@ static risq_status rank_rows(risq_context *context, const risq_model *model,
     TRY(SCRATCH(context, values, piece_rows * (model->width + 1)));
     all.values = values;
     all.width = model->width;
-    all.sign = model->kind->methods->falls_with_margin(model->fitted) ? -1 : 1;
+    const fitted_methods *methods = model->kind->methods;
+    all.sign = methods->falls_with_margin && methods->falls_with_margin(model->fitted) ? -1 : 1;
     for (int64_t first = 0; first < numbers->rows; first += piece_rows) {
         scope_mark mark = scope_open(context);
         const risq_frame *piece = numbers;
@@ -163,8 +165,7 @@ static risq_status reasons(risq_context *context, const risq_scorer *scorer, sco
     TRY(require_fitted(context, scorer));
     TRY(explaining(context, scorer->model, most, &step));
     TRY(score_input(context, scorer, &input, &step, &made));
-    TRY(frame_move(context, made, input.events->device, &made));
-    return hand_over(context, made, result);
+    return finish_frame_call(context, made, input.events->device, result);
 }
 
 risq_status risq_scorer_reasons(risq_context *context, const risq_scorer *scorer,

@@ -32,6 +32,9 @@ typedef struct recipe {
 risq_status recipe_create(risq_context *context, const risq_scorer_options *options,
                           const recipe **created);
 
+/* Has the recipe hold its own copy of all that its options point to, but the model's options. */
+risq_status recipe_own_options(risq_context *context, recipe *plan);
+
 /* The column's place among the outcomes, or -1. */
 int64_t find_outcome(const recipe *plan, const char *column);
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "metrics/metrics.h"
+#include "primitives/ranking.h"
 #include "search/summary.h"
 
 enum { SCORE_MEAN, SCORE_DEVIATION, SCORE_FOLDS, NAME_SIZE = 32 };
@@ -54,12 +55,12 @@ static risq_status tabulate(risq_context *context, const recipe *plan, leaderboa
     for (int64_t at = 0; at < SCORE_FOLDS + board->folds; at++) {
         char fold[NAME_SIZE];
         snprintf(fold, sizeof fold, "fold_%lld", (long long)at - SCORE_FOLDS + 1);
-        TRY(column_allocate(context, RISQ_FLOAT64, board->count, &column));
-        double *scores = column->values->memory;
+        const char *summary = at == SCORE_MEAN ? "mean" : "std";
+        double *scores;
+        TRY(frame_add_new(context, table, at < SCORE_FOLDS ? summary : fold, RISQ_FLOAT64,
+                          &scores));
         for (int64_t i = 0; i < board->count; i++)
             scores[i] = board->scores[i * (SCORE_FOLDS + board->folds) + at];
-        const char *summary = at == SCORE_MEAN ? "mean" : "std";
-        TRY(frame_add(context, table, at < SCORE_FOLDS ? summary : fold, column));
     }
     board->table = table;
     return adopt(context, board, table);

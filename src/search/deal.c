@@ -1,6 +1,7 @@
 /* K-fold: each row's mark is the fold that tests it. */
 #include "frame/distinct.h"
 #include "primitives/primitives.h"
+#include "primitives/ranking.h"
 #include "search/placement.h"
 
 static risq_status find_strata(risq_context *context, const risq_column *strata,

@@ -29,8 +29,6 @@ risq_status folds_deal(risq_context *context, int64_t rows, const risq_fold_opti
                        const risq_folds **folds);
 risq_status folds_in_time(risq_context *context, int64_t rows,
                           const risq_time_fold_options *options, const risq_folds **folds);
-risq_status folds_hold_out(risq_context *context, int64_t rows,
-                           const risq_hold_out_options *options, const risq_folds **folds);
 
 /* A fold's rows on the current device, whichever the folds are on. */
 risq_status rows_of_fold(risq_context *context, const risq_folds *folds, int64_t fold,

@@ -1,4 +1,5 @@
 /* Combinations of options' values. Combination n has the digits of n as its places on the axes. */
+#include "primitives/ranking.h"
 #include "search/search.h"
 
 enum { MOST_CANDIDATES = 1 << 20 };

@@ -1,4 +1,5 @@
 /* One training set and one test set. */
+#include "primitives/ranking.h"
 #include "search/blocks.h"
 
 static const double USUAL_TEST_SHARE = 0.25;
@@ -98,8 +99,8 @@ static risq_status mark_sets(risq_context *context, const block_list *classes, i
                .marks = marks, .count = classes->rows);
 }
 
-risq_status folds_hold_out(risq_context *context, int64_t rows,
-                           const risq_hold_out_options *options, const risq_folds **folds)
+static risq_status folds_hold_out(risq_context *context, int64_t rows,
+                                  const risq_hold_out_options *options, const risq_folds **folds)
 {
     set_sizes sizes;
     TRY(read_sizes(context, options, rows, &sizes));

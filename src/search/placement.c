@@ -1,4 +1,5 @@
 #include "search/placement.h"
+#include "primitives/ranking.h"
 
 enum { GROUPS_PER_REPORT = 1 << 14 };
 

@@ -1,9 +1,11 @@
 #include "search/runs.h"
+#include "primitives/ranking.h"
 
-/* Such an option of boosting or of a random forest. NULL for any other kind. */
-static const risq_option *tree_option(const model_kind *kind, const char *name)
+/* NULL for a kind whose fits cannot be cut short. */
+static const risq_option *rounds_option(const model_kind *kind)
 {
-    return kind == &boost_kind || kind == &forest_kind ? option_named(kind->options, name) : NULL;
+    return kind == &boost_kind || kind == &forest_kind ? option_named(kind->options, "n_estimators")
+                                                       : NULL;
 }
 
 /* The bits of an option's field; 0 for no option. */
@@ -55,8 +57,7 @@ static int64_t find_binning(run_list *list, int max_bin)
 static risq_status gather_runs(risq_context *context, const model_kind *kind,
                                const risq_search_plan *plan, run_list *list)
 {
-    const risq_option *max_bin = tree_option(kind, "max_bin");
-    run_finder finder = {.table = kind->options, .rounds = tree_option(kind, "n_estimators")};
+    run_finder finder = {.table = kind->options, .rounds = rounds_option(kind)};
     TRY(dictionary_create(context, &finder.texts));
     TRY(dictionary_create(context, &finder.keys));
     TRY(HOST_SCRATCH(context, finder.key, finder.table->count));
@@ -70,9 +71,9 @@ static risq_status gather_runs(risq_context *context, const model_kind *kind,
         TRY(find_run(context, &finder, options, &place));
         fit_run *run = &list->runs[place];
         if (place == list->count) {
-            int bins = (int)field_bits(options, max_bin);
-            *run = (fit_run){.candidate = NO_CANDIDATE,
-                             .binning = max_bin ? find_binning(list, bins) : NO_BINS};
+            *run = (fit_run){.candidate = NO_CANDIDATE, .binning = NO_BINS};
+            if (kind->max_bin)
+                run->binning = find_binning(list, (int)kind->max_bin(options));
             list->count++;
         }
         list->rounds[i] = field_bits(options, finder.rounds);

@@ -1,8 +1,8 @@
 /* A search takes its folds in waves: as many at a time as keep its workers busy and fit in memory.
  * Each fit of a wave is one task. */
-#include <unistd.h>
 
 #include "column/sparse.h"
+#include "core/heap.h"
 #include "metrics/metrics.h"
 #include "search/trials.h"
 
@@ -79,7 +79,7 @@ static risq_status measure_free(risq_context *context, double *bytes)
 {
     int64_t size = 0;
     if (context->device == RISQ_HOST) /* not the free pages, which leave out the file cache */
-        size = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4;
+        size = machine_memory() / 4;
     else if (context->backend->measure_free || context->options.memory_limit)
         TRY(memory_room(context, &size));
     *bytes = (double)size;

@@ -4,31 +4,11 @@
 
 #include "metrics/metrics.h"
 
-/* These two pass over NULL. */
-static risq_status take_column(risq_context *context, const risq_column *rows,
-                               const risq_column **column)
-{
-    return *column ? column_take(context, *column, rows->view.values, rows->rows, column) : RISQ_OK;
-}
-
-static risq_status take_frame(risq_context *context, const risq_column *rows, bool is_ascending,
-                              const risq_frame **frame)
-{
-    if (!*frame)
-        return RISQ_OK;
-    return (is_ascending ? frame_take_ascending : frame_take)(context, *frame, rows->view.values,
-                                                              rows->rows, frame);
-}
-
 static risq_status take_examples(risq_context *context, const search_work *work,
                                  const risq_column *rows, risq_examples *taken)
 {
-    bool is_ascending = !work->folds->lists;
     *taken = work->examples;
-    TRY(take_frame(context, rows, is_ascending, &taken->features));
-    TRY(take_frame(context, rows, is_ascending, &taken->base_margin));
-    TRY(take_column(context, rows, &taken->labels));
-    return take_column(context, rows, &taken->weights);
+    return take_example_rows(context, rows->view.values, rows->rows, !work->folds->lists, taken);
 }
 
 risq_status take_fold(risq_context *context, const search_work *work, int64_t number,

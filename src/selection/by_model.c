@@ -31,20 +31,21 @@ static risq_status keep_model(risq_context *context, const risq_model *model, co
 }
 
 static double threshold_for(const selecting *work, const risq_model *model,
-                            const placed_score *sorted)
+                            const ranked_item *sorted)
 {
     static const double NEARLY_ZERO = 1e-5;
     int64_t unit = work->options->unit, width = model->width;
+    const double *scores = work->choice->scores;
     double size = 0;
     if (unit == RISQ_THRESHOLD_ONE)
         size = 1;
     else if (unit == RISQ_THRESHOLD_USUAL && has_only_l1_penalty(model))
         size = NEARLY_ZERO;
     else if (unit == RISQ_THRESHOLD_MEDIAN)
-        size = (sorted[width / 2].score + sorted[(width - 1) / 2].score) / 2;
+        size = (scores[sorted[width / 2].item] + scores[sorted[(width - 1) / 2].item]) / 2;
     else
         for (int64_t i = 0; i < width; i++) /* a running mean, which is exact for equal ones */
-            size += (sorted[i].score - size) / (double)(i + 1);
+            size += (scores[sorted[i].item] - size) / (double)(i + 1);
     return work->options->threshold * size;
 }
 
@@ -54,7 +55,7 @@ static risq_status from_model(risq_context *context, const risq_selector_options
     REQUIRE(context, model);
     TRY(require_one_member(context, model, "importances"));
     selecting work;
-    placed_score *sorted;
+    ranked_item *sorted;
     TRY(selector_begin(context, options, RISQ_SELECT_FROM_MODEL, RISQ_SELECT_FROM_MODEL,
                        model->names, model->width, &work));
     column_choice *choice = work.choice;
@@ -62,8 +63,8 @@ static risq_status from_model(risq_context *context, const risq_selector_options
     TRY(sort_scores(context, choice->scores, model->width, HIGHEST_FIRST, &sorted));
     choice->threshold = threshold_for(&work, model, sorted);
     int64_t most = count_to_keep(context, &work);
-    for (int64_t i = 0; i < most && sorted[i].score >= choice->threshold; i++)
-        choice->ranks[sorted[i].place] = KEPT;
+    for (int64_t i = 0; i < most && choice->scores[sorted[i].item] >= choice->threshold; i++)
+        choice->ranks[sorted[i].item] = KEPT;
     TRY(keep_model(context, model, choice));
     return selector_hand_over(context, &work, selector);
 }
@@ -105,7 +106,7 @@ static risq_status fit_kept(risq_context *context, const elimination *state,
 /* A dropped feature's score stays as it was in its last model. Those of the kept ones are listed
  * from the lowest, by their places among all features. */
 static risq_status score_kept(risq_context *context, const elimination *state,
-                              const risq_model *model, placed_score **sorted)
+                              const risq_model *model, ranked_item **sorted)
 {
     column_choice *choice = state->work.choice;
     double *values;
@@ -121,7 +122,7 @@ static risq_status score_kept(risq_context *context, const elimination *state,
     }
     TRY(sort_scores(context, values, model->width, LOWEST_FIRST, sorted));
     for (int64_t i = 0; i < model->width; i++)
-        (*sorted)[i].place = places[(*sorted)[i].place];
+        (*sorted)[i].item = places[(*sorted)[i].item];
     return RISQ_OK;
 }
 
@@ -131,7 +132,7 @@ static risq_status drop_least(risq_context *context, const elimination *state, i
     column_choice *choice = state->work.choice;
     scope_mark mark = scope_open(context);
     const risq_model *model;
-    placed_score *sorted;
+    ranked_item *sorted;
     TRY(fit_kept(context, state, &model));
     TRY(score_kept(context, state, model, &sorted));
     if (count == 0)
@@ -139,7 +140,7 @@ static risq_status drop_least(risq_context *context, const elimination *state, i
     for (int32_t i = 0; count > 0 && i < choice->width; i++)
         choice->ranks[i] += choice->ranks[i] != KEPT;
     for (int64_t i = 0; i < count; i++)
-        choice->ranks[sorted[i].place] = DROPPED;
+        choice->ranks[sorted[i].item] = DROPPED;
     scope_close(context, mark);
     return RISQ_OK;
 }

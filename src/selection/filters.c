@@ -26,10 +26,10 @@ static void keep_informative(column_choice *choice)
 static risq_status keep_best(risq_context *context, const selecting *work)
 {
     column_choice *choice = work->choice;
-    placed_score *sorted;
+    ranked_item *sorted;
     TRY(sort_scores(context, choice->scores, choice->width, LOWEST_FIRST, &sorted));
     for (int64_t i = choice->width - count_to_keep(context, work); i < choice->width; i++)
-        choice->ranks[sorted[i].place] = KEPT;
+        choice->ranks[sorted[i].item] = KEPT;
     return RISQ_OK;
 }
 
@@ -38,14 +38,15 @@ static risq_status keep_percentile(risq_context *context, const selecting *work)
 {
     column_choice *choice = work->choice;
     double percentile = work->options->percentile;
-    placed_score *sorted;
+    ranked_item *sorted;
     TRY(sort_scores(context, choice->scores, choice->width, HIGHEST_FIRST, &sorted));
     double level = (100 - percentile) / 100 * (choice->width - 1);
-    double below = sorted[choice->width - 1 - (int64_t)level].score;
+    double below =
+        comparable_score(choice->scores[sorted[choice->width - 1 - (int64_t)level].item]);
     int64_t most = (int64_t)(choice->width * percentile / 100);
     for (int64_t i = 0; percentile > 0 && i < choice->width; i++)
-        if (sorted[i].score > below || i < most)
-            choice->ranks[sorted[i].place] = KEPT;
+        if (comparable_score(choice->scores[sorted[i].item]) > below || i < most)
+            choice->ranks[sorted[i].item] = KEPT;
     return RISQ_OK;
 }
 
@@ -74,20 +75,20 @@ static risq_status keep_uncorrelated(risq_context *context, const selecting *wor
     training_set set;
     int32_t *places, *kept, kept_count = 0;
     double *matrix;
-    placed_score *sorted;
+    ranked_item *sorted;
     TRY(read_labels_and_weights(context, LABELS_NONE, examples, &set));
     TRY(pick_numbers(context, examples->features, &numbers, &places));
     TRY(correlate_columns(context, numbers, set.weights, &matrix));
     TRY(sort_scores(context, choice->scores, choice->width, HIGHEST_FIRST, &sorted));
     TRY(HOST_SCRATCH(context, kept, numbers->width));
     for (int32_t i = 0; i < choice->width; i++) {
-        int32_t place = places[sorted[i].place];
+        int32_t place = places[sorted[i].item];
         bool is_new = true;
         for (int32_t j = 0; place >= 0 && is_new && j < kept_count; j++)
             is_new = fabs(matrix[place * numbers->width + kept[j]]) <= choice->threshold;
         if (is_new && place >= 0)
             kept[kept_count++] = place;
-        choice->ranks[sorted[i].place] = is_new ? KEPT : DROPPED;
+        choice->ranks[sorted[i].item] = is_new ? KEPT : DROPPED;
     }
     return RISQ_OK;
 }

@@ -4,8 +4,8 @@
 #include "metrics/targets.h"
 #include "prep/cells.h"
 #include "prep/statistics.h"
-#include "prep/woe.h"
 #include "selection/ops.h"
+#include "woe/woe.h"
 
 /* An F-score on its way. Sums of squares are in the units of each column's rule. */
 typedef struct f_test {
@@ -13,8 +13,7 @@ typedef struct f_test {
     row_weights labels;
     column_statistics *columns;
     column_statistics of_labels;
-    uint64_t *lanes;     /* on the device */
-    uint64_t *collected; /* the same on the host */
+    fold_lanes lanes;
     double *scores;
     double *p_values;
 } f_test;
@@ -29,23 +28,13 @@ double scoring_seconds(risq_feature_score score, const risq_frame *features)
 
 static sum_cells_rule rule_for(const column_statistics *column)
 {
-    if (!column->present)
-        return (sum_cells_rule){0, 1};
-    return (sum_cells_rule){
-        column->mean, unit_scale(MAX(column->most - column->mean, column->mean - column->least))};
+    return rule_about(column, column->mean);
 }
 
 static double total_squares(const column_statistics *column)
 {
     double scale = rule_for(column).scale;
     return column->variance * scale * scale * (double)column->present;
-}
-
-static risq_status collect(risq_context *context, const f_test *test)
-{
-    int64_t count = test->grid.width * FOLD_LANES;
-    TRY(DOWNLOAD(context, test->collected, test->lanes, count));
-    return fill_memory(context, test->lanes, 0, count * (int64_t)sizeof *test->lanes);
 }
 
 /* What the classes so far show of one column. */
@@ -93,15 +82,16 @@ static risq_status test_classes(risq_context *context, const f_test *test,
     TRY(HOST_SCRATCH(context, rules, width));
     for (int first = 0; first <= test->of_labels.most; first += CLASSES_A_PASS) {
         scope_mark mark = scope_open(context);
-        sum_class_values_args args = {test->grid, .weights = test->labels, .lanes = test->lanes};
+        sum_class_values_args args = {test->grid, .weights = test->labels,
+                                      .lanes = test->lanes.gathering};
         for (int64_t i = 0; i < width; i++)
             rules[i] = (sum_class_values_rule){rule_for(&test->columns[i]), first};
         TRY(check_cancelled(context));
         TRY(UPLOAD(context, args.rules, rules, width));
         TRY(RUN_WITH(context, selection, sum_class_values, &args));
-        TRY(collect(context, test));
+        TRY(collect_lanes(context, &test->lanes));
         for (int64_t i = 0; i < width; i++)
-            add_classes(&test->collected[i * FOLD_LANES], &totals[i]);
+            add_classes(&test->lanes.collected[i * FOLD_LANES], &totals[i]);
         scope_close(context, mark);
     }
     for (int64_t i = 0; i < width; i++)
@@ -112,7 +102,7 @@ static risq_status test_classes(risq_context *context, const f_test *test,
 /* As in scikit-learn, an undefined F is 0 and a perfect line's is the largest number. */
 static void judge_line(const f_test *test, int64_t place)
 {
-    const uint64_t *lanes = &test->collected[place * FOLD_LANES];
+    const uint64_t *lanes = &test->lanes.collected[place * FOLD_LANES];
     double rows = (double)test->columns[place].present, sum = sum_of_terms(&lanes[PAIR_LABELS]);
     double label_squares = sum_of_terms(&lanes[PAIR_SQUARES]) - sum * sum / rows;
     double squares = total_squares(&test->columns[place]);
@@ -128,14 +118,15 @@ static void judge_line(const f_test *test, int64_t place)
 
 static risq_status test_lines(risq_context *context, const f_test *test)
 {
-    sum_label_pairs_args args = {test->grid, .weights = test->labels, .lanes = test->lanes};
+    sum_label_pairs_args args = {test->grid, .weights = test->labels,
+                                 .lanes = test->lanes.gathering};
     sum_label_pairs_rule *rules;
     TRY(HOST_SCRATCH(context, rules, test->grid.width));
     for (int64_t i = 0; i < test->grid.width; i++)
         rules[i] = (sum_label_pairs_rule){rule_for(&test->columns[i]), rule_for(&test->of_labels)};
     TRY(UPLOAD(context, args.rules, rules, test->grid.width));
     TRY(RUN_WITH(context, selection, sum_label_pairs, &args));
-    TRY(collect(context, test));
+    TRY(collect_lanes(context, &test->lanes));
     for (int64_t i = 0; i < test->grid.width; i++)
         judge_line(test, i);
     return RISQ_OK;
@@ -166,8 +157,7 @@ static risq_status score_by_f(risq_context *context, risq_feature_score score,
     TRY(measure_columns(context, set.features, NULL, UP_TO_VARIANCE, &test.columns));
     TRY(measure_column(context, set.labels, "labels", UP_TO_MEAN, &test.of_labels));
     TRY(grid_of_frame(context, set.features, &test.grid));
-    TRY(ZEROED_SCRATCH(context, test.lanes, test.grid.width * FOLD_LANES));
-    TRY(HOST_SCRATCH(context, test.collected, test.grid.width * FOLD_LANES));
+    TRY(lanes_create(context, &test.grid, &test.lanes));
     return score == RISQ_SCORE_F_CLASSIF ? test_classes(context, &test, set.labels)
                                          : test_lines(context, &test);
 }

@@ -65,28 +65,14 @@ risq_status selector_hand_over(risq_context *context, const selecting *work,
     return hand_over(context, work->transformer, selector);
 }
 
-static int lowest_first(const void *a, const void *b)
-{
-    const placed_score *left = a, *right = b;
-    if (left->score == right->score)
-        return left->place - right->place;
-    return left->score < right->score ? -1 : 1;
-}
-
-static int highest_first(const void *a, const void *b)
-{
-    bool is_tie = ((const placed_score *)a)->score == ((const placed_score *)b)->score;
-    return is_tie ? lowest_first(a, b) : lowest_first(b, a);
-}
-
 risq_status sort_scores(risq_context *context, const double *scores, int64_t count,
-                        score_order order, placed_score **sorted)
+                        score_order order, ranked_item **sorted)
 {
     TRY(HOST_SCRATCH(context, *sorted, count));
-    for (int32_t i = 0; i < count; i++)
-        (*sorted)[i] = (placed_score){is_nan(scores[i]) ? -DBL_MAX : scores[i], i};
-    qsort(*sorted, (size_t)count, sizeof **sorted,
-          order == LOWEST_FIRST ? lowest_first : highest_first);
+    double sign = order == LOWEST_FIRST ? 1 : -1;
+    for (int64_t i = 0; i < count; i++)
+        (*sorted)[i] = (ranked_item){.key = sign * comparable_score(scores[i]), .item = i};
+    sort_items(*sorted, count);
     return RISQ_OK;
 }
 

@@ -3,7 +3,10 @@
 #define SELECTION_SELECTOR_H
 
 #include "prep/select_kind.h"
+#include "primitives/ranking.h"
 #include "risq/selection.h"
+
+#include <float.h>
 
 /* A selector that is being made. */
 typedef struct selecting {
@@ -21,16 +24,17 @@ risq_status selector_begin(risq_context *context, const risq_selector_options *o
 risq_status selector_hand_over(risq_context *context, const selecting *work,
                                risq_transformer **selector);
 
-typedef struct placed_score {
-    double score; /* -DBL_MAX for NaN */
-    int32_t place;
-} placed_score;
+/* NaN is the lowest. */
+static inline double comparable_score(double score)
+{
+    return is_nan(score) ? -DBL_MAX : score;
+}
 
 typedef enum score_order { LOWEST_FIRST, HIGHEST_FIRST } score_order;
 
-/* In the scope. Ties stay in the order of their places. */
+/* The scores' places, as items in the scope. Ties stay in the order of their places. */
 risq_status sort_scores(risq_context *context, const double *scores, int64_t count,
-                        score_order order, placed_score **sorted);
+                        score_order order, ranked_item **sorted);
 
 /* The option `count`, or all if it is -1. More than all gives a warning. */
 int64_t count_to_keep(risq_context *context, const selecting *work);

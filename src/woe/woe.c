@@ -1,5 +1,5 @@
 /* Fitted weights of evidence: looking rows up in them, and their saved form. */
-#include "prep/woe.h"
+#include "woe/woe.h"
 
 #include "bins/ops.h"
 

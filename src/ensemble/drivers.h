@@ -1,6 +1,6 @@
 /* One call of ensemble_evaluate, as its drivers see it. */
-#ifndef ENSEMBLE_EVALUATION_H
-#define ENSEMBLE_EVALUATION_H
+#ifndef ENSEMBLE_DRIVERS_H
+#define ENSEMBLE_DRIVERS_H
 
 #include "ensemble/ops.h"
 #include "ensemble/seal.h"

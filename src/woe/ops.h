@@ -1,7 +1,7 @@
 /* The ops behind woe.h and scorecards. All of them read pages of bins, which src/bins fills with
  * coalesced loads from any layout of features. */
-#ifndef PREP_WOE_OPS_H
-#define PREP_WOE_OPS_H
+#ifndef WOE_OPS_H
+#define WOE_OPS_H
 
 #include "bins/page.h"
 #include "core/backend.h"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "core/numbers.h"
-#include "prep/woe.h"
+#include "woe/woe.h"
 
 enum { EDGE_SIZE = 24 };
 enum { COUNT, BADS, BAD_RATE, WOE, IV, POINTS, NUMBER_COLUMNS };
@@ -122,11 +122,10 @@ risq_status tabulate_woe(risq_context *context, const woe_bins *bins, const feat
     TRY(column_of_texts(context, names, rows, &column));
     TRY(frame_add(context, made, "bin", column));
     for (int i = 0; i < (points ? NUMBER_COLUMNS : POINTS); i++) {
-        TRY(column_allocate(context, RISQ_FLOAT64, rows, &column));
-        double *values = column->values->memory;
+        double *values;
+        TRY(frame_add_new(context, made, headings[i], RISQ_FLOAT64, &values));
         for (int64_t row = 0; row < rows; row++)
             values[row] = number_for(bins, points, i, row - base_rows);
-        TRY(frame_add(context, made, headings[i], column));
     }
     *table = made;
     return RISQ_OK;

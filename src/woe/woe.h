@@ -1,12 +1,12 @@
 /* Supervised bins and their weights of evidence: risq/woe.h has the method. Functions work on the
  * current device, and leave their results in the scope. */
-#ifndef PREP_WOE_H
-#define PREP_WOE_H
+#ifndef WOE_WOE_H
+#define WOE_WOE_H
 
 #include "bins/training_set.h"
 #include "core/options.h"
-#include "prep/woe_ops.h"
 #include "risq/woe.h"
+#include "woe/ops.h"
 
 /* A counted object on the host. A value falls in a slot, by the edges, and a slot belongs to a bin.
  * A number has a slot for each bin, and text has one for each category. */

@@ -1,6 +1,6 @@
 /* From one feature's fine bins to a few, on the host. */
-#ifndef PREP_WOE_MERGING_H
-#define PREP_WOE_MERGING_H
+#ifndef WOE_MERGING_H
+#define WOE_MERGING_H
 
 #include "bins/page.h"
 #include "risq/woe.h"

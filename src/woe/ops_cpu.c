@@ -1,5 +1,5 @@
 #include "core/cpu.h"
-#include "prep/woe_ops.h"
+#include "woe/ops.h"
 
 CPU_ROW_OP(pack_outcomes)
 CPU_ROW_OP(add_up_points)

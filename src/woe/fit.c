@@ -1,8 +1,8 @@
 /* Fitting weights of evidence: count goods and bads in fine bins on the device, for all features at
  * once, and merge the bins on the host. */
 #include "metrics/targets.h"
-#include "prep/woe.h"
-#include "prep/woe_merging.h"
+#include "woe/merging.h"
+#include "woe/woe.h"
 
 enum { FINE_BINS = 256 };
 

@@ -1,7 +1,7 @@
 /* To count, a block takes a stretch of one feature's bins, which lie side by side, and all of whose
  * buckets fit in its cache. To write values, a thread takes a cell of the row-major result. */
-#include "prep/woe_ops.h"
 #include "primitives/tally_cuda.cuh"
+#include "woe/ops.h"
 
 CUDA_ROW_OP(pack_outcomes)
 CUDA_ROW_OP(add_up_points)

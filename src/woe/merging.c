@@ -1,4 +1,4 @@
-#include "prep/woe_merging.h"
+#include "woe/merging.h"
 
 #include <stdlib.h>
 
