@@ -7,6 +7,7 @@
 #   make test-long  all tests, with the long ones at full length
 #   make fuzz       each fuzzer for FUZZ_SECONDS; needs clang and its libFuzzer
 #   make bench      the benchmarks beside their peers; without a GPU, those of the CPU
+#   make docs       the manual's references and the README's chart, from their sources
 #   make lint       formatting, types, static checks and the layering of src/
 
 PYTHON ?= python3
@@ -26,7 +27,7 @@ MODULES = $(RUNTIME)
 RUN = $(PYTHON) tools/with_packages.py $(EXTRA) "$(MODULES)"
 TESTS = OFF
 
-.PHONY: demo test test-gpu test-long fuzz bench lint build clean
+.PHONY: demo test test-gpu test-long fuzz bench docs lint build clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -75,6 +76,13 @@ bench:
 	@failed=0; for name in $(BENCHMARKS); do \
 	    $(RUN) python bench/$$name.py $(BENCH_ARGS) || failed=1; \
 	done; exit $$failed
+
+docs: EXTRA = test
+docs: MODULES += distributed $(REPORT) $(SERVE)
+docs:
+	$(compile)
+	@$(RUN) python tools/write_references.py
+	@$(RUN) python bench/chart.py
 
 C_FILES = $(shell git ls-files --cached --others --exclude-standard '*.[ch]' '*.cu' '*.cuh')
 

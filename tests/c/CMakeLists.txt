@@ -38,3 +38,5 @@ target_link_libraries(mock_plugin PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(test_doctor PRIVATE MOCK_PLUGIN="$<TARGET_FILE:mock_plugin>"
   MOCK_DRIVER="$<TARGET_FILE:mock_cuda>" MOCK_NVML="$<TARGET_FILE:mock_nvidia-ml>")
 add_dependencies(test_doctor mock_cuda mock_nvidia-ml mock_plugin)
+
+add_subdirectory(new_operation)

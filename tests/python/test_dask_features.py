@@ -1,12 +1,12 @@
 """Features and scores from several workers are those of one process, bit for bit."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import pytest
+
+from manual import Reader
 
 pytest.importorskip("distributed")
 
@@ -161,10 +161,8 @@ def test_many_texts_are_keys_and_values(workers):
     assert len(parts[0]["before"].to_arrow().dictionary) < 1500
 
 
-def test_the_manuals_example_runs(workers, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
+def test_the_manuals_examples_run(workers, monkeypatch, command):
     monkeypatch.setattr(risq.dask, "local_cluster", workers)
-    page = (Path(__file__).parents[2] / "docs" / "scaling.md").read_text("utf-8")
-    names = {}
-    exec(page.partition("```python\n")[2].partition("```")[0], names)
-    assert names["risk"].shape == (len(names["events"]),)
+    with Reader(command) as reader:
+        reader.follow("scaling.md")
+    assert reader.names["risk"].shape == (len(reader.names["events"]),)

@@ -44,7 +44,7 @@ def test_each_worked_table_is_what_risq_computes(device, table):
 
 @pytest.mark.filterwarnings("ignore:the events run")
 def test_the_opening_examples_run(device):
-    lines = re.search("```\n(.*?)```", TEXT, re.S)[1].splitlines()
+    lines = re.search("```text\n(.*?)```", TEXT, re.S)[1].splitlines()
     numbers = ["amount", "user", "merchant", "device", "fraud", "terminal", "payee", "payer"]
     events = {name: [1, 2] for name in numbers} | {"country": ["NL", "BE"]}
     events["time"] = pa.array([0, 1], pa.timestamp("s"))

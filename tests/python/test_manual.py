@@ -1,55 +1,79 @@
-"""The Python in the manual runs, and prints what is shown."""
+"""The manual's code runs and prints what is shown, and its links and names lead somewhere."""
 
-import doctest
+import functools
+import pkgutil
 import re
-from pathlib import Path
 
 import pytest
 
-DOCS = Path(__file__).parents[2] / "docs"
+from manual import FENCE, PAGES, ROOT, Reader, blocks_of, text_of
+
+# test_dask_features.py runs the first on its cluster, and test_serve_process.py the other.
+RUN_ELSEWHERE = ("scaling.md", "serving.md")
+WITH_CODE = [page for page in PAGES if blocks_of(page) and page not in RUN_ELSEWHERE]
+FOR_A_CARD = [page for page in PAGES if any(each.mark == "on a card" for each in blocks_of(page))]
 
 
-def python_in(page):
-    return "\n".join(
-        re.findall("```(?:python|pycon)\n(.*?)```", (DOCS / page).read_text("utf-8"), re.S)
-    )
+def prose_of(page):
+    return FENCE.sub("", text_of(page))
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        "backtests.md",
-        "clustering.md",
-        "diagnosing.md",
-        "embeddings.md",
-        "expressions.md",
-        "factors.md",
-        "frames.md",
-        "graphs.md",
-        "grouping.md",
-        "large-data.md",
-        "linear.md",
-        "metrics.md",
-        "mining.md",
-        "neighbors.md",
-        "portfolio.md",
-        "options.md",
-        "scorecards.md",
-        "selection.md",
-        "preprocessing.md",
-        "model-selection.md",
-    ],
-)
-def test_a_pages_sessions_print_what_is_shown(monkeypatch, page):
-    monkeypatch.setenv("COLUMNS", "100")
-    examples = doctest.DocTestParser().get_doctest(python_in(page), {}, page, None, 0)
-    results = doctest.DocTestRunner().run(examples)
-    assert not results.failed
-    assert results.attempted == (DOCS / page).read_text("utf-8").count("\n>>> ") > 0
+@functools.cache
+def anchors_of(page):
+    """As GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.M)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
 
 
-def test_the_code_of_live_scoring_runs(monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(python_in("live.md"), names)
-    assert names["live"].state.events
+@pytest.mark.usefixtures("one_thread")
+@pytest.mark.parametrize("page", WITH_CODE)
+def test_a_pages_code_runs_as_shown(command, page):
+    with Reader(command) as reader:
+        reader.follow(page)
+
+
+@pytest.mark.parametrize("page", FOR_A_CARD)
+def test_a_pages_code_runs_on_a_card(cuda, command, page):
+    with Reader(command, on_a_card=True) as reader:
+        reader.follow(page)
+
+
+def test_every_block_is_run_or_says_why_not():
+    for page in PAGES:
+        assert not re.search(r"```|~~~|\n\n    \S", prose_of(page)), page
+        for block in blocks_of(page):
+            assert hasattr(Reader, f"run_{block.language}"), (page, block.line)
+            assert re.fullmatch(r"|on a card|(not run|long): \S.+", block.mark), (page, block.line)
+
+
+def test_links_and_their_anchors_resolve():
+    broken = []
+    for page, path in PAGES.items():
+        for file, anchor in re.findall(r"\]\((?!https://)([^)#]*)#?([^)]*)\)", prose_of(page)):
+            target = path.parent / file if file else path
+            if not target.exists() or (anchor and anchor not in anchors_of(target.name)):
+                broken.append(f"{page}: {file}#{anchor}")
+    assert not broken
+
+
+def test_the_readmes_table_has_every_page_once():
+    listed = re.findall(r"\]\(docs/(.+?)\)", text_of("README.md").partition("\n## Manual\n")[2])
+    assert sorted(listed) == sorted(PAGES.keys() - {"README.md"})
+
+
+def test_the_sources_cite_pages_that_exist():
+    files = [*ROOT.glob("include/*/*.h"), *ROOT.glob("src/**/*.[ch]"), *ROOT.glob("python/**/*.py")]
+    cited = {name for file in files for name in re.findall(r"docs/(\S+\.md)", file.read_text())}
+    assert cited
+    assert cited <= PAGES.keys()
+
+
+def test_the_names_that_pages_give_exist():
+    # The log's names are of columns, and the other page makes a function of its own.
+    manual = "".join(map(text_of, PAGES.keys() - {"log.md", "adding-an-operation.md"}))
+    files = [*ROOT.glob("include/risq/*.h"), *ROOT.glob("python/risq/**/*.py")]
+    known = set(re.findall(r"\w+", "".join(file.read_text() for file in files)))
+    assert set(re.findall(r"`(risq_[a-z_]*[a-z])[`(]", manual)) - known == set()
+    pytest.importorskip("distributed")
+    for name in set(re.findall(r"`(risq(?:\.\w+)+)[`(]", manual)) - {"risq.h", "risq.pc"}:
+        pkgutil.resolve_name(name)

@@ -5,21 +5,19 @@ import contextlib
 import hashlib
 import http.client
 import itertools
-import json
 import os
 import random
 import re
-import shlex
 import shutil
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
 
 import risq
+from manual import Reader, text_of
 from serving import OTHER_FEATURES, PATIENCE, Client, payments, port_of, server_process, train
 
 for module in ("fastapi", "orjson", "prometheus_client", "uvicorn"):
@@ -222,25 +220,10 @@ def test_a_hang_up_reloads_the_file_unless_it_is_bad(models, tmp_path):
     caller.check_against_uninterrupted_runs(models)
 
 
-def test_the_manual_is_true(command, tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "serving.md").read_text()
-    demo, serve = map(shlex.split, re.search("```sh\n(.*?)\n```", page, re.S)[1].splitlines())
-    sessions = "".join(re.findall("```console\n(.*?)```", page, re.S))
-    steps = re.findall(r"^\$ (.*?)\n(\{.*?)?(?=^\$|\Z)", sessions, re.S | re.M)
-    assert len(steps) == page.count("\n$ ")
-    command(*demo[1:])
-    with server_process(*serve[2:], cwd=tmp_path) as process, Client(port_of(process)) as client:
-        for line, printed in steps:
-            program, *arguments = shlex.split(line)
-            if program == "risq":
-                command(*arguments)
-                continue
-            url, flag, value = arguments
-            body = value if flag == "-d" else Path(value).read_bytes()
-            method = {"-d": "POST", "-T": "PUT"}[flag]
-            answer = client.send(method, url.removeprefix("localhost:8000"), body).body
-            checksum = {"model": answer["model"]} if "model" in json.loads(printed) else {}
-            assert answer == json.loads(printed) | checksum
-        exposed = re.findall(r"# TYPE (risq_\w+)", client.ask("GET", "/metrics"))
-    listed = set(re.findall(r"`(risq_\w+)", page))
+def test_the_manual_is_true(command):
+    with Reader(command) as reader:
+        reader.follow("serving.md")
+        with Client(reader.port) as client:
+            exposed = re.findall(r"# TYPE (risq_\w+)", client.ask("GET", "/metrics"))
+    listed = set(re.findall(r"`(risq_\w+)", text_of("serving.md")))
     assert listed == {name for name in exposed if not name.endswith("_created")}
