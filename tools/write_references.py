@@ -259,8 +259,6 @@ def flag_row(flag: typer.core.TyperOption) -> tuple[str, str, str]:
 def command_reference() -> Iterator[str]:
     yield from ["# Command reference", "", NOTICE.format("the commands' help"), ""]
     yield from [COMMAND_OPENING, ""]
-        "",
-    ]
     commands = typer.main.get_command(app).commands
     users = collections.defaultdict(list)
     for name, command in commands.items():
