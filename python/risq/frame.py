@@ -1,6 +1,7 @@
 """Tables of typed, nullable columns, on the host or on a GPU."""
 
 import importlib
+import operator
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -75,6 +76,9 @@ class Column(Operators):
     def __iter__(self) -> Iterator[Any]:
         """Without this, pandas would take a column for a single value."""
         return iter(self.to_numpy())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.getitem, (self._alone(), "value")
 
     def __repr__(self) -> str:
         from risq._frames.printing import column_as_text

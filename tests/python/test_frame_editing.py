@@ -159,3 +159,9 @@ def test_arrays_on_the_card_are_assigned_and_serve_as_masks(cuda):
         frame["y"] = torch.arange(3, device="cuda")
         frame["z"] = cupy.arange(3).sum()
         assert contents(frame[cupy.arange(3) != 1]) == {"x": [1, 3], "y": [0, 2], "z": [3, 3]}
+
+
+@pytest.mark.parametrize("values", [[1.5, None], ["a", None, "b"], [True, False]])
+def test_a_column_pickles_to_the_host(device, values):
+    column = pickle.loads(pickle.dumps(risq.Frame({"x": values}, device=device)["x"]))
+    assert (column.device, column.to_arrow().to_pylist()) == ("cpu", values)
