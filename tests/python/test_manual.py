@@ -69,8 +69,9 @@ def test_the_sources_cite_pages_that_exist():
 
 
 def test_the_names_that_pages_give_exist():
-    # The log's names are of columns, and the other page makes a function of its own.
-    manual = "".join(map(text_of, PAGES.keys() - {"log.md", "adding-an-operation.md"}))
+    # These name columns and metrics, or make a function of their own.
+    others = {"log.md", "serving.md", "adding-an-operation.md"}
+    manual = "".join(map(text_of, PAGES.keys() - others))
     files = [*ROOT.glob("include/risq/*.h"), *ROOT.glob("python/risq/**/*.py")]
     known = set(re.findall(r"\w+", "".join(file.read_text() for file in files)))
     assert set(re.findall(r"`(risq_[a-z_]*[a-z])[`(]", manual)) - known == set()
