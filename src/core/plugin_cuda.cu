@@ -136,12 +136,6 @@ static risq_status connect(executor *on, int number, const host_callbacks *host)
     return status;
 }
 
-static risq_status activate(const executor *on)
-{
-    CUDA_TRY(on, enter_card(connection_of(on)->card, &connection_of(on)->callers));
-    return RISQ_OK;
-}
-
 static risq_status deactivate(const executor *on)
 {
     CUDA_TRY(on, leave_card(connection_of(on)->callers));
@@ -191,25 +185,31 @@ static risq_status measure_free(const executor *on, int64_t *size)
 }
 
 /* The library counts what is in use against the limit. This keeps the pool's idle memory from
- * taking it past: a large array first lets queued work free what it will. */
+ * taking it past, by letting queued work free what it will and giving back the excess. */
 static risq_status keep_pool_within_limit(const executor *on, int64_t coming)
 {
-    enum { LARGE_SHARE = 16 };
-    uint64_t reserved;
-    if (!on->memory_limit || coming < on->memory_limit / LARGE_SHARE)
-        return RISQ_OK;
-    cudaMemPool_t pool = connection_of(on)->pool;
-    CUDA_TRY(on, cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &reserved));
-    if ((int64_t)reserved + coming <= on->memory_limit)
+    if (!on->memory_limit || bytes_reserved(on->connection) + coming <= on->memory_limit)
         return RISQ_OK;
     CUDA_TRY(on, cudaStreamSynchronize(connection_of(on)->compute));
-    CUDA_TRY(on, cudaMemPoolTrimTo(pool, on->memory_limit));
+    CUDA_TRY(on, cudaMemPoolTrimTo(connection_of(on)->pool, on->memory_limit));
     return RISQ_OK;
+}
+
+/* An earlier call may have had a higher limit, or none. */
+static risq_status activate(const executor *on)
+{
+    CUDA_TRY(on, enter_card(connection_of(on)->card, &connection_of(on)->callers));
+    risq_status status = keep_pool_within_limit(on, 0);
+    if (status != RISQ_OK)
+        (void)leave_card(connection_of(on)->callers);
+    return status;
 }
 
 risq_status allocate_on_stream(const executor *on, cudaStream_t stream, int64_t size, void **memory)
 {
-    risq_status kept = keep_pool_within_limit(on, size);
+    enum { LARGE_SHARE = 16 }; /* of the limit; a smaller array is not worth a wait */
+    bool is_large = size >= on->memory_limit / LARGE_SHARE;
+    risq_status kept = is_large ? keep_pool_within_limit(on, size) : RISQ_OK;
     if (kept != RISQ_OK)
         return kept;
     /* The second try has what the pool was keeping in pieces, and what queued work has freed. */
