@@ -12,6 +12,7 @@ from risq.bins import Bins
 from risq.errors import (
     DamagedFileError,
     DeviceError,
+    DiskError,
     Error,
     FileError,
     InputError,
@@ -63,6 +64,7 @@ __all__ = [
     "CorrelationThreshold",
     "DamagedFileError",
     "DeviceError",
+    "DiskError",
     "ElasticNet",
     "Error",
     "Features",

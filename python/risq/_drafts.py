@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from risq._native import FilePath
-from risq.errors import FileError
+from risq.errors import FileError, file_error
 
 
 @contextlib.contextmanager
@@ -35,7 +35,7 @@ def draft_beside(path: Path) -> Iterator[Path]:
         raise
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno else error
-        raise FileError(f"{path}: cannot be written: {reason}.") from None
+        raise file_error(f"{path}: cannot be written: {reason}.", error.errno) from None
 
 
 def write_whole(path: FilePath, contents: bytes) -> None:

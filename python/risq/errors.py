@@ -1,7 +1,21 @@
 """What risq raises. Each error is also the built-in exception that a caller would expect."""
 
 import contextlib
+import errno
 from collections.abc import Iterator
+
+_OF_A_BAD_PATH = {
+    errno.EACCES,
+    errno.EEXIST,
+    errno.EINVAL,
+    errno.EISDIR,
+    errno.ELOOP,
+    errno.ENAMETOOLONG,
+    errno.ENOENT,
+    errno.ENOTDIR,
+    errno.ENXIO,
+    errno.EPERM,
+}
 
 
 class Error(Exception):
@@ -32,12 +46,21 @@ class FileError(Error, OSError):
     """A file could not be read or written."""
 
 
+class DiskError(FileError):
+    """The path was good, but the disk is full or has failed."""
+
+
 class DamagedFileError(Error, ValueError):
     """Saved bytes are not a whole, valid model or scorer."""
 
 
 class InputWarning(UserWarning):
     """The call worked, but something in its input makes the result doubtful."""
+
+
+def file_error(message: str, number: int | None) -> FileError:
+    """Of the kind that suits the system's errno, if there is one."""
+    return DiskError(message) if number and number not in _OF_A_BAD_PATH else FileError(message)
 
 
 @contextlib.contextmanager

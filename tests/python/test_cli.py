@@ -1,5 +1,6 @@
 import csv
 import datetime as dt
+import errno
 import io
 import json
 import os
@@ -97,9 +98,9 @@ def model(command):
 def refusal(command, tmp_path):
     """Runs a command that must fail with one message and change no file, and gives the message."""
 
-    def refusal(*arguments):
+    def refusal(*arguments, status=2):
         before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-        printed = command(*arguments, status=2)
+        printed = command(*arguments, status=status)
         assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
         assert printed.out == ""
         assert printed.err.startswith("error: ")
@@ -291,7 +292,26 @@ def test_running_out_of_memory_is_a_plain_message(refusal, monkeypatch):
         pa.allocate_buffer(2**62)
 
     monkeypatch.setattr(pyarrow.csv, "write_csv", exhaust)
-    assert "out of memory" in refusal("features", "job.toml", "events.csv", "-o", "out.csv")
+    message = refusal("features", "job.toml", "events.csv", "-o", "out.csv", status=3)
+    assert "out of memory" in message
+
+
+@pytest.mark.parametrize(
+    ("error", "status"),
+    [
+        (risq.DeviceError("no card"), 4),
+        (OSError(errno.ENOSPC, "full"), 5),
+        (OSError(errno.EIO, "broken"), 5),
+        (OSError(errno.EACCES, "forbidden"), 2),
+        (risq.WorkerError("lost"), 6),
+    ],
+)
+def test_a_fault_has_a_status_apart_from_bad_input(refusal, monkeypatch, error, status):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr(pyarrow.csv, "write_csv", fail)
+    refusal("features", "job.toml", "events.csv", "-o", "out.csv", status=status)
 
 
 def test_the_demo_writes_only_when_asked_and_its_files_repeat_it(command, device, tmp_path):

@@ -116,7 +116,8 @@ def test_the_baseline_samples_the_rows_that_one_process_would(command, tmp_path,
 )
 def test_what_does_not_go_with_workers_is_refused_at_once(command, files, arguments, message):
     (files / "search.toml").write_text(JOB + "[search]\ngamma = [0, 1]\n")
-    assert message in command(*arguments.split(), *SOURCE, status=2).err
+    status = 4 if "GPUs are asked for" in message else 2
+    assert message in command(*arguments.split(), *SOURCE, status=status).err
 
 
 def test_without_dask_the_extra_is_named(command, monkeypatch):

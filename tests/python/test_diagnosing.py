@@ -124,7 +124,7 @@ def test_top_reads_again_at_its_interval(command, mock_nvml, monkeypatch):
 
 def test_top_without_a_driver_is_a_plain_message(command, mock_nvml, monkeypatch):
     monkeypatch.setenv("MOCK_NVML_START", "9")
-    assert "Driver Not Loaded. risq doctor says why" in command("top", status=2).err
+    assert "Driver Not Loaded. risq doctor says why" in command("top", status=4).err
 
 
 def test_top_sees_this_processs_memory_on_a_real_card(command, cuda):

@@ -31,7 +31,6 @@ from risq.durable import (
     ConflictError,
     Labels,
     Score,
-    StorageError,
     UnknownIdError,
     export,
 )
@@ -201,7 +200,7 @@ def test_flags_override_the_thresholds_until_the_next_start(tmp_path, model):
 
 
 def test_a_second_engine_on_the_folder_is_refused(tmp_path, model):
-    with start(tmp_path, model), pytest.raises(StorageError, match="in use by another"):
+    with start(tmp_path, model), pytest.raises(risq.FileError, match="in use by another"):
         start(tmp_path, model)
     start(tmp_path, model).close()
 
@@ -447,7 +446,7 @@ def test_a_folder_of_other_files_is_refused_and_an_empty_one_gets_private_files(
     state = tmp_path / "state"
     (state / "lost+found").mkdir(parents=True)
     (state / "snapshot").write_text("mine")
-    with pytest.raises(StorageError, match='not empty: it holds "snapshot"'):
+    with pytest.raises(risq.FileError, match='not empty: it holds "snapshot"'):
         start(tmp_path, model)
     assert (state / "snapshot").read_text() == "mine"
     (state / "snapshot").unlink()

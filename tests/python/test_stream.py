@@ -92,7 +92,7 @@ def test_a_full_disk_stops_the_stream_before_an_unlogged_answer(
 
     monkeypatch.setattr(DurableLive, "_start", begin_full)
     monkeypatch.setattr("risq.cli.stream._CHUNK", 500)
-    replies, message = stream(lines(events(0, 300)), "--state", "state", status=2)
+    replies, message = stream(lines(events(0, 300)), "--state", "state", status=5)
     assert f"stopped before line {len(replies) + 1}:" in message
     with start(tmp_path, model) as engine:
         assert 0 < engine.status().events == len(replies)

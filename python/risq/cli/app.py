@@ -21,9 +21,11 @@ from risq.cli.report import report
 from risq.cli.serve import serve
 from risq.cli.terminal import say
 from risq.cli.top import top
+from risq.errors import file_error
 from risq.files.errors import InputFileError
 
 _BAD_INPUT = 2
+_FAULTS = {MemoryError: 3, risq.DeviceError: 4, risq.DiskError: 5, risq.WorkerError: 6}
 
 app = typer.Typer(
     add_completion=False,
@@ -62,8 +64,15 @@ def run(arguments: Sequence[str]) -> int:
         return int(finished.code or 0)
     except (risq.Error, MemoryError, OSError, UnicodeEncodeError) as error:
         say(f"error: {_describe(error)}")
-        return _BAD_INPUT
+        return _status_of(error)
     return 0
+
+
+def _status_of(error: Exception) -> int:
+    """A fault may pass, or go away on another machine, and bad input will not."""
+    if isinstance(error, OSError) and not isinstance(error, risq.Error):
+        error = file_error("", error.errno)
+    return next((status for kind, status in _FAULTS.items() if isinstance(error, kind)), _BAD_INPUT)
 
 
 def _describe(error: Exception) -> str:

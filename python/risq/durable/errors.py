@@ -2,7 +2,7 @@
 
 import re
 
-from risq.errors import Error, FileError
+from risq.errors import DiskError, Error
 
 
 class ConflictError(Error):
@@ -13,7 +13,7 @@ class UnknownIdError(Error):
     """A label is for an id that is not in the log."""
 
 
-class StorageError(FileError):
+class StorageError(DiskError):
     """The log cannot be read or written. Nothing was acknowledged, so it may be sent again."""
 
 

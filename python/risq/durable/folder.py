@@ -10,7 +10,7 @@ from typing import BinaryIO, Literal, NamedTuple, Self
 from risq._warnings import warn
 from risq.durable.errors import StorageError
 from risq.durable.log import PRIVATE, Log
-from risq.errors import DamagedFileError
+from risq.errors import DamagedFileError, FileError, file_error
 from risq.files.errors import quoted
 from risq.live import Live
 
@@ -32,11 +32,13 @@ def lock(folder: Path) -> BinaryIO:
         others = set(os.listdir(folder)) - _HARMLESS
         file = None if others and not Log.exists(folder) else _open_private(folder / _LOCK, "ab")
     except FileExistsError:
-        raise StorageError(f"{folder}: the state must be a folder, and this is a file.") from None
+        raise FileError(f"{folder}: the state must be a folder, and this is a file.") from None
     except OSError as error:
-        raise StorageError(f"{folder}: cannot hold the state: {error.strerror}.") from None
+        raise file_error(
+            f"{folder}: cannot hold the state: {error.strerror}.", error.errno
+        ) from None
     if file is None:
-        raise StorageError(
+        raise FileError(
             f"{folder}: not a state folder, and not empty: it holds {quoted(min(others))}. "
             "Choose a new or empty folder."
         )
@@ -45,7 +47,7 @@ def lock(folder: Path) -> BinaryIO:
     except OSError as error:
         file.close()
         if isinstance(error, BlockingIOError):
-            raise StorageError(
+            raise FileError(
                 f"{folder}: in use by another risq process. Stop it, or choose another folder."
             ) from None
         raise StorageError(f"{folder}: cannot be locked: {error.strerror}.") from None

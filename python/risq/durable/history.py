@@ -13,7 +13,7 @@ from risq._warnings import warn
 from risq.durable.columns import from_history
 from risq.durable.feed import Feed
 from risq.durable.log import Log, id_key, kind_for
-from risq.errors import FileError, InputError
+from risq.errors import InputError, file_error
 from risq.files.convert import convert_text, convert_typed
 from risq.files.errors import InputFileError, first_line, quoted
 from risq.files.options import InputOptions, Use
@@ -76,7 +76,7 @@ def _fingerprint(pattern: str) -> str:
             with path.open("rb") as file:
                 whole.update(hashlib.file_digest(file, "sha256").digest())
         except OSError as error:
-            raise FileError(f"{path}: cannot be read: {error.strerror}.") from None
+            raise file_error(f"{path}: cannot be read: {error.strerror}.", error.errno) from None
     return whole.hexdigest()
 
 

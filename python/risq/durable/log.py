@@ -12,7 +12,7 @@ import orjson
 
 from risq.durable.errors import StorageError
 from risq.durable.messages import Record
-from risq.errors import DamagedFileError, Error
+from risq.errors import DamagedFileError, Error, FileError
 
 PRIVATE = 0o600
 """The mode of each file in a state folder."""
@@ -91,7 +91,7 @@ class Log:
         self.folder = folder
         self.path = folder / _NAME
         if not writes and not self.exists(folder):
-            raise StorageError(f"{folder}: not a state folder, since it has no {_NAME}.")
+            raise FileError(f"{folder}: not a state folder, since it has no {_NAME}.")
         if writes:
             # SQLite gives its other files this one's mode, and reports it if it cannot be made.
             with contextlib.suppress(OSError):
@@ -104,7 +104,7 @@ class Log:
             try:
                 self._version = self.opened_version = self._check_format()
                 if not self._version and not writes:
-                    raise StorageError(f"{folder}: the log is empty. No start has finished yet.")
+                    raise FileError(f"{folder}: the log is empty. No start has finished yet.")
                 for setting in _WRITER_SETTINGS if writes else ():
                     self._database.execute(f"PRAGMA {setting}")
             except BaseException:

@@ -15,7 +15,7 @@ from risq._warnings import warn
 from risq.durable.feed import Feed
 from risq.durable.log import Log
 from risq.durable.messages import Observe, Record, Reply, Request
-from risq.errors import DamagedFileError, FileError, InputError
+from risq.errors import DamagedFileError, InputError, file_error
 from risq.files.errors import quoted
 from risq.files.options import InputOptions
 from risq.live import Answer, Live
@@ -138,6 +138,6 @@ def read_model(path: Path, overrides: Overrides) -> Model:
     try:
         return Model(path.read_bytes(), overrides)
     except OSError as error:
-        raise FileError(f"{path}: cannot be read: {error.strerror}.") from None
+        raise file_error(f"{path}: cannot be read: {error.strerror}.", error.errno) from None
     except (DamagedFileError, InputError) as error:
         raise type(error)(f"{path}: {error}") from None

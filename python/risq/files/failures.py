@@ -11,7 +11,7 @@ import duckdb
 import pyarrow as pa
 
 from risq._shortage import host_shortage
-from risq.errors import FileError
+from risq.errors import file_error
 from risq.files.errors import InputFileError, first_line
 from risq.files.paths import input_format
 
@@ -28,7 +28,9 @@ def reading(path: Path) -> Iterator[None]:
         if _is_out_of_memory(error):
             raise host_shortage(error, f"reading {path}") from None
         if isinstance(error, OSError) and error.errno is not None:
-            raise FileError(f"{path}: cannot be read: {os.strerror(error.errno)}.") from None
+            raise file_error(
+                f"{path}: cannot be read: {os.strerror(error.errno)}.", error.errno
+            ) from None
         raise InputFileError(
             f"{path}: the file is cut short, damaged or not {input_format(path).value} "
             f"({first_line(error)})."

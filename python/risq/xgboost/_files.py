@@ -8,7 +8,7 @@ from risq._drafts import write_whole
 from risq._models import c_model
 from risq._models.classes import with_classes_noted
 from risq._native import FilePath, Handle, decode, lib
-from risq.errors import DamagedFileError, FileError, InputError
+from risq.errors import DamagedFileError, InputError, file_error
 from risq.xgboost import _ubjson
 from risq.xgboost._json_reader import decode_document, model_from_json
 from risq.xgboost._json_writer import ARRAY_TYPES, encode_document, model_to_json
@@ -68,7 +68,7 @@ def load(source: FilePath | bytes | bytearray) -> Handle:
     try:
         return from_bytes(Path(source).read_bytes())
     except OSError as error:
-        raise FileError(f"{source}: cannot be read: {error.strerror}.") from None
+        raise file_error(f"{source}: cannot be read: {error.strerror}.", error.errno) from None
     except (DamagedFileError, InputError) as error:
         raise type(error)(f"{source}: {error}") from None
 
