@@ -23,6 +23,7 @@ from risq.files.errors import InputFileError, quoted, suggestion
 from risq.files.options import InputOptions
 
 MAX_FEATURES = lib.RISQ_MOST_FEATURES
+_MOST_EXPANDED = 64 << 20
 
 _PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 _QUOTED = re.compile(r"'[^']*'|`[^`]*`")
@@ -145,6 +146,8 @@ def parse_job(text: str) -> Job:
         job = _checked(tomllib.loads(text), "", _JOB_KEYS)
     except tomllib.TOMLDecodeError as error:
         raise InputFileError(f"not valid TOML: {error}.") from None
+    except RecursionError:
+        raise InputFileError("its lists or tables are nested too deeply.") from None
     outcomes = _checked(job.get("outcomes", {}), "[outcomes] ", _OUTCOME_KEYS)
     split = _checked(job.get("split", {}), "[split] ", _SPLIT_KEYS)
     if split.get("seed", 0) < 0:
@@ -271,6 +274,7 @@ def _expand(templates: dict[str, str], lists: dict[str, list[Any]]) -> dict[str,
             f"[features] gives {count:,} features, and the limit is {MAX_FEATURES:,}."
         )
     features: dict[str, str] = {}
+    length = 0
     for template, keys in used.items():
         for items in itertools.product(*(lists[key] for key in keys)):
             choice = dict(zip(keys, items, strict=True))
@@ -278,6 +282,10 @@ def _expand(templates: dict[str, str], lists: dict[str, list[Any]]) -> dict[str,
             if name in features:
                 raise InputFileError(f"[features] gives two features the name {quoted(name)}.")
             features[name] = _filled(templates[template], choice)
+            if (length := length + len(name) + len(features[name])) > _MOST_EXPANDED:
+                raise InputFileError(
+                    f"[features] gives over {_MOST_EXPANDED >> 20} MiB of names and expressions."
+                )
     return features
 
 

@@ -88,12 +88,16 @@ static risq_status read_metric(risq_context *context, const risq_boost_options *
     return name_with_power(context, choice->parameter, name);
 }
 
+enum { MOST_METRICS = 1024 };
+
 static risq_status add_once(risq_context *context, metric_list *list, const char *name,
                             metric_choice choice)
 {
     for (int i = 0; i < list->count; i++)
         if (strcmp(list->names[i], name) == 0)
             return RISQ_OK;
+    if (list->count == MOST_METRICS)
+        return FAIL(context, RISQ_INVALID, "eval_metric lists more than %d metrics", MOST_METRICS);
     TRY(GROW_ARRAY(context, scope_owner(context), list->names, list->count));
     TRY(GROW_ARRAY(context, scope_owner(context), list->choices, list->count));
     list->names[list->count] = name;

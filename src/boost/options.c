@@ -4,6 +4,7 @@
 #include "bins/page.h"
 #include "boost/objective.h"
 #include "core/options.h"
+#include "core/repeats.h"
 #include "trees/frontier.h"
 
 static const char *const grow_policies[] = {
@@ -14,7 +15,7 @@ static const char *const sampling_methods[] = {
 
 static const risq_option boost_options[] = {
     CHOICE_OPTION(risq_boost_options, objective, RISQ_OBJECTIVE_LOGISTIC, objective_names),
-    INTEGER_OPTION(risq_boost_options, n_estimators, 100, 1, INT32_MAX),
+    INTEGER_OPTION(risq_boost_options, n_estimators, 100, 1, MOST_REPEATS),
     INTEGER_OPTION(risq_boost_options, max_depth, 6, 0, INT32_MAX),
     REAL_OPTION(risq_boost_options, learning_rate, 0.3, 0, DBL_MAX),
     INTEGER_OPTION(risq_boost_options, max_bin, 256, 2, MOST_BINS),

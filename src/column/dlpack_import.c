@@ -71,6 +71,9 @@ static int64_t stride_of(const DLTensor *tensor, int axis)
     return (int64_t)((uint64_t)tensor->strides[axis] * (uint64_t)width) / width;
 }
 
+/* Each column costs some hundreds of bytes, however few its rows. */
+enum { MOST_ARRAY_COLUMNS = 1 << 20 };
+
 static risq_status find_layout(risq_context *context, const DLTensor *tensor, layout *found)
 {
     if (tensor->ndim != 1 && tensor->ndim != 2)
@@ -80,6 +83,11 @@ static risq_status find_layout(risq_context *context, const DLTensor *tensor, la
     int64_t width = tensor->ndim == 2 ? tensor->shape[1] : 1;
     *found = (layout){.shape = {tensor->shape[0], width}, .strides = {width, 1}};
     TRY(check_rows(context, found->shape[0]));
+    if (width > MOST_ARRAY_COLUMNS)
+        return FAIL(context, RISQ_INVALID,
+                    "the array has %lld columns, and the limit is 2^20. If they are its rows, "
+                    "transpose it.",
+                    (long long)width);
     if (found->shape[0] == 0 || width <= 0) {
         found->strides[0] = 1;
         found->strides[1] = 0;

@@ -1,5 +1,6 @@
 /* The public booster: boosting's own, with what makes models of its trees. */
 #include "boost/boost.h"
+#include "core/repeats.h"
 #include "core/workers.h"
 #include "frame/call.h"
 #include "model/model.h"
@@ -110,9 +111,9 @@ risq_status risq_booster_watch(risq_context *context, risq_booster *booster,
 static risq_status run(risq_context *context, risq_booster *booster, int64_t rounds)
 {
     TRY(enter(context, booster));
-    if (rounds < 0 || rounds > INT32_MAX - booster->inner->rounds)
+    if (rounds < 0 || rounds > MOST_REPEATS - booster->inner->rounds)
         return FAIL(context, RISQ_INVALID, "rounds must be from 0 to %lld, not %lld",
-                    (long long)(INT32_MAX - booster->inner->rounds), (long long)rounds);
+                    (long long)(MOST_REPEATS - booster->inner->rounds), (long long)rounds);
     return booster_run(context, booster->inner, rounds);
 }
 

@@ -2,6 +2,7 @@
 #include <float.h>
 
 #include "core/names.h"
+#include "core/repeats.h"
 #include "forest/lesson.h"
 #include "forest/random_forest.h"
 #include "model/forests.h"
@@ -19,7 +20,7 @@ static const char *const criteria[] = {[RISQ_CRITERION_GINI] = "gini",
 static const risq_option forest_options[] = {
     CHOICE_OPTION(risq_forest_options, criterion, RISQ_CRITERION_GINI, criteria),
     INTEGER_OPTION(risq_forest_options, n_classes, 2, 2, MOST_CLASSES),
-    INTEGER_OPTION(risq_forest_options, n_estimators, 100, 1, INT32_MAX),
+    INTEGER_OPTION(risq_forest_options, n_estimators, 100, 1, MOST_REPEATS),
     INTEGER_OPTION(risq_forest_options, max_depth, 0, 0, INT32_MAX),
     TEXT_OPTION(risq_forest_options, min_samples_split),
     TEXT_OPTION(risq_forest_options, min_samples_leaf),

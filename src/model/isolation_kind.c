@@ -1,10 +1,11 @@
 /* Isolation forests as a kind of model. */
+#include "core/repeats.h"
 #include "forest/isolation.h"
 #include "forest/ops.h"
 #include "model/forests.h"
 
 static const risq_option isolation_options[] = {
-    INTEGER_OPTION(risq_isolation_options, n_estimators, 100, 1, INT32_MAX),
+    INTEGER_OPTION(risq_isolation_options, n_estimators, 100, 1, MOST_REPEATS),
     TEXT_OPTION(risq_isolation_options, max_samples),
     REAL_OPTION(risq_isolation_options, contamination, 0, 0, 0.5),
     TEXT_OPTION(risq_isolation_options, max_features),

@@ -2,6 +2,7 @@
 #include <float.h>
 
 #include "cluster/kmeans.h"
+#include "core/repeats.h"
 #include "model/matrix_fit.h"
 #include "model/model.h"
 #include "neighbors/nearest.h"
@@ -14,7 +15,7 @@ static const char *const starts[] = {[RISQ_START_GREEDY] = "k-means++",
 static const risq_option kmeans_options[] = {
     INTEGER_OPTION(risq_kmeans_options, n_clusters, 8, 1, INT32_MAX),
     CHOICE_OPTION(risq_kmeans_options, init, RISQ_START_GREEDY, starts),
-    INTEGER_OPTION(risq_kmeans_options, n_init, 0, 0, INT32_MAX),
+    INTEGER_OPTION(risq_kmeans_options, n_init, 0, 0, MOST_REPEATS),
     INTEGER_OPTION(risq_kmeans_options, max_iter, 300, 1, INT32_MAX),
     REAL_OPTION(risq_kmeans_options, tol, 1e-4, 0, DBL_MAX),
     INTEGER_OPTION(risq_kmeans_options, random_state, 0, 0, INT64_MAX),

@@ -1,5 +1,6 @@
 /* Principal components and the truncated SVD as kinds of model. */
 #include "model/pca_kind.h"
+#include "core/repeats.h"
 
 #include "core/numbers.h"
 #include "embed/components.h"
@@ -11,7 +12,7 @@ static const risq_option pca_options[] = {
     TEXT_OPTION(risq_pca_options, n_components),
     FLAG_OPTION(risq_pca_options, whiten, 0),
     CHOICE_OPTION(risq_pca_options, svd_solver, RISQ_SVD_AUTO, solvers),
-    INTEGER_OPTION(risq_pca_options, iterated_power, -1, -1, INT32_MAX),
+    INTEGER_OPTION(risq_pca_options, iterated_power, -1, -1, MOST_REPEATS),
     INTEGER_OPTION(risq_pca_options, n_oversamples, 10, 1, INT32_MAX),
     INTEGER_OPTION(risq_pca_options, random_state, 0, 0, INT64_MAX),
 };
@@ -19,7 +20,7 @@ static const risq_option pca_options[] = {
 static const risq_option svd_options[] = {
     INTEGER_OPTION(risq_truncated_svd_options, n_components, 2, 1, INT32_MAX),
     CHOICE_OPTION(risq_truncated_svd_options, algorithm, RISQ_SVD_RANDOMIZED, solvers),
-    INTEGER_OPTION(risq_truncated_svd_options, n_iter, 5, 0, INT32_MAX),
+    INTEGER_OPTION(risq_truncated_svd_options, n_iter, 5, 0, MOST_REPEATS),
     INTEGER_OPTION(risq_truncated_svd_options, n_oversamples, 10, 1, INT32_MAX),
     INTEGER_OPTION(risq_truncated_svd_options, random_state, 0, 0, INT64_MAX),
 };

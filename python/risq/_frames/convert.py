@@ -8,9 +8,11 @@ import numpy as np
 
 from risq._frames.capsules import import_arrow, import_dlpack, speaks_arrow
 from risq._native import Handle, create, decode, device_name, encode_all, ffi, lib
+from risq._shortage import host_shortage
 from risq.errors import InputError, MixedValuesError, blaming
 
 _ARROW_TIME_UNITS = ("D", "s", "ms", "us", "ns")
+_MOST_ROWS = 2**31 - 1
 
 ColumnReader: TypeAlias = Callable[[Any, str], Handle]
 """Takes a column's values, and what to call it in an error."""
@@ -96,6 +98,8 @@ def _through_pyarrow(values: object) -> Handle:
 
     try:
         return import_arrow(pa.array(values, from_pandas=True))
+    except MemoryError as error:
+        raise host_shortage(error) from None
     except OverflowError:
         raise InputError(
             "it has an integer that does not fit int64. Pass a NumPy array of uint64, or text."
@@ -146,6 +150,8 @@ def _from_array(data: Any) -> Handle:
         return import_arrow(data)
     if hasattr(data, "__dlpack__"):
         return import_dlpack(data)
+    if isinstance(data, range) and data[_MOST_ROWS:]:
+        raise InputError(f"a column holds from 0 to 2^31 - 1 rows, and {data} has more")
     if isinstance(data, list | tuple | range) and not (data and np.ndim(data[0])):
         return _through_pyarrow(data)
     if isinstance(data, list | tuple) or hasattr(data, "__array__"):

@@ -24,6 +24,8 @@ from risq.model_selection._validation import Validation, score_names, scores_of,
 
 Settings = Sequence[Mapping[str, Any]]
 
+_MOST_CANDIDATES = 1 << 20
+
 
 def _summary(values: Iterable[Any]) -> tuple[NDArray[Any], ...]:
     """The mean, standard deviation and rank of each candidate's values."""
@@ -44,6 +46,21 @@ def _parameter_column(name: str, settings: Settings) -> Any:
     for place, value in given.items():
         values[place] = value
     return np.ma.MaskedArray(values, mask=[name not in each for each in settings])
+
+
+def _combinations(grids: Iterable[Mapping[str, Any]]) -> float:
+    """Endless if a distribution is among the lists."""
+    return sum(
+        math.prod(math.inf if hasattr(values, "rvs") else len(values) for values in grid.values())
+        for grid in grids
+    )
+
+
+def _require_few(candidates: float, advice: str) -> None:
+    if candidates > _MOST_CANDIDATES:
+        raise InputError(
+            f"{candidates:,} candidates are more than the limit of {_MOST_CANDIDATES:,}. " + advice
+        )
 
 
 class _Search:
@@ -200,7 +217,11 @@ class GridSearchCV(_Search, model_selection.GridSearchCV):  # type: ignore[misc]
         keep_parameters(locals())
 
     def _settings(self) -> Settings:
-        return list(model_selection.ParameterGrid(self.param_grid))
+        grid = model_selection.ParameterGrid(self.param_grid)
+        _require_few(
+            _combinations(grid.param_grid), "List fewer values, or use RandomizedSearchCV."
+        )
+        return list(grid)
 
 
 class RandomizedSearchCV(_Search, model_selection.RandomizedSearchCV):  # type: ignore[misc]
@@ -231,4 +252,5 @@ class RandomizedSearchCV(_Search, model_selection.RandomizedSearchCV):  # type: 
         sampler = model_selection.ParameterSampler(
             self.param_distributions, draws, random_state=self.random_state
         )
+        _require_few(min(draws, _combinations(sampler.param_distributions)), "Lower n_iter.")
         return list(sampler)
