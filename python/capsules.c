@@ -17,6 +17,17 @@ const char *PyCapsule_GetName(PyObject *capsule);
 int PyCapsule_IsValid(PyObject *capsule, const char *name);
 int PyCapsule_SetName(PyObject *capsule, const char *name);
 PyObject *PyErr_NoMemory(void);
+void PyErr_Fetch(PyObject **type, PyObject **value, PyObject **traceback);
+void PyErr_Restore(PyObject *type, PyObject *value, PyObject *traceback);
+
+/* Releasing can end in a producer's Python code, which must not find an exception pending. */
+static void release_aside(void (*release)(PyObject *), PyObject *capsule)
+{
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    release(capsule);
+    PyErr_Restore(type, value, traceback);
+}
 
 typedef enum kind { SCHEMA, ARRAY, DEVICE_ARRAY, STREAM, DEVICE_STREAM, KIND_COUNT } kind;
 
@@ -35,7 +46,7 @@ typedef struct arrow_contents {
     kind kind;
 } arrow_contents;
 
-static void destroy_arrow(PyObject *capsule)
+static void release_arrow(PyObject *capsule)
 {
     arrow_contents *held = PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule));
     if (held->kind == SCHEMA && held->schema.release)
@@ -47,6 +58,11 @@ static void destroy_arrow(PyObject *capsule)
     if (held->kind == DEVICE_STREAM && held->device_stream.release)
         held->device_stream.release(&held->device_stream);
     free(held);
+}
+
+static void destroy_arrow(PyObject *capsule)
+{
+    release_aside(release_arrow, capsule);
 }
 
 /* A capsule with one of the names above, and an empty struct for an export to fill. */
@@ -77,11 +93,16 @@ static const char *tensor_name(bool is_legacy)
 }
 
 /* A consumer renames the capsule when it takes the tensor over. */
-static void destroy_tensor(PyObject *capsule)
+static void release_tensor(PyObject *capsule)
 {
     for (int is_legacy = 0; is_legacy < 2; is_legacy++)
         if (PyCapsule_IsValid(capsule, tensor_name(is_legacy)))
             delete_tensor(PyCapsule_GetPointer(capsule, tensor_name(is_legacy)), is_legacy);
+}
+
+static void destroy_tensor(PyObject *capsule)
+{
+    release_aside(release_tensor, capsule);
 }
 
 RISQ_API PyObject *capsule_for_tensor(void *tensor, bool is_legacy)

@@ -54,6 +54,17 @@ static risq_status check_struct(risq_context *context, const struct ArrowSchema 
     return RISQ_OK;
 }
 
+/* Pinned memory has a card's events and the host's buffers. Leaving the card waits for them. */
+static risq_status await_batch(risq_context *context, const struct ArrowDeviceArray *array)
+{
+    bool is_pinned = array->device_type == ARROW_DEVICE_CUDA_HOST;
+    if (array->device_type == ARROW_DEVICE_CPU)
+        return FAIL(context, RISQ_INVALID, "an Arrow array on the CPU cannot have a sync_event");
+    TRY(use_foreign_device(context, is_pinned ? ARROW_DEVICE_CUDA : array->device_type,
+                           is_pinned ? MAX(array->device_id, 0) : array->device_id));
+    return context->backend->await_event(&context->on, *(void **)array->sync_event);
+}
+
 /* Moves `array` into the table, and the call to its device. */
 static risq_status add_batch(risq_context *context, table *gathered, struct ArrowDeviceArray *array)
 {
@@ -66,13 +77,11 @@ static risq_status add_batch(risq_context *context, table *gathered, struct Arro
     gathered->batches[gathered->count++] = taken;
 
     risq_device before = context->device;
+    if (array->sync_event)
+        TRY(await_batch(context, array));
     TRY(use_foreign_device(context, array->device_type, array->device_id));
     if (gathered->count > 1 && context->device != before)
         return FAIL(context, RISQ_INVALID, "the batches of a stream must be on one device");
-    if (array->sync_event && context->device == RISQ_HOST)
-        return FAIL(context, RISQ_INVALID, "host data must be ready: wait for its event first");
-    if (array->sync_event)
-        TRY(context->backend->await_event(&context->on, *(void **)array->sync_event));
     TRY(check_rows(context, array->array.length));
     gathered->rows += array->array.length;
     TRY(check_rows(context, gathered->rows));

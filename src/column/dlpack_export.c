@@ -183,7 +183,8 @@ static risq_status export_tensor(risq_context *context, const risq_frame *frame,
     made->strides[0] = found.row_stride;
     made->strides[1] = found.column_stride;
     risq_device device = found.holder->device;
-    made->versioned.dl_tensor = (DLTensor){.data = (void *)found.first,
+    bool is_empty = frame->rows == 0 || frame->width == 0;
+    made->versioned.dl_tensor = (DLTensor){.data = is_empty ? NULL : (void *)found.first,
                                            .device = {foreign_device_type(device), MAX(device, 0)},
                                            .ndim = dimensions,
                                            .dtype = dlpack_type(found.type),

@@ -4,6 +4,8 @@ risq_status use_foreign_device(risq_context *context, int32_t type, int64_t id)
 {
     if (type == ARROW_DEVICE_CPU || type == ARROW_DEVICE_CUDA_HOST)
         return use_device(context, RISQ_HOST);
+    if (type == ARROW_DEVICE_CUDA_MANAGED && id == -1) /* it belongs to no card, and any reads it */
+        return use_device(context, 0);
     if ((type != ARROW_DEVICE_CUDA && type != ARROW_DEVICE_CUDA_MANAGED) || id < 0 ||
         id >= MOST_CARDS)
         return FAIL(context, RISQ_INVALID,

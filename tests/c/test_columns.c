@@ -395,6 +395,51 @@ static risq_status malformed_arrow_arrays_are_refused(risq_context *context, ris
     return RISQ_OK;
 }
 
+/* The guarded backend takes any event. A card is given real ones by test_gpu_arrays.py. */
+static risq_status pinned_and_managed_arrays_are_read_where_they_are(risq_context *context,
+                                                                     risq_context *caller)
+{
+    const sample given = {"i", 0, 2, {{0}, SPAN(int32_t, 4, 5)}, NULL, "int32 4 5"};
+    const risq_device device = context->device;
+    void *event = NULL;
+    struct ArrowSchema schema;
+    risq_frame *frame;
+    struct ArrowDeviceArray array = {.device_type = ARROW_DEVICE_CUDA_MANAGED, .device_id = -1};
+    TRY(lay_out(context, &given, 0, &schema, &array.array));
+    if (device == RISQ_HOST) {
+        array.device_type = ARROW_DEVICE_CPU;
+        array.sync_event = &event;
+        CHECK_FAILS(risq_frame_from_arrow_device(caller, &schema, &array, &frame), RISQ_INVALID,
+                    "sync_event");
+        return RISQ_OK;
+    }
+    CHECK_OK(risq_frame_from_arrow_device(caller, &schema, &array, &frame));
+    TRY(keep(context, frame));
+    CHECK(frame->device == device);
+    TRY(expect(context, frame->columns[0], given.expected));
+
+    array.device_type = ARROW_DEVICE_CUDA_HOST;
+    array.sync_event = context->backend->facts ? NULL : &event;
+    TRY(use_device(context, RISQ_HOST));
+    TRY(lay_out(context, &given, 0, &schema, &array.array));
+    CHECK_OK(risq_frame_from_arrow_device(caller, &schema, &array, &frame));
+    TRY(keep(context, frame));
+    CHECK(frame->device == RISQ_HOST);
+    return expect(context, frame->columns[0], given.expected);
+}
+
+static risq_status an_empty_tensor_has_no_address(risq_context *context, risq_context *caller)
+{
+    risq_column *empty;
+    DLManagedTensorVersioned *tensor;
+    TRY(column_allocate(context, RISQ_FLOAT32, 0, &empty));
+    CHECK_OK(risq_column_to_dlpack(caller, empty, 0, &tensor));
+    bool is_empty = !tensor->dl_tensor.data && tensor->dl_tensor.shape[0] == 0;
+    tensor->deleter(tensor);
+    CHECK(is_empty);
+    return RISQ_OK;
+}
+
 static risq_status make_mixed_frame(risq_context *context, risq_context *caller, risq_frame **frame)
 {
     const char *names[] = {"sliced", "computed", "flag", "word"};
@@ -515,6 +560,8 @@ int main(void)
         TEST(tensors_of_any_strides_are_shared_until_the_last_use),
         TEST(arrow_layouts_are_read_on_their_device),
         TEST(malformed_arrow_arrays_are_refused),
+        TEST(pinned_and_managed_arrays_are_read_where_they_are),
+        TEST(an_empty_tensor_has_no_address),
         TEST(a_frame_comes_back_from_arrow_without_a_copy),
         TEST(an_exported_child_outlives_its_parent),
         TEST(any_allocation_may_fail),

@@ -1,3 +1,4 @@
+import ctypes
 import datetime
 import gc
 import pickle
@@ -10,6 +11,8 @@ import pyarrow as pa
 import pytest
 
 import risq
+from risq._frames.capsules import _pointers
+from risq._native import ffi
 
 NUMBERS = ["bool", "float32", "float64"] + [
     f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)
@@ -241,6 +244,33 @@ def test_dlpack_from_before_version_1_works_both_ways():
 
     values = np.arange(4)
     assert address(np.from_dlpack(Old(risq.Frame(Old(values))["x0"]))) == address(values)
+
+
+@pytest.mark.parametrize("protocol", ["array", "stream", "device_array", "device_stream"])
+def test_a_requested_schema_may_have_other_types_but_not_other_fields(protocol):
+    export = getattr(risq.Frame({"a": [1], "b": [2]}), f"__arrow_c_{protocol}__")
+    assert export(pa.schema({"a": pa.int8(), "b": pa.float64()}).__arrow_c_schema__())
+    with pytest.raises(ValueError, match="schema has 1 fields, and the frame has 2"):
+        export(pa.schema({"a": pa.int64()}).__arrow_c_schema__())
+
+
+@pytest.mark.parametrize("method", ["__dlpack__", "__arrow_c_array__"])
+def test_a_capsule_dropped_by_an_exception_can_run_a_producers_python_release(method):
+    released = []
+    schema, array = pa.array([1.5]).__arrow_c_array__()
+    struct = ffi.cast("struct ArrowArray *", *_pointers((array,), [b"arrow_array"]))
+    pyarrows_release = struct.release
+
+    @ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+    def release(moved):
+        pyarrows_release(ffi.cast("struct ArrowArray *", moved))
+        released.append(True)
+
+    struct.release = ffi.cast("void *", ctypes.cast(release, ctypes.c_void_p).value)
+    producer = type("Producer", (), {"__arrow_c_array__": lambda _self: (schema, array)})()
+    with pytest.raises(ZeroDivisionError):
+        print(getattr(risq.Frame(producer), method)(), 1 / len(released))
+    assert released == [True]
 
 
 def test_what_an_array_cannot_hold_is_a_buffer_error():

@@ -102,7 +102,8 @@ def test_device_data_in_gives_that_librarys_array_out(name, request):
     np.testing.assert_array_equal(risq.Frame(probabilities).to_numpy(), on_host.predict_proba(X))
 
 
-def test_an_arrow_array_is_read_only_after_its_event(cupy):
+@pytest.mark.parametrize("is_pinned", [False, True])
+def test_an_arrow_array_is_read_only_after_its_event(cupy, is_pinned):
     late_fill = cupy.RawKernel(
         """extern "C" __global__ void late_fill(double *values) {
             for (long long start = clock64(); clock64() - start < 500000000;) {}
@@ -110,17 +111,22 @@ def test_an_arrow_array_is_read_only_after_its_event(cupy):
         }""",
         "late_fill",
     )
-    values = cupy.zeros(8)
+    values = (
+        np.frombuffer(cupy.cuda.alloc_pinned_memory(64), count=8) if is_pinned else cupy.empty(8)
+    )
+    values[:] = 0
     features = risq.Features({"copy": "x"})
     frame = risq.Frame({"x": values})
     features.transform(frame)  # the first call loads kernels, which waits for the whole card
     capsules = frame.__arrow_c_device_array__()
     with cupy.cuda.Stream(non_blocking=True) as stream:
-        late_fill((1,), (8,), (values,))
+        late_fill((1,), (8,), (np.uint64(values.ctypes.data) if is_pinned else values,))
         event = stream.record()
     handle = ffi.new("uintptr_t *", event.ptr)
     (array,) = _pointers(capsules[1:], [b"arrow_device_array"])
-    ffi.cast("struct ArrowDeviceArray *", array).sync_event = handle
+    described = ffi.cast("struct ArrowDeviceArray *", array)
+    described.sync_event = handle
+    described.device_type = 3 if is_pinned else 2  # ARROW_DEVICE_CUDA_HOST, ARROW_DEVICE_CUDA
 
     class Producer:
         def __arrow_c_device_array__(self, requested_schema=None):

@@ -73,10 +73,12 @@ class Data(Array):
         return self._ask("rows")
 
     def __arrow_c_array__(self, requested_schema: object = None) -> Any:
-        return export_arrow(self._kind, self._handle, "__arrow_c_array__", {})
+        return export_arrow(self._kind, self._handle, "__arrow_c_array__", requested_schema, {})
 
     def __arrow_c_device_array__(self, requested_schema: object = None, **unknown: object) -> Any:
-        return export_arrow(self._kind, self._handle, "__arrow_c_device_array__", unknown)
+        return export_arrow(
+            self._kind, self._handle, "__arrow_c_device_array__", requested_schema, unknown
+        )
 
 
 class FrameBase(Data):
@@ -115,7 +117,9 @@ class FrameBase(Data):
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
         """Downloads a frame that is on a GPU, as __arrow_c_array__ does."""
-        return export_arrow("frame", self._handle, "__arrow_c_stream__", {})
+        return export_arrow("frame", self._handle, "__arrow_c_stream__", requested_schema, {})
 
     def __arrow_c_device_stream__(self, requested_schema: object = None, **unknown: object) -> Any:
-        return export_arrow("frame", self._handle, "__arrow_c_device_stream__", unknown)
+        return export_arrow(
+            "frame", self._handle, "__arrow_c_device_stream__", requested_schema, unknown
+        )

@@ -50,9 +50,23 @@ def import_arrow(data: object) -> Handle:
     return create("frame", getattr(lib, f"risq_frame_from_{suffix}"), *_pointers(capsules, names))
 
 
-def export_arrow(kind: str, handle: Handle, method: str, unknown: Mapping[str, object]) -> Any:
+def _check_request(kind: str, handle: Handle, requested: object) -> None:
+    """The protocol lets a producer answer with its own types, but not with other fields."""
+    schema = ffi.cast("struct ArrowSchema *", _contents(requested, b"arrow_schema"))
+    fields = lib.risq_frame_width(handle) if kind == "frame" else 0
+    if schema.n_children != fields:
+        raise InputError(
+            f"the requested schema has {schema.n_children} fields, and the {kind} has {fields}"
+        )
+
+
+def export_arrow(
+    kind: str, handle: Handle, method: str, requested: object, unknown: Mapping[str, object]
+) -> Any:
     if given := [name for name, value in unknown.items() if value is not None]:
         raise NotImplementedError(f"{method} does not support {', '.join(given)}")
+    if requested is not None:
+        _check_request(kind, handle, requested)
     names, suffix = _ARROW_METHODS[method]
     capsules = tuple(_for_arrow(name) for name in names)
     call(getattr(lib, f"risq_{kind}_to_{suffix}"), handle, *_pointers(capsules, names))
