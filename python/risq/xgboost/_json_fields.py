@@ -63,6 +63,9 @@ class Fields:
     def all_texts(self) -> dict[str, str]:
         return {key: self.text(key) for key in self._content}
 
+    def integer(self, key: str) -> int:
+        return int(self._get(key, int, "a whole number"))
+
     def count(self, key: str, most: int, default: int | None = None) -> int:
         """XGBoost writes its parameters as text."""
         if default is not None and key not in self:

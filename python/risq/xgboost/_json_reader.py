@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -29,6 +30,9 @@ _MOST_OUTPUTS = 2**16
 _MOST_CODES = 2**16
 _LOWEST_FLOAT32 = np.finfo(np.float32).min
 _ROUNDING_OF_BASE_SCORE = 1e-6
+_UNSIGNED_BITS = {12: 16, 14: 32}
+"""By the type of a feature's categories. UBJSON has no such arrays, so they are written signed."""
+_ESCAPE = re.compile(rb"(\\u(?![0-9a-fA-F]{4}))|\\.")
 
 
 class _Tree(NamedTuple):
@@ -123,7 +127,8 @@ def _read_booster(learner: Fields, outputs: int) -> tuple[Fields, list[_Tree]]:
     booster = (outer.child("gbtree") if "gbtree" in outer else outer).child("model")
     count = booster.child("gbtree_model_param").count("num_trees", _MOST_COUNT)
     trees = [_read_tree(tree, outputs) for tree in booster.children("trees", count)]
-    if name == "dart" or "weight_drop" in booster:
+    # The weights are beside the model until XGBoost 3.3, which calls dart gbtree, and then in it.
+    if name == "dart" or "weight_drop" in booster or "weight_drop" in outer:
         weights = (booster if "weight_drop" in booster else outer).reals("weight_drop", count)
         with np.errstate(over="ignore", invalid="ignore"):
             pairs = zip(trees, weights, strict=True)
@@ -148,22 +153,23 @@ def _tables(trees: list[_Tree]) -> tuple[dict[str, NDArray[Any]], dict[str, NDAr
     return nodes, {"row": rows, "category": np.concatenate([tree.set_codes for tree in trees])}
 
 
-def _category_texts(encoding: Fields, name: str, is_from_risq: bool) -> list[str]:
-    values = encoding.integers("values")
+def _category_texts(encoding: Fields, name: str, may_be_miscut: bool) -> list[str]:
+    values = encoding.integers("utf8_bytes" if "utf8_bytes" in encoding else "values")
     if "offsets" not in encoding:
-        return [str(value) for value in values.tolist()]
+        bits = _UNSIGNED_BITS.get(encoding.integer("type"))
+        return [str(value % 2**bits if bits else value) for value in values.tolist()]
     offsets = encoding.integers("offsets").tolist() or [0]
     joined = values.astype(np.uint8).tobytes()
     if offsets != sorted(offsets) or offsets[0] != 0 or offsets[-1] != len(joined):
         raise encoding.fault("offsets", "does not match the values")
-    # From a pandas column, XGBoost 3.1 and 3.2 count characters where they should count bytes.
-    cause = "XGBoost can cut categories that are not ASCII at the wrong bytes"
+    # From a pandas column, XGBoost 3.1 to 3.3 count characters where they should count bytes.
+    cause = "XGBoost before 3.4 can cut categories that are not ASCII at the wrong bytes"
     cure = "train it on ASCII categories or on their codes"
     try:
         texts = [joined[begin:end].decode() for begin, end in itertools.pairwise(offsets)]
     except UnicodeDecodeError:
         raise damaged(f'the categories of "{name}" are not UTF-8. {cause}: {cure}.') from None
-    if not joined.isascii() and not is_from_risq:
+    if not joined.isascii() and may_be_miscut:
         warn(f'{cause}. Those of "{name}" read {texts!r:.200}. If that is wrong, {cure}.')
     return texts
 
@@ -197,6 +203,11 @@ def _without_placeholders(
 def _read_objective(learner: Fields, outputs: int) -> tuple[Objective, dict[str, object]]:
     described = learner.child("objective")
     name = described.text("name").replace("reg:linear", "reg:squarederror")
+    if name == "reg:expectileerror" and outputs > 1:
+        raise InputError(
+            "it has several expectiles, which XGBoost stacks on each other, and risq reads only "
+            "one. Train a model for each expectile_alpha."
+        )
     if name in PREDICTING_MARGINS:
         return Objective(), {"objective": "custom"}
     if name not in OBJECTIVES:
@@ -249,7 +260,9 @@ def decode_document(saved: bytes | bytearray) -> Any:
             'it in XGBoost and call save_model("model.json").'
         )
     try:
-        # XGBoost writes some control characters in names as they are.
+        # XGBoost writes some control characters as they are, and the backslash of "C:\users" too.
+        if b"\\u" in saved:
+            saved = _ESCAPE.sub(lambda found: b"\\" * bool(found[1]) + found[0], saved)
         return json.loads(saved, strict=False)
     except (ValueError, RecursionError) as error:
         raise DamagedFileError(
@@ -267,6 +280,11 @@ def _learner_of(document: object) -> Fields:
     return Fields(document["learner"], "learner")
 
 
+def _release_of(document: object) -> list[int]:
+    whole = Fields(document, "the file")
+    return list(whole.integers("version").tolist()) if "version" in whole else []
+
+
 def model_from_json(document: object) -> Handle:
     """Its attributes become the model's notes. Features with no names are x0, x1 and so on."""
     learner = _learner_of(document)
@@ -281,9 +299,16 @@ def model_from_json(document: object) -> Handle:
     names = learner.texts("feature_names", width) or place_names(width)
     has_values = "cats" in booster and bool(booster.child("cats").children("enc"))
     is_from_risq = INTERCEPTS_ATTRIBUTE in attributes
+    is_before_3_4 = _release_of(document) < [3, 4]
+    if options["objective"] == "reg:quantileerror" and outputs > 1 and not is_before_3_4:
+        warn(
+            "the XGBoost that wrote this model sorts each row's quantiles, and risq does not. "
+            "Where they cross, sort each row of the predictions to get XGBoost's."
+        )
     if has_values:
+        may_be_miscut = is_before_3_4 and not is_from_risq
         encodings = zip(booster.child("cats").children("enc", width), names, strict=True)
-        categories = [_category_texts(*named, is_from_risq) for named in encodings]
+        categories = [_category_texts(*named, may_be_miscut) for named in encodings]
         sets = _without_placeholders(sets, nodes, categories)
     else:
         categories = _codes(names, learner.texts("feature_types", width), nodes, sets)

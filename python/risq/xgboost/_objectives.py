@@ -66,7 +66,13 @@ OBJECTIVES = {
     "reg:tweedie": Objective("exponential", "tweedie_regression_param", "tweedie_variance_power"),
 }
 
-PREDICTING_MARGINS = ("rank:map", "rank:ndcg", "rank:pairwise", "reg:squaredlogerror")
+PREDICTING_MARGINS = (
+    "rank:map",
+    "rank:ndcg",
+    "rank:pairwise",
+    "reg:expectileerror",
+    "reg:squaredlogerror",
+)
 """risq does not fit these, but their predictions are plain margins, like a custom objective's."""
 
 
