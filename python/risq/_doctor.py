@@ -6,7 +6,7 @@ import dataclasses
 from typing import Any, TypeVar
 
 from risq._arguments import whole_number
-from risq._native import call, create, device_name, ffi, lib, operation, read_struct
+from risq._native import call, create, device_name, lib, new_struct, operation, read_struct
 from risq._wheels import nccl_places
 
 _Record = TypeVar("_Record")
@@ -105,7 +105,7 @@ def transfer_rates(
     device: str = "cuda", *, size: int = 256 << 20, n_jobs: int | None = None
 ) -> TransferRates:
     """Times copies of `size` bytes to and from a card."""
-    rates = ffi.new("risq_transfer_rates *", {"size": ffi.sizeof("risq_transfer_rates")})
+    rates = new_struct("risq_transfer_rates")
     with operation(device, n_jobs):
         call(lib.risq_transfer_rates_measure, whole_number(size, "size"), rates, main=True)
     return _record(TransferRates, read_struct(rates[0]))

@@ -6,7 +6,7 @@ import os
 from typing import TypeAlias
 
 from risq._arguments import size_in_bytes
-from risq._native import FilePath, Handle, call_settings, encode_path, ffi
+from risq._native import FilePath, Handle, call_settings, encode_path, ffi, new_struct
 from risq.errors import InputError
 
 MemoryLimit: TypeAlias = int | str | None
@@ -17,7 +17,7 @@ CHECKPOINT_SECONDS = 60.0
 
 def limit_in_bytes(memory_limit: MemoryLimit, name: str = "memory_limit") -> int:
     """0 for none."""
-    return 0 if memory_limit is None else size_in_bytes(name, memory_limit)
+    return 0 if memory_limit is None else size_in_bytes(memory_limit, name)
 
 
 def limited(memory_limit: MemoryLimit) -> contextlib.AbstractContextManager[None]:
@@ -37,6 +37,5 @@ def checkpoints(path: FilePath | None, seconds: float | None, resume: bool) -> H
     text = ffi.new("char[]", encode_path(path))
     if not os.path.isdir(folder := os.path.dirname(os.path.abspath(path))):
         raise InputError(f"the checkpoint's folder, {folder}, does not exist.")
-    made = ffi.new("risq_checkpoints *", [ffi.sizeof("risq_checkpoints"), text, seconds])
-    made.resumes = bool(resume)
+    made = new_struct("risq_checkpoints", path=text, seconds=seconds, resumes=bool(resume))
     return ffi.gc(made, lambda _made: text)

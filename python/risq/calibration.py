@@ -10,7 +10,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from risq._frames.convert import assemble, column_at, is_sparse
+from risq._frames.convert import column_at, is_sparse, one_column
 from risq._models import c_model
 from risq._models.classes import classes_column, classified
 from risq._models.examples import Examples, require_labels
@@ -18,7 +18,7 @@ from risq._native import Handle, create, ffi, lib, operation
 from risq.errors import InputError
 from risq.estimator import Classifier, Regressor, keep_parameters
 from risq.frame import Column, Frame, concat
-from risq.loading import _estimator_for
+from risq.loading import estimator_for
 from risq.model_selection import _general
 from risq.model_selection._estimators import device_of, place
 from risq.model_selection._rows import indexable
@@ -115,7 +115,7 @@ def _stacked(frames: list[Handle]) -> Handle:
 def _stacked_column(columns: list[Handle]) -> Handle:
     if not columns[0]:
         return ffi.NULL
-    return column_at(_stacked([assemble(["x0"], [column]) for column in columns]), 0)
+    return column_at(_stacked([one_column(column) for column in columns]), 0)
 
 
 def _require_same_classes(one: Classifier, other: Classifier) -> None:
@@ -177,7 +177,7 @@ class CalibratedClassifierCV(Classifier):
 
     def _member(self, place: int) -> Any:
         plain = create("model", lib.risq_model_uncalibrated, self._fitted, place)
-        return _estimator_for(plain, self.device, self.n_jobs)
+        return estimator_for(plain, self.device, self.n_jobs)
 
     @property
     def calibrated_classifiers_(self) -> list[Member]:

@@ -26,12 +26,6 @@ _HIGHER_IS_BETTER = re.compile(r"auc|ndcg|precision|(ks|map|pre)\b")
 """How such a metric's name starts. XGBoost too judges a user's own metric by its name."""
 
 
-def _at_least_one(value: object, what: str) -> int:
-    if (count := whole_number(value, what)) == 0:
-        raise InputError(f"{what} must be 1 or more")
-    return count
-
-
 class TrainingCallback:
     """`model` is a risq.xgboost.Booster, and `epoch` counts this fit's rounds from 0."""
 
@@ -78,7 +72,7 @@ class EarlyStopping(TrainingCallback):
     ) -> None:
         if not min_delta >= 0:
             raise InputError(f"min_delta must be 0 or more, not {min_delta!r}")
-        self.rounds = _at_least_one(rounds, "the rounds of early stopping")
+        self.rounds = whole_number(rounds, "the rounds of early stopping", least=1)
         self.metric_name = metric_name
         self.data_name = data_name
         self.maximize = maximize
@@ -125,7 +119,7 @@ class EvaluationMonitor(TrainingCallback):
     ) -> None:
         if rank != 0:
             raise InputError(f"rank={rank!r} is not supported: there is one worker")
-        self.period = _at_least_one(period, "period")
+        self.period = whole_number(period, "period", least=1)
         self.show_stdv = show_stdv
         self.logger = logger
         self._unprinted: str | None = None
@@ -185,7 +179,7 @@ class TrainingCheckPoint(TrainingCallback):
         self.directory = directory
         self.name = name
         self.as_pickle = as_pickle
-        self.interval = _at_least_one(interval, "interval")
+        self.interval = whole_number(interval, "interval", least=1)
 
     def after_iteration(self, model: Any, epoch: int, evals_log: Log) -> bool:
         if epoch == 0 or epoch % self.interval:

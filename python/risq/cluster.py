@@ -6,9 +6,10 @@ from typing import Any, Self
 
 from sklearn.base import ClusterMixin
 
+from risq._frames.convert import optional_frame
 from risq._models import c_model
 from risq._models.distance import with_distance
-from risq._models.examples import Examples, optional_frame
+from risq._models.examples import Examples
 from risq._models.matrix_model import MatrixModel, Projecting
 from risq._models.options import write_options
 from risq._native import Handle, call, create, ffi, lib, operation

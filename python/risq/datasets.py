@@ -1,7 +1,10 @@
 """Simulated data, for demonstrations and tests."""
 
-from risq._arguments import whole_number
-from risq._native import create, lib, operation
+from risq._arguments import (
+    checked_seed,
+    whole_number,
+)
+from risq._native import lib, operation
 from risq.frame import Frame
 
 __all__ = ["simulate_payments"]
@@ -15,6 +18,6 @@ def simulate_payments(
     The columns are id, time, card, terminal, device, amount and fraud. The values depend only on
     `rows` and `random_state`. With `device="auto"` the frame is on the host.
     """
-    counts = whole_number(rows, "rows"), whole_number(random_state, "random_state")
+    counts = whole_number(rows, "rows"), checked_seed(random_state)
     with operation(device, n_jobs):
-        return Frame._wrap(create("frame", lib.risq_simulate_payments, *counts, main=True))
+        return Frame._result(lib.risq_simulate_payments, *counts)

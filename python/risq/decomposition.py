@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._arguments import checked_flag
-from risq._frames.arrays import array_like, array_of
+from risq._arguments import (
+    checked_flag,
+    one_of,
+)
+from risq._frames.arrays import array_like, numpy_of
 from risq._models import c_model
 from risq._models.examples import Examples
 from risq._models.matrix_model import Projecting, Unlabelled
 from risq._models.options import write_options
 from risq._native import Handle, create, ffi, lib, operation, receiving
 from risq.bins import source_of, table_of
-from risq.errors import InputError
 from risq.estimator import keep_parameters
 from risq.frame import Column, Frame
 
@@ -25,10 +27,8 @@ class _Components(Projecting, Unlabelled):
 
     def _model_options(self) -> dict[str, object]:
         options = super()._model_options()
-        if (normalizer := options.pop("power_iteration_normalizer")) not in ("auto", "QR"):
-            raise InputError(
-                f'power_iteration_normalizer must be "auto" or "QR", not {normalizer!r:.80}'
-            )
+        normalizer = options.pop("power_iteration_normalizer")
+        one_of(normalizer, "power_iteration_normalizer", ("auto", "QR"))
         return options
 
     @cached_property
@@ -134,8 +134,7 @@ class PCA(_Components):
 
     def _covariance(self, inverts: bool) -> NDArray[np.float64]:
         made = create("frame", lib.risq_pca_covariance, self._fitted, inverts)
-        matrix: NDArray[np.float64] = array_of("numpy", Frame._wrap(made))
-        return matrix
+        return numpy_of(Frame._wrap(made))
 
     def get_covariance(self) -> NDArray[np.float64]:
         """The components' variances along them, and `noise_variance_` across."""

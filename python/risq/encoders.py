@@ -9,7 +9,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from risq._arguments import checked_flag
+from risq._arguments import (
+    checked_flag,
+    one_of,
+)
 from risq._frames.arrays import array_like
 from risq._frames.convert import (
     as_column,
@@ -20,13 +23,21 @@ from risq._frames.convert import (
     is_from,
     is_sparse,
     names_of,
+    one_column,
 )
 from risq._models import c_transformer
 from risq._models.c_transformer import Columns, Treatment, is_missing
 from risq._models.classes import find_classes
 from risq._models.examples import Examples, require_labels
 from risq._models.table import Table
-from risq._native import Handle, create, ffi, lib, operation
+from risq._native import (
+    Handle,
+    create,
+    ffi,
+    lib,
+    listed_texts,
+    operation,
+)
 from risq.errors import InputError
 from risq.estimator import Transformer, keep_parameters
 from risq.frame import Column, Frame
@@ -90,7 +101,7 @@ class _Encoder(Transformer):
 
     @functools.cached_property
     def _tables(self) -> list[dict[str, NDArray[Any]]]:
-        places = range(len(c_transformer.names(lib.risq_transformer_features, self._fitted)))
+        places = range(len(listed_texts(lib.risq_transformer_features, self._fitted)))
         tables = [self._attribute("categories", place) for place in places]
         for categories in (table["category"] for table in tables):
             if categories[-1] is None:
@@ -297,11 +308,7 @@ class TargetEncoder(_Encoder):
 
     def _examples(self, table: Handle, y: object, sample_weight: object) -> Examples:
         wanted = self.target_type
-        if wanted not in ("auto", "continuous", "binary", "multiclass"):
-            raise InputError(
-                'target_type must be "auto", "continuous", "binary" or "multiclass", '
-                f"not {wanted!r:.80}"
-            )
+        one_of(wanted, "target_type", ("auto", "continuous", "binary", "multiclass"))
         require_labels(y)
         examples = Examples.of(table, y, None)
         if wanted == "continuous":
@@ -367,7 +374,7 @@ class LabelEncoder(Transformer, auto_wrap_output_keys=None):  # type: ignore[cal
 
     @staticmethod
     def _alone(y: object) -> Frame:
-        return Frame._wrap(assemble(["x0"], [as_column(y, "y")]))
+        return Frame._wrap(one_column(as_column(y, "y")))
 
     def _hold(self, model: Handle) -> None:
         super()._hold(model)

@@ -17,13 +17,13 @@ from sklearn.base import (
 from sklearn.exceptions import NotFittedError
 
 from risq import metrics
-from risq._arguments import checked_flag
-from risq._frames.convert import Needs, are_places, names_of
+from risq._arguments import checked_flag, seed_of
+from risq._frames.convert import Needs, are_places, names_of, optional_frame
 from risq._models import c_model, c_transformer, c_trees
 from risq._models.c_transformer import Columns, Treatment
 from risq._models.classes import classes_of, classified, labels_for, weights_by_class
-from risq._models.examples import Examples, optional_frame, require_labels, warn_of_column_vector
-from risq._models.options import flags_of, read_options, seed_of, write_options
+from risq._models.examples import Examples, require_labels, warn_of_column_vector
+from risq._models.options import flags_of, read_options, write_options
 from risq._models.table import Table
 from risq._native import (
     FilePath,
@@ -34,6 +34,7 @@ from risq._native import (
     device_name,
     encode_path,
     lib,
+    listed_texts,
     operation,
     saved_bytes,
 )
@@ -268,11 +269,11 @@ class Transformer(TransformerMixin, Base):  # type: ignore[misc]
 
     @staticmethod
     def _input_names(model: Handle) -> list[str]:
-        return c_transformer.names(lib.risq_transformer_inputs, model)
+        return listed_texts(lib.risq_transformer_inputs, model)
 
     def _hold(self, model: Handle) -> None:
         super()._hold(model)
-        self._features = c_transformer.names(lib.risq_transformer_features, model)
+        self._features = listed_texts(lib.risq_transformer_features, model)
 
     def _attribute(self, name: str, feature: int = 0) -> dict[str, NDArray[Any]]:
         """One of the kind's tables, by its columns."""
@@ -352,7 +353,7 @@ class Transformer(TransformerMixin, Base):  # type: ignore[misc]
     def _invert(self, X: object) -> Any:
         model = self._fitted
         with operation(self.device, self.n_jobs):
-            _, frame = self._read(X, c_transformer.names(lib.risq_transformer_outputs, model))
+            _, frame = self._read(X, listed_texts(lib.risq_transformer_outputs, model))
             result = create("frame", lib.risq_transformer_invert, model, frame, main=True)
             return c_transformer.present(X, result, "default", self.columns is not None)
 

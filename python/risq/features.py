@@ -4,9 +4,11 @@ from collections.abc import Collection, Iterable, Mapping
 from types import MappingProxyType
 from typing import Any
 
-import numpy as np
 from numpy.typing import DTypeLike
 
+from risq._arguments import (
+    float_type,
+)
 from risq._frames.convert import Needs, as_frame
 from risq._limits import MemoryLimit, limit_in_bytes, limited
 from risq._native import (
@@ -14,6 +16,7 @@ from risq._native import (
     create,
     decode,
     encode,
+    encode_optional,
     ffi,
     lib,
     listed,
@@ -23,16 +26,6 @@ from risq._native import (
 )
 from risq.errors import InputError, blaming
 from risq.frame import Frame
-
-
-def _output_type(dtype: DTypeLike) -> int:
-    for name in ("float64", "float32"):
-        try:
-            if np.dtype(dtype) == name:
-                return int(getattr(lib, f"RISQ_{name.upper()}"))
-        except TypeError:
-            break
-    raise InputError(f"dtype must be float64 or float32, not {dtype!r}")
 
 
 def _require_dict(given: object, what: str, meaning: str) -> None:
@@ -47,8 +40,8 @@ def parse_features(
     source_times: Mapping[str, str] = MappingProxyType({}),
 ) -> Handle:
     options = with_defaults("features")
-    options.type = _output_type(dtype)
-    options.time = _kept_time = ffi.NULL if time is None else encode(time, "time")
+    options.type = float_type(dtype)
+    options.time = _kept_time = encode_optional(time, "time")
     times = [
         (encode(name, "a source's name"), encode(column, f'the time of source "{name}"'))
         for name, column in source_times.items()
@@ -155,13 +148,9 @@ class Features:
 
     def transform(self, events: object, *, sources: Mapping[str, object] | None = None) -> Frame:
         """A column for each feature, in the order of the events and on the device they are on."""
-        with limited(self.memory_limit), operation(self.device, self.n_jobs) as usage:
+        with limited(self.memory_limit), operation(self.device, self.n_jobs):
             tables = self._tables(events, sources)
-            result = Frame._wrap(
-                create("frame", lib.risq_features_transform_with, self._handle, *tables, main=True)
-            )
-        result.computed_on = usage.device
-        return result
+            return Frame._result(lib.risq_features_transform_with, self._handle, *tables)
 
     def explain(self, events: object = None, *, sources: Mapping[str, object] | None = None) -> str:
         """The plan of `transform`, and the memory that it needs. Nothing is computed.
@@ -178,8 +167,7 @@ class Features:
         return {name: value for name, value in vars(self).items() if name != "_handle"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        older = {"_source_times": {}, "memory_limit": state.pop("_memory_limit", None)}
-        vars(self).update(older | state)
+        vars(self).update(state)
         self._parse()
 
     def __repr__(self) -> str:

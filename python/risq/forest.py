@@ -11,13 +11,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._arguments import checked_flag
+from risq._arguments import checked_flag, seed_of
 from risq._frames.arrays import array_like
 from risq._frames.convert import as_column
 from risq._models import c_model
 from risq._models.classes import classified, counted_and_weighted
 from risq._models.examples import Examples
-from risq._models.options import seed_of, write_options
+from risq._models.options import write_options
 from risq._native import (
     Handle,
     call,
@@ -72,7 +72,9 @@ class _Forest(Trees):
         options = super()._model_options()
         for name in self._python_only:
             del options[name]
-        if isinstance(state := options["random_state"], np.random.RandomState):
+        if isinstance(
+            state := options["random_state"], np.random.RandomState | np.random.Generator
+        ):
             options["random_state"] = (
                 c_model.options_of(self._model)["random_state"] if self._goes_on else seed_of(state)
             )

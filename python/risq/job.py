@@ -14,12 +14,12 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
-from risq._models.spelling import name_in_expression
 from risq._native import lib
+from risq._quoting import name_in_expression, quoted, suggestion
 from risq._scoring.notes import OPTIONS, THRESHOLDS, Options, checked_options, checked_thresholds
 from risq._scoring.sources import SourceOptions
 from risq.errors import InputError
-from risq.files.errors import InputFileError, quoted, suggestion
+from risq.files.errors import InputFileError
 from risq.files.options import InputOptions
 
 MAX_FEATURES = lib.RISQ_MOST_FEATURES

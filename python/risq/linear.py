@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from risq._arguments import checked_flag
-from risq._frames.convert import as_frame, is_sparse
+from risq._frames.convert import frame_of, is_sparse
 from risq._models import c_model, c_trees
 from risq._models.classes import counted_and_weighted
 from risq._models.examples import Examples, require_labels
 from risq._models.options import write_options
-from risq._native import Handle, create, ffi, lib, operation
-from risq.errors import InputError, blaming
+from risq._native import Handle, create, ffi, lib
+from risq.errors import InputError
 from risq.estimator import Classifier, Regressor, Seeded, keep_parameters
 
 _SHARES_OF_L1 = {"l1": 1.0, "l2": 0.0}
@@ -108,14 +108,13 @@ class _Regression(Linear, Regressor):
         self._has_columns = width == 1 and self._keeps_one_column
         if width < 2:
             return self._fit(X, y, sample_weight)
-        with operation(self.device, self.n_jobs) as usage:
-            examples = self._examples(X, None, sample_weight)
-            with blaming("y"):
-                parts = examples.struct, as_frame(y)
+
+        def learn(examples: Examples) -> Handle:
+            parts = examples.struct, frame_of(y, "y")
             options = write_options(self._kind, self._model_options())
-            self._hold(create("model", lib.risq_linear_fit_many, options, *parts, main=True))
-        self.device_ = usage.device
-        return self
+            return create("model", lib.risq_linear_fit_many, options, *parts, main=True)
+
+        return self._fit_by(learn, X, None, sample_weight)
 
     def predict(self, X: object) -> Any:
         present = c_model.as_matrix if self._has_columns else c_model.as_values

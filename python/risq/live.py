@@ -21,18 +21,21 @@ from risq._native import (
     call,
     create,
     decode,
-    encode,
+    decode_optional,
+    encode_optional,
     encode_path,
     error_of,
     ffi,
     lib,
     listed,
+    new_struct,
     operation,
     plain_context,
     receiving,
     saved_bytes,
     with_defaults,
 )
+from risq._quoting import quoted, suggestion
 from risq._scoring.notes import (
     DURATIONS,
     LIVE_NOTE,
@@ -44,7 +47,6 @@ from risq._scoring.notes import (
 from risq._scoring.sources import require_source, source_from_notes
 from risq.errors import InputError, OutOfMemoryError, placed
 from risq.features import as_sources
-from risq.files.errors import quoted, suggestion
 from risq.files.options import InputOptions
 from risq.frame import Column
 from risq.scorer import Scorer, Sources
@@ -75,7 +77,7 @@ def _c_options(options: Options) -> tuple[Handle, list[Handle]]:
     texts = []
     for name, value in options.items():
         if name in DURATIONS:
-            texts.append(value := ffi.NULL if value is None else encode(value, name))
+            texts.append(value := encode_optional(value, name))
         setattr(made, name, value)
     return made, texts
 
@@ -382,7 +384,7 @@ class Live:
     def _read_options(self) -> Options:
         settings = lib.risq_live_settings(self._handle)
         texts = {name: getattr(settings, name) for name in DURATIONS}
-        durations = {name: decode(text) if text else None for name, text in texts.items()}
+        durations = {name: decode_optional(text) for name, text in texts.items()}
         return {**durations, "memory_limit": settings.memory_limit}
 
     @property
@@ -423,7 +425,7 @@ class Live:
 
     @property
     def state(self) -> State:
-        state = ffi.new("risq_live_state *", [ffi.sizeof("risq_live_state")])
+        state = new_struct("risq_live_state")
         with self._lock:
             lib.risq_live_measure(self._handle, state)
         latest = None if state.latest_time == _NO_TIME else state.latest_time

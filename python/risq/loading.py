@@ -41,7 +41,7 @@ _ESTIMATORS = {
 }
 
 
-def _estimator_for(model: Handle, device: str, n_jobs: int | None, family: str = "model") -> Any:
+def estimator_for(model: Handle, device: str, n_jobs: int | None, family: str = "model") -> Any:
     if family == "model" and lib.risq_model_calibration(model):
         return risq.CalibratedClassifierCV._around(model, device, n_jobs)
     kind = decode(getattr(lib, f"risq_{family}_kind")(model))
@@ -60,10 +60,10 @@ def load(path: FilePath, *, device: str = "auto", n_jobs: int | None = None) -> 
         if saved[0] == lib.RISQ_SAVED_SCORER:
             return Scorer._around(create("scorer", lib.risq_scorer_load, encoded), device, n_jobs)
         if saved[0] == lib.RISQ_SAVED_MODEL:
-            return _estimator_for(create("model", lib.risq_model_load, encoded), device, n_jobs)
+            return estimator_for(create("model", lib.risq_model_load, encoded), device, n_jobs)
         if saved[0] == lib.RISQ_SAVED_TRANSFORMER:
             transformer = create("transformer", lib.risq_transformer_load, encoded)
-            return _estimator_for(transformer, device, n_jobs, "transformer")
+            return estimator_for(transformer, device, n_jobs, "transformer")
         return risq.Live._around(create("live", lib.risq_live_load, encoded), device, n_jobs)
 
 
@@ -72,4 +72,4 @@ def load_xgboost(path: FilePath, *, device: str = "auto", n_jobs: int | None = N
     from risq.xgboost import _files
 
     with operation(device, n_jobs):
-        return _estimator_for(_files.load(path), device, n_jobs)
+        return estimator_for(_files.load(path), device, n_jobs)

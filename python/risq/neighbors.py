@@ -7,8 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from risq._arguments import checked_flag, real_number, whole_number
-from risq._frames.arrays import array_of, package_of
+from risq._arguments import (
+    checked_flag,
+    one_of,
+    real_number,
+    whole_number,
+)
+from risq._frames.arrays import array_of, numpy_of, package_of
 from risq._models import c_model
 from risq._models.distance import with_distance
 from risq._models.examples import Examples, require_labels
@@ -16,7 +21,6 @@ from risq._models.matrix_model import MatrixModel, Unlabelled
 from risq._models.options import write_options
 from risq._native import Handle, create, ffi, lib, operation, receiving
 from risq._progress import on_terminal
-from risq.errors import InputError
 from risq.estimator import Classifier, Regressor, keep_parameters
 from risq.frame import Column, Frame
 
@@ -70,9 +74,8 @@ class Neighbors(MatrixModel):
         return Frame._wrap(found), received[0]
 
     def _nearest(self, X: object, n_neighbors: int | None) -> tuple[Frame, Frame]:
-        if n_neighbors is not None and whole_number(n_neighbors, "n_neighbors") == 0:
-            raise InputError("n_neighbors must be 1 or more, not 0")
-        rows, distances = self._search(lib.risq_neighbors_find, X, n_neighbors or 0, "frame")
+        count = 0 if n_neighbors is None else whole_number(n_neighbors, "n_neighbors", least=1)
+        rows, distances = self._search(lib.risq_neighbors_find, X, count, "frame")
         return Frame._wrap(distances), rows
 
     def kneighbors(
@@ -89,8 +92,7 @@ class Neighbors(MatrixModel):
     def _as_graph(
         self, mode: str, distances: NDArray[Any], rows: NDArray[Any], starts: NDArray[Any]
     ) -> csr_matrix:
-        if mode not in ("connectivity", "distance"):
-            raise InputError(f'mode must be "connectivity" or "distance", not {mode!r:.80}')
+        one_of(mode, "mode", ("connectivity", "distance"))
         values = distances if mode == "distance" else np.ones_like(distances)
         return csr_matrix((values, rows, starts), shape=(len(starts) - 1, self.n_samples_fit_))
 
@@ -98,14 +100,9 @@ class Neighbors(MatrixModel):
         self, X: object = None, n_neighbors: int | None = None, mode: str = "connectivity"
     ) -> csr_matrix:
         """On the host: a row for each query, holding ones or, with mode="distance", distances."""
-        distances, rows = map(_on_host, self._nearest(X, n_neighbors))
+        distances, rows = map(numpy_of, self._nearest(X, n_neighbors))
         starts = np.arange(0, rows.size + 1, rows.shape[1])
         return self._as_graph(mode, distances.ravel(), rows.ravel(), starts)
-
-
-def _on_host(result: Frame | Column) -> NDArray[Any]:
-    result._dlpack_flags = lib.RISQ_DLPACK_WRITABLE
-    return result.to_numpy()
 
 
 def _ragged(values: NDArray[Any], starts: NDArray[Any]) -> NDArray[Any]:
@@ -144,7 +141,7 @@ class NearestNeighbors(Unlabelled, Neighbors):
     def _within_on_host(self, X: object, radius: float | None) -> list[NDArray[Any]]:
         pairs, starts = self._within(X, radius)
         return [
-            _on_host(each) for each in (pairs["distance"], pairs["neighbor"], Column._wrap(starts))
+            numpy_of(each) for each in (pairs["distance"], pairs["neighbor"], Column._wrap(starts))
         ]
 
     def radius_neighbors(

@@ -3,26 +3,45 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-import numpy as np
 from numpy.typing import DTypeLike
 
-from risq._arguments import checked_flag, whole_number
-from risq._frames.convert import Needs, as_constant, as_frame, assemble, is_constant, is_from
-from risq._native import Handle, create, decode, encode, ffi, lib, listed, operation, with_defaults
+from risq._arguments import (
+    checked_flag,
+    float_type,
+    whole_number,
+)
+from risq._frames.convert import (
+    Needs,
+    as_constant,
+    as_frame,
+    assemble,
+    is_constant,
+    is_from,
+    optional_frame,
+)
+from risq._native import (
+    Handle,
+    create,
+    encode,
+    ffi,
+    lib,
+    listed_texts,
+    operation,
+    with_defaults,
+)
 from risq.errors import InputError, blaming
 from risq.frame import Frame
 from risq.portfolio._covariance import as_square
 
 __all__ = ["COLUMNS", "TEXT_COLUMNS", "implied_volatility", "price"]
 
-COLUMNS = tuple(map(decode, listed(lib.risq_book_columns)))
+COLUMNS = tuple(listed_texts(lib.risq_book_columns))
 """The names that a book's columns are known by."""
 
-TEXT_COLUMNS = tuple(map(decode, listed(lib.risq_book_text_columns)))
+TEXT_COLUMNS = tuple(listed_texts(lib.risq_book_text_columns))
 """Those whose values are text. The others' are numbers."""
 
 _BEGINNINGS = {name[:3] for name in COLUMNS}
-_TYPES = {"float32": lib.RISQ_FLOAT32, "float64": lib.RISQ_FLOAT64}
 
 
 def _may_be_read(name: object) -> bool:
@@ -79,25 +98,11 @@ def _open(book: object, terms: dict[str, object]) -> tuple[Handle, Handle]:
     return as_frame(columns) if columns else constants, constants
 
 
-def _path_type(dtype: DTypeLike) -> int:
-    try:
-        return int(_TYPES[np.dtype(dtype).name])
-    except (KeyError, TypeError):
-        raise InputError(f"dtype must be float32 or float64, not {dtype!r:.80}") from None
-
-
 def _assets(assets: Any) -> Handle:
     """A pandas index of text gives the names."""
     if is_from(assets, "pandas", "DataFrame") and assets.index.inferred_type == "string":
         assets = assets if "name" in assets else assets.assign(name=assets.index)
-    with blaming("assets"):
-        return ffi.NULL if assets is None else as_frame(assets)
-
-
-def _result(function: Any, *arguments: object, n_jobs: int | None) -> Frame:
-    made = Frame._wrap(create("frame", function, *arguments, main=True))
-    made._n_jobs = n_jobs
-    return made
+    return optional_frame(assets, "assets")
 
 
 def price(
@@ -141,8 +146,8 @@ def price(
     options.antithetic = checked_flag(antithetic, "antithetic")
     options.control_variate = checked_flag(control_variate, "control_variate")
     options.sobol, options.greeks = checked_flag(sobol, "sobol"), checked_flag(greeks, "greeks")
-    options.dtype = _path_type(dtype)
-    with operation(device, n_jobs) as usage:
+    options.dtype = float_type(dtype)
+    with operation(device, n_jobs):
         table, _constants = _open(book, terms)
         options.constants = _constants
         options.assets = _table = _assets(assets)
@@ -150,9 +155,7 @@ def price(
             options.correlation = _matrix = (
                 ffi.NULL if correlation is None else as_square(correlation)
             )
-        made = _result(lib.risq_book_price, table, options, n_jobs=n_jobs)
-    made.computed_on = usage.device
-    return made
+        return Frame._result(lib.risq_book_price, table, options)
 
 
 def implied_volatility(
@@ -163,7 +166,5 @@ def implied_volatility(
     `book` and `terms` are as for `price`. The result is null where the price is null and, with a
     warning, where it is outside the bounds that arbitrage sets.
     """
-    with operation(device, n_jobs) as usage:
-        made = _result(lib.risq_book_implied_volatility, *_open(book, terms), n_jobs=n_jobs)
-    made.computed_on = usage.device
-    return made
+    with operation(device, n_jobs):
+        return Frame._result(lib.risq_book_implied_volatility, *_open(book, terms))

@@ -10,11 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import ClassifierTags
 
+from risq._arguments import (
+    checked_flag,
+)
 from risq._models import c_model
 from risq._models.c_transformer import Columns
 from risq._models.classes import as_goods_and_bads
 from risq._models.examples import Examples, require_labels
-from risq._native import Handle, call, create, ffi, lib, listed, operation
+from risq._native import Handle, create, lib, listed, operation
 from risq.estimator import Classifier, WeightedTransformer, keep_parameters
 from risq.frame import Frame
 
@@ -127,17 +130,14 @@ class Scorecard(Classifier):
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
         """The standard deviation of each feature's points in training, as shares of their sum."""
-        model = self._fitted
-        values = np.empty(self.n_features_in_)
-        call(lib.risq_model_importances, model, ffi.from_buffer("double[]", values))
-        return values
+        return c_model.importances(self._fitted)
 
     def points(self, X: object, *, by_feature: bool = False) -> Any:
         """Each row's score; or, `by_feature`, a column a feature and then the base points."""
         model = self._fitted
         with operation(self.device, self.n_jobs):
             source, features = self._read(X, in_order=by_feature)
-            arguments = model, features, bool(by_feature)
+            arguments = model, features, checked_flag(by_feature, "by_feature")
             result = create("frame", lib.risq_scorecard_points, *arguments, main=True)
         return c_model.as_values(source, result)
 

@@ -6,7 +6,11 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias
 
-from risq._arguments import whole_number
+from risq._arguments import (
+    checked_flag,
+    meaning_of,
+    whole_number,
+)
 from risq._frames.arrays import array_like
 from risq._frames.convert import Needs, as_frame
 from risq._limits import MemoryLimit, checkpoints, limit_in_bytes, limited
@@ -18,11 +22,14 @@ from risq._native import (
     call_settings,
     create,
     decode,
+    decode_optional,
     encode,
     encode_path,
     ffi,
     lib,
     listed,
+    listed_texts,
+    new_struct,
     operation,
     receiving,
     saved_bytes,
@@ -75,7 +82,7 @@ class ScoredExamples(NamedTuple):
     """Each one's place among the events, from 0."""
 
 
-def _scored_examples(features: Handle, rows: Handle) -> ScoredExamples:
+def scored_examples(features: Handle, rows: Handle) -> ScoredExamples:
     found = Frame._wrap(rows)
     weights = found["weight"] if "weight" in found.columns else None
     return ScoredExamples(
@@ -176,14 +183,14 @@ class Scorer:
         settings.set_named_texts("features", features or {})
         settings.set_named_texts("source_times", source_times or {})
         settings.set_texts(label=label, time=time, id=id, weight=weight)
-        settings.options.keep_columns = bool(keep_columns)
+        settings.options.keep_columns = checked_flag(keep_columns, "keep_columns")
         settings.set_names("ignore", ignore)
         settings.set_names("categories", categories)
         settings.set_texts(outcome_delay=outcome_delay)
         settings.set_names("outcome_columns", outcome_columns)
         settings.set_outcome_defaults(outcome_defaults or {})
         settings.set_texts(train_where=train_where, test_where=test_where)
-        settings.options.hold_out = bool(hold_out)
+        settings.options.hold_out = checked_flag(hold_out, "hold_out")
         settings.options.random_state = whole_number(random_state, "random_state")
         if search is not None:
             settings.set_search(search, model if isinstance(model, Mapping) else ())
@@ -214,7 +221,7 @@ class Scorer:
             fresh = create("scorer", lib.risq_scorer_create, self._settings)
             frame = self._in_zone(as_frame(events, Needs(_inputs_of(fresh), self.keeps)))
             others = self._as_sources(sources)
-            report = ffi.new("risq_report *", [ffi.sizeof("risq_report")])
+            report = new_struct("risq_report")
             with receiving("scorer") as (place, fitted):
                 arguments = (fresh, frame, others, len(others), place, report, *results)
                 call(function, *arguments, main=True)
@@ -265,13 +272,13 @@ class Scorer:
         function: Any = lib.risq_scorer_fit_parts,
     ) -> list[ScoredExamples]:
         """Fits, and gives the training and the test examples, as a risq_parts has them."""
-        parts = ffi.new("risq_parts *", [ffi.sizeof("risq_parts"), samples])
+        parts = new_struct("risq_parts", samples=samples)
         try:
             self._fit(events, sources, function, parts)
         finally:
             places = [*parts.features, *parts.rows]
             frames = [ffi.gc(each, lib.risq_frame_free) for each in places if each]
-        return [_scored_examples(*frames[part::2]) for part in range(2)]
+        return [scored_examples(*frames[part::2]) for part in range(2)]
 
     def _needs(self) -> Needs:
         inputs = self.inputs
@@ -320,7 +327,7 @@ class Scorer:
         """
         with limited(self.memory_limit), operation(self.device, self.n_jobs):
             arguments = (*self._scoring(events, history, sources), whole_number(most, "most"))
-            return Frame._wrap(create("frame", lib.risq_scorer_reasons, *arguments, main=True))
+            return Frame._result(lib.risq_scorer_reasons, *arguments)
 
     def examples(
         self,
@@ -331,16 +338,15 @@ class Scorer:
         part: Literal["all", "train", "test"] = "all",
     ) -> ScoredExamples:
         """The features, labels and scores of all events, or of those in one part of the split."""
-        if not isinstance(part, str) or part not in _PARTS:
-            raise InputError(f'part must be "all", "train" or "test", not {part!r:.80}')
+        chosen = meaning_of(part, "part", _PARTS)
         with limited(self.memory_limit), operation(self.device, self.n_jobs):
             fresh = create("scorer", lib.risq_scorer_create, self._settings)
             read = self.inputs | _inputs_of(fresh)
             needs = Needs(self._needs()[0], read.__contains__)
-            arguments = (*self._scoring(events, history, sources, needs), _PARTS[part])
+            arguments = (*self._scoring(events, history, sources, needs), chosen)
             with receiving("frame") as (first, features), receiving("frame") as (second, rows):
                 call(lib.risq_scorer_examples, *arguments, first, second, main=True)
-            return _scored_examples(features[0], rows[0])
+            return scored_examples(features[0], rows[0])
 
     def with_notes(self, notes: Mapping[str, str]) -> Self:
         """A scorer that shares this one's model, and has these notes as well as its own."""
@@ -382,8 +388,7 @@ class Scorer:
         return lib.risq_scorer_settings(self._handle)
 
     def _column_name(self, field: str) -> str | None:
-        text = getattr(self._settings, field)
-        return decode(text) if text else None
+        return decode_optional(getattr(self._settings, field))
 
     @property
     def label(self) -> str:
@@ -467,15 +472,15 @@ class Scorer:
     @property
     def model(self) -> "Estimator":
         """The fitted model as an estimator, which reads the features that `examples` gives."""
-        from risq.loading import _estimator_for
+        from risq.loading import estimator_for
 
-        estimator: Estimator = _estimator_for(self._model, self.device, self.n_jobs)
+        estimator: Estimator = estimator_for(self._model, self.device, self.n_jobs)
         return estimator
 
     @property
     def feature_names_(self) -> list[str]:
         """What the fitted model reads, kept columns included."""
-        return [decode(name) for name in listed(lib.risq_model_features, self._model)]
+        return listed_texts(lib.risq_model_features, self._model)
 
     @property
     def inputs(self) -> dict[str, int]:

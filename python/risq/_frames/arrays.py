@@ -3,6 +3,8 @@
 import sys
 from typing import Any
 
+from numpy.typing import NDArray
+
 from risq._frames.base import Array
 from risq._native import lib
 
@@ -26,3 +28,9 @@ def array_of(package: str, result: Array, *, is_shared: bool = False) -> Any:
         return result.to_numpy()
     library = sys.modules.get("cupy" if package == "cupyx" else package)
     return library.from_dlpack(result) if library and hasattr(library, "from_dlpack") else result
+
+
+def numpy_of(result: Array) -> NDArray[Any]:
+    """A new result as a writable array on the host, wherever it is."""
+    result._dlpack_flags = lib.RISQ_DLPACK_WRITABLE
+    return result.to_numpy()

@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from risq._frames.capsules import DLPACK_CPU, DLPACK_CUDA, export_arrow, export_dlpack
 from risq._frames.convert import Owner, columns_of, names_of
-from risq._native import Handle, create, decode, device_name, lib, operation
+from risq._native import Handle, create, current_operation, decode, device_name, lib, operation
 from risq.errors import InputError
 
 
@@ -110,9 +110,15 @@ class FrameBase(Data):
         return self._make(function, self._handle, *arguments)
 
     def _make(self, function: Any, *arguments: object) -> Self:
-        with operation(self.device, self._n_jobs) as usage:
-            made = self._wrap(create("frame", function, *arguments, main=True))
-        made.computed_on, made._n_jobs = usage.device, self._n_jobs
+        with operation(self.device, self._n_jobs):
+            return self._result(function, *arguments)
+
+    @classmethod
+    def _result(cls, function: Any, *arguments: object) -> Self:
+        """Of an operation's main call. It says where that ran, and keeps its threads."""
+        made = cls._wrap(create("frame", function, *arguments, main=True))
+        usage, made._n_jobs = current_operation()
+        made.computed_on = usage.device
         return made
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> Any:

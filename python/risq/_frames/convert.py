@@ -50,6 +50,11 @@ def assemble(names: Iterable[object], columns: list[Handle]) -> Handle:
     return create("frame", lib.risq_frame_create, encoded, columns, len(columns))
 
 
+def one_column(column: Handle) -> Handle:
+    """As a frame, under the name of a bare matrix's first column."""
+    return assemble(["x0"], [column])
+
+
 def columns_of(frame: Handle) -> list[Handle]:
     """Borrowed from the frame."""
     return [lib.risq_frame_column(frame, i) for i in range(lib.risq_frame_width(frame))]
@@ -138,7 +143,7 @@ def _stacked(rows: Any) -> np.ndarray[Any, Any]:
 
 def _from_array(data: Any) -> Handle:
     if isinstance(data, Owner):
-        return data._handle if data._kind == "frame" else assemble(["x0"], [data._handle])
+        return data._handle if data._kind == "frame" else one_column(data._handle)
     if is_from(data, "pandas", "Series", "Index"):
         if is_from(data.dtype, "pandas", "SparseDtype"):
             return _from_numpy(np.asarray(data.array.to_dense()))
@@ -200,7 +205,7 @@ def as_constant(value: Any, what: str) -> Handle:
 
 
 def moved(column: Handle, device: int) -> Handle:
-    alone = assemble(["x0"], [column])
+    alone = one_column(column)
     return column_at(create("frame", lib.risq_frame_move, alone, device=device_name(device)), 0)
 
 
@@ -210,7 +215,15 @@ def copied(frame: Handle) -> Handle:
 
 
 def copied_column(column: Handle) -> Handle:
-    return column_at(copied(assemble(["x0"], [column])), 0)
+    return column_at(copied(one_column(column)), 0)
+
+
+def taken(frame: Handle, rows: Handle) -> Handle:
+    return create("frame", lib.risq_frame_take, frame, rows)
+
+
+def taken_column(column: Handle, rows: Handle) -> Handle:
+    return column_at(taken(one_column(column), rows), 0)
 
 
 def _from_columns(named: list[tuple[str, Any]], read: ColumnReader = as_column) -> Handle:
@@ -239,6 +252,15 @@ def as_frame(data: object, needs: Needs | None = None, read: ColumnReader = as_c
         required = set(needs.required)
         named = [pair for pair in named if pair[0] in required or needs.optional(pair[0])] or named
     return _from_columns(named, read)
+
+
+def frame_of(data: object, what: str) -> Handle:
+    with blaming(what):
+        return as_frame(data)
+
+
+def optional_frame(data: object, what: str) -> Handle:
+    return ffi.NULL if data is None else frame_of(data, what)
 
 
 def optional_column(data: object, what: str) -> Handle:

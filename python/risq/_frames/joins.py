@@ -1,20 +1,18 @@
 """A frame's joins."""
 
-import datetime
-import numbers
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self
 
-import numpy as np
-
-from risq._arguments import as_list
+from risq._arguments import (
+    as_list,
+    checked_flag,
+)
 from risq._frames.base import FrameBase
 from risq._frames.convert import as_kept_frame
 from risq._frames.hints import instead_of
 from risq._frames.rows import Names
 from risq._native import Handle, encode, encode_all, ffi, lib, with_defaults
+from risq._units import Span, spelled_span
 from risq.errors import InputError
-
-Tolerance: TypeAlias = str | float | datetime.timedelta | np.timedelta64 | None
 
 
 def _pairs(**given: Names | None) -> list[tuple[Handle, Handle]]:
@@ -27,16 +25,6 @@ def _pairs(**given: Names | None) -> list[tuple[Handle, Handle]]:
     if len(sides[0]) != len(sides[-1]):
         raise InputError(f"{left} and {right} must name equally many columns")
     return list(zip(sides[0], sides[-1], strict=True))
-
-
-def spelled_span(tolerance: Tolerance) -> object:
-    if isinstance(tolerance, np.timedelta64):
-        unit = "s" if np.can_cast(tolerance.dtype, "timedelta64[s]") else "ns"  # ns could wrap
-        return f"{tolerance.astype(f'timedelta64[{unit}]').astype(np.int64)}{unit}"
-    if isinstance(tolerance, datetime.timedelta):
-        microseconds = tolerance // datetime.timedelta(microseconds=1)
-        return f"{microseconds * 1000 + getattr(tolerance, 'nanoseconds', 0)}ns"
-    return str(tolerance) if isinstance(tolerance, numbers.Real) else tolerance
 
 
 class Joins(FrameBase):
@@ -75,7 +63,7 @@ class Joins(FrameBase):
         left_by: Names | None = None,
         right_by: Names | None = None,
         direction: Literal["backward", "forward"] = "backward",
-        tolerance: Tolerance = None,
+        tolerance: Span = None,
         allow_exact_matches: bool = True,
         suffix: str = "_right",
     ) -> Self:
@@ -93,7 +81,7 @@ class Joins(FrameBase):
         limit = ffi.NULL if tolerance is None else encode(spelled_span(tolerance), "tolerance")
         texts = encode(direction, "direction"), encode(suffix, "suffix"), limit
         options.direction, options.suffix, options.tolerance = texts
-        options.allow_exact_matches = bool(allow_exact_matches)
+        options.allow_exact_matches = checked_flag(allow_exact_matches, "allow_exact_matches")
         return self._derive(
             lib.risq_frame_join_asof, as_kept_frame(other), axis, keys, len(keys), options
         )

@@ -7,9 +7,9 @@ import numpy as np
 
 from risq._frames.base import Data
 from risq._frames.convert import as_column, as_constant, assemble, column_at, is_constant
-from risq._frames.joins import spelled_span
 from risq._frames.rows import RowOperations
 from risq._native import encode, lib
+from risq._units import spelled_span
 from risq.errors import InputError
 
 _FLOAT32_MOST = float(np.finfo(np.float32).max)

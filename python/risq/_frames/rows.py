@@ -8,11 +8,17 @@ from typing import Any, Literal, Never, Self, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from risq._arguments import as_list, whole_number
+from risq._arguments import (
+    as_list,
+    checked_flag,
+    checked_seed,
+    one_of,
+    whole_number,
+)
 from risq._frames.base import FrameBase
 from risq._frames.convert import as_column, as_constant, assemble, columns_of, is_from
 from risq._frames.hints import instead_of
-from risq._native import Handle, encode, encode_all, ffi, lib
+from risq._native import Handle, encode, encode_all, encode_optional, ffi, lib
 from risq.errors import InputError
 
 Names: TypeAlias = str | Iterable[str]
@@ -33,7 +39,7 @@ def _subset(names: Names | None) -> tuple[list[Handle], int]:
 
 def _pair(name: str, text: str | None) -> tuple[Handle, Handle]:
     encoded = encode(name, "a column's name")
-    return encoded, ffi.NULL if text is None else encode(text, f'the expression for "{name}"')
+    return encoded, encode_optional(text, f'the expression for "{name}"')
 
 
 def _text(given: object) -> str:
@@ -102,7 +108,7 @@ class RowOperations(FrameBase):
     ) -> Self:
         _require_expressions(named)
         pairs = named_texts([*columns, named], self.columns)
-        encoded = ffi.NULL if time is None else encode(time, "time")
+        encoded = encode_optional(time, "time")
         return self._derive(function, pairs, len(pairs), encoded)
 
     def _pick(self, names: Iterable[str]) -> Self:
@@ -159,8 +165,7 @@ class RowOperations(FrameBase):
         self, subset: Names | None = None, *, keep: Literal["first", "last"] = "first"
     ) -> Self:
         """One of each set of rows that agree in every column, or in those of `subset`."""
-        if keep not in ("first", "last"):
-            raise InputError(f'keep must be "first" or "last", not {keep!r:.80}')
+        one_of(keep, "keep", ("first", "last"))
         return self._derive(lib.risq_frame_drop_duplicates, *_subset(subset), keep == "last")
 
     @instead_of(by='sort("a", "b")', ascending="descending=")
@@ -189,12 +194,9 @@ class RowOperations(FrameBase):
             if not isinstance(fraction, numbers.Real) or not 0 <= fraction < 2**31:
                 raise InputError(f"fraction must be a number, 0 or more, not {fraction!r:.80}")
             n = round(float(fraction) * len(self))
-        seed = (
-            secrets.randbits(63)
-            if random_state is None
-            else whole_number(random_state, "random_state")
-        )
-        return self._derive(lib.risq_frame_sample, whole_number(n, "n"), bool(replace), seed)
+        seed = secrets.randbits(63) if random_state is None else checked_seed(random_state)
+        count, replace = whole_number(n, "n"), checked_flag(replace, "replace")
+        return self._derive(lib.risq_frame_sample, count, replace, seed)
 
     def take(self, rows: object) -> Self:
         """The rows with these numbers, which count from 0."""

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple, TypeAlias
 from risq._live.times import TimeReader
 from risq._live.values import Encoder
 from risq._native import Handle, decode, encode, lib, listed
+from risq._quoting import quoted
 from risq._scoring.sources import input_of
 from risq.errors import blaming
-from risq.files.errors import quoted
 from risq.files.options import InputOptions
 
 Kind: TypeAlias = Literal["number", "integer", "time", "key", "any"]

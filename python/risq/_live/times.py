@@ -13,12 +13,13 @@ import pyarrow as pa
 
 from risq._frames.convert import as_column, assemble, column_at, moved, names_of
 from risq._native import Handle, lib
+from risq._quoting import quoted
 from risq._units import NANOSECONDS
 from risq.errors import InputError
 from risq.files import counts, times, zones
 from risq.files import date_forms as forms
 from risq.files.convert import convert_typed
-from risq.files.errors import InputFileError, as_argument, quoted
+from risq.files.errors import InputFileError, as_argument
 from risq.files.numbers import NUMBER
 from risq.files.options import InputOptions, Use, spells_digits
 from risq.files.strptime import width_of

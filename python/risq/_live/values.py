@@ -15,9 +15,9 @@ import numpy as np
 from risq._frames.convert import is_from
 from risq._live.times import TimeReader, nanoseconds_of
 from risq._native import Handle, encode, ffi, lib
+from risq._quoting import quoted
 from risq._units import NANOSECONDS
 from risq.errors import Error, InputError, placed
-from risq.files.errors import quoted
 
 Value: TypeAlias = tuple[int, int, float, Handle]
 """A risq_value without its name."""

@@ -3,11 +3,26 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from risq._arguments import whole_number
 from risq._frames.arrays import array_like
-from risq._frames.convert import assemble, column_at
+from risq._frames.convert import column_at, one_column
 from risq._models.options import read_options
-from risq._native import Handle, call, create, decode, encode_all, ffi, lib, listed, saved_bytes
+from risq._native import (
+    Handle,
+    call,
+    create,
+    decode,
+    encode_all,
+    ffi,
+    lib,
+    listed,
+    listed_texts,
+    new_struct,
+    saved_bytes,
+)
 from risq.errors import InputError
 from risq.frame import Column, Frame
 
@@ -16,7 +31,7 @@ Range: TypeAlias = tuple[int, int] | None
 
 
 def feature_names(model: Handle) -> list[str]:
-    return [decode(name) for name in listed(lib.risq_model_features, model)]
+    return listed_texts(lib.risq_model_features, model)
 
 
 class Wanted(NamedTuple):
@@ -33,9 +48,16 @@ def wanted_by(model: Handle) -> Wanted:
 
 def linear_fit(model: Handle) -> Handle:
     """A risq_linear_description, which points into the model."""
-    fit = ffi.new("risq_linear_description *", [ffi.sizeof("risq_linear_description")])
+    fit = new_struct("risq_linear_description")
     call(lib.risq_linear_describe, model, fit)
     return fit
+
+
+def importances(model: Handle) -> NDArray[np.float64]:
+    """One for each feature, by the measure that is usual for its kind."""
+    values = np.empty(len(feature_names(model)))
+    call(lib.risq_model_importances, model, ffi.from_buffer("double[]", values))
+    return values
 
 
 def options_of(model: Handle) -> dict[str, object]:
@@ -69,8 +91,7 @@ def evaluate(
     base_margin: Handle = ffi.NULL,
 ) -> Handle:
     """A frame of one of the RISQ_OUTPUT_* kinds."""
-    request = ffi.new("risq_request *", [ffi.sizeof("risq_request"), output])
-    request.base_margin = base_margin
+    request = new_struct("risq_request", output=output, base_margin=base_margin)
     if iteration_range is not None:
         if not isinstance(iteration_range, tuple | list) or len(iteration_range) != 2:
             raise InputError(f"iteration_range must be (first, end), not {iteration_range!r:.80}")
@@ -95,7 +116,7 @@ def by_class(model: Handle, probabilities: Handle) -> Handle:
     """A model that knows a single class still gives two columns, and the second is dropped."""
     classes = lib.risq_model_classes(model)
     if classes and lib.risq_column_rows(classes) == 1:
-        return assemble(["x0"], [column_at(probabilities, 0)])
+        return one_column(column_at(probabilities, 0))
     return probabilities
 
 

@@ -15,7 +15,17 @@ from risq._frames.arrays import array_like
 from risq._frames.convert import Needs, columns_of, has_names, is_from, is_sparse, names_of
 from risq._models.examples import Examples
 from risq._models.table import Table, empty_error
-from risq._native import Handle, create, decode, encode_all, ffi, lib, listed, receiving
+from risq._native import (
+    Handle,
+    create,
+    encode_all,
+    ffi,
+    lib,
+    listed,
+    listed_texts,
+    new_struct,
+    receiving,
+)
 from risq.errors import InputError
 from risq.frame import Column, Frame
 
@@ -57,7 +67,7 @@ class Treatment:
 
     @functools.cached_property
     def struct(self) -> Handle:
-        return ffi.new("risq_treatment *", {"size": ffi.sizeof("risq_treatment"), **self._fields})
+        return new_struct("risq_treatment", **self._fields)
 
 
 def is_missing(value: Any) -> bool:
@@ -128,16 +138,12 @@ def fit(
     return fitted[0], result
 
 
-def names(function: Any, transformer: Handle) -> list[str]:
-    return [decode(name) for name in listed(function, transformer)]
-
-
 def output_names(
     transformer: Handle, known: list[str] | None, given: Iterable[str] | None
 ) -> NDArray[Any]:
     """`known` are the inputs' names, unless they had none."""
     if given is None:
-        return np.array(names(lib.risq_transformer_outputs, transformer), dtype=object)
+        return np.array(listed_texts(lib.risq_transformer_outputs, transformer), dtype=object)
     inputs = [str(name) for name in given]
     if known is not None and inputs != known:
         raise InputError("input_features is not equal to feature_names_in_")

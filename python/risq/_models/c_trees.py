@@ -6,10 +6,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._arguments import whole_number
+from risq._arguments import (
+    meaning_of,
+    whole_number,
+)
 from risq._frames.convert import as_frame
 from risq._models.options import write_options
-from risq._native import Handle, call, create, decode, encode_all, ffi, lib, listed, saved_bytes
+from risq._native import (
+    Handle,
+    call,
+    create,
+    encode_all,
+    ffi,
+    lib,
+    listed,
+    listed_texts,
+    new_struct,
+    saved_bytes,
+)
 from risq.errors import InputError
 from risq.frame import Frame
 
@@ -24,18 +38,12 @@ _IMPORTANCES = {
 _DUMP_FORMATS = {"text": lib.RISQ_DUMP_TEXT, "json": lib.RISQ_DUMP_JSON}
 
 
-def _chosen(choices: Mapping[str, int], name: object, what: str) -> int:
-    if not isinstance(name, str) or name not in choices:
-        raise InputError(f"{what} must be one of {', '.join(choices)}, not {name!r:.80}")
-    return choices[name]
-
-
 def _width(model: Handle) -> int:
     return len(listed(lib.risq_model_features, model))
 
 
 def importance_kind(name: object) -> int:
-    return _chosen(_IMPORTANCES, name, "importance_type")
+    return int(meaning_of(name, "importance_type", _IMPORTANCES))
 
 
 def importances(model: Handle, kind: str, normalised: bool) -> NDArray[np.float64]:
@@ -50,7 +58,7 @@ def dump(
     model: Handle, with_stats: bool, dump_format: str, names: Sequence[str] | None = None
 ) -> list[str]:
     """A text for each tree. `names` stand in for those of the model's features."""
-    layout = _chosen(_DUMP_FORMATS, dump_format, "dump_format")
+    layout = meaning_of(dump_format, "dump_format", _DUMP_FORMATS)
     if names is not None and len(names) != _width(model):
         raise InputError(f"the model has {_width(model)} features, not {len(names)}")
     encoded = [] if names is None else encode_all(names, "a feature's name")
@@ -73,7 +81,7 @@ def category_sets(model: Handle) -> Frame:
 
 
 def categories_of(model: Handle, feature: int) -> list[str]:
-    return [decode(text) for text in listed(lib.risq_model_categories, model, feature)]
+    return listed_texts(lib.risq_model_categories, model, feature)
 
 
 def categories(model: Handle) -> list[list[str]]:
@@ -105,7 +113,6 @@ def assembled(
         for texts in categories
     ]
     parts = {
-        "size": ffi.sizeof("risq_tree_parts"),
         "options": write_options("boost", options),
         "features": ffi.new("char *[]", encoded),
         "width": len(names),
@@ -116,4 +123,4 @@ def assembled(
         "nodes": as_frame(nodes),
         "category_sets": as_frame(category_sets),
     }
-    return create("model", lib.risq_trees_assemble, ffi.new("risq_tree_parts *", parts))
+    return create("model", lib.risq_trees_assemble, new_struct("risq_tree_parts", **parts))

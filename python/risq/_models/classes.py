@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from risq._frames.arrays import array_like
-from risq._frames.convert import as_column, assemble, column_at, moved
+from risq._frames.convert import as_column, column_at, moved, one_column, taken_column
 from risq._models import c_model
-from risq._models.examples import Examples, taken_column
+from risq._models.examples import Examples
 from risq._native import Handle, create, ffi, lib, receiving
 from risq._warnings import warn
 from risq.errors import DamagedFileError, InputError
@@ -111,7 +111,7 @@ def for_classes(options: Mapping[str, object], examples: Examples) -> dict[str, 
 def classes_column(model: Handle) -> Handle:
     """A model that was given numbers for labels has those as its classes."""
     if borrowed := lib.risq_model_classes(model):
-        return column_at(assemble(["x0"], [borrowed]), 0)
+        return column_at(one_column(borrowed), 0)
     count = max(lib.risq_model_outputs(model), 2)
     if (noted := c_model.notes_of(model).get(_CLASSES_NOTE)) is None:
         return as_column(np.arange(count), "classes")

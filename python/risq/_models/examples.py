@@ -6,15 +6,18 @@ from typing import Any, Self
 
 from risq._frames.arrays import array_like
 from risq._frames.convert import (
-    as_frame,
-    assemble,
-    column_at,
     moved,
     optional_column,
+    optional_frame,
 )
-from risq._native import Handle, create, ffi, lib
+from risq._native import (
+    Handle,
+    ffi,
+    lib,
+    new_struct,
+)
 from risq._warnings import warn
-from risq.errors import InputError, blaming
+from risq.errors import InputError
 from risq.frame import Column, Frame
 
 
@@ -33,11 +36,6 @@ def warn_of_column_vector(y: object) -> None:
             "as ravel() does.",
             DataConversionWarning,
         )
-
-
-def optional_frame(data: object, what: str) -> Handle:
-    with blaming(what):
-        return ffi.NULL if data is None else as_frame(data)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -63,7 +61,7 @@ class Examples:
     @functools.cached_property
     def struct(self) -> Handle:
         fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-        return ffi.new("risq_examples *", {"size": ffi.sizeof("risq_examples"), **fields})
+        return new_struct("risq_examples", **fields)
 
     def shown(self, column: Handle, source: object) -> Any:
         """Its labels or weights for a user's function, as the kind of array that `source` is."""
@@ -71,14 +69,6 @@ class Examples:
             return None
         there = moved(column, lib.risq_frame_device(self.features))
         return array_like(source, Column._wrap(there), is_shared=True)
-
-
-def taken(frame: Handle, rows: Handle) -> Handle:
-    return create("frame", lib.risq_frame_take, frame, rows)
-
-
-def taken_column(column: Handle, rows: Handle) -> Handle:
-    return column_at(taken(assemble(["x0"], [column]), rows), 0)
 
 
 def by_row(values: Any, rows: int, what: str) -> Handle:

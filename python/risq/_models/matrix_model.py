@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from risq._frames.arrays import array_of, package_of
+from risq._frames.arrays import array_of, numpy_of, package_of
 from risq._frames.convert import column_at
 from risq._models import c_model
 from risq._models.examples import Examples
@@ -33,7 +33,7 @@ class MatrixModel(Seeded):
         return create("frame", function, shared, device=device)
 
     def _matrix(self, name: str) -> NDArray[Any]:
-        copy: NDArray[Any] = array_of("numpy", Frame._wrap(self._copy_on("cpu", name)))
+        copy = numpy_of(Frame._wrap(self._copy_on("cpu", name)))
         copy.flags.writeable = False  # a change would not reach the model
         return copy
 

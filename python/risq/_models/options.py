@@ -2,13 +2,9 @@
 
 import functools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
-import numpy as np
-
-from risq._arguments import as_list
-from risq._native import Handle, call, decode, encode, ffi, lib
-from risq.errors import InputError
+from risq._native import Handle, call, decode, decode_optional, encode, ffi, lib
 
 
 def _table(kind: str) -> Handle:
@@ -29,27 +25,6 @@ def flags_of(kind: str) -> frozenset[str]:
 
 def as_text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def seed_of(state: object) -> object:
-    """A `random_state` as C takes it."""
-    if isinstance(state, np.random.RandomState):
-        return state.randint(np.iinfo(np.int32).max)
-    return state
-
-
-def set_list(
-    options: Handle, item: str, given: object, kind: str, read: Callable[[object, str], object]
-) -> object:
-    """Sets the fields ITEMs and ITEM_count to one item or many, unless `given` is None. The result
-    keeps them alive."""
-    if given is None:
-        return None
-    if not (items := [read(each, item) for each in as_list(given)]):
-        raise InputError(f"the list for {item} is empty")
-    setattr(options, f"{item}s", array := ffi.new(kind, items))
-    setattr(options, f"{item}_count", len(items))
-    return items, array
 
 
 def write_options(kind: str, values: Mapping[str, object]) -> Handle:
@@ -78,7 +53,7 @@ def _written(kind: str, given: tuple[tuple[str, str], ...]) -> Handle:
 def _read_option(option: Handle, field: Handle) -> object:
     if option.type == lib.RISQ_OPTION_TEXT:
         text = ffi.cast("char **", field)[0]
-        return decode(text) if text else None
+        return decode_optional(text)
     if option.type == lib.RISQ_OPTION_REAL:
         real = ffi.cast("double *", field)[0]
         return None if math.isnan(real) else real

@@ -4,14 +4,11 @@ import numbers
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
+from risq._arguments import (
+    seed_of,
+)
+from risq._quoting import name_in_expression
 from risq.errors import InputError
-
-
-def name_in_expression(column: str) -> str:
-    """In the backticks that let it hold anything."""
-    return "`" + column.replace("`", "``") + "`"
 
 
 def _feature(feature: object) -> str:
@@ -51,12 +48,6 @@ def _class_weights(weights: Any) -> str:
     return ",".join(map(str, weights)) if isinstance(weights, Iterable) else str(weights)
 
 
-def _seed(seed: Any) -> object:
-    if isinstance(seed, np.random.RandomState):
-        return seed.randint(2**31)
-    return seed.integers(2**31) if isinstance(seed, np.random.Generator) else seed
-
-
 _SPELLINGS: Mapping[str, Callable[[Any], object]] = {
     "base_score": _joined,
     "class_weight": _class_weights,
@@ -65,7 +56,7 @@ _SPELLINGS: Mapping[str, Callable[[Any], object]] = {
     "monotone_constraints": _monotone,
     "monotonic_cst": _monotone,
     "quantile_alpha": _joined,
-    "random_state": _seed,
+    "random_state": seed_of,
 }
 _NO_CONSTRAINTS = ("", "()", "[]")
 

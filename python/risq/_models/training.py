@@ -14,10 +14,9 @@ from risq._native import (
     call,
     create,
     current_hook,
-    decode,
     ffi,
     lib,
-    listed,
+    listed_texts,
     next_context,
     operation,
     progress,
@@ -74,7 +73,7 @@ class Training:
                 call(lib.risq_booster_watch, booster, ffi.NULL if each is examples else each.struct)
         self._booster, self._context = booster, next_context()
         self.settings, self.device = settings, usage.device
-        self._metrics = [decode(name) for name in listed(lib.risq_booster_metrics, booster)]
+        self._metrics = listed_texts(lib.risq_booster_metrics, booster)
         self._logged = 0
 
     def _call(self, function: Any, *arguments: object) -> None:

@@ -278,6 +278,12 @@ def progress(hook: ProgressHook) -> Iterator[None]:
         _thread.hook = outer
 
 
+def current_operation() -> tuple[Usage, int | None]:
+    """Its usage so far, and its `n_jobs`."""
+    current = _thread.operation or _Operation()
+    return current.usage, current.threads or None
+
+
 def current_hook() -> ProgressHook | None:
     return _thread.hook
 

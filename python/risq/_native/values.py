@@ -23,6 +23,14 @@ def encode(text: object, what: str) -> Handle:
     raise errors.InputError(f"{what} must be plain text, not {text!r:.80}")
 
 
+def decode_optional(text: Handle) -> str | None:
+    return decode(text) if text else None
+
+
+def encode_optional(text: object, what: str) -> Handle:
+    return ffi.NULL if text is None else encode(text, what)
+
+
 def encode_all(texts: Iterable[object], what: str) -> list[Handle]:
     return [encode(text, what) for text in texts]
 
@@ -53,7 +61,7 @@ def read_struct(struct: Handle) -> dict[str, Any]:
     values = {name: getattr(struct, name) for name, _ in ffi.typeof(struct).fields}
     for name, value in values.items():
         if isinstance(value, ffi.CData) and ffi.typeof(value) is ffi.typeof("char *"):
-            values[name] = decode(value) if value else None
+            values[name] = decode_optional(value)
     return values
 
 
@@ -62,3 +70,12 @@ def device_name(device: int) -> str:
 
 
 VERSION = decode(lib.risq_version())
+
+
+def new_struct(kind: str, **fields: object) -> Handle:
+    """A pointer to a struct that starts with its own size. It keeps nothing else alive."""
+    return ffi.new(f"{kind} *", {"size": ffi.sizeof(kind), **fields})
+
+
+def listed_texts(function: Any, *arguments: object) -> list[str]:
+    return list(map(decode, listed(function, *arguments)))

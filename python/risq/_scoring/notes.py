@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 from risq._arguments import size_in_bytes
-from risq._units import as_duration
+from risq._units import as_duration, length_of
 from risq.errors import InputError
 
 DECISION_NOTE = "decision"
@@ -54,8 +54,7 @@ def checked_thresholds(given: Mapping[str, Any]) -> dict[str, float]:
 
 def _duration(name: str, value: object) -> str | None:
     if isinstance(value, datetime.timedelta) and value.days >= 0:
-        microseconds = value // datetime.timedelta(microseconds=1)
-        return as_duration(microseconds * 1000 + getattr(value, "nanoseconds", 0))
+        return as_duration(length_of(value))
     if name in LIMITS and (value is None or value == _NO_LIMIT):
         return None
     if isinstance(value, str) and len(value) < 64 and _DURATION.fullmatch(value):
@@ -70,7 +69,7 @@ def checked_options(given: Mapping[str, Any]) -> Options:
     return {
         name: _duration(name, given[name])
         if name in DURATIONS
-        else size_in_bytes(name, given[name])
+        else size_in_bytes(given[name], name)
         for name in OPTIONS
         if name in given and (given[name] is not None or name in LIMITS)
     }

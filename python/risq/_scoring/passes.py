@@ -121,9 +121,7 @@ class Passes:
         if self._handle is None:
             return None
         with self._running():
-            return Frame._wrap(
-                create("frame", lib.risq_passes_finish, self._handle, partition._handle, main=True)
-            )
+            return Frame._result(lib.risq_passes_finish, self._handle, partition._handle)
 
     def score(self, events: object, computed: Frame | None, reasons: int = 0) -> Frame:
         """As Scorer.reasons, from a partition of the events as they came and its features."""
@@ -134,4 +132,4 @@ class Passes:
             frame = scorer._in_zone(as_frame(events, scorer._needs()))
             features = ffi.NULL if computed is None else computed._handle
             arguments = (scorer._handle, frame, features, whole_number(reasons, "reasons"))
-            return Frame._wrap(create("frame", lib.risq_scorer_reasons_from, *arguments, main=True))
+            return Frame._result(lib.risq_scorer_reasons_from, *arguments)

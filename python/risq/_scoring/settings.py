@@ -4,7 +4,10 @@ import numbers
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from risq._arguments import whole_number
+from risq._arguments import (
+    meaning_of,
+    whole_number,
+)
 from risq._models.options import as_text, write_options
 from risq._models.spelling import spelled
 from risq._native import Handle, encode, ffi, lib, with_defaults
@@ -20,13 +23,6 @@ SEARCH_SETTINGS = ("trials", "folds", "metric", "seed")
 
 _SINGULARS = {"categories": "category", "search_axes": "search_axis"}
 _JOB_DEFAULTS = {"logistic": {"standardize": True, "missing": "indicator"}}
-
-
-def _chosen(choices: Mapping[str, Any], given: object, what: str) -> Any:
-    if not isinstance(given, str) or given not in choices:
-        *others, last = (f'"{name}"' for name in choices)
-        raise InputError(f"{what} must be {', '.join(others)} or {last}, not {given!r:.80}")
-    return choices[given]
 
 
 def _value_texts(name: str, values: Any) -> list[str]:
@@ -90,7 +86,7 @@ class Settings:
     def set_model(self, model: "Estimator | Mapping[str, object] | None") -> None:
         if model is None or isinstance(model, Mapping):
             given = dict(model or {})
-            kind = _chosen(KINDS, given.pop("kind", "boosted"), "the model's kind")
+            kind = meaning_of(given.pop("kind", "boosted"), "the model's kind", KINDS)
             values = {**_JOB_DEFAULTS.get(kind, {}), **spelled(given)}
         elif hasattr(model, "_model_options"):
             kind, values = model._kind, model._model_options()
@@ -124,7 +120,7 @@ class Settings:
 
     def set_calibration(self, method: str | None, share: float | None) -> None:
         if method is not None:
-            self.options.calibration = _chosen(CALIBRATIONS, method, "the calibration's method")
+            self.options.calibration = meaning_of(method, "the calibration's method", CALIBRATIONS)
         if share is not None:
             if not isinstance(share, numbers.Real) or share == 0:
                 raise InputError(

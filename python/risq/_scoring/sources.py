@@ -5,9 +5,10 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from risq._quoting import quoted, suggestion
 from risq._scoring.notes import as_note
 from risq.errors import InputError
-from risq.files.errors import InputFileError, quoted, suggestion
+from risq.files.errors import InputFileError
 from risq.files.options import InputOptions
 
 _NOTE = "sources"

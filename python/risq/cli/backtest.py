@@ -11,6 +11,7 @@ import pyarrow as pa
 import typer
 
 import risq
+from risq._quoting import quoted
 from risq._warnings import listening
 from risq.cli import steps
 from risq.cli.flags import Data, Device, TableOutput, Threads, with_input_flags
@@ -18,7 +19,6 @@ from risq.cli.panels import Price, Symbol, Time, listed, read_panel
 from risq.cli.report import Report, check_page, checksums, command_line
 from risq.cli.terminal import progress_bar, say
 from risq.errors import blaming
-from risq.files.errors import quoted
 from risq.files.options import InputOptions
 from risq.report.origin import Origin
 

@@ -12,7 +12,7 @@ import typer
 
 import risq
 from risq._limits import limit_in_bytes
-from risq._models.spelling import name_in_expression
+from risq._quoting import name_in_expression, quoted
 from risq._warnings import listening
 from risq.cli import steps
 from risq.cli.checkpoints import Checkpoint, CheckpointFile, CheckpointSeconds, Resume
@@ -37,7 +37,6 @@ from risq.cli.report import Amount, Report, check_page, checksums, command_line
 from risq.cli.streaming import Flow
 from risq.cli.terminal import printable, progress_bar
 from risq.errors import blaming
-from risq.files.errors import quoted
 from risq.files.options import InputOptions, Use
 from risq.files.tables import read_table
 from risq.job import Job, load_job

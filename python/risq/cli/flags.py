@@ -9,10 +9,10 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import typer
 
+from risq._quoting import quoted
 from risq._scoring.notes import THRESHOLDS, Options, checked_options, checked_thresholds
 from risq._units import NANOSECONDS
 from risq.errors import InputError
-from risq.files.errors import quoted
 from risq.files.options import InputOptions
 
 JobFile = Annotated[Path, typer.Argument(metavar="JOB", help="A job file (TOML).")]

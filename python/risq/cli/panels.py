@@ -7,9 +7,9 @@ from typing import Annotated, TypeVar
 import typer
 
 from risq._native import create, encode, lib
+from risq._quoting import quoted
 from risq.errors import InputError, blaming
 from risq.factors import Panel
-from risq.files.errors import quoted
 from risq.files.options import InputOptions, Use
 from risq.files.tables import read_table
 from risq.frame import Frame

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 import risq
 from risq._limits import MemoryLimit
+from risq._quoting import quoted
 from risq._scoring.notes import LIVE_NOTE, as_note
 from risq._scoring.settings import SEARCH_SETTINGS
 from risq._scoring.sources import (
@@ -22,7 +23,6 @@ from risq._scoring.sources import (
 )
 from risq.cli.terminal import print_table, printable
 from risq.errors import blaming
-from risq.files.errors import quoted
 from risq.files.names import Plan
 from risq.files.options import InputOptions, Use, uses_of
 from risq.files.output import check_writable, output_format, stream_csv, write_pieces

@@ -37,20 +37,18 @@ def card_lists(count: int, present: int, visible: str | None) -> list[str]:
     return [",".join(names[first:] + names[:first]) for first in range(count)]
 
 
-def _count(value: object, what: str) -> int:
-    if not (count := whole_number(value, what)):
-        raise InputError(f"{what} must be at least 1")
-    return count
-
-
 def _environments(n_workers: int | None, n_gpus: int | None) -> list[dict[str, str]]:
     if (n_workers is None) == (n_gpus is None):
         raise InputError("local_cluster needs either n_workers or n_gpus")
     if n_gpus is None:
-        return [{}] * _count(n_workers, "n_workers")
+        return [{}] * whole_number(n_workers, "n_workers", least=1)
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     present = len(visible_cards())
-    count = max(present, 1) if n_gpus == -1 else _count(n_gpus, "n_gpus, unless it is -1 for all,")
+    count = (
+        max(present, 1)
+        if n_gpus == -1
+        else whole_number(n_gpus, "n_gpus, unless it is -1 for all,", least=1)
+    )
     lists = card_lists(count, present, visible)
     return [{"CUDA_VISIBLE_DEVICES": cards} for cards in lists]
 

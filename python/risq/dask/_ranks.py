@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 import distributed
 import numpy as np
 
-from risq._native import Handle, call_settings, ffi, progress
+from risq._native import Handle, call_settings, ffi, new_struct, progress
 from risq._parts import Warnings, counting_from
 from risq._warnings import withholding
 from risq.dask import _nccl
@@ -108,7 +108,7 @@ class Rank:
             self.traffic.seconds += time.perf_counter() - started
             return True
 
-        workers = ffi.new("risq_workers *", [ffi.sizeof("risq_workers"), self.number, self.count])
+        workers = new_struct("risq_workers", rank=self.number, count=self.count)
         workers.all_reduce = _kept = ffi.callback(
             ffi.typeof(workers.all_reduce), all_reduce, onerror=self._keep_failure
         )

@@ -17,7 +17,7 @@ from risq.errors import InputError
 from risq.frame import Column, Frame, concat
 from risq.report.baseline import MOST_BINNED_ROWS
 from risq.report.parts import SEED
-from risq.scorer import ScoredExamples, Scorer, Sources, _scored_examples
+from risq.scorer import ScoredExamples, Scorer, Sources, scored_examples
 
 _Scorer = TypeVar("_Scorer", bound=Scorer)
 
@@ -181,5 +181,5 @@ def fit_for_baseline(
     sample = whole.sample.take(whole.places.sort("place")["row"])
     parts = (sample, whole.train), (Frame(), whole.test)
     return whole.times, [
-        _scored_examples(features._handle, rows._handle) for features, rows in parts
+        scored_examples(features._handle, rows._handle) for features, rows in parts
     ]

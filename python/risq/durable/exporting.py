@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from risq._native import FilePath
+from risq._quoting import first_line, quoted
 from risq._warnings import warn
 from risq.durable import columns
 from risq.durable.feed import Feed
@@ -24,7 +25,6 @@ from risq.durable.model import logged_feed
 from risq.durable.older_logs import require_same_meaning
 from risq.durable.retraining import Review
 from risq.errors import InputError
-from risq.files.errors import first_line, quoted
 from risq.files.options import Use
 from risq.files.output import output_format, write_tables
 

@@ -7,11 +7,11 @@ import threading
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple, Self
 
+from risq._quoting import quoted
 from risq._warnings import warn
 from risq.durable.errors import StorageError
 from risq.durable.log import PRIVATE, Log
 from risq.errors import DamagedFileError, FileError, file_error
-from risq.files.errors import quoted
 from risq.live import Live
 
 _SNAPSHOT = "snapshot"

@@ -9,13 +9,14 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from risq._quoting import first_line, quoted
 from risq._warnings import warn
 from risq.durable.columns import from_history
 from risq.durable.feed import Feed
 from risq.durable.log import Log, id_key, kind_for
 from risq.errors import InputError, file_error
 from risq.files.convert import convert_text, convert_typed
-from risq.files.errors import InputFileError, first_line, quoted
+from risq.files.errors import InputFileError
 from risq.files.options import InputOptions, Use
 from risq.files.paths import find_files, input_format
 from risq.files.settling import Results, convert_all

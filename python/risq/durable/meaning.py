@@ -11,11 +11,11 @@ import math
 import re
 from typing import Any, NamedTuple
 
+from risq._quoting import quoted
 from risq._scoring.notes import LIMITS
 from risq.durable.messages import Record
 from risq.errors import InputError
 from risq.files.convert import NULLS_AMONG_NUMBERS, null_words
-from risq.files.errors import quoted
 from risq.files.numbers import NUMBER, PLAIN_INTEGER, plain_number
 from risq.files.options import InputOptions, Use
 from risq.live import Kind, Live

@@ -2,10 +2,10 @@
 
 import orjson
 
+from risq._quoting import quoted
 from risq.durable.log import Log
 from risq.durable.model import logged_feed
 from risq.errors import InputError
-from risq.files.errors import quoted
 
 _ENTRIES_A_READ = 4096
 

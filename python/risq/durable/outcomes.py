@@ -3,10 +3,10 @@
 import re
 
 from risq._native import decode
+from risq._quoting import quoted, suggestion
 from risq.durable.messages import Record
 from risq.durable.strict_json import encode_json
 from risq.errors import InputError
-from risq.files.errors import quoted, suggestion
 from risq.files.options import Use
 from risq.scorer import Scorer
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 import orjson
 
+from risq._quoting import quoted
 from risq.durable.errors import ConflictError, UnknownIdError, split_place
 from risq.durable.feed import Feed
 from risq.durable.log import EventRow, LabelRow, Log, SourceRow, id_key, kind_for, now
@@ -13,7 +14,6 @@ from risq.durable.messages import Labels, Observe, Record, Reply, Request, Score
 from risq.durable.model import Model
 from risq.durable.strict_json import encode_json
 from risq.errors import Error, InputError, OutOfMemoryError, placed
-from risq.files.errors import quoted
 from risq.live import Live
 
 _LONGEST_ID = 256

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import orjson
 import pyarrow as pa
 
+from risq._quoting import quoted
 from risq._units import as_duration, nanoseconds_in
 from risq._warnings import warn
 from risq.durable.errors import split_place
@@ -17,7 +18,6 @@ from risq.durable.log import Log, source_of
 from risq.durable.messages import Record
 from risq.durable.model import Model
 from risq.errors import DamagedFileError, InputError, blaming
-from risq.files.errors import quoted
 from risq.live import Live
 
 # Small enough that the thread which serves requests never waits long for the interpreter.

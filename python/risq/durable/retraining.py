@@ -5,9 +5,9 @@ import json
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from risq._quoting import quoted
 from risq.durable.feed import Feed
 from risq.files.convert import NULLS_AMONG_NUMBERS, null_words
-from risq.files.errors import quoted
 from risq.files.fields import all_match
 from risq.files.numbers import NUMBER
 from risq.files.options import Use

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from risq._quoting import quoted
 from risq.errors import InputError
-from risq.files.errors import quoted
 
 MOST_BYTES = 16 << 20
 _MOST_LEVELS = 64

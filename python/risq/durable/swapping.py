@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 
+from risq._quoting import quoted
 from risq._warnings import warn
 from risq.durable.errors import StorageError
 from risq.durable.feed import Feed
@@ -11,7 +12,6 @@ from risq.durable.meaning import dropped_warnings
 from risq.durable.model import Model, logged_feed
 from risq.durable.replay import Gaps, Replay
 from risq.errors import InputError, blaming
-from risq.files.errors import quoted
 from risq.live import Live
 
 _REFUSED = "the new model cannot take over"

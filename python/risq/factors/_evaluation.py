@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from risq._arguments import checked_flag, whole_number
-from risq._models.options import set_list
+from risq._arguments import checked_flag, set_list, whole_number
 from risq._native import create, encode, lib, operation, with_defaults
 from risq.factors._panel import Factors, Panel, encoded_factors, panel_of
 from risq.frame import Frame

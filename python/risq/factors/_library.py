@@ -5,7 +5,10 @@ import tomllib
 from collections.abc import Iterable
 from importlib import resources
 
-from risq._models.spelling import name_in_expression
+from risq._arguments import (
+    as_list,
+)
+from risq._quoting import name_in_expression
 from risq.errors import InputError
 
 _PRICES = re.compile(r"\b(open|high|low|close|volume)\b")
@@ -41,7 +44,7 @@ def library(
     as the close is, and the volume inversely, so that the money traded stays the same.
     """
     known = families()
-    wanted = list(known if family is None else [family] if isinstance(family, str) else family)
+    wanted = as_list(known if family is None else family)
     if unknown := [name for name in wanted if name not in known]:
         raise InputError(f'no family "{unknown[0]}". There are: {", ".join(known)}.')
     given = {"open": open, "high": high, "low": low, "close": close, "volume": volume}

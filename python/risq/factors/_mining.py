@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from risq._arguments import checked_flag, real_number, whole_number
-from risq._models.options import set_list
+from risq._arguments import checked_flag, real_number, set_list, whole_number
 from risq._native import encode, lib, with_defaults
 from risq.errors import InputError
 from risq.factors._panel import panel_of

@@ -6,7 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._arguments import checked_flag, size_in_bytes
+from risq._arguments import (
+    as_list,
+    checked_flag,
+    size_in_bytes,
+)
 from risq._frames.convert import as_frame, is_from
 from risq._native import Handle, create, decode, device_name, encode, lib, operation, with_defaults
 from risq.errors import InputError
@@ -22,7 +26,7 @@ def named_factors(factors: Factors) -> list[tuple[str, str]]:
         return list(factors.items())
     if not isinstance(factors, Iterable):
         raise InputError("factors must be an expression, a list of them, or a dict of them by name")
-    return [(text, text) for text in ([factors] if isinstance(factors, str) else factors)]
+    return [(text, text) for text in as_list(factors)]
 
 
 def _with_index(table: Any, names: set[str]) -> object:
@@ -137,7 +141,7 @@ class Panel:
         options = with_defaults("factors")
         options.dense, options.full_windows = dense, checked_flag(full, "full_windows")
         if limit is not None:
-            options.memory_limit = size_in_bytes("memory_limit", limit)
+            options.memory_limit = size_in_bytes(limit, "memory_limit")
         pairs = encoded_factors(factors)
         return self._frame(lib.risq_factors_compute, pairs, len(pairs), options)
 
@@ -152,10 +156,8 @@ class Panel:
 
     def _frame(self, function: Any, *arguments: object) -> Frame:
         """The frame that `function(context, this panel, *arguments, &result)` makes."""
-        with operation(self.device, self._n_jobs) as usage:
-            made = Frame._wrap(create("frame", function, self._handle, *arguments, main=True))
-        made.computed_on, made._n_jobs = usage.device, self._n_jobs
-        return made
+        with operation(self.device, self._n_jobs):
+            return Frame._result(function, self._handle, *arguments)
 
 
 def panel_of(

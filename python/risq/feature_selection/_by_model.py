@@ -22,7 +22,7 @@ from risq.estimator import Estimator, WeightedTransformer, keep_parameters
 from risq.feature_selection._scores import refuse_unless
 from risq.feature_selection._selector import ALL, Selector
 from risq.frame import Frame
-from risq.loading import _estimator_for
+from risq.loading import estimator_for
 
 _RELATIVE_THRESHOLD = re.compile(r"(?:(?P<threshold>.+?)\s*\*\s*)?(?P<unit>mean|median)")
 
@@ -63,7 +63,7 @@ class _ByModel(MetaEstimatorMixin, Selector, WeightedTransformer):  # type: igno
             return None
         made = cls(None, **saved, device=device, n_jobs=n_jobs)
         made._hold(model)
-        made.estimator_ = _estimator_for(made._saved_model(), device, n_jobs)
+        made.estimator_ = estimator_for(made._saved_model(), device, n_jobs)
         if options["importance"] != "usual" and hasattr(made.estimator_, "importance_type"):
             made.estimator_.importance_type = options["importance"]
         made.estimator = made.estimator_ if saved.get("prefit") else clone(made.estimator_)

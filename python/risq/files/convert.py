@@ -7,8 +7,9 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from risq._quoting import quoted
 from risq.files import amounts, counts, numbers, times, zones
-from risq.files.errors import Cure, InputFileError, UnsettledError, quoted
+from risq.files.errors import Cure, InputFileError, UnsettledError
 from risq.files.fields import all_match, bad_value, first_true, first_value, is_all_null, matches
 from risq.files.options import EXCEL, InputOptions, Use
 from risq.files.strptime import fits_format

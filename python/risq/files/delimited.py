@@ -9,8 +9,9 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from risq._quoting import quoted
 from risq.files import sql
-from risq.files.errors import Cure, InputFileError, quoted
+from risq.files.errors import Cure, InputFileError
 from risq.files.fields import first_false
 from risq.files.footers import totals_label
 from risq.files.header import HAS_TITLE, Layout, find_layout

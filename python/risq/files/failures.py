@@ -10,9 +10,10 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
+from risq._quoting import first_line
 from risq._shortage import host_shortage
 from risq.errors import file_error
-from risq.files.errors import InputFileError, first_line
+from risq.files.errors import InputFileError
 from risq.files.paths import input_format
 
 _DAMAGE = (pa.ArrowException, duckdb.Error, gzip.BadGzipFile, zlib.error, EOFError, OSError)

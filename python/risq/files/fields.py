@@ -3,7 +3,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from risq.files.errors import Cure, InputFileError, quoted
+from risq._quoting import quoted
+from risq.files.errors import Cure, InputFileError
 
 GLANCE = 64  # rows; most columns that fail a test fail it at once
 

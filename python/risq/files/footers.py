@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from risq._quoting import quoted
 from risq.files.amounts import UNDECORATE, with_decimal_point
-from risq.files.errors import Cure, InputFileError, quoted
+from risq.files.errors import Cure, InputFileError
 from risq.files.fields import matches
 from risq.files.numbers import NUMBER
 

@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 import duckdb
 
+from risq._quoting import quoted
 from risq.files import date_forms, sql
 from risq.files.convert import NULLS_AMONG_NUMBERS, null_words
-from risq.files.errors import Cure, InputFileError, quoted
+from risq.files.errors import Cure, InputFileError
 from risq.files.numbers import NUMBER, plain_number
 from risq.files.options import InputOptions
 from risq.files.paths import FORMATS, extension, usual_delimiter

@@ -8,8 +8,9 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from risq._quoting import first_line, quoted
 from risq.files import sql
-from risq.files.errors import InputFileError, first_line, quoted
+from risq.files.errors import InputFileError
 from risq.files.fields import first_false
 from risq.files.text import encoding_error, folded
 

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from risq.files.errors import quoted
+from risq._quoting import quoted
 from risq.files.fields import all_match, first_true, is_text, matches
 
 _SAMPLE = 1024  # rows

@@ -3,7 +3,8 @@
 import collections
 from collections.abc import Callable, Iterable, Mapping
 
-from risq.files.errors import Cure, InputFileError, quoted, suggestion
+from risq._quoting import quoted, suggestion
+from risq.files.errors import Cure, InputFileError
 from risq.files.header import HAS_TITLE, NO_HEADER
 from risq.files.options import Use
 from risq.files.text import folded

@@ -5,8 +5,9 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from risq._quoting import quoted
 from risq.files.amounts import UNDECORATE, UNIT, plain_value, with_decimal_point
-from risq.files.errors import Cure, InputFileError, quoted
+from risq.files.errors import Cure, InputFileError
 from risq.files.fields import GLANCE, all_match, bad_value, first_false, first_true, matches
 
 NUMBER = r"[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?|(?i:inf|infinity))"

@@ -9,9 +9,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from risq._native import lib
+from risq._quoting import quoted
 from risq._units import NANOSECONDS
 from risq.errors import InputError
-from risq.files.errors import InputFileError, quoted
+from risq.files.errors import InputFileError
 from risq.files.zone_names import zone_named
 
 _NOTE = "input"

@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from risq._frames.hints import instead_of
+from risq._quoting import quoted
 from risq._warnings import warn
-from risq.files.errors import Cure, InputFileError, quoted
+from risq.files.errors import Cure, InputFileError
 from risq.files.options import InputOptions, Use
 from risq.files.tables import read_table
 from risq.frame import Frame

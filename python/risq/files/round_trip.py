@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from risq._quoting import quoted
 from risq.files.convert import null_words
-from risq.files.errors import quoted
 from risq.files.fields import first_true, is_text, matches
 from risq.files.numbers import NUMBER
 from risq.files.options import InputOptions

@@ -7,9 +7,10 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from risq._quoting import first_line, quoted
 from risq.files import date_forms as forms
 from risq.files import sql
-from risq.files.errors import InputFileError, first_line, quoted
+from risq.files.errors import InputFileError
 from risq.files.fields import first_failure, first_value
 from risq.files.options import spells_digits
 

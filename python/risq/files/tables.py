@@ -7,11 +7,12 @@ from pathlib import Path
 import pyarrow as pa
 
 from risq._profile import stage
+from risq._quoting import first_line, quoted
 from risq._warnings import warn
 from risq.files.arrow import read_arrow
 from risq.files.convert import convert_json, convert_text, convert_typed
 from risq.files.delimited import read_delimited
-from risq.files.errors import InputFileError, first_line, quoted
+from risq.files.errors import InputFileError
 from risq.files.failures import reading, require_contents
 from risq.files.fields import is_text
 from risq.files.json_lines import read_json_lines

@@ -3,9 +3,10 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from risq._quoting import quoted
 from risq.files import counts, zones
 from risq.files import date_forms as forms
-from risq.files.errors import Cure, InputFileError, UnsettledError, quoted
+from risq.files.errors import Cure, InputFileError, UnsettledError
 from risq.files.fields import (
     GLANCE,
     all_match,

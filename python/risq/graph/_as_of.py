@@ -6,9 +6,9 @@ from typing import Any
 
 from risq._arguments import as_list
 from risq._frames.convert import as_constant, assemble
-from risq._frames.joins import Tolerance, spelled_span
 from risq._frames.rows import Names
 from risq._native import encode, lib
+from risq._units import Span, spelled_span
 from risq.errors import InputError, blaming
 from risq.features import Features
 from risq.frame import Frame, concat
@@ -30,7 +30,7 @@ def _is_time(type_name: str) -> bool:
     return type_name.startswith(("date", "time"))
 
 
-def _span(given: Tolerance, what: str, time_type: str) -> str:
+def _span(given: Span, what: str, time_type: str) -> str:
     """A negative delay would read the future, and so would 7 meant as days and taken as seconds."""
     text = spelled_span(given)
     if _is_time(time_type):
@@ -119,11 +119,11 @@ def features_as_of(
     dates: object,
     *,
     time: str = "time",
-    window: Tolerance = None,
+    window: Span = None,
     features: Names = tuple(_FEATURES),
     resolution: float = 1,
     fraud: str | None = None,
-    delay: Tolerance = None,
+    delay: Span = None,
     fraud_node: str | None = None,
     device: str = "auto",
     n_jobs: int | None = None,

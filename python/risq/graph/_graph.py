@@ -3,10 +3,15 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self
 
-from risq._arguments import as_list, checked_flag, real_number, whole_number
+from risq._arguments import (
+    as_list,
+    checked_flag,
+    checked_seed,
+    real_number,
+    whole_number,
+)
 from risq._frames.convert import Needs, as_column, as_frame, is_constant, is_from
 from risq._frames.rows import Names
-from risq._models.options import seed_of
 from risq._native import (
     Handle,
     call,
@@ -14,6 +19,7 @@ from risq._native import (
     device_name,
     encode,
     encode_all,
+    encode_optional,
     ffi,
     lib,
     operation,
@@ -80,7 +86,7 @@ class Graph:
             raise InputError("nodes takes ids, such as a column's values, and not its name")
         options = with_defaults("graph")
         options.source, options.target = _names = encode(source, "source"), encode(target, "target")
-        options.weight = _text = ffi.NULL if weight is None else encode(weight, "weight")
+        options.weight = _text = encode_optional(weight, "weight")
         options.directed = checked_flag(directed, "directed")
         with operation(device, n_jobs):
             options.nodes = _nodes = ffi.NULL if nodes is None else _ids(nodes, "nodes")
@@ -157,10 +163,8 @@ class Graph:
         )
 
     def _table(self, function: Any, *arguments: object) -> Frame:
-        with operation(self.device, self._n_jobs) as usage:
-            made = Frame._wrap(create("frame", function, self._handle, *arguments, main=True))
-        made.computed_on, made._n_jobs = usage.device, self._n_jobs
-        return made
+        with operation(self.device, self._n_jobs):
+            return Frame._result(function, self._handle, *arguments)
 
     def edges(self) -> Frame:
         """A row for each edge: "source", "target" and, if it has them, "weight"."""
@@ -214,7 +218,7 @@ class Graph:
     def louvain(self, resolution: float = 1, *, random_state: object = 0) -> Frame:
         """Its "community", numbered from 0, and "community_size". A greater `resolution` gives
         smaller communities."""
-        seed = whole_number(0 if random_state is None else seed_of(random_state), "random_state")
+        seed = checked_seed(random_state)
         return self._table(lib.risq_graph_louvain, real_number(resolution, "resolution"), seed)
 
     def modularity(

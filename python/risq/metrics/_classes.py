@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from risq._arguments import (
+    meaning_of,
+)
 from risq._frames.convert import as_column
 from risq._native import Handle, call, create, ffi, lib, operation
 from risq._warnings import warn
 from risq.errors import InputError
 from risq.metrics._inputs import (
-    choice,
     count_classes,
     unknown_positive,
     values_of,
@@ -115,7 +117,7 @@ def _ratio(
     average: str | None,
     zero_division: Any,
 ) -> Any:
-    averaging = choice("average", average, _AVERAGES)
+    averaging = meaning_of(average, "average", _AVERAGES)
     is_nan = isinstance(zero_division, float) and math.isnan(zero_division)
     if not is_nan and zero_division not in ("warn", 0, 1):
         raise InputError(f"zero_division must be 'warn', 0, 1 or NaN, not {zero_division!r:.80}")
@@ -211,7 +213,7 @@ def confusion_matrix(
     n_jobs: int | None = None,
 ) -> NDArray[Any]:
     """A row for each true class and a column for each predicted one, on the host."""
-    normalization = choice("normalize", normalize, _NORMALIZATIONS)
+    normalization = meaning_of(normalize, "normalize", _NORMALIZATIONS)
     with operation(device, n_jobs):
         columns, classes = _read(y_true, y_pred, sample_weight)
         wanted = classes if labels is None else as_column(labels, "labels")

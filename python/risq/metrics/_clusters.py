@@ -2,11 +2,13 @@
 
 from typing import Any
 
-from risq._arguments import whole_number
+from risq._arguments import (
+    checked_seed,
+    whole_number,
+)
 from risq._frames.arrays import array_like
 from risq._frames.convert import as_column, as_frame
 from risq._models.distance import distance_named
-from risq._models.options import seed_of
 from risq._native import Handle, call, create, ffi, lib, operation, with_defaults
 from risq.errors import InputError
 from risq.frame import Column
@@ -49,6 +51,6 @@ def silhouette_score(
     with operation(device, n_jobs):
         features, numbers, options, mean = _arguments(X, labels, metric)
         options.sample_size = whole_number(sample_size or 0, "sample_size")
-        options.random_state = whole_number(seed_of(random_state) or 0, "random_state")
+        options.random_state = checked_seed(random_state)
         call(lib.risq_silhouette, features, numbers, options, mean, ffi.NULL, main=True)
     return float(mean[0])

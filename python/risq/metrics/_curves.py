@@ -3,12 +3,17 @@
 import math
 from typing import Any
 
-from risq._arguments import real_number, whole_number
+from risq._arguments import (
+    checked_flag,
+    meaning_of,
+    real_number,
+    whole_number,
+)
 from risq._frames.arrays import array_like
 from risq._frames.convert import as_column, optional_column
-from risq._native import Handle, call, create, ffi, lib, operation, receiving
+from risq._native import Handle, call, create, ffi, lib, new_struct, operation, receiving
 from risq.frame import Frame
-from risq.metrics._inputs import Labels, choice, values_of, warn_undefined, weights_of
+from risq.metrics._inputs import Labels, values_of, warn_undefined, weights_of
 
 
 def _read(
@@ -17,10 +22,6 @@ def _read(
     found = Labels.of(y_true)
     marks = (found.two() if pos_label is None else found).marking(pos_label)
     return [marks, as_column(y_score, "y_score"), weights_of(sample_weight)]
-
-
-def _table(function: Any, *arguments: object) -> Frame:
-    return Frame._wrap(create("frame", function, *arguments, main=True))
 
 
 def _part(table: Frame, begin: int, count: int) -> Frame:
@@ -44,7 +45,9 @@ def roc_curve(
     """The false and true positive rates of "score >= threshold", and the descending thresholds."""
     with operation(device, n_jobs):
         columns = _read(y_true, y_score, pos_label, sample_weight)
-        curve = _table(lib.risq_roc_curve, *columns, bool(drop_intermediate))
+        curve = Frame._result(
+            lib.risq_roc_curve, *columns, checked_flag(drop_intermediate, "drop_intermediate")
+        )
         for side, lacked in (("false", "negative"), ("true", "positive")):
             if math.isnan(_first(curve, f"{side}_positive_rate")):
                 warn_undefined(f"No {lacked} samples in y_true, so the {side} positive rate is NaN")
@@ -69,7 +72,11 @@ def precision_recall_curve(
     """
     with operation(device, n_jobs):
         columns = _read(y_true, y_score, pos_label, sample_weight)
-        curve = _table(lib.risq_precision_recall_curve, *columns, bool(drop_intermediate))
+        curve = Frame._result(
+            lib.risq_precision_recall_curve,
+            *columns,
+            checked_flag(drop_intermediate, "drop_intermediate"),
+        )
         if _first(curve, "precision") == 0:
             warn_undefined("No positive class found in y_true, recall is set to one everywhere.")
         thresholds = array_like(y_score, _part(curve, 0, len(curve) - 1)["threshold"])
@@ -88,16 +95,16 @@ def calibration_curve(
     n_jobs: int | None = None,
 ) -> tuple[Any, Any]:
     """The share of positives, and the mean probability, in each bin that has rows."""
-    by_quantile = choice("strategy", strategy, {"uniform": False, "quantile": True})
+    by_quantile = meaning_of(strategy, "strategy", {"uniform": False, "quantile": True})
     with operation(device, n_jobs):
         columns = _read(y_true, y_prob, pos_label, sample_weight)
         bins = whole_number(n_bins, "n_bins")
-        curve = _table(lib.risq_calibration_curve, *columns, bins, by_quantile)
+        curve = Frame._result(lib.risq_calibration_curve, *columns, bins, by_quantile)
     return array_like(y_prob, curve["observed"]), array_like(y_prob, curve["predicted"])
 
 
 def _gains(columns: list[Handle], shares: object, bands: int) -> Frame:
-    table = _table(lib.risq_gains_table, *columns, shares, bands)
+    table = Frame._result(lib.risq_gains_table, *columns, shares, bands)
     if math.isnan(_first(table, "recall")):
         warn_undefined("No positive class found in y_true, so lift is not defined.")
     return table
@@ -166,9 +173,13 @@ def precision_at_k(
     """
     with operation(device, n_jobs), receiving("frame") as (place, table):
         columns = _read(y_true, y_score, pos_label, sample_weight)
-        keys = optional_column(days, "days"), optional_column(cards, "cards")
-        fields = [ffi.sizeof("risq_top_k"), real_number(k, "k"), *keys, bool(skip_caught)]
-        top, value = ffi.new("risq_top_k *", fields), ffi.new("double *")
+        fields = {
+            "days": optional_column(days, "days"),
+            "cards": optional_column(cards, "cards"),
+            "k": real_number(k, "k"),
+            "skips_caught": checked_flag(skip_caught, "skip_caught"),
+        }
+        top, value = new_struct("risq_top_k", **fields), ffi.new("double *")
         call(
             lib.risq_precision_at_k, *columns, top, value, place if by_day else ffi.NULL, main=True
         )

@@ -1,18 +1,20 @@
 """What the metrics share: reading labels of any type, and asking C for a value."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from risq._frames.convert import as_column, as_frame, assemble, column_at, optional_column
+from risq._frames.convert import (
+    as_column,
+    column_at,
+    one_column,
+    optional_column,
+)
 from risq._models.classes import find_classes
 from risq._native import Handle, call, create, ffi, lib
 from risq._warnings import warn
 from risq.errors import InputError, blaming
 from risq.frame import Column, Frame
-
-_Meaning = TypeVar("_Meaning")
 
 
 def warn_undefined(message: str) -> None:
@@ -21,23 +23,12 @@ def warn_undefined(message: str) -> None:
     warn(message, UndefinedMetricWarning)
 
 
-def choice(what: str, value: object, meanings: Mapping[Any, _Meaning]) -> _Meaning:
-    if not isinstance(value, str | None) or value not in meanings:
-        raise InputError(f"{what} must be one of {list(meanings)}, not {value!r:.80}")
-    return meanings[value]
-
-
 def values_of(column: Handle) -> list[Any]:
     return list(Column._wrap(column).to_numpy().tolist())
 
 
 def weights_of(sample_weight: object) -> Handle:
     return optional_column(sample_weight, "sample_weight")
-
-
-def frame_of(data: object, what: str) -> Handle:
-    with blaming(what):
-        return as_frame(data)
 
 
 class Labels(NamedTuple):
@@ -90,7 +81,7 @@ class Labels(NamedTuple):
         if number == 1 and len(self.classes) == 2:
             return self.numbers
         # An expression keeps a null, which a Column's == would make false.
-        marks = Frame._wrap(assemble(["x0"], [self.numbers])).select(x0=f"x0 == {number}")
+        marks = Frame._wrap(one_column(self.numbers)).select(x0=f"x0 == {number}")
         return column_at(marks._handle, 0)
 
 

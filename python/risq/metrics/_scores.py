@@ -5,25 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from risq._arguments import real_number
-from risq._frames.convert import as_column, assemble, columns_of
+from risq._arguments import (
+    meaning_of,
+    one_of,
+    real_number,
+)
+from risq._frames.convert import as_column, columns_of, frame_of, one_column
 from risq._native import Handle, call, ffi, lib, operation
 from risq.errors import InputError
-from risq.metrics._inputs import (
-    Labels,
-    choice,
-    class_weights,
-    compute,
-    frame_of,
-    warn_undefined,
-    weights_of,
-)
+from risq.metrics._inputs import Labels, class_weights, compute, warn_undefined, weights_of
 
 _ONE_CLASS = "Only one class is present in y_true. {} is not defined in that case."
-
-
-def _alone(scores: Handle) -> Handle:
-    return assemble(["x0"], [scores])
 
 
 def _require_column_each(found: Labels, scores: Handle) -> int:
@@ -43,7 +35,7 @@ def _require_column_each(found: Labels, scores: Handle) -> int:
 
 
 def _order(name: str, metric: int, marks: Handle, scores: Handle, weights: Handle) -> float:
-    if math.isnan(value := compute(metric, marks, _alone(scores), weights)):
+    if math.isnan(value := compute(metric, marks, one_column(scores), weights)):
         warn_undefined(_ONE_CLASS.format(name))
     return value
 
@@ -57,7 +49,9 @@ def _area(marks: Handle, scores: Handle, weights: Handle) -> float:
 
 
 def _precision(marks: Handle, scores: Handle, weights: Handle) -> float:
-    if not math.isnan(value := compute(lib.RISQ_AVERAGE_PRECISION, marks, _alone(scores), weights)):
+    if not math.isnan(
+        value := compute(lib.RISQ_AVERAGE_PRECISION, marks, one_column(scores), weights)
+    ):
         return value
     if class_weights(marks, weights)[1] > 0:
         return 1.0
@@ -68,7 +62,7 @@ def _precision(marks: Handle, scores: Handle, weights: Handle) -> float:
 def _against_the_rest(
     judge: Any, found: Labels, scores: Handle, weights: Handle, average: str | None
 ) -> Any:
-    choice("average, for several classes,", average, dict.fromkeys(["macro", "weighted", None]))
+    one_of(average, "average, for several classes,", ["macro", "weighted", None])
     count = _require_column_each(found, scores)
     sizes = class_weights(found.numbers, weights, count) if average == "weighted" else [1.0] * count
     values = [
@@ -82,7 +76,7 @@ def _against_the_rest(
 
 def _require_average(average: object) -> None:
     """For two classes they all give the same."""
-    choice("average", average, dict.fromkeys(["macro", "weighted", "micro", "samples", None]))
+    one_of(average, "average", ["macro", "weighted", "micro", "samples", None])
 
 
 def roc_auc_score(
@@ -99,7 +93,7 @@ def roc_auc_score(
 ) -> Any:
     """The area under the ROC curve. Of two classes, a higher score stands for the greater."""
     _require_average(average)
-    allows_several = choice("multi_class", multi_class, {"raise": False, "ovr": True})
+    allows_several = meaning_of(multi_class, "multi_class", {"raise": False, "ovr": True})
     with operation(device, n_jobs):
         found, scores = Labels.of(y_true, labels), frame_of(y_score, "y_score")
         weights = weights_of(sample_weight)

@@ -3,7 +3,7 @@
 from risq._arguments import whole_number
 from risq._frames.convert import as_frame
 from risq._models.table import Table
-from risq._native import call, create, ffi, lib, operation, receiving
+from risq._native import call, ffi, lib, operation, receiving
 from risq.errors import blaming
 from risq.frame import Frame
 from risq.metrics._inputs import weights_of
@@ -20,7 +20,7 @@ def psi_baseline(
     """The bins of each column of a table, and their shares: all that psi_compare needs of it."""
     with operation(device, n_jobs), blaming("expected"):
         given = Table(expected).frame, weights_of(sample_weight), whole_number(bins, "bins")
-        return Frame._wrap(create("frame", lib.risq_psi_baseline, *given, main=True))
+        return Frame._result(lib.risq_psi_baseline, *given)
 
 
 def psi_compare(

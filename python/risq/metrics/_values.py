@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from risq._frames.convert import as_column, assemble, columns_of
+from risq._arguments import (
+    one_of,
+)
+from risq._frames.convert import as_column, columns_of, frame_of, one_column
 from risq._native import Handle, call, ffi, lib, operation
 from risq.errors import InputError
-from risq.metrics._inputs import choice, compute, frame_of, values_of, warn_undefined, weights_of
+from risq.metrics._inputs import compute, values_of, warn_undefined, weights_of
 
 
 class _Outputs:
@@ -22,7 +25,7 @@ class _Outputs:
 
     def values(self, metric: int) -> list[float]:
         return [
-            compute(metric, labels, assemble(["x0"], [predicted]), self.weights)
+            compute(metric, labels, one_column(predicted), self.weights)
             for labels, predicted in zip(
                 columns_of(self.labels), columns_of(self.predicted), strict=True
             )
@@ -43,8 +46,7 @@ def _mean(values: Sequence[float], weights: Sequence[float]) -> float:
 
 def _combined(values: list[float], multioutput: object, *other_ways: str) -> Any:
     if isinstance(multioutput, str):
-        ways = dict.fromkeys(["raw_values", "uniform_average", *other_ways])
-        choice("multioutput", multioutput, ways)
+        one_of(multioutput, "multioutput", ["raw_values", "uniform_average", *other_ways])
         return np.array(values) if multioutput == "raw_values" else sum(values) / len(values)
     weights = values_of(as_column(multioutput, "multioutput"))
     if len(weights) != len(values) or isinstance(weights[0], str) or not sum(weights):

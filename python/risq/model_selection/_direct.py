@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from risq._models.examples import Examples, require_labels
-from risq._native import Handle, create, decode, encode, ffi, lib, operation
+from risq._native import Handle, create, decode_optional, encode, ffi, lib, new_struct, operation
 from risq.errors import InputError
 from risq.estimator import Estimator
 from risq.frame import Column
@@ -49,7 +49,7 @@ def _read_trial(trial: Handle, metrics: dict[str, int]) -> Trial:
         trial.fit_seconds,
         trial.score_seconds,
         trial.is_fitted,
-        decode(trial.failure) if trial.failure else None,
+        decode_optional(trial.failure),
     )
 
 
@@ -83,7 +83,6 @@ def run(
         if not options:
             return {}
         fields = {
-            "size": ffi.sizeof("risq_search_plan"),
             "kind": encode(first._kind, "kind"),
             "candidates": ffi.new("void *[]", list(options.values())),
             "candidate_count": len(options),
@@ -93,7 +92,7 @@ def run(
             "weighs_scores": bool(request.weighted),
             "tolerates_failures": request.tolerates_failures,
         }
-        parts = ffi.new("risq_search_plan *", fields), examples.struct, folds.handle
+        parts = new_struct("risq_search_plan", **fields), examples.struct, folds.handle
         search = create("search", lib.risq_search_run, *parts, main=True)
     return {
         place: [

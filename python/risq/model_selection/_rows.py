@@ -7,9 +7,8 @@ import numpy as np
 
 from risq._frames.arrays import array_like
 from risq._frames.capsules import DLPACK_CUDA
-from risq._frames.convert import as_column, is_from, is_sparse, moved
-from risq._models.examples import taken_column
-from risq._native import Handle, call, create, device_name, ffi, lib, receiving
+from risq._frames.convert import as_column, is_from, is_sparse, moved, taken_column
+from risq._native import Handle, call, create, device_name, lib, new_struct, receiving
 from risq.bins import Bins
 from risq.errors import InputError, blaming
 from risq.frame import Column, Frame
@@ -123,7 +122,7 @@ class Folds:
 
     @classmethod
     def made(cls, function: Any, struct: str, rows: int, **fields: object) -> Self:
-        options = ffi.new(f"{struct} *", {"size": ffi.sizeof(struct), **fields})
+        options = new_struct(struct, **fields)
         return cls(create("folds", function, rows, options, main=True))
 
     @classmethod

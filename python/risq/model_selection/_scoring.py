@@ -11,7 +11,13 @@ import numpy as np
 from sklearn.base import is_classifier, is_regressor
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from risq._frames.convert import as_column, as_frame, assemble, column_at, optional_column
+from risq._frames.convert import (
+    as_column,
+    as_frame,
+    column_at,
+    one_column,
+    optional_column,
+)
 from risq._native import Handle, call, create, encode, ffi, lib, operation
 from risq._warnings import warn
 from risq.errors import InputError
@@ -115,7 +121,7 @@ class Named:
             else:
                 scores = as_frame(estimator.decision_function(X))
             if lib.risq_frame_width(scores) == 2:
-                scores = assemble(["x0"], [column_at(scores, 1)])
+                scores = one_column(column_at(scores, 1))
         value = ffi.new("double *")
         parts = labels, scores, optional_column(weights, "sample_weight")
         with operation(device_of(estimator), getattr(last_step(estimator), "n_jobs", None)):

@@ -9,7 +9,10 @@ from sklearn.base import is_classifier
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
-from risq._arguments import whole_number
+from risq._arguments import (
+    checked_seed,
+    whole_number,
+)
 from risq._frames.convert import Needs, as_frame, optional_column
 from risq._native import Handle, encode, lib, operation
 from risq._warnings import warn
@@ -22,9 +25,7 @@ Seed = int | np.random.RandomState | None
 
 def _seed(random_state: Seed) -> int:
     """As in scikit-learn, None draws from NumPy's global generator."""
-    if random_state is None or isinstance(random_state, np.random.RandomState):
-        return int(check_random_state(random_state).randint(np.iinfo(np.int32).max))
-    return whole_number(random_state, "random_state")
+    return checked_seed(check_random_state(None) if random_state is None else random_state)
 
 
 def _check_shuffle(shuffle: object) -> None:
@@ -38,9 +39,7 @@ class Splitter(BaseCrossValidator):  # type: ignore[misc]
     n_jobs: int | None
 
     def __init__(self, n_splits: int, device: str, n_jobs: int | None) -> None:
-        if not isinstance(n_splits, numbers.Integral) or n_splits < 2:
-            raise InputError(f"n_splits must be a whole number, 2 or more, not {n_splits!r:.80}")
-        self.n_splits = whole_number(n_splits, "n_splits")
+        self.n_splits = whole_number(n_splits, "n_splits", least=2)
         self.device = device
         self.n_jobs = n_jobs
 

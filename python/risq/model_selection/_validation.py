@@ -4,7 +4,6 @@ import collections
 import dataclasses
 import math
 import numbers
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,6 +14,9 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.utils import get_tags
 from sklearn.utils.parallel import delayed
 
+from risq._arguments import (
+    one_of,
+)
 from risq._frames.convert import as_frame, is_from
 from risq._models.c_model import as_values
 from risq._native import device_name, last_usage, operation
@@ -136,7 +138,7 @@ def _report_failures(trials: Sequence[Trial]) -> None:
     advice = 'They score error_score. To stop at the first, set error_score="raise".'
     if unfitted:
         message = f"{len(unfitted)} fits failed out of a total of {len(trials)}. {advice}"
-        warnings.warn(message + _listed_failures(unfitted), FitFailedWarning, stacklevel=4)
+        warn(message + _listed_failures(unfitted), FitFailedWarning)
     if unscored := [trial for trial in trials if trial.is_fitted and trial.failure]:
         warn(f"Scoring failed for {len(unscored)} fits. {advice}{_listed_failures(unscored)}")
 
@@ -253,8 +255,7 @@ def cross_val_predict(
     device: str = "auto",
 ) -> Any:
     """What `method` gives for each row, from the fit that did not see it."""
-    if method not in _METHODS:
-        raise InputError(f"method must be one of {', '.join(_METHODS)}, not {method!r:.80}")
+    one_of(method, "method", _METHODS)
     given = Data(X, y, dict(params or {}))
     validation = Validation(estimator, given, cv, groups, device, n_jobs, pre_dispatch, verbose)
     folds, candidate, card = validation.folds, validation.candidate({}), card_of(X)

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
 
-from risq._arguments import checked_flag, real_number, whole_number
-from risq._models.options import set_list
+from risq._arguments import checked_flag, real_number, set_list, whole_number
 from risq._native import FilePath, Handle, encode, ffi, lib, with_defaults
 from risq._warnings import quiet
 from risq.errors import InputError

@@ -36,24 +36,24 @@ def importances(scorer: Scorer) -> dict[str, float]:
     """Trees go by their total gain: the mean gain flatters a feature that is seldom used."""
     names, model = scorer.feature_names_, scorer._model
     if scorer.kind == "boosted":
-        return dict(
-            zip(names, c_trees.importances(model, "total_gain", True).tolist(), strict=True)
-        )
-    values = ffi.new("double[]", len(names))
-    call(lib.risq_model_importances, model, values)
-    return dict(zip(names, values, strict=True))
+        values = c_trees.importances(model, "total_gain", normalised=True)
+    else:
+        values = c_model.importances(model)
+    return dict(zip(names, values.tolist(), strict=True))
 
 
 def information_values(part: Part) -> dict[str, float | None]:
     names = part.features.columns
     values = ffi.new("double[]", len(names))
     score = lib.RISQ_SCORE_INFORMATION_VALUE
-    call(lib.risq_feature_scores, score, part.examples(), values, ffi.NULL)
+    examples = part.examples()
+    call(lib.risq_feature_scores, score, examples.struct, values, ffi.NULL)
     return dict(zip(names, map(known, values), strict=True))
 
 
 def screen(part: Part, columns: Frame, is_classifier: bool) -> dict[str, Record]:
-    found = create("frame", lib.risq_review_leaks, part.examples(columns), is_classifier)
+    examples = part.examples(columns)
+    found = create("frame", lib.risq_review_leaks, examples.struct, is_classifier)
     return {row["feature"]: row for row in records(found)}
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self, TypeAlias
 
 from risq._frames.convert import Needs, as_frame
+from risq._models.examples import Examples
 from risq._native import Handle, ffi
 from risq.errors import InputError
 from risq.frame import Column, Frame
@@ -102,12 +103,9 @@ class Part:
             rows[name] = taken[name]
         return Part(self.features, rows)
 
-    def examples(self, features: Frame | None = None) -> Handle:
-        """A risq_examples, which keeps alive what it points to."""
+    def examples(self, features: Frame | None = None) -> Examples:
         frame = self.features if features is None else features
-        held = (frame._handle, column(self.rows, "label"), column(self.rows, "weight"))
-        made = ffi.new("risq_examples *", [ffi.sizeof("risq_examples"), *held])
-        return ffi.gc(made, lambda _made: held)
+        return Examples(frame._handle, column(self.rows, "label"), column(self.rows, "weight"))
 
 
 def is_time(values: Column) -> bool:

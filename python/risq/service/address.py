@@ -7,8 +7,8 @@ import re
 import socket
 from pathlib import Path
 
+from risq._quoting import quoted
 from risq.errors import InputError
-from risq.files.errors import quoted
 
 TOKEN_VARIABLE = "RISQ_TOKEN"
 _MOST_TOKEN_BYTES = 4096

@@ -9,9 +9,9 @@ from urllib.parse import parse_qsl
 
 from starlette.requests import Request
 
+from risq._quoting import quoted
 from risq.durable import decode_json
 from risq.errors import InputError
-from risq.files.errors import quoted
 from risq.service.replies import EarlyRefusal, Refusal, RefusedError
 
 MOST_REASONS = 65_535

@@ -4,6 +4,9 @@ import os
 from pathlib import Path
 from typing import Any
 
+from risq._arguments import (
+    one_of,
+)
 from risq._drafts import write_whole
 from risq._models import c_model
 from risq._models.classes import with_classes_noted
@@ -31,8 +34,7 @@ def document_of(model: Handle) -> dict[str, Any]:
 
 
 def to_bytes(model: Handle, raw_format: str) -> bytes:
-    if raw_format not in ("json", "ubj"):
-        raise InputError(f'raw_format must be "json" or "ubj", not {raw_format!r}')
+    one_of(raw_format, "raw_format", ("json", "ubj"))
     document = document_of(model)
     if raw_format == "ubj":
         return _ubjson.dumps(document, ARRAY_TYPES)

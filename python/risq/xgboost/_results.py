@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from risq._arguments import whole_number
-from risq._frames.convert import as_column, assemble, column_at, moved
+from risq._frames.convert import as_column, assemble, column_at, moved, one_column, taken_column
 from risq._models import c_model
 from risq._models.c_model import Range
-from risq._models.examples import taken_column
 from risq._native import Handle, create, lib
 from risq.errors import InputError
 from risq.features import Features
@@ -56,7 +55,7 @@ def as_if_probability(predictions: Handle, output: int, n_jobs: int | None) -> H
         return result
     classes = as_column(np.arange(2), "classes")
     places = create("column", lib.risq_classes_match, column_at(result, 0), classes)
-    return assemble(["x0"], [taken_column(moved(classes, device), places)])
+    return one_column(taken_column(moved(classes, device), places))
 
 
 def rounds_asked(iteration_range: Range, ntree_limit: int | None) -> Range:

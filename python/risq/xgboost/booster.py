@@ -6,6 +6,9 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
+from risq._arguments import (
+    one_of,
+)
 from risq._drafts import write_whole
 from risq._frames.convert import are_places
 from risq._models import c_model, c_trees
@@ -252,8 +255,7 @@ class Booster:
         strict_shape: bool = False,
     ) -> Any:
         """On the device that `data` is on."""
-        if predict_type not in ("value", "margin"):
-            raise InputError(f'predict_type must be "value" or "margin", not {predict_type!r}')
+        one_of(predict_type, "predict_type", ("value", "margin"))
         is_margin = predict_type == "margin"
         output = lib.RISQ_OUTPUT_MARGIN if is_margin else plain_output(self._settings)
         table = table_from(data, missing)

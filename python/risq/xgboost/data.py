@@ -19,9 +19,11 @@ from risq._frames.convert import (
     names_of,
     optional_column,
     place_names,
+    taken,
+    taken_column,
 )
 from risq._models.c_model import Wanted
-from risq._models.examples import Examples, by_row, taken, taken_column
+from risq._models.examples import Examples, by_row
 from risq._models.orders import Orders
 from risq._models.table import Table
 from risq._native import Handle, create, ffi, lib, operation
