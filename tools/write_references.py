@@ -9,6 +9,7 @@ import functools
 import importlib
 import inspect
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -219,6 +220,13 @@ def python_class(name: str, kind: type, described: dict[object, str]) -> Iterato
         yield f"  - {', '.join(others)}"
 
 
+def place_of(thing: object) -> tuple[str, int]:
+    """In the sources, whose order keeps a subject together and lets a docstring say "the same"."""
+    if not (callable(thing) and is_ours(thing)):
+        return "", 0
+    return thing.__module__, list(vars(sys.modules[thing.__module__]).values()).index(thing)
+
+
 def python_reference() -> Iterator[str]:
     yield from ["# Python reference", "", NOTICE.format("the docstrings"), ""]
     yield PYTHON_OPENING
@@ -228,7 +236,7 @@ def python_reference() -> Iterator[str]:
         module = importlib.import_module(module_name)
         yield from [f"## {module_name}", "", f"Described in [{page}.md]({page}.md).", ""]
         others = []
-        for name in sorted(module.__all__, key=lambda name: (name[0].isupper(), name.lower())):
+        for name in sorted(module.__all__, key=lambda name: place_of(getattr(module, name))):
             value = getattr(module, name)
             if not callable(value) or value in described or not is_ours(value):
                 others.append(name)
@@ -238,7 +246,11 @@ def python_reference() -> Iterator[str]:
             else:
                 described[value] = name
                 yield entry(call_of(name, value), value.__doc__)
-        yield from [f"- Also {quoted(others)}.", ""] if others else [""]
+        yield from (
+            [f"- Modules, constants and names from above: {quoted(others)}.", ""]
+            if others
+            else [""]
+        )
 
 
 # Commands
