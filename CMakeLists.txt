@@ -45,6 +45,7 @@ set_property(SOURCE src/primitives/pairs_cpu.c src/primitives/screen_wide_cpu.c
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_property(SOURCE src/primitives/screen_wide_cpu.c src/portfolio/trade_wide_cpu.c
     APPEND PROPERTY COMPILE_OPTIONS -mavx512f)
+  set_property(SOURCE src/primitives/screen_wide_cpu.c APPEND PROPERTY COMPILE_OPTIONS -mavx512vnni)
 endif()
 # GCC 13 drops cases of a switch that it hoists out of a loop (its bug 109934).
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION MATCHES "^13\\.")

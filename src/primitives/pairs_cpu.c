@@ -40,11 +40,20 @@ VECTORIZED static void screen_tile_narrowly(block *b, int64_t tile)
     screen_tile(b, tile);
 }
 
-static tile_screen *widest_screen(void)
+/* Takes in the queries from place `first`, and returns the fastest screen for them. */
+static tile_screen *prepare_screen(block *b, int64_t first, int count)
 {
+    widen_rows(&b->job->queries, first, count, b->rows);
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512f"))
-        return screen_tile_widely;
+    /* Narrow rows gain little, and their neighbours are often nearer than the margin. */
+    enum { LEAST_ROUNDED_WIDTH = 16 };
+    const point_set *set = &b->job->points.set;
+    if (__builtin_cpu_supports("avx512vnni")) {
+        if (set->distance == RISQ_MANHATTAN || set->matrix.width < LEAST_ROUNDED_WIDTH)
+            return screen_tile_widely;
+        round_queries(b, first, count);
+        return screen_tile_in_integers;
+    }
 #endif
     return screen_tile_narrowly;
 }
@@ -70,7 +79,7 @@ static void walk_block(const void *args, int64_t item, int64_t end, int thread)
     b.columns = job->scratch + thread * scratch_floats(job);
     b.rows = b.columns + TILE_PLACES * padded_width(job);
     b.open_count = 0;
-    widen_rows(&job->queries, first, count, b.rows);
+    tile_screen *screen = prepare_screen(&b, first, count);
     for (int i = 0; i < count; i++) {
         b.steps->begin(job, &b.walks[i], first + i, part);
         if (b.walks[i].self.reach >= 0)
@@ -78,7 +87,7 @@ static void walk_block(const void *args, int64_t item, int64_t end, int thread)
     }
     int64_t end_tile = first_tile_of_part(job, part + 1);
     for (int64_t tile = first_tile_of_part(job, part); tile < end_tile && b.open_count; tile++)
-        widest_screen()(&b, tile);
+        screen(&b, tile);
     for (int i = 0; i < count; i++)
         b.steps->end(job, &b.walks[i]);
 }

@@ -43,16 +43,27 @@ typedef struct block {
     int open_count; /* of the walks that are not over */
     int16_t open[MOST_BLOCK_PLACES];
     pair_walk walks[MOST_BLOCK_PLACES];
+    /* Of the screen in integers: what a step of a rounded row is worth. */
+    float query_steps[MOST_BLOCK_PLACES];
+    float point_steps[TILE_PLACES];
 } block;
 
 typedef void tile_screen(block *b, int64_t tile);
 
-/* With AVX-512. */
-tile_screen screen_tile_widely;
+/* These need AVX-512 with VNNI. The last is for rows that round_queries has rounded. */
+tile_screen screen_tile_widely, screen_tile_in_integers;
+void round_queries(block *b, int64_t first, int count);
 
-PORTABLE void score_group(const block *b, const float *const rows[GROUP], int64_t tile,
+/* Of the block's queries with those numbers. */
+typedef void group_scoring(const block *b, const int16_t numbers[GROUP], int64_t tile,
+                           floats scores[GROUP][VECTORS]);
+
+PORTABLE void score_group(const block *b, const int16_t numbers[GROUP], int64_t tile,
                           bool is_manhattan, floats scores[GROUP][VECTORS])
 {
+    const float *rows[GROUP];
+    for (int i = 0; i < GROUP; i++)
+        rows[i] = b->rows + numbers[i] * padded_width(b->job);
     const floats *starts = (const floats *)(b->job->points.starts + tile * TILE_PLACES);
     const floats *columns = (const floats *)b->columns;
     floats sums[GROUP * VECTORS];
@@ -76,6 +87,15 @@ PORTABLE void score_group(const block *b, const float *const rows[GROUP], int64_
         scores[i / VECTORS][i % VECTORS] = sums[i];
 }
 
+PORTABLE void score_in_floats(const block *b, const int16_t numbers[GROUP], int64_t tile,
+                              floats scores[GROUP][VECTORS])
+{
+    if (b->job->points.set.distance == RISQ_MANHATTAN)
+        score_group(b, numbers, tile, true, scores);
+    else
+        score_group(b, numbers, tile, false, scores);
+}
+
 PORTABLE bool any_passes(const floats scores[VECTORS], float bar)
 {
 #ifdef __AVX512F__
@@ -92,30 +112,31 @@ PORTABLE bool any_passes(const floats scores[VECTORS], float bar)
 #endif
 }
 
-/* Also closes the list over the walks that end. */
-PORTABLE void screen_tile(block *b, int64_t tile)
+/* The tile is in `columns`. Also closes the list over the walks that end. */
+PORTABLE void screen_groups(block *b, int64_t tile, group_scoring *score)
 {
     int count = b->open_count, kept = 0;
-    widen_columns(&b->job->points, tile, b->columns);
     for (int first = 0; first < count; first += GROUP) {
-        const float *rows[GROUP];
+        int16_t numbers[GROUP];
         floats scores[GROUP][VECTORS];
         for (int i = 0; i < GROUP; i++)
-            rows[i] = b->rows + b->open[MIN(first + i, count - 1)] * padded_width(b->job);
-        if (b->job->points.set.distance == RISQ_MANHATTAN)
-            score_group(b, rows, tile, true, scores);
-        else
-            score_group(b, rows, tile, false, scores);
+            numbers[i] = b->open[MIN(first + i, count - 1)];
+        score(b, numbers, tile, scores);
         for (int i = 0; i < GROUP && first + i < count; i++) {
-            int16_t number = b->open[first + i];
-            pair_walk *walk = &b->walks[number];
+            pair_walk *walk = &b->walks[numbers[i]];
             if (any_passes(scores[i], walk->bar))
                 b->steps->tile(b->job, walk, tile, (const float *)scores[i]);
-            b->open[kept] = number;
+            b->open[kept] = numbers[i];
             kept += walk->self.reach >= 0;
         }
     }
     b->open_count = kept;
+}
+
+PORTABLE void screen_tile(block *b, int64_t tile)
+{
+    widen_columns(&b->job->points, tile, b->columns);
+    screen_groups(b, tile, score_in_floats);
 }
 
 #endif

@@ -54,6 +54,8 @@ def brute(x, queries, metric):
         ("far", 33, np.float32),
         ("scales", 12, np.float64),
         ("tails", 8, np.float32),
+        ("specks", 17, np.float64),
+        ("tails", 21, np.float32),
         ("specks", 64, np.float64),
         ("tiny", 5, np.float32),
         ("huge", 5, np.float32),
