@@ -5,7 +5,6 @@
 #include "scorer/fitting.h"
 #include "scorer/input_types.h"
 #include "scorer/outcomes.h"
-#include "scorer/predict.h"
 #include "scorer/sources.h"
 
 /* A public call's arguments. */
@@ -219,7 +218,7 @@ static risq_status check_call(risq_context *context, const fit_call *call, risq_
         return FAIL(context, RISQ_INVALID, "workers fit a scorer with risq_scorer_fit_share");
     if (events->rows == 0 && !call->is_share)
         return FAIL(context, RISQ_INVALID, "there are no events to learn from");
-    return RISQ_OK;
+    return check_defaults(context, scorer->plan, events);
 }
 
 static risq_status fit(risq_context *context, const fit_call *call)

@@ -4,6 +4,9 @@
 
 #include "scorer/recipe.h"
 
+/* Refuses a default that does not suit its column's type, as scoring would. */
+risq_status check_defaults(risq_context *context, const recipe *plan, const risq_frame *events);
+
 /* Whether scoring these events could fill in anything. */
 bool defaults_would_apply(const recipe *plan, const risq_frame *events);
 

@@ -592,6 +592,8 @@ static risq_status an_outcome_may_be_text(risq_context *context, risq_context *c
     TRY(edit(context, f.events, 0, ROWS, "fraud", NULL, &unlabelled));
     CHECK_OK(score(context, caller, f.scorer, unlabelled, NULL, &scores));
     CHECK(!same_scores(complete, scores, ROWS));
+    f.job.outcome_defaults = &(risq_outcome_default){"fraud", 0.5, NULL};
+    CHECK_FAILS(fit(context, caller, &f), RISQ_INVALID, "must be text or a whole number, not 0.5");
     return RISQ_OK;
 }
 
