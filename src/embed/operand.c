@@ -5,6 +5,8 @@
 #include "linear/sums.h"
 #include "primitives/primitives.h"
 
+#include <string.h>
+
 risq_status allocate_reals(risq_context *context, int64_t rows, int32_t width, real_matrix *made)
 {
     *made = (real_matrix){.rows = rows, .width = width, .is_double = true};
@@ -90,6 +92,8 @@ static risq_status list_by_column(risq_context *context, operand *made)
 static risq_status survey_sparse(risq_context *context, operand *made)
 {
     int32_t width = made->table.width;
+    TRY(HOST_SCRATCH(context, made->means, width));
+    TRY(HOST_SCRATCH(context, made->variances, width));
     TRY(list_by_column(context, made));
     scope_mark mark = scope_open(context);
     operand columns = transpose_of(*made);
@@ -111,45 +115,30 @@ static risq_status survey_sparse(risq_context *context, operand *made)
     return RISQ_OK;
 }
 
-/* Of this worker's rows. `is_usable` tells whether every cell is sure to be. */
-static risq_status survey_dense(risq_context *context, const real_matrix *matrix,
-                                const double *ones, double *means, double *variances,
-                                bool *is_usable)
+/* The table is searched for a cell to refuse only if the survey shows that there may be one. */
+static risq_status survey_dense(risq_context *context, const risq_frame *frame, operand *made)
 {
-    int64_t width = matrix->width;
-    double *found, rows = (double)MAX(matrix->rows, 1);
-    TRY(HOST_SCRATCH(context, found, SURVEY_SUMS * width));
-    TRY(sum_survey(context, matrix, ones, found));
-    *is_usable = true;
-    for (int64_t i = 0; i < width; i++) {
-        double shift = found[SHIFT * width + i], squares = found[SHIFTED_SQUARES * width + i];
-        double mean = found[SHIFTED_SUM * width + i] / rows;
-        means[i] = shift + mean;
-        variances[i] = MAX(squares / rows - mean * mean, 0);
-        *is_usable &=
-            found[MISSING_WEIGHT * width + i] == 0 && is_usable_cell(fabs(shift) + sqrt(squares));
-    }
-    return RISQ_OK;
+    term_survey found;
+    dense_matrix checked;
+    bool is_usable = true;
+    TRY(survey_matrix(context, &made->table, made->ones, (double)frame->rows, &found));
+    made->means = found.means;
+    made->variances = found.variances;
+    for (int64_t i = 0; i < frame->width; i++)
+        is_usable &= found.missing[i] == 0 && is_usable_cell(found.bounds[i]);
+    return is_usable ? RISQ_OK : matrix_of_frame(context, frame, &checked);
 }
 
 risq_status operand_survey(risq_context *context, const risq_frame *frame, operand *made)
 {
     int64_t longer = MAX(frame->rows, frame->width);
     double *ones;
-    bool is_usable = true;
-    dense_matrix checked;
     worker_share share;
     TRY(read_table(context, frame, false, made));
     TRY(SCRATCH(context, ones, longer));
     TRY(RUN(context, linear, read_row_weights, .weights = ones, .count = longer));
     made->ones = ones;
-    TRY(HOST_SCRATCH(context, made->means, frame->width));
-    TRY(HOST_SCRATCH(context, made->variances, frame->width));
-    TRY(made->is_sparse
-            ? survey_sparse(context, made)
-            : survey_dense(context, &made->table, ones, made->means, made->variances, &is_usable));
-    if (!is_usable)
-        TRY(matrix_of_frame(context, frame, &checked));
+    TRY(made->is_sparse ? survey_sparse(context, made) : survey_dense(context, frame, made));
     TRY(find_share(context, frame->rows, &share));
     made->total_rows = share.total;
     return pool_moments(context, frame->width, (double)frame->rows, NULL, made->means,
@@ -159,11 +148,11 @@ risq_status operand_survey(risq_context *context, const risq_frame *frame, opera
 risq_status variances_beside(risq_context *context, const operand *table, const real_matrix *matrix,
                              double *variances)
 {
-    bool is_usable;
-    double *means;
-    TRY(HOST_SCRATCH(context, means, matrix->width));
-    TRY(survey_dense(context, matrix, table->ones, means, variances, &is_usable));
-    return pool_moments(context, matrix->width, (double)matrix->rows, NULL, means, variances);
+    term_survey found;
+    double rows = (double)matrix->rows;
+    TRY(survey_matrix(context, matrix, table->ones, rows, &found));
+    memcpy(variances, found.variances, (size_t)matrix->width * sizeof *variances);
+    return pool_moments(context, matrix->width, rows, NULL, found.means, variances);
 }
 
 risq_status operand_centre(risq_context *context, operand *table, const double *centres)

@@ -52,16 +52,15 @@ static void swap_blocks(solver *s)
     s->walk.other = current;
 }
 
-/* product = first * second^T, all [size][size] with the given pitches. */
-static void multiply_rows(const double *first, const double *second, int64_t size, double *product,
-                          int64_t pitch)
+/* product = first * second^T, all [size][size]. */
+static void multiply_rows(const double *first, const double *second, int64_t size, double *product)
 {
     for (int64_t i = 0; i < size; i++) {
         for (int64_t j = 0; j < size; j++) {
             double sum = 0;
             for (int64_t at = 0; at < size; at++)
                 sum += first[i * size + at] * second[j * size + at];
-            product[i * pitch + j] = sum;
+            product[i * size + j] = sum;
         }
     }
 }
@@ -88,8 +87,8 @@ static risq_status estimate_functions(risq_context *context, const double *pairs
     TRY(decompose_symmetric(context, whitener, (int32_t)width, values));
     for (int64_t i = 0; i < width * width; i++)
         whitener[i] /= sqrt(MAX(values[i / width], 1e-10 * fabs(values[width - 1]) + 1e-30));
-    multiply_rows(whitener, walked, width, half, width);
-    multiply_rows(half, whitener, width, walked, width);
+    multiply_rows(whitener, walked, width, half);
+    multiply_rows(half, whitener, width, walked);
     TRY(decompose_symmetric(context, walked, (int32_t)width, values));
     for (int64_t i = 0; i < width; i++) {
         const double *vector = walked + (width - 1 - i) * width;

@@ -43,25 +43,17 @@ static risq_status fill_design(risq_context *context, const risq_frame *frame, c
 static risq_status survey(risq_context *context, design *made, int32_t *flags)
 {
     int64_t width = made->matrix.width;
-    double *found, *missing;
-    TRY(HOST_SCRATCH(context, made->means, width));
-    TRY(HOST_SCRATCH(context, made->variances, width));
-    TRY(HOST_SCRATCH(context, found, SURVEY_SUMS * width));
-    TRY(sum_survey(context, &made->matrix, made->weights, found));
-    missing = found + MISSING_WEIGHT * width;
-    for (int64_t i = 0; i < width; i++) {
-        double weight = made->own_weight - missing[i];
-        double mean = weight > 0 ? found[SHIFTED_SUM * width + i] / weight : 0;
-        double squares = weight > 0 ? found[SHIFTED_SQUARES * width + i] / weight : 0;
-        made->means[i] = found[SHIFT * width + i] + mean;
-        made->variances[i] = squares < mean * mean ? 0 : squares - mean * mean;
-    }
-    TRY(pool_moments(context, width, made->own_weight, missing, made->means, made->variances));
+    term_survey found;
+    TRY(survey_matrix(context, &made->matrix, made->weights, made->own_weight, &found));
+    made->means = found.means;
+    made->variances = found.variances;
+    TRY(pool_moments(context, width, made->own_weight, found.missing, made->means,
+                     made->variances));
     if (!flags)
         return RISQ_OK;
-    TRY(sum_reals_on_host(context, missing, width));
+    TRY(sum_reals_on_host(context, found.missing, width));
     for (int64_t i = 0; i < width; i++)
-        flags[i] = missing[i] > 0;
+        flags[i] = found.missing[i] > 0;
     return RISQ_OK;
 }
 

@@ -14,9 +14,9 @@ typedef struct regression {
     design labels;
     penalty rule;
     coordinates space;
-    double
-        *curvature; /* [stride][stride], with none for the intercept, which is the labels' mean */
-    double *point;  /* [output][stride], as are the slopes */
+    /* [stride][stride], with none for the intercept, which is the labels' mean. */
+    double *curvature;
+    double *point; /* [output][stride], as are the slopes */
     double *slopes;
     linear_model *model;
 } regression;

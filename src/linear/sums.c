@@ -40,8 +40,9 @@ static risq_status give_zeros(double *totals, int64_t count)
     return RISQ_OK;
 }
 
-risq_status sum_survey(risq_context *context, const real_matrix *matrix, const double *weights,
-                       double *found)
+/* Into `found`, [SURVEY_SUMS][term] on the host. */
+static risq_status sum_survey(risq_context *context, const real_matrix *matrix,
+                              const double *weights, double *found)
 {
     int64_t count = (int64_t)SURVEY_SUMS * matrix->width;
     if (matrix->rows == 0)
@@ -54,6 +55,29 @@ risq_status sum_survey(risq_context *context, const real_matrix *matrix, const d
             .sums = sums));
     TRY(total_parts(context, sums, parts, count, found));
     scope_close(context, mark);
+    return RISQ_OK;
+}
+
+risq_status survey_matrix(risq_context *context, const real_matrix *matrix, const double *weights,
+                          double weight, term_survey *survey)
+{
+    int64_t width = matrix->width;
+    double *found;
+    TRY(HOST_SCRATCH(context, survey->means, width));
+    TRY(HOST_SCRATCH(context, survey->variances, width));
+    TRY(HOST_SCRATCH(context, survey->bounds, width));
+    TRY(HOST_SCRATCH(context, found, SURVEY_SUMS * width));
+    TRY(sum_survey(context, matrix, weights, found));
+    survey->missing = found + MISSING_WEIGHT * width;
+    for (int64_t i = 0; i < width; i++) {
+        double shift = found[SHIFT * width + i], squares = found[SHIFTED_SQUARES * width + i];
+        double present = weight - survey->missing[i];
+        double mean = present > 0 ? found[SHIFTED_SUM * width + i] / present : 0;
+        double square = present > 0 ? squares / present : 0;
+        survey->means[i] = shift + mean;
+        survey->variances[i] = square < mean * mean ? 0 : square - mean * mean;
+        survey->bounds[i] = fabs(shift) + sqrt(squares);
+    }
     return RISQ_OK;
 }
 

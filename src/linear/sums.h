@@ -6,9 +6,17 @@
 #include "core/sharing.h"
 #include "linear/ops.h"
 
-/* survey_terms over all the rows, into `found`, [SURVEY_SUMS][term] on the host. */
-risq_status sum_survey(risq_context *context, const real_matrix *matrix, const double *weights,
-                       double *found);
+/* Each has an item a term, on the host and in the scope. */
+typedef struct term_survey {
+    double *means; /* of the values that are finite, as are the variances */
+    double *variances;
+    double *missing; /* the weight of the others */
+    double *bounds;  /* which no finite value's size exceeds, if no weight is under 1 */
+} term_survey;
+
+/* `weight` is the sum of `weights`. */
+risq_status survey_matrix(risq_context *context, const real_matrix *matrix, const double *weights,
+                          double weight, term_survey *survey);
 
 /* From the means and variances of this worker's rows to those of all workers'. Each term has
  * `weight` less its item of `missing`, which may be NULL. All is on the host. */
