@@ -60,7 +60,7 @@ typedef struct risq_scorer_options {
     /* With neither expression: test on the latest 20% and train on what ends `outcome_delay`
      * before that; or, with no time, test on 20% of each class, drawn with `random_state`. */
     bool hold_out;
-    uint64_t random_state;
+    int64_t random_state;
 
     /* As for risq_model_fit. The default is "boost" with its defaults. The model must have
      * one output, and need no evaluation set. */

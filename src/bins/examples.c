@@ -2,8 +2,6 @@
 #include "bins/training_set.h"
 
 #include "bins/ops.h"
-#include "bins/sample.h"
-#include "core/workers.h"
 #include "metrics/targets.h"
 #include "primitives/primitives.h"
 

@@ -1,9 +1,6 @@
 /* A schema by itself, and its saved form. */
 #include "bins/schema.h"
 
-#include "core/workers.h"
-#include "frame/distinct.h"
-
 static risq_status check_names(risq_context *context, const char *const *features, int64_t width)
 {
     dictionary *seen;

@@ -1,9 +1,6 @@
 /* risq_bins: features that are binned once, for many fits. */
 #include "bins/training_set.h"
 
-#include "bins/ops.h"
-#include "bins/sample.h"
-#include "core/workers.h"
 #include "metrics/targets.h"
 #include "primitives/primitives.h"
 

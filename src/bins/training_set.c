@@ -1,11 +1,8 @@
 /* Binning a training set, by its own cuts or by those of shared bins. */
 #include "bins/training_set.h"
 
-#include "bins/ops.h"
 #include "bins/sample.h"
 #include "core/workers.h"
-#include "metrics/targets.h"
-#include "primitives/primitives.h"
 
 static risq_status reuse_bins(risq_context *context, const training_set *set, int64_t count,
                               int max_bin, binned_rows *binned)

@@ -5,7 +5,6 @@
 
 #include "bins/lean.h"
 #include "boost/ops.h"
-#include "boost/tracking.h"
 #include "core/container.h"
 #include "core/host.h"
 

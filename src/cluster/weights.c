@@ -1,7 +1,5 @@
 #include "cluster/weights.h"
 
-#include <stdlib.h>
-
 #include "core/workers.h"
 #include "primitives/primitives.h"
 #include "primitives/ranking.h"

@@ -1,10 +1,7 @@
 /* Averages of calibrated models. */
 #include "model/calibration.h"
 
-#include <stdio.h>
-
 #include "frame/distinct.h"
-#include "metrics/maps.h"
 
 static risq_status compare_classes(risq_context *context, const risq_column *a,
                                    const risq_column *b, bool *agree)

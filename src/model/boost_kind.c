@@ -1,7 +1,5 @@
 /* Boosted trees as a kind of model. */
-#include <float.h>
 
-#include "bins/page.h"
 #include "boost/boost.h"
 #include "model/kind.h"
 

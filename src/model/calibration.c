@@ -1,9 +1,6 @@
 /* Predicting through a calibration. */
 #include "model/calibration.h"
 
-#include <stdio.h>
-
-#include "frame/distinct.h"
 #include "metrics/maps.h"
 
 risq_calibration risq_model_calibration(const risq_model *model)

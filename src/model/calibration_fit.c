@@ -1,9 +1,6 @@
 /* Fitting a calibration to held-out rows. */
 #include "model/calibration.h"
 
-#include <stdio.h>
-
-#include "frame/distinct.h"
 #include "metrics/maps.h"
 
 risq_status attach_calibration(risq_context *context, risq_model *model, calibration **created)

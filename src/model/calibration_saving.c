@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 
-#include "frame/distinct.h"
 #include "metrics/maps.h"
 
 static const char CALIBRATION[] = "calibration";

@@ -1,9 +1,7 @@
 /* The calls on nearest neighbours that other models do not have. */
-#include "metrics/targets.h"
 #include "model/calibration.h"
 #include "model/matrix_fit.h"
 #include "neighbors/nearest.h"
-#include "primitives/sketch.h"
 
 static risq_status with_options(risq_context *context, const risq_model *model, const void *options,
                                 risq_model **changed)

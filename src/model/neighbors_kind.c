@@ -1,6 +1,5 @@
 /* Nearest neighbours as a kind of model. */
 #include "metrics/targets.h"
-#include "model/calibration.h"
 #include "model/matrix_fit.h"
 #include "neighbors/nearest.h"
 #include "primitives/sketch.h"

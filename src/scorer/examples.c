@@ -1,6 +1,5 @@
 #include "scorer/examples.h"
 
-#include "frame/distinct.h"
 #include "metrics/targets.h"
 #include "scorer/predict.h"
 

@@ -6,7 +6,6 @@
 #include "metrics/metrics.h"
 #include "model/calibration.h"
 #include "scorer/fitting.h"
-#include "scorer/ops.h"
 
 risq_status score_fitted_events(fitting *f)
 {

@@ -1,7 +1,6 @@
 /* What a fitted scorer's model sees of a part of some events, for judging it. */
 #include "scorer/examples.h"
 
-#include "frame/distinct.h"
 #include "metrics/targets.h"
 #include "scorer/predict.h"
 

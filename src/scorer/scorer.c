@@ -1,7 +1,6 @@
 #include "scorer/scorer.h"
 
 #include "frame/distinct.h"
-#include "model/calibration.h"
 #include "scorer/input_types.h"
 
 typedef struct input_list {

@@ -15,8 +15,8 @@ static uint64_t mix_recipe(const recipe *plan)
     const risq_scorer_options *options = &plan->options;
     const char *const texts[] = {options->label, options->time, options->train_where,
                                  options->test_where};
-    const uint64_t numbers[] = {options->hold_out, options->random_state, (uint64_t)plan->delay,
-                                (uint64_t)options->calibration,
+    const uint64_t numbers[] = {options->hold_out, (uint64_t)options->random_state,
+                                (uint64_t)plan->delay, (uint64_t)options->calibration,
                                 bits_of(options->calibration_share)};
     uint64_t print = 0;
     for (int i = 0; i < COUNT_OF(texts); i++)

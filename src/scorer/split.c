@@ -106,7 +106,7 @@ static risq_status hold_out_at_random(splitter *s, row_set examples)
     TRY(find_share(context, all.count, &own));
     TRY(SCRATCH(context, keys, all.count));
     TRY(RUN(context, scorer, shuffle_keys, .first = own.first, .labels = s->targets->labels,
-            .by_class = s->plan->is_classifier, .seed = s->plan->options.random_state,
+            .by_class = s->plan->is_classifier, .seed = (uint64_t)s->plan->options.random_state,
             .rows = all.rows, .keys = keys, .count = all.count));
     TRY(sort_pairs(context, keys, all.rows, all.count, SHUFFLE_KEY_BITS));
     TRY(new_condition(s, &s->tests, &tests));

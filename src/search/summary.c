@@ -1,7 +1,5 @@
 #include "search/summary.h"
 
-#include <stdlib.h>
-
 #include "primitives/ranking.h"
 #include "risq/search.h"
 

@@ -1,8 +1,5 @@
 #include "selection/selector.h"
 
-#include <float.h>
-#include <stdlib.h>
-
 #include "prep/transformer.h"
 
 /* NULL if every option that was changed is one that the method reads. */
