@@ -284,14 +284,25 @@ risq_status bind_graph(risq_context *context, const graph *parsed, const risq_fr
 risq_status bound_column(risq_context *context, binding *bound, const risq_column *column,
                          const risq_column **moved)
 {
-    TRY(column_move(context, column, context->device, moved));
-    const risq_column *copy = *moved;
-    if (copy == column)
+    *moved = column;
+    if (column->device == context->device)
         return RISQ_OK;
-    for (int32_t i = 0; i < bound->term_count; i++)
-        if (bound->terms[i].column == column)
-            bound->terms[i].column = copy;
-    return adopt(context, bound, copy);
+    if (!bound->moved) {
+        TRY(dictionary_create(context, &bound->moved));
+        TRY(adopt(context, bound, bound->moved));
+    }
+    const intptr_t pair[] = {(intptr_t)column, context->device};
+    int32_t code = dictionary_find(bound->moved, pair, sizeof pair);
+    if (code >= 0) {
+        *moved = bound->copies[code];
+        return RISQ_OK;
+    }
+    TRY(column_move(context, column, context->device, moved));
+    TRY(adopt(context, bound, column)); /* so that no other column gets its address */
+    TRY(adopt(context, bound, *moved));
+    TRY(GROW_ARRAY(context, bound, bound->copies, bound->moved->count));
+    bound->copies[bound->moved->count] = *moved;
+    return dictionary_add(context, bound->moved, pair, sizeof pair, &code);
 }
 
 risq_status supply_window(risq_context *context, binding *bound, int32_t window,

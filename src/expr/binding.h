@@ -32,6 +32,11 @@ typedef struct binding {
     int32_t *term_of_node;
     const int64_t *text_words;
     int32_t *number_of_expression; /* each root as a real, unless it is text */
+
+    /* So that a binding of many terms does not pay for them all at each use. */
+    struct compiling *compiling; /* NULL until the first program */
+    dictionary *moved;           /* pairs of a column's address and a device; NULL for none */
+    const risq_column **copies;  /* of those */
 } binding;
 
 /* Checks every name and type, and computes nothing. The frame may be on any device.

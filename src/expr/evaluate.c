@@ -10,23 +10,31 @@
 enum { NO_REGISTER = -1 };
 
 typedef struct term_state {
-    int demand; /* registers that computing it takes */
+    int demand;      /* registers that computing it takes */
+    int64_t program; /* the one that the rest is about */
     int held_in;
     int32_t input; /* its column's number among the program's inputs, plus 1 */
 } term_state;
+
+/* What a binding keeps from one program to the next. Each array has an item for each term. */
+typedef struct compiling {
+    int32_t term_count;
+    int64_t programs;
+    term_state *states;
+    int32_t *path; /* the terms being computed, outermost first */
+    int *progress; /* how many operands of each are done */
+} compiling;
 
 typedef struct compiler {
     risq_context *context;
     binding *bound;
     int64_t rows;
-    term_state *states;
+    compiling *kept;
     struct {
         int32_t term;
         int pins;
         int64_t last_use;
     } registers[REGISTER_COUNT];
-    int32_t *path; /* the terms being computed, outermost first */
-    int *progress; /* how many operands of each are done */
     instruction *instructions;
     int64_t length;
     column_view *inputs;
@@ -38,11 +46,12 @@ typedef struct compiler {
 /* Lists a term's operands, the most demanding first. Returns their number. */
 static int order_operands(const compiler *c, const term *whole, int32_t ordered[MOST_OPERANDS])
 {
+    const term_state *states = c->kept->states;
     int count = 0;
     for (; count < MOST_OPERANDS && whole->operands[count] != NO_OPERAND; count++) {
         int32_t operand = whole->operands[count];
         int at = count;
-        for (; at > 0 && c->states[ordered[at - 1]].demand < c->states[operand].demand; at--)
+        for (; at > 0 && states[ordered[at - 1]].demand < states[operand].demand; at--)
             ordered[at] = ordered[at - 1];
         ordered[at] = operand;
     }
@@ -51,33 +60,44 @@ static int order_operands(const compiler *c, const term *whole, int32_t ordered[
 
 static risq_status start_compiler(risq_context *context, binding *bound, compiler *c)
 {
-    *c = (compiler){.context = context, .bound = bound, .rows = bound->rows};
-    TRY(HOST_SCRATCH(context, c->states, bound->term_count));
-    TRY(HOST_SCRATCH(context, c->path, bound->term_count));
-    TRY(HOST_SCRATCH(context, c->progress, bound->term_count));
+    if (!bound->compiling)
+        TRY(OWNED_ARRAY(context, bound, bound->compiling, 1));
+    compiling *kept = bound->compiling;
+    *c = (compiler){.context = context, .bound = bound, .rows = bound->rows, .kept = kept};
+    kept->programs++;
     for (int i = 0; i < REGISTER_COUNT; i++)
         c->registers[i].term = NO_OPERAND;
-    for (int32_t number = 0; number < bound->term_count; number++) {
+    for (; kept->term_count < bound->term_count; kept->term_count++) {
+        TRY(GROW_ARRAY(context, bound, kept->states, kept->term_count));
+        TRY(GROW_ARRAY(context, bound, kept->path, kept->term_count));
+        TRY(GROW_ARRAY(context, bound, kept->progress, kept->term_count));
         int32_t operands[MOST_OPERANDS];
-        int count = order_operands(c, &bound->terms[number], operands);
-        term_state *state = &c->states[number];
-        *state = (term_state){.demand = 1, .held_in = NO_REGISTER};
+        int count = order_operands(c, &bound->terms[kept->term_count], operands), demand = 1;
         for (int i = 0; i < count; i++)
-            state->demand = MAX(state->demand, c->states[operands[i]].demand + i);
+            demand = MAX(demand, kept->states[operands[i]].demand + i);
+        kept->states[kept->term_count] = (term_state){.demand = demand};
     }
     return RISQ_OK;
 }
 
+static term_state *state_of(const compiler *c, int32_t number)
+{
+    term_state *state = &c->kept->states[number];
+    if (state->program != c->kept->programs)
+        *state = (term_state){state->demand, c->kept->programs, .held_in = NO_REGISTER};
+    return state;
+}
+
 static risq_status input_number(compiler *c, int32_t number, int64_t *input)
 {
-    if (!c->states[number].input) {
+    if (!state_of(c, number)->input) {
         term *reader = &c->bound->terms[number];
         TRY(bound_column(c->context, c->bound, reader->column, &reader->column));
         TRY(GROW_ARRAY(c->context, scope_owner(c->context), c->inputs, c->input_count));
         c->inputs[c->input_count++] = reader->column->view;
-        c->states[number].input = c->input_count;
+        state_of(c, number)->input = c->input_count;
     }
-    *input = c->states[number].input - 1;
+    *input = state_of(c, number)->input - 1;
     return RISQ_OK;
 }
 
@@ -90,7 +110,7 @@ static risq_status append(compiler *c, instruction step)
 
 static void pin(compiler *c, int32_t number, int change)
 {
-    int held_in = c->states[number].held_in;
+    int held_in = state_of(c, number)->held_in;
     c->registers[held_in].pins += change;
     c->registers[held_in].last_use = c->length + 1;
 }
@@ -103,9 +123,9 @@ static int take_register(compiler *c, int32_t number)
             (!c->registers[i].pins && c->registers[i].last_use < c->registers[oldest].last_use))
             oldest = i;
     if (c->registers[oldest].term != NO_OPERAND)
-        c->states[c->registers[oldest].term].held_in = NO_REGISTER;
+        state_of(c, c->registers[oldest].term)->held_in = NO_REGISTER;
     c->registers[oldest].term = number;
-    c->states[number].held_in = oldest;
+    state_of(c, number)->held_in = oldest;
     return oldest;
 }
 
@@ -117,7 +137,7 @@ static risq_status emit(compiler *c, int32_t number)
     for (int i = 0; i < MOST_OPERANDS; i++) {
         int32_t operand = whole->operands[i];
         step.operands[i] =
-            operand == NO_OPERAND ? step.operands[0] : (uint8_t)c->states[operand].held_in;
+            operand == NO_OPERAND ? step.operands[0] : (uint8_t)state_of(c, operand)->held_in;
         if (operand != NO_OPERAND)
             pin(c, operand, -1);
     }
@@ -130,15 +150,17 @@ static risq_status emit(compiler *c, int32_t number)
 /* Leaves `root` in a register, pinned. Not recursive: a long sum is thousands of terms deep. */
 static risq_status compute(compiler *c, int32_t root)
 {
-    c->path[0] = root;
-    c->progress[0] = 0;
+    int32_t *path = c->kept->path;
+    int *progress = c->kept->progress;
+    path[0] = root;
+    progress[0] = 0;
     for (int32_t depth = 0; depth >= 0;) {
-        int32_t number = c->path[depth];
-        if (c->states[number].held_in == NO_REGISTER) {
+        int32_t number = path[depth];
+        if (state_of(c, number)->held_in == NO_REGISTER) {
             int32_t operands[MOST_OPERANDS];
-            if (c->progress[depth] < order_operands(c, &c->bound->terms[number], operands)) {
-                c->path[depth + 1] = operands[c->progress[depth]++];
-                c->progress[++depth] = 0;
+            if (progress[depth] < order_operands(c, &c->bound->terms[number], operands)) {
+                path[depth + 1] = operands[progress[depth]++];
+                progress[++depth] = 0;
                 continue;
             }
             TRY(emit(c, number));
@@ -156,7 +178,7 @@ static risq_status store(compiler *c, int32_t number, program_output output)
     TRY(compute(c, number));
     pin(c, number, -1);
     return append(c, (instruction){.operation = DO_STORE,
-                                   .operands = {(uint8_t)c->states[number].held_in},
+                                   .operands = {(uint8_t)state_of(c, number)->held_in},
                                    .value = c->output_count++});
 }
 

@@ -63,15 +63,22 @@ static risq_status find_ready(risq_context *context, const binding *bound, const
     return RISQ_OK;
 }
 
-risq_status compute_naturally(risq_context *context, binding *bound, const risq_column **columns)
+risq_status find_natures(risq_context *context, const binding *bound, const nature **found)
+{
+    nature *natures;
+    TRY(HOST_SCRATCH(context, natures, bound->graph->node_count));
+    for (int32_t i = 0; i < bound->graph->node_count; i++)
+        natures[i] = nature_of(bound, &bound->graph->nodes[i], natures);
+    *found = natures;
+    return RISQ_OK;
+}
+
+risq_status compute_by_natures(risq_context *context, binding *bound, const nature *natures,
+                               const risq_column **columns)
 {
     const graph *parsed = bound->graph;
-    nature *natures;
     risq_type *types;
-    TRY(HOST_SCRATCH(context, natures, parsed->node_count));
     TRY(HOST_SCRATCH(context, types, parsed->expression_count));
-    for (int32_t i = 0; i < parsed->node_count; i++)
-        natures[i] = nature_of(bound, &parsed->nodes[i], natures);
     for (int32_t i = 0; i < parsed->expression_count; i++) {
         int32_t root = parsed->expressions[i].root;
         const term *whole = &bound->terms[bound->term_of_node[root]];
@@ -88,6 +95,13 @@ risq_status compute_naturally(risq_context *context, binding *bound, const risq_
             TRY(give_zone(context, zone, &columns[i]));
     }
     return RISQ_OK;
+}
+
+risq_status compute_naturally(risq_context *context, binding *bound, const risq_column **columns)
+{
+    const nature *natures;
+    TRY(find_natures(context, bound, &natures));
+    return compute_by_natures(context, bound, natures, columns);
 }
 
 risq_status compute_column(risq_context *context, const risq_frame *frame, const char *title,

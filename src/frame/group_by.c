@@ -14,6 +14,11 @@ typedef enum node_level { OF_ROWS, OF_GROUPS, LEVEL_COUNT } node_level;
 
 enum { NODE_NAME_SIZE = 12 };
 
+typedef struct bound_level {
+    binding *bound;
+    const nature *natures;
+} bound_level;
+
 typedef struct query {
     const risq_frame *frame;
     graph *parsed; /* the keys, and then the aggregates */
@@ -21,7 +26,9 @@ typedef struct query {
     const char **names; /* by expression */
     /* By node and level: 1 more than an expression that reads it there, or 0 if none does. */
     int32_t (*readers)[LEVEL_COUNT];
-    binding *rows;
+    int32_t *keys_of_nodes; /* the key that each stands for outside a call, or -1 */
+    int32_t *sharing_calls; /* for each call, the next with the same operands, or -1 */
+    bound_level rows;
     grouped_rows groups;
     risq_frame *by_group; /* the keys and calls, named by their nodes */
 } query;
@@ -43,18 +50,32 @@ static risq_status parse_named(risq_context *context, query *q, const risq_named
     return graph_parse(context, q->parsed, title, text);
 }
 
-/* The key that a node stands for outside a call, by its name or its expression, or -1. */
-static int32_t key_of_node(const query *q, int32_t number)
+/* A node stands for the first key that has its name, or else its expression. */
+static risq_status match_keys(risq_context *context, query *q)
 {
-    const node *written = &q->parsed->nodes[number];
-    bool is_column = written->operation == DO_COLUMN;
-    for (int32_t key = 0; is_column && key < q->key_count; key++)
-        if (strcmp(q->names[key], graph_name(q->parsed, written)) == 0)
-            return key;
-    for (int32_t key = 0; (is_column || written->operation > DO_NULL) && key < q->key_count; key++)
-        if (q->parsed->expressions[key].root == number)
-            return key;
-    return -1;
+    const graph *parsed = q->parsed;
+    dictionary *names;
+    int32_t *named;
+    TRY(dictionary_create(context, &names));
+    TRY(HOST_SCRATCH(context, named, q->key_count));
+    TRY(HOST_SCRATCH(context, q->keys_of_nodes, parsed->node_count));
+    memset(q->keys_of_nodes, -1, (size_t)parsed->node_count * sizeof *q->keys_of_nodes);
+    for (int32_t key = q->key_count - 1, code; key >= 0; key--) {
+        int32_t root = parsed->expressions[key].root;
+        if (parsed->nodes[root].operation == DO_COLUMN || parsed->nodes[root].operation > DO_NULL)
+            q->keys_of_nodes[root] = key;
+        TRY(dictionary_add(context, names, q->names[key], (int64_t)strlen(q->names[key]), &code));
+        named[code] = key;
+    }
+    for (int32_t number = 0; number < parsed->node_count; number++) {
+        if (parsed->nodes[number].operation != DO_COLUMN)
+            continue;
+        const char *name = graph_name(parsed, &parsed->nodes[number]);
+        int32_t code = dictionary_find(names, name, (int64_t)strlen(name));
+        if (code >= 0)
+            q->keys_of_nodes[number] = named[code];
+    }
+    return RISQ_OK;
 }
 
 static risq_status fail_bare_column(risq_context *context, const query *q, const node *leaf)
@@ -77,7 +98,7 @@ static risq_status place_node(risq_context *context, query *q, int32_t number, n
         return FAIL(context, RISQ_INVALID,
                     "an aggregate cannot be part of a key or of another aggregate. Add it as a "
                     "column first.");
-    if (level == OF_GROUPS && key_of_node(q, number) >= 0)
+    if (level == OF_GROUPS && q->keys_of_nodes[number] >= 0)
         return RISQ_OK;
     if (level == OF_GROUPS && written->operation == DO_COLUMN)
         return fail_bare_column(context, q, written);
@@ -114,7 +135,7 @@ static const char *name_node(int32_t number, char name[NODE_NAME_SIZE])
 /* Binds a copy of the graph in which the nodes of other levels are nulls, and those that `columns`
  * names are its columns. */
 static risq_status bind_level(risq_context *context, const query *q, node_level level,
-                              const risq_frame *columns, binding **bound)
+                              const risq_frame *columns, bound_level *made)
 {
     graph *copy;
     TRY(HOST_SCRATCH(context, copy, 1));
@@ -135,7 +156,8 @@ static risq_status bind_level(risq_context *context, const query *q, node_level 
         for (int i = 0; i < MOST_OPERANDS; i++)
             own->operands[i] = NO_OPERAND;
     }
-    return bind_graph(context, copy, columns, true, NULL, bound);
+    TRY(bind_graph(context, copy, columns, true, NULL, &made->bound));
+    return find_natures(context, made->bound, &made->natures);
 }
 
 static bool is_call(const query *q, int32_t number)
@@ -149,8 +171,8 @@ static risq_status require_number(risq_context *context, const query *q, const n
     if (call->operands[operand] == NO_OPERAND)
         return RISQ_OK;
     const node *written = &q->parsed->nodes[call->operands[operand]];
-    int32_t unused = q->rows->term_of_node[call->operands[operand]];
-    return point_at(context, to_real(context, q->rows, &unused), q->parsed,
+    int32_t unused = q->rows.bound->term_of_node[call->operands[operand]];
+    return point_at(context, to_real(context, q->rows.bound, &unused), q->parsed,
                     written->expression == call->expression ? written : call);
 }
 
@@ -172,13 +194,13 @@ static risq_status check_calls(risq_context *context, const query *q)
 }
 
 /* Some nodes as columns, in one pass. */
-static risq_status compute_nodes(risq_context *context, binding *bound, expression *roots,
+static risq_status compute_nodes(risq_context *context, bound_level level, expression *roots,
                                  int32_t count, const risq_column **columns)
 {
-    graph *own = (graph *)bound->graph; /* see bind_level */
+    graph *own = (graph *)level.bound->graph; /* see bind_level */
     own->expressions = roots;
     own->expression_count = count;
-    return compute_naturally(context, bound, columns);
+    return compute_by_natures(context, level.bound, level.natures, columns);
 }
 
 /* Finds the groups, and starts both the result and `by_group` with their keys. */
@@ -196,17 +218,30 @@ static risq_status group_by_keys(risq_context *context, query *q, risq_frame **r
     }
     for (int32_t number = 0; number < q->parsed->node_count; number++) {
         char name[NODE_NAME_SIZE];
-        int32_t key = q->readers[number][OF_GROUPS] ? key_of_node(q, number) : -1;
+        int32_t key = q->readers[number][OF_GROUPS] ? q->keys_of_nodes[number] : -1;
         if (key >= 0)
             TRY(frame_add(context, q->by_group, name_node(number, name), keys[key]));
     }
     return RISQ_OK;
 }
 
-static bool shares_sample(const query *q, const node *call, int32_t other)
+static risq_status link_calls(risq_context *context, query *q)
 {
-    return is_call(q, other) &&
-           memcmp(call->operands, q->parsed->nodes[other].operands, sizeof call->operands) == 0;
+    dictionary *samples;
+    int32_t *firsts;
+    TRY(dictionary_create(context, &samples));
+    TRY(HOST_SCRATCH(context, firsts, q->parsed->node_count));
+    TRY(HOST_SCRATCH(context, q->sharing_calls, q->parsed->node_count));
+    for (int32_t number = q->parsed->node_count - 1; number >= 0; number--) {
+        const node *call = &q->parsed->nodes[number];
+        if (!is_call(q, number))
+            continue;
+        int32_t known = samples->count, code;
+        TRY(dictionary_add(context, samples, call->operands, sizeof call->operands, &code));
+        q->sharing_calls[number] = code < known ? firsts[code] : -1;
+        firsts[code] = number;
+    }
+    return RISQ_OK;
 }
 
 static risq_status compute_operands(risq_context *context, const query *q, const node *call,
@@ -229,14 +264,11 @@ static risq_status run_calls(risq_context *context, query *q, int32_t first)
     const node *call = &parsed->nodes[first];
     sample_source source = {0};
     sample drawn;
-    for (int32_t number = first; number < parsed->node_count; number++)
-        if (shares_sample(q, call, number))
-            source.functions |= 1u << graph_shape(parsed, &parsed->nodes[number]).function;
+    for (int32_t number = first; number >= 0; number = q->sharing_calls[number])
+        source.functions |= 1u << graph_shape(parsed, &parsed->nodes[number]).function;
     TRY(compute_operands(context, q, call, &source));
     TRY(draw_sample(context, &q->groups, &source, &drawn));
-    for (int32_t number = first; number < parsed->node_count; number++) {
-        if (!shares_sample(q, call, number))
-            continue;
+    for (int32_t number = first; number >= 0; number = q->sharing_calls[number]) {
         window_shape shape = graph_shape(parsed, &parsed->nodes[number]);
         const risq_column *values = NULL;
         char name[NODE_NAME_SIZE];
@@ -260,7 +292,7 @@ static risq_status add_aggregates(risq_context *context, query *q, risq_frame *r
         TRY(run_calls(context, q, number));
         scope_close(context, mark);
     }
-    binding *groups;
+    bound_level groups;
     TRY(bind_level(context, q, OF_GROUPS, q->by_group, &groups));
     int32_t count = parsed->expression_count - q->key_count;
     const risq_column **columns;
@@ -291,6 +323,8 @@ static risq_status aggregate(risq_context *context, const risq_frame *frame,
         TRY(parse_named(context, &q, &keys[i], true));
     for (int64_t i = 0; i < aggregate_count; i++)
         TRY(parse_named(context, &q, &aggregates[i], false));
+    TRY(match_keys(context, &q));
+    TRY(link_calls(context, &q));
     TRY(place_nodes(context, &q));
     TRY(bind_level(context, &q, OF_ROWS, frame, &q.rows));
     TRY(check_calls(context, &q));

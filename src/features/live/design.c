@@ -12,6 +12,7 @@ typedef struct designer {
     risq_context *context;
     const risq_features *written;
     const live_field *const *inputs;
+    dictionary **input_names; /* by table; a name's code is its place among the inputs */
     field_list *list;
     field_origin *origins;
 } designer;
@@ -44,9 +45,8 @@ static risq_status append_field(const designer *d, live_field field, field_origi
 /* Finds an input's field, or adds it. */
 static risq_status field_for(const designer *d, int32_t table, const char *name, int32_t *found)
 {
-    const live_field *input = d->inputs[table];
-    while (strcmp(input->name, name) != 0)
-        input++;
+    const live_field *input =
+        d->inputs[table] + dictionary_find(d->input_names[table], name, (int64_t)strlen(name));
     live_field field = *input;
     TRY(lower_name(d->context, d->written, table, name, &field.name));
     *found = find_field(d->list, field.name);
@@ -156,6 +156,23 @@ static risq_status code_constants(risq_context *context, live_design *design)
     return RISQ_OK;
 }
 
+static risq_status index_inputs(designer *d)
+{
+    const risq_features *written = d->written;
+    TRY(HOST_SCRATCH(d->context, d->input_names, written->source_count + 1));
+    for (int64_t table = 0; table <= written->source_count; table++) {
+        int64_t count = table == EVENTS_TABLE ? written->input_count + 1 /* and the id */
+                                              : written->sources[table - 1].input_count;
+        TRY(dictionary_create(d->context, &d->input_names[table]));
+        for (int64_t i = 0; i < count; i++) {
+            const char *name = d->inputs[table][i].name;
+            TRY(dictionary_add(d->context, d->input_names[table], name, (int64_t)strlen(name),
+                               &(int32_t){0}));
+        }
+    }
+    return RISQ_OK;
+}
+
 static risq_status lay_out_fields(designer *d, const char *id)
 {
     const risq_features *written = d->written;
@@ -180,6 +197,7 @@ risq_status complete_design(risq_context *context, const risq_features *written,
 {
     designer d = {context, written, inputs, .list = &design->fields};
     TRY(lower_features(context, written, &design->features));
+    TRY(index_inputs(&d));
     TRY(lay_out_fields(&d, id));
     design->table_count = (int32_t)written->source_count + 1;
     TRY(HOST_SCRATCH(context, design->tables, design->table_count));

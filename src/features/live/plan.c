@@ -9,11 +9,15 @@ typedef struct planner {
     const graph *graph;
     live_plan *plan;
     /* By node. */
-    int32_t *stages;  /* that must be over before it is known */
-    bool *is_revised; /* a report can change it */
-    bool *is_read;    /* by a window */
-    duration *needs;  /* how long before the floor it must still be computable */
+    int32_t *stages;     /* that must be over before it is known */
+    bool *is_revised;    /* a report can change it */
+    bool *is_read;       /* by a window */
+    duration *needs;     /* how long before the floor it must still be computable */
+    dictionary *planned; /* what is in each of the plan's lists, by the list and a description */
+    int32_t *places;     /* of each of those in its list */
 } planner;
+
+enum { LEDGERS, VIEWS, ARGUMENTS, TOTALS, PARTS };
 
 #define APPEND(p, array, count, item)                                           \
     do {                                                                        \
@@ -94,22 +98,39 @@ static live_ledger describe_roll(const planner *p, const live_ledger *ledger)
                          .key_count = ledger->key_count};
 }
 
-static bool ledgers_agree(const live_ledger *a, const live_ledger *b)
+/* The place of what `words` describe in a list that has `count` items. If that is `count`, it is
+ * new, and the caller appends it. */
+static risq_status place_of(planner *p, const int32_t *words, size_t size, int32_t count,
+                            int32_t *place)
 {
-    bool agree = a->stage == b->stage && a->key_list == b->key_list &&
-                 a->asked_list == b->asked_list && a->where.node == b->where.node;
-    for (int32_t i = 0; agree && i < MIN(a->key_count, b->key_count); i++)
-        agree = a->keys[i].type == b->keys[i].type;
-    return agree;
+    int32_t known = p->planned->count, code;
+    TRY(dictionary_add(p->context, p->planned, words, (int64_t)size, &code));
+    if (code == known)
+        APPEND(p, p->places, known, count);
+    *place = p->places[code];
+    return RISQ_OK;
+}
+
+static int32_t number_of(const planner *p, const live_ledger *ledger)
+{
+    return (int32_t)(ledger - p->plan->ledgers);
 }
 
 /* This and the next few find what they are asked for, or add it. */
 static risq_status ledger_for(planner *p, live_ledger wanted, int32_t *found)
 {
     live_plan *plan = p->plan;
-    for (*found = 0; *found < plan->ledger_count; ++*found)
-        if (ledgers_agree(&plan->ledgers[*found], &wanted))
-            return RISQ_OK;
+    const int32_t head[] = {LEDGERS, wanted.stage, wanted.key_list, wanted.asked_list,
+                            wanted.where.node};
+    int32_t *words;
+    TRY(HOST_SCRATCH(p->context, words, COUNT_OF(head) + wanted.key_count));
+    memcpy(words, head, sizeof head);
+    for (int32_t i = 0; i < wanted.key_count; i++)
+        words[COUNT_OF(head) + i] = wanted.keys[i].type;
+    TRY(place_of(p, words, sizeof head + sizeof *words * (size_t)wanted.key_count,
+                 plan->ledger_count, found));
+    if (*found < plan->ledger_count)
+        return RISQ_OK;
     int32_t keys = wanted.key_list;
     wanted.least_delay = FOREVER;
     wanted.has_moving_keys = keys != NO_OPERAND && (p->stages[keys] > 0 || p->is_revised[keys]);
@@ -122,10 +143,13 @@ static risq_status view_for(planner *p, live_ledger *ledger, window_shape shape,
     window_extent extent = graph_extent(p->graph, shape.extent);
     if (shape.function == WINDOW_SINCE_LAST && !extent.length)
         extent.rows = 1;
-    for (*found = 0; *found < ledger->view_count; ++*found)
-        if (memcmp(&ledger->views[*found].extent, &extent, sizeof extent) == 0)
-            return RISQ_OK;
-    live_view made = {extent, reach_of(&extent, 1), !extent.length && !extent.rows};
+    int32_t words[2 + sizeof extent / sizeof(int32_t)] = {VIEWS, number_of(p, ledger)};
+    memcpy(words + 2, &extent, sizeof extent);
+    TRY(place_of(p, words, sizeof words, ledger->view_count, found));
+    if (*found < ledger->view_count)
+        return RISQ_OK;
+    live_view made = {extent, reach_of(&extent, 1), !extent.length && !extent.rows,
+                      .first_total = NO_TOTAL};
     ledger->most_rows = MAX(ledger->most_rows, extent.rows);
     ledger->is_unbounded |= !extent.length;
     APPEND(p, ledger->views, ledger->view_count, made);
@@ -134,19 +158,18 @@ static risq_status view_for(planner *p, live_ledger *ledger, window_shape shape,
 
 static risq_status argument_for(planner *p, live_ledger *ledger, operand wanted, int32_t *found)
 {
-    for (*found = 0; *found < ledger->argument_count; ++*found)
-        if (ledger->arguments[*found].node == wanted.node &&
-            ledger->arguments[*found].type == wanted.type)
-            return RISQ_OK;
-    APPEND(p, ledger->arguments, ledger->argument_count, wanted);
+    const int32_t words[] = {ARGUMENTS, number_of(p, ledger), wanted.node, wanted.type};
+    TRY(place_of(p, words, sizeof words, ledger->argument_count, found));
+    if (*found == ledger->argument_count)
+        APPEND(p, ledger->arguments, ledger->argument_count, wanted);
     return RISQ_OK;
 }
 
-static risq_status join_part(planner *p, shared_part **parts, int32_t *count, live_total *total)
+static risq_status join_part(planner *p, const live_ledger *ledger, shared_part **parts,
+                             int32_t *count, live_total *total)
 {
-    while (total->shared < *count && ((*parts)[total->shared].kind != total->kind ||
-                                      (*parts)[total->shared].argument != total->argument))
-        total->shared++;
+    const int32_t words[] = {PARTS, number_of(p, ledger), total->kind, total->argument};
+    TRY(place_of(p, words, sizeof words, *count, &total->shared));
     if (total->shared == *count)
         APPEND(p, *parts, *count, ((shared_part){total->kind, .argument = total->argument}));
     total->user = (*parts)[total->shared].users++;
@@ -155,7 +178,7 @@ static risq_status join_part(planner *p, shared_part **parts, int32_t *count, li
 
 static risq_status join_tree(planner *p, live_ledger *ledger, live_total *total)
 {
-    TRY(join_part(p, &ledger->trees, &ledger->tree_count, total));
+    TRY(join_part(p, ledger, &ledger->trees, &ledger->tree_count, total));
     if (total->user == 0) {
         ledger->trees[total->shared].offset = ledger->tree_words;
         ledger->tree_words += total->kind == TOTAL_RUNS ? total_words(TOTAL_RUNS) : 1;
@@ -165,23 +188,29 @@ static risq_status join_tree(planner *p, live_ledger *ledger, live_total *total)
 
 static risq_status total_for(planner *p, live_ledger *ledger, live_total wanted, int32_t *found)
 {
-    for (*found = 0; *found < ledger->total_count; ++*found) {
-        live_total *each = &ledger->totals[*found];
-        if (each->kind == wanted.kind && each->view == wanted.view &&
-            each->argument == wanted.argument && each->second == wanted.second) {
-            each->has_squares |= wanted.has_squares;
-            return RISQ_OK;
-        }
+    const int32_t words[] = {TOTALS,      number_of(p, ledger), wanted.kind,
+                             wanted.view, wanted.argument,      wanted.second};
+    TRY(place_of(p, words, sizeof words, ledger->total_count, found));
+    if (*found < ledger->total_count) {
+        ledger->totals[*found].has_squares |= wanted.has_squares;
+        return RISQ_OK;
     }
     if (wanted.kind == TOTAL_DISTINCT)
-        TRY(join_part(p, &ledger->sets, &ledger->set_count, &wanted));
+        TRY(join_part(p, ledger, &ledger->sets, &ledger->set_count, &wanted));
     else if (wanted.kind == TOTAL_ORDER)
-        TRY(join_part(p, &ledger->orders, &ledger->order_count, &wanted));
+        TRY(join_part(p, ledger, &ledger->orders, &ledger->order_count, &wanted));
     else if (is_extreme(wanted.kind) || wanted.kind == TOTAL_RUNS)
         TRY(join_tree(p, ledger, &wanted));
     wanted.offset = ledger->total_words;
     ledger->total_words += total_words(wanted.kind);
+    wanted.next = NO_TOTAL;
     APPEND(p, ledger->totals, ledger->total_count, wanted);
+    live_view *view = &ledger->views[wanted.view];
+    if (view->first_total == NO_TOTAL)
+        view->first_total = *found;
+    else
+        ledger->totals[view->last_total].next = *found;
+    view->last_total = *found;
     return RISQ_OK;
 }
 
@@ -298,6 +327,7 @@ risq_status plan_live(risq_context *context, const binding *bound, const bool *i
     TRY(HOST_SCRATCH(context, p.stages, parsed->node_count));
     TRY(HOST_SCRATCH(context, p.is_revised, parsed->node_count));
     TRY(HOST_SCRATCH(context, p.needs, parsed->node_count));
+    TRY(dictionary_create(context, &p.planned));
     TRY(find_window_inputs(context, parsed, &p.is_read));
     trace_nodes(&p, is_outcome);
     for (int32_t stage = 0; stage < plan->stage_count; stage++)

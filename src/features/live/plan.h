@@ -29,6 +29,8 @@ typedef struct live_view {
     window_extent extent;
     reach limits;
     bool is_all;
+    int32_t first_total; /* NO_TOTAL if it has none */
+    int32_t last_total;
 } live_view;
 
 typedef enum total_kind {
@@ -51,6 +53,7 @@ typedef struct live_total {
     int32_t offset; /* in words, among a track's totals */
     int32_t shared; /* its shared_part, which serves that argument in every view */
     int32_t user;   /* its number among those of that part */
+    int32_t next;   /* of the same view, or NO_TOTAL */
     bool has_squares;
 } live_total;
 

@@ -184,8 +184,10 @@ PORTABLE void step_total(const live_ledger *ledger, track *rows, const live_tota
 PORTABLE void step_entries(const live_ledger *ledger, track *rows, int32_t view, int32_t first,
                            int32_t end, int step)
 {
-    for (int32_t i = 0; i < ledger->total_count && first < end; i++) {
-        if (ledger->totals[i].view != view || ledger->totals[i].kind == TOTAL_RUNS)
+    if (first >= end)
+        return;
+    for (int32_t i = ledger->views[view].first_total; i != NO_TOTAL; i = ledger->totals[i].next) {
+        if (ledger->totals[i].kind == TOTAL_RUNS)
             continue;
         const live_total total = ledger->totals[i]; /* a copy, which no store can change */
         risq_type type = ledger->arguments[total.argument].type;
@@ -345,9 +347,9 @@ static void fold(const track_kind *kind, track *rows, int32_t view, int32_t head
     span *covered = span_of(rows, view), settled = {rows->head, head};
     track_slide(ledger, rows, view, (span){rows->head, MAX(covered->end, head)});
     covered->start = head;
-    for (int32_t i = 0; i < ledger->total_count; i++) {
+    for (int32_t i = ledger->views[view].first_total; i != NO_TOTAL; i = ledger->totals[i].next) {
         const live_total *total = &ledger->totals[i];
-        if (total->view == view && is_extreme(total->kind)) {
+        if (is_extreme(total->kind)) {
             running_extreme *state = total_of(ledger, rows, total);
             state->folded =
                 combine_extremes(state->folded, tree_extreme(ledger, rows, total->shared, settled));
