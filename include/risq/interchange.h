@@ -34,6 +34,9 @@ RISQ_API risq_status risq_frame_from_arrow_device_stream(risq_context *context,
                                                          struct ArrowDeviceArrayStream *stream,
                                                          risq_frame **frame);
 
+/* Whether it came from the null type. An export does not show that: it has float64 nulls. */
+RISQ_API bool risq_column_is_untyped(const risq_column *column);
+
 /* Text leaves as a dictionary of large strings. A NaN that risq computed leaves as null. The
  * functions without `device` in their names download what is on a GPU. Streams have one batch. */
 RISQ_API risq_status risq_column_to_arrow(risq_context *context, const risq_column *column,

@@ -8,6 +8,7 @@
 #include "risq/cluster.h"
 #include "risq/context.h"
 #include "risq/doctor.h"
+#include "risq/duration.h"
 #include "risq/embed.h"
 #include "risq/evaluation.h"
 #include "risq/factors.h"

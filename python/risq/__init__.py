@@ -133,53 +133,32 @@ __all__ = [
 
 # These import scikit-learn or the file readers, which take longer than many jobs do.
 _LAZY = {
-    "BoostedClassifier": "risq.boosting",
-    "BoostedRegressor": "risq.boosting",
-    "CalibratedClassifierCV": "risq.calibration",
-    "IsolationForest": "risq.forest",
-    "LabelEncoder": "risq.encoders",
-    "IsotonicRegression": "risq.calibration",
-    "Live": "risq.live",
-    "ElasticNet": "risq.linear",
-    "Lasso": "risq.linear",
-    "LinearRegression": "risq.linear",
-    "LogisticRegression": "risq.linear",
-    "Ridge": "risq.linear",
-    "MinMaxScaler": "risq.preprocessing",
-    "OneHotEncoder": "risq.encoders",
-    "OrdinalEncoder": "risq.encoders",
-    "RandomForestClassifier": "risq.forest",
-    "RandomForestRegressor": "risq.forest",
-    "SimpleImputer": "risq.preprocessing",
-    "StandardScaler": "risq.preprocessing",
-    "TargetEncoder": "risq.encoders",
-    "RFE": "risq.feature_selection",
-    "CorrelationThreshold": "risq.feature_selection",
-    "InformationValueThreshold": "risq.feature_selection",
-    "SelectFromModel": "risq.feature_selection",
-    "SelectKBest": "risq.feature_selection",
-    "SelectPercentile": "risq.feature_selection",
-    "VarianceThreshold": "risq.feature_selection",
-    "Scorecard": "risq.scorecard",
-    "WoeEncoder": "risq.scorecard",
-    "UMAP": "risq.manifold",
-    "PCA": "risq.decomposition",
-    "TruncatedSVD": "risq.decomposition",
-    "DBSCAN": "risq.cluster",
-    "KMeans": "risq.cluster",
-    "KNeighborsClassifier": "risq.neighbors",
-    "KNeighborsRegressor": "risq.neighbors",
-    "NearestNeighbors": "risq.neighbors",
-    "read": "risq.files",
+    "boosting": "BoostedClassifier BoostedRegressor",
+    "calibration": "CalibratedClassifierCV IsotonicRegression",
+    "cluster": "DBSCAN KMeans",
+    "decomposition": "PCA TruncatedSVD",
+    "encoders": "LabelEncoder OneHotEncoder OrdinalEncoder TargetEncoder",
+    "feature_selection": "CorrelationThreshold InformationValueThreshold RFE SelectFromModel "
+    "SelectKBest SelectPercentile VarianceThreshold",
+    "files": "read",
+    "forest": "IsolationForest RandomForestClassifier RandomForestRegressor",
+    "linear": "ElasticNet Lasso LinearRegression LogisticRegression Ridge",
+    "live": "Live",
+    "manifold": "UMAP",
+    "neighbors": "KNeighborsClassifier KNeighborsRegressor NearestNeighbors",
+    "preprocessing": "MinMaxScaler SimpleImputer StandardScaler",
+    "scorecard": "Scorecard WoeEncoder",
 }
+_MODULES = {name: module for module, names in _LAZY.items() for name in names.split()}
+_LAZY_PACKAGES = ("dask", "feature_selection", "model_selection", "xgboost")
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("dask", "feature_selection", "model_selection"):
+    if name in _LAZY_PACKAGES:
         return importlib.import_module(f"risq.{name}")
-    if name not in _LAZY:
+    if name not in _MODULES:
         raise AttributeError(f"module 'risq' has no attribute {name!r}")
-    return getattr(importlib.import_module(_LAZY[name]), name)
+    return getattr(importlib.import_module(f"risq.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -3,11 +3,11 @@
 import contextlib
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from risq._native import FilePath
-from risq.errors import FileError, file_error
+from risq.errors import FileError, InputError, file_error
 
 
 @contextlib.contextmanager
@@ -41,3 +41,14 @@ def draft_beside(path: Path) -> Iterator[Path]:
 def write_whole(path: FilePath, contents: bytes) -> None:
     with replacing(Path(path)) as draft:
         draft.write_bytes(contents)
+
+
+def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Finds out now what would otherwise be found out after the work."""
+    if path.exists():
+        if not path.is_file():
+            raise InputError(f"{path}: the output must be a regular file.")
+        if any(path.samefile(other) for other in inputs):
+            raise InputError(f"{path}: the output would overwrite an input. Choose another name.")
+    with draft_beside(path):
+        pass

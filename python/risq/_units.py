@@ -1,13 +1,13 @@
 """Units of time, by the names that durations and `time_unit` use, and lengths in them."""
 
 import datetime
-import math
 import numbers
-import re
-from fractions import Fraction
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 import numpy as np
+
+from risq._native import call, encode, ffi, lib
+from risq.errors import InputError
 
 Span: TypeAlias = str | float | datetime.timedelta | np.timedelta64 | None
 """A duration, or a distance between times that are numbers."""
@@ -23,10 +23,19 @@ NANOSECONDS = {
 }
 
 
-def nanoseconds_in(duration: str) -> int:
-    """Of one that the engine has accepted."""
-    parts = re.findall(r"([\d.]+)([a-z]+)", duration)
-    return math.ceil(sum(Fraction(count) * NANOSECONDS[unit] for count, unit in parts))
+def nanoseconds_in(duration: object) -> int:
+    """Refuses what the engine would not take for one."""
+    parts = ffi.new("int64_t[2]")
+    call(lib.risq_duration_parse, encode(duration, "a duration"), parts, parts + 1, device="cpu")
+    return int(parts[0] * NANOSECONDS["s"] + parts[1])
+
+
+def is_duration(text: object) -> TypeGuard[str]:
+    try:
+        nanoseconds_in(text)
+    except InputError:
+        return False
+    return True
 
 
 def as_duration(nanoseconds: int) -> str:
@@ -49,3 +58,8 @@ def spelled_span(span: Span) -> object:
     if isinstance(span, datetime.timedelta):
         return f"{length_of(span)}ns"
     return str(span) if isinstance(span, numbers.Real) else span
+
+
+def is_time_type(name: str) -> bool:
+    """Of a column's type."""
+    return name.startswith(("date", "time"))

@@ -41,6 +41,7 @@ class Bins:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The numbers of rows and of features."""
         return self._table.shape
 
     def __len__(self) -> int:

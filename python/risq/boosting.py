@@ -221,10 +221,20 @@ class _Boosted(Trees):
         """
         c_trees.importance_kind(self.importance_type)
         if self.n_gpus is not None:
-            given_by_name = dict(locals())
             from risq.dask._fitting import fit_on_gpus
 
-            return fit_on_gpus(given_by_name.pop("self"), **given_by_name)  # type: ignore[no-any-return]
+            return fit_on_gpus(
+                self,
+                X,
+                y,
+                sample_weight,
+                base_margin=base_margin,
+                eval_set=eval_set,
+                sample_weight_eval_set=sample_weight_eval_set,
+                base_margin_eval_set=base_margin_eval_set,
+                verbose=verbose,
+                init_model=init_model,
+            )
         given = evaluation_sets(eval_set, sample_weight_eval_set, base_margin_eval_set)
         schedule = Schedule(
             self.n_estimators, self.callbacks or (), self.early_stopping_rounds, verbose=verbose

@@ -32,6 +32,7 @@ class TrainingCallback:
     EvalsLog: TypeAlias = Log
 
     def before_training(self, model: Any) -> Any:
+        """What it returns is the model that the other calls are given."""
         return model
 
     def after_training(self, model: Any) -> Any:
@@ -80,11 +81,13 @@ class EarlyStopping(TrainingCallback):
         self.min_delta = min_delta
 
     def before_training(self, model: Any) -> Any:
+        """Forgets any earlier fit's best score."""
         self._best: float | None = None
         self._best_round = model.num_boosted_rounds()
         return model
 
     def after_iteration(self, model: Any, epoch: int, evals_log: Log) -> bool:
+        """Notes a new best round in the model's attributes."""
         metrics = evals_log[_named_or_last(evals_log, self.data_name, "data_name")]
         name = _named_or_last(metrics, self.metric_name, "metric_name")
         latest = metrics[name][-1]
@@ -100,6 +103,7 @@ class EarlyStopping(TrainingCallback):
         return bool(this_round - self._best_round >= self.rounds)
 
     def after_training(self, model: Any) -> Any:
+        """With `save_best`, gives the model up to the best round."""
         if not self.save_best or self._best is None:
             return model
         best = model[: self._best_round + 1]
@@ -137,6 +141,7 @@ class EvaluationMonitor(TrainingCallback):
         self._unprinted = None
 
     def after_iteration(self, model: Any, epoch: int, evals_log: Log) -> bool:
+        """Prints the round's metrics, if it is their turn."""
         scores = "".join(
             f"\t{data}-{metric}:{self._text(history[-1])}"
             for data, metrics in evals_log.items()
@@ -148,6 +153,7 @@ class EvaluationMonitor(TrainingCallback):
         return False
 
     def after_training(self, model: Any) -> Any:
+        """Prints the last round's metrics, if they have not been."""
         self._print()
         return model
 
@@ -161,6 +167,7 @@ class LearningRateScheduler(TrainingCallback):
         self.learning_rates = learning_rates
 
     def after_iteration(self, model: Any, epoch: int, evals_log: Log) -> bool:
+        """Sets this epoch's rate."""
         rates = self.learning_rates
         if not callable(rates) and epoch >= len(rates):
             raise InputError(f"learning_rates has {len(rates)} rates, and needs one a round")
@@ -182,6 +189,7 @@ class TrainingCheckPoint(TrainingCallback):
         self.interval = whole_number(interval, "interval", least=1)
 
     def after_iteration(self, model: Any, epoch: int, evals_log: Log) -> bool:
+        """Writes the model, if it is this round's turn."""
         if epoch == 0 or epoch % self.interval:
             return False
         ending = "pkl" if self.as_pickle else self.default_format

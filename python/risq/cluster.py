@@ -141,6 +141,7 @@ class DBSCAN(Clusterer):
 
     @cached_property
     def core_sample_indices_(self) -> Any:
+        """The core rows' places among the training rows."""
         return self._by_row("core_rows", is_vector=True)
 
     @cached_property

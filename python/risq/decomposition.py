@@ -38,14 +38,17 @@ class _Components(Projecting, Unlabelled):
 
     @cached_property
     def explained_variance_(self) -> NDArray[np.float64]:
+        """The variance of the training rows along each component."""
         return self._vector("explained_variance")
 
     @cached_property
     def explained_variance_ratio_(self) -> NDArray[np.float64]:
+        """The same, as shares of the features' total variance."""
         return self._vector("explained_variance_ratio")
 
     @cached_property
     def singular_values_(self) -> NDArray[np.float64]:
+        """One for each component."""
         return self._vector("singular_values")
 
     def fit_transform(self, X: object, y: object = None) -> Any:
@@ -117,14 +120,17 @@ class PCA(_Components):
 
     @cached_property
     def mean_(self) -> NDArray[np.float64]:
+        """Each feature's, in training."""
         return self._vector("mean")
 
     @property
     def n_components_(self) -> int:
+        """How many were kept."""
         return self._n_features_out
 
     @property
     def n_samples_(self) -> int:
+        """The number of training rows."""
         return int(self._vector("n_samples")[0])
 
     @property

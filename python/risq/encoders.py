@@ -39,8 +39,9 @@ from risq._native import (
     operation,
 )
 from risq.errors import InputError
-from risq.estimator import Transformer, keep_parameters
+from risq.estimator import keep_parameters
 from risq.frame import Column, Frame
+from risq.transformer import Transformer
 
 
 def _listed(values: Any, what: str) -> list[Any]:
@@ -392,10 +393,12 @@ class LabelEncoder(Transformer, auto_wrap_output_keys=None):  # type: ignore[cal
         return array_like(y, column) if is_number or column.device == "cpu" else column
 
     def fit(self, y: object) -> Self:  # type: ignore[override]
+        """Finds `classes_`."""
         self._fit(self._alone(y), None)
         return self
 
     def fit_transform(self, y: object) -> Any:  # type: ignore[override]
+        """As `fit` and then `transform`."""
         return self.fit(y).transform(y)
 
     def transform(self, y: object) -> Any:

@@ -122,10 +122,12 @@ class Features:
 
     @property
     def expressions(self) -> Mapping[str, str]:
+        """Each feature's, by its name."""
         return MappingProxyType(self._expressions)
 
     @property
     def time(self) -> str | None:
+        """The column that orders the events."""
         return self._time
 
     @property
@@ -135,6 +137,7 @@ class Features:
 
     @property
     def source_times(self) -> Mapping[str, str]:
+        """The time columns of sources, as they were given."""
         return MappingProxyType(self._source_times)
 
     @property

@@ -316,6 +316,7 @@ class IsolationForest(OutlierDetector, _Forest):
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
+        """There are none, since the splits are random."""
         raise AttributeError("random splits have no feature_importances_. Try shap_values.")
 
     def _judge(self, X: object, output: int) -> Any:

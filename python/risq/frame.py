@@ -10,8 +10,16 @@ from typing import TYPE_CHECKING, Any, Self, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from risq._drafts import check_writable
 from risq._frames import hints
-from risq._frames.convert import as_constant, as_kept_column, as_kept_frame, assemble, is_constant
+from risq._frames.convert import (
+    as_constant,
+    as_kept_column,
+    as_kept_frame,
+    assemble,
+    columns_of,
+    is_constant,
+)
 from risq._frames.grouping import Summaries
 from risq._frames.joins import Joins
 from risq._frames.operators import Operators
@@ -78,6 +86,7 @@ class Column(Operators):
         return iter(self.to_numpy())
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """As a frame does."""
         return operator.getitem, (self._alone(), "value")
 
     def __repr__(self) -> str:
@@ -195,25 +204,17 @@ class Frame(RowOperations, Summaries, Joins):
 
         from risq.files import output
 
-        output.check_writable(Path(path), [])
+        check_writable(Path(path))
         output.write_table(pa.table(self), Path(path))
 
-    def _is_untyped(self, name: str) -> bool:
-        """A column of nothing but None leaves as floats, yet unlike floats it can join text."""
-        try:
-            concat([self[[name]].head(1), {name: [""]}])
-        except InputError:
-            return False
-        return True
-
     def _as_pickled(self) -> Any:
+        """A column of nothing but None leaves as floats, yet unlike floats it can join text."""
         import pyarrow as pa
 
         table = pa.table(self)
-        for place, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
-            is_blank = column.type == pa.float64() and column.null_count == len(column) > 0
-            if is_blank and self._is_untyped(name):
-                table = table.set_column(place, name, pa.nulls(len(column)))
+        for place, column in enumerate(columns_of(self._handle)):
+            if lib.risq_column_is_untyped(column):
+                table = table.set_column(place, table.column_names[place], pa.nulls(len(self)))
         return table
 
     def __reduce__(self) -> tuple[Any, ...]:

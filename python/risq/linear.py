@@ -117,6 +117,7 @@ class _Regression(Linear, Regressor):
         return self._fit_by(learn, X, None, sample_weight)
 
     def predict(self, X: object) -> Any:
+        """A value for each row, or a row of them if `y` had columns."""
         present = c_model.as_matrix if self._has_columns else c_model.as_values
         return present(*self._evaluate(X, lib.RISQ_OUTPUT_PREDICTION))
 

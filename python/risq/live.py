@@ -60,6 +60,8 @@ _NO_TIME = -(2**63)
 
 
 class State(NamedTuple):
+    """How much a Live has seen and how much it holds. Sizes are in bytes."""
+
     events: int
     held_events: int
     keys: int
@@ -389,6 +391,7 @@ class Live:
 
     @property
     def options(self) -> Options:
+        """Those that `configure` changes, with their defaults filled in."""
         with self._lock:
             return self._read_options()
 
@@ -407,6 +410,7 @@ class Live:
 
     @property
     def scorer(self) -> Scorer:
+        """The one in use."""
         return Scorer._around(self._scorer_handle, self.device, self.n_jobs)
 
     @property
@@ -416,6 +420,7 @@ class Live:
 
     @property
     def fields(self) -> dict[str, Field]:
+        """Those that an event has, by name."""
         return dict(self._table.fields)
 
     @property
@@ -425,6 +430,7 @@ class Live:
 
     @property
     def state(self) -> State:
+        """Its counts and sizes now."""
         state = new_struct("risq_live_state")
         with self._lock:
             lib.risq_live_measure(self._handle, state)
@@ -438,11 +444,13 @@ class Live:
             call(lib.risq_live_save, self._handle, encode_path(path))
 
     def to_bytes(self) -> bytes:
+        """The snapshot that `save` would write."""
         with self._lock, operation(self.device, self.n_jobs):
             return saved_bytes(lib.risq_live_to_bytes, self._handle)
 
     @classmethod
     def from_bytes(cls, data: bytes, *, device: str = "auto", n_jobs: int | None = None) -> Self:
+        """Restores what `to_bytes` gave, set to run on `device`."""
         return cls._around(_restored(data, device, n_jobs), device, n_jobs)
 
     def __getstate__(self) -> dict[str, Any]:

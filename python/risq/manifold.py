@@ -91,6 +91,7 @@ class UMAP(Projecting, Unlabelled):
 
     @property
     def b_(self) -> float:
+        """The exponent of the curve that `a_` describes."""
         return float(self._vector("curve")[1])
 
     def fit(self, X: object, y: object = None) -> Self:  # type: ignore[override]

@@ -56,6 +56,7 @@ class Neighbors(MatrixModel):
 
     @property
     def effective_metric_(self) -> str:
+        """The distance that `metric` and `p` stand for."""
         return str(c_model.options_of(self._fitted)["metric"])
 
     def _search(self, function: Any, X: object, size: float, second: str) -> tuple[Frame, Handle]:
@@ -189,6 +190,7 @@ class Voting(Neighbors):
         keep_parameters(locals())
 
     def fit(self, X: object, y: object) -> Self:  # type: ignore[override]
+        """Keeps the rows and their labels."""
         require_labels(y)
         return self._fit(X, y, None)
 

@@ -7,6 +7,7 @@ from numpy.typing import DTypeLike
 
 from risq._arguments import (
     checked_flag,
+    checked_seed,
     float_type,
     whole_number,
 )
@@ -19,6 +20,7 @@ from risq._frames.convert import (
     is_from,
     optional_frame,
 )
+from risq._frames.hints import instead_of
 from risq._native import (
     Handle,
     create,
@@ -105,12 +107,13 @@ def _assets(assets: Any) -> Handle:
     return optional_frame(assets, "assets")
 
 
+@instead_of(seed="random_state=")
 def price(
     book: object = None,
     *,
     method: Literal["auto", "analytic", "monte_carlo"] = "auto",
     paths: int = 100_000,
-    seed: int = 0,
+    random_state: int | None = 0,
     steps: int | None = None,
     antithetic: bool = True,
     control_variate: bool = True,
@@ -139,7 +142,7 @@ def price(
     """
     options = with_defaults("pricing")
     options.method = _method = encode(method, "method")
-    options.paths, options.seed = _count(paths, "paths"), whole_number(seed, "seed")
+    options.paths, options.seed = _count(paths, "paths"), checked_seed(random_state)
     options.steps = whole_number(0 if steps is None else steps, "steps")
     if training_paths is not None:
         options.training_paths = _count(training_paths, "training_paths")

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from risq._models.c_transformer import Columns, is_missing
 from risq._native import Handle
 from risq.errors import InputError
-from risq.estimator import Transformer, WeightedTransformer, keep_parameters
+from risq.estimator import keep_parameters
+from risq.transformer import Transformer, WeightedTransformer
 
 
 def _without_copy(options: dict[str, object]) -> dict[str, object]:

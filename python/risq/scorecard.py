@@ -18,8 +18,9 @@ from risq._models.c_transformer import Columns
 from risq._models.classes import as_goods_and_bads
 from risq._models.examples import Examples, require_labels
 from risq._native import Handle, create, lib, listed, operation
-from risq.estimator import Classifier, WeightedTransformer, keep_parameters
+from risq.estimator import Classifier, keep_parameters
 from risq.frame import Frame
+from risq.transformer import WeightedTransformer
 
 
 def _with_monotone(saved: Mapping[str, object]) -> dict[str, object]:

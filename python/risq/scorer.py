@@ -392,26 +392,32 @@ class Scorer:
 
     @property
     def label(self) -> str:
+        """The expression that the model learns to predict."""
         return decode(self._settings.label)
 
     @property
     def time(self) -> str | None:
+        """The column that orders the events."""
         return self._column_name("time")
 
     @property
     def id(self) -> str | None:
+        """The column that names each event."""
         return self._column_name("id")
 
     @property
     def weight(self) -> str | None:
+        """The column of the events' weights in training."""
         return self._column_name("weight")
 
     @property
     def expressions(self) -> dict[str, str]:
+        """Each feature's, by its name. Kept columns are not among them."""
         return _read_named_texts(self._settings.features, self._settings.feature_count)
 
     @property
     def notes(self) -> dict[str, str]:
+        """Texts that are saved with it, by name."""
         return _read_named_texts(self._settings.notes, self._settings.note_count)
 
     @property
@@ -427,6 +433,7 @@ class Scorer:
 
     @property
     def calibration(self) -> str | None:
+        """ "platt", "isotonic" or None."""
         method = self._settings.calibration
         return next((name for name, known in CALIBRATIONS.items() if known == method), None)
 

@@ -242,3 +242,8 @@ risq_status risq_frame_from_arrow_device_stream(risq_context *context,
 {
     return importing_arrow(context, &(reader){.device = stream}, frame);
 }
+
+bool risq_column_is_untyped(const risq_column *column)
+{
+    return column->is_untyped;
+}

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "expr/calendar.h"
+#include "risq/duration.h"
 
 typedef struct unit {
     const char *name;
@@ -71,6 +72,25 @@ risq_status parse_duration(risq_context *context, const char *text, duration *le
         return FAIL(context, RISQ_INVALID,
                     "\"%.100s\" is not a duration. Write it like 30s, 5m, 6h or 7d.", text);
     return RISQ_OK;
+}
+
+static risq_status split_duration(risq_context *context, const char *text, int64_t *seconds,
+                                  int64_t *nanoseconds)
+{
+    duration length;
+    REQUIRE(context, text);
+    REQUIRE(context, seconds);
+    REQUIRE(context, nanoseconds);
+    TRY(parse_duration(context, text, &length));
+    *seconds = (int64_t)MIN(length / NANOSECONDS, (duration)INT64_MAX);
+    *nanoseconds = (int64_t)(length % NANOSECONDS);
+    return RISQ_OK;
+}
+
+risq_status risq_duration_parse(risq_context *context, const char *text, int64_t *seconds,
+                                int64_t *nanoseconds)
+{
+    return PUBLIC_CALL(context, split_duration(context, text, seconds, nanoseconds));
 }
 
 double duration_seconds(duration length)

@@ -2,6 +2,7 @@
  * rules in detail on small logs. */
 #include "check.h"
 #include "features/pieces.h"
+#include "risq/duration.h"
 
 enum { ROWS = 140001, KEYS = 500, SAMPLE_STEP = 1399 };
 
@@ -229,12 +230,25 @@ static risq_status outcomes_are_read_only_behind_their_delay(risq_context *conte
     return RISQ_OK;
 }
 
+static risq_status durations_are_read_to_the_nanosecond(risq_context *context, risq_context *caller)
+{
+    int64_t seconds, nanoseconds;
+    CHECK_OK(risq_duration_parse(caller, "1h30m1.5ms", &seconds, &nanoseconds));
+    CHECK(seconds == 5400 && nanoseconds == 1500000);
+    CHECK_OK(risq_duration_parse(caller, "999999999999999999d", &seconds, &nanoseconds));
+    CHECK(seconds == INT64_MAX && nanoseconds == 0);
+    CHECK_FAILS(risq_duration_parse(caller, "1 week", &seconds, &nanoseconds), RISQ_INVALID,
+                "is not a duration");
+    return RISQ_OK;
+}
+
 int main(void)
 {
     const test tests[] = {
         TEST(long_windows_match_a_plain_loop),
         TEST(every_function_gives_the_same_bits),
         TEST(pieces_give_the_bits_of_one),
+        TEST(durations_are_read_to_the_nanosecond),
         TEST(outcomes_are_read_only_behind_their_delay),
     };
     return run_tests(tests, COUNT_OF(tests));

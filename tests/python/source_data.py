@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import risq
-from risq.cli import steps
+from risq.cli.scorers import scorer_for
 from risq.job import parse_job
 from risq.report.steps import Training
 
@@ -119,7 +119,7 @@ def _sources_for(scorer, rows):
 
 
 def fitted(job=JOB, device="cpu"):
-    scorer = steps.scorer_for(parse_job(job), device, None)
+    scorer = scorer_for(parse_job(job), device, None)
     sources = _sources_for(scorer, timeline())
     return scorer.fit(payment_table(timeline()), sources=sources)
 

@@ -154,7 +154,7 @@ def test_the_command_prices_on_a_schedulers_workers(cluster, tmp_path, capsys):
 
 
 def test_simulated_risks_are_those_of_one_process(workers):
-    common = {"scenarios": 2001, "level": 0.95, "seed": 3, "device": "cpu"}
+    common = {"scenarios": 2001, "level": 0.95, "random_state": 3, "device": "cpu"}
     market, loans = ([1, -2, 3, 4], X / 100), (WEIGHTS, 0.05)
     with workers(2):
         found = [

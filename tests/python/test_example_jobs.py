@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import risq
-from risq.cli import steps
+from risq.cli.scorers import scorer_for
 from risq.job import load_job
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -164,7 +164,7 @@ def test_the_thousand_features_never_leave_the_card(cuda):
 
     def bytes_moved(count):
         payments = risq.Frame(risq.datasets.simulate_payments(count, device="cpu"), device="cpu")
-        scorer = steps.scorer_for(load_job(THOUSAND), cuda, None).fit(payments)
+        scorer = scorer_for(load_job(THOUSAND), cuda, None).fit(payments)
         assert len(scorer.feature_names_) > 1000
         assert scorer.report_.auc > 0.8
         usage = risq.last_usage()

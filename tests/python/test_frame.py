@@ -326,6 +326,14 @@ def test_bad_data_is_explained(data, message):
         risq.Frame(data)
 
 
+def test_a_column_of_nothing_but_none_can_still_join_text_after_a_pickle():
+    frame = risq.Frame({"blank": [None], "real": pa.nulls(1, pa.float64())})
+    frame = pickle.loads(pickle.dumps(frame))
+    assert risq.concat([frame[["blank"]], {"blank": ["a"]}]).types == {"blank": "text"}
+    with pytest.raises(risq.InputError, match="real"):
+        risq.concat([frame[["real"]], {"real": ["a"]}])
+
+
 def test_a_frame_describes_itself_and_pickles():
     frame = pickle.loads(pickle.dumps(risq.Frame({"amount": [1.5, None], "user": ["a", "b"]})))
     assert (len(frame), frame.shape, "user" in frame) == (2, (2, 2), True)

@@ -10,7 +10,7 @@ import pytest
 
 import risq
 from durable_data import START, crash, start
-from risq.cli.steps import scoring_plan
+from risq.cli.inputs import scoring_plan
 from risq.durable import Score, export
 from risq.files.options import InputOptions
 from risq.files.tables import read_table

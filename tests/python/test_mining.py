@@ -276,9 +276,9 @@ def test_the_later_period_starts_in_the_tables_own_zone():
 
 def test_a_seed_decides_the_search():
     panel = Panel(market(9, 60, 12))
-    first, again, other = (pandas_of(mine(panel, seed=seed, **SMALL)) for seed in (1, 1, 2))
+    first, again, other = (pandas_of(mine(panel, random_state=seed, **SMALL)) for seed in (1, 1, 2))
     assert first.equals(again)
-    assert first.equals(pandas_of(mine(market(9, 60, 12).iloc[:, ::-1], seed=1, **SMALL)))
+    assert first.equals(pandas_of(mine(market(9, 60, 12).iloc[:, ::-1], random_state=1, **SMALL)))
     assert set(first["formula"]) != set(other["formula"])
 
 

@@ -258,7 +258,7 @@ def test_the_command_prices_a_file_as_python_does(command, tmp_path):
         "price", "book.csv", *market, "--paths", 512, "--seed", 3, "--sobol", "--keep", "rho"
     )
     found = pd.read_csv(io.StringIO(printed.out), dtype={"id": str})
-    expected = price(book, assets=ASSETS, correlation=matrix, paths=512, seed=3, sobol=True)
+    expected = price(book, assets=ASSETS, correlation=matrix, paths=512, random_state=3, sobol=True)
     assert list(found) == ["id", "book_rho", *expected.columns]
     assert found.id[0] == "007"
     np.testing.assert_allclose(found[expected.columns], expected.to_numpy(), rtol=1e-9)

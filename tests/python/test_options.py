@@ -269,7 +269,7 @@ def test_intervals_cover_the_closed_forms_as_often_as_they_claim(device, setting
     expected = np.array([value(option) for value, option in cases])
     common = {"method": "monte_carlo", "paths": 4096, "greeks": False, "device": device}
     results = np.array(
-        [price(book, seed=seed, **common, **settings).to_numpy() for seed in range(300)]
+        [price(book, random_state=seed, **common, **settings).to_numpy() for seed in range(300)]
     )
     scores = (results[..., 0] - expected) / results[..., 1]
     covered = (np.abs(scores) < 1.96).mean(axis=0)
@@ -283,7 +283,7 @@ def test_intervals_allow_for_events_that_few_paths_meet(device):
     expected = [*map(known.european, far), *map(known.barrier, walls)]
     book = risq.Frame(pd.DataFrame(far + walls))
     common = {"method": "monte_carlo", "paths": 4096, "greeks": False, "device": device}
-    results = np.array([price(book, seed=seed, **common).to_numpy() for seed in range(100)])
+    results = np.array([price(book, random_state=seed, **common).to_numpy() for seed in range(100)])
     assert ((np.abs(results[..., 0] - expected) < 1.96 * results[..., 1]).mean(axis=0) > 0.88).all()
 
 

@@ -172,7 +172,9 @@ def test_a_simulation_meets_the_closed_form(device, freedom):
 
 def test_standard_errors_are_the_spread_over_seeds():
     runs = [
-        value_at_risk([1], covariance=[[1]], method="monte_carlo", scenarios=5000, seed=seed)
+        value_at_risk(
+            [1], covariance=[[1]], method="monte_carlo", scenarios=5000, random_state=seed
+        )
         for seed in range(150)
     ]
     for name in ("value_at_risk", "expected_shortfall"):
@@ -197,7 +199,7 @@ def test_a_scenario_is_the_same_whatever_the_count_threads_or_device(device):
 
     few = simulate(scenarios=500, n_jobs=1, device="cpu")
     assert_allclose(simulate(scenarios=9001, n_jobs=3, device=device), few, rtol=1e-9, atol=1e-12)
-    assert not np.allclose(simulate(scenarios=500, seed=1), few)
+    assert not np.allclose(simulate(scenarios=500, random_state=1), few)
 
 
 def test_a_large_even_book_follows_vasiceks_formula(device):
@@ -330,7 +332,10 @@ def loans(**changes):
         (lambda: value_at_risk([1, 2], returns_of()), "2 positions, and 6 columns"),
         (lambda: value_at_risk({"a": np.nan}, returns_of()), 'that of "a" is null'),
         (lambda: value_at_risk(BOOK, returns_of(), level=0.01), "it is 0.99"),
-        (lambda: value_at_risk(BOOK, returns_of(), seed=1), 'need the method "monte_carlo"'),
+        (
+            lambda: value_at_risk(BOOK, returns_of(), random_state=1),
+            'need the method "monte_carlo"',
+        ),
         (lambda: value_at_risk(BOOK, returns_of().assign(b=np.nan)), '"b" lacks 400 of 400'),
         (lambda: value_at_risk([1, 1], covariance=[[1, 0], [0.5, 1]]), "not symmetric"),
         (lambda: value_at_risk([1, 1], covariance=[[1, 0], [0, -1]]), "0 or more, not -1"),

@@ -92,6 +92,7 @@ class FrameBase(Data):
 
     @property
     def columns(self) -> list[str]:
+        """Their names, in order."""
         return names_of(self._handle)
 
     @property
@@ -102,6 +103,7 @@ class FrameBase(Data):
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The numbers of rows and of columns."""
         return len(self), self._ask("width")
 
     def _derive(self, function: Any, *arguments: object) -> Self:

@@ -117,6 +117,7 @@ class RowOperations(FrameBase):
 
     @instead_of(columns='drop("a", "b")')
     def drop(self, *columns: Names) -> Self:
+        """Without these columns, each of which must be there."""
         dropped = set(self._pick(dict.fromkeys(_flattened(columns))).columns)
         return self._pick(name for name in self.columns if name not in dropped)
 
@@ -205,9 +206,11 @@ class RowOperations(FrameBase):
         return self._derive(lib.risq_frame_take, as_column(rows, "rows"))
 
     def head(self, n: int = 5) -> Self:
+        """The first `n` rows, which share this frame's memory."""
         return self._slice(slice(whole_number(n, "n")))
 
     def tail(self, n: int = 5) -> Self:
+        """The last `n` rows."""
         return self._slice(slice(max(len(self) - whole_number(n, "n"), 0), None))
 
     def _slice(self, part: slice) -> Self:

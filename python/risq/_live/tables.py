@@ -25,6 +25,8 @@ _KINDS: dict[int, Kind] = {
 
 
 class Field(NamedTuple):
+    """What a field of an event holds, and whether an event may leave it out."""
+
     kind: Kind
     optional: bool
 

@@ -4,12 +4,11 @@ import datetime
 import json
 import math
 import numbers
-import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 from risq._arguments import size_in_bytes
-from risq._units import as_duration, length_of
+from risq._units import as_duration, is_duration, length_of
 from risq.errors import InputError
 
 DECISION_NOTE = "decision"
@@ -23,7 +22,6 @@ OPTIONS = (*DURATIONS, "memory_limit")
 Options: TypeAlias = dict[str, Any]
 
 _NO_LIMIT = "none"
-_DURATION = re.compile(r"([0-9]*\.?[0-9]+(ns|us|ms|s|m|h|d))+")
 
 
 def _require_among(given: object, known: tuple[str, ...], what: str) -> None:
@@ -57,7 +55,7 @@ def _duration(name: str, value: object) -> str | None:
         return as_duration(length_of(value))
     if name in LIMITS and (value is None or value == _NO_LIMIT):
         return None
-    if isinstance(value, str) and len(value) < 64 and _DURATION.fullmatch(value):
+    if is_duration(value):
         return value
     other = f', or "{_NO_LIMIT}"' if name in LIMITS else ""
     raise InputError(f'{name} must be a duration such as "30s" or "1d"{other}, not {value!r:.80}')

@@ -25,6 +25,19 @@ def _frames(count: int, function: Any, *arguments: object, main: bool = False) -
     return [Frame._wrap(each) for each in frames]
 
 
+def is_fitted(owner: Features | Scorer) -> bool:
+    return isinstance(owner, Scorer) and bool(lib.risq_scorer_model(owner._handle))
+
+
+def needs_of(owner: Features | Scorer, table: Table) -> Needs:
+    """The columns of a table that it reads."""
+    if table is not None:
+        return Needs(owner.sources[table])
+    if isinstance(owner, Features):
+        return Needs(owner.inputs)
+    return owner._needs() if is_fitted(owner) else Needs(owner.inputs, owner.keeps)
+
+
 class Passes:
     """The plan of some features, or of a scorer's. It can be pickled if they can.
 
@@ -72,12 +85,10 @@ class Passes:
         """The first step: a partition with the columns that the features read, as they do."""
         owner = self._owner
         with self._running():
+            frame = as_frame(partition, needs_of(owner, table))
             if isinstance(owner, Features):
-                inputs = owner.inputs if table is None else owner.sources[table]
-                return Frame._wrap(as_frame(partition, Needs(inputs)))
-            needs = owner._needs() if table is None else Needs(owner.sources[table])
-            frame = owner._in_zone(as_frame(partition, needs), table)
-            place = self._tables.index(table)
+                return Frame._wrap(frame)
+            frame, place = owner._in_zone(frame, table), self._tables.index(table)
             return Frame._wrap(
                 create("frame", lib.risq_scorer_prepare, owner._handle, place, frame)
             )

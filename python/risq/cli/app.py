@@ -9,18 +9,20 @@ import typer
 import risq
 from risq._shortage import host_shortage
 from risq.cli.backtest import backtest
-from risq.cli.commands import features, score, train
 from risq.cli.demo import demo
 from risq.cli.doctor import doctor
 from risq.cli.export import export
+from risq.cli.features import features
 from risq.cli.flags import as_flag
 from risq.cli.mine import mine
 from risq.cli.price import price
 from risq.cli.profiling import with_profile_flag
 from risq.cli.report import report
+from risq.cli.score import score
 from risq.cli.serve import serve
 from risq.cli.terminal import say
 from risq.cli.top import top
+from risq.cli.train import train
 from risq.errors import file_error
 from risq.files.errors import InputFileError
 

@@ -13,10 +13,10 @@ import typer
 import risq
 from risq._quoting import quoted
 from risq._warnings import listening
-from risq.cli import steps
-from risq.cli.flags import Data, Device, TableOutput, Threads, with_input_flags
+from risq.cli.flags import Data, Device, TableOutput, Threads, prepare_machine, with_input_flags
+from risq.cli.outputs import check_table_output, emit
+from risq.cli.pages import Report, check_page, checksums, command_line
 from risq.cli.panels import Price, Symbol, Time, listed, read_panel
-from risq.cli.report import Report, check_page, checksums, command_line
 from risq.cli.terminal import progress_bar, say
 from risq.errors import blaming
 from risq.files.options import InputOptions
@@ -53,7 +53,7 @@ def _signals_of(flags: list[str]) -> dict[str, str]:
 
 def _check_outputs(data: str, report: Path | None, *tables: Path | None) -> None:
     for table in tables:
-        steps.check_table_output(table, data)
+        check_table_output(table, data)
     if report is not None:
         check_page(report, data)
     paths = [path.resolve() for path in tables if path is not None]
@@ -125,7 +125,7 @@ def backtest(
     signals = _signals_of(signal)
     if setting is not None and not (report or returns or positions):
         raise risq.InputError("--setting is for --report, --returns and --positions.")
-    steps.prepare_machine(device, threads)
+    prepare_machine(device, threads)
     _check_outputs(data, report, output, returns, positions)
 
     with progress_bar() as show, listening() as heard:
@@ -144,7 +144,7 @@ def backtest(
             result = risq.backtest(panel, signals, full_windows=full_windows, **settings)
         for path, trace in ((returns, result.returns), (positions, result.positions)):
             if path is not None:
-                steps.emit(pa.table(trace(setting)), path)
+                emit(pa.table(trace(setting)), path)
         if report is not None:
             from risq.report.backtest import write
 
@@ -159,6 +159,6 @@ def backtest(
             files = checksums({"prices": data}, {})
             origin = Origin(device=panel.device, warnings=heard, files=files, command=command)
             write(result, result._number(setting), report, origin)
-    steps.emit(pa.table(result.ranked), output)
+    emit(pa.table(result.ranked), output)
     if output is not None:
         say(f"{output}: {len(result):,} setting{'s' * (len(result) != 1)}, from {panel.device}")

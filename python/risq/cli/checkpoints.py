@@ -10,7 +10,7 @@ import typer
 import risq
 from risq._limits import CHECKPOINT_SECONDS
 from risq._native import call_settings
-from risq.cli.steps import check_output
+from risq.cli.outputs import check_output
 from risq.cli.terminal import say
 from risq.errors import blaming
 

@@ -9,8 +9,10 @@ import typer
 
 import risq
 from risq._drafts import replacing
-from risq.cli import steps
-from risq.cli.flags import AsJson, Device, Threads
+from risq.cli.flags import AsJson, Device, Threads, prepare_machine
+from risq.cli.outputs import check_output
+from risq.cli.results import print_results
+from risq.cli.scorers import scorer_for
 from risq.cli.terminal import progress_bar, say
 from risq.files.output import write_table
 from risq.job import load_job
@@ -32,9 +34,9 @@ def demo(
     threads: Threads = None,
 ) -> None:
     """Run the main job on simulated payments."""
-    steps.prepare_machine(device, threads)
+    prepare_machine(device, threads)
     job = load_job(_JOB)
-    scorer = steps.scorer_for(job, device, threads)
+    scorer = scorer_for(job, device, threads)
     if output is not None:
         _check_folder(output)
 
@@ -52,7 +54,7 @@ def demo(
         }
     if output is not None:
         _save(output, payments, Training.recomputed(scorer, payments, None, job).scorer)
-    steps.print_results(scorer, rows, seconds, as_json=as_json)
+    print_results(scorer, rows, seconds, as_json=as_json)
 
 
 def _check_folder(folder: Path) -> None:
@@ -61,7 +63,7 @@ def _check_folder(folder: Path) -> None:
     for name in _SAVED:
         if (folder / name).exists():
             raise risq.InputError(f"{folder / name} already exists. Choose another folder.")
-        steps.check_output(folder / name)
+        check_output(folder / name)
 
 
 def _save(folder: Path, payments: risq.Frame, scorer: risq.Scorer) -> None:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from risq.cli import steps
 from risq.cli.flags import source_paths
+from risq.cli.outputs import check_table_output
 from risq.cli.terminal import say
 
 
@@ -26,6 +26,6 @@ def export(
 
     outputs = {None: output} | {name: Path(path) for name, path in source_paths(source).items()}
     for path in outputs.values():
-        steps.check_table_output(path)
+        check_table_output(path)
     for name, count in export_tables(state, outputs).items():
         say(f"{outputs[name]}: {count:,} {'events' if name is None else 'rows'}")

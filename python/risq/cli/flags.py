@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
+import pyarrow as pa
 import typer
 
 from risq._quoting import quoted
@@ -14,8 +15,10 @@ from risq._scoring.notes import THRESHOLDS, Options, checked_options, checked_th
 from risq._units import NANOSECONDS
 from risq.errors import InputError
 from risq.files.options import InputOptions
+from risq.frame import Frame
 
 JobFile = Annotated[Path, typer.Argument(metavar="JOB", help="A job file (TOML).")]
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `risq train`.")]
 Data = Annotated[
     str,
     typer.Argument(
@@ -172,3 +175,10 @@ def source_paths(given: list[str] | None) -> dict[str, str]:
 def as_flag(option: str, value: object) -> str:
     text = ",".join(value) if isinstance(value, list) else str(value)
     return f"--{option.replace('_', '-')} {shlex.quote(text)}"
+
+
+def prepare_machine(device: str, threads: int | None) -> None:
+    """Finds out before the data is read whether the device can be had."""
+    Frame({}, device=device)
+    if threads is not None:
+        pa.set_cpu_count(threads)

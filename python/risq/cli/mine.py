@@ -8,8 +8,8 @@ import pyarrow as pa
 import typer
 
 import risq
-from risq.cli import steps
-from risq.cli.flags import AsJson, Data, Device, Threads, with_input_flags
+from risq.cli.flags import AsJson, Data, Device, Threads, prepare_machine, with_input_flags
+from risq.cli.outputs import check_table_output
 from risq.cli.panels import Price, Symbol, Time, listed, read_panel
 from risq.cli.terminal import progress_bar, say
 from risq.files.options import InputOptions, Use
@@ -94,8 +94,8 @@ def mine(
     """Search for formulas that foretell returns, and print them as a job's features."""
     columns = None if columns_used is None else listed(columns_used, "--use", str)
     lengths = listed(windows, "--windows", int)
-    steps.prepare_machine(device, threads)
-    steps.check_table_output(output, data)
+    prepare_machine(device, threads)
+    check_table_output(output, data)
 
     with progress_bar() as show:
         show("reading")
@@ -128,7 +128,7 @@ def mine(
             size_penalty=size_penalty,
             max_correlation=max_correlation,
             finds=finds,
-            seed=seed,
+            random_state=seed,
         )
     table = pa.table(found)
     rows = table.to_pylist()

@@ -1,14 +1,15 @@
 """risq price."""
 
+import inspect
 from typing import Annotated, Any
 
 import pyarrow as pa
 import typer
 
 import risq
-from risq.cli import steps
 from risq.cli.cluster import ClusterFlags, with_cluster_flags
-from risq.cli.flags import Device, TableOutput, Threads, with_input_flags
+from risq.cli.flags import Device, TableOutput, Threads, prepare_machine, with_input_flags
+from risq.cli.outputs import check_table_output, emit
 from risq.cli.terminal import progress_bar, say
 from risq.errors import InputError, blaming
 from risq.files.options import InputOptions, Use
@@ -117,7 +118,7 @@ def price(
     settings: dict[str, Any] = {
         "method": method,
         "paths": paths,
-        "seed": seed,
+        "random_state": seed,
         "steps": step_count,
         "antithetic": antithetic,
         "control_variate": control_variate,
@@ -126,14 +127,15 @@ def price(
         "greeks": greeks,
         "training_paths": training_paths,
     }
-    usual = risq.options.price.__kwdefaults__ or {}
-    if implied_vol and (assets or correlation or not settings.items() <= usual.items()):
+    usual = inspect.signature(risq.options.price).parameters
+    is_changed = any(value != usual[name].default for name, value in settings.items())
+    if implied_vol and (assets or correlation or is_changed):
         raise InputError("--implied-vol simulates nothing. Leave out the flags of pricing.")
     cluster_flags.refuse(implied_vol=implied_vol)
     kept = [name.strip() for name in keep.split(",") if name.strip()]
-    steps.prepare_machine(cluster_flags.device_here(device), threads)
+    prepare_machine(cluster_flags.device_here(device), threads)
     risq.options.price(risq.Frame(), **settings, device="cpu")  # checks them before any reading
-    steps.check_table_output(output, book, assets, correlation)
+    check_table_output(output, book, assets, correlation)
 
     with progress_bar() as show:
         show("reading")
@@ -148,6 +150,6 @@ def price(
                 result = risq.options.price(
                     table, **settings, **market, device=device, n_jobs=threads
                 )
-    steps.emit(_beside(table, kept, pa.table(result)), output)
+    emit(_beside(table, kept, pa.table(result)), output)
     if output is not None:
         say(f"{output}: {len(result):,} options, from {result.computed_on}")

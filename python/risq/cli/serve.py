@@ -11,14 +11,15 @@ from typing import Annotated
 import typer
 
 import risq
-from risq.cli import steps
 from risq.cli.flags import (
     Device,
     History,
     LiveFlags,
+    ModelFile,
     Sources,
     Threads,
     one_history,
+    prepare_machine,
     source_paths,
     with_input_flags,
     with_live_flags,
@@ -33,7 +34,7 @@ _EXTRA = ("fastapi", "prometheus_client", "uvicorn")
 @with_live_flags
 @with_input_flags
 def serve(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `risq train`.")],
+    model: ModelFile,
     state: Annotated[
         Path, typer.Option(metavar="DIR", help="The folder of the log. A restart carries on there.")
     ],
@@ -62,7 +63,7 @@ def serve(
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(listen(host, port, has_token=token is not None))
         stack.enter_context(_handling(signal.SIGHUP, hang_ups.append))
-        steps.prepare_machine(device, threads)
+        prepare_machine(device, threads)
         from risq.durable import DurableLive
         from risq.service.app import Service
         from risq.service.server import Server

@@ -11,12 +11,15 @@ import pyarrow as pa
 
 import risq
 from risq._warnings import warn
-from risq.cli import steps
 from risq.cli.checkpoints import Checkpoint
 from risq.cli.cluster import ClusterFlags
-from risq.cli.terminal import progress_bar, say
+from risq.cli.inputs import read_for_training, read_sources, scoring_plan
+from risq.cli.outputs import emit_rows, with_id
+from risq.cli.results import print_results
+from risq.cli.scorers import scorer_for
+from risq.cli.terminal import progress_bar
 from risq.dask._applying import features_of, like, scores_of
-from risq.dask._client import results_of, threads_by_worker
+from risq.dask._client import results_of
 from risq.dask._files import read_partitions
 from risq.dask._partitions import Partitions
 from risq.dask._ranks import adopt
@@ -47,32 +50,16 @@ class _Session:
         """The partitions come here one at a time, each with its events' ids."""
         parts = like(events, results, tasks)
         ids = self.client.map(_ids_of, events.futures, id=id, pure=False)
-        columns = 0
-
-        def fetched() -> Iterator[pa.Table]:
-            nonlocal columns
-            for futures in zip(parts, ids, strict=True):
-                result, own_ids = results_of(self.client, futures)
-                table = pa.table(result)
-                table = table if id is None else table.add_column(0, id, own_ids)
-                columns = table.num_columns
-                yield table
-
+        fetched = (results_of(self.client, futures) for futures in zip(parts, ids, strict=True))
+        tables = (with_id(pa.table(result), own_ids, id) for result, own_ids in fetched)
+        count = len(tasks.workers)
+        origin = f"{tasks.device} on {count:,} worker{'s' * (count > 1)}"
         self.show("writing")
-        if output is None:
-            self.bar.close()  # since it may share the terminal
-        steps.emit_pieces(fetched(), output)
-        self.bar.close()
-        if output is not None:
-            size, count = (
-                f"{events.rows:,} rows, {columns:,} columns",
-                len(threads_by_worker(self.client)),
-            )
-            say(f"{output}: {size}, from {tasks.device} on {count:,} worker{'s' * (count > 1)}")
+        emit_rows(tables, output, self.bar, lambda: origin)
 
 
 def _ids_of(events: pa.Table, id: str | None) -> Any:
-    return None if id is None else events[id]
+    return None if id is None else events.select([id])
 
 
 @contextlib.contextmanager
@@ -99,7 +86,7 @@ def features(
     """`engine_with` takes the names of the events' columns."""
     with _session(flags, scorer) as session:
         events, _ = session.read(data, job.input, plan)
-        sources = steps.read_sources(scorer, paths, is_fitted=False, read=session.read)
+        sources = read_sources(scorer, paths, is_fitted=False, read=session.read)
         names = events.samples[0].column_names
         tasks = Tasks(session.client, session.where)
         session.show("features")
@@ -135,10 +122,8 @@ def train(
     guard = Guard.of(*checkpoint.arguments)
     with _session(flags, scorer) as session:
         client, started = session.client, time.perf_counter()
-        events, sources, settled = steps.read_for_training(
-            job, scorer, data, paths, read=session.read
-        )
-        scorer = steps.scorer_for(settled, *session.where, scorer.memory_limit)
+        events, sources, settled = read_for_training(job, scorer, data, paths, read=session.read)
+        scorer = scorer_for(settled, *session.where, scorer.memory_limit)
         read = time.perf_counter()
         session.show("features")
         with blaming(data), _resumable(checkpoint.path):
@@ -153,7 +138,7 @@ def train(
         seconds = {"read": read - started, "train": time.perf_counter() - read}
         saved.save(output)
         checkpoint.discard()
-    steps.print_results(scorer, events.rows, seconds, as_json=as_json)
+    print_results(scorer, events.rows, seconds, as_json=as_json)
 
 
 def score(
@@ -167,11 +152,11 @@ def score(
     reasons: int,
 ) -> None:
     with _session(flags, scorer) as session:
-        events, _ = session.read(data, options, steps.scoring_plan(scorer, needs_id=True))
+        events, _ = session.read(data, options, scoring_plan(scorer, needs_id=True))
         history = None
         if past is not None:
-            history, _ = session.read(past, options, steps.scoring_plan(scorer, needs_id=False))
-        sources = steps.read_sources(scorer, paths, is_fitted=True, read=session.read)
+            history, _ = session.read(past, options, scoring_plan(scorer, needs_id=False))
+        sources = read_sources(scorer, paths, is_fitted=True, read=session.read)
         tasks = Tasks(session.client, session.where)
         session.show("scoring")
         with blaming(data if past is None else f"{data} with history {past}"):

@@ -9,8 +9,8 @@ from typing import Any
 import orjson
 
 import risq
-from risq.cli import steps
 from risq.cli.flags import LiveFlags, as_flag
+from risq.cli.inputs import check_sources, read_sources, scoring_plan
 from risq.durable import (
     MOST_BYTES,
     DurableLive,
@@ -161,17 +161,17 @@ class _Unlogged:
         self, model: Model, history: str | None, paths: dict[str, str], input_flags: InputOptions
     ) -> None:
         self.model = model
-        steps.check_sources(model.scorer, paths, needs_all=False)
+        check_sources(model.scorer, paths, needs_all=False)
         model.warn_of_cold_start(lambda name: name in paths if name else history is not None)
         table = None
         if history is not None:
-            plan = steps.scoring_plan(model.scorer, needs_id=False)
+            plan = scoring_plan(model.scorer, needs_id=False)
             table = read_table(
                 history,
                 model.input.overridden_by(input_flags),
                 lambda names: {model.id: Use.KEY | Use.OPTIONAL, **plan(names)},
             )
-        sources = steps.read_sources(model.scorer, paths, is_fitted=True)
+        sources = read_sources(model.scorer, paths, is_fitted=True)
         with blaming(history or "the model"):
             self.live = model.scorer.live(table, sources=sources, **model.options)
         model.configure(self.live)

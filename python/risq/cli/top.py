@@ -35,10 +35,7 @@ def top(
     """Watch the cards' memory, utilisation, temperature, power and processes. Ctrl-C ends it."""
     if math.isnan(interval):
         raise risq.InputError("--interval must be a number of seconds.")
-    try:
-        from risq.cli.nvml import card_reader
-    except ImportError:
-        raise risq.InputError("this needs another package. Run: pip install nvidia-ml-py") from None
+    from risq.cli.nvml import card_reader  # NVML's bindings would slow every command's start
 
     console = Console(markup=False, emoji=False, highlight=False)
     with card_reader() as read:

@@ -4,13 +4,13 @@
 from typing import Any, TypeVar
 
 from risq._arguments import whole_number
+from risq._scoring.passes import is_fitted
 from risq.dask._applying import by_rows, features_of, like, scores_of
 from risq.dask._client import Client, Future, client_or_current, wait_for
 from risq.dask._collections import collected
 from risq.dask._partitions import Partitions, is_dask_table
 from risq.dask._ranks import adopt
 from risq.dask._tasks import Tasks, Where
-from risq.dask._windows import is_fitted
 from risq.errors import InputError
 from risq.features import Features
 from risq.frame import Frame

@@ -1,7 +1,6 @@
 """Monte Carlo on workers. Each knows the whole book, and simulates a part of the paths."""
 
 import dataclasses
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -21,42 +20,27 @@ class _Call:
     settings: dict[str, Any]
 
 
-def _simulate(pack: Callable[[Any], object], rank: Rank, call: _Call) -> object:
-    """Every rank ends with the result, and the first sends it."""
+def _simulate(rank: Rank, call: _Call) -> tuple[object, str] | None:
+    """Every rank ends with the result, and the first sends it. A pickled frame has no device."""
     result = call.function(*call.arguments, **call.settings, device=rank.device, n_jobs=rank.n_jobs)
-    return None if rank.number else pack(result)
+    return None if rank.number else (result, result.computed_on)
 
 
-def _spread(call: _Call, pack: Callable[[Any], object], client: Client | None) -> Any:
+def _spread(call: _Call, client: Client | None) -> tuple[Any, str]:
     placing = {
         "device": call.settings.pop("device", "auto"),
         "n_jobs": call.settings.pop("n_jobs", None),
     }
-    task = functools.partial(_simulate, pack)
-    return run_everywhere(client_or_current(client), task, call, **placing)[0].result
-
-
-def _pack_prices(prices: Frame) -> tuple[Frame, str | None]:
-    return prices, prices.computed_on
+    result, device = run_everywhere(client_or_current(client), _simulate, call, **placing)[0].result
+    return result, device
 
 
 def price(book: object = None, *, client: Client | None = None, **settings: Any) -> Frame:
     """risq.options.price, with the same arguments and result. The workers divide the paths."""
-    call = _Call(options.price, (book,), settings)
-    packed: tuple[Frame, str | None] = _spread(call, _pack_prices, client)
-    prices, device = packed
+    found: tuple[Frame, str] = _spread(_Call(options.price, (book,), settings), client)
+    prices, device = found
     prices.computed_on = device
     return prices
-
-
-def _pack_risk(risk: Risk) -> dict[str, Any]:
-    """A column cannot be pickled."""
-    return vars(risk) | {"losses": risk.losses._alone()}
-
-
-def _spread_risk(call: _Call, client: Client | None) -> Risk:
-    fields = _spread(call, _pack_risk, client)
-    return Risk(**fields | {"losses": fields["losses"]["value"]})
 
 
 def value_at_risk(
@@ -68,7 +52,8 @@ def value_at_risk(
             f"the method {method!r:.80} simulates nothing, so workers have nothing to divide. Use "
             "risq.portfolio.value_at_risk."
         )
-    return _spread_risk(_Call(portfolio.value_at_risk, (positions, returns), settings), client)
+    risk: Risk = _spread(_Call(portfolio.value_at_risk, (positions, returns), settings), client)[0]
+    return risk
 
 
 def credit_loss(
@@ -81,4 +66,5 @@ def credit_loss(
 ) -> Risk:
     """risq.portfolio.credit_loss. The workers divide the scenarios, and then their attribution."""
     loans = exposure, default_probability, loss_given_default
-    return _spread_risk(_Call(portfolio.credit_loss, loans, settings), client)
+    risk: Risk = _spread(_Call(portfolio.credit_loss, loans, settings), client)[0]
+    return risk

@@ -10,9 +10,8 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from risq._frames.convert import Needs, as_frame
-from risq._native import lib
-from risq._scoring.passes import Passes, Table
+from risq._frames.convert import as_frame
+from risq._scoring.passes import Passes, Table, is_fitted, needs_of
 from risq.dask._client import Client, Future, results_of
 from risq.dask._partitions import Partitions, Run, deal, runs_of, with_own_texts
 from risq.dask._tasks import Tasks, Where, placed
@@ -50,22 +49,10 @@ class Shares:
         return Shares(self.futures[part], self.sizes[part], self.addresses[part])
 
 
-def is_fitted(owner: Features | Scorer) -> bool:
-    return isinstance(owner, Scorer) and bool(lib.risq_scorer_model(owner._handle))
-
-
-def _needs(owner: Features | Scorer, table: Table) -> Needs:
-    if table is not None:
-        return Needs(owner.sources[table])
-    if isinstance(owner, Features):
-        return Needs(owner.inputs)
-    return owner._needs() if is_fitted(owner) else Needs(owner.inputs, owner.keeps)
-
-
 def _narrow(_where: Where, owner: Features | Scorer, table: Table, part: object) -> Frame:
     """The other columns may hold anything, and need not travel."""
     with blaming(f'source "{table}"') if table else contextlib.nullcontext():
-        return Frame(Frame._wrap(as_frame(part, _needs(owner, table))), device="cpu")
+        return Frame(Frame._wrap(as_frame(part, needs_of(owner, table))), device="cpu")
 
 
 def passes_of(owner: Features | Scorer, where: Where) -> Passes:

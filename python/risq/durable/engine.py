@@ -222,12 +222,15 @@ class DurableLive:
 
     @property
     def model(self) -> Model:
+        """The one in use."""
         return self._model
 
     def warn_if_cold(self) -> None:
+        """Warns of windows that start with no rows."""
         self._model.warn_of_cold_start(self._log.has_rows)
 
     def status(self) -> Status:
+        """As of the last commit."""
         return self._status
 
     def run(self, requests: Sequence[Request]) -> list[Reply | Error]:
@@ -373,6 +376,7 @@ class DurableLive:
             self._snapshot_position, swap.snapshot = swap.snapshot.position, None
 
     def close(self) -> None:
+        """Takes a last snapshot, and lets go of the folder."""
         if self._is_closed:
             return
         self._is_closed = True

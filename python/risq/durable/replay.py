@@ -8,7 +8,7 @@ import orjson
 import pyarrow as pa
 
 from risq._quoting import quoted
-from risq._units import as_duration, nanoseconds_in
+from risq._units import NANOSECONDS, as_duration, nanoseconds_in
 from risq._warnings import warn
 from risq.durable.errors import split_place
 from risq.durable.feed import Feed
@@ -24,7 +24,7 @@ from risq.live import Live
 _STEP = 256
 _NO_MEMORY_LIMIT = 2**62
 # Lateness in nanoseconds. Each try keeps more events in memory, and there are at most nine.
-_FIRST_RETRY, _RETRY_FACTOR, _ANY_LATENESS = nanoseconds_in("1h"), 8, 2**64
+_FIRST_RETRY, _RETRY_FACTOR, _ANY_LATENESS = NANOSECONDS["h"], 8, 2**64
 
 
 class Gaps:

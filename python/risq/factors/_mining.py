@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from risq._arguments import checked_flag, real_number, set_list, whole_number
+from risq._arguments import checked_flag, checked_seed, real_number, set_list, whole_number
 from risq._native import encode, lib, with_defaults
 from risq.errors import InputError
 from risq.factors._panel import panel_of
@@ -29,7 +29,7 @@ def mine(
     size_penalty: float = 0.002,
     max_correlation: float = 0.7,
     finds: int = 10,
-    seed: int = 0,
+    random_state: int | None = 0,
     time: str | None = None,
     symbol: str | None = None,
     device: str | None = None,
@@ -66,10 +66,10 @@ def mine(
         "generations": generations,
         "max_size": max_size,
         "finds": finds,
-        "seed": seed,
     }
     for name, count in counts.items():
         setattr(options, name, whole_number(count, name))
+    options.seed = checked_seed(random_state)
     panel = panel_of(prices, time, symbol, device, n_jobs)
     options.test_from = _time = edge_of(panel, test_from, "test_from")
     return panel._frame(lib.risq_mining_run, options)

@@ -18,11 +18,12 @@ from risq._models.examples import require_labels
 from risq._models.options import read_options, write_options
 from risq._native import Handle, create, decode, lib, operation
 from risq.errors import InputError, blaming
-from risq.estimator import Estimator, WeightedTransformer, keep_parameters
+from risq.estimator import Estimator, keep_parameters
 from risq.feature_selection._scores import refuse_unless
 from risq.feature_selection._selector import ALL, Selector
 from risq.frame import Frame
 from risq.loading import estimator_for
+from risq.transformer import WeightedTransformer
 
 _RELATIVE_THRESHOLD = re.compile(r"(?:(?P<threshold>.+?)\s*\*\s*)?(?P<unit>mean|median)")
 
@@ -250,6 +251,7 @@ class RFE(_ByModel):
 
     @property
     def classes_(self) -> Any:
+        """Those of `estimator_`."""
         return self.estimator_.classes_
 
     def __sklearn_tags__(self) -> Any:

@@ -13,7 +13,7 @@ from risq._models.classes import in_two_classes
 from risq._models.examples import Examples
 from risq._native import Handle, lib
 from risq.errors import InputError
-from risq.estimator import WeightedTransformer, keep_parameters
+from risq.estimator import keep_parameters
 from risq.feature_selection._scores import (
     SCORES,
     ScoreFunction,
@@ -23,6 +23,7 @@ from risq.feature_selection._scores import (
     labelled,
 )
 from risq.feature_selection._selector import ALL, Selector
+from risq.transformer import WeightedTransformer
 
 
 def _unsaved_score(X: object, y: object) -> None:

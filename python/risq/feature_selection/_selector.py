@@ -12,8 +12,8 @@ from risq._models.examples import Examples
 from risq._models.options import write_options
 from risq._native import Handle, create, lib, operation
 from risq._progress import on_terminal
-from risq.estimator import Transformer
 from risq.feature_selection._scores import Scores, doubles
+from risq.transformer import Transformer
 
 ALL = -1
 """As a count of features in C."""

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from risq._drafts import draft_beside, replacing
+from risq._drafts import replacing
 from risq._profile import stage
 from risq._warnings import warn
 from risq.errors import InputError
@@ -31,17 +31,6 @@ def output_format(path: Path) -> Format:
             "(the last three may add .gz)."
         )
     return kind
-
-
-def check_writable(path: Path, inputs: Iterable[Path]) -> None:
-    """Finds out now what would otherwise be found out after the work."""
-    if path.exists():
-        if not path.is_file():
-            raise InputError(f"{path}: the output must be a regular file.")
-        if any(path.samefile(other) for other in inputs):
-            raise InputError(f"{path}: the output would overwrite an input. Choose another name.")
-    with draft_beside(path):
-        pass
 
 
 def write_table(table: pa.Table, path: Path) -> None:

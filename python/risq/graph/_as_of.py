@@ -8,12 +8,13 @@ from risq._arguments import as_list
 from risq._frames.convert import as_constant, assemble
 from risq._frames.rows import Names
 from risq._native import encode, lib
-from risq._units import Span, spelled_span
+from risq._units import Span, is_duration, is_time_type, spelled_span
 from risq.errors import InputError, blaming
 from risq.features import Features
 from risq.frame import Frame, concat
 from risq.graph._graph import Graph
 
+_DISTANCE = re.compile(r"\d+(\.\d+)?(e[+-]\d+)?")
 _OF_EDGES = ("source", "target", "weight", "directed", "nodes")
 _OF_SHARED = ("node", "by", "max_shared")
 _FEATURES: dict[str, Callable[[Graph, float], Frame]] = {
@@ -26,20 +27,16 @@ _FEATURES: dict[str, Callable[[Graph, float], Frame]] = {
 }
 
 
-def _is_time(type_name: str) -> bool:
-    return type_name.startswith(("date", "time"))
-
-
 def _span(given: Span, what: str, time_type: str) -> str:
     """A negative delay would read the future, and so would 7 meant as days and taken as seconds."""
     text = spelled_span(given)
-    if _is_time(time_type):
-        form, wanted = r"(\d+(\.\d+)?[a-z]+)+", 'a duration such as "7d"'
+    if is_time_type(time_type):
+        is_valid, wanted = is_duration(text), 'a duration such as "7d"'
     else:
-        form, wanted = r"\d+(\.\d+)?(e[+-]\d+)?", "a number, as the times are"
-    if not isinstance(text, str) or not re.fullmatch(form, text):
+        is_valid, wanted = bool(_DISTANCE.fullmatch(str(text))), "a number, as the times are"
+    if not is_valid:
         raise InputError(f"{what} must be {wanted}, 0 or more, not {given!r:.80}")
-    return text
+    return str(text)
 
 
 def _read_dates(times: Frame, name: str, dates: list[object]) -> list[Frame]:
@@ -53,13 +50,13 @@ def _read_dates(times: Frame, name: str, dates: list[object]) -> list[Frame]:
     for date in dates:
         with blaming(f"the date {date!r:.80}"):
             alone = Frame._wrap(assemble(["time"], [as_constant(date, "it")]))
-            if isinstance(date, str) and _is_time(time_type):
+            if isinstance(date, str) and is_time_type(time_type):
                 alone = alone.cast(time_type)
             kind = alone["time"].type
             if (
                 not len(alone.drop_nulls())
                 or kind == "text"
-                or _is_time(kind) != _is_time(time_type)
+                or is_time_type(kind) != is_time_type(time_type)
             ):
                 raise InputError(
                     f'"{name}" holds {time_type}. Pass dates of that kind, or cast the column.'

@@ -128,6 +128,7 @@ class Graph:
 
     @property
     def n_nodes(self) -> int:
+        """With those that have no edge."""
         return int(self._info.nodes)
 
     @property
@@ -142,10 +143,12 @@ class Graph:
 
     @property
     def directed(self) -> bool:
+        """Whether an edge leads only from its source to its target."""
         return bool(self._info.directed)
 
     @property
     def weighted(self) -> bool:
+        """Whether its edges have weights."""
         return bool(self._info.weighted)
 
     @property

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn import model_selection
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from risq._arguments import whole_number
-from risq._native import FilePath, call, ffi, last_usage, lib, operation
+from risq._models.summary import summarize
+from risq._native import FilePath, last_usage, operation
 from risq._warnings import warn
 from risq.errors import InputError
 from risq.estimator import keep_parameters
@@ -25,16 +25,6 @@ from risq.model_selection._validation import Validation, score_names, scores_of,
 Settings = Sequence[Mapping[str, Any]]
 
 _MOST_CANDIDATES = 1 << 20
-
-
-def _summary(values: Iterable[Any]) -> tuple[NDArray[Any], ...]:
-    """The mean, standard deviation and rank of each candidate's values."""
-    table = np.array(list(values), np.float64)
-    results = np.empty(len(table)), np.empty(len(table)), np.empty(len(table), np.int32)
-    types = "double[]", "double[]", "int32_t[]"
-    outputs = map(ffi.from_buffer, types, results)
-    call(lib.risq_scores_summarize, ffi.from_buffer("double[]", table), *table.shape, *outputs)
-    return results
 
 
 def _parameter_column(name: str, settings: Settings) -> Any:
@@ -104,7 +94,7 @@ class _Search:
         results: dict[str, Any] = {}
         for key in ("fit_time", "score_time"):
             times = ([getattr(trial, key) for trial in each] for each in trials)
-            results[f"mean_{key}"], results[f"std_{key}"], _ = _summary(times)
+            results[f"mean_{key}"], results[f"std_{key}"], _ = summarize(times)
         for name in dict.fromkeys(name for each in settings for name in each):
             results[f"param_{name}"] = _parameter_column(name, settings)
         results["params"] = settings
@@ -113,7 +103,7 @@ class _Search:
                 key = f"{side}_{name}"
                 table = np.array([scores_of(each, side, name, self.error_score) for each in trials])
                 results |= {f"split{fold}_{key}": scores for fold, scores in enumerate(table.T)}
-                results[f"mean_{key}"], results[f"std_{key}"], ranks = _summary(table)
+                results[f"mean_{key}"], results[f"std_{key}"], ranks = summarize(table)
                 if side == "test":
                     results[f"rank_{key}"] = ranks
         return results

@@ -57,6 +57,7 @@ class Splitter(BaseCrossValidator):  # type: ignore[misc]
         return ((train.like(X), test.like(X)) for train, test in self._folds(X, y, groups))
 
     def get_n_splits(self, X: object = None, y: object = None, groups: object = None) -> int:
+        """`n_splits`, whatever the data."""
         return self.n_splits
 
     def _pass_over(self, groups: object) -> None:

@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from risq._arguments import checked_flag, real_number, set_list, whole_number
+from risq._drafts import check_writable
 from risq._native import FilePath, Handle, encode, ffi, lib, with_defaults
 from risq._warnings import quiet
 from risq.errors import InputError
 from risq.factors._panel import Factors, Panel, named_factors, panel_of
 from risq.factors._periods import edge_of
 from risq.frame import Frame
+from risq.report.origin import Origin
 
 T = TypeVar("T")
 OneOrMany: TypeAlias = T | Iterable[T]
@@ -70,10 +72,10 @@ class Backtest:
 
     def report(self, path: FilePath, setting: int | None = None) -> None:
         """Writes one self-contained HTML page on a setting, and on how the others compare."""
-        from risq.report import backtest, steps
+        from risq.report import backtest
 
-        steps.check_target(Path(path))
-        backtest.write(self, self._number(setting), path, steps.Origin(device=self.panel.device))
+        check_writable(Path(path))
+        backtest.write(self, self._number(setting), path, Origin(device=self.panel.device))
 
     def _number(self, setting: int | None) -> int:
         return self.best if setting is None else whole_number(setting, "setting")

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from risq._arguments import real_number, whole_number
+from risq._arguments import checked_seed, real_number, whole_number
 from risq._frames.convert import (
     Needs,
     as_column,
@@ -117,7 +117,7 @@ def value_at_risk(
     horizon: float = 1,
     scenarios: int = 100_000,
     degrees_of_freedom: float | None = None,
-    seed: int = 0,
+    random_state: int | None = 0,
     device: str = "auto",
     n_jobs: int | None = None,
 ) -> Risk:
@@ -141,7 +141,7 @@ def value_at_risk(
     options.method = _text = encode(usual if method is None else method, "method")
     options.level, options.horizon = real_number(level, "level"), real_number(horizon, "horizon")
     options.scenarios = whole_number(scenarios, "scenarios")
-    options.seed = whole_number(seed, "seed")
+    options.seed = checked_seed(random_state)
     if degrees_of_freedom is not None:
         options.degrees_of_freedom = real_number(degrees_of_freedom, "degrees_of_freedom")
     with operation(device, n_jobs) as usage:
@@ -213,7 +213,7 @@ def credit_loss(
     sector_correlation: object = None,
     level: float = 0.999,
     scenarios: int = 100_000,
-    seed: int = 0,
+    random_state: int | None = 0,
     device: str = "auto",
     n_jobs: int | None = None,
 ) -> Risk:
@@ -228,7 +228,7 @@ def credit_loss(
     options = with_defaults("credit_loss")
     options.level = real_number(level, "level")
     options.scenarios = whole_number(scenarios, "scenarios")
-    options.seed = whole_number(seed, "seed")
+    options.seed = checked_seed(random_state)
     given = exposure, default_probability, loss_given_default, correlation, sector
     columns, labels = _aligned(dict(zip(_LOAN_FIELDS, given, strict=True)))
     with operation(device, n_jobs) as usage:

@@ -5,8 +5,10 @@ Jinja2 and Matplotlib are loaded only when a page is written.
 
 from pathlib import Path
 
+from risq._drafts import check_writable
 from risq._native import FilePath
 from risq._warnings import listening
+from risq.report.origin import Origin
 from risq.scorer import Scorer, Sources
 
 __all__ = ["with_baseline", "write", "write_drift"]
@@ -26,10 +28,10 @@ def write(
     """
     from risq.report import steps
 
-    steps.check_target(Path(path))
+    check_writable(Path(path))
     with listening() as heard:
         training = steps.Training.recomputed(scorer, events, sources)
-    training.write(path, steps.Origin(device=training.device, warnings=heard), amount)
+    training.write(path, Origin(device=training.device, warnings=heard), amount)
 
 
 def write_drift(
@@ -44,10 +46,10 @@ def write_drift(
     """The page of `risq report`: new events, with labels or not, against the scorer's baseline."""
     from risq.report import steps
 
-    steps.check_target(Path(path))
+    check_writable(Path(path))
     with listening() as heard:
         new = steps.NewData(scorer, events, history, sources, amount)
-    new.write(path, steps.Origin(device=new.device, warnings=heard))
+    new.write(path, Origin(device=new.device, warnings=heard))
 
 
 def with_baseline(scorer: Scorer, events: object, *, sources: Sources = None) -> Scorer:

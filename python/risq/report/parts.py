@@ -9,6 +9,7 @@ from typing import Any, Self, TypeAlias
 from risq._frames.convert import Needs, as_frame
 from risq._models.examples import Examples
 from risq._native import Handle, ffi
+from risq._units import is_time_type
 from risq.errors import InputError
 from risq.frame import Column, Frame
 from risq.scorer import ScoredExamples, Scorer
@@ -109,7 +110,7 @@ class Part:
 
 
 def is_time(values: Column) -> bool:
-    return values.type.startswith(("date", "time"))
+    return is_time_type(values.type)
 
 
 def check_amount(events: object, amount: str | None) -> None:

@@ -2,10 +2,8 @@
 
 import dataclasses
 import math
-from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from risq._drafts import draft_beside
 from risq._native import FilePath, last_usage, lib, operation
 from risq._profile import stage
 from risq.errors import InputError
@@ -17,15 +15,6 @@ from risq.scorer import ScoredExamples, Scorer, Sources
 
 if TYPE_CHECKING:
     from risq.job import Job
-
-__all__ = ["NewData", "Origin", "Training", "check_target"]
-
-
-def check_target(path: Path) -> None:
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path}: the report must be a regular file.")
-    with draft_beside(path):
-        pass
 
 
 def _placed(scorer: Scorer, events: object) -> Frame:

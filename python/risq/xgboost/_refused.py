@@ -10,6 +10,7 @@ def refused(name: str, cure: str = "") -> Callable[..., NoReturn]:
     def refuse(*_arguments: object, **_keywords: object) -> NoReturn:
         raise InputError(f"risq.xgboost does not support {name}. {cure}".rstrip())
 
+    refuse.__doc__ = f"Not supported. {cure}".rstrip()
     return refuse
 
 
@@ -22,20 +23,30 @@ class _Refused:
 
 
 class XGBRanker(_Refused):
+    """Not supported. Making one raises an error that says what to use."""
+
     _cure = "It has no ranking objectives."
 
 
 class XGBRFClassifier(_Refused):
+    """Not supported. Making one raises an error that says what to use."""
+
     _cure = "Use risq.RandomForestClassifier."
 
 
 class XGBRFRegressor(_Refused):
+    """Not supported. Making one raises an error that says what to use."""
+
     _cure = "Use risq.RandomForestRegressor."
 
 
 class DataIter(_Refused):
+    """Not supported. Making one raises an error that says what to use."""
+
     _cure = "Give a DMatrix all the rows at once."
 
 
 class ExtMemQuantileDMatrix(_Refused):
+    """Not supported. Making one raises an error that says what to use."""
+
     _cure = "Give a QuantileDMatrix all the rows at once."

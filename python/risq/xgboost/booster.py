@@ -52,6 +52,8 @@ _BEST = ("best_iteration", "best_score")
 
 
 class Booster:
+    """A boosted model with its parameters and attributes, as XGBoost's class of this name."""
+
     def __init__(
         self,
         params: Params | None = None,
@@ -172,6 +174,7 @@ class Booster:
         self._training_on(dtrain, lambda _margins, _matrix: (grad, hess)).step(grad, hess)
 
     def set_param(self, params: Params | str, value: object = None) -> None:
+        """Takes a dict, pairs, or one name and its value. They hold for the rounds to come."""
         settings = updated(self._settings, {params: value} if isinstance(params, str) else params)
         before, after = (each.options.get("objective") for each in (self._settings, settings))
         if self.num_boosted_rounds() and link_of(before) != link_of(after):
@@ -192,6 +195,7 @@ class Booster:
         feval: Function | None = None,
         output_margin: bool = True,
     ) -> str:
+        """The model's metrics on each matrix, as the line that training prints."""
         line = f"[{iteration}]"
         for name, matrix in by_name(evals).items():
             model = self._current
@@ -204,6 +208,7 @@ class Booster:
         return line
 
     def eval(self, data: DMatrix, name: str = "eval", iteration: int = 0) -> str:
+        """As `eval_set`, for one matrix."""
         return self.eval_set([(data, name)], iteration)
 
     def _evaluate(
@@ -264,15 +269,18 @@ class Booster:
         return shaped(data, result, output, lib.risq_model_outputs(self._current), strict_shape)
 
     def num_boosted_rounds(self) -> int:
+        """So far, and 0 with no model."""
         if self._training:
             return self._training.rounds
         return int(lib.risq_model_rounds(self._model)) if self._model else 0
 
     def num_features(self) -> int:
+        """How many the model reads."""
         return len(c_model.feature_names(self._current))
 
     @property
     def feature_names(self) -> list[str] | None:
+        """None if the features are known only by their places."""
         names = c_model.feature_names(model) if (model := self._so_far()) else []
         return None if are_places(names) else names
 
@@ -291,9 +299,11 @@ class Booster:
         return (model and feature_types(model)) or None
 
     def attr(self, key: str) -> str | None:
+        """An attribute's text, or None."""
         return self._notes.get(key)
 
     def attributes(self) -> dict[str, str]:
+        """All of them. They are saved with the model."""
         return {key: text for key, text in self._notes.items() if key != ORDERS_NOTE}
 
     def set_attr(self, /, **attributes: object) -> None:
@@ -308,6 +318,7 @@ class Booster:
 
     @property
     def best_iteration(self) -> int:
+        """The round that early stopping chose, from 0."""
         return int(self._of_early_stopping("best_iteration"))
 
     @best_iteration.setter
@@ -316,6 +327,7 @@ class Booster:
 
     @property
     def best_score(self) -> float:
+        """The deciding metric at `best_iteration`."""
         return float(self._of_early_stopping("best_score"))
 
     @best_score.setter
@@ -324,6 +336,7 @@ class Booster:
 
     @property
     def best_ntree_limit(self) -> int:
+        """The number of rounds up to the best, or without early stopping all of them."""
         return self.best_iteration + 1 if self.attr("best_iteration") else self.num_boosted_rounds()
 
     def get_score(self, fmap: str = "", importance_type: str = "weight") -> dict[str, float]:
@@ -336,11 +349,13 @@ class Booster:
         return {name: score for name, score, count in named if count}
 
     def get_fscore(self, fmap: str = "") -> dict[str, float]:
+        """How many splits use each feature."""
         return self.get_score(fmap)
 
     def get_dump(
         self, fmap: str = "", with_stats: bool = False, dump_format: str = "text"
     ) -> list[str]:
+        """Each tree as "text" or "json"."""
         refuse(fmap=bool(fmap))
         return c_trees.dump(self._current, with_stats, dump_format, shown_names(self._current))
 
@@ -359,6 +374,7 @@ class Booster:
             write_whole(fout, text.encode())
 
     def trees_to_dataframe(self, fmap: str = "") -> Any:
+        """A pandas DataFrame with a row for each node."""
         refuse(fmap=bool(fmap))
         return nodes_table(self._current)
 
@@ -379,9 +395,11 @@ class Booster:
         _files.save(self._fitted, fname)
 
     def save_raw(self, raw_format: str = "ubj") -> bytearray:
+        """The bytes of a model file: "ubj" or "json"."""
         return bytearray(_files.to_bytes(self._fitted, raw_format))
 
     def load_model(self, fname: FilePath | bytearray) -> None:
+        """From a file or its bytes, in XGBoost's JSON or UBJSON or in risq's own format."""
         self._adopt(_files.load(fname))
 
     def __getitem__(self, rounds: int | slice) -> Self:
@@ -408,6 +426,7 @@ class Booster:
         return copy.copy(self)
 
     def copy(self) -> Self:
+        """It shares the trees, and holds no training data."""
         return copy.copy(self)
 
     def __getstate__(self) -> dict[str, Any]:

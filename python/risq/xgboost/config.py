@@ -17,10 +17,12 @@ def checked_verbosity(verbosity: Any) -> int:
 
 
 def get_config() -> dict[str, int]:
+    """This thread's settings."""
     return {"verbosity": _verbosity.get()}
 
 
 def set_config(*, verbosity: int | None = None, **others: object) -> None:
+    """For this thread. At a `verbosity` of 0 there are no warnings."""
     if others:
         raise InputError(f"risq.xgboost does not support the setting {', '.join(others)}")
     if verbosity is not None:
@@ -29,6 +31,7 @@ def set_config(*, verbosity: int | None = None, **others: object) -> None:
 
 @contextlib.contextmanager
 def config_context(**settings: Any) -> Iterator[None]:
+    """As `set_config`, until the block ends."""
     before = get_config()
     set_config(**settings)
     try:

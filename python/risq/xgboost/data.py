@@ -120,13 +120,16 @@ class DMatrix:
         return ffi.NULL, settings
 
     def num_row(self) -> int:
+        """The number of rows."""
         return self._table.shape[0]
 
     def num_col(self) -> int:
+        """The number of features."""
         return self._table.shape[1]
 
     @property
     def feature_names(self) -> list[str] | None:
+        """None if the features are known only by their places."""
         return names_of(self._table.frame) if self._table.has_names else None
 
     @feature_names.setter
@@ -140,6 +143,7 @@ class DMatrix:
 
     @property
     def feature_types(self) -> list[str] | None:
+        """Those that were set, or else those of a table's columns. Categories are "c"."""
         if self._types or self._table.is_sparse or not self._table.has_names:
             return self._types
         types = map(lib.risq_column_type, columns_of(self._table.frame))
@@ -166,6 +170,7 @@ class DMatrix:
         feature_types: Sequence[str] | None = None,
         **unsupported: object,
     ) -> None:
+        """Sets each of these that is not None."""
         refuse(**unsupported)
         for field, values in zip(_FIELDS, (label, weight, base_margin), strict=True):
             if values is not None:
@@ -176,6 +181,7 @@ class DMatrix:
             self.feature_types = feature_types
 
     def set_float_info(self, field: str, data: object) -> None:
+        """Sets the "label", "weight" or "base_margin"."""
         refuse(**{field: field not in _FIELDS})
         if field == "base_margin":
             values = by_row(data, self.num_row(), field)
@@ -193,6 +199,7 @@ class DMatrix:
         self._examples = dataclasses.replace(self._examples, **changes)
 
     def get_float_info(self, field: str) -> NDArray[np.float32]:
+        """The "label", "weight" or "base_margin" on the host, and empty if there is none."""
         refuse(**{field: field not in _FIELDS})
         if not (values := getattr(self._examples, _FIELDS[field])):
             return np.zeros(0, np.float32)
@@ -200,21 +207,27 @@ class DMatrix:
         return Frame._wrap(frame).to_numpy().astype(np.float32).ravel()
 
     def set_label(self, label: object) -> None:
+        """One for each row."""
         self.set_float_info("label", label)
 
     def set_weight(self, weight: object) -> None:
+        """One for each row."""
         self.set_float_info("weight", weight)
 
     def set_base_margin(self, margin: object) -> None:
+        """A margin for each row and output, to which the trees add."""
         self.set_float_info("base_margin", margin)
 
     def get_label(self) -> NDArray[np.float32]:
+        """On the host, and empty if there is none."""
         return self.get_float_info("label")
 
     def get_weight(self) -> NDArray[np.float32]:
+        """On the host, and empty if there is none."""
         return self.get_float_info("weight")
 
     def get_base_margin(self) -> NDArray[np.float32]:
+        """Flat, row after row, and empty if there is none."""
         return self.get_float_info("base_margin")
 
     get_categories = refused("DMatrix.get_categories")

@@ -176,9 +176,11 @@ class XGBModel(BaseEstimator):  # type: ignore[misc]
         return sorted({each.name for each in named})
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """With those that were given as further keywords."""
         return {name: getattr(self, name) for name in self._get_param_names()} | self.kwargs
 
     def set_params(self, **params: Any) -> Self:
+        """Those that say where to run reach a fitted model too."""
         for name, value in params.items():
             if name in self._get_param_names():
                 setattr(self, name, value)
@@ -199,6 +201,7 @@ class XGBModel(BaseEstimator):  # type: ignore[misc]
         return values | self.kwargs
 
     def get_num_boosting_rounds(self) -> int:
+        """`n_estimators`, or its default."""
         return _USUAL_ROUNDS if self.n_estimators is None else self.n_estimators
 
     def _matrix(self, X: object, y: object, weight: object, base_margin: object) -> DMatrix:
@@ -266,6 +269,7 @@ class XGBModel(BaseEstimator):  # type: ignore[misc]
         return self
 
     def get_booster(self) -> Booster:
+        """The fitted Booster itself, and not a copy."""
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} needs fit or load_model first.")
         return self._Booster
@@ -275,6 +279,7 @@ class XGBModel(BaseEstimator):  # type: ignore[misc]
         return self.get_booster()._fitted
 
     def evals_result(self) -> Log:
+        """The metrics of the fit's `eval_set`, as [set][metric][round]."""
         if not getattr(self, "evals_result_", None):
             raise InputError("there are no evaluation results: fit was given no eval_set")
         return self.evals_result_
@@ -305,6 +310,7 @@ class XGBModel(BaseEstimator):  # type: ignore[misc]
         iteration_range: Range = None,
         ntree_limit: int | None = None,
     ) -> Any:
+        """By default with the rounds up to the best, and on the device that X is on."""
         output = lib.RISQ_OUTPUT_MARGIN if output_margin else self._plain_output()
         rounds = rounds_asked(iteration_range, ntree_limit)
         result = self._evaluate(X, output, rounds, base_margin, validate_features)
@@ -319,6 +325,7 @@ class XGBModel(BaseEstimator):  # type: ignore[misc]
     def apply(
         self, X: object, iteration_range: Range = None, ntree_limit: int | None = None
     ) -> Any:
+        """A column a tree: the leaf that each row reaches."""
         output = lib.RISQ_OUTPUT_LEAVES
         return shaped(
             X, self._evaluate(X, output, rounds_asked(iteration_range, ntree_limit)), output
@@ -326,6 +333,7 @@ class XGBModel(BaseEstimator):  # type: ignore[misc]
 
     @property
     def feature_importances_(self) -> NDArray[np.float32]:
+        """By `importance_type`, or else "gain", as shares of their sum."""
         kind = self.importance_type or "gain"
         return c_trees.importances(self._fitted, kind, normalised=True).astype(np.float32)
 
@@ -339,30 +347,37 @@ class XGBModel(BaseEstimator):  # type: ignore[misc]
 
     @property
     def n_features_in_(self) -> int:
+        """How many the model reads."""
         return self.get_booster().num_features()
 
     @property
     def feature_names_in_(self) -> NDArray[np.str_]:
+        """Only if X had names."""
         if (names := self.get_booster().feature_names) is None:
             raise AttributeError("feature_names_in_ is only defined when X has names")
         return np.array(names)
 
     @property
     def best_iteration(self) -> int:
+        """The round that early stopping chose, from 0."""
         return self.get_booster().best_iteration
 
     @property
     def best_score(self) -> float:
+        """The deciding metric at `best_iteration`."""
         return self.get_booster().best_score
 
     @property
     def best_ntree_limit(self) -> int:
+        """The number of rounds that predictions use by default."""
         return self.get_booster().best_ntree_limit
 
     def save_model(self, fname: FilePath) -> None:
+        """As Booster.save_model."""
         self.get_booster().save_model(fname)
 
     def load_model(self, fname: FilePath | bytearray) -> None:
+        """As Booster.load_model. The file's objective becomes this object's."""
         booster = Booster(self.get_xgb_params())
         booster.load_model(fname)
         self._Booster, self.objective = booster, str(booster._settings.options["objective"])
@@ -377,6 +392,8 @@ class XGBModel(BaseEstimator):  # type: ignore[misc]
 
 
 class XGBRegressor(RegressorMixin, XGBModel):  # type: ignore[misc]
+    """Boosted trees, by default with squared loss."""
+
     _usual_objective = "reg:squarederror"
 
 
@@ -428,11 +445,13 @@ class XGBClassifier(ClassifierMixin, XGBModel):  # type: ignore[misc]
 
     @property
     def classes_(self) -> NDArray[Any]:
+        """The labels, ascending."""
         classes = classes_of(self.get_booster()._current)
         return classes.astype(np.int64) if are_numbered(classes) else classes
 
     @property
     def n_classes_(self) -> int:
+        """The number of `classes_`."""
         return len(self.classes_)
 
     def _plain_output(self) -> int:
@@ -450,5 +469,6 @@ class XGBClassifier(ClassifierMixin, XGBModel):  # type: ignore[misc]
         iteration_range: Range = None,
         ntree_limit: int | None = None,
     ) -> Any:
+        """A column for each of `classes_`."""
         output, rounds = lib.RISQ_OUTPUT_PROBABILITIES, rounds_asked(iteration_range, ntree_limit)
         return shaped(X, self._evaluate(X, output, rounds, base_margin, validate_features), output)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from risq._arguments import whole_number
+from risq._models.summary import summarize
 from risq._models.training import Schedule, Training, train_rounds
 from risq._native import FilePath
 from risq._warnings import quiet
@@ -69,9 +70,10 @@ class _Folds:
             training.advance()
         for data, metrics in self.trainings[0].log.items():
             for metric in metrics:
-                scores = np.array([each.log[data][metric][-1] for each in self.trainings])
+                scores = [each.log[data][metric][-1] for each in self.trainings]
+                (mean,), (deviation,), _ = summarize([scores])
                 history = self.log.setdefault(data, {}).setdefault(metric, [])
-                history.append((float(scores.mean()), float(scores.std())))
+                history.append((float(mean), float(deviation)))
 
     def num_boosted_rounds(self) -> int:
         return self.boosters[0].num_boosted_rounds()
@@ -91,7 +93,8 @@ class _Folds:
 def _splits(
     dtrain: DMatrix, nfold: int, stratified: bool, folds: Any, shuffle: bool, seed: int
 ) -> list[tuple[Any, Any]]:
-    """The rows to train on and to test on, for each fold."""
+    """The rows to train on and to test on, for each fold. They are drawn by the libraries that
+    XGBoost draws them with, so that a script keeps its folds."""
     rows = dtrain.num_row()
     if folds is None and not 2 <= whole_number(nfold, "nfold") <= rows:
         raise InputError(f"nfold must be from 2 to the number of rows, not {nfold}")

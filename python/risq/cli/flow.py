@@ -13,8 +13,8 @@ import risq
 from risq._parts import FEW_ROWS, Warnings, agreed_among, counting_from, pass_on
 from risq._scoring.passes import Passes
 from risq._warnings import withholding
-from risq.cli.steps import emit_pieces
-from risq.cli.terminal import progress_bar, say
+from risq.cli.outputs import emit_rows
+from risq.cli.terminal import progress_bar
 from risq.errors import blaming
 from risq.files.names import Plan
 from risq.files.options import InputOptions
@@ -45,7 +45,6 @@ class Flow:
         """None unless the pieces are runs of time."""
         self._stack, self._bar = contextlib.ExitStack(), contextlib.ExitStack()
         self._later: Iterator[pa.Table] = iter(())
-        self._rows = self._columns = 0
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as stack:
@@ -73,28 +72,22 @@ class Flow:
         self, compute: Callable[[pa.Table], pa.Table], output: Path | None, blamed: str
     ) -> None:
         """An error of `compute` is said to be about `blamed`."""
-        results = self._computed(compute, blamed)
-        results = itertools.chain([next(results)], results)
-        if output is None:
-            self._bar.close()  # since it may share the terminal
-        emit_pieces(results, output)
-        self._bar.close()
-        if output is not None:
-            device = risq.last_usage().device
-            say(f"{output}: {self._rows:,} rows, {self._columns:,} columns, from {device}")
+        emit_rows(
+            self._computed(compute, blamed), output, self._bar, lambda: risq.last_usage().device
+        )
 
     def _computed(self, compute: Callable[[pa.Table], pa.Table], blamed: str) -> Iterator[pa.Table]:
         """Models warn of whole columns, so a warning holds only if every piece gives it."""
         warned: list[Warnings] = []
-        voters = 0
+        voters = rows = 0
         tables = itertools.chain([self.first], self._later)
         runs = ((table, 0) for table in tables)
         for run, earlier in runs_by_time(tables, self._time, self._reach) if self._time else runs:
-            with withholding() as withheld, blaming(blamed), counting_from(self._rows - earlier):
+            with withholding() as withheld, blaming(blamed), counting_from(rows - earlier):
                 result = compute(run).slice(earlier)
             warned.append(withheld)
             voters += run.num_rows > FEW_ROWS
-            self._rows, self._columns = self._rows + result.num_rows, result.num_columns
+            rows += result.num_rows
             yield result
         agreed = agreed_among(warned, voters)
         if self._time:  # whether a history is missed depends on the span of all the events
