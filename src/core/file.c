@@ -74,7 +74,7 @@ static int folder_length(const char *path)
 }
 
 /* mkstemp would ignore the umask and make the file private. */
-static int create_beside(const char *path, char *temporary)
+static int create_beside(const char *path, mode_t mode, char *temporary)
 {
     for (int attempt = 0;; attempt++) {
         if (snprintf(temporary, PATH_SIZE, "%.*s.risq-%d-%d.tmp", folder_length(path), path,
@@ -82,7 +82,7 @@ static int create_beside(const char *path, char *temporary)
             errno = ENAMETOOLONG;
             return -1;
         }
-        int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (descriptor >= 0 || errno != EEXIST)
             return descriptor;
     }
@@ -99,39 +99,52 @@ static bool write_and_flush(int descriptor, const char *data, int64_t size)
     return fsync(descriptor) == 0;
 }
 
-/* Makes the rename last. Some file systems cannot, and the file is whole either way. */
-static void flush_folder(const char *path)
+/* Leaves the first failure in errno. A network's file system may report one only on closing. */
+static bool write_and_close(int descriptor, const char *data, int64_t size)
+{
+    if (write_and_flush(descriptor, data, size))
+        return close(descriptor) == 0;
+    int error = errno;
+    close(descriptor);
+    errno = error;
+    return false;
+}
+
+/* Makes the rename last. That a folder may not be read, or that its file system has no way to flush
+ * it, is no failure. */
+static risq_status flush_folder(risq_context *context, const char *path)
 {
     char folder[PATH_SIZE];
     snprintf(folder, sizeof folder, "%.*s.", folder_length(path), path);
     int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor >= 0) {
-        fsync(descriptor);
+    bool is_done = (descriptor >= 0 && fsync(descriptor) == 0) || errno == EACCES ||
+                   errno == EPERM || errno == EINVAL || errno == ENOTSUP || errno == EBADF;
+    risq_status status =
+        is_done ? RISQ_OK : fail_with_errno(context, "make sure that a crash will keep", path);
+    if (descriptor >= 0)
         close(descriptor);
-    }
+    return status;
 }
 
 risq_status file_replace(risq_context *context, const char *path, const void *data, int64_t size)
 {
     struct stat old;
+    char target[PATH_MAX], temporary[PATH_SIZE];
     bool exists = stat(path, &old) == 0;
     if (exists && !S_ISREG(old.st_mode))
         return fail_not_a_file(context, "write", path, &old);
-    char target[PATH_MAX];
-    if (exists && realpath(path, target)) /* a link stays a link */
-        path = target;
-    char temporary[PATH_SIZE];
-    int descriptor = create_beside(path, temporary);
+    if (exists ? !realpath(path, target) : errno != ENOENT)
+        return fail_with_errno(context, "write", path);
+    path = exists ? target : path;                    /* a link stays a link */
+    mode_t mode = exists ? old.st_mode & 0777 : 0666; /* a private file stays private */
+    int descriptor = create_beside(path, mode, temporary);
     if (descriptor < 0)
         return fail_with_errno(context, "write", path);
     if (exists)
-        fchmod(descriptor, old.st_mode & 0777); /* a private file stays private */
-    bool replaced = write_and_flush(descriptor, data, size) && rename(temporary, path) == 0;
-    risq_status status = replaced ? RISQ_OK : fail_with_errno(context, "write", path);
-    close(descriptor);
-    if (replaced)
-        flush_folder(path);
-    else
-        unlink(temporary);
+        fchmod(descriptor, mode); /* gives back what the umask took, where there are modes */
+    if (write_and_close(descriptor, data, size) && rename(temporary, path) == 0)
+        return flush_folder(context, path);
+    risq_status status = fail_with_errno(context, "write", path);
+    unlink(temporary);
     return status;
 }

@@ -101,7 +101,11 @@ risq_status run_self_test(risq_context *context, risq_device device, int threads
     if (risq_context_create(&t->own) != RISQ_OK)
         return out_of_host_memory(context, sizeof *t->own);
     *result = (test_result){0};
-    if (run_job(t, &where) != RISQ_OK) {
+    risq_status status = run_job(t, &where);
+    if (status == RISQ_OUT_OF_MEMORY && device == RISQ_HOST) /* which is no flaw of the library */
+        return FAIL(context, status, "the self-test could not run: %s",
+                    risq_context_message(t->own));
+    if (status != RISQ_OK) {
         const char *message = risq_context_message(t->own), *advice = strstr(message, ". ");
         set_fault(found, "self_test_failed",
                   device == RISQ_HOST

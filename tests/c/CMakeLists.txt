@@ -3,10 +3,29 @@
 add_library(risq_guarded MODULE guarded_plugin.c)
 target_link_libraries(risq_guarded PRIVATE risq_objects)
 
-add_library(check OBJECT check.c failing_allocator.c)
+# The linker sends each public call, and each step that can fail, through faults/.
+set(wrappers ${CMAKE_CURRENT_BINARY_DIR}/wrappers.c)
+set(wrap_flags ${CMAKE_CURRENT_BINARY_DIR}/wrappers.flags)
+set(coverage ${CMAKE_CURRENT_BINARY_DIR}/swept)
+file(MAKE_DIRECTORY ${coverage})
+add_custom_command(
+  OUTPUT ${wrappers} ${wrap_flags}
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${wrappers} -DFLAGS=${wrap_flags} "-DHEADERS=${public_headers}"
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/faults/wrap_calls.cmake
+  DEPENDS ${public_headers} faults/wrap_calls.cmake
+  VERBATIM)
+set(steps malloc calloc realloc posix_memalign free pthread_create load_plugin start_op
+    open stat fstat realpath pread write fsync close rename unlink)
+list(JOIN steps ,--wrap= steps)
+
+file(GLOB faults CONFIGURE_DEPENDS faults/*.c)
+add_library(check OBJECT check.c ${faults} ${wrappers})
+target_include_directories(check PUBLIC .)
+target_link_options(check INTERFACE LINKER:--wrap=${steps} LINKER:@${wrap_flags})
 target_link_libraries(check PUBLIC risq_objects)
 target_link_options(check INTERFACE LINKER:--wrap=calloc,--wrap=realloc,--wrap=posix_memalign)
 target_compile_definitions(check PRIVATE
+  COVERAGE_FOLDER="${coverage}"
   GUARDED_PLUGIN="$<TARGET_FILE:risq_guarded>"
   CUDA_PLUGIN="${PROJECT_BINARY_DIR}/librisq_cuda.so")
 

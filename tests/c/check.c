@@ -4,19 +4,21 @@
 #include <stdlib.h>
 
 #include "core/device.h"
+#include "faults/sweep.h"
 
 typedef struct setting {
     const char *name;
     const char *device;
     int threads;
     const char *plugin;
+    sweeping sweeps;
 } setting;
 
 static const setting settings[] = {
-    {"cpu, 1 thread", "cpu", 1, NULL},
-    {"cpu, 3 threads", "cpu", 3, NULL},
-    {"guarded", "cuda", 2, GUARDED_PLUGIN},
-    {"cuda", "cuda", 0, CUDA_PLUGIN},
+    {"cpu, 1 thread", "cpu", 1, NULL, ALL_SWEEPS},
+    {"cpu, 3 threads", "cpu", 3, NULL, SWEEPS_IF_ASKED},
+    {"guarded", "cuda", 2, GUARDED_PLUGIN, ALL_SWEEPS},
+    {"cuda", "cuda", 0, CUDA_PLUGIN, SWEEPS_FOR_CARD},
 };
 
 static uint64_t parity;
@@ -25,6 +27,19 @@ void record_for_parity(const void *bytes, int64_t size)
 {
     for (int64_t i = 0; i < size; i++)
         parity = (parity ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3) + 1;
+}
+
+uint64_t exchange_parity(uint64_t hash)
+{
+    uint64_t before = parity;
+    parity = hash;
+    return before;
+}
+
+bool is_long_run(void)
+{
+    const char *wanted = getenv("RISQ_LONG_TESTS");
+    return wanted && *wanted;
 }
 
 uint64_t next_random(uint64_t *state)
@@ -67,35 +82,49 @@ static risq_status run_body(risq_context *context, risq_context *caller, const t
     return one->run(context, caller);
 }
 
-static bool passes(const test *one, const setting *wanted, uint64_t *first_parity)
+static bool passes(const test *one, const setting *wanted, bool is_first, uint64_t *first_parity)
 {
+    begin_sweeps(wanted->sweeps);
     risq_context *context = open_context(wanted);
     risq_context *caller = open_context(wanted);
     parity = 0;
     risq_status status = PUBLIC_CALL(context, run_body(context, caller, one));
-    fail_allocation(0);
-    if (wanted == settings)
+    if (is_first)
         *first_parity = parity;
-    if (status == RISQ_OK && parity != *first_parity)
-        status = FAIL(context, RISQ_INVALID, "other bits than on %s", settings[0].name);
     if (status != RISQ_OK)
-        printf("FAILED %s (%s): %s\n", one->name, wanted->name, risq_context_message(context));
+        report_flaw("%s", risq_context_message(context));
+    if (parity != *first_parity)
+        report_flaw("other bits than on %s", settings[0].name);
     risq_context_free(caller);
     risq_context_free(context);
-    return status == RISQ_OK;
+    const char *flaw = end_sweeps();
+    if (flaw)
+        printf("FAILED %s (%s): %s\n", one->name, wanted->name, flaw);
+    fflush(stdout);
+    return !flaw;
 }
 
-int run_tests(const test *tests, int count)
+static int run_on(const setting *wanted, int setting_count, const test *tests, int count)
 {
-    int setting_count = COUNT_OF(settings) - !getenv("RISQ_TEST_GPU");
     int failed = 0;
     for (int i = 0; i < count; i++) {
         uint64_t first_parity = 0;
         for (int j = 0; j < setting_count; j++)
-            failed += !passes(&tests[i], &settings[j], &first_parity);
+            failed += !passes(&tests[i], &wanted[j], j == 0, &first_parity);
     }
+    record_coverage();
     printf("%d passed, %d failed\n", count * setting_count - failed, failed);
     return failed != 0;
+}
+
+int run_tests(const test *tests, int count)
+{
+    return run_on(settings, COUNT_OF(settings) - !getenv("RISQ_TEST_GPU"), tests, count);
+}
+
+int run_tests_once(const test *tests, int count)
+{
+    return run_on(&(setting){"auto", "auto", 0, NULL, SWEEPS_IF_ASKED}, 1, tests, count);
 }
 
 risq_status keep(risq_context *context, const void *result)

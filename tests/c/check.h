@@ -2,7 +2,9 @@
  * each on every backend at hand: the CPU with one thread and with several, the guarded backend
  * (whose memory faults when a driver touches it) and, if RISQ_TEST_GPU is set, the card, which must
  * then be there. RISQ_TEST_SMALL_CARD=N makes that card pass for an sm_75 with N multiprocessors.
- */
+ *
+ * The harness also sweeps the public calls that a test makes: before the attempt that the test
+ * sees, others fail at one step after another (faults/sweep.h). A test that leaks fails. */
 #ifndef TESTS_CHECK_H
 #define TESTS_CHECK_H
 
@@ -43,10 +45,49 @@ typedef struct test {
 /* A program's exit status. */
 int run_tests(const test *tests, int count);
 
+/* The same for tests that choose their own devices. Each runs once, on default contexts. */
+int run_tests_once(const test *tests, int count);
+
+/* Whether RISQ_LONG_TESTS is set. */
+bool is_long_run(void);
+
+/* For long loops that one backend is enough for. */
+static inline bool is_first_backend(const risq_context *context)
+{
+    return context->device == RISQ_HOST && context->on.threads == 1;
+}
+
 /* Parity: records bytes of a test's result. Every backend must record the same as the first. */
 void record_for_parity(const void *bytes, int64_t size);
 
-/* Makes the nth allocation from now fail, on the host or the guarded backend; 0 for none. Returns
+/* Replaces the hash of what has been recorded, and gives the one that was there. */
+uint64_t exchange_parity(uint64_t hash);
+
+/* `TRY(AT_EVERY_STEP(body))` sweeps every step of the public calls or the scenario in `body`,
+ * whatever that costs. */
+#define AT_EVERY_STEP(body) (begin_full_sweeps(), end_full_sweeps(body))
+
+void begin_full_sweeps(void);
+risq_status end_full_sweeps(risq_status status);
+
+/* That for a public call on `caller`, whose `handle`, which may be NULL, then goes to the scope. */
+#define SWEEP(handle, call)            \
+    do {                               \
+        CHECK_OK(AT_EVERY_STEP(call)); \
+        TRY(keep(context, handle));    \
+    } while (0)
+
+/* For calls that change or take over what they are given. A scenario makes that afresh each time
+ * it is played, with a failure at another step of its calls on `caller` or with workers. The
+ * harness makes that call again if it can. Where it cannot (an import, a booster's rounds, a call
+ * with workers), the scenario may return the failure. Otherwise it must record for parity what it
+ * does undisturbed. */
+typedef risq_status scenario_body(risq_context *context, risq_context *caller, void *state);
+
+risq_status sweep_scenario(risq_context *context, risq_context *caller, scenario_body *play,
+                           void *state);
+
+/* For drivers: makes the nth allocation from now fail, on the host or a card; 0 for none. Returns
  * whether the failure asked for by the previous call has happened. */
 bool fail_allocation(int64_t nth);
 

@@ -28,12 +28,6 @@ HELPER void seal(uint8_t *bytes, int64_t size)
     memcpy(bytes + CHECKSUM_AT, &sum, sizeof sum);
 }
 
-/* Loading never leaves the host, so the long loops run on one backend. */
-HELPER bool is_first_backend(const risq_context *context)
-{
-    return context->device == RISQ_HOST && context->on.threads == 1;
-}
-
 typedef risq_status model_use(risq_context *caller, const risq_model *model, const void *state);
 
 /* Alters each byte of a model's file in turn. Whatever loads must be safe to use: the sanitizers'

@@ -9,11 +9,9 @@
 
 #include "build_id.h"
 #include "core/cpu.h"
+#include "faults/plan.h"
 
 enum { PAGE = 1 << 16, ALIGNMENT = 64, GARBAGE = 0xA5 };
-
-bool allocation_must_fail(void);
-bool allocation_will_fail(void);
 
 typedef struct mapping {
     struct mapping *next;
@@ -25,6 +23,9 @@ typedef struct mapping {
 /* One list for all contexts, since they read each other's columns. The tests use it from one
  * thread. */
 static mapping *mappings;
+
+/* Single pages that a sweep's attempts pass on to one another, since mapping them is slow. */
+static mapping *spares;
 
 static const int64_t CAPACITY = INT64_C(16) << 30;
 static int64_t reserved; /* by all the mappings */
@@ -54,8 +55,7 @@ static risq_status lock(const executor *on, const char *name)
     (void)name;
     /* A sweep of failures repeats a call thousands of times, and a long loop repeats the same few
      * ops. Locking after each would be most of their time. */
-    ops_run++;
-    if (!allocation_will_fail() && (ops_run < OPS_ALL_LOCKED || ops_run % LOCK_PERIOD == 0))
+    if (!is_retracing() && (++ops_run < OPS_ALL_LOCKED || ops_run % LOCK_PERIOD == 0))
         protect(PROT_NONE);
     return RISQ_OK;
 }
@@ -101,21 +101,33 @@ static risq_status measure_memory(const executor *on, card_memory *memory)
     return RISQ_OK;
 }
 
+static mapping *map_pages(size_t size)
+{
+    mapping *made = spares;
+    if (made && size == PAGE) {
+        spares = made->next;
+        return made;
+    }
+    made = malloc(sizeof *made);
+    char *pages = mmap(NULL, size + PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (!made || pages == MAP_FAILED || mprotect(pages, size, PROT_READ | PROT_WRITE))
+        abort();
+    *made = (mapping){.pages = pages, .size = size};
+    return made;
+}
+
 static risq_status allocate(const executor *on, int64_t size, void **memory)
 {
-    if (allocation_must_fail() || size > CAPACITY - bytes_reserved(on->connection))
+    if (size > CAPACITY - bytes_reserved(on->connection))
         return RISQ_OUT_OF_MEMORY;
     size_t used = (size_t)ceiling_division(size, ALIGNMENT) * ALIGNMENT;
-    size_t mapped = (size_t)ceiling_division(size, PAGE) * PAGE;
-    mapping *made = malloc(sizeof *made);
-    char *pages = mmap(NULL, mapped + PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (!made || pages == MAP_FAILED || mprotect(pages, mapped, PROT_READ | PROT_WRITE))
-        abort();
-    *memory = memset(pages + mapped - used, GARBAGE, used);
-    mprotect(pages, mapped, protection);
-    *made = (mapping){mappings, pages, mapped, *memory};
+    mapping *made = map_pages((size_t)ceiling_division(size, PAGE) * PAGE);
+    *memory = made->memory = memset(made->pages + made->size - used, GARBAGE, used);
+    if (protection == PROT_NONE)
+        mprotect(made->pages, made->size, protection);
+    made->next = mappings;
     mappings = made;
-    reserved += (int64_t)mapped;
+    reserved += (int64_t)made->size;
     return RISQ_OK;
 }
 
@@ -129,6 +141,11 @@ static void deallocate(void *connection, void *memory, bool lent)
     mapping *freed = *link;
     *link = freed->next;
     reserved -= (int64_t)freed->size;
+    if (is_retracing() && freed->size == PAGE && protection != PROT_NONE) {
+        freed->next = spares;
+        spares = freed;
+        return;
+    }
     munmap(freed->pages, freed->size + PAGE);
     free(freed);
 }
@@ -179,12 +196,4 @@ static const backend guarded_backend = {
 const backend *risq_plugin(const char *build_id)
 {
     return strcmp(build_id, BUILD_ID) == 0 ? &guarded_backend : NULL;
-}
-
-__attribute__((destructor)) static void check_nothing_leaked(void)
-{
-    if (mappings) {
-        fputs("device memory was leaked\n", stderr);
-        abort();
-    }
 }

@@ -24,31 +24,6 @@ HELPER risq_status matrix_on_host(risq_context *context, risq_context *caller,
     return use_device(context, RISQ_HOST);
 }
 
-/* Runs `call` under each failure in turn, and gives `handle` to the scope when it succeeds. */
-#define SWEEP(handle, call)                                                                 \
-    do {                                                                                    \
-        bool has_failed = true;                                                             \
-        for (long long nth = 1; has_failed; nth++) {                                        \
-            fail_allocation(nth);                                                           \
-            risq_status status = (call);                                                    \
-            has_failed = fail_allocation(0);                                                \
-            TRY(locate(context, judge_failure(context, caller, status, has_failed, handle), \
-                       "allocation %lld of %s", nth, #call));                               \
-        }                                                                                   \
-    } while (0)
-
-HELPER risq_status judge_failure(risq_context *context, risq_context *caller, risq_status status,
-                                 bool has_failed, const void *handle)
-{
-    if (!has_failed) {
-        CHECK_OK(status);
-        return keep(context, handle);
-    }
-    CHECK_FAILS(status, RISQ_OUT_OF_MEMORY, "memory");
-    CHECK(!handle);
-    return RISQ_OK;
-}
-
 /* Simulated payments, on the host. */
 HELPER risq_status host_payments(risq_context *context, risq_context *caller, int64_t rows,
                                  const risq_frame **payments)

@@ -347,23 +347,52 @@ typedef struct life {
     risq_boost_options options;
     table t;
     risq_model *earlier;
-    risq_booster *booster;
-    risq_frame *margins;
-    risq_model *model;
+    risq_booster *undisturbed;
 } life;
 
-static risq_status live(risq_context *caller, life *l)
+static risq_status grow_two_rounds(risq_context *context, risq_context *caller,
+                                   risq_booster *booster)
 {
-    TRY(risq_booster_create(caller, &l->options, &l->t.examples, l->earlier, &l->booster));
-    TRY(risq_booster_watch(caller, l->booster, &l->t.examples));
-    TRY(risq_booster_run(caller, l->booster, 1));
-    TRY(risq_booster_set_rate(caller, l->booster, 0.1));
-    TRY(risq_booster_evaluate(caller, l->booster, 0, RISQ_OUTPUT_MARGIN, &l->margins));
-    TRY(risq_booster_step(caller, l->booster, l->margins, l->margins));
-    return risq_booster_model(caller, l->booster, 0, &l->model);
+    risq_frame *margins;
+    TRY(risq_booster_run(caller, booster, 1));
+    CHECK_OK(risq_booster_set_rate(caller, booster, 0.1));
+    CHECK_OK(risq_booster_evaluate(caller, booster, 0, RISQ_OUTPUT_MARGIN, &margins));
+    TRY(keep(context, margins));
+    return risq_booster_step(caller, booster, margins, margins);
 }
 
-/* A failed call must leave the model of the finished rounds. The sanitizers find what it leaks. */
+static risq_status saved_rounds(risq_context *context, risq_context *caller,
+                                const risq_booster *booster, int64_t end_round,
+                                const risq_bytes **bytes)
+{
+    risq_model *model;
+    TRY(model_of(context, caller, booster, end_round, &model));
+    CHECK(risq_model_rounds(model) == (end_round ? end_round : risq_booster_rounds(booster)));
+    CHECK_OK(risq_model_to_bytes(caller, model, (risq_bytes **)bytes));
+    return keep(context, *bytes);
+}
+
+/* A failed round must leave the model of the finished ones, as the undisturbed booster has it. */
+static risq_status live(risq_context *context, risq_context *caller, void *state)
+{
+    life *l = state;
+    risq_booster *booster;
+    const risq_bytes *found, *wanted;
+    CHECK_OK(risq_booster_create(caller, &l->options, &l->t.examples, l->earlier, &booster));
+    TRY(keep(context, booster));
+    CHECK_OK(risq_booster_watch(caller, booster, &l->t.examples));
+    risq_status status = grow_two_rounds(context, caller, booster);
+    CHECK(status != RISQ_OK || risq_booster_rounds(booster) == 3);
+    TRY(saved_rounds(context, caller, booster, 0, &found));
+    record_for_parity(risq_bytes_data(found), risq_bytes_size(found));
+    if (status == RISQ_OK)
+        return RISQ_OK;
+    TRY(saved_rounds(context, caller, l->undisturbed, risq_booster_rounds(booster), &wanted));
+    CHECK(risq_bytes_size(found) == risq_bytes_size(wanted));
+    CHECK(!memcmp(risq_bytes_data(found), risq_bytes_data(wanted), (size_t)risq_bytes_size(found)));
+    return status;
+}
+
 static risq_status every_allocation_of_a_booster_can_fail(risq_context *context,
                                                           risq_context *caller)
 {
@@ -376,25 +405,12 @@ static risq_status every_allocation_of_a_booster_can_fail(risq_context *context,
     start.options.eval_metric = "mae, auc";
     TRY(draw_table(context, RISQ_OBJECTIVE_LOGISTIC, 40, 2, &start.t));
     TRY(fit(context, caller, &start.options, &start.t, &start.earlier));
-    bool has_failed = true;
-    for (int64_t nth = 1; has_failed; nth++) {
-        scope_mark mark = scope_open(context);
-        life l = start;
-        fail_allocation(nth);
-        risq_status status = live(caller, &l);
-        has_failed = fail_allocation(0);
-        TRY(keep(context, l.booster));
-        TRY(keep(context, l.margins));
-        TRY(keep(context, l.model));
-        CHECK(status == (has_failed ? RISQ_OUT_OF_MEMORY : RISQ_OK));
-        if (l.booster) {
-            TRY(model_of(context, caller, l.booster, 0, &l.model));
-            CHECK(risq_model_rounds(l.model) == risq_booster_rounds(l.booster));
-            CHECK(has_failed || risq_model_rounds(l.model) == 3);
-        }
-        scope_close(context, mark);
-    }
-    return RISQ_OK;
+    CHECK_OK(risq_booster_create(caller, &start.options, &start.t.examples, start.earlier,
+                                 &start.undisturbed));
+    TRY(keep(context, start.undisturbed));
+    CHECK_OK(risq_booster_watch(caller, start.undisturbed, &start.t.examples));
+    CHECK_OK(grow_two_rounds(context, caller, start.undisturbed));
+    return AT_EVERY_STEP(sweep_scenario(context, caller, live, &start));
 }
 
 int main(void)

@@ -328,20 +328,12 @@ static risq_status every_allocation_can_fail(risq_context *context, risq_context
         return RISQ_OK;
     TRY(make_tiny_table(context, &t));
     for (int i = 0; i < COUNT_OF(kinds); i++) {
-        bool has_failed = true;
-        for (int64_t nth = 1; has_failed; nth++) {
-            risq_model *model = NULL;
-            fail_allocation(nth);
-            risq_status status = fit_tiny(caller, kinds[i], &t, &model);
-            status = status ? status : use(caller, model, &t);
-            if (!status && i == 0)
-                status = risq_silhouette(caller, t.examples.features, t.examples.labels, NULL,
-                                         &(double){0}, NULL);
-            has_failed = fail_allocation(0);
-            risq_model_free(model);
-            CHECK(status == (has_failed ? RISQ_OUT_OF_MEMORY : RISQ_OK));
-        }
+        risq_model *model;
+        SWEEP(model, fit_tiny(caller, kinds[i], &t, &model));
+        SWEEP(NULL, use(caller, model, &t));
     }
+    SWEEP(NULL, risq_silhouette(caller, t.examples.features, t.examples.labels, NULL, &(double){0},
+                                NULL));
     return RISQ_OK;
 }
 

@@ -149,19 +149,6 @@ static risq_status every_way_of_copying_is_timed(risq_context *context, risq_con
     return RISQ_OK;
 }
 
-static bool passes(const test *one)
-{
-    risq_context *context, *caller;
-    if (risq_context_create(&context) || risq_context_create(&caller))
-        abort();
-    risq_status status = PUBLIC_CALL(context, one->run(context, caller));
-    if (status != RISQ_OK)
-        printf("FAILED %s: %s\n", one->name, risq_context_message(context));
-    risq_context_free(caller);
-    risq_context_free(context);
-    return status == RISQ_OK;
-}
-
 int main(void)
 {
     const test tests[] = {
@@ -170,12 +157,8 @@ int main(void)
         TEST(every_way_of_copying_is_timed),
         TEST(each_failure_has_its_own_cause_and_cure),
     };
-    int failed = 0;
     unsetenv("CUDA_VISIBLE_DEVICES");
     if (!dlopen(MOCK_DRIVER, RTLD_NOW) || !dlopen(MOCK_NVML, RTLD_NOW))
         abort();
-    for (int i = 0; i < COUNT_OF(tests); i++)
-        failed += !passes(&tests[i]);
-    printf("%d passed, %d failed\n", COUNT_OF(tests) - failed, failed);
-    return failed != 0;
+    return run_tests_once(tests, COUNT_OF(tests));
 }

@@ -237,16 +237,8 @@ static risq_status any_allocation_may_fail(risq_context *context, risq_context *
 {
     risq_examples examples;
     TRY(make_examples(context, 60, 4, &examples));
-    int64_t thinning = is_first_backend(context) ? INT64_MAX : 20;
-    for (int i = 0; i < COUNT_OF(kinds); i++) {
-        bool has_failed = true;
-        for (int64_t nth = 1; has_failed; nth += 1 + nth / thinning) {
-            fail_allocation(nth);
-            risq_status status = make_every_call(caller, kinds[i], &examples);
-            has_failed = fail_allocation(0);
-            CHECK(status == (has_failed ? RISQ_OUT_OF_MEMORY : RISQ_OK));
-        }
-    }
+    for (int i = 0; i < COUNT_OF(kinds); i++)
+        SWEEP(NULL, make_every_call(caller, kinds[i], &examples));
     return RISQ_OK;
 }
 

@@ -134,15 +134,8 @@ static risq_status any_allocation_may_fail(risq_context *context, risq_context *
     TRY(make_table(context, 1, false, &t));
     for (int row = 0; row < ROWS; row++)
         ((double *)t->examples.labels->view.values)[2 * (int64_t)row] = t->labels[row][1] > 1;
-    for (int i = 0; i < COUNT_OF(methods); i++) {
-        bool has_failed = true;
-        for (int64_t nth = 1; has_failed; nth += 1 + nth / 40) {
-            fail_allocation(nth);
-            risq_status status = fit_and_reload(caller, t, methods[i]);
-            has_failed = fail_allocation(0);
-            CHECK(status == (has_failed ? RISQ_OUT_OF_MEMORY : RISQ_OK));
-        }
-    }
+    for (int i = 0; i < COUNT_OF(methods); i++)
+        SWEEP(NULL, fit_and_reload(caller, t, methods[i]));
     return RISQ_OK;
 }
 

@@ -303,18 +303,8 @@ static risq_status any_allocation_may_fail(risq_context *context, risq_context *
     TRY(make_book(context, caller, &book, &options));
     options.paths = 16;
     options.greeks = false;
-    CHECK_OK(risq_book_price(caller, book, &options, &result));
-    risq_frame_free(result);
-    for (int64_t nth = 1; context->on.threads == 1; nth++) {
-        fail_allocation(nth);
-        risq_status status = risq_book_price(caller, book, &options, &result);
-        bool has_failed = fail_allocation(0);
-        CHECK(status == (has_failed ? RISQ_OUT_OF_MEMORY : RISQ_OK));
-        if (!has_failed) {
-            CHECK(nth > 50);
-            return keep(context, result);
-        }
-    }
+    if (is_first_backend(context))
+        SWEEP(result, risq_book_price(caller, book, &options, &result));
     return RISQ_OK;
 }
 

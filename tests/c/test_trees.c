@@ -375,15 +375,7 @@ static risq_status use_table_calls(risq_context *context, risq_context *caller)
 
 static risq_status every_allocation_can_fail(risq_context *context, risq_context *caller)
 {
-    bool has_failed = true;
-    for (int64_t nth = 1; has_failed; nth++) {
-        scope_mark mark = scope_open(context);
-        fail_allocation(nth);
-        risq_status status = use_table_calls(context, caller);
-        has_failed = fail_allocation(0);
-        CHECK(status == (has_failed ? RISQ_OUT_OF_MEMORY : RISQ_OK));
-        scope_close(context, mark);
-    }
+    SWEEP(NULL, use_table_calls(context, caller));
     return RISQ_OK;
 }
 
