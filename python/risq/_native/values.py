@@ -72,7 +72,7 @@ def device_name(device: int) -> str:
 VERSION = decode(lib.risq_version())
 
 
-def new_struct(kind: str, **fields: object) -> Handle:
+def new_struct(kind: str, /, **fields: object) -> Handle:
     """A pointer to a struct that starts with its own size. It keeps nothing else alive."""
     return ffi.new(f"{kind} *", {"size": ffi.sizeof(kind), **fields})
 
