@@ -137,6 +137,9 @@ static risq_status find_matrix(risq_context *context, const risq_frame *frame, i
 {
     bool must_download = (flags & RISQ_DLPACK_HOST) && frame->device != RISQ_HOST;
     *is_copy = must_download || (flags & RISQ_DLPACK_COPY) || !find_shared_matrix(frame, found);
+    /* Memory that risq does not free is its producer's, and may even be mapped read-only. */
+    if (!*is_copy && (flags & RISQ_DLPACK_WRITABLE))
+        *is_copy = !found->holder->base.finalize;
     if (!*is_copy)
         return RISQ_OK;
     if (flags & RISQ_DLPACK_NO_COPY)

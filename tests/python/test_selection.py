@@ -247,3 +247,12 @@ def test_scores_of_credit_cards_are_scikit_learns(shared, device):
     for name in ("f_classif", "f_regression"):
         found = getattr(ours, name)(features, labels, device=device)
         np.testing.assert_allclose(found, getattr(peer, name)(features, labels), 1e-7, 1e-300)
+
+
+@pytest.mark.parametrize("k", [1, 3])
+def test_writing_to_selected_columns_leaves_a_read_only_input_as_it_was(k):
+    given = np.arange(30.0).reshape(10, 3) ** 2 % 7
+    given.flags.writeable = False
+    before = given.copy()
+    ours.SelectKBest(k=k).fit_transform(given, np.arange(10) % 2)[:] = -1
+    np.testing.assert_array_equal(given, before)
