@@ -11,10 +11,12 @@ import pytest
 
 pytest.importorskip("distributed")
 
+import dask
 import distributed
 
 import risq
 from risq.dask import _nccl
+from risq.dask._client import threads_by_worker
 from risq.dask._cluster import card_lists
 from risq.dask._partitions import Partitions, deal
 from risq.dask._together import choose_transport, run_together
@@ -169,3 +171,30 @@ def test_nccl_is_aborted_when_a_rank_never_comes(cuda, monkeypatch):
     waiting = _nccl.Communicator(_nccl.unique_id(), 0, 2, lambda: time.monotonic() > deadline)
     with pytest.raises(risq.WorkerError, match="a worker stopped"):
         waiting.sum(0, 0, 0)
+
+
+def test_an_annotation_chooses_the_workers_that_dask_would_run_a_task_on(workers):
+    with workers() as client:
+        described = client.scheduler_info(n_workers=-1)["workers"]
+        address, worker = max(described.items())
+        for spelling in (address, address.partition("://")[2]):
+            with dask.annotate(workers=spelling):
+                used = client.submit(lambda: distributed.get_worker().address, pure=False).result()
+                assert list(threads_by_worker(client)) == [used]
+        with dask.annotate(workers=[worker["host"]]):
+            assert threads_by_worker(client).keys() == described.keys()
+        with dask.annotate(workers="absent"), pytest.raises(risq.WorkerError, match="annotate"):
+            threads_by_worker(client)
+
+
+def note_and_fail(path, rank, rows):
+    with path.open("a") as notes:
+        notes.write("tried\n")
+    raise risq.InputError("bad rows")
+
+
+def test_a_users_retries_do_not_run_a_rank_again(workers, tmp_path):
+    failing = functools.partial(note_and_fail, tmp_path / "notes")
+    with workers(1) as client, dask.annotate(retries=2), pytest.raises(risq.InputError):
+        together(client, failing, np.arange(4))
+    assert (tmp_path / "notes").read_text() == "tried\n"

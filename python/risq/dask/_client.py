@@ -42,21 +42,30 @@ def _described(client: Client) -> dict[str, dict[str, Any]]:
         raise WorkerError(f"the Dask scheduler cannot be reached ({error})") from None
 
 
+def _is_annotated(address: str, worker: dict[str, Any]) -> bool:
+    """Dask takes one or several names, hosts and addresses, with or without their protocol."""
+    chosen = dask.get_annotations().get("workers", ())
+    if callable(chosen):
+        raise InputError("dask.annotate(workers=...) must name the workers, and not be a function")
+    listed = chosen if isinstance(chosen, list | tuple | set) else [chosen]
+    spellings = address, address.partition("://")[2], worker["name"], worker["host"]
+    return not listed or any(each in spellings for each in listed)
+
+
 def threads_by_worker(client: Client) -> dict[str, int]:
     """All, or those named by `dask.annotate(workers=...)`. They are in order of address, which
     puts those of one machine side by side."""
-    chosen = dask.get_annotations().get("workers")
-    chosen = [chosen] if isinstance(chosen, str) else chosen
-    described = sorted(_described(client).items())
     staying = {
-        address: int(each["nthreads"])
-        for address, each in described
+        address: each
+        for address, each in sorted(_described(client).items())
         if each["status"] in ("init", "running", "paused")
-        and (not chosen or address in chosen or each["name"] in chosen)
     }
     if not staying:
         raise WorkerError("the Dask cluster has no workers. Start some, and wait until they join.")
-    return staying
+    chosen = [address for address, each in staying.items() if _is_annotated(address, each)]
+    if not chosen:
+        raise WorkerError("none of the workers that dask.annotate names is in the Dask cluster")
+    return {address: int(staying[address]["nthreads"]) for address in chosen}
 
 
 def lost_error(address: str) -> WorkerError:

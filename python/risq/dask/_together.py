@@ -124,7 +124,12 @@ def _run(
     try:
         # A rank that had yet to get its rows would keep all the others waiting.
         wait_for(client, tasks, plan.addresses)
-        with _turn_for(client, plan.transport), _following(client, plan.token) as relay:
+        with (
+            _turn_for(client, plan.transport),
+            _following(client, plan.token) as relay,
+            # A rank cannot move or run again. As arguments, these would yield to a user's.
+            dask.annotate(allow_other_workers=False, retries=0),
+        ):
             ranks = [
                 client.submit(
                     run_rank,
@@ -132,7 +137,6 @@ def _run(
                     key=f"risq-rank-{plan.token}-{number}",
                     workers=[address],
                     priority=1,
-                    retries=0,
                 )
                 for number, address in enumerate(plan.addresses)
             ]
