@@ -1,3 +1,5 @@
+import contextlib
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -62,6 +64,33 @@ def test_a_full_disk_costs_one_reload_and_service_resumes(tmp_path, model, monke
         assert engine.status().is_writable
         sent = events(0, 10) + events(20, 40)
         assert scores(engine, sent[10:]) == batch_scores(model, sent)[10:]
+
+
+def test_another_writer_is_named_as_the_cause_and_service_resumes(tmp_path, model):
+    with start(tmp_path, model) as engine:
+        engine._log._value("PRAGMA busy_timeout = 0")
+        with contextlib.closing(sqlite3.connect(engine._log.path)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            (refused,) = engine.run([Score(events(0, 5))])
+        assert "Another program is writing" in str(refused)
+        assert scores(engine, events(0, 5)) == batch_scores(model, events(0, 5))
+
+
+def test_sqlites_longest_value_refuses_a_model_and_stops_no_recovery(tmp_path, model):
+    larger = train(tmp_path / "larger", trees=20).read_bytes()
+    with start(tmp_path / "state", model) as engine:
+        engine._log._database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, len(larger))
+        with pytest.raises(risq.InputError, match=f'"model" would have {len(larger):,} bytes'):
+            engine.finish_swap(engine.prepare_swap(larger))
+        engine._log.require_room(2 * len(larger))
+        assert scores(engine, events(0, 5)) == batch_scores(model, events(0, 5))
+
+
+def test_a_folders_name_may_hold_what_is_special_in_a_uri(tmp_path, model):
+    folder = tmp_path / "a?mode=ro#b%41 é"
+    with start(folder, model) as engine:
+        assert scores(engine, events(0, 5)) == batch_scores(model, events(0, 5))
+    assert list(tmp_path.rglob("*.sqlite")) == [folder / "state" / "log.sqlite"]
 
 
 def test_a_group_that_was_never_committed_is_in_no_snapshot(tmp_path, model):

@@ -12,7 +12,7 @@ import orjson
 
 from risq.durable.errors import StorageError
 from risq.durable.messages import Record
-from risq.errors import DamagedFileError, Error, FileError
+from risq.errors import DamagedFileError, Error, FileError, InputError
 
 PRIVATE = 0o600
 """The mode of each file in a state folder."""
@@ -45,6 +45,7 @@ _WRITER_SETTINGS = (
 )
 _IDS_A_QUERY = 64  # so few that a statement of each length stays prepared
 _MOST_BYTES_READ = 16 << 20
+_REST_OF_ROW_BYTES = 1000
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 EventRow = tuple[int, int, str, int, float, str | None, str, str | None]
@@ -127,8 +128,14 @@ class Log:
         self._database.close()
 
     def explain(self, error: sqlite3.Error) -> Error:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in _DAMAGE:
             return DamagedFileError(f"{self.path}: damaged, or not a log of risq's ({error}).")
+        if code == sqlite3.SQLITE_BUSY:
+            return StorageError(
+                f"{self.path}: {error}. Another program is writing to it, or is recovering it "
+                "after a crash. Try again when it has finished."
+            )
         return StorageError(f"{self.path}: {error}. Check that its disk has room and is writable.")
 
     @contextlib.contextmanager
@@ -267,9 +274,18 @@ class Log:
         if self._database.in_transaction:
             self._database.execute("ROLLBACK")
 
+    def _most_bytes(self) -> int:
+        """Of a value. SQLite's limit, usually 10^9, is on its whole row."""
+        return self._database.getlimit(sqlite3.SQLITE_LIMIT_LENGTH) - _REST_OF_ROW_BYTES
+
     def add(self, kind: str, body: bytes | Record, position: int | None = None) -> None:
-        self.begin()
         stored = body if isinstance(body, bytes) else orjson.dumps(body).decode()
+        if len(stored) > self._most_bytes():
+            raise InputError(
+                f'{self.path}: an entry of the kind "{kind}" would have {len(stored):,} bytes, and '
+                f"SQLite holds up to {self._most_bytes():,}."
+            )
+        self.begin()
         statement = "INSERT INTO entries (position, kind, received, body) VALUES (?, ?, ?, ?)"
         self._database.execute(statement, (position, kind, now(), stored))
 
@@ -302,6 +318,8 @@ class Log:
         self.roll_back()
         self._database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
         self._database.execute("DELETE FROM probe")
-        self._database.execute("INSERT INTO probe VALUES (zeroblob(?))", (size,))
+        self._database.execute(
+            "INSERT INTO probe VALUES (zeroblob(?))", (min(size, self._most_bytes()),)
+        )
         self._database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
         self._database.execute("DELETE FROM probe")
