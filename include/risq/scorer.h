@@ -225,7 +225,8 @@ enum { RISQ_ALL_ROWS = -1 };
 typedef struct risq_parts {
     size_t size;
     /* The most rows of each part whose features are wanted, or RISQ_ALL_ROWS. Of a larger part they
-     * are those of risq_frame_sample with the seed 0. For no rows the frame has no columns. */
+     * are those of risq_frame_sample with the seed 0, in the events' order. For no rows the frame
+     * has no columns. */
     int64_t samples[2];
     risq_frame *features[2];
     risq_frame *rows[2];
@@ -241,7 +242,8 @@ RISQ_API risq_status risq_scorer_fit_parts(risq_context *context, const risq_sco
  * the same types. `computed` has the scorer's features for those events, in the type that its kind
  * of model reads, or is NULL if it has none; risq/passes.h computes them. Between them the workers
  * give all rows of each source, dealt in any way. Every worker gets the scorer and the report that
- * one would get from all the events. `parts` may be NULL, and are of this worker's events.
+ * one would get from all the events. `parts` are of this worker's events, and its samples are its
+ * rows of one process's. All workers give NULL for them, or all the same `samples`.
  *
  * Each worker holds the score, label and weight of every row that tests or calibrates. */
 RISQ_API risq_status risq_scorer_fit_share(risq_context *context, const risq_scorer *scorer,

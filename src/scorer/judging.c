@@ -1,6 +1,8 @@
 /* What a fit does with the rows that its model did not learn from: calibrating and testing. Both
  * need all their scores in one order, so workers gather those, and each finds the same. */
 #include "column/matrix.h"
+#include <stdlib.h>
+
 #include "core/workers.h"
 #include "frame/reorder.h"
 #include "metrics/metrics.h"
@@ -126,17 +128,40 @@ risq_status test_fit(fitting *f, risq_report *report)
     return RISQ_OK;
 }
 
+static int compare_places(const void *left, const void *right)
+{
+    int32_t a = *(const int32_t *)left, b = *(const int32_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* Every worker makes the draw over all workers' rows and keeps its own, so their samples, one after
+ * another, are that of one process. */
 static risq_status sample_chosen(risq_context *context, int64_t sample, selection *chosen)
 {
-    if (sample == RISQ_ALL_ROWS || sample >= chosen->count)
+    worker_share share;
+    if (sample == RISQ_ALL_ROWS)
         return RISQ_OK;
-    int32_t *drawn, *rows;
-    TRY(SCRATCH(context, rows, sample));
-    if (sample > 0) {
-        TRY(draw_distinct_rows(context, chosen->count, sample, 0, &drawn));
-        TRY(GATHER(context, rows, chosen->rows, drawn, sample));
+    TRY(find_share(context, chosen->count, &share));
+    if (sample >= share.total)
+        return RISQ_OK;
+    if (sample == 0) {
+        chosen->count = 0;
+        return RISQ_OK;
     }
-    *chosen = (selection){rows, sample};
+    int32_t *drawn, *places, *rows;
+    int64_t count = 0;
+    TRY(locate(context, check_rows(context, share.total), "a part's sample"));
+    TRY(draw_distinct_rows(context, share.total, sample, 0, &drawn));
+    TRY(HOST_SCRATCH(context, places, sample));
+    TRY(DOWNLOAD(context, places, drawn, sample));
+    for (int64_t i = 0; i < sample; i++)
+        if (places[i] >= share.first && places[i] < share.first + chosen->count)
+            places[count++] = (int32_t)(places[i] - share.first);
+    qsort(places, (size_t)count, sizeof *places, compare_places);
+    TRY(UPLOAD(context, drawn, places, count));
+    TRY(SCRATCH(context, rows, count));
+    TRY(GATHER(context, rows, chosen->rows, drawn, count));
+    *chosen = (selection){rows, count};
     return RISQ_OK;
 }
 

@@ -245,14 +245,21 @@ static risq_status workers_change_nothing(risq_context *context, risq_context *c
                 TRY(frame_slice(context, computed, edges[rank], rows, &all.computed[rank]));
         }
         CHECK_OK(run_workers(caller, MOST_TEST_WORKERS, fit_share, &all));
-        int64_t tested = 0;
+        int64_t tested = 0, sampled = 0;
         for (int rank = 0; rank < MOST_TEST_WORKERS; rank++)
             TRY(keep_outcome(context, &all.found[rank]));
         for (int rank = 0; rank < MOST_TEST_WORKERS; rank++) {
             TRY(check_same_fit(context, caller, &all.found[rank], &plain));
             tested += all.found[rank].parts.rows[1]->rows;
+            const risq_frame *own = all.found[rank].parts.features[0], *expected;
+            if (own->rows == 0)
+                continue;
+            TRY(frame_move(context, plain.parts.features[0], RISQ_HOST, &expected));
+            TRY(frame_slice(context, expected, sampled, own->rows, &expected));
+            TRY(check_same_frames(context, own, expected));
+            sampled += own->rows;
         }
-        CHECK(tested == plain.report.test_rows);
+        CHECK(tested == plain.report.test_rows && sampled == SAMPLE);
     }
     return RISQ_OK;
 }

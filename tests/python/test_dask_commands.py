@@ -83,14 +83,19 @@ def test_the_model_and_its_scores_are_the_same_files(both):
 def test_the_baseline_samples_the_rows_that_one_process_would(command, tmp_path, workers):
     random = np.random.default_rng(0)
     x = random.normal(size=70_000)
-    pq.write_table(pa.table({"x": x, "bad": x + random.normal(size=len(x)) > 1}), "loans.parquet")
-    (tmp_path / "job.toml").write_text('label = "bad"\n[model]\nn_estimators = 1\nmax_depth = 2')
+    loans = pa.table({"x": x, "w": np.exp(x), "bad": x + random.normal(size=len(x)) > 1})
+    pq.write_table(loans, "loans.parquet")
+    job = 'label = "bad"\nweight = "w"\n[model]\nn_estimators = 1\nmax_depth = 2'
+    (tmp_path / "job.toml").write_text(job)
     command("train", "job.toml", "loans.parquet", "-o", "alone")
     with workers(2) as client:
         flags = ("--scheduler", client.scheduler.address, "--checkpoint-seconds", 0)
         command("train", "job.toml", "loans.parquet", "-o", "spread", *flags)
     assert (tmp_path / "spread").read_bytes() == (tmp_path / "alone").read_bytes()
-    assert '"binned_rows":50000' in risq.load("spread").notes["baseline"]
+    kept = (scorer := risq.load("spread")).notes["baseline"]
+    assert '"binned_rows":50000' in kept
+    # This samples the weights and the features from whole columns of each.
+    assert risq.report.with_baseline(scorer, loans).notes["baseline"] == kept
     assert not (tmp_path / "spread.checkpoint").exists()
 
 

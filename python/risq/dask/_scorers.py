@@ -4,8 +4,6 @@ import functools
 import os
 from typing import Any, NamedTuple, Self, TypeVar
 
-import numpy as np
-
 from risq._native import FilePath, call, call_settings, create, ffi, lib
 from risq.dask._client import Client
 from risq.dask._cluster import local_cluster, on_every_card
@@ -16,7 +14,6 @@ from risq.dask._windows import Shuffle
 from risq.errors import InputError
 from risq.frame import Column, Frame, concat
 from risq.report.baseline import MOST_BINNED_ROWS
-from risq.report.parts import SEED
 from risq.scorer import ScoredExamples, Scorer, Sources, scored_examples
 
 _Scorer = TypeVar("_Scorer", bound=Scorer)
@@ -65,27 +62,12 @@ class _Judged(NamedTuple):
     times: Frame
     sample: Frame
     """Of the training features."""
-    places: Frame
-    """Of those rows in the whole sample."""
     train: Frame
     test: Frame
 
 
 def _shifted(rows: Column, by: int) -> Column:
     return Frame({"row": rows + by}).cast("int64")["row"]
-
-
-def _own_sample(rank: Rank, features: Frame) -> tuple[Frame, Frame]:
-    """This rank's rows of the sample that one process would draw, and their places in it."""
-    counts = rank.gather(len(features))
-    first, drawn = sum(counts[: rank.number]), None
-    if not rank.number:
-        drawn = Frame({"row": np.arange(sum(counts))})
-        if len(drawn) > MOST_BINNED_ROWS:
-            drawn = drawn.sample(MOST_BINNED_ROWS, random_state=SEED)
-        drawn["place"] = np.arange(len(drawn))
-    own = rank.gather(drawn)[0].filter(f"row >= {first} and row < {first + len(features)}")
-    return features.take(_shifted(own["row"], -first)), own[["place"]]
 
 
 def _rows_of(part: ScoredExamples, first_row: int) -> Frame:
@@ -118,10 +100,10 @@ def _fit_share(
         if not is_judged:
             fitted._fit(events, named, fit_share, ffi.NULL)
             return vouched(rank, fitted, fitted.__getstate__()["_handle"])
-        train, test = fitted._fit_parts(events, named, (lib.RISQ_ALL_ROWS, 0), fit_share)
+        train, test = fitted._fit_parts(events, named, (MOST_BINNED_ROWS, 0), fit_share)
     judged = _Judged(
         events[[name for name in events.columns if name == scorer.time]],
-        *_own_sample(rank, train.features),
+        train.features,
         *(_rows_of(each, rank.first_row) for each in (train, test)),
     )
     return *vouched(rank, fitted, fitted.__getstate__()["_handle"]), judged
@@ -177,9 +159,7 @@ def fit_for_baseline(
     outcomes = run_fit(client, scorer, events, sources, guard, is_judged=True)
     adopt(scorer, outcomes)
     whole = _Judged(*map(concat, zip(*(each.result[2] for each in outcomes), strict=True)))
-    whole.places["row"] = np.arange(len(whole.places))
-    sample = whole.sample.take(whole.places.sort("place")["row"])
-    parts = (sample, whole.train), (Frame(), whole.test)
+    parts = (whole.sample, whole.train), (Frame(), whole.test)
     return whole.times, [
         scored_examples(features._handle, rows._handle) for features, rows in parts
     ]

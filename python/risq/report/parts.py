@@ -17,7 +17,8 @@ from risq.scorer import ScoredExamples, Scorer
 Record: TypeAlias = dict[str, Any]
 """A row of a small table, in which null is None."""
 
-SEED = 0
+_SEED = 0
+"""That of a risq_parts' samples."""
 
 
 def records(table: Frame | Handle) -> list[Record]:
@@ -90,10 +91,10 @@ class Part:
         """The draw depends only on the seed and the length, so both frames keep the same rows."""
         if len(self) <= most:
             return self
-        rows, features = self.rows.sample(most, random_state=SEED), self.features
-        if len(features) == len(self):
-            features = features.sample(most, random_state=SEED)
-        return Part(features, rows)
+        rows = self.rows.sample(most, random_state=_SEED)
+        if len(self.features) < len(self):  # the fit has drawn them, and kept their order
+            return Part(self.features, rows.sort("row"))
+        return Part(self.features.sample(most, random_state=_SEED), rows)
 
     def beside(self, columns: Frame) -> "Part":
         """With its own rows of columns that have a row for every event."""
