@@ -41,7 +41,16 @@ foreach(source ${programs})
   set_target_properties(${name} PROPERTIES ENABLE_EXPORTS ON)
   add_dependencies(${name} risq_guarded)
   add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES FIXTURES_SETUP sweeps)
+  list(APPEND program_names ${name})
 endforeach()
+
+add_test(NAME every_call_is_swept
+  COMMAND ${CMAKE_COMMAND} "-DPROGRAMS=${program_names}" -DFOLDER=${coverage} -DFLAGS=${wrap_flags}
+          -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:risq>
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/faults/check_coverage.cmake)
+set_tests_properties(every_call_is_swept PROPERTIES
+  FIXTURES_REQUIRED sweeps SKIP_REGULAR_EXPRESSION "The sweeps are off")
 
 
 # Stand-ins for NVIDIA's libraries, under their names, and for a plugin with flaws.

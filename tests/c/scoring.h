@@ -106,6 +106,12 @@ HELPER bool same_scores(const double *a, const double *b, int64_t count)
     return true;
 }
 
+HELPER bool same_bytes(const risq_bytes *a, const risq_bytes *b)
+{
+    return risq_bytes_size(a) == risq_bytes_size(b) &&
+           memcmp(risq_bytes_data(a), risq_bytes_data(b), (size_t)risq_bytes_size(a)) == 0;
+}
+
 /* A column as doubles, which are recorded for parity. NULL if it cannot be read. */
 HELPER const double *values_of(risq_context *context, risq_context *caller, const risq_frame *table,
                                const char *name)

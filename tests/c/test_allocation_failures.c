@@ -1,21 +1,15 @@
-/* Takes each public call of the main job, and fails its first allocation, then its second, and so
- * on until the call goes through. The sanitizer build finds what a failure leaks. */
-#include <dirent.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
+/* Every step of each public call of the main job, and of the calls that no other test makes on an
+ * input small enough to sweep. */
+#include "core/device.h"
 #include "scoring.h"
 
 enum { ROWS = 80 };
 
-/* Each step fills one handle, which must stay NULL when the step fails. */
 typedef struct job {
     risq_context *caller;
     risq_scorer_options options;
     const risq_frame *events; /* on the host */
     const risq_frame *today;  /* with no outcome */
-    const char *path;
 
     risq_frame *simulated;
     risq_column *words;
@@ -37,17 +31,6 @@ typedef struct job {
     risq_column *labels;
     double auc;
 } job;
-
-static int count_entries(const char *path)
-{
-    int count = 0;
-    DIR *folder = opendir(path);
-    while (folder && readdir(folder))
-        count++;
-    if (folder)
-        closedir(folder);
-    return count;
-}
 
 static risq_status sweep_frames_and_features(risq_context *context, job *j)
 {
@@ -87,34 +70,21 @@ static risq_status sweep_model(risq_context *context, job *j)
                                               risq_bytes_size(j->model_bytes), &j->unpickled));
     SWEEP(j->predictions, risq_model_predict(caller, j->unpickled, j->computed, &j->predictions));
     SWEEP(NULL, risq_metric_compute(caller, RISQ_AUC, j->labels, j->predictions, NULL, &j->auc));
-    SWEEP(NULL, risq_model_save(caller, j->model, j->path));
     return RISQ_OK;
-}
-
-/* A save that fails must leave the model that was there. */
-static risq_status save_over_model(job *j)
-{
-    risq_status status = risq_scorer_save(j->caller, j->fitted, j->path);
-    FILE *file = fopen(j->path, "rb");
-    bool intact =
-        file && fseek(file, 0, SEEK_END) == 0 && ftell(file) == risq_bytes_size(j->model_bytes);
-    if (file)
-        fclose(file);
-    return status == RISQ_OK || intact ? status : RISQ_DAMAGED;
 }
 
 static risq_status sweep_scorer(risq_context *context, job *j)
 {
     risq_context *caller = j->caller;
     risq_report report = {.size = sizeof report};
-    risq_saved kind;
+    risq_bytes *saved;
     SWEEP(j->unfitted, risq_scorer_create(caller, &j->options, &j->unfitted));
     SWEEP(j->fitted,
           risq_scorer_fit(caller, j->unfitted, j->events, &j->fitted, &report, &j->fitting_scores));
     TRY(keep(context, j->fitting_scores));
-    SWEEP(NULL, save_over_model(j));
-    SWEEP(NULL, risq_saved_identify(caller, j->path, &kind));
-    SWEEP(j->loaded, risq_scorer_load(caller, j->path, &j->loaded));
+    SWEEP(saved, risq_scorer_to_bytes(caller, j->fitted, &saved));
+    SWEEP(j->loaded, risq_scorer_from_bytes(caller, risq_bytes_data(saved), risq_bytes_size(saved),
+                                            &j->loaded));
     SWEEP(j->scores, risq_scorer_predict(caller, j->loaded, j->today, j->table, &j->scores));
     return RISQ_OK;
 }
@@ -129,6 +99,62 @@ static risq_status sweep_plain_table(risq_context *context, job *j)
     SWEEP(j->plain, risq_scorer_create(j->caller, &options, &j->plain));
     SWEEP(j->plain_fitted,
           risq_scorer_fit(j->caller, j->plain, j->events, &j->plain_fitted, &report, NULL));
+    return RISQ_OK;
+}
+
+/* A partition that is the whole has the reasons of the whole. */
+static risq_status sweep_reasons(risq_context *context, job *j)
+{
+    risq_context *caller = j->caller;
+    risq_frame *prepared, *computed, *reasons, *expected;
+    risq_live *live;
+    SWEEP(NULL, risq_scorer_check_share(caller, j->unfitted));
+    SWEEP(prepared, risq_scorer_prepare(caller, j->fitted, 0, j->events, &prepared));
+    CHECK_OK(risq_features_transform(caller, risq_scorer_features(j->fitted), prepared, &computed));
+    TRY(keep(context, computed));
+    SWEEP(reasons, risq_scorer_reasons_from(caller, j->fitted, j->events, computed, 1, &reasons));
+    CHECK_OK(risq_scorer_reasons(caller, j->fitted, j->events, NULL, NULL, 0, 1, &expected));
+    TRY(keep(context, expected));
+    const double *found = values_of(context, caller, reasons, "score");
+    const double *wanted = values_of(context, caller, expected, "score");
+    CHECK(found && wanted && same_scores(found, wanted, ROWS));
+
+    double features[16] = {0}, contribution = NAN;
+    int32_t place = -2;
+    SWEEP(live, risq_live_create(caller, j->fitted, NULL, NULL, &live));
+    SWEEP(NULL, risq_live_reasons(caller, live, features, 1, 1, &place, &contribution));
+    CHECK(place == -1 || (place >= 0 && contribution > 0));
+    return RISQ_OK;
+}
+
+static risq_status sweep_small_calls(risq_context *context, job *j)
+{
+    risq_context *caller = j->caller;
+    risq_frame *frame;
+    risq_column *column;
+    risq_folds *folds;
+    double values[ROWS];
+    SWEEP(frame, risq_frame_rename(caller, j->computed, (const char *[]){"a", "b"}, &frame));
+    SWEEP(column, risq_frame_get(caller, frame, "b", &column));
+    CHECK(column->view.values == j->computed->columns[1]->view.values);
+    SWEEP(frame, risq_factors_inputs(caller, "close / lag(open, 1)", "symbol", &frame));
+    CHECK(frame->rows == 3); /* with the symbol */
+    SWEEP(NULL, risq_model_importances(caller, j->model, values));
+    CHECK(values[0] + values[1] == 0 || fabs(values[0] + values[1] - 1) < 1e-12);
+    SWEEP(folds,
+          risq_folds_deal(caller, ROWS,
+                          &(risq_fold_options){sizeof(risq_fold_options), .n_splits = 2}, &folds));
+    SWEEP(column, risq_folds_numbers(caller, folds, &column));
+    SWEEP(NULL, risq_column_read(caller, column, values));
+    CHECK(values[0] == 0 && values[ROWS - 1] == 1);
+    int64_t seconds, nanoseconds;
+    SWEEP(NULL, risq_duration_parse(caller, "90s", &seconds, &nanoseconds));
+    CHECK(seconds == 90 && nanoseconds == 0);
+    void *stream = &stream;
+    if (context->requested == RISQ_HOST)
+        return RISQ_OK;
+    SWEEP(NULL, risq_context_stream(caller, 0, &stream));
+    CHECK(stream == caller->sessions[0]->on.stream);
     return RISQ_OK;
 }
 
@@ -151,23 +177,19 @@ static risq_status set_up(risq_context *context, risq_context *caller, job *j)
 static risq_status every_allocation_of_the_main_job_can_fail(risq_context *context,
                                                              risq_context *caller)
 {
-    char folder[] = "risq-test-XXXXXX", path[64];
-    job j = {caller, .path = path};
+    job j = {.caller = caller};
     risq_scorer *undisturbed;
     const double *expected;
     TRY(set_up(context, caller, &j));
     CHECK_OK(fit_scorer(context, caller, &j.options, j.events, &undisturbed, NULL));
-    CHECK(mkdtemp(folder));
-    snprintf(path, sizeof path, "%s/model.risq", folder);
-    int descriptors = count_entries("/proc/self/fd");
 
     TRY(sweep_frames_and_features(context, &j));
     TRY(sweep_model(context, &j));
     TRY(sweep_scorer(context, &j));
     TRY(sweep_plain_table(context, &j));
+    TRY(sweep_reasons(context, &j));
+    TRY(sweep_small_calls(context, &j));
 
-    CHECK(context->device != RISQ_HOST || count_entries("/proc/self/fd") == descriptors);
-    CHECK(unlink(path) == 0 && rmdir(folder) == 0);
     CHECK_OK(score(context, caller, undisturbed, j.today, j.table, &expected));
     CHECK(same_scores(expected, j.scores->view.values, ROWS));
     record_for_parity(expected, ROWS * (int64_t)sizeof *expected);

@@ -499,54 +499,89 @@ static risq_status an_exported_child_outlives_its_parent(risq_context *context,
     return RISQ_OK;
 }
 
-/* Every kind of public call in turn. It frees all that it gets, whichever step fails. */
-static risq_status travel(risq_context *caller, const risq_frame *start)
+/* Each import takes over what it is given, whichever step fails. */
+static risq_status travel_by_arrow(risq_context *context, risq_context *caller, risq_frame **frame)
 {
-    risq_frame *frames[4] = {0};
-    risq_column *columns[2] = {0};
-    struct ArrowDeviceArrayStream stream;
-    struct ArrowSchema schema = {0};
+    struct ArrowSchema schema;
     struct ArrowArray array;
+    struct ArrowDeviceArray on_device;
+    struct ArrowArrayStream stream;
+    struct ArrowDeviceArrayStream device_stream;
+    CHECK_OK(risq_frame_to_arrow(caller, *frame, &schema, &array));
+    risq_status status = risq_frame_from_arrow(caller, &schema, &array, frame);
+    schema.release(&schema);
+    CHECK(!array.release);
+    TRY(status);
+    TRY(keep(context, *frame));
+    CHECK_OK(risq_frame_to_arrow_stream(caller, *frame, &stream));
+    TRY(risq_frame_from_arrow_stream(caller, &stream, frame));
+    TRY(keep(context, *frame));
+    CHECK_OK(risq_frame_move(caller, *frame, frame));
+    TRY(keep(context, *frame));
+    CHECK_OK(risq_frame_to_arrow_device_stream(caller, *frame, &device_stream));
+    TRY(risq_frame_from_arrow_device_stream(caller, &device_stream, frame));
+    TRY(keep(context, *frame));
+    CHECK_OK(risq_frame_to_arrow_device(caller, *frame, &schema, &on_device));
+    status = risq_frame_from_arrow_device(caller, &schema, &on_device, frame);
+    schema.release(&schema);
+    TRY(status);
+    return keep(context, *frame);
+}
+
+static risq_status travel(risq_context *context, risq_context *caller, void *start)
+{
+    risq_frame *frame = start;
     DLManagedTensorVersioned *tensor;
     DLManagedTensor *legacy;
+    TRY(travel_by_arrow(context, caller, &frame));
+    CHECK_OK(risq_column_to_dlpack(caller, frame->columns[0], 0, &tensor));
+    TRY(risq_dlpack_to_legacy(caller, tensor, &legacy));
+    TRY(risq_dlpack_from_legacy(caller, legacy, &tensor));
+    TRY(risq_frame_from_dlpack(caller, tensor, &frame));
+    TRY(keep(context, frame));
     double values[3];
-    risq_status status = risq_frame_to_arrow(caller, start, &schema, &array);
-    status = status ? status : risq_frame_from_arrow(caller, &schema, &array, &frames[0]);
-    status = status ? status : risq_frame_move(caller, frames[0], &frames[1]);
-    status = status ? status : risq_frame_to_arrow_device_stream(caller, frames[1], &stream);
-    status = status ? status : risq_frame_from_arrow_device_stream(caller, &stream, &frames[2]);
-    status = status ? status : risq_column_to_dlpack(caller, frames[2]->columns[0], 0, &tensor);
-    status = status ? status : risq_dlpack_to_legacy(caller, tensor, &legacy);
-    status = status ? status : risq_dlpack_from_legacy(caller, legacy, &tensor);
-    status = status ? status : risq_frame_from_dlpack(caller, tensor, &frames[3]);
-    status = status ? status : risq_column_read(caller, frames[3]->columns[0], values);
-    status = status ? status
-                    : risq_column_create(caller, RISQ_FLOAT64, values, (uint8_t[]){1, 0, 1}, 3,
-                                         &columns[0]);
-    status = status ? status
-                    : risq_column_create_text(caller, (const char *[]){"a", NULL}, 2, &columns[1]);
-    if (schema.release)
-        schema.release(&schema);
-    for (int i = 0; i < COUNT_OF(frames); i++)
-        risq_frame_free(frames[i]);
-    for (int i = 0; i < COUNT_OF(columns); i++)
-        risq_column_free(columns[i]);
-    return status;
+    CHECK_OK(risq_column_read(caller, frame->columns[0], values));
+    record_for_parity(values, sizeof values);
+    return RISQ_OK;
+}
+
+static risq_status export_every_way(risq_context *context, risq_context *caller,
+                                    const risq_frame *frame)
+{
+    struct ArrowSchema schemas[2];
+    struct ArrowArray array;
+    struct ArrowDeviceArray on_device;
+    DLManagedTensorVersioned *tensors[3];
+    risq_frame *first;
+    TRY(frame_create(context, frame->rows, frame->device, &first));
+    TRY(frame_add(context, first, "x", frame->columns[0]));
+    CHECK_OK(risq_column_to_arrow(caller, frame->columns[0], &schemas[0], &array));
+    CHECK_OK(risq_column_to_arrow_device(caller, frame->columns[0], &schemas[1], &on_device));
+    CHECK_OK(risq_column_to_dlpack_grid(caller, frame->columns[0], 3, 1, 0, &tensors[0]));
+    CHECK_OK(risq_frame_to_dlpack_grid(caller, first, 1, 3, 0, &tensors[1]));
+    CHECK_OK(risq_frame_to_dlpack(caller, first, RISQ_DLPACK_COPY, &tensors[2]));
+    CHECK(array.length == 3 && on_device.array.length == 3);
+    CHECK(tensors[0]->dl_tensor.shape[0] == 3 && tensors[1]->dl_tensor.shape[2] == 3);
+    array.release(&array);
+    on_device.array.release(&on_device.array);
+    for (int i = 0; i < COUNT_OF(schemas); i++)
+        schemas[i].release(&schemas[i]);
+    for (int i = 0; i < COUNT_OF(tensors); i++)
+        tensors[i]->deleter(tensors[i]);
+    return RISQ_OK;
 }
 
 static risq_status any_allocation_may_fail(risq_context *context, risq_context *caller)
 {
     risq_frame *frame;
+    risq_column *column;
+    SWEEP(column, risq_column_create(caller, RISQ_FLOAT64, (double[]){1, 2, 3},
+                                     (uint8_t[]){1, 0, 1}, 3, &column));
+    SWEEP(column, risq_column_create_text(caller, (const char *[]){"a", NULL}, 2, &column));
     TRY(make_mixed_frame(context, caller, &frame));
-    for (int64_t nth = 1;; nth++) {
-        fail_allocation(nth);
-        risq_status status = travel(caller, frame);
-        if (!fail_allocation(0)) {
-            CHECK(status == RISQ_OK && nth > 100);
-            return RISQ_OK;
-        }
-        CHECK_FAILS(status, RISQ_OUT_OF_MEMORY, "memory");
-    }
+    TRY(AT_EVERY_STEP(sweep_scenario(context, caller, travel, frame)));
+    SWEEP(frame, risq_frame_move(caller, frame, &frame));
+    return AT_EVERY_STEP(export_every_way(context, caller, frame));
 }
 
 int main(void)

@@ -143,10 +143,27 @@ static risq_status every_way_of_copying_is_timed(risq_context *context, risq_con
     CHECK_FAILS(risq_transfer_rates_measure(caller, 1, &rates), RISQ_INVALID, "on a card");
     CHECK_OK(choose(caller, "auto", MOCK_PLUGIN));
     CHECK_FAILS(risq_transfer_rates_measure(caller, 0, &rates), RISQ_INVALID, "one byte");
-    CHECK_OK(risq_transfer_rates_measure(caller, 1 << 20, &rates));
+    SWEEP(NULL, risq_transfer_rates_measure(caller, 1 << 20, &rates));
     CHECK(rates.pageable_upload > 0 && rates.staged_upload > 0 && rates.pinned_upload > 0);
     CHECK(rates.pageable_download > 0 && rates.staged_download > 0 && rates.pinned_download > 0);
     return RISQ_OK;
+}
+
+static risq_status examine_one_card(risq_context *context, risq_context *caller, void *state)
+{
+    (void)state;
+    const risq_diagnosis *found;
+    TRY(diagnose(context, caller, "cuda:0", MOCK_PLUGIN, &found));
+    CHECK(found->passed && found->card_count == 1);
+    CHECK(found->is_healthy || strstr(only_finding(found)->cause, "memory"));
+    return RISQ_OK;
+}
+
+/* Only a card's lack of memory is a finding. The host's is an error. */
+static risq_status a_lack_of_memory_is_not_blamed_on_the_library(risq_context *context,
+                                                                 risq_context *caller)
+{
+    return sweep_scenario(context, caller, examine_one_card, NULL);
 }
 
 int main(void)
@@ -155,6 +172,7 @@ int main(void)
         TEST(a_sound_machine_is_described),
         TEST(only_some_findings_are_failures),
         TEST(every_way_of_copying_is_timed),
+        TEST(a_lack_of_memory_is_not_blamed_on_the_library),
         TEST(each_failure_has_its_own_cause_and_cure),
     };
     unsetenv("CUDA_VISIBLE_DEVICES");

@@ -23,7 +23,7 @@ typedef struct effort {
     int idle_calls;    /* after which a test's other calls of that function are let through */
 } effort;
 
-static const effort QUICK = {4000, 5}, LONG = {20000, 50};
+static const effort QUICK = {12000, 8}, LONG = {100000, 50};
 
 /* These take over an input, or may spoil their handle, when they fail. A scenario sweeps them. */
 static const char *const UNREPEATABLE[] = {"_from_arrow",  "_from_dlpack",  "_legacy",
@@ -313,7 +313,8 @@ risq_status sweep_scenario(risq_context *context, risq_context *caller, scenario
         public_functions[i].is_in_scenario = false;
     TRY(play_once(context, caller, play, state, (fault_plan){.nth = INT64_MAX}, &outcome,
                   &expected));
-    record_for_parity(&expected, sizeof expected);
+    if (expected)
+        record_for_parity(&expected, sizeof expected);
     if (test_run.wanted == NO_SWEEPS)
         return RISQ_OK;
     do {
