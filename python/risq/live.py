@@ -2,7 +2,6 @@
 
 import functools
 import math
-import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self, TypeAlias, cast, overload
 
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from risq._arguments import whole_number
+from risq._forks import lock_for
 from risq._frames.arrays import array_like
 from risq._frames.convert import Needs, as_frame, is_from
 from risq._live.answers import Answer, Decision, FeatureNames, Reason
@@ -56,6 +56,7 @@ __all__ = ["Answer", "Field", "Kind", "Live", "Reason", "State"]
 Event: TypeAlias = Mapping[str, Any]
 
 _DOUBLES = ffi.typeof("double[]")
+_MOST_UNWATCHED = 4096  # events in a call that is too brief to report progress
 _NO_TIME = -(2**63)
 
 
@@ -157,7 +158,7 @@ class Live:
 
     def _open(self, handle: Handle, device: str, n_jobs: int | None) -> None:
         self._handle, self.device, self.n_jobs = handle, device, n_jobs
-        self._lock = threading.Lock()
+        self._lock = lock_for(self)
         self._context = plain_context(device, n_jobs)
         self._score = ffi.new(_DOUBLES, 1)
         self._read_scorer()
@@ -182,7 +183,10 @@ class Live:
     def _run(self, function: Any, encoder: Encoder, events: Sequence[Event], *out: Handle) -> None:
         """The caller holds the lock."""
         array, _held = encoder.encode(events)
-        if status := function(self._context, self._handle, array, len(events), *out):
+        if len(events) > _MOST_UNWATCHED:
+            with operation(self.device, self.n_jobs):
+                call(function, self._handle, array, len(events), *out)
+        elif status := function(self._context, self._handle, array, len(events), *out):
             raise error_of(status, self._context)
 
     def _scores(self, function: Any, events: Sequence[Event]) -> NDArray[np.float64]:

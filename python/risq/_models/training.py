@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, Self
 
 from risq._arguments import whole_number
+from risq._forks import lock_for
 from risq._models.c_model import evaluate
 from risq._models.examples import Examples, by_row
 from risq._models.options import write_options
@@ -56,12 +57,16 @@ class Task:
 
 
 class Training:
-    """A C booster at work on a task, and the log of its metrics."""
+    """A C booster at work on a task, and the log of its metrics.
+
+    Its own thread trains it, and any other may ask for its model between two calls.
+    """
 
     def __init__(self, task: Task, settings: Settings, earlier: Handle | None) -> None:
         self.task = task
         self.log: Log = {}
         self.needs_python = bool(task.objective or task.metric)
+        self._lock = lock_for(self, reentrant=True)
         self._start(settings, earlier)
 
     def _start(self, settings: Settings, earlier: Handle | None) -> None:
@@ -77,11 +82,11 @@ class Training:
         self._logged = 0
 
     def _call(self, function: Any, *arguments: object) -> None:
-        with operation(self.device, self.settings.n_jobs):
+        with self._lock, operation(self.device, self.settings.n_jobs):
             call(function, self._booster, *arguments, main=True)
 
     def _create(self, kind: str, function: Any, *arguments: object) -> Handle:
-        with operation(self.device, self.settings.n_jobs):
+        with self._lock, operation(self.device, self.settings.n_jobs):
             return create(kind, function, self._booster, *arguments, main=True)
 
     @property

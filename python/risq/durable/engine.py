@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from risq._forks import leave_to_parent, on_fork
 from risq._native import FilePath
 from risq._scoring.sources import reading_source
 from risq._warnings import warn
@@ -23,7 +24,7 @@ from risq.durable.older_logs import require_same_meaning
 from risq.durable.recording import Group
 from risq.durable.replay import Replay, from_snapshot
 from risq.durable.swapping import Swap
-from risq.errors import Error, InputError
+from risq.errors import Error, FileError, InputError
 from risq.files.options import InputOptions
 from risq.live import Live, State
 
@@ -74,13 +75,28 @@ class DurableLive:
         self._failure: str | None = None
         self._room = _LEAST_ROOM
         self._sources_warned_of: set[str] = set()
-        self._has_warned_of_ids = self._is_closed = False
+        self._has_warned_of_ids = self._is_closed = self._is_inherited = False
         with contextlib.ExitStack() as stack:
-            stack.enter_context(folder.lock(state))
+            self._folder_lock = stack.enter_context(folder.lock(state))
             self._log = Log(state, writes=True)
             stack.callback(self._log.close)
             stack.callback(self._snapshots.wait)
             self._resources = stack.pop_all()
+        on_fork(self, DurableLive._disown)
+
+    def _disown(self) -> None:
+        """A child that used or even closed its parent's SQLite connection could damage the log.
+        Its copy of the folder's lock would keep out a restart of the parent."""
+        self._is_closed = self._is_inherited = True
+        self._folder_lock.close()
+        leave_to_parent(self)
+
+    def _require_own(self) -> None:
+        if self._is_inherited:
+            raise FileError(
+                f"{self._log.folder}: this process was forked from the one that has the log open, "
+                "and only that one may use it."
+            )
 
     @classmethod
     def open(
@@ -273,6 +289,7 @@ class DurableLive:
 
     def commit(self) -> None:
         """The half of `run` that waits for the disk. After a failure, it tries to recover."""
+        self._require_own()
         if self._failure is not None:
             self._recover()
         elif (group := self._group) is not None:
@@ -292,6 +309,7 @@ class DurableLive:
                 self._take_snapshot()
 
     def _notice_interruption(self) -> None:
+        self._require_own()
         if self._failure is None and (not self._is_in_step or self._log.is_in_transaction):
             self._fail(StorageError(f"{self._log.path}: a write was interrupted."))
 
@@ -341,6 +359,7 @@ class DurableLive:
 
     def prepare_swap(self, model_bytes: bytes) -> Swap:
         """The slow part of a swap, which may run beside `run`. It changes nothing."""
+        self._require_own()
         model = Model(model_bytes, self._overrides)
         with Log(self._log.folder) as log:
             return Swap(log, self._model, model, lambda: self._is_closed)
