@@ -4,7 +4,8 @@ import dataclasses
 import math
 
 from risq._arguments import whole_number
-from risq._frames.convert import Needs, copied, copied_column, optional_column
+from risq._frames.convert import Needs, optional_column
+from risq._frames.handles import copied, copied_column
 from risq._models.examples import Examples
 from risq._models.table import Table, empty_error
 from risq._native import Handle, create, lib, operation

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
-from risq._frames.convert import Needs, names_of
+from risq._frames.convert import Needs
+from risq._frames.handles import names_of
 from risq._models import c_model, c_trees
 from risq._models.c_model import Range
 from risq._models.classes import (

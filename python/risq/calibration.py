@@ -10,7 +10,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from risq._frames.convert import column_at, is_sparse, one_column
+from risq._frames.convert import is_sparse
+from risq._frames.handles import column_at, one_column
 from risq._models import c_model
 from risq._models.classes import classes_column, classified
 from risq._models.examples import Examples, require_labels

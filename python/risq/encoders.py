@@ -14,17 +14,8 @@ from risq._arguments import (
     one_of,
 )
 from risq._frames.arrays import array_like
-from risq._frames.convert import (
-    as_column,
-    as_constant,
-    assemble,
-    column_at,
-    columns_of,
-    is_from,
-    is_sparse,
-    names_of,
-    one_column,
-)
+from risq._frames.convert import as_column, as_constant, is_from, is_sparse
+from risq._frames.handles import assemble, column_at, columns_of, names_of, one_column
 from risq._models import c_transformer
 from risq._models.c_transformer import Columns, Treatment, is_missing
 from risq._models.classes import find_classes

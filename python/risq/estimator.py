@@ -16,7 +16,8 @@ from sklearn.exceptions import NotFittedError
 
 from risq import metrics
 from risq._arguments import checked_flag, seed_of
-from risq._frames.convert import Needs, are_places, names_of, optional_frame
+from risq._frames.convert import Needs, optional_frame
+from risq._frames.handles import are_places, names_of
 from risq._models import c_model, c_trees
 from risq._models.classes import classes_of, classified, labels_for, weights_by_class
 from risq._models.examples import Examples, require_labels, warn_of_column_vector

@@ -12,15 +12,9 @@ from numpy.typing import NDArray
 
 from risq._drafts import check_writable
 from risq._frames import hints
-from risq._frames.convert import (
-    as_constant,
-    as_kept_column,
-    as_kept_frame,
-    assemble,
-    columns_of,
-    is_constant,
-)
+from risq._frames.convert import as_constant, as_kept_column, as_kept_frame, is_constant
 from risq._frames.grouping import Summaries
+from risq._frames.handles import assemble, columns_of
 from risq._frames.joins import Joins
 from risq._frames.operators import Operators
 from risq._frames.rows import RowOperations

@@ -11,15 +11,8 @@ from risq._arguments import (
     float_type,
     whole_number,
 )
-from risq._frames.convert import (
-    Needs,
-    as_constant,
-    as_frame,
-    assemble,
-    is_constant,
-    is_from,
-    optional_frame,
-)
+from risq._frames.convert import Needs, as_constant, as_frame, is_constant, is_from, optional_frame
+from risq._frames.handles import assemble
 from risq._frames.hints import instead_of
 from risq._native import (
     Handle,

@@ -9,7 +9,8 @@ from sklearn.base import (
     TransformerMixin,
 )
 
-from risq._frames.convert import Needs, names_of
+from risq._frames.convert import Needs
+from risq._frames.handles import names_of
 from risq._models import c_model, c_transformer
 from risq._models.c_transformer import Columns, Treatment
 from risq._models.examples import Examples

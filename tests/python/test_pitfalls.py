@@ -164,6 +164,20 @@ def test_the_histogram_of_thresholds_is_xgboosts():
         pd.testing.assert_frame_equal(*tables, atol=1e-6)
 
 
+@pytest.mark.parametrize("feature", ["f0", "f1", "f2"])
+@pytest.mark.parametrize("bins", [None, 0, 3, 7])
+def test_a_histogram_of_splits_is_numpys_for_many_values_one_and_none(feature, bins):
+    x = np.random.default_rng(0).normal(size=(300, 3)) * [1, 1, 0]
+    x[:, 1] = x[:, 1] > 0
+    booster = xgb.train({}, xgb.DMatrix(x, np.sin(3 * x[:, 0]) + x[:, 1]), 3)
+    nodes = booster.trees_to_dataframe()
+    values = nodes["Split"][nodes["Feature"] == feature]
+    distinct = values.nunique()
+    counts, edges = np.histogram(values, max(distinct if bins is None else min(distinct, bins), 1))
+    found = booster.get_split_value_histogram(feature, bins=bins, as_pandas=False)
+    assert np.array_equal(found, np.column_stack([edges[1:], counts])[counts > 0])
+
+
 @pytest.fixture
 def drawable():
     pytest.importorskip("graphviz")

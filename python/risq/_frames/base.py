@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from risq._frames.capsules import DLPACK_CPU, DLPACK_CUDA, export_arrow, export_dlpack
-from risq._frames.convert import Owner, columns_of, names_of
+from risq._frames.convert import Owner
+from risq._frames.handles import columns_of, names_of
 from risq._native import Handle, create, current_operation, decode, device_name, lib, operation
 from risq.errors import InputError
 

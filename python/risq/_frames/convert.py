@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from risq._frames.capsules import import_arrow, import_dlpack, speaks_arrow
-from risq._native import Handle, create, decode, device_name, encode_all, ffi, lib
+from risq._frames.handles import assemble, column_at, moved, one_column
+from risq._native import Handle, ffi, lib
 from risq._shortage import host_shortage
 from risq.errors import InputError, MixedValuesError, blaming
 
@@ -30,38 +31,6 @@ class Needs(NamedTuple):
 
     required: Collection[str]
     optional: Callable[[str], bool] = lambda _name: False
-
-
-def names_of(frame: Handle) -> list[str]:
-    return [decode(lib.risq_frame_name(frame, i)) for i in range(lib.risq_frame_width(frame))]
-
-
-def place_names(width: int) -> list[str]:
-    """Those that the columns of a bare matrix get."""
-    return [f"x{place}" for place in range(width)]
-
-
-def are_places(names: list[str]) -> bool:
-    return names == place_names(len(names))
-
-
-def assemble(names: Iterable[object], columns: list[Handle]) -> Handle:
-    encoded = encode_all(names, "a column's name")
-    return create("frame", lib.risq_frame_create, encoded, columns, len(columns))
-
-
-def one_column(column: Handle) -> Handle:
-    """As a frame, under the name of a bare matrix's first column."""
-    return assemble(["x0"], [column])
-
-
-def columns_of(frame: Handle) -> list[Handle]:
-    """Borrowed from the frame."""
-    return [lib.risq_frame_column(frame, i) for i in range(lib.risq_frame_width(frame))]
-
-
-def column_at(frame: Handle, index: int) -> Handle:
-    return create("column", lib.risq_frame_get, frame, lib.risq_frame_name(frame, index))
 
 
 def is_from(data: object, library: str, *classes: str) -> bool:
@@ -202,28 +171,6 @@ def as_constant(value: Any, what: str) -> Handle:
     if not is_constant(value):
         raise InputError(f"{what} must be a single value, not {type(value).__name__}")
     return as_column(value.reshape(1) if hasattr(value, "reshape") else [value], what)
-
-
-def moved(column: Handle, device: int) -> Handle:
-    alone = one_column(column)
-    return column_at(create("frame", lib.risq_frame_move, alone, device=device_name(device)), 0)
-
-
-def copied(frame: Handle) -> Handle:
-    """For what outlives a call, and so must not see later changes to the caller's memory."""
-    return create("frame", lib.risq_frame_copy, frame)
-
-
-def copied_column(column: Handle) -> Handle:
-    return column_at(copied(one_column(column)), 0)
-
-
-def taken(frame: Handle, rows: Handle) -> Handle:
-    return create("frame", lib.risq_frame_take, frame, rows)
-
-
-def taken_column(column: Handle, rows: Handle) -> Handle:
-    return column_at(taken(one_column(column), rows), 0)
 
 
 def _from_columns(named: list[tuple[str, Any]], read: ColumnReader = as_column) -> Handle:

@@ -6,7 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from risq._frames.base import Data
-from risq._frames.convert import as_column, as_constant, assemble, column_at, is_constant
+from risq._frames.convert import as_column, as_constant, is_constant
+from risq._frames.handles import assemble, column_at
 from risq._frames.rows import RowOperations
 from risq._native import encode, lib
 from risq._units import spelled_span

@@ -16,7 +16,8 @@ from risq._arguments import (
     whole_number,
 )
 from risq._frames.base import FrameBase
-from risq._frames.convert import as_column, as_constant, assemble, columns_of, is_from
+from risq._frames.convert import as_column, as_constant, is_from
+from risq._frames.handles import assemble, columns_of
 from risq._frames.hints import instead_of
 from risq._native import Handle, encode, encode_all, encode_optional, ffi, lib
 from risq.errors import InputError

@@ -11,7 +11,8 @@ import re
 
 import pyarrow as pa
 
-from risq._frames.convert import as_column, assemble, column_at, moved, names_of
+from risq._frames.convert import as_column
+from risq._frames.handles import assemble, column_at, moved, names_of
 from risq._native import Handle, lib
 from risq._quoting import quoted
 from risq._units import NANOSECONDS

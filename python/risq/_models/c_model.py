@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from risq._arguments import whole_number
 from risq._frames.arrays import array_like
-from risq._frames.convert import column_at, one_column
+from risq._frames.handles import column_at, one_column
 from risq._models.options import read_options
 from risq._native import (
     Handle,

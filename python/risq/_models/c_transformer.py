@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from risq._frames.arrays import array_like
-from risq._frames.convert import Needs, columns_of, has_names, is_from, is_sparse, names_of
+from risq._frames.convert import Needs, has_names, is_from, is_sparse
+from risq._frames.handles import columns_of, names_of
 from risq._models.examples import Examples
 from risq._models.table import Table, empty_error
 from risq._native import (

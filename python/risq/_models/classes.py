@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from risq._frames.arrays import array_like
-from risq._frames.convert import as_column, column_at, moved, one_column, taken_column
+from risq._frames.convert import as_column
+from risq._frames.handles import column_at, moved, one_column, taken_column
 from risq._models import c_model
 from risq._models.examples import Examples
 from risq._native import Handle, create, ffi, lib, receiving

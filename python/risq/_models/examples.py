@@ -5,11 +5,8 @@ import functools
 from typing import Any, Self
 
 from risq._frames.arrays import array_like
-from risq._frames.convert import (
-    moved,
-    optional_column,
-    optional_frame,
-)
+from risq._frames.convert import optional_column, optional_frame
+from risq._frames.handles import moved
 from risq._native import (
     Handle,
     ffi,

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from risq._frames.arrays import array_of, numpy_of, package_of
-from risq._frames.convert import column_at
+from risq._frames.handles import column_at
 from risq._models import c_model
 from risq._models.examples import Examples
 from risq._native import Handle, create, device_name, lib

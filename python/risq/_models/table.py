@@ -7,18 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from risq._frames.convert import (
-    Needs,
-    are_places,
-    as_column,
-    as_frame,
-    assemble,
-    columns_of,
-    has_names,
-    is_from,
-    is_sparse,
-    names_of,
-)
+from risq._frames.convert import Needs, as_column, as_frame, has_names, is_from, is_sparse
+from risq._frames.handles import are_places, assemble, columns_of, names_of
 from risq._models.c_model import Wanted
 from risq._models.orders import Orders
 from risq._native import Handle, create, encode_all, ffi, lib

@@ -7,7 +7,8 @@ from typing import Any
 import dask
 import dask.array
 
-from risq._frames.convert import has_names, is_from, place_names
+from risq._frames.convert import has_names, is_from
+from risq._frames.handles import place_names
 from risq.dask._client import Future, results_of
 from risq.dask._partitions import Partitions, rows_of
 from risq.frame import Frame

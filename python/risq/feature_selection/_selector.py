@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._frames.convert import columns_of
+from risq._frames.handles import columns_of
 from risq._models import c_transformer
 from risq._models.examples import Examples
 from risq._models.options import write_options

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from risq._arguments import as_list
-from risq._frames.convert import as_constant, assemble
+from risq._frames.convert import as_constant
+from risq._frames.handles import assemble
 from risq._frames.rows import Names
 from risq._native import encode, lib
 from risq._units import Span, is_duration, is_time_type, spelled_span

@@ -4,12 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from risq._frames.convert import (
-    as_column,
-    column_at,
-    one_column,
-    optional_column,
-)
+from risq._frames.convert import as_column, optional_column
+from risq._frames.handles import column_at, one_column
 from risq._models.classes import find_classes
 from risq._native import Handle, call, create, ffi, lib
 from risq._warnings import warn

@@ -10,7 +10,8 @@ from risq._arguments import (
     one_of,
     real_number,
 )
-from risq._frames.convert import as_column, columns_of, frame_of, one_column
+from risq._frames.convert import as_column, frame_of
+from risq._frames.handles import columns_of, one_column
 from risq._native import Handle, call, ffi, lib, operation
 from risq.errors import InputError
 from risq.metrics._inputs import Labels, class_weights, compute, warn_undefined, weights_of

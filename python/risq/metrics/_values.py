@@ -9,7 +9,8 @@ import numpy as np
 from risq._arguments import (
     one_of,
 )
-from risq._frames.convert import as_column, columns_of, frame_of, one_column
+from risq._frames.convert import as_column, frame_of
+from risq._frames.handles import columns_of, one_column
 from risq._native import Handle, call, ffi, lib, operation
 from risq.errors import InputError
 from risq.metrics._inputs import compute, values_of, warn_undefined, weights_of

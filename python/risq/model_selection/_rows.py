@@ -7,7 +7,8 @@ import numpy as np
 
 from risq._frames.arrays import array_like
 from risq._frames.capsules import DLPACK_CUDA
-from risq._frames.convert import as_column, is_from, is_sparse, moved, taken_column
+from risq._frames.convert import as_column, is_from, is_sparse
+from risq._frames.handles import moved, taken_column
 from risq._native import Handle, call, create, device_name, lib, new_struct, receiving
 from risq.bins import Bins
 from risq.errors import InputError, blaming

@@ -11,13 +11,8 @@ import numpy as np
 from sklearn.base import is_classifier, is_regressor
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from risq._frames.convert import (
-    as_column,
-    as_frame,
-    column_at,
-    one_column,
-    optional_column,
-)
+from risq._frames.convert import as_column, as_frame, optional_column
+from risq._frames.handles import column_at, one_column
 from risq._native import Handle, call, create, encode, ffi, lib, operation
 from risq._warnings import warn
 from risq.errors import InputError

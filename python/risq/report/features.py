@@ -4,7 +4,7 @@ import contextlib
 import math
 from typing import NamedTuple
 
-from risq._frames.convert import assemble, columns_of
+from risq._frames.handles import assemble, columns_of
 from risq._models import c_model, c_trees
 from risq._native import call, create, ffi, lib
 from risq.errors import InputError

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from risq._frames.convert import assemble
+from risq._frames.handles import assemble
 from risq._native import Handle, call, create, ffi, lib
 from risq.errors import OutOfMemoryError
 from risq.frame import Frame

@@ -2,7 +2,8 @@
 
 import re
 
-from risq._frames.convert import as_column, assemble, columns_of, moved, names_of
+from risq._frames.convert import as_column
+from risq._frames.handles import assemble, columns_of, moved, names_of
 from risq._models import c_model, c_trees
 from risq._models.orders import Orders, extended, orders_in
 from risq._models.table import Table, as_text

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._frames.convert import place_names
+from risq._frames.handles import place_names
 from risq._models import c_model, c_trees
 from risq._models.orders import as_notes
 from risq._native import Handle, lib

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._frames.convert import are_places
+from risq._frames.handles import are_places
 from risq._models import c_model, c_trees
 from risq._models.orders import extended, orders_in
 from risq._native import Handle, decode, lib, listed

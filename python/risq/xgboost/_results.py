@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from risq._arguments import whole_number
-from risq._frames.convert import as_column, assemble, column_at, moved, one_column, taken_column
+from risq._frames.convert import as_column
+from risq._frames.handles import assemble, column_at, moved, one_column, taken_column
 from risq._models import c_model
 from risq._models.c_model import Range
 from risq._native import Handle, create, lib

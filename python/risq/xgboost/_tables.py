@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from risq._arguments import whole_number
-from risq._frames.convert import are_places
+from risq._frames.handles import are_places
 from risq._models import c_model, c_trees
 from risq._native import Handle
 from risq.errors import InputError
+from risq.frame import Frame
 
 
 def shown_names(model: Handle) -> list[str]:
@@ -24,22 +25,39 @@ def feature_types(model: Handle) -> list[str]:
     return [] if "c" not in types and are_places(c_model.feature_names(model)) else types
 
 
+def _histogram(values: Frame, most: int | None) -> list[tuple[float, int]]:
+    """Of the column "value" in bins of one width, as numpy.histogram cuts them: the upper edge and
+    the count of each that has some."""
+    if not len(values):
+        return []
+    low, high = values["value"].quantile([0, 1])
+    low, high = (low, high) if low < high else (low - 0.5, high + 0.5)
+    count = len(values.drop_duplicates())
+    count = count if most is None else max(min(count, most), 1)
+    edges = [place * ((high - low) / count) + low for place in range(count)] + [high]
+    binned = values.join_asof({"value": edges[:-1], "upper": edges[1:]}, "value")
+    counts = binned.group_by("upper").agg(count="count()")
+    return list(zip(counts["upper"], counts["count"], strict=True))
+
+
 def split_histogram(model: Handle, feature: str, bins: int | None, as_pandas: bool) -> Any:
     """It has at most as many bins as there are distinct thresholds."""
     if feature not in (names := shown_names(model)):
         raise InputError(f'the model has no feature "{feature}"')
     if c_trees.categories_of(model, place := names.index(feature)):
         raise InputError(f'"{feature}" is categorical, so its splits have no values')
-    nodes = c_trees.nodes(model)
-    values = nodes["threshold"].to_numpy()[nodes["feature"].to_numpy() == place]
-    values = values[np.isfinite(values)].astype(np.float64)
-    count = len(np.unique(values))
-    count = count if bins is None else min(count, whole_number(bins, "bins"))
-    counts, edges = np.histogram(values, max(count, 1))
-    rows = np.column_stack([edges[1:], counts])[counts > 0]
+    most = None if bins is None else whole_number(bins, "bins")
+    splits = c_trees.nodes(model).filter(f"feature == {place} and abs(threshold) < 1e300")
+    values = splits.select(value="threshold").cast("float64")
+    rows = np.array(_histogram(values, most), np.float64).reshape(-1, 2)
+    return as_table(rows, as_pandas, columns=["SplitValue", "Count"])
+
+
+def as_table(data: object, as_pandas: bool, **labels: object) -> Any:
+    """As in XGBoost, it stays as it is where pandas is not installed."""
     if not as_pandas or importlib.util.find_spec("pandas") is None:
-        return rows
-    return importlib.import_module("pandas").DataFrame(rows, columns=["SplitValue", "Count"])
+        return data
+    return importlib.import_module("pandas").DataFrame(data, **labels)
 
 
 def nodes_table(model: Handle) -> Any:

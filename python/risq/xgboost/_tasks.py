@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
-from risq._frames.convert import names_of
+from risq._frames.handles import names_of
 from risq._models import c_model
 from risq._models.orders import as_notes
 from risq._models.training import Task

@@ -10,7 +10,7 @@ from risq._arguments import (
     one_of,
 )
 from risq._drafts import write_whole
-from risq._frames.convert import are_places
+from risq._frames.handles import are_places
 from risq._models import c_model, c_trees
 from risq._models.c_model import Range
 from risq._models.examples import by_row

@@ -10,14 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from risq._arguments import whole_number
-from risq._frames.convert import (
-    as_column,
+from risq._frames.convert import as_column, optional_column
+from risq._frames.handles import (
     assemble,
     columns_of,
     copied,
     copied_column,
     names_of,
-    optional_column,
     place_names,
     taken,
     taken_column,

@@ -1,6 +1,5 @@
 """train and cv."""
 
-import importlib.util
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -14,6 +13,7 @@ from risq._warnings import quiet
 from risq.callback import Log, TrainingCallback
 from risq.errors import InputError
 from risq.xgboost._params import Params, collected
+from risq.xgboost._tables import as_table
 from risq.xgboost._tasks import Evals, Function, checked, task_for
 from risq.xgboost.booster import Booster
 from risq.xgboost.data import DMatrix
@@ -123,9 +123,7 @@ def _table_of(log: Log, rounds: int | None, as_pandas: bool) -> Any:
         for metric, history in metrics.items()
         for place, statistic in enumerate(("mean", "std"))
     }
-    if not as_pandas or importlib.util.find_spec("pandas") is None:
-        return columns
-    return importlib.import_module("pandas").DataFrame(columns)
+    return as_table(columns, as_pandas)
 
 
 def cv(
