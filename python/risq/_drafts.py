@@ -1,6 +1,7 @@
 """Files that are written beside their place and renamed, so that none is ever half written."""
 
 import contextlib
+import errno
 import os
 import secrets
 from collections.abc import Iterable, Iterator
@@ -8,6 +9,9 @@ from pathlib import Path
 
 from risq._native import FilePath
 from risq.errors import FileError, InputError, file_error
+
+# Of a folder that may not be read, or whose file system has no way to flush it.
+_CANNOT_SYNC = {errno.EACCES, errno.EBADF, errno.EINVAL, errno.ENOTSUP, errno.EPERM}
 
 
 @contextlib.contextmanager
@@ -20,13 +24,28 @@ def replacing(path: Path) -> Iterator[Path]:
         if path.exists():
             draft.chmod(path.stat().st_mode)
         draft.replace(path.resolve())
+        sync_folder(draft.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes its new names outlast a crash."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        if error.errno not in _CANNOT_SYNC:
+            raise
 
 
 @contextlib.contextmanager
 def draft_beside(path: Path) -> Iterator[Path]:
     draft = path.resolve().with_name(f".risq-{secrets.token_hex(8)}.part")
     try:
-        draft.touch(exist_ok=False)
+        # A file that is there may be private, so its draft is until it gets that mode.
+        draft.touch(0o600 if path.exists() else 0o666, exist_ok=False)
         try:
             yield draft
         finally:

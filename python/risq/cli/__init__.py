@@ -1,5 +1,7 @@
 """The `risq` command."""
 
+import contextlib
+import io
 import signal
 import sys
 from typing import NoReturn
@@ -16,10 +18,22 @@ def main() -> NoReturn:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGINT, stop)
     signal.signal(signal.SIGTERM, stop)
+    _buffer_output()
     try:
         from risq.cli.app import run  # slow enough to be interrupted
 
         sys.exit(run(sys.argv[1:]))
     finally:
+        if sys.stdout and not received:
+            with contextlib.suppress(OSError):  # `run` has reported it, and Python would again
+                sys.stdout.close()
         if received:  # whatever was raised: DuckDB puts an error of its own in the signal's place
             sys.exit(128 + received[0])
+
+
+def _buffer_output() -> None:
+    """Under PYTHONUNBUFFERED, what a nearly full disk does not take of a write is silently lost."""
+    if isinstance(raw := getattr(sys.stdout, "buffer", None), io.RawIOBase):
+        sys.stdout = open(  # noqa: SIM115
+            raw.fileno(), "w", 1, sys.stdout.encoding, sys.stdout.errors, closefd=False
+        )

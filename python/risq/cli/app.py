@@ -61,7 +61,10 @@ def run(arguments: Sequence[str]) -> int:
     try:
         with warnings.catch_warnings(action="always", category=risq.InputWarning):
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
-            app(list(arguments), prog_name="risq")
+            try:
+                app(list(arguments), prog_name="risq")
+            finally:
+                print(end="", flush=True)  # while a full disk can still be reported
     except SystemExit as finished:
         return int(finished.code or 0)
     except (risq.Error, MemoryError, OSError, UnicodeEncodeError) as error:

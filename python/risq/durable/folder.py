@@ -7,6 +7,7 @@ import threading
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple, Self
 
+from risq._drafts import sync_folder
 from risq._quoting import quoted
 from risq._warnings import warn
 from risq.durable.errors import StorageError
@@ -28,7 +29,7 @@ def lock(folder: Path) -> BinaryIO:
     try:
         if not folder.is_dir():
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            _sync_folder(folder.absolute().parent)
+            sync_folder(folder.absolute().parent)
         others = set(os.listdir(folder)) - _HARMLESS
         file = None if others and not Log.exists(folder) else _open_private(folder / _LOCK, "ab")
     except FileExistsError:
@@ -56,14 +57,6 @@ def lock(folder: Path) -> BinaryIO:
 
 def _open_private(path: Path, mode: Literal["ab", "wb"]) -> BinaryIO:
     return open(path, mode, opener=lambda name, flags: os.open(name, flags, PRIVATE))
-
-
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 class Snapshot(NamedTuple):

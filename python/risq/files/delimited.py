@@ -1,7 +1,6 @@
 """CSV and its relatives, with every field as text."""
 
 import re
-import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -16,8 +15,8 @@ from risq.files.fields import first_false
 from risq.files.footers import totals_label
 from risq.files.header import HAS_TITLE, Layout, find_layout
 from risq.files.options import InputOptions
-from risq.files.text import encoding_error
-from risq.files.tidying import write_table_part
+from risq.files.text import encoding_error, temporary_copy
+from risq.files.tidying import table_part
 
 # DuckDB forgives one extra field if it spells null, so null is given a spelling that no field has.
 _STRICT = """auto_detect = false, strict_mode = true, null_padding = false, nullstr = chr(10),
@@ -57,9 +56,8 @@ def _read_table(
             return _read_separated(path, layout.delimiter, len(layout.names), places), []
         except duckdb.InvalidInputException:
             pass  # if the fault is in the table itself, the copy has it too
-    with tempfile.TemporaryDirectory(prefix="risq-") as folder:
-        copy = Path(folder, "table.csv")
-        left_out = write_table_part(path, copy, layout, footer)
+    left_out: list[str] = []
+    with temporary_copy(".csv", table_part(path, layout, footer, left_out)) as copy:
         try:
             if layout.is_aligned:
                 return _read_aligned(copy, layout, places), left_out

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from risq._quoting import first_line
 from risq._shortage import host_shortage
-from risq.errors import file_error
+from risq.errors import DiskError, file_error
 from risq.files.errors import InputFileError
 from risq.files.paths import input_format
 
@@ -25,6 +25,8 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except InputFileError as error:
         raise error.within(path) from None
+    except DiskError:
+        raise
     except (MemoryError, UnicodeError, *_DAMAGE) as error:
         if _is_out_of_memory(error):
             raise host_shortage(error, f"reading {path}") from None

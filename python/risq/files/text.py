@@ -2,14 +2,15 @@
 
 import contextlib
 import gzip
+import itertools
 import re
-import shutil
 import tempfile
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
+from risq.errors import DiskError
 from risq.files.errors import Cure, InputFileError
 from risq.files.paths import extension, is_gzip
 
@@ -26,11 +27,39 @@ def as_utf8(path: Path, encoding: str | None) -> Iterator[Path]:
     if encoding is None:
         yield path
         return
-    with tempfile.TemporaryDirectory(prefix="risq-") as folder:
-        copy = Path(folder, "copy" + extension(path))
-        with open_text(path, encoding) as source, copy.open("w", encoding="utf-8") as target:
-            shutil.copyfileobj(source, target)
+    with temporary_copy(extension(path), _blocks(path, encoding)) as copy:
         yield copy
+
+
+def _blocks(path: Path, encoding: str) -> Iterator[str]:
+    with open_text(path, encoding) as source:
+        while block := source.read(1 << 20):
+            yield block
+
+
+@contextlib.contextmanager
+def temporary_copy(suffix: str, blocks: Iterable[str]) -> Iterator[Path]:
+    """A file of the blocks in UTF-8. A failure to write it is told apart from one to read them."""
+    with contextlib.ExitStack() as stack:
+        with _writing_copy():
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="risq-"))
+        copy = Path(folder, "copy" + suffix)
+        for block in itertools.chain([""], blocks):
+            with _writing_copy(), copy.open("a", encoding="utf-8") as target:
+                target.write(block)
+        yield copy
+
+
+@contextlib.contextmanager
+def _writing_copy() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        folder = tempfile.tempdir or "any folder"
+        raise DiskError(
+            f"a temporary copy of the input cannot be written in {folder}: "
+            f"{error.strerror}. Make room there, or set TMPDIR to another folder."
+        ) from None
 
 
 def encoding_error(encoding: str | None) -> InputFileError:

@@ -17,21 +17,24 @@ from risq.files.text import open_text
 _BLOCK = 1 << 22  # characters
 
 
-def write_table_part(path: Path, copy: Path, layout: Layout, footer: str | None) -> list[str]:
-    """Empty rows become empty lines, which keeps the lines' numbers. Returns the footer's lines."""
-    with open_text(path) as source, copy.open("w", encoding="utf-8") as target:
+def table_part(
+    path: Path, layout: Layout, footer: str | None, left_out: list[str]
+) -> Iterator[str]:
+    """In blocks. Empty rows become empty lines, which keeps the lines' numbers. The footer's lines
+    are added to `left_out`."""
+    with open_text(path) as source:
         for _ in itertools.islice(source, layout.skip):
             pass
         emptier = _Emptier(layout.delimiter)
         held: list[str] = []
         for lines in _blocks(source):
             held += lines
-            target.write(emptier.emptied("".join(held[:-MOST_LINES])))
+            yield emptier.emptied("".join(held[:-MOST_LINES]))
             held = held[-MOST_LINES:]
-        last = emptier.emptied("".join(held)).split("\n")
-        start = footer_start(last, footer, layout.delimiter, len(layout.names))
-        target.write("\n".join(last[:start]))
-    return [line for line in last[start:] if line]
+    last = emptier.emptied("".join(held)).split("\n")
+    start = footer_start(last, footer, layout.delimiter, len(layout.names))
+    left_out += filter(None, last[start:])
+    yield "\n".join(last[:start])
 
 
 def _blocks(source: IO[str]) -> Iterator[list[str]]:
