@@ -1,5 +1,7 @@
 #include "model/forests.h"
 
+#include <float.h>
+
 risq_status earlier_trees(risq_context *context, const risq_model *earlier, int64_t n_estimators,
                           const ensemble **trees)
 {
@@ -12,13 +14,24 @@ risq_status earlier_trees(risq_context *context, const risq_model *earlier, int6
     return RISQ_OK;
 }
 
+/* More trees count their labels from the intercept. Only a regressor has one, among its labels. */
+static bool has_sound_intercepts(const ensemble *model)
+{
+    double most = model->shape.link == LINK_IDENTITY ? FLT_MAX : 0;
+    for (int32_t i = 0; i < model->shape.outputs; i++)
+        if (fabs(model->intercepts[i]) > most)
+            return false;
+    return true;
+}
+
 risq_status get_forest(risq_context *context, const archive *fields, ensemble_shape shape,
                        int64_t width, const void **fitted)
 {
     const ensemble *model;
     TRY(ensemble_get(context, fields, shape.link, width, &model));
     if (model->shape.link != shape.link || model->shape.outputs != shape.outputs ||
-        model->shape.leaf_size != shape.leaf_size || !model->shape.is_averaged)
+        model->shape.leaf_size != shape.leaf_size || !model->shape.is_averaged ||
+        !has_sound_intercepts(model))
         return FAIL(context, RISQ_DAMAGED,
                     "the model is damaged: its trees do not suit its options");
     *fitted = model;

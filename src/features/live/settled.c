@@ -83,7 +83,7 @@ static risq_status read_track(word_reader *in, ledger_state *state, int64_t end_
     if (ledger_track(state, state->key))
         return fail_impossible(in);
     TRY(ledger_open(in->context, state, INT64_MIN, &rows));
-    TRY(read_count(in, INT32_MAX - 1, &folded));
+    TRY(read_count(in, MIN(end_row, INT32_MAX - 1), &folded));
     rows->folded = (int32_t)folded;
     TRY(read_entries(in, state, rows, end_row));
     for (int32_t view = 0; view < ledger->view_count; view++)
