@@ -14,12 +14,12 @@ static const char *const seeds[] = {
     "F\ntime - opened > 1.5d\nopened < '2025-01-31 18:30:00.5+01:00'\ndue == '2024-10-05'",
     "F\ndelta(close, 2, by=user) + zscore(amount, over=3, min_periods=2)\nuser == '7'",
     "F\nsum(amount, by=shop, of=user, over=1h, where=true, delay=10s)\nlag(due, 3, over=all)",
-    "S\nbig + 1\ntime + 250ms\nif(flag, opened, time)\ncoalesce(country, user)\nflag or null",
+    "S\nbig + 1\ntime + 250ms\nif(flag, opened, time)\ncoalesce(country, home)\nflag or null",
     "S\nfirst(serial, by=(user, flag), over=2)\nquantile(close, 0.25, over=90000us)\n'a'\nnull",
     "W\namount > 100 and country != home",
     "W\nflag",
     "O\nshop\n-amount\ntime - opened",
-    "G\ncountry\nsum(amount, where=fraud) / count()\ndistinct(shop)\nmedian(close) + key",
+    "G\ncountry\nsum(amount, where=fraud) / count()\ndistinct(shop)\nmedian(close)\ncountry",
     "G\nfloor(close / 2)\nmin(amount) + max(big)\nfirst(time)\nlast(note)\nchanges(user)",
     "G\nuser > 0\nmean(rate) + var(close) * std(loss)\nskew(close)\nquantile(amount, 0.9)",
     "G\nhour(time)\ncov(close, loss) + corr(close, rate) + slope(close, time)\ncount(note)",
@@ -111,7 +111,7 @@ static risq_status compute(const fuzzing *f, char purpose, const risq_named_text
 bool try_input(const fuzzing *f, char *data, int64_t size)
 {
     (void)size;
-    static const char *const names[MOST_LINES] = {"key", "b", "c", "d", "e", "f", "g", "h"};
+    static const char *const names[MOST_LINES] = {"a", "b", "c", "d", "e", "f", "g", "h"};
     risq_named_text lines[MOST_LINES];
     risq_frame *result;
     int count = 0;
