@@ -107,12 +107,6 @@ static risq_status saved_bytes(risq_context *context, risq_context *caller,
     return keep(context, *bytes);
 }
 
-static bool same_bytes(const risq_bytes *a, const risq_bytes *b)
-{
-    return risq_bytes_size(a) == risq_bytes_size(b) &&
-           memcmp(risq_bytes_data(a), risq_bytes_data(b), (size_t)risq_bytes_size(a)) == 0;
-}
-
 static risq_status the_main_job_finds_fraud_and_survives_saving(risq_context *context,
                                                                 risq_context *caller)
 {
