@@ -387,7 +387,7 @@ class Scorer:
     def _settings(self) -> Handle:
         return lib.risq_scorer_settings(self._handle)
 
-    def _column_name(self, field: str) -> str | None:
+    def _text_setting(self, field: str) -> str | None:
         return decode_optional(getattr(self._settings, field))
 
     @property
@@ -398,17 +398,17 @@ class Scorer:
     @property
     def time(self) -> str | None:
         """The column that orders the events."""
-        return self._column_name("time")
+        return self._text_setting("time")
 
     @property
     def id(self) -> str | None:
         """The column that names each event."""
-        return self._column_name("id")
+        return self._text_setting("id")
 
     @property
     def weight(self) -> str | None:
         """The column of the events' weights in training."""
-        return self._column_name("weight")
+        return self._text_setting("weight")
 
     @property
     def expressions(self) -> dict[str, str]:

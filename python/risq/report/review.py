@@ -138,13 +138,13 @@ class Review:
 
     @property
     def outcome_delay(self) -> str | None:
-        delay = self.scorer._column_name("outcome_delay")
+        delay = self.scorer._text_setting("outcome_delay")
         return None if delay == "0s" else delay
 
     @property
     def split_rules(self) -> dict[str, str]:
         fields = {"Trained where": "train_where", "Held out where": "test_where"}
-        rules = {title: self.scorer._column_name(field) for title, field in fields.items()}
+        rules = {title: self.scorer._text_setting(field) for title, field in fields.items()}
         return {title: rule for title, rule in rules.items() if rule}
 
     @property
