@@ -5,6 +5,9 @@
 #   make test       all tests; those of the GPU skip where there is none
 #   make test-gpu   the same, but no GPU is a failure, and the C tests run on it too
 #   make test-long  all tests, with the long ones at full length
+#   make test-install  every way of installing, outside the checkout
+#   make sanitize-gpu  the C tests on the card under compute-sanitizer
+#   make dist       an sdist, and a wheel for every card, in dist/
 #   make fuzz       each fuzzer for FUZZ_SECONDS; needs clang and its libFuzzer
 #   make bench      the benchmarks beside their peers; without a GPU, those of the CPU
 #   make docs       the manual's references and the README's chart, from their sources
@@ -27,7 +30,7 @@ MODULES = $(RUNTIME)
 RUN = $(PYTHON) tools/with_packages.py $(EXTRA) "$(MODULES)"
 TESTS = OFF
 
-.PHONY: demo test test-gpu test-long fuzz bench docs lint build clean
+.PHONY: demo test test-gpu test-long test-install sanitize-gpu dist fuzz bench docs lint build clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -43,7 +46,7 @@ build:
 	$(compile)
 
 test test-gpu: EXTRA = test
-test test-gpu lint: TESTS = ON
+test test-gpu test-install sanitize-gpu lint: TESTS = ON
 test: MODULES += pytest pynvml distributed networkx pandas polars selenium xgboost $(REPORT) $(SERVE)
 # Tests run side by side, and OpenMP threads that spin while they wait would starve each other.
 test test-gpu: export OMP_WAIT_POLICY = passive
@@ -56,6 +59,22 @@ test test-gpu:
 
 test-long: export RISQ_LONG_TESTS = 1
 test-long: test
+
+SANITIZERS ?= memcheck initcheck racecheck
+
+sanitize-gpu: build
+	@$(RUN) tools/sanitize_gpu $(BUILD) $(SANITIZERS)
+
+dist test-install: EXTRA = dist
+dist test-install: MODULES += build auditwheel
+
+test-install: build
+	@$(RUN) tests/install/run $(BUILD)
+
+# Machine code for each generation from Turing on, and PTX for those to come.
+dist: export CUDAARCHS ?= 75-real;80-real;90-real;100-real;120
+dist:
+	@$(RUN) tools/make_dist . dist
 
 FUZZ_SECONDS ?= 600
 
@@ -89,7 +108,7 @@ C_FILES = $(shell git ls-files --cached --others --exclude-standard '*.[ch]' '*.
 # clang-tidy reads the C files and every header. Released clangs lag behind CUDA's headers, so the
 # .cu files are held to nvcc's warnings instead.
 lint: EXTRA = dev
-lint: MODULES += pytest distributed pandas polars xgboost mypy ruff xdist $(REPORT) $(SERVE)
+lint: MODULES += build auditwheel pytest distributed pandas polars xgboost mypy ruff xdist $(REPORT) $(SERVE)
 lint:
 	$(compile)
 	clang-format --dry-run --Werror $(C_FILES)

@@ -23,11 +23,16 @@ add_library(risq_cuda MODULE ${cuda_sources})
 add_dependencies(risq_cuda build_id)
 target_include_directories(risq_cuda PRIVATE ${private_includes})
 target_compile_options(risq_cuda PRIVATE --fmad=false -Xcompiler=-ffp-contract=off,-Wall)
-target_link_options(risq_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
-# cuBLAS is loaded by name, and may be only where the toolkit keeps it.
+target_link_options(risq_cuda PRIVATE LINKER:--no-undefined)
+export_only_risq(risq_cuda)
+# cuBLAS is loaded by name, and may be only where the toolkit keeps it, or pip's nvidia-cublas.
 find_package(CUDAToolkit QUIET)
+set(cublas_folders ${CUDAToolkit_LIBRARY_DIR})
+if(SKBUILD)
+  list(PREPEND cublas_folders $ORIGIN/../nvidia/cu${CUDAToolkit_VERSION_MAJOR}/lib)
+endif()
 set_target_properties(risq_cuda PROPERTIES
-  BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR}" INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR}"
+  BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR}" INSTALL_RPATH "${cublas_folders}"
   CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Static CUDA_VISIBILITY_PRESET hidden)
 # NVTX is only a header. The library marks the ranges, so that they cover the host's stages too.
 find_path(RISQ_NVTX nvtx3/nvToolsExt.h HINTS ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})

@@ -19,6 +19,7 @@ add_custom_target(declarations ALL DEPENDS ${declarations})
 add_library(risq_capsules MODULE python/capsules.c)
 target_include_directories(risq_capsules PRIVATE ${private_includes})
 target_compile_options(risq_capsules PRIVATE -Wall -Wextra)
+export_only_risq(risq_capsules)
 
 if(SKBUILD)
   install(TARGETS ${libraries} risq_capsules LIBRARY DESTINATION risq)

@@ -66,7 +66,7 @@ static void destroy_arrow(PyObject *capsule)
 }
 
 /* A capsule with one of the names above, and an empty struct for an export to fill. */
-RISQ_API PyObject *capsule_for_arrow(const char *name)
+RISQ_API PyObject *risq_capsule_for_arrow(const char *name)
 {
     arrow_contents *held = calloc(1, sizeof *held);
     if (!held)
@@ -105,7 +105,7 @@ static void destroy_tensor(PyObject *capsule)
     release_aside(release_tensor, capsule);
 }
 
-RISQ_API PyObject *capsule_for_tensor(void *tensor, bool is_legacy)
+RISQ_API PyObject *risq_capsule_for_tensor(void *tensor, bool is_legacy)
 {
     PyObject *capsule = PyCapsule_New(tensor, tensor_name(is_legacy), destroy_tensor);
     if (!capsule)
@@ -114,7 +114,7 @@ RISQ_API PyObject *capsule_for_tensor(void *tensor, bool is_legacy)
 }
 
 /* NULL if the capsule holds no such tensor. */
-RISQ_API void *capsule_take_tensor(PyObject *capsule, bool is_legacy)
+RISQ_API void *risq_capsule_take_tensor(PyObject *capsule, bool is_legacy)
 {
     if (!PyCapsule_IsValid(capsule, tensor_name(is_legacy)))
         return NULL;
@@ -123,7 +123,7 @@ RISQ_API void *capsule_take_tensor(PyObject *capsule, bool is_legacy)
     return tensor;
 }
 
-RISQ_API void *capsule_contents(PyObject *capsule, const char *name)
+RISQ_API void *risq_capsule_contents(PyObject *capsule, const char *name)
 {
     return PyCapsule_GetPointer(capsule, name);
 }

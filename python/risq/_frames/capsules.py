@@ -19,10 +19,12 @@ def _declare(name: str, result: Any, *arguments: Any) -> Any:
     return ctypes.PYFUNCTYPE(result, *arguments)((name, _library))
 
 
-_for_arrow = _declare("capsule_for_arrow", ctypes.py_object, ctypes.c_char_p)
-_for_tensor = _declare("capsule_for_tensor", ctypes.py_object, ctypes.c_void_p, ctypes.c_bool)
-_take_tensor = _declare("capsule_take_tensor", ctypes.c_void_p, ctypes.py_object, ctypes.c_bool)
-_contents = _declare("capsule_contents", ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+_for_arrow = _declare("risq_capsule_for_arrow", ctypes.py_object, ctypes.c_char_p)
+_for_tensor = _declare("risq_capsule_for_tensor", ctypes.py_object, ctypes.c_void_p, ctypes.c_bool)
+_take_tensor = _declare(
+    "risq_capsule_take_tensor", ctypes.c_void_p, ctypes.py_object, ctypes.c_bool
+)
+_contents = _declare("risq_capsule_contents", ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
 
 # Each method, with the names of its capsules and the end of its C functions' names. Those that
 # leave data on its device come first.
