@@ -26,22 +26,40 @@ risq_status coordinates_create(risq_context *context, const design *rows, int32_
     return SCRATCH(context, made->loss.margins, rows->matrix.rows * outputs);
 }
 
-risq_status measure_point(risq_context *context, const coordinates *space, double total_weight,
-                          const double *point, double *value, double *slopes)
+risq_status start_measuring(risq_context *context, const coordinates *space, const double *point,
+                            measurement *started)
 {
-    scope_mark mark = scope_open(context);
-    int64_t size = (int64_t)space->outputs * space->stride;
     measure_loss_args pass = {*space->matrix, space->device_centres, .loss = space->loss};
+    started->point = point;
+    TRY(UPLOAD(context, pass.coefficients, point, (int64_t)space->outputs * space->stride));
+    return start_loss(context, pass, &started->totals);
+}
+
+risq_status finish_measuring(risq_context *context, const coordinates *space, double total_weight,
+                             measurement started, double *value, double *slopes)
+{
+    int64_t size = (int64_t)space->outputs * space->stride;
+    const double *point = started.point;
     double *totals, squares = 0;
     TRY(HOST_SCRATCH(context, totals, size + 1));
-    TRY(UPLOAD(context, pass.coefficients, point, size));
-    TRY(sum_loss(context, pass, totals));
+    TRY(DOWNLOAD(context, totals, started.totals, size + 1));
+    TRY(sum_reals_on_host(context, totals, size + 1));
     for (int64_t i = 0; i < size; i++) {
         double pull = space->l2[i % space->stride] * point[i];
         slopes[i] = totals[i] / total_weight + pull;
         squares += pull * point[i];
     }
     *value = totals[size] / total_weight + squares / 2;
+    return RISQ_OK;
+}
+
+risq_status measure_point(risq_context *context, const coordinates *space, double total_weight,
+                          const double *point, double *value, double *slopes)
+{
+    scope_mark mark = scope_open(context);
+    measurement started;
+    TRY(start_measuring(context, space, point, &started));
+    TRY(finish_measuring(context, space, total_weight, started, value, slopes));
     scope_close(context, mark);
     return RISQ_OK;
 }

@@ -33,4 +33,15 @@ risq_status coordinates_create(risq_context *context, const design *rows, int32_
 risq_status measure_point(risq_context *context, const coordinates *space, double total_weight,
                           const double *point, double *value, double *slopes);
 
+/* The same in two steps, between which the host can work while a card does. */
+typedef struct measurement {
+    const double *point;
+    double *totals; /* on the device */
+} measurement;
+
+risq_status start_measuring(risq_context *context, const coordinates *space, const double *point,
+                            measurement *started);
+risq_status finish_measuring(risq_context *context, const coordinates *space, double total_weight,
+                             measurement started, double *value, double *slopes);
+
 #endif

@@ -59,7 +59,6 @@ static risq_status start(regression *r)
     TRY(HOST_SCRATCH(context, r->curvature, stride * stride));
     for (int64_t i = 0; i < outputs && r->options->fit_intercept; i++)
         r->point[(i + 1) * stride - 1] = r->labels.means[i];
-    TRY(measure_slopes(r));
     TRY(mean_products(context, &terms, r->rows.total_weight, stride, r->curvature));
     for (int64_t i = 0; i < stride; i++)
         r->curvature[i * stride + i] += r->space.l2[i];
@@ -72,8 +71,12 @@ static risq_status solve_directly(const regression *r)
     int64_t stride = r->space.stride, end = r->space.outputs * stride;
     bool is_plain = r->options->method == RISQ_LEAST_SQUARES;
     double cutoff = is_plain ? r->options->cutoff : 0;
+    double value;
+    measurement first;
     inverse by;
+    TRY(start_measuring(context, &r->space, r->point, &first));
     TRY(invert(context, r->curvature, r->space.stride, cutoff * cutoff, &by));
+    TRY(finish_measuring(context, &r->space, r->rows.total_weight, first, &value, r->slopes));
     struct {
         int32_t refinements, rank;
     } found = {by.eigenvalues ? REFINEMENTS : 0, by.system.size - by.dropped};
@@ -127,6 +130,7 @@ static risq_status solve_by_descent(const regression *r)
                          .most_sweeps = options->max_iter,
                          .shuffles = options->selection == RISQ_SWEEP_RANDOM,
                          .seed = (uint64_t)options->random_state};
+    TRY(measure_slopes(r));
     TRY(prepare_quadratic(context, &problem));
     TRY(HOST_SCRATCH(context, slopes, stride));
     for (int64_t i = 0; i < r->space.outputs; i++) {

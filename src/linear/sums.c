@@ -121,23 +121,18 @@ risq_status pool_moments(risq_context *context, int64_t width, double weight, co
     return RISQ_OK;
 }
 
-static risq_status sum_own_loss(risq_context *context, measure_loss_args pass, int64_t count,
-                                double *totals)
-{
-    if (pass.matrix.rows == 0)
-        return give_zeros(totals, count);
-    pass.parts = parts_for(context, pass.matrix.rows, MIN(count, MOST_SUMS_A_BLOCK));
-    pass.parts = MAX(MIN(pass.parts, MOST_SUMS / count), 1);
-    TRY(ZEROED_SCRATCH(context, pass.sums, pass.parts * count));
-    TRY(RUN_WITH(context, linear, measure_loss, &pass));
-    return total_parts(context, pass.sums, pass.parts, count, totals);
-}
-
-risq_status sum_loss(risq_context *context, measure_loss_args pass, double *totals)
+risq_status start_loss(risq_context *context, measure_loss_args pass, double **totals)
 {
     int64_t count = loss_sums(&pass.matrix, pass.loss.outputs);
-    TRY(sum_own_loss(context, pass, count, totals));
-    return sum_reals_on_host(context, totals, count);
+    if (pass.matrix.rows == 0)
+        return ZEROED_SCRATCH(context, *totals, count);
+    pass.parts = parts_for(context, pass.matrix.rows, MIN(count, MOST_SUMS_A_BLOCK));
+    pass.parts = MAX(MIN(pass.parts, MOST_SUMS / count), 1);
+    TRY(SCRATCH(context, *totals, count));
+    TRY(ZEROED_SCRATCH(context, pass.sums, pass.parts * count));
+    TRY(RUN_WITH(context, linear, measure_loss, &pass));
+    return RUN(context, linear, add_parts, .sums = pass.sums, .parts = pass.parts, .count = count,
+               .totals = *totals);
 }
 
 risq_status allocate_columns(risq_context *context, int64_t rows, int32_t count, double **values)

@@ -23,9 +23,8 @@ risq_status survey_matrix(risq_context *context, const real_matrix *matrix, cons
 risq_status pool_moments(risq_context *context, int64_t width, double weight, const double *missing,
                          double *means, double *variances);
 
-/* measure_loss over the rows of all workers, into `totals`, loss_sums of them on the host. It
- * chooses the parts. */
-risq_status sum_loss(risq_context *context, measure_loss_args pass, double *totals);
+/* Queues measure_loss, whose parts it chooses. `totals` are loss_sums of them, on the device. */
+risq_status start_loss(risq_context *context, measure_loss_args pass, double **totals);
 
 /* Zeros for [row][count] on the device, padded for sum_columns. */
 risq_status allocate_columns(risq_context *context, int64_t rows, int32_t count, double **values);
