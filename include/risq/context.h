@@ -4,10 +4,12 @@
  * - A call that can fail returns a risq_status and leaves its reason in the context.
  * - A handle returned through a `**` argument belongs to the caller, who frees it with the
  *   matching `_free`. It is written only on success. Freeing NULL does nothing.
- * - Handles other than contexts never change. They may be shared between threads and may
- *   outlive the context that made them.
- * - An options struct begins with its size and is filled by its `_defaults` function, so a
- *   program keeps working when a later release adds fields.
+ * - A pointer that a getter returns is borrowed from its handle.
+ * - A handle may outlive the context that made it. Most never change, and so may be shared between
+ *   threads. Those that change are contexts, boosters, live scorers and profiles.
+ * - A struct of options begins with its size and is filled by its `_defaults` function, so a
+ *   program keeps working when a later release adds fields. NULL stands for the defaults. A struct
+ *   with a size and no such function starts as zeros.
  * - Text is UTF-8. A call has finished its work, on the GPU too, when it returns. */
 #ifndef RISQ_CONTEXT_H
 #define RISQ_CONTEXT_H
@@ -40,6 +42,25 @@ typedef enum risq_status {
     RISQ_CANCELLED = 6,     /* the progress callback asked to stop */
     RISQ_WORKER_LOST = 7    /* the workers' all_reduce failed */
 } risq_status;
+
+/* What an error or a warning is about, where a program may have to treat it apart. */
+typedef enum risq_topic {
+    RISQ_TOPIC_GENERAL,
+    RISQ_TOPIC_UNCONVERGED, /* a warning: a solver stopped short of its tolerance */
+    RISQ_TOPIC_COLD_START,  /* a warning: windows reach back past the first rows that were given */
+    RISQ_TOPIC_LATE_EVENT   /* an error: a live event is older than the lateness allows */
+} risq_topic;
+
+/* An error or a warning. The message is for people, and its words may change. */
+typedef struct risq_notice {
+    size_t size;
+    const char *message;
+    risq_topic topic;
+    /* The row or event that an error names, from 0, or -1. The message has it from 1, at byte
+     * `row_offset`, so a caller that passed part of a table can put the table's number there. */
+    int64_t row;
+    int64_t row_offset;
+} risq_notice;
 
 /* Where data lives or a call ran: RISQ_HOST, or the number of a CUDA card. */
 typedef int32_t risq_device;
@@ -91,7 +112,7 @@ typedef struct risq_context_options {
     /* Called during long calls, on the calling thread. Return false to cancel. Neither callback
      * may use the context. */
     bool (*progress)(void *user, const char *stage, int64_t done, int64_t total);
-    void (*warning)(void *user, const char *message);
+    void (*warning)(void *user, const risq_notice *warning); /* valid until it returns */
     void *user;
     /* The most bytes that the context holds on a card; 0 for what is free. CUDA's own memory is not
      * counted. Features, scores and trees that would need more work in pieces, with the same
@@ -129,6 +150,9 @@ RISQ_API void risq_context_free(risq_context *context);
 
 /* Why the latest call failed, or "". Valid until the next call on this context. */
 RISQ_API const char *risq_context_message(const risq_context *context);
+
+/* The same with its topic and row. */
+RISQ_API const risq_notice *risq_context_failure(const risq_context *context);
 
 /* Valid until the next call on this context. */
 RISQ_API const risq_usage *risq_context_usage(const risq_context *context);

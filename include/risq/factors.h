@@ -3,7 +3,7 @@
 #ifndef RISQ_FACTORS_H
 #define RISQ_FACTORS_H
 
-#include "risq/features.h"
+#include "risq/frame.h"
 #include "risq/panel.h"
 
 RISQ_BEGIN

@@ -11,11 +11,6 @@ RISQ_BEGIN
 /* A parsed set of at most RISQ_MOST_FEATURES named expressions. It holds no data. */
 typedef struct risq_features risq_features;
 
-typedef struct risq_named_text {
-    const char *name;
-    const char *text;
-} risq_named_text;
-
 typedef struct risq_features_options {
     size_t size;
     const char *time; /* the column that orders the events; may be NULL without windows */

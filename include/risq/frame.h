@@ -37,6 +37,12 @@ typedef struct risq_column risq_column;
 /* Columns of one length on one device, with distinct names. */
 typedef struct risq_frame risq_frame;
 
+/* Such as an expression, or an option's value. */
+typedef struct risq_named_text {
+    const char *name;
+    const char *text;
+} risq_named_text;
+
 /* Copies `rows` host values of any type but text into a host column. `valid` has a byte a row,
  * 0 for null, or is NULL. */
 RISQ_API risq_status risq_column_create(risq_context *context, risq_type type, const void *values,

@@ -7,7 +7,7 @@
 #ifndef RISQ_FRAME_OPERATIONS_H
 #define RISQ_FRAME_OPERATIONS_H
 
-#include "risq/features.h"
+#include "risq/frame.h"
 
 RISQ_BEGIN
 

@@ -4,7 +4,7 @@
 #ifndef RISQ_GROUPING_H
 #define RISQ_GROUPING_H
 
-#include "risq/features.h"
+#include "risq/frame.h"
 
 RISQ_BEGIN
 

@@ -13,7 +13,6 @@
 #ifndef RISQ_MODEL_H
 #define RISQ_MODEL_H
 
-#include "risq/features.h"
 #include "risq/frame.h"
 #include "risq/options.h"
 #include "risq/saved.h"

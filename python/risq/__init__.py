@@ -10,6 +10,7 @@ from risq._native import Usage, last_usage, progress, release_memory
 from risq._profile import Profile, profile, stage
 from risq.bins import Bins
 from risq.errors import (
+    ColdStartWarning,
     DamagedFileError,
     DeviceError,
     DiskError,
@@ -17,6 +18,7 @@ from risq.errors import (
     FileError,
     InputError,
     InputWarning,
+    LateEventError,
     OutOfMemoryError,
     WorkerError,
 )
@@ -60,6 +62,7 @@ __all__ = [
     "BoostedClassifier",
     "BoostedRegressor",
     "CalibratedClassifierCV",
+    "ColdStartWarning",
     "Column",
     "CorrelationThreshold",
     "DamagedFileError",
@@ -80,6 +83,7 @@ __all__ = [
     "KNeighborsRegressor",
     "LabelEncoder",
     "Lasso",
+    "LateEventError",
     "LinearRegression",
     "Live",
     "LogisticRegression",

@@ -2,33 +2,27 @@
 
 import collections
 import contextlib
-import re
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from risq._warnings import warn
-from risq.errors import InputError
+from risq.errors import InputError, around_row, naming_row
 
 Warnings: TypeAlias = list[tuple[str, type[Warning]]]
 FEW_ROWS = 10
 """A part of so few says nothing about a whole column."""
 
-_TEXT_OR_ROW = re.compile(r'"(?!, row \d)[^"]*"|\n.*|(?<=\brow )(\d+)', re.DOTALL)
-"""What is in quotes, and the expression below a message, is the user's own text."""
-
 
 @contextlib.contextmanager
 def counting_from(first_row: int) -> Iterator[None]:
-    """Renumbers an error's rows, which a part counts from its own first. An evaluation set is
-    never in parts."""
+    """Renumbers an error's row, which a part counts from its own first."""
     try:
         yield
     except InputError as error:
-        said = str(error)
-        counted = _TEXT_OR_ROW.sub(lambda at: str(int(at[1]) + first_row) if at[1] else at[0], said)
-        if counted == said or said.startswith("eval_set"):
+        if error.row is None:
             raise
-        raise InputError(counted) from None
+        before, after = around_row(error, error.row)
+        raise naming_row(type(error), before, first_row + error.row, after) from None
 
 
 def agreed_among(warned: Iterable[Warnings], least: int) -> Warnings:

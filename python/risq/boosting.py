@@ -179,7 +179,7 @@ class _Boosted(Trees):
             examples = training
             if not are_same(parts, given[0]):
                 wanted = wanted or c_model.Wanted(names_of(training.features))
-                with blaming(f"eval_set[{place}]"):
+                with blaming(f"eval_set[{place}]", keeps_row=False):
                     read, _ = self._one_set(wanted, *parts)
                     examples = self._labelled(read, training.classes)
             sets[f"validation_{place}"] = parts[0], examples

@@ -25,9 +25,17 @@ class Error(Exception):
 class InputError(Error, ValueError):
     """A bad argument, expression or value."""
 
+    row: int | None = None
+    """The row or event that the engine refused, from 0. The message counts from 1."""
+    _row_offset = 0
+
 
 class MixedValuesError(InputError, TypeError):
     """Objects of no one type that risq reads, which NumPy and scikit-learn call a TypeError."""
+
+
+class LateEventError(InputError):
+    """A live event is older than the lateness allows."""
 
 
 class OutOfMemoryError(Error, MemoryError):
@@ -58,21 +66,46 @@ class InputWarning(UserWarning):
     """The call worked, but something in its input makes the result doubtful."""
 
 
+class ColdStartWarning(InputWarning):
+    """Windows reach back past the first rows that were given."""
+
+
+def naming_row(kind: type[InputError], before: str, row: int, after: str) -> InputError:
+    """An error whose message has the row's number between two texts."""
+    error = kind(f"{before}{row + 1}{after}")
+    error.row, error._row_offset = row, len(before)
+    return error
+
+
+def around_row(error: InputError, row: int) -> tuple[str, str]:
+    """The texts of `naming_row`. `row` is the error's."""
+    message = str(error)
+    return message[: error._row_offset], message[error._row_offset + len(str(row + 1)) :]
+
+
 def file_error(message: str, number: int | None) -> FileError:
     """Of the kind that suits the system's errno, if there is one."""
     return DiskError(message) if number and number not in _OF_A_BAD_PATH else FileError(message)
 
 
 @contextlib.contextmanager
-def blaming(what: object) -> Iterator[None]:
-    """Says which argument or file an InputError is about."""
+def blaming(what: object, *, keeps_row: bool = True) -> Iterator[None]:
+    """Says which argument or file an InputError is about. A row of other data than the call's
+    main input should not be kept."""
     try:
         yield
     except InputError as error:
-        kind = MixedValuesError if isinstance(error, MixedValuesError) else InputError
-        raise kind(f"{what}: {error}") from None
+        kind = type(error) if isinstance(error, MixedValuesError | LateEventError) else InputError
+        if error.row is None or not keeps_row:
+            raise kind(f"{what}: {error}") from None
+        before, after = around_row(error, error.row)
+        raise naming_row(kind, f"{what}: {before}", error.row, after) from None
 
 
 def placed(error: Error, noun: str, place: int, count: int) -> Error:
     """Says which item of a list the error is about."""
-    return error if count == 1 else type(error)(f"{noun} {place + 1}: {error}")
+    if count == 1:
+        return error
+    if isinstance(error, InputError):
+        return naming_row(type(error), f"{noun} ", place, f": {error}")
+    return type(error)(f"{noun} {place + 1}: {error}")

@@ -8,9 +8,9 @@
 /* "Not" is the complement, which makes a maximum find the least. */
 enum { VALUES_HIGH_BIT, VALUES_NOT_LOW_BIT, VALUES_WORST_CLASS, VALUES_FIRST_TOO_LARGE };
 
-/* Takes the row's number, from 1. */
-#define TOO_LARGE_TO_SUM                                                                   \
-    "the value in row %lld is too large to sum exactly: the limit is 2^63, about 9.2e18. " \
+/* For FAIL_AT_ROW. */
+#define TOO_LARGE_TO_SUM                                                                    \
+    "the value in row {row} is too large to sum exactly: the limit is 2^63, about 9.2e18. " \
     "Scale or clip it."
 
 PORTABLE int bit_length128(uint128 value)

@@ -113,9 +113,7 @@ risq_status booster_create(risq_context *context, const risq_boost_options *opti
 
 risq_status booster_set_rate(risq_context *context, const boosting *b, double learning_rate)
 {
-    double *uploaded;
-    TRY(UPLOAD(context, uploaded, &learning_rate, 1));
-    return copy_memory(context, &b->state->learning_rate, uploaded, sizeof learning_rate);
+    return upload_into(context, &b->state->learning_rate, &learning_rate, sizeof learning_rate);
 }
 
 risq_status booster_ensemble(risq_context *context, const boosting *b, int64_t end_round,

@@ -6,6 +6,7 @@
 #include "boost/quantiles.h"
 #include "boost/sample_math.h"
 #include "core/options.h"
+#include "core/recording.h"
 #include "metrics/judge.h"
 #include "trees/shelves.h"
 

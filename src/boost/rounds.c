@@ -5,6 +5,7 @@
 #include "boost/ops.h"
 #include "boost/tracking.h"
 #include "boost/workshop.h"
+#include "core/recording.h"
 #include "trees/leaves.h"
 
 static own_rows rows_of_worker(const boosting *b)

@@ -21,10 +21,10 @@ static risq_status settle_magnitudes(risq_context *context, const objective *goa
                                      uint64_t *largest)
 {
     if (largest[HUGE_ROW_LANE])
-        return FAIL(context, RISQ_INVALID,
-                    "row %lld: the label, the weight or their product is beyond float32's range. "
-                    "Scale them down.",
-                    first_faulty_row(largest[HUGE_ROW_LANE]) + 1);
+        return FAIL_AT_ROW(
+            context, first_faulty_row(largest[HUGE_ROW_LANE]),
+            "row {row}: the label, the weight or their product is beyond float32's range. "
+            "Scale them down.");
     TRY(most_on_host(context, largest, REDUCTION_LANES));
     if (largest[WEIGHT_LANE] == 0 && goal->positive_weight == 0)
         return FAIL(context, RISQ_INVALID,

@@ -84,7 +84,7 @@ PORTABLE void size_sets_row(const dbscan_state *s, int64_t row, uint64_t *lanes)
         return;
     int32_t root = find_set_root(s->parents, (int32_t)row);
     atomic_add32(&s->sizes[root], 1);
-    uint64_t size = (uint64_t)atomic_load_int(&s->sizes[root]);
+    uint64_t size = (uint64_t)atomic_load32(&s->sizes[root]);
     lanes[0] = fold_max(lanes[0], size << 32 | (uint32_t)root);
 }
 

@@ -247,10 +247,11 @@ static risq_status warn_of_empty_clusters(risq_context *context, const kmeans_re
             .count = best->labels.rows));
     TRY(select_rows(context, is_used, best->centres.rows, &used));
     if (used.count < best->centres.rows)
-        warn(context,
-             "did not converge in finding n_clusters = %lld clusters, but only %lld. There may be "
-             "no more distinct rows.",
-             (long long)best->centres.rows, (long long)used.count);
+        warn_of(
+            context, RISQ_TOPIC_UNCONVERGED,
+            "did not converge in finding n_clusters = %lld clusters, but only %lld. There may be "
+            "no more distinct rows.",
+            (long long)best->centres.rows, (long long)used.count);
     return RISQ_OK;
 }
 

@@ -38,8 +38,7 @@ static risq_status number_clusters(risq_context *context, const risq_column *lab
     TRY(match_values(context, labels, texts, RISQ_INT32, &numbers));
     TRY(survey_key(context, numbers, &survey));
     if (survey.first_missing >= 0)
-        return FAIL(context, RISQ_INVALID, "the label of row %lld is missing",
-                    (long long)survey.first_missing + 1);
+        return FAIL_AT_ROW(context, survey.first_missing, "the label of row {row} is missing");
     s->labels = numbers->view;
     *bits = bit_length((uint64_t)values->rows);
     return RISQ_OK;

@@ -25,6 +25,14 @@ const char *type_name(risq_type type)
     return types[type].name;
 }
 
+bool type_named(const char *name, risq_type *type)
+{
+    for (*type = RISQ_BOOL; *type <= RISQ_TEXT; ++*type)
+        if (strcmp(name, type_name(*type)) == 0)
+            return true;
+    return false;
+}
+
 bool types_can_match(risq_type a, risq_type b)
 {
     risq_type low = MIN(a, b);

@@ -29,6 +29,9 @@ int type_width(risq_type type);
 /* As users write it: "int64", "text". */
 const char *type_name(risq_type type);
 
+/* The reverse. False if there is none. */
+bool type_named(const char *name, risq_type *type);
+
 /* Whether keys of these types can be equal: two numbers, two times, or text and either text or an
  * integer. */
 bool types_can_match(risq_type a, risq_type b);

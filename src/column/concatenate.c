@@ -30,7 +30,6 @@ static risq_status spell_integers(risq_context *context, const risq_column *inte
                                   dictionary *entries, int32_t *target)
 {
     int32_t *codes;
-    int32_t *uploaded;
     TRY(column_move(context, integers, RISQ_HOST, &integers));
     TRY(HOST_SCRATCH(context, codes, integers->rows));
     for (int64_t row = 0; row < integers->rows; row++) {
@@ -41,8 +40,7 @@ static risq_status spell_integers(risq_context *context, const risq_column *inte
                                        integers->view.type == RISQ_UINT64, text);
         TRY(dictionary_add(context, entries, text, size, &codes[row]));
     }
-    TRY(UPLOAD(context, uploaded, codes, integers->rows));
-    return copy_memory(context, target, uploaded, integers->rows * (int64_t)sizeof *target);
+    return upload_into(context, target, codes, integers->rows * (int64_t)sizeof *target);
 }
 
 risq_status column_spell(risq_context *context, const risq_column *integers,
@@ -88,10 +86,11 @@ static risq_status write_integers(risq_context *context, const risq_column *part
            .factor = factor, .most = INT64_MAX / factor, .to_signed = type != RISQ_UINT64,
            .count = part->rows);
     if (lanes[0])
-        return FAIL(context, RISQ_INVALID,
-                    "row %lld of its %s does not fit the %s of another table. Give it one type "
-                    "in both.",
-                    first_faulty_row(lanes[0]) + 1, type_name(part->view.type), type_name(type));
+        return FAIL_AT_ROW(
+            context, first_faulty_row(lanes[0]),
+            "row {row} of its %s does not fit the %s of another table. Give it one type "
+            "in both.",
+            type_name(part->view.type), type_name(type));
     return RISQ_OK;
 }
 

@@ -55,8 +55,7 @@ static risq_status take(risq_context *context, const risq_frame *frame, const ri
 {
     REQUIRE(context, frame);
     REQUIRE(context, rows);
-    context->usage.device = frame->device;
-    TRY(use_device(context, frame->device));
+    TRY(stay_on_device(context, frame->device));
     TRY(column_places(context, rows, "rows", frame->rows, &rows));
     TRY(frame_take(context, frame, rows->view.values, rows->rows, &frame));
     return hand_over(context, frame, taken);
@@ -145,11 +144,4 @@ risq_status risq_frame_rename(risq_context *context, const risq_frame *frame,
                               const char *const *names, risq_frame **renamed)
 {
     return PUBLIC_CALL(context, rename_frame(context, frame, names, renamed));
-}
-
-risq_status column_fetch(risq_context *context, const risq_column *column, int64_t row,
-                         const risq_column **fetched)
-{
-    TRY(column_slice(context, column, row, 1, fetched));
-    return column_move(context, *fetched, RISQ_HOST, fetched);
 }

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "column/matrix.h"
 #include "core/names.h"
 
 risq_status frame_create(risq_context *context, int64_t rows, risq_device device,
@@ -50,18 +49,6 @@ risq_status frame_add_numbered(risq_context *context, risq_frame *frame, const r
     return frame_add(context, frame, name, column);
 }
 
-risq_status column_take_or_null(risq_context *context, const risq_column *column,
-                                const int32_t *rows, int64_t count, const risq_column **taken)
-{
-    risq_frame *alone;
-    const risq_frame *picked;
-    TRY(frame_create(context, column->rows, column->device, &alone));
-    TRY(frame_add_numbered(context, alone, column));
-    TRY(frame_take(context, alone, rows, count, &picked));
-    *taken = picked->columns[0];
-    return RISQ_OK;
-}
-
 risq_status frame_add_new(risq_context *context, risq_frame *frame, const char *name,
                           risq_type type, void *pointer)
 {
@@ -69,15 +56,6 @@ risq_status frame_add_new(risq_context *context, risq_frame *frame, const char *
     TRY(column_allocate(context, type, frame->rows, &column));
     memcpy(pointer, &column->values->memory, sizeof column->values->memory);
     return frame_add(context, frame, name, column);
-}
-
-risq_status frame_of_matrix(risq_context *context, risq_type type, int64_t rows, int64_t width,
-                            const risq_frame **frame, void **memory)
-{
-    dense_matrix made;
-    TRY(matrix_allocate(context, type, rows, width, &made));
-    *memory = made.cells;
-    return frame_over_matrix(context, &made, frame);
 }
 
 risq_status upload_views(risq_context *context, const risq_frame *frame, const int32_t *columns,

@@ -77,7 +77,7 @@ risq_status frame_take(risq_context *context, const risq_frame *frame, const int
 risq_status frame_take_ascending(risq_context *context, const risq_frame *frame,
                                  const int32_t *rows, int64_t count, const risq_frame **taken);
 
-/* The same for one column. */
+/* As frame_take, for one column. */
 risq_status column_take_or_null(risq_context *context, const risq_column *column,
                                 const int32_t *rows, int64_t count, const risq_column **taken);
 

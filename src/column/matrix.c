@@ -55,6 +55,15 @@ risq_status frame_over_matrix(risq_context *context, const dense_matrix *matrix,
     return RISQ_OK;
 }
 
+risq_status frame_of_matrix(risq_context *context, risq_type type, int64_t rows, int64_t width,
+                            const risq_frame **frame, void **memory)
+{
+    dense_matrix made;
+    TRY(matrix_allocate(context, type, rows, width, &made));
+    *memory = made.cells;
+    return frame_over_matrix(context, &made, frame);
+}
+
 bool is_one_matrix(const risq_frame *frame)
 {
     if (frame->sparse)
@@ -80,12 +89,12 @@ risq_type real_type_of(const risq_frame *frame)
 
 risq_status refuse_cell(risq_context *context, const char *column, int64_t row, double value)
 {
-    return FAIL(context, RISQ_INVALID, "column \"%.200s\", row %lld: %s", column,
-                (long long)row + 1,
-                is_nan(value) ? "the value is null or NaN, and every value is needed. Fill it in, "
-                                "as SimpleImputer does, or drop the row."
-                              : "the value is infinity, or too large (1e140). Clip or scale the "
-                                "column, or drop the row.");
+    return FAIL_AT_ROW(context, row, "column \"%.200s\", row {row}: %s", column,
+                       is_nan(value)
+                           ? "the value is null or NaN, and every value is needed. Fill it in, "
+                             "as SimpleImputer does, or drop the row."
+                           : "the value is infinity, or too large (1e140). Clip or scale the "
+                             "column, or drop the row.");
 }
 
 risq_status refuse_text(risq_context *context, const char *column)

@@ -42,8 +42,8 @@ bool is_one_matrix(const risq_frame *frame);
 risq_type real_type_of(const risq_frame *frame);
 
 /* A dense frame of numbers on the current device as a matrix of real_type_of, which may be the
- * frame's own memory. Refuses null, NaN, infinity
- * and LARGEST_CELL by their column and row. Waits for the device. */
+ * frame's own memory. Refuses null, NaN, infinity and LARGEST_CELL by their column and row. Waits
+ * for the device. */
 risq_status matrix_of_frame(risq_context *context, const risq_frame *frame, dense_matrix *made);
 
 /* The same with no check, for a caller whose own first pass finds bad cells. */
@@ -63,6 +63,7 @@ risq_status matrix_of_column(risq_context *context, const risq_column *numbers, 
 risq_status widen_places(risq_context *context, const int32_t *places, int64_t count,
                          int64_t *wide);
 
+/* The error for a column of text where numbers are needed. */
 risq_status refuse_text(risq_context *context, const char *column);
 
 #endif

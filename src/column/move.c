@@ -70,6 +70,13 @@ risq_status column_move(risq_context *context, const risq_column *column, risq_d
     return use_device(context, current);
 }
 
+risq_status column_fetch(risq_context *context, const risq_column *column, int64_t row,
+                         const risq_column **fetched)
+{
+    TRY(column_slice(context, column, row, 1, fetched));
+    return column_move(context, *fetched, RISQ_HOST, fetched);
+}
+
 /* A buffer of values, and the frame's columns in it. */
 typedef struct matrix {
     int64_t columns;

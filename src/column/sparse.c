@@ -91,9 +91,8 @@ static risq_status check_structure(risq_context *context, sparse_rows *rows)
     if (lanes[SPARSE_FIRST_START])
         return FAIL(context, RISQ_INVALID, "row_starts (indptr) must begin with 0");
     if (lanes[SPARSE_FALLING_ROW])
-        return FAIL(context, RISQ_INVALID,
-                    "row_starts (indptr) must not fall, but does in row %lld",
-                    first_faulty_row(lanes[SPARSE_FALLING_ROW]) + 1);
+        return FAIL_AT_ROW(context, first_faulty_row(lanes[SPARSE_FALLING_ROW]),
+                           "row_starts (indptr) must not fall, but does in row {row}");
     if ((int64_t)lanes[SPARSE_LAST_END] != rows->values->rows)
         return FAIL(context, RISQ_INVALID,
                     "row_starts (indptr) ends at %lld, but there are %lld values",

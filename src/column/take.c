@@ -110,3 +110,15 @@ risq_status frame_take_ascending(risq_context *context, const risq_frame *frame,
 {
     return take(context, frame, rows, count, true, taken);
 }
+
+risq_status column_take_or_null(risq_context *context, const risq_column *column,
+                                const int32_t *rows, int64_t count, const risq_column **taken)
+{
+    risq_frame *alone;
+    const risq_frame *picked;
+    TRY(frame_create(context, column->rows, column->device, &alone));
+    TRY(frame_add_numbered(context, alone, column));
+    TRY(frame_take(context, alone, rows, count, &picked));
+    *taken = picked->columns[0];
+    return RISQ_OK;
+}

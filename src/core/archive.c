@@ -147,7 +147,7 @@ const char *archive_kind(const archive *stored)
     return record_name(record_at(stored, 0));
 }
 
-int32_t archive_version(const archive *stored)
+static int32_t archive_version(const archive *stored)
 {
     return *(const int32_t *)record_data(record_at(stored, 0));
 }

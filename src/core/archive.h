@@ -24,7 +24,6 @@ enum { ANY_COUNT = -1 };
 risq_status archive_create(risq_context *context, const char *kind, int32_t version,
                            archive **created);
 const char *archive_kind(const archive *stored);
-int32_t archive_version(const archive *stored);
 
 /* Refuses another kind, and a version later than `newest`. */
 risq_status archive_expect(risq_context *context, const archive *stored, const char *kind,

@@ -101,7 +101,7 @@ typedef struct backend {
     /* From any thread. If `lent`, another library's work may still be reading the memory. */
     void (*deallocate)(void *connection, void *memory, bool lent);
     risq_status (*release_memory)(const executor *on);
-    risq_status (*measure_memory)(const executor *on, card_memory *memory);
+    risq_status (*measure_memory)(const executor *on, card_memory *memory); /* of a card */
     int64_t (*bytes_reserved)(void *connection); /* as the last, but quick */
 
     /* Allocates as well, so that the copy need not wait for the work queued before it. */
@@ -114,8 +114,7 @@ typedef struct backend {
     risq_status (*await_event)(const executor *on, void *event);
 
     /* The rest may be NULL. */
-    const struct plugin_facts *facts;                               /* core/plugin.h */
-    risq_status (*measure_free)(const executor *on, int64_t *size); /* that could be allocated */
+    const struct plugin_facts *facts; /* core/plugin.h */
     /* Lets ops and copies use host memory in place. Unpinning waits for them. */
     risq_status (*pin)(const executor *on, void *host, int64_t size);
     void (*unpin)(void *connection, void *host);

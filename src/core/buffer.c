@@ -185,6 +185,13 @@ risq_status scratch_upload(risq_context *context, const void *host, int64_t size
     return RISQ_OK;
 }
 
+risq_status upload_into(risq_context *context, void *memory, const void *host, int64_t size)
+{
+    buffer *staged;
+    TRY(buffer_upload(context, host, size, &staged));
+    return copy_memory(context, memory, staged->memory, size);
+}
+
 static risq_status fetch(risq_context *context, void *host, const void *memory, int64_t size)
 {
     if (context->device != RISQ_HOST)

@@ -58,6 +58,8 @@ risq_status scratch_zeroed(risq_context *context, int64_t count, size_t size, vo
 risq_status scratch_upload(risq_context *context, const void *host, int64_t size, void *pointer);
 
 risq_status download(risq_context *context, void *host, const void *memory, int64_t size);
+/* Into memory that is there already, in order with the queued work. */
+risq_status upload_into(risq_context *context, void *memory, const void *host, int64_t size);
 risq_status copy_memory(risq_context *context, void *target, const void *source, int64_t size);
 risq_status fill_memory(risq_context *context, void *memory, int byte, int64_t size);
 

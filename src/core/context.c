@@ -1,7 +1,5 @@
 #include "core/context.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "core/cpu.h"
@@ -16,47 +14,14 @@ const char *risq_version(void)
     return RISQ_VERSION;
 }
 
-void set_message(risq_context *context, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    vsnprintf(context->message, MESSAGE_SIZE, format, values);
-    va_end(values);
-}
-
-risq_status locate(risq_context *context, risq_status status, const char *where, ...)
-{
-    if (status != RISQ_INVALID && status != RISQ_DAMAGED)
-        return status;
-    char place[MESSAGE_SIZE / 4];
-    char reason[MESSAGE_SIZE];
-    va_list values;
-    va_start(values, where);
-    vsnprintf(place, sizeof place, where, values);
-    va_end(values);
-    memcpy(reason, context->message, sizeof reason);
-    return FAIL(context, status, "%s: %s", place, reason);
-}
-
-void warn(risq_context *context, const char *format, ...)
-{
-    if (!context->options.warning)
-        return;
-    char message[MESSAGE_SIZE];
-    va_list values;
-    va_start(values, format);
-    vsnprintf(message, sizeof message, format, values);
-    va_end(values);
-    context->options.warning(context->options.user, message);
-}
-
 risq_status report_progress(risq_context *context, const char *stage, int64_t done, int64_t total)
 {
     const risq_context_options *options = &context->options;
-    context->progress.stage = stage;
-    context->progress.done = done;
-    context->progress.total = total;
-    if (options->progress && !options->progress(options->user, stage, done, total))
+    context->progress = (progress_report){stage, done, total};
+    const progress_report *told =
+        context->outer_progress ? context->outer_progress : &context->progress;
+    if (options->progress &&
+        !options->progress(options->user, told->stage, told->done, told->total))
         return FAIL(context, RISQ_CANCELLED, "cancelled during %s", stage);
     return RISQ_OK;
 }
@@ -71,8 +36,8 @@ risq_status check_cancelled(risq_context *context)
 
 static void reset(risq_context *context)
 {
-    context->message[0] = '\0';
-    context->progress.stage = NULL;
+    forget_failure(context);
+    context->progress = (progress_report){0};
     context->spill = (spill_rule){0};
     context->workers = (risq_workers){0};
     context->usage = (risq_usage){.size = sizeof context->usage, .device = RISQ_HOST};
@@ -93,7 +58,7 @@ risq_status end_call(risq_context *context, risq_status status)
     if (status != RISQ_OK)
         context->on.message = unreported;
     risq_status waited = use_device(context, RISQ_HOST);
-    context->on.message = context->message;
+    context->on.message = context->failure.text;
     scope_close(context, NULL);
     end_stage(context);
     return status != RISQ_OK ? status : waited;
@@ -213,11 +178,6 @@ void risq_context_free(risq_context *context)
     release(context->pool);
     release(context->profile);
     free(context);
-}
-
-const char *risq_context_message(const risq_context *context)
-{
-    return context ? context->message : "context must not be NULL";
 }
 
 const risq_usage *risq_context_usage(const risq_context *context)

@@ -1,8 +1,9 @@
-/* The context from inside: errors, the life of a public call, and running ops. */
+/* The context from inside: the life of a public call, and running ops. */
 #ifndef CORE_CONTEXT_H
 #define CORE_CONTEXT_H
 
 #include "core/backend.h"
+#include "core/notice.h"
 #include "core/object.h"
 
 RISQ_BEGIN
@@ -23,6 +24,12 @@ typedef struct spill_rule {
     int64_t keep_free;
 } spill_rule;
 
+typedef struct progress_report {
+    const char *stage; /* NULL for none */
+    int64_t done;
+    int64_t total;
+} progress_report;
+
 struct risq_context {
     object scope;
     risq_context_options options; /* without its text and profile, which have fields of their own */
@@ -40,46 +47,20 @@ struct risq_context {
     session *sessions[MOST_CARDS];
     bool has_no_card; /* "auto" has looked, and does not look again */
     risq_usage usage;
-    struct {
-        const char *stage; /* NULL before the call's first report */
-        int64_t done;
-        int64_t total;
-    } progress;
+    progress_report progress; /* the latest */
+    /* While it is set, the caller hears this instead: a piece's steps all report the pieces done.
+     */
+    const progress_report *outer_progress;
+    const warning_sink *warnings; /* NULL for the caller's callback */
+    int quiet_depth;
     struct {
         const char *open[MOST_OPEN_STAGES]; /* the public call's name, and then those within it */
         int depth;
         risq_usage told; /* the part of `usage` that the profile has heard of */
     } stages;
     risq_profile *profile; /* may be NULL */
-    char message[MESSAGE_SIZE];
+    kept_notice failure;
 };
-
-#define TRY(call)                     \
-    do {                              \
-        risq_status status_ = (call); \
-        if (status_ != RISQ_OK)       \
-            return status_;           \
-    } while (0)
-
-/* `return FAIL(context, RISQ_INVALID, "format", ...)` */
-#define FAIL(context, status, ...) (set_message(context, __VA_ARGS__), (status))
-
-/* Refuses a NULL argument of a public call by its name. */
-#define REQUIRE(context, argument)                                                \
-    do {                                                                          \
-        if (!(argument))                                                          \
-            return FAIL(context, RISQ_INVALID, "%s must not be NULL", #argument); \
-    } while (0)
-
-#define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
-
-void set_message(risq_context *context, const char *format, ...) PRINTF_LIKE(2);
-
-/* If `status` is a complaint about the input, puts "where: " before its message. */
-risq_status locate(risq_context *context, risq_status status, const char *where, ...)
-    PRINTF_LIKE(3);
-
-void warn(risq_context *context, const char *format, ...) PRINTF_LIKE(2);
 
 /* RISQ_CANCELLED if the caller wants to stop. */
 risq_status report_progress(risq_context *context, const char *stage, int64_t done, int64_t total);

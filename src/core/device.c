@@ -67,7 +67,7 @@ static risq_status connect_card(risq_context *context, int card)
     opened->backend = load_plugin(context, &found);
     if (!opened->backend)
         return refuse_card(context, &found);
-    opened->on.message = context->message;
+    opened->on.message = context->failure.text;
     risq_status status = opened->backend->connect(&opened->on, card, &callbacks);
     if (status == RISQ_DEVICE_ERROR && opened->backend->facts)
         explain_refusal(opened->backend->facts, card, &found);
@@ -83,7 +83,7 @@ void use_host(risq_context *context)
 {
     context->device = RISQ_HOST;
     context->backend = &cpu_backend;
-    context->on = (executor){.message = context->message,
+    context->on = (executor){.message = context->failure.text,
                              .threads = usable_threads(context->options.threads)};
 }
 
@@ -129,7 +129,7 @@ static risq_status use_card_if_it_pays(risq_context *context, double cpu_seconds
         return use_device(context, RISQ_HOST);
     risq_status status = use_device(context, 0);
     context->has_no_card = status == RISQ_DEVICE_ERROR; /* a full card may have room later */
-    context->message[0] = '\0';
+    forget_failure(context);
     return RISQ_OK;
 }
 
@@ -145,6 +145,12 @@ risq_status choose_device(risq_context *context, risq_device data, double cpu_se
         TRY(use_card_if_it_pays(context, cpu_seconds));
     context->usage.device = context->device;
     return RISQ_OK;
+}
+
+risq_status stay_on_device(risq_context *context, risq_device data)
+{
+    context->usage.device = data;
+    return use_device(context, data);
 }
 
 risq_status wait_for_device(risq_context *context)
@@ -167,18 +173,23 @@ int64_t room_under_limit(const risq_context *context)
 
 risq_status memory_room(risq_context *context, int64_t *bytes)
 {
-    int64_t unused = INT64_MAX;
-    if (context->backend->measure_free)
-        TRY(context->backend->measure_free(&context->on, &unused));
-    *bytes = MIN(unused, room_under_limit(context));
+    card_memory card = {.unused = INT64_MAX};
+    if (context->device != RISQ_HOST)
+        TRY(context->backend->measure_memory(&context->on, &card));
+    *bytes = MIN(card.unused, room_under_limit(context));
     return RISQ_OK;
+}
+
+risq_status room_for(risq_context *context, int64_t wanted, int64_t *bytes)
+{
+    *bytes = room_under_limit(context);
+    return wanted > SURELY_FREE ? memory_room(context, bytes) : RISQ_OK;
 }
 
 risq_status has_room(risq_context *context, int64_t bytes, bool *fits)
 {
-    int64_t room = room_under_limit(context);
-    if (bytes > SURELY_FREE)
-        TRY(memory_room(context, &room));
+    int64_t room;
+    TRY(room_for(context, bytes, &room));
     *fits = bytes <= room;
     return RISQ_OK;
 }
@@ -198,50 +209,4 @@ static risq_status release_memory(risq_context *context)
 risq_status risq_context_release_memory(risq_context *context)
 {
     return PUBLIC_CALL(context, release_memory(context));
-}
-
-struct recording {
-    object base;
-    recorded_body *body;
-    void *state;
-    const backend *backend;
-    void *graph; /* NULL where the backend has no graphs, and the body runs again instead */
-};
-
-static void free_recording(void *self)
-{
-    recording *recorded = self;
-    if (recorded->graph && !is_forked_child(RESOURCE_CUDA))
-        recorded->backend->free_recording(recorded->graph);
-}
-
-risq_status record_ops(risq_context *context, recorded_body *body, void *state,
-                       const recording **recorded)
-{
-    recording *made;
-    TRY(NEW_OBJECT(context, made));
-    made->base.finalize = free_recording;
-    made->body = body;
-    made->state = state;
-    made->backend = context->backend;
-    *recorded = made;
-    if (!made->backend->begin_recording)
-        return RISQ_OK;
-    TRY(made->backend->begin_recording(&context->on));
-    risq_status status = body(context, state);
-    risq_status ended = made->backend->end_recording(&context->on, status ? NULL : &made->graph);
-    status = status != RISQ_OK ? status : ended;
-    /* Any thread that waits for the whole card spoils a recording. The ops are then launched one
-     * by one, which also brings back the error if it was a real one. */
-    if (status != RISQ_DEVICE_ERROR)
-        return status;
-    context->message[0] = '\0';
-    return RISQ_OK;
-}
-
-risq_status replay_ops(risq_context *context, const recording *recorded)
-{
-    if (recorded->graph)
-        return recorded->backend->replay(&context->on, recorded->graph);
-    return recorded->body(context, recorded->state);
 }

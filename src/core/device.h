@@ -29,6 +29,9 @@ static inline bool asks_for_card(const risq_context *context)
  * `data` is where the input is. `cpu_seconds`, a rough cost on one core, guides "auto". */
 risq_status choose_device(risq_context *context, risq_device data, double cpu_seconds);
 
+/* The same for work that stays where its data is, whatever the options ask for. */
+risq_status stay_on_device(risq_context *context, risq_device data);
+
 /* Makes later allocations and ops go to `device`. Leaving a card waits for its work. */
 risq_status use_device(risq_context *context, risq_device device);
 
@@ -41,7 +44,11 @@ risq_status wait_for_device(risq_context *context);
  * memory_limit leaves. On the host it is the limit. INT64_MAX if nothing bounds it. */
 risq_status memory_room(risq_context *context, int64_t *bytes);
 
-/* Whether it has that much. Small amounts do not cost a question to the card. */
+/* The same for a call that wants about so many bytes. Small amounts do not cost a question to the
+ * card. */
+risq_status room_for(risq_context *context, int64_t wanted, int64_t *bytes);
+
+/* Whether it has that much. */
 risq_status has_room(risq_context *context, int64_t bytes, bool *fits);
 
 /* In this context's arrays on the current card. */
@@ -52,15 +59,6 @@ void note_memory(risq_context *context);
 
 /* What memory_limit alone leaves. */
 int64_t room_under_limit(const risq_context *context);
-
-/* A run of ops with the same arguments every time, which a card replays as one CUDA graph. The
- * body may only RUN ops, copy and fill: it cannot allocate, upload or download. */
-typedef struct recording recording;
-typedef risq_status recorded_body(risq_context *context, void *state);
-
-risq_status record_ops(risq_context *context, recorded_body *body, void *state,
-                       const recording **recorded);
-risq_status replay_ops(risq_context *context, const recording *recorded);
 
 RISQ_END
 

@@ -1,7 +1,6 @@
 #include "core/heap.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { OVERHEAD = 16 };
 
@@ -19,9 +18,4 @@ void heap_free(heap *from, void *memory, int64_t size)
 {
     from->bytes -= memory ? size + OVERHEAD : 0;
     free(memory);
-}
-
-int64_t machine_memory(void)
-{
-    return (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 }

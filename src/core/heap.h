@@ -15,7 +15,4 @@ risq_status heap_allocate(risq_context *context, heap *from, int64_t size, void 
 /* `size` is what was asked for. `memory` may be NULL. */
 void heap_free(heap *from, void *memory, int64_t size);
 
-/* In bytes. */
-int64_t machine_memory(void);
-
 #endif

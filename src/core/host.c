@@ -30,6 +30,11 @@ static int64_t number_in(const char *path, const char *label)
     return found ? strtoll(found + strlen(label), NULL, 10) : 0;
 }
 
+int64_t host_total_bytes(void)
+{
+    return (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
+
 int64_t host_free_bytes(void)
 {
     int64_t bytes = number_in("/proc/meminfo", "MemAvailable:") * KIB;

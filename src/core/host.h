@@ -7,6 +7,9 @@
 /* From a fixed moment. It never goes back. */
 double clock_seconds(void);
 
+/* The machine's memory. */
+int64_t host_total_bytes(void);
+
 /* What this process could yet have: the least that the machine, its container and its own limit on
  * address space leave. */
 int64_t host_free_bytes(void);

@@ -55,17 +55,30 @@ bool texts_agree(const char *a, const char *b)
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
+int find_choice(const char *given, const char *const *choices)
+{
+    for (int i = 0; choices[i]; i++)
+        if (texts_agree(given, choices[i]))
+            return i;
+    return -1;
+}
+
+risq_status refuse_choice(risq_context *context, const char *name, const char *given,
+                          const char *const *choices)
+{
+    char listed[MESSAGE_SIZE / 2] = "";
+    for (int i = 0; choices[i]; i++) {
+        const char *joint = i == 0 ? "" : choices[i + 1] ? ", " : " or ";
+        size_t used = strlen(listed);
+        snprintf(listed + used, sizeof listed - used, "%s\"%s\"", joint, choices[i]);
+    }
+    return FAIL(context, RISQ_INVALID, "%s must be %s, not \"%.100s\"", name, listed,
+                given ? given : "");
+}
+
 risq_status choose_among(risq_context *context, const char *name, const char *given,
                          const char *const *choices, int *chosen)
 {
-    char listed[256] = "";
-    for (*chosen = 0; choices[*chosen]; ++*chosen) {
-        if (texts_agree(given, choices[*chosen]))
-            return RISQ_OK;
-        const char *joint = *chosen == 0 ? "" : choices[*chosen + 1] ? ", " : " or ";
-        size_t used = strlen(listed);
-        snprintf(listed + used, sizeof listed - used, "%s\"%s\"", joint, choices[*chosen]);
-    }
-    return FAIL(context, RISQ_INVALID, "%s must be %s, not \"%.80s\"", name, listed,
-                given ? given : "");
+    *chosen = find_choice(given, choices);
+    return *chosen < 0 ? refuse_choice(context, name, given, choices) : RISQ_OK;
 }

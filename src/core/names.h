@@ -16,7 +16,14 @@ void suggestion_offer(suggestion *search, const char *candidate);
 /* Fails with: no <noun> "wrong". Did you mean "nearest"? */
 risq_status fail_unknown_name(risq_context *context, const char *noun, const suggestion *search);
 
-/* The place of `given` among `choices`, which end with NULL. The error lists them. */
+/* The place of `given` among `choices`, which end with NULL, or -1. */
+int find_choice(const char *given, const char *const *choices);
+
+/* Fails with: <name> must be "a" or "b", not "given". */
+risq_status refuse_choice(risq_context *context, const char *name, const char *given,
+                          const char *const *choices);
+
+/* One and then the other. */
 risq_status choose_among(risq_context *context, const char *name, const char *given,
                          const char *const *choices, int *chosen);
 

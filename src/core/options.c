@@ -26,15 +26,6 @@ static option_value *field_of(const risq_option *option, const void *options)
     return (option_value *)((char *)options + option->offset);
 }
 
-static void describe_choices(const risq_option *option, char *phrase)
-{
-    size_t used = 0;
-    for (const char *const *choice = option->choices; *choice && used < PHRASE_SIZE; choice++) {
-        const char *before = choice == option->choices ? "" : choice[1] ? ", " : " or ";
-        used += (size_t)snprintf(phrase + used, PHRASE_SIZE - used, "%s\"%s\"", before, *choice);
-    }
-}
-
 static void describe_range(const risq_option *option, char *phrase)
 {
     bool is_real = option->type == RISQ_OPTION_REAL;
@@ -48,8 +39,10 @@ static void describe_range(const risq_option *option, char *phrase)
 
 static risq_status refuse(risq_context *context, const risq_option *option, const char *value)
 {
+    if (option->type == RISQ_OPTION_CHOICE)
+        return refuse_choice(context, option->name, value, option->choices);
     char allowed[PHRASE_SIZE];
-    (option->type == RISQ_OPTION_CHOICE ? describe_choices : describe_range)(option, allowed);
+    describe_range(option, allowed);
     return FAIL(context, RISQ_INVALID, "%s must be %s, not \"%.100s\"", option->name, allowed,
                 value);
 }
@@ -78,14 +71,6 @@ static risq_status check_options(risq_context *context, const risq_option_table 
     return RISQ_OK;
 }
 
-static int64_t find_choice(const risq_option *option, const char *text)
-{
-    for (int64_t i = 0; option->choices[i]; i++)
-        if (strcmp(option->choices[i], text) == 0)
-            return i;
-    return -1;
-}
-
 static risq_status set_from_text(risq_context *context, const risq_option *option, void *options,
                                  const char *text)
 {
@@ -97,7 +82,7 @@ static risq_status set_from_text(risq_context *context, const risq_option *optio
     char *end = strchr(text, '\0');
     bool overflows = false;
     if (option->type == RISQ_OPTION_CHOICE) {
-        value.integer = find_choice(option, text);
+        value.integer = find_choice(text, option->choices);
     } else if (option->type == RISQ_OPTION_REAL) {
         TRY(parse_real(context, text, &end, &value.real));
     } else {
@@ -207,8 +192,7 @@ static risq_status put_option(risq_context *context, archive *fields, const risq
 {
     const option_value *value = field_of(option, options);
     if (option->type == RISQ_OPTION_TEXT)
-        return value->text ? archive_put_texts(context, fields, option->name, &value->text, 1)
-                           : RISQ_OK;
+        return archive_put_optional(context, fields, option->name, value->text);
     if (option->type == RISQ_OPTION_CHOICE)
         return archive_put_texts(context, fields, option->name, &option->choices[value->integer],
                                  1);

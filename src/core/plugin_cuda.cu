@@ -176,14 +176,6 @@ static risq_status measure_memory(const executor *on, card_memory *memory)
     return RISQ_OK;
 }
 
-static risq_status measure_free(const executor *on, int64_t *size)
-{
-    card_memory memory = {};
-    risq_status status = measure_memory(on, &memory);
-    *size = memory.unused;
-    return status;
-}
-
 /* The library counts what is in use against the limit. This keeps the pool's idle memory from
  * taking it past, by letting queued work free what it will and giving back the excess. */
 static risq_status keep_pool_within_limit(const executor *on, int64_t coming)
@@ -366,7 +358,6 @@ static const backend cuda_backend = {
     .wait = wait,
     .await_event = await_event,
     .facts = &facts,
-    .measure_free = measure_free,
     .pin = pin,
     .unpin = unpin,
     .send_ahead = send_ahead,

@@ -174,7 +174,7 @@ PORTABLE void atomic_add64(uint64_t *target, uint64_t amount)
 #endif
 }
 
-PORTABLE uint32_t atomic_read32(const uint32_t *source)
+PORTABLE uint32_t atomic_load_unsigned32(const uint32_t *source)
 {
 #ifdef __CUDA_ARCH__
     return *(const volatile uint32_t *)source;
@@ -183,12 +183,12 @@ PORTABLE uint32_t atomic_read32(const uint32_t *source)
 #endif
 }
 
-PORTABLE int32_t atomic_load_int(const int32_t *source)
+PORTABLE int32_t atomic_load32(const int32_t *source)
 {
-    return (int32_t)atomic_read32((const uint32_t *)source);
+    return (int32_t)atomic_load_unsigned32((const uint32_t *)source);
 }
 
-PORTABLE void atomic_store_int(int32_t *target, int32_t value)
+PORTABLE void atomic_store32(int32_t *target, int32_t value)
 {
 #ifdef __CUDA_ARCH__
     *(volatile int32_t *)target = value;
@@ -198,7 +198,7 @@ PORTABLE void atomic_store_int(int32_t *target, int32_t value)
 }
 
 /* Only if `expected` was there. Returns what was. */
-PORTABLE int32_t atomic_replace_int(int32_t *target, int32_t expected, int32_t value)
+PORTABLE int32_t atomic_replace32(int32_t *target, int32_t expected, int32_t value)
 {
 #ifdef __CUDA_ARCH__
     return atomicCAS(target, expected, value);
@@ -212,7 +212,7 @@ PORTABLE int32_t atomic_replace_int(int32_t *target, int32_t expected, int32_t v
 /* Looks first, since most values are not a new maximum. */
 PORTABLE void atomic_max32(uint32_t *target, uint32_t value)
 {
-    uint32_t seen = atomic_read32(target);
+    uint32_t seen = atomic_load_unsigned32(target);
 #ifdef __CUDA_ARCH__
     if (seen < value)
         atomicMax(target, value);

@@ -52,12 +52,11 @@ static risq_status through_host(risq_context *context, host_step *step, int64_t 
                                 int64_t count)
 {
     scope_mark mark = scope_open(context);
-    int64_t *host, *sums;
+    int64_t *host;
     TRY(HOST_SCRATCH(context, host, count));
     TRY(DOWNLOAD(context, host, values, count));
     TRY(step(context, host, count));
-    TRY(UPLOAD(context, sums, host, count));
-    TRY(copy_memory(context, values, sums, count * WORD));
+    TRY(upload_into(context, values, host, count * WORD));
     scope_close(context, mark);
     return RISQ_OK;
 }

@@ -77,7 +77,7 @@ static risq_status examine_host(visit *v)
         set_fault(
             &lack, "no_openblas", "Install the system's OpenBLAS, or install risq with pip",
             "OpenBLAS with LAPACK cannot be loaded. Linear models, PCA and covariances need it");
-    v->context->message[0] = '\0';
+    forget_failure(v->context);
     return add_finding(v, &lack, false);
 }
 

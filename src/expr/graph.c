@@ -97,8 +97,8 @@ risq_status point_at(risq_context *context, risq_status status, const graph *par
         column += !continues_letter(*--begin);
     while (*end && *end != '\n' && (end - at < REACH || continues_letter(*end)))
         end++;
-    size_t used = strlen(context->message);
-    snprintf(context->message + used, MESSAGE_SIZE - used, "\n    %.*s\n    %*s^",
+    size_t used = strlen(context->failure.text);
+    snprintf(context->failure.text + used, MESSAGE_SIZE - used, "\n    %.*s\n    %*s^",
              (int)(end - begin), begin, column, "");
     return locate(context, status, "%s", written->title);
 }

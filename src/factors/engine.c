@@ -13,7 +13,6 @@ enum {
     HOST_WAVE_CELLS = 1 << 21
 };
 #define USUAL_MEMORY (INT64_C(4) << 30)
-#define SURELY_FREE (INT64_C(1) << 28)
 
 typedef struct factor_job {
     risq_context *context;
@@ -58,9 +57,8 @@ static risq_status size_batches(factor_job *job)
     const int64_t cells = MAX(job->panel->cells, 1), array = cells * (int64_t)sizeof(float);
     const int64_t arrays_a_factor = 8; /* seldom more */
     int64_t limit = request->memory_limit ? request->memory_limit : USUAL_MEMORY;
-    int64_t spare = room_under_limit(context);
-    if (MIN(request->count, MOST_IN_GRAPH) * arrays_a_factor * array > SURELY_FREE)
-        TRY(memory_room(context, &spare));
+    int64_t spare;
+    TRY(room_for(context, MIN(request->count, MOST_IN_GRAPH) * arrays_a_factor * array, &spare));
     job->most_arrays = MIN(limit, spare / 2) / array;
     int64_t size = request->output ? MOST_IN_GRAPH : job->most_arrays / 2;
     int64_t wave = (context->on.multiprocessors ? CARD_WAVE_CELLS : HOST_WAVE_CELLS) / cells;

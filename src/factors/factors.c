@@ -1,6 +1,7 @@
 /* The public call: all the factors, as one frame. */
 #include "risq/factors.h"
 
+#include "core/checks.h"
 #include "factors/engine.h"
 
 void risq_factors_defaults(risq_factors_options *options, size_t size)
@@ -80,8 +81,7 @@ static risq_status compute(risq_context *context, const risq_panel *panel,
     risq_factors_options options = {.size = sizeof options};
     TRY(read_sized(context, given, &options, sizeof options));
     TRY(enter_panel(context, panel));
-    if (options.memory_limit < 0)
-        return FAIL(context, RISQ_INVALID, "memory_limit must not be negative");
+    TRY(check_between(context, "memory_limit", options.memory_limit, 0, INT64_MAX));
     risq_frame *made;
     destination home = {.device = panel->home};
     factor_request request = {.full_windows = options.full_windows,

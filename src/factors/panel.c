@@ -79,10 +79,11 @@ static risq_status fill_cells(risq_context *context, risq_panel *panel, const in
     const char *names[] = {panel->info.time, panel->info.symbol}, *roles[] = {"time", "symbol"};
     for (int i = 0; i < COUNT_OF(names); i++)
         if (lanes[i])
-            return FAIL(context, RISQ_INVALID,
-                        "column \"%.200s\", row %lld: the %s is null. Leave such rows out with "
-                        "drop_nulls.",
-                        names[i], first_faulty_row(lanes[i]) + 1, roles[i]);
+            return FAIL_AT_ROW(
+                context, first_faulty_row(lanes[i]),
+                "column \"%.200s\", row {row}: the %s is null. Leave such rows out with "
+                "drop_nulls.",
+                names[i], roles[i]);
     panel->is_grid = !lanes[2] && rows == panel->cells;
     REDUCE(context, lanes, factors, find_repeated_cell, .cell_of_row = cell_of_row,
            .claims = (uint32_t *)cells, .count = rows);
@@ -173,8 +174,7 @@ const risq_panel_info *risq_panel_describe(const risq_panel *panel)
 risq_status enter_panel(risq_context *context, const risq_panel *panel)
 {
     REQUIRE(context, panel);
-    context->usage.device = panel->info.device;
-    return use_device(context, panel->info.device);
+    return stay_on_device(context, panel->info.device);
 }
 
 static risq_status give_axis(risq_context *context, const risq_panel *panel, bool of_times,

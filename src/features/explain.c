@@ -240,8 +240,7 @@ static risq_status plan_sample(risq_context *context, const risq_features *featu
     TRY(HOST_SCRATCH(context, tables, features->source_count + 1));
     for (int64_t i = 0; i <= features->source_count; i++)
         tables[i].rows = SAMPLE_ROWS;
-    expression_list all = {NULL, features->graph->expression_count};
-    TRY(schedule_windows(context, features->graph, all, &plan->whole));
+    TRY(schedule_windows(context, features->graph, all_expressions(features->graph), &plan->whole));
     plan->need = measure_schedule(&plan->whole, tables, features->count, features->type);
     return RISQ_OK;
 }

@@ -61,7 +61,7 @@ risq_status features_create(risq_context *context, const char *noun,
         TRY(add_feature(context, made, seen, noun, expressions[i].name, expressions[i].text));
     TRY(describe_sources(context, made, chosen.source_times, chosen.source_time_count));
     *features = made;
-    return list_inputs(context, made, NULL, made, &made->inputs, &made->input_count);
+    return describe_inputs(context, made);
 }
 
 static risq_status create(risq_context *context, const risq_named_text *expressions, int64_t count,

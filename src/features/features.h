@@ -46,10 +46,6 @@ risq_status features_compute_with(risq_context *context, const risq_features *fe
 risq_status features_run_windows(risq_context *context, const risq_features *features,
                                  binding *bound);
 
-/* Refuses a table that lacks its time column. */
-risq_status find_time(risq_context *context, const risq_features *features, const risq_frame *rows,
-                      int32_t table, const risq_column **time);
-
 /* For choose_device. */
 double features_cpu_seconds(const risq_features *features, int64_t rows);
 
@@ -72,5 +68,8 @@ risq_status list_inputs(risq_context *context, const risq_features *features,
 risq_status list_table_inputs(risq_context *context, const risq_features *features, int32_t table,
                               const int32_t *value_uses, void *owner, risq_input **inputs,
                               int64_t *count);
+
+/* Fills in the inputs of a set that is being made, and those of its sources. */
+risq_status describe_inputs(risq_context *context, risq_features *features);
 
 #endif

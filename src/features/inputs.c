@@ -77,3 +77,15 @@ risq_status list_inputs(risq_context *context, const risq_features *features,
 {
     return list_table_inputs(context, features, EVENTS_TABLE, value_uses, owner, inputs, count);
 }
+
+risq_status describe_inputs(risq_context *context, risq_features *features)
+{
+    for (int32_t i = 0; i < features->source_count; i++) {
+        risq_input *inputs;
+        TRY(list_table_inputs(context, features, i + 1, NULL, features, &inputs,
+                              &features->sources[i].input_count));
+        features->sources[i].inputs = inputs;
+    }
+    return list_inputs(context, features, NULL, features, &features->inputs,
+                       &features->input_count);
+}

@@ -42,6 +42,11 @@ typedef struct schedule {
     bool *is_needed; /* by node */
 } schedule;
 
+static inline expression_list all_expressions(const graph *parsed)
+{
+    return (expression_list){NULL, parsed->expression_count};
+}
+
 /* For the windows that some expressions need, in the scope. */
 risq_status schedule_windows(risq_context *context, const graph *parsed, expression_list wanted,
                              schedule *made);

@@ -50,12 +50,6 @@ risq_status describe_sources(risq_context *context, risq_features *features,
     TRY(check_list(context, "source_times", times, count));
     for (int64_t i = 0; i < count; i++)
         TRY(set_time(context, features, times[i]));
-    for (int32_t i = 0; i < features->source_count; i++) {
-        risq_input *inputs;
-        TRY(list_table_inputs(context, features, i + 1, NULL, features, &inputs,
-                              &features->sources[i].input_count));
-        features->sources[i].inputs = inputs;
-    }
     return RISQ_OK;
 }
 
@@ -89,6 +83,33 @@ risq_status arrange_tables(risq_context *context, const risq_features *features,
                 context, RISQ_INVALID,
                 "the features read from=%.200s, and that source was not given among the sources",
                 features->sources[i].name);
+    return RISQ_OK;
+}
+
+static risq_status find_time(risq_context *context, const risq_features *features,
+                             const risq_frame *rows, int32_t table, const risq_column **time)
+{
+    return locate(context, frame_require(context, rows, features_time(features, table), time), "%s",
+                  table == EVENTS_TABLE ? "time" : "its time, which source_times can name");
+}
+
+static risq_status make_timeline(risq_context *context, const risq_features *features,
+                                 binding *bound, int32_t table, timeline *line)
+{
+    const risq_column *time;
+    TRY(find_time(context, features, bound->tables[table], table, &time));
+    TRY(bound_column(context, bound, time, &time));
+    return timeline_create(context, features_time(features, table), time, line);
+}
+
+risq_status make_timelines(risq_context *context, const risq_features *features, binding *bound,
+                           timeline **lines)
+{
+    TRY(HOST_SCRATCH(context, *lines, features->source_count + 1));
+    TRY(make_timeline(context, features, bound, EVENTS_TABLE, *lines));
+    for (int32_t table = 1; table <= features->source_count; table++)
+        TRY(locate_source(context, make_timeline(context, features, bound, table, *lines + table),
+                          features->sources[table - 1].name));
     return RISQ_OK;
 }
 

@@ -5,7 +5,7 @@
 #include "features/features.h"
 #include "features/timeline.h"
 
-/* Fills in the sources of features that have been parsed. */
+/* Fills in the names and times of the sources of features that have been parsed. */
 risq_status describe_sources(risq_context *context, risq_features *features,
                              const risq_named_text *times, int64_t count);
 
@@ -26,6 +26,10 @@ risq_status place_tables(risq_context *context, const risq_features *features,
 risq_status arrange_tables(risq_context *context, const risq_features *features,
                            const risq_frame *events, const risq_source *sources, int64_t count,
                            const risq_frame ***tables);
+
+/* The time of each of a binding's tables, on the current device and in the scope. */
+risq_status make_timelines(risq_context *context, const risq_features *features, binding *bound,
+                           timeline **lines);
 
 /* Warns of a source that ends before the events' windows do. `lines` is by table. */
 void review_sources(risq_context *context, const risq_features *features, const timeline *lines);

@@ -26,14 +26,6 @@ risq_status features_fit_in(risq_context *context, const risq_features *features
     return RISQ_OK;
 }
 
-static risq_status survey_time(risq_context *context, const risq_features *features,
-                               const risq_frame *const *tables, int32_t table, timeline *line)
-{
-    const risq_column *time;
-    TRY(find_time(context, features, tables[table], table, &time));
-    return timeline_create(context, features_time(features, table), time, line);
-}
-
 /* What computing all at once would say of names, types, times and keys, in the same order. */
 static risq_status review(risq_context *context, const risq_features *features,
                           const risq_frame *const *tables)
@@ -46,14 +38,9 @@ static risq_status review(risq_context *context, const risq_features *features,
     if (features->has_windows) {
         timeline *lines;
         schedule order;
-        TRY(HOST_SCRATCH(context, lines, features->source_count + 1));
-        TRY(survey_time(context, features, tables, EVENTS_TABLE, lines));
-        for (int32_t table = 1; table <= features->source_count; table++)
-            TRY(locate_source(context, survey_time(context, features, tables, table, &lines[table]),
-                              features->sources[table - 1].name));
+        TRY(make_timelines(context, features, bound, &lines));
         review_sources(context, features, lines);
-        TRY(schedule_windows(context, features->graph,
-                             (expression_list){NULL, features->graph->expression_count}, &order));
+        TRY(schedule_windows(context, features->graph, all_expressions(features->graph), &order));
         review_keys(context, bound, &order);
     }
     scope_close(context, mark);

@@ -19,7 +19,7 @@ static risq_status allocate_sum_table(risq_context *context, const window_source
     if (found[VALUES_WORST_CLASS] == VALUE_TOO_LARGE) {
         const int64_t *numbers = source->sorted->row_numbers;
         long long row = first_faulty_row(found[VALUES_FIRST_TOO_LARGE]);
-        return FAIL(context, RISQ_INVALID, TOO_LARGE_TO_SUM, (numbers ? numbers[row] : row) + 1LL);
+        return FAIL_AT_ROW(context, numbers ? numbers[row] : row, TOO_LARGE_TO_SUM);
     }
     if (found[VALUES_WORST_CLASS] >= VALUE_PLUS_INFINITY) {
         TRY(SCRATCH(context, table->plus_infinities, count + 1));

@@ -17,9 +17,9 @@ risq_status timeline_create_at(risq_context *context, const char *name, const ri
     *line = (timeline){.time = time, .tick = nanoseconds_in_a_tick(time->view.type)};
     TRY(survey_key(context, time, &line->survey));
     if (line->survey.first_missing >= 0)
-        return FAIL(context, RISQ_INVALID,
-                    "the time column \"%.200s\" is null in row %lld. Fill it in or drop the row.",
-                    name, (long long)first_row + line->survey.first_missing + 1);
+        return FAIL_AT_ROW(
+            context, first_row + line->survey.first_missing,
+            "the time column \"%.200s\" is null in row {row}. Fill it in or drop the row.", name);
     return RISQ_OK;
 }
 

@@ -4,33 +4,14 @@
 #include "features/sweep.h"
 #include "features/windows.h"
 
-risq_status find_time(risq_context *context, const risq_features *features, const risq_frame *rows,
-                      int32_t table, const risq_column **time)
-{
-    return locate(context, frame_require(context, rows, features_time(features, table), time), "%s",
-                  table == EVENTS_TABLE ? "time" : "its time, which source_times can name");
-}
-
-static risq_status make_timeline(risq_context *context, const risq_features *features,
-                                 binding *bound, int32_t table, timeline *line)
-{
-    const risq_column *time;
-    TRY(find_time(context, features, bound->tables[table], table, &time));
-    TRY(bound_column(context, bound, time, &time));
-    return timeline_create(context, features_time(features, table), time, line);
-}
-
 static risq_status run_schedule(risq_context *context, const risq_features *features,
                                 binding *bound, const schedule *order, risq_type type,
                                 bool reviews_sources)
 {
     scope_mark mark = scope_open(context);
     timeline *lines;
-    TRY(HOST_SCRATCH(context, lines, features->source_count + 1));
-    TRY(make_timeline(context, features, bound, EVENTS_TABLE, lines));
-    for (int32_t table = 1; table <= features->source_count; table++)
-        TRY(locate_source(context, make_timeline(context, features, bound, table, &lines[table]),
-                          features->sources[table - 1].name));
+
+    TRY(make_timelines(context, features, bound, &lines));
     if (reviews_sources)
         review_sources(context, features, lines);
     TRY(compute_windows(context, bound, order, lines, type));
@@ -42,8 +23,7 @@ risq_status features_run_windows(risq_context *context, const risq_features *fea
                                  binding *bound)
 {
     schedule order;
-    expression_list all = {NULL, bound->graph->expression_count};
-    TRY(schedule_windows(context, bound->graph, all, &order));
+    TRY(schedule_windows(context, bound->graph, all_expressions(bound->graph), &order));
     return run_schedule(context, features, bound, &order, RISQ_FLOAT64, false);
 }
 

@@ -167,7 +167,7 @@ PORTABLE void seek_difference_row(const isolation_step *args, int64_t item)
     if (!place || item == witness)
         return;
     uint32_t ranks = (uint32_t)batch->feature_count;
-    for (uint32_t rank = 0; rank < ranks && ~rank > atomic_read32(&node->rank); rank++) {
+    for (uint32_t rank = 0; rank < ranks && ~rank > atomic_load_unsigned32(&node->rank); rank++) {
         int32_t feature = ranked_feature(batch, tree, place, rank);
         if (item_code(batch, item, feature) != item_code(batch, witness, feature))
             atomic_max32(&node->rank, ~rank);

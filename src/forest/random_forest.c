@@ -260,10 +260,8 @@ static risq_status grow_batch(risq_context *context, const forester *f, int32_t 
 {
     const grower *g = &f->grower;
     int64_t first_tree = f->model->tree_count;
-    const int64_t *uploaded;
     scope_mark mark = scope_open(context);
-    TRY(UPLOAD(context, uploaded, &first_tree, 1));
-    TRY(copy_memory(context, f->first_tree, uploaded, sizeof first_tree));
+    TRY(upload_into(context, f->first_tree, &first_tree, sizeof first_tree));
     TRY(write_pairs(context, f, first_tree));
     TRY(grow_trees(context, g));
     TRY(RUN(context, forest, value_forest_leaves, .front = g->front, .steps = f->steps,

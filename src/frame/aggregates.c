@@ -181,7 +181,7 @@ static risq_status sum_values(risq_context *context, sample *drawn, window_funct
                               risq_column *result)
 {
     if (drawn->too_large >= 0)
-        return FAIL(context, RISQ_INVALID, TOO_LARGE_TO_SUM, drawn->too_large + 1);
+        return FAIL_AT_ROW(context, drawn->too_large, TOO_LARGE_TO_SUM);
     for (int side = 0; side < 2 && drawn->values[side]; side++)
         TRY(fold_moments(context, drawn, side, IS_AMONG(function, NEED_SQUARES)));
     if (function == WINDOW_SKEW)

@@ -3,6 +3,7 @@
 #define FRAME_CALL_H
 
 #include "column/frame.h"
+#include "core/checks.h"
 
 #define SORT_SECONDS_A_ROW 30e-9
 
@@ -11,9 +12,6 @@ risq_status check_frame(risq_context *context, const risq_frame *frame);
 
 /* The same, and goes to the frame's device: for work that never repays moving it. */
 risq_status start_in_place(risq_context *context, const risq_frame *frame);
-
-/* Refuses a negative count of the items called `name`, and NULL for more than none. */
-risq_status check_list(risq_context *context, const char *name, const void *items, int64_t count);
 
 /* Checks the frame, chooses the device, and replaces `*frame` by its copy there.
  * `seconds_a_row`, on one core, guides "auto". `home` gets the device that it came from. */

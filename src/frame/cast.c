@@ -28,21 +28,13 @@ static risq_status cast_to_text(risq_context *context, const risq_column *column
     TRY(dictionary_create(context, &entries));
     TRY(column_set_dictionary(context, made, entries));
     scope_mark mark = scope_open(context);
-    int32_t *order, *firsts;
-    grouping groups;
-    selection starts;
+    selection firsts;
     const risq_column *values;
-    TRY(arrange_rows(context, &(sort_key){.column = column}, 1, NULL, column->rows, &order,
-                     &groups));
-    TRY(select_rows(context, groups.starts, column->rows, &starts));
-    TRY(RUN(context, frame, number_groups, .order = order, .groups_before = groups.starts,
-            .missing = groups.missing, .numbers = made->values->memory, .count = column->rows));
-    int64_t count = starts.count - (groups.missing != NULL);
-    TRY(SCRATCH(context, firsts, count));
-    TRY(GATHER(context, firsts, order, starts.rows, count));
-    TRY(column_take(context, column, firsts, count, &values));
+    TRY(number_groups(context, &(sort_key){.column = column}, 1, (selection){.count = column->rows},
+                      0, made->values->memory, &firsts));
+    TRY(column_take(context, column, firsts.rows, firsts.count, &values));
     TRY(column_move(context, values, RISQ_HOST, &values));
-    for (int64_t row = 0; row < count; row++) {
+    for (int64_t row = 0; row < firsts.count; row++) {
         char text[VALUE_TEXT_SIZE];
         TRY(spell_value(context, values, row, text));
         TRY(dictionary_add(context, entries, text, (int64_t)strlen(text), &(int32_t){0}));
@@ -109,27 +101,28 @@ static risq_status refuse_row(risq_context *context, const risq_column *column, 
                               risq_type type)
 {
     const risq_column *value;
-    TRY(column_slice(context, column, row, 1, &value));
-    TRY(column_move(context, value, RISQ_HOST, &value));
+    TRY(column_fetch(context, column, row, &value));
     if (value->view.type == RISQ_TEXT) {
         int64_t size;
         const char *text = text_in_row(value, 0, &size);
-        return FAIL(context, RISQ_INVALID, "row %lld has \"%.*s\", which cannot be read as %s%s",
-                    row + 1, (int)MIN(size, 100), text, type_name(type),
-                    type_is_time(type) ? ". Write it like 2025-01-31 18:30:00."
-                                       : ". risq.read takes other spellings, and null_values.");
+        return FAIL_AT_ROW(context, row, "row {row} has \"%.*s\", which cannot be read as %s%s",
+                           (int)MIN(size, 100), text, type_name(type),
+                           type_is_time(type)
+                               ? ". Write it like 2025-01-31 18:30:00."
+                               : ". risq.read takes other spellings, and null_values.");
     }
     char text[VALUE_TEXT_SIZE];
     double real = view_real(&value->view, 0);
     TRY(spell_value(context, value, 0, text));
     if (counts_to_time(value->view.type, type) && real == floor(real))
-        return FAIL(context, RISQ_INVALID,
-                    "row %lld has %s, which as %s counts from 1970 to outside the years 1800 to "
-                    "2199. Read the file with a date_format, such as \"%%Y%%m%%d\" or "
-                    "\"%%y%%m%%d\", or with the right time_unit.",
-                    row + 1, text, type_name(type));
-    return FAIL(context, RISQ_INVALID, "row %lld has %s, which does not fit %s%s", row + 1, text,
-                type_name(type), real != floor(real) ? ". Round it first." : "");
+        return FAIL_AT_ROW(
+            context, row,
+            "row {row} has %s, which as %s counts from 1970 to outside the years 1800 to "
+            "2199. Read the file with a date_format, such as \"%%Y%%m%%d\" or "
+            "\"%%y%%m%%d\", or with the right time_unit.",
+            text, type_name(type));
+    return FAIL_AT_ROW(context, row, "row {row} has %s, which does not fit %s%s", text,
+                       type_name(type), real != floor(real) ? ". Round it first." : "");
 }
 
 risq_status column_cast(risq_context *context, const risq_column *column, risq_type type,
@@ -167,9 +160,8 @@ risq_status column_cast(risq_context *context, const risq_column *column, risq_t
 
 static risq_status find_type(risq_context *context, const char *name, risq_type *type)
 {
-    for (*type = RISQ_BOOL; *type <= RISQ_TEXT; (*type)++)
-        if (strcmp(name, type_name(*type)) == 0)
-            return RISQ_OK;
+    if (type_named(name, type))
+        return RISQ_OK;
     return FAIL(context, RISQ_INVALID,
                 "there is no type \"%.100s\". Use bool, int8 to int64, uint8 to uint64, float32, "
                 "float64, date, time[s], time[ms], time[us], time[ns] or text.",

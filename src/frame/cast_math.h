@@ -86,21 +86,6 @@ PORTABLE void convert_values_row(const convert_values_args *args, int64_t row, u
         note_faulty_row(&lanes[0], row);
 }
 
-/* Gives each row the number of its group, or 0 if its key is missing. */
-typedef struct number_groups_args {
-    const int32_t *order;
-    const int32_t *groups_before; /* each place, and the end */
-    const uint8_t *missing;       /* may be NULL */
-    int32_t *numbers;
-    int64_t count;
-} number_groups_args;
-
-PORTABLE void number_groups_row(const number_groups_args *args, int64_t place)
-{
-    bool is_missing = args->missing && args->missing[place];
-    args->numbers[args->order[place]] = is_missing ? 0 : args->groups_before[place + 1] - 1;
-}
-
 typedef struct fill_missing_args {
     column_view source;
     uint64_t bits;

@@ -153,16 +153,9 @@ static risq_status spell(risq_context *context, const risq_column *column, const
     *text = NULL;
     if (!value || view_is_missing(&value->view, 0))
         return RISQ_OK;
-    if (column->view.type != RISQ_TEXT) {
-        char time[VALUE_TEXT_SIZE];
-        if (type_is_real(value->view.type))
-            TRY(as_time(context, column, &value));
-        TRY(spell_value(context, value, 0, time));
-        return owned_text(context, scope_owner(context), time, text);
-    }
-    int64_t size;
-    const char *bytes = text_in_row(value, 0, &size);
-    return owned_bytes(context, scope_owner(context), bytes, size, text);
+    if (type_is_real(value->view.type))
+        TRY(as_time(context, column, &value));
+    return spell_label(context, value, 0, text);
 }
 
 static risq_status describe_in_text(risq_context *context, const risq_column *column,

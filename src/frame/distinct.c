@@ -123,10 +123,9 @@ static risq_status distinct_texts(risq_context *context, const risq_column *colu
 
 static risq_status refuse_fraction(risq_context *context, const risq_column *column, long long row)
 {
-    TRY(column_slice(context, column, row, 1, &column));
-    TRY(column_move(context, column, RISQ_HOST, &column));
-    return FAIL(context, RISQ_INVALID, "row %lld has %.15g, which is not a 64-bit whole number",
-                row + 1, view_real(&column->view, 0));
+    TRY(column_fetch(context, column, row, &column));
+    return FAIL_AT_ROW(context, row, "row {row} has %.15g, which is not a 64-bit whole number",
+                       view_real(&column->view, 0));
 }
 
 risq_status distinct_values(risq_context *context, const risq_column *column,
@@ -174,7 +173,7 @@ risq_status spell_values(risq_context *context, const risq_column *values, const
             return FAIL(context, RISQ_INVALID, "row %lld is neither a whole number nor a text",
                         (long long)row + 1);
         if (view->type == RISQ_TEXT)
-            text = dictionary_entry(values->dictionary, (int32_t)view_integer(view, row), &size);
+            text = text_in_row(values, row, &size);
         else
             size = spell_code(view->type, code, digits);
         TRY(dictionary_add(context, entries, text, size, &number));

@@ -1,7 +1,5 @@
 #include "frame/group.h"
 
-#include "primitives/primitives.h"
-
 risq_status survey_key(risq_context *context, const risq_column *key, key_survey *found)
 {
     uint64_t lanes[REDUCTION_LANES];
@@ -134,6 +132,22 @@ risq_status arrange_rows(risq_context *context, const sort_key *keys, int64_t ke
             TRY(SCRATCH(context, groups->missing, count));
     }
     return follow_plan(context, &plan, initial, count, order, groups);
+}
+
+risq_status number_groups(risq_context *context, const sort_key *keys, int64_t key_count,
+                          selection rows, int32_t if_missing, int32_t *numbers, selection *firsts)
+{
+    int32_t *order;
+    grouping groups;
+    selection starts;
+    TRY(arrange_rows(context, keys, key_count, rows.rows, rows.count, &order, &groups));
+    TRY(select_rows(context, groups.starts, rows.count, &starts));
+    TRY(RUN(context, frame, number_groups, .order = order, .groups_before = groups.starts,
+            .missing = groups.missing, .if_missing = if_missing, .numbers = numbers,
+            .count = rows.count));
+    firsts->count = starts.count - (groups.missing != NULL);
+    TRY(SCRATCH(context, firsts->rows, firsts->count));
+    return GATHER(context, firsts->rows, order, starts.rows, firsts->count);
 }
 
 risq_status order_rows(risq_context *context, const key_survey *key, int64_t count, int32_t **order)

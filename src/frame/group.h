@@ -5,6 +5,7 @@
 
 #include "column/column.h"
 #include "frame/ops.h"
+#include "primitives/primitives.h"
 
 typedef struct key_survey {
     key_part values;
@@ -40,6 +41,12 @@ typedef struct sort_key {
  * `groups` may be NULL. With no keys, all rows are one group. */
 risq_status arrange_rows(risq_context *context, const sort_key *keys, int64_t key_count,
                          const int32_t *initial, int64_t count, int32_t **order, grouping *groups);
+
+/* Arranges the rows likewise, and numbers the groups from 0. `numbers` is by row, and gets
+ * `if_missing` for a missing key, which only a lone key may have. `firsts` is the first row of each
+ * number, in the scope. */
+risq_status number_groups(risq_context *context, const sort_key *keys, int64_t key_count,
+                          selection rows, int32_t if_missing, int32_t *numbers, selection *firsts);
 
 /* A text column as int32 that order as its bytes do. Any other column stays as it is. */
 risq_status rank_texts(risq_context *context, const risq_column *column, const risq_column **ranks);

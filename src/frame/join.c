@@ -1,4 +1,5 @@
 /* Inner and left joins: from matching keys to pairs of rows. */
+#include "core/names.h"
 #include "frame/joining.h"
 #include "primitives/primitives.h"
 
@@ -73,9 +74,10 @@ static risq_status join_on_keys(risq_context *context, const risq_frame *left,
                                 risq_frame **joined)
 {
     risq_join_options options = join_defaults;
-    bool keeps_unmatched;
+    int keeps_unmatched;
     TRY(read_sized(context, given, &options, sizeof options));
-    TRY(read_join_choice(context, "how", options.how, "inner", "left", &keeps_unmatched));
+    TRY(choose_among(context, "how", options.how, (const char *[]){"inner", "left", NULL},
+                     &keeps_unmatched));
     if (key_count < 1)
         return FAIL(context, RISQ_INVALID, "a join needs at least one key");
     REQUIRE(context, keys);

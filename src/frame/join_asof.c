@@ -1,4 +1,5 @@
 /* As-of joins: each left row searches the right rows that have its keys. */
+#include "core/names.h"
 #include "core/numbers.h"
 #include "expr/duration.h"
 #include "frame/call.h"
@@ -81,9 +82,11 @@ static risq_status join_asof(risq_context *context, const risq_frame *left, cons
 {
     risq_join_asof_options options = asof_defaults;
     TRY(read_sized(context, given, &options, sizeof options));
-    find_nearest_args search = {.allows_equal = options.allow_exact_matches};
-    TRY(read_join_choice(context, "direction", options.direction, "backward", "forward",
-                         &search.is_forward));
+    int is_forward;
+    TRY(choose_among(context, "direction", options.direction,
+                     (const char *[]){"backward", "forward", NULL}, &is_forward));
+    find_nearest_args search = {.is_forward = is_forward,
+                                .allows_equal = options.allow_exact_matches};
     REQUIRE(context, on);
     TRY(check_list(context, "by", by, by_count));
     join job = {.keys = by, .key_count = by_count, .suffix = options.suffix};

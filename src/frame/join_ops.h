@@ -9,6 +9,7 @@
 #include "column/view.h"
 #include "core/backend.h"
 #include "core/reduction.h"
+#include "primitives/bisect.h"
 
 RISQ_BEGIN
 
@@ -98,10 +99,10 @@ PORTABLE uint64_t hash_word(uint64_t hash, uint64_t word)
  * common key do not queue. */
 PORTABLE int32_t claim_slot(int32_t *slot, int32_t row)
 {
-    int32_t held = (int32_t)atomic_read32((const uint32_t *)slot);
+    int32_t held = atomic_load32(slot);
     if (held != NO_MATCH)
         return held;
-    return atomic_replace_int(slot, NO_MATCH, row);
+    return atomic_replace32(slot, NO_MATCH, row);
 }
 
 /* Lane 0: how many rows have another row as their leader. */
@@ -241,14 +242,6 @@ PORTABLE void count_matches_row(const count_matches_args *args, int64_t row, uin
     lanes[0] += (uint64_t)count;
 }
 
-/* The last left row in [low, high] whose result rows start at or before `pair`. */
-PORTABLE int32_t owner_of_pair(const int32_t *offsets, int32_t low, int32_t high, int64_t pair)
-{
-    for (int32_t left = high - low + 1; left > 1; left -= left / 2)
-        low += offsets[low + left / 2] <= pair ? left / 2 : 0;
-    return low;
-}
-
 /* Finds the left row of every PAIR_STEP-th result row, which leaves the others a short search. */
 enum { PAIR_STEP = 32 };
 
@@ -261,7 +254,7 @@ typedef struct sample_pairs_args {
 
 PORTABLE void sample_pairs_row(const sample_pairs_args *args, int64_t sample)
 {
-    args->samples[sample] = owner_of_pair(args->offsets, 0, args->last_row, sample * PAIR_STEP);
+    args->samples[sample] = run_of_item(args->offsets, 0, args->last_row, sample * PAIR_STEP);
 }
 
 typedef struct list_pairs_args {
@@ -278,7 +271,7 @@ typedef struct list_pairs_args {
 PORTABLE void list_pairs_row(const list_pairs_args *args, int64_t pair)
 {
     const int32_t *around = &args->samples[pair / PAIR_STEP];
-    int32_t row = owner_of_pair(args->offsets, around[0], around[1], pair);
+    int32_t row = run_of_item(args->offsets, around[0], around[1], pair);
     int32_t leader = args->leaders[row];
     args->left_rows[pair] = row;
     args->right_rows[pair] =

@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 
-#include "core/names.h"
-
 static const double CPU_SECONDS_A_ROW = 5e-9;
 
 risq_status start_join(risq_context *context, const risq_frame *left, const risq_frame *right,
@@ -19,15 +17,6 @@ risq_status start_join(risq_context *context, const risq_frame *left, const risq
     job->frames[1] = right;
     return choose_device(context, left->device == RISQ_HOST ? right->device : left->device,
                          (double)(left->rows + right->rows) * CPU_SECONDS_A_ROW);
-}
-
-risq_status read_join_choice(risq_context *context, const char *option, const char *given,
-                             const char *first, const char *second, bool *is_second)
-{
-    int chosen;
-    TRY(choose_among(context, option, given, (const char *[]){first, second, NULL}, &chosen));
-    *is_second = chosen;
-    return RISQ_OK;
 }
 
 static bool is_dropped(const join *job, const char *name)

@@ -17,10 +17,6 @@ typedef struct join {
     risq_column *rows[2];
 } join;
 
-/* Whether `given` is the second of an option's two values. */
-risq_status read_join_choice(risq_context *context, const char *option, const char *given,
-                             const char *first, const char *second, bool *is_second);
-
 /* Checks the frames, puts them in `job`, and chooses the device. */
 risq_status start_join(risq_context *context, const risq_frame *left, const risq_frame *right,
                        join *job);

@@ -7,7 +7,8 @@
 #include "core/backend.h"
 #include "core/reduction.h"
 #include "frame/cast_math.h"
-#include "frame/select_math.h"
+#include "frame/filter_math.h"
+#include "frame/sample_math.h"
 
 RISQ_BEGIN
 
@@ -132,6 +133,22 @@ PORTABLE void mark_groups_row(const mark_groups_args *args, int64_t place)
     if (args->missing)
         args->missing[place] =
             has_missing_digit(&args->word, code) || (args->adds && args->missing[place]);
+}
+
+typedef struct number_groups_args {
+    const int32_t *order;
+    const int32_t *groups_before; /* each place, and the end */
+    const uint8_t *missing;       /* may be NULL */
+    int32_t if_missing;
+    int32_t *numbers;
+    int64_t count;
+} number_groups_args;
+
+PORTABLE void number_groups_row(const number_groups_args *args, int64_t place)
+{
+    bool is_missing = args->missing && args->missing[place];
+    args->numbers[args->order[place]] =
+        is_missing ? args->if_missing : args->groups_before[place + 1] - 1;
 }
 
 /* In these two, a view with no values stands for no condition, and for no column. */

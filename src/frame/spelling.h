@@ -11,7 +11,7 @@ enum { VALUE_TEXT_SIZE = 64 };
 risq_status spell_value(risq_context *context, const risq_column *column, int64_t row,
                         char text[VALUE_TEXT_SIZE]);
 
-/* The same for a message, in the scope. The column may be of text, and on any device. */
+/* The same in the scope. The column may be of text, and on any device. */
 risq_status spell_label(risq_context *context, const risq_column *column, int64_t row,
                         const char **text);
 

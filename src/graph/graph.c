@@ -163,8 +163,7 @@ const risq_graph_info *risq_graph_describe(const risq_graph *graph)
 risq_status enter_graph(risq_context *context, const risq_graph *graph)
 {
     REQUIRE(context, graph);
-    context->usage.device = graph->info.device;
-    return use_device(context, graph->info.device);
+    return stay_on_device(context, graph->info.device);
 }
 
 risq_status start_node_table(risq_context *context, const risq_graph *graph, risq_frame **table)

@@ -98,8 +98,8 @@ static risq_status read_partition(risq_context *context, const risq_graph *graph
     REDUCE(context, lanes, graph, place_labels, .nodes = nodes, .labels = numbers,
            .communities = communities, .count = found);
     if (lanes[0])
-        return FAIL(context, RISQ_INVALID, "row %lld of the partition has no label",
-                    first_faulty_row(lanes[0]) + 1);
+        return FAIL_AT_ROW(context, first_faulty_row(lanes[0]),
+                           "row {row} of the partition has no label");
     return lanes[1] ? FAIL(context, RISQ_INVALID, "the partition has a node twice") : RISQ_OK;
 }
 

@@ -296,8 +296,8 @@ PORTABLE void place_labels_row(const place_labels_args *args, int64_t row, uint6
 {
     if (args->labels[row] == NO_NODE)
         note_faulty_row(&lanes[0], row);
-    lanes[1] |= atomic_replace_int(&args->communities[args->nodes[row]], NO_NODE,
-                                   args->labels[row]) != NO_NODE;
+    lanes[1] |= atomic_replace32(&args->communities[args->nodes[row]], NO_NODE,
+                                 args->labels[row]) != NO_NODE;
 }
 
 #endif

@@ -127,7 +127,7 @@ static __device__ __forceinline__ best_move fill_table(const louvain_level *leve
             continue;
         uint32_t key = communities[i] + 1, slot = hashed_slot(key, *slots);
         for (;; slot = slot + 1 == *slots ? 0 : slot + 1) {
-            uint32_t held = atomic_read32(&table->keys[base + slot]);
+            uint32_t held = atomic_load_unsigned32(&table->keys[base + slot]);
             held = held ? held : atomicCAS(&table->keys[base + slot], 0, key);
             if (held == 0 || held == key)
                 break;

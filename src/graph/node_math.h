@@ -19,9 +19,9 @@ PORTABLE void claim_id_slots_row(const claim_id_slots_args *args, int64_t row)
     if (!view_is_valid(&args->ids.key, row))
         return;
     uint64_t slot = key_code(&args->ids.key, row) - args->ids.least;
-    if (!atomic_load_int(&args->is_used[slot])) {
-        atomic_store_int(&args->is_used[slot], 1);
-        atomic_store_int(&args->examples[slot], (int32_t)row);
+    if (!atomic_load32(&args->is_used[slot])) {
+        atomic_store32(&args->is_used[slot], 1);
+        atomic_store32(&args->examples[slot], (int32_t)row);
     }
 }
 
@@ -37,20 +37,6 @@ PORTABLE void read_id_slots_row(const read_id_slots_args *args, int64_t row)
     args->numbers[row] = view_is_valid(&args->ids.key, row)
                              ? args->used_before[key_code(&args->ids.key, row) - args->ids.least]
                              : NO_NODE;
-}
-
-typedef struct number_sorted_ids_args {
-    const int32_t *order;
-    const int32_t *starts_before;
-    const uint8_t *missing; /* may be NULL */
-    int32_t *numbers;
-    int64_t count;
-} number_sorted_ids_args;
-
-PORTABLE void number_sorted_ids_row(const number_sorted_ids_args *args, int64_t place)
-{
-    bool is_missing = args->missing && args->missing[place];
-    args->numbers[args->order[place]] = is_missing ? NO_NODE : args->starts_before[place + 1] - 1;
 }
 
 /* Adds 1 to the bucket of each row's number, unless that is NO_NODE. */

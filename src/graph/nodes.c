@@ -7,7 +7,7 @@
 /* Ids need no sort if their range has at most this many values for each row. */
 enum { MOST_SLOTS_A_ROW = 2 };
 
-/* These two give a row that has each id. */
+/* It gives a row that has each id. */
 static risq_status number_by_slots(risq_context *context, const key_survey *ids, int64_t rows,
                                    int32_t *numbers, selection *examples)
 {
@@ -26,21 +26,6 @@ static risq_status number_by_slots(risq_context *context, const key_survey *ids,
     return GATHER(context, examples->rows, by_slot, used.rows, used.count);
 }
 
-static risq_status number_by_sorting(risq_context *context, const risq_column *ids,
-                                     int32_t *numbers, selection *examples)
-{
-    int32_t *order;
-    grouping groups;
-    selection starts;
-    TRY(arrange_rows(context, &(sort_key){.column = ids}, 1, NULL, ids->rows, &order, &groups));
-    TRY(select_rows(context, groups.starts, ids->rows, &starts));
-    TRY(RUN(context, graph, number_sorted_ids, .order = order, .starts_before = groups.starts,
-            .missing = groups.missing, .numbers = numbers, .count = ids->rows));
-    examples->count = starts.count - (groups.missing != NULL);
-    TRY(SCRATCH(context, examples->rows, examples->count));
-    return GATHER(context, examples->rows, order, starts.rows, examples->count);
-}
-
 risq_status number_ids(risq_context *context, const risq_column *ids, int32_t *numbers,
                        const risq_column **distinct)
 {
@@ -53,7 +38,8 @@ risq_status number_ids(risq_context *context, const risq_column *ids, int32_t *n
     uint64_t most_slots = (uint64_t)MIN(ids->rows * MOST_SLOTS_A_ROW, MOST_ROWS - 1);
     TRY(!type_is_real(keys->view.type) && found.range <= most_slots
             ? number_by_slots(context, &found, ids->rows, numbers, &examples)
-            : number_by_sorting(context, keys, numbers, &examples));
+            : number_groups(context, &(sort_key){.column = keys}, 1,
+                            (selection){.count = ids->rows}, NO_NODE, numbers, &examples));
     TRY(column_take(context, ids, examples.rows, examples.count, distinct));
     return scope_close_around(context, mark, *distinct);
 }

@@ -17,7 +17,7 @@ RISQ_BEGIN
 
 // clang-format off
 #define GRAPH_OPS(OP) \
-    OP(claim_id_slots) OP(read_id_slots) OP(number_sorted_ids) OP(count_members) \
+    OP(claim_id_slots) OP(read_id_slots) OP(count_members) \
     OP(read_degrees) OP(add_directions) OP(count_loops) OP(count_neighbours) \
     OP(read_edge_weights) OP(sum_tier) OP(sum_weight_runs) OP(encode_edges) OP(flag_new_edges) \
     OP(decode_edges) OP(place_signposts) OP(list_arc_sources) OP(count_mirrored) \

@@ -4,7 +4,6 @@
 
 CPU_ROW_OP(claim_id_slots)
 CPU_ROW_OP(read_id_slots)
-CPU_ROW_OP(number_sorted_ids)
 CPU_TALLY_OP(count_members)
 CPU_ROW_OP(read_degrees)
 CPU_ROW_OP(add_directions)

@@ -4,7 +4,6 @@
 
 CUDA_ROW_OP(claim_id_slots)
 CUDA_ROW_OP(read_id_slots)
-CUDA_ROW_OP(number_sorted_ids)
 CUDA_TALLY_OP(count_members)
 CUDA_ROW_OP(read_degrees)
 CUDA_ROW_OP(add_directions)

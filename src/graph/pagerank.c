@@ -1,3 +1,4 @@
+#include "core/checks.h"
 #include "frame/call.h"
 #include "graph/graph.h"
 #include "graph/weights.h"
@@ -18,9 +19,7 @@ static risq_status check_options(risq_context *context, const risq_graph_pageran
                     options->damping);
     if (!(options->tol >= 0))
         return FAIL(context, RISQ_INVALID, "tol must be 0 or more, not %g", options->tol);
-    if (options->max_iter < 1)
-        return FAIL(context, RISQ_INVALID, "max_iter must be 1 or more, not %lld",
-                    (long long)options->max_iter);
+    TRY(check_between(context, "max_iter", options->max_iter, 1, INT64_MAX));
     if (weights && (!ids || ids->rows != weights->rows))
         return FAIL(context, RISQ_INVALID, "personalization has %lld ids and %lld weights",
                     (long long)(ids ? ids->rows : 0), (long long)weights->rows);
@@ -72,10 +71,10 @@ static risq_status iterate(risq_context *context, const risq_graph_pagerank_opti
         if (done > 0 && change <= options->tol)
             return RISQ_OK;
         if (done == options->max_iter) {
-            warn(context,
-                 "PageRank: did not converge in %lld iterations, of which the last changed the "
-                 "ranks by %.2g. Raise max_iter or tol.",
-                 (long long)done, change);
+            warn_of(context, RISQ_TOPIC_UNCONVERGED,
+                    "PageRank: did not converge in %lld iterations, of which the last changed the "
+                    "ranks by %.2g. Raise max_iter or tol.",
+                    (long long)done, change);
             return RISQ_OK;
         }
         TRY(report_progress(context, "PageRank", done, options->max_iter));

@@ -1,4 +1,5 @@
 /* Linking the nodes that share a value. */
+#include "core/checks.h"
 #include "frame/call.h"
 #include "graph/graph.h"
 #include "graph/nodes.h"
@@ -83,9 +84,7 @@ static risq_status check_arguments(risq_context *context, const char *node, cons
             if (strcmp(by[i], by[j]) == 0)
                 return FAIL(context, RISQ_INVALID, "by names \"%.200s\" twice", by[i]);
     }
-    if (max_shared < 2)
-        return FAIL(context, RISQ_INVALID, "max_shared must be 2 or more, not %lld",
-                    (long long)max_shared);
+    TRY(check_between(context, "max_shared", max_shared, 2, INT64_MAX));
     return RISQ_OK;
 }
 

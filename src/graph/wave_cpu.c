@@ -73,7 +73,7 @@ static void visit_front(const void *args, int64_t begin, int64_t end, int thread
         const int32_t *targets = wave.lists.targets + front[i].begin;
         int32_t length = stretch_length(&wave.lists, front[i]), seen[STRETCH_ARCS];
         for (int32_t j = 0; j < length; j++)
-            seen[j] = atomic_load_int(&wave.values[targets[j]]);
+            seen[j] = atomic_load32(&wave.values[targets[j]]);
         for (int32_t j = 0; j < length; j++)
             if (visit_node(&wave, step->state.level, front[i].node, targets[j], seen[j]))
                 gather_node(step, &found, targets[j]);

@@ -50,7 +50,7 @@ static __device__ void visit_front(const advance_wave_args *wave, wave_state sta
                 wave->lists.targets[stretch.begin + MIN(turn * WARP + lane, length - 1)];
         UNROLL
         for (int turn = 0; turn < TURNS; turn++)
-            seen[turn] = atomic_load_int(&wave->values[targets[turn]]);
+            seen[turn] = atomic_load32(&wave->values[targets[turn]]);
         UNROLL
         for (int turn = 0; turn < TURNS; turn++)
             if (turn * WARP + lane >= length ||
@@ -112,7 +112,7 @@ __launch_bounds__(WAVE_THREADS,
             scan_values(&args, state, word);
         cooperative_groups::this_grid().sync();
         if (threadIdx.x == 0)
-            given = atomic_read32(word);
+            given = atomic_load_unsigned32(word);
         __syncthreads();
         state = after_step(&args, state, given);
     }

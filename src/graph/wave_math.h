@@ -97,14 +97,14 @@ PORTABLE bool visit_node(const advance_wave_args *wave, int32_t level, int32_t s
     }
     if (seen != UNREACHED && seen <= level)
         return false;
-    int32_t parent = atomic_load_int(&wave->parents[target]);
+    int32_t parent = atomic_load32(&wave->parents[target]);
     while ((uint32_t)source < (uint32_t)parent) {
         int32_t expected = parent;
-        parent = atomic_replace_int(&wave->parents[target], expected, source);
+        parent = atomic_replace32(&wave->parents[target], expected, source);
         if (parent == expected)
             break;
     }
-    return seen == UNREACHED && atomic_replace_int(value, UNREACHED, level + 1) == UNREACHED;
+    return seen == UNREACHED && atomic_replace32(value, UNREACHED, level + 1) == UNREACHED;
 }
 
 typedef struct place_sources_args {
@@ -116,7 +116,7 @@ typedef struct place_sources_args {
 PORTABLE void place_sources_row(const place_sources_args *args, int64_t row)
 {
     if (args->nodes[row] != NO_NODE)
-        atomic_store_int(&args->distances[args->nodes[row]], 0);
+        atomic_store32(&args->distances[args->nodes[row]], 0);
 }
 
 #endif

@@ -1,4 +1,5 @@
 /* Breadth-first search and core numbers. */
+#include "core/checks.h"
 #include "core/names.h"
 #include "frame/call.h"
 #include "graph/graph.h"
@@ -49,9 +50,7 @@ static risq_status search(risq_context *context, const risq_graph *graph,
     risq_frame *table;
     REQUIRE(context, sources);
     TRY(read_sized(context, given, &options, sizeof options));
-    if (options.max_depth < 0)
-        return FAIL(context, RISQ_INVALID, "max_depth must be 0 or more, not %lld",
-                    (long long)options.max_depth);
+    TRY(check_between(context, "max_depth", options.max_depth, 0, INT64_MAX));
     TRY(start_node_table(context, graph, &table));
     advance_wave_args wave = {.max_depth = (int32_t)MIN(options.max_depth, INT32_MAX)};
     const int32_t *starts;

@@ -18,10 +18,11 @@ risq_status read_graph_weights(risq_context *context, const risq_column *column,
     double size;
     TRY(DOWNLOAD(context, &size, *weights + row, 1));
     const char *fault = is_finite(size) ? "negative" : "infinite";
-    return FAIL(context, RISQ_INVALID,
-                "row %lld is %s, and a weight must be a finite number, 0 or more. Replace it, or "
-                "filter the row out.",
-                row + 1, is_nan(size) ? "null or NaN" : fault);
+    return FAIL_AT_ROW(
+        context, row,
+        "row {row} is %s, and a weight must be a finite number, 0 or more. Replace it, or "
+        "filter the row out.",
+        is_nan(size) ? "null or NaN" : fault);
 }
 
 risq_status weigh_edges(risq_context *context, const risq_frame *frame, const char *text,

@@ -208,8 +208,9 @@ risq_status fit_logistic(risq_context *context, const risq_logistic_options *opt
     TRY(start(&n));
     TRY(iterate(&n, &has_converged));
     if (!has_converged)
-        warn(context, "did not converge in %d step%s. Raise max_iter or tol, or lower C.", n.steps,
-             n.steps == 1 ? "" : "s");
+        warn_of(context, RISQ_TOPIC_UNCONVERGED,
+                "did not converge in %d step%s. Raise max_iter or tol, or lower C.", n.steps,
+                n.steps == 1 ? "" : "s");
     centre_classes(space, n.now.point);
     TRY(linear_create(context, &n.loss.rows, logistic_link(options), space->outputs,
                       (risq_missing_rule)options->missing, &made));

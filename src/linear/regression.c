@@ -146,8 +146,9 @@ static risq_status solve_by_descent(const regression *r)
             r->model->dual_gaps[i] = dual_gap(r, point, r->slopes + i * stride, slopes, spread);
     }
     if (!has_converged)
-        warn(context, "did not converge in %lld sweeps. Raise max_iter, alpha or tol.",
-             (long long)options->max_iter);
+        warn_of(context, RISQ_TOPIC_UNCONVERGED,
+                "did not converge in %lld sweeps. Raise max_iter, alpha or tol.",
+                (long long)options->max_iter);
     TRY(follow_outputs(r, r->model->iterations, sizeof *r->model->iterations));
     TRY(follow_outputs(r, r->model->dual_gaps, sizeof *r->model->dual_gaps));
     return follow_point(r);

@@ -56,9 +56,9 @@ risq_status refuse_bad_numbers(risq_context *context, const term_list *terms,
     if (!lanes[0])
         return RISQ_OK;
     uint64_t cell = ~lanes[0];
-    return FAIL(context, RISQ_INVALID,
-                "Input X contains NaN, a null or infinity: column \"%.200s\", row %lld. Fill it, "
-                "as SimpleImputer does, or fit with missing=\"indicator\".",
-                frame->names[cell & ((1 << FEATURE_BITS) - 1)],
-                (long long)(cell >> FEATURE_BITS) + 1);
+    return FAIL_AT_ROW(
+        context, (cell >> FEATURE_BITS),
+        "Input X contains NaN, a null or infinity: column \"%.200s\", row {row}. Fill it, "
+        "as SimpleImputer does, or fit with missing=\"indicator\".",
+        frame->names[cell & ((1 << FEATURE_BITS) - 1)]);
 }

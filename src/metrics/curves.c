@@ -18,12 +18,14 @@ static risq_status thin_steps(risq_context *context, int32_t *flags, curve_steps
 
 static risq_status trace(risq_context *context, const risq_column *labels,
                          const risq_column *scores, const risq_column *weights, bool is_roc,
-                         bool thinned, const risq_frame **curve)
+                         bool thinned, risq_frame **curve)
 {
     static const char *const names[2][CURVE_COLUMNS] = {
         {"threshold", "precision", "recall"},
         {"threshold", "false_positive_rate", "true_positive_rate"}};
-    scope_mark mark = scope_open(context);
+    REQUIRE(context, scores);
+    TRY(place_metric(context, scores->device, scores->rows));
+    risq_device home = scores->device;
     targets_view view;
     trace_curve_args args = {.steps.is_roc = is_roc};
     int32_t *flags;
@@ -43,21 +45,7 @@ static risq_status trace(risq_context *context, const risq_column *labels,
     TRY(table_create(context, context->device, names[is_roc], CURVE_COLUMNS, args.count, &made,
                      args.columns));
     TRY(RUN_WITH(context, curves, trace_curve, &args));
-    *curve = made;
-    return scope_close_around(context, mark, made);
-}
-
-risq_status roc_curve(risq_context *context, const risq_column *labels, const risq_column *scores,
-                      const risq_column *weights, bool thinned, const risq_frame **curve)
-{
-    return trace(context, labels, scores, weights, true, thinned, curve);
-}
-
-risq_status precision_recall_curve(risq_context *context, const risq_column *labels,
-                                   const risq_column *scores, const risq_column *weights,
-                                   bool thinned, const risq_frame **curve)
-{
-    return trace(context, labels, scores, weights, false, thinned, curve);
+    return hand_over_on(context, made, home, curve);
 }
 
 static risq_status check_bands(risq_context *context, const char *noun, int64_t count)
@@ -89,19 +77,24 @@ static risq_status cut_into_bands(risq_context *context, const targets_view *vie
     return scope_close_around(context, mark, made);
 }
 
-risq_status gains_table(risq_context *context, const risq_column *labels, const risq_column *scores,
-                        const risq_column *weights, const double *shares, int64_t bands,
-                        const risq_frame **table)
+static risq_status gains_table(risq_context *context, const risq_column *labels,
+                               const risq_column *scores, const risq_column *weights,
+                               const double *shares, int64_t bands, risq_frame **table)
 {
+    REQUIRE(context, scores);
+    TRY(place_metric(context, scores->device, scores->rows));
     TRY(check_bands(context, "bands", bands));
     for (int64_t i = 0; shares && i < bands; i++)
         if (!(shares[i] > (i ? shares[i - 1] : 0) && shares[i] <= 1))
             return FAIL(context, RISQ_INVALID,
                         "shares must be above 0, at most 1 and ascending, but one is %g",
                         shares[i]);
+    risq_device home = scores->device;
     targets_view view;
+    const risq_frame *made;
     TRY(prepare_scores(context, labels, weights, &ordered_scores, &scores, &view));
-    return cut_into_bands(context, &view, scores, shares, bands, table);
+    TRY(cut_into_bands(context, &view, scores, shares, bands, &made));
+    return hand_over_on(context, made, home, table);
 }
 
 /* The quantile at q has q (total - lightest) of the weight below it, which for equal weights parts
@@ -133,13 +126,15 @@ static risq_status even_edges(risq_context *context, int64_t bins, const double 
     return UPLOAD(context, *edges, on_host, bins);
 }
 
-risq_status calibration_curve(risq_context *context, const risq_column *labels,
-                              const risq_column *scores, const risq_column *weights, int64_t bins,
-                              bool by_quantile, const risq_frame **curve)
+static risq_status calibration_curve(risq_context *context, const risq_column *labels,
+                                     const risq_column *scores, const risq_column *weights,
+                                     int64_t bins, bool by_quantile, risq_frame **curve)
 {
     enum { PREDICTED, OBSERVED, WEIGHT, COLUMNS };
     static const char *const names[COLUMNS] = {"predicted", "observed", "weight"};
-    scope_mark mark = scope_open(context);
+    REQUIRE(context, scores);
+    TRY(place_metric(context, scores->device, scores->rows));
+    risq_device home = scores->device;
     targets_view view;
     const double *edges;
     int32_t *places;
@@ -164,63 +159,29 @@ risq_status calibration_curve(risq_context *context, const risq_column *labels,
     for (int64_t bin = 0; bin < bins; bin++)
         for (int i = 0; sums[WEIGHT][bin] > 0 && i < COLUMNS; i++)
             *columns[i]++ = sums[i][bin] / (i == WEIGHT ? 1 : sums[WEIGHT][bin]);
-    *curve = made;
-    return scope_close_around(context, mark, made);
-}
-
-static risq_status give_curve(risq_context *context, const risq_column *labels,
-                              const risq_column *scores, const risq_column *weights, bool is_roc,
-                              bool thinned, risq_frame **curve)
-{
-    REQUIRE(context, scores);
-    const risq_frame *made;
-    TRY(place_metric(context, scores->device, scores->rows));
-    TRY(trace(context, labels, scores, weights, is_roc, thinned, &made));
-    return hand_over_on(context, made, scores->device, curve);
+    return hand_over_on(context, made, home, curve);
 }
 
 risq_status risq_roc_curve(risq_context *context, const risq_column *labels,
                            const risq_column *scores, const risq_column *weights, bool thinned,
                            risq_frame **curve)
 {
-    return PUBLIC_CALL(context, give_curve(context, labels, scores, weights, true, thinned, curve));
+    return PUBLIC_CALL(context, trace(context, labels, scores, weights, true, thinned, curve));
 }
 
 risq_status risq_precision_recall_curve(risq_context *context, const risq_column *labels,
                                         const risq_column *scores, const risq_column *weights,
                                         bool thinned, risq_frame **curve)
 {
-    return PUBLIC_CALL(context,
-                       give_curve(context, labels, scores, weights, false, thinned, curve));
-}
-
-static risq_status give_gains(risq_context *context, const risq_column *labels,
-                              const risq_column *scores, const risq_column *weights,
-                              const double *shares, int64_t bands, risq_frame **table)
-{
-    REQUIRE(context, scores);
-    const risq_frame *made;
-    TRY(place_metric(context, scores->device, scores->rows));
-    TRY(gains_table(context, labels, scores, weights, shares, bands, &made));
-    return hand_over_on(context, made, scores->device, table);
+    return PUBLIC_CALL(context, trace(context, labels, scores, weights, false, thinned, curve));
 }
 
 risq_status risq_gains_table(risq_context *context, const risq_column *labels,
                              const risq_column *scores, const risq_column *weights,
                              const double *shares, int64_t bands, risq_frame **table)
 {
-    return PUBLIC_CALL(context, give_gains(context, labels, scores, weights, shares, bands, table));
-}
-
-static risq_status give_calibration(risq_context *context, const risq_column *labels,
-                                    const risq_column *scores, const risq_column *weights,
-                                    int64_t bins, bool by_quantile, risq_frame **curve)
-{
-    REQUIRE(context, scores);
-    const risq_frame *made;
-    TRY(place_metric(context, scores->device, scores->rows));
-    TRY(calibration_curve(context, labels, scores, weights, bins, by_quantile, &made));
-    return hand_over_on(context, made, scores->device, curve);
+    return PUBLIC_CALL(context,
+                       gains_table(context, labels, scores, weights, shares, bands, table));
 }
 
 risq_status risq_calibration_curve(risq_context *context, const risq_column *labels,
@@ -228,5 +189,5 @@ risq_status risq_calibration_curve(risq_context *context, const risq_column *lab
                                    int64_t bins, bool by_quantile, risq_frame **curve)
 {
     return PUBLIC_CALL(
-        context, give_calibration(context, labels, scores, weights, bins, by_quantile, curve));
+        context, calibration_curve(context, labels, scores, weights, bins, by_quantile, curve));
 }

@@ -81,8 +81,9 @@ risq_status fit_sigmoid(risq_context *context, const targets_view *view, const r
     for (int step = 0; step < MOST_NEWTON_STEPS && !is_done; step++)
         TRY(newton_step(context, &at, first, &is_done));
     if (!is_done)
-        warn(context, "did not converge: the sigmoid took %d steps. Use isotonic calibration.",
-             MOST_NEWTON_STEPS);
+        warn_of(context, RISQ_TOPIC_UNCONVERGED,
+                "did not converge: the sigmoid took %d steps. Use isotonic calibration.",
+                MOST_NEWTON_STEPS);
     *map = (score_map){.slope = at.slope / at.radius};
     map->intercept = at.intercept - map->slope * at.centre;
     return RISQ_OK;

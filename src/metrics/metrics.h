@@ -1,5 +1,5 @@
-/* Metrics from inside. Functions work on the current device and move their inputs there. Frames are
- * in the scope. risq/metrics.h says what each computes. */
+/* Metrics from inside. Functions work on the current device and move their inputs there.
+ * risq/metrics.h says what each computes. */
 #ifndef METRICS_METRICS_H
 #define METRICS_METRICS_H
 
@@ -24,32 +24,5 @@ risq_status compute_metrics(risq_context *context, const risq_column *labels,
 risq_status compute_frame_metrics(risq_context *context, const risq_column *labels,
                                   const risq_frame *scores, const risq_column *weights,
                                   const risq_metric *metrics, int count, double *values);
-
-/* These two are on the current device. */
-risq_status roc_curve(risq_context *context, const risq_column *labels, const risq_column *scores,
-                      const risq_column *weights, bool thinned, const risq_frame **curve);
-risq_status precision_recall_curve(risq_context *context, const risq_column *labels,
-                                   const risq_column *scores, const risq_column *weights,
-                                   bool thinned, const risq_frame **curve);
-
-/* So is this. With a few hundred bands it also draws the ROC, precision, KS and lift curves. */
-risq_status gains_table(risq_context *context, const risq_column *labels, const risq_column *scores,
-                        const risq_column *weights, const double *shares, int64_t bands,
-                        const risq_frame **table);
-
-/* The frames of the rest are on the host. */
-risq_status calibration_curve(risq_context *context, const risq_column *labels,
-                              const risq_column *scores, const risq_column *weights, int64_t bins,
-                              bool by_quantile, const risq_frame **curve);
-
-risq_status precision_at_k(risq_context *context, const risq_column *labels,
-                           const risq_column *scores, const risq_column *weights,
-                           const risq_top_k *top, double *value, const risq_frame **by_day);
-
-risq_status psi_baseline(risq_context *context, const risq_frame *expected,
-                         const risq_column *weights, int64_t bins, const risq_frame **baseline);
-risq_status psi_compare(risq_context *context, const risq_frame *baseline, const risq_frame *actual,
-                        const risq_column *weights, const risq_frame **index,
-                        const risq_frame **by_bin);
 
 #endif

@@ -32,8 +32,8 @@ risq_status move_present(risq_context *context, const risq_column **column, cons
     TRY(column_move(context, *column, context->device, column));
     TRY(survey_key(context, *column, &survey));
     if (survey.first_missing >= 0)
-        return FAIL(context, RISQ_INVALID, "%s must not be missing, but row %lld is null or NaN",
-                    noun, (long long)survey.first_missing + 1);
+        return FAIL_AT_ROW(context, survey.first_missing,
+                           "%s must not be missing, but row {row} is null or NaN", noun);
     return RISQ_OK;
 }
 
@@ -76,12 +76,8 @@ risq_status table_create(risq_context *context, risq_device device, const char *
     risq_device current = context->device;
     TRY(use_device(context, device));
     TRY(frame_create(context, rows, device, table));
-    for (int i = 0; i < width; i++) {
-        risq_column *column;
-        TRY(column_allocate(context, RISQ_FLOAT64, rows, &column));
-        TRY(frame_add(context, *table, names[i], column));
-        columns[i] = column->values->memory;
-    }
+    for (int i = 0; i < width; i++)
+        TRY(frame_add_new(context, *table, names[i], RISQ_FLOAT64, &columns[i]));
     return use_device(context, current);
 }
 

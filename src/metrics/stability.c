@@ -289,13 +289,14 @@ static risq_status frame_of_bins(risq_context *context, const bin_list *list, ri
     return add_reals(context, *frame, "expected", list->shares);
 }
 
-risq_status psi_baseline(risq_context *context, const risq_frame *expected,
-                         const risq_column *weights, int64_t bins, const risq_frame **baseline)
+static risq_status psi_baseline(risq_context *context, const risq_frame *expected,
+                                const risq_column *weights, int64_t bins, risq_frame **baseline)
 {
+    REQUIRE(context, expected);
+    TRY(place_metric(context, expected->device, expected->rows * expected->width));
     if (bins < 2 || bins > MOST_RANGES)
         return FAIL(context, RISQ_INVALID, "there must be 2 to %d bins, not %lld", MOST_RANGES,
                     (long long)bins);
-    scope_mark mark = scope_open(context);
     risq_device device = context->device;
     sample s;
     bin_list list;
@@ -308,8 +309,7 @@ risq_status psi_baseline(risq_context *context, const risq_frame *expected,
     TRY(use_device(context, RISQ_HOST));
     TRY(frame_of_bins(context, &list, &made));
     TRY(use_device(context, device));
-    *baseline = made;
-    return scope_close_around(context, mark, made);
+    return hand_over(context, made, baseline);
 }
 
 /* NULL for a row that holds none. */
@@ -400,13 +400,16 @@ static double psi_term(double expected, double actual)
     return (actual - expected) * exact_log(actual / expected);
 }
 
-risq_status psi_compare(risq_context *context, const risq_frame *baseline, const risq_frame *actual,
-                        const risq_column *weights, const risq_frame **index,
-                        const risq_frame **by_bin)
+static risq_status psi_compare(risq_context *context, const risq_frame *baseline,
+                               const risq_frame *actual, const risq_column *weights,
+                               risq_frame **index, risq_frame **by_bin)
 {
+    REQUIRE(context, baseline);
+    REQUIRE(context, actual);
+    TRY(place_metric(context, actual->device, actual->rows * actual->width));
     risq_device device = context->device;
     bin_list list = {0};
-    risq_frame *selected, *features, *bins;
+    risq_frame *selected, *features, *bins = NULL;
     sample s;
     double *shares, *terms, *totals;
     TRY(locate(context, read_baseline(context, baseline, &list), "the baseline"));
@@ -426,48 +429,26 @@ risq_status psi_compare(risq_context *context, const risq_frame *baseline, const
     TRY(frame_create(context, selected->width, RISQ_HOST, &features));
     TRY(add_texts(context, features, "feature", selected->names));
     TRY(add_reals(context, features, "psi", totals));
-    *index = features;
+
     if (by_bin) {
         TRY(frame_of_bins(context, &list, &bins));
         TRY(add_reals(context, bins, "actual", shares));
         TRY(add_reals(context, bins, "psi", terms));
-        *by_bin = bins;
     }
-    return use_device(context, device);
-}
-
-static risq_status give_baseline(risq_context *context, const risq_frame *expected,
-                                 const risq_column *weights, int64_t bins, risq_frame **baseline)
-{
-    REQUIRE(context, expected);
-    const risq_frame *made;
-    TRY(place_metric(context, expected->device, expected->rows * expected->width));
-    TRY(psi_baseline(context, expected, weights, bins, &made));
-    return hand_over(context, made, baseline);
+    TRY(use_device(context, device));
+    TRY(hand_over(context, features, index));
+    return by_bin ? hand_over(context, bins, by_bin) : RISQ_OK;
 }
 
 risq_status risq_psi_baseline(risq_context *context, const risq_frame *expected,
                               const risq_column *weights, int64_t bins, risq_frame **baseline)
 {
-    return PUBLIC_CALL(context, give_baseline(context, expected, weights, bins, baseline));
-}
-
-static risq_status give_index(risq_context *context, const risq_frame *baseline,
-                              const risq_frame *actual, const risq_column *weights,
-                              risq_frame **index, risq_frame **by_bin)
-{
-    REQUIRE(context, baseline);
-    REQUIRE(context, actual);
-    const risq_frame *features, *bins = NULL;
-    TRY(place_metric(context, actual->device, actual->rows * actual->width));
-    TRY(psi_compare(context, baseline, actual, weights, &features, by_bin ? &bins : NULL));
-    TRY(hand_over(context, features, index));
-    return by_bin ? hand_over(context, bins, by_bin) : RISQ_OK;
+    return PUBLIC_CALL(context, psi_baseline(context, expected, weights, bins, baseline));
 }
 
 risq_status risq_psi_compare(risq_context *context, const risq_frame *baseline,
                              const risq_frame *actual, const risq_column *weights,
                              risq_frame **index, risq_frame **by_bin)
 {
-    return PUBLIC_CALL(context, give_index(context, baseline, actual, weights, index, by_bin));
+    return PUBLIC_CALL(context, psi_compare(context, baseline, actual, weights, index, by_bin));
 }

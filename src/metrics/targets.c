@@ -34,9 +34,8 @@ static risq_status report_row(risq_context *context, const risq_column *column, 
     TRY(column_move(context, column, RISQ_HOST, &column));
     double value = view_real(&column->view, 0);
     if (is_nan(value))
-        return FAIL(context, RISQ_INVALID, "%s, but row %lld is null or NaN", rule_if_missing,
-                    row + 1);
-    return FAIL(context, RISQ_INVALID, "%s, but row %lld has %.15g", rule, row + 1, value);
+        return FAIL_AT_ROW(context, row, "%s, but row {row} is null or NaN", rule_if_missing);
+    return FAIL_AT_ROW(context, row, "%s, but row {row} has %.15g", rule, value);
 }
 
 risq_status report_fault(risq_context *context, const risq_column *column, uint64_t lane,

@@ -6,8 +6,7 @@
 /* Rows with equal keys share a number. Numbers ascend with the keys. */
 typedef struct numbering {
     int32_t *numbers; /* by row; not set for those that were left out */
-    int32_t *firsts;  /* a row of each number */
-    int64_t count;
+    selection firsts; /* a row of each number */
 } numbering;
 
 typedef struct contest {
@@ -24,18 +23,8 @@ typedef struct contest {
 static risq_status number_rows(risq_context *context, const contest *c, const sort_key *keys,
                                int key_count, numbering *made)
 {
-    int64_t count = c->weighed.count;
-    int32_t *order;
-    grouping groups;
-    selection starts;
-    TRY(arrange_rows(context, keys, key_count, c->weighed.rows, count, &order, &groups));
-    TRY(select_rows(context, groups.starts, count, &starts));
-    made->count = starts.count;
     TRY(SCRATCH(context, made->numbers, c->scores->rows));
-    TRY(SCRATCH(context, made->firsts, starts.count));
-    TRY(RUN(context, curves, number_runs, .order = order, .runs_before = groups.starts,
-            .numbers = made->numbers, .count = count));
-    return GATHER(context, made->firsts, order, starts.rows, starts.count);
+    return number_groups(context, keys, key_count, c->weighed, 0, made->numbers, &made->firsts);
 }
 
 static risq_status read_key(risq_context *context, const char *noun, int64_t rows,
@@ -75,7 +64,7 @@ static risq_status number_keys(risq_context *context, const risq_top_k *top, con
         TRY(rank_texts(context, c->dates, &keys[count++].column));
     }
     TRY(number_rows(context, c, keys, count, &c->days));
-    c->owners.count = c->weighed.count;
+    c->owners.firsts.count = c->weighed.count;
     if (!top->cards)
         return RISQ_OK;
     keys[count].column = top->cards;
@@ -86,7 +75,7 @@ static risq_status number_keys(risq_context *context, const risq_top_k *top, con
 
 static risq_status rank_candidates(risq_context *context, contest *c)
 {
-    int64_t count = c->owners.count;
+    int64_t count = c->owners.firsts.count;
     daily_ranking *daily = &c->daily;
     candidates *pooled = &daily->pooled;
     risq_column *days, *scores;
@@ -109,8 +98,8 @@ static risq_status rank_candidates(risq_context *context, contest *c)
     TRY(SCRATCH(context, daily->ranked.keys, count));
     for (int label = 0; label < 2; label++)
         TRY(SCRATCH(context, daily->ranked.before[label], (count + 1) * WEIGHT_LIMBS));
-    TRY(SCRATCH(context, daily->day_starts, c->days.count + 1));
-    TRY(SCRATCH(context, daily->cuts, c->days.count));
+    TRY(SCRATCH(context, daily->day_starts, c->days.firsts.count + 1));
+    TRY(SCRATCH(context, daily->cuts, c->days.firsts.count));
     return RUN(context, curves, mark_days, .daily = *daily, .count = count);
 }
 
@@ -130,10 +119,10 @@ static risq_status cut_some_days(risq_context *context, const contest *c, double
 static risq_status cut_day_after_day(risq_context *context, contest *c, double k)
 {
     int32_t *starts;
-    TRY(HOST_SCRATCH(context, starts, c->days.count + 1));
-    TRY(DOWNLOAD(context, starts, c->daily.day_starts, c->days.count + 1));
-    TRY(ZEROED_SCRATCH(context, c->daily.caught, c->cards.count));
-    for (int64_t day = 0; day < c->days.count; day++) {
+    TRY(HOST_SCRATCH(context, starts, c->days.firsts.count + 1));
+    TRY(DOWNLOAD(context, starts, c->daily.day_starts, c->days.firsts.count + 1));
+    TRY(ZEROED_SCRATCH(context, c->daily.caught, c->cards.firsts.count));
+    for (int64_t day = 0; day < c->days.firsts.count; day++) {
         TRY(cut_some_days(context, c, k, day, 1, starts[day], starts[day + 1]));
         TRY(RUN(context, curves, catch_cards, .daily = c->daily, .day = day,
                 .count = starts[day + 1] - starts[day]));
@@ -144,7 +133,7 @@ static risq_status cut_day_after_day(risq_context *context, contest *c, double k
 static risq_status list_days(risq_context *context, const contest *c, double k, double *value,
                              const risq_frame **by_day)
 {
-    int64_t days = c->days.count;
+    int64_t days = c->days.firsts.count;
     ranking_cut *cuts;
     risq_frame *table, *dated;
     double *precisions, total = 0;
@@ -161,36 +150,14 @@ static risq_status list_days(risq_context *context, const contest *c, double k, 
     if (!c->dates)
         return RISQ_OK;
     const risq_column *dates;
-    TRY(column_take(context, c->dates, c->days.firsts, days, &dates));
+    TRY(column_take(context, c->dates, c->days.firsts.rows, days, &dates));
     TRY(column_move(context, dates, RISQ_HOST, &dates));
     TRY(frame_create(context, days, RISQ_HOST, &dated));
     TRY(frame_add(context, dated, "day", dates));
     return frame_overlay(context, dated, table, by_day);
 }
 
-risq_status precision_at_k(risq_context *context, const risq_column *labels,
-                           const risq_column *scores, const risq_column *weights,
-                           const risq_top_k *top, double *value, const risq_frame **by_day)
-{
-    if (!(top->k > 0 && is_finite(top->k)))
-        return FAIL(context, RISQ_INVALID, "k must be a finite number above 0, not %g", top->k);
-    if (top->skips_caught && !(top->days && top->cards))
-        return FAIL(context, RISQ_INVALID, "to leave out caught cards, give both days and cards");
-    scope_mark mark = scope_open(context);
-    contest c = {.scores = scores};
-    const risq_frame *table;
-    TRY(prepare_scores(context, labels, weights, &ordered_scores, &c.scores, &c.targets));
-    TRY(number_keys(context, top, &c));
-    TRY(rank_candidates(context, &c));
-    TRY(top->skips_caught ? cut_day_after_day(context, &c, top->k)
-                          : cut_some_days(context, &c, top->k, 0, c.days.count, 0, c.owners.count));
-    TRY(list_days(context, &c, top->k, value, &table));
-    if (by_day)
-        *by_day = table;
-    return scope_close_around(context, mark, table);
-}
-
-static risq_status give_precision(risq_context *context, const risq_column *labels,
+static risq_status precision_at_k(risq_context *context, const risq_column *labels,
                                   const risq_column *scores, const risq_column *weights,
                                   const risq_top_k *top, double *value, risq_frame **by_day)
 {
@@ -198,10 +165,22 @@ static risq_status give_precision(risq_context *context, const risq_column *labe
     REQUIRE(context, top);
     REQUIRE(context, value);
     risq_top_k whole = {.size = sizeof whole};
-    const risq_frame *table;
     TRY(read_sized(context, top, &whole, sizeof whole));
+    top = &whole;
     TRY(place_metric(context, scores->device, scores->rows));
-    TRY(precision_at_k(context, labels, scores, weights, &whole, value, &table));
+    if (!(top->k > 0 && is_finite(top->k)))
+        return FAIL(context, RISQ_INVALID, "k must be a finite number above 0, not %g", top->k);
+    if (top->skips_caught && !(top->days && top->cards))
+        return FAIL(context, RISQ_INVALID, "to leave out caught cards, give both days and cards");
+    contest c = {.scores = scores};
+    const risq_frame *table;
+    TRY(prepare_scores(context, labels, weights, &ordered_scores, &c.scores, &c.targets));
+    TRY(number_keys(context, top, &c));
+    TRY(rank_candidates(context, &c));
+    TRY(top->skips_caught
+            ? cut_day_after_day(context, &c, top->k)
+            : cut_some_days(context, &c, top->k, 0, c.days.firsts.count, 0, c.owners.firsts.count));
+    TRY(list_days(context, &c, top->k, value, &table));
     return by_day ? hand_over_on(context, table, scores->device, by_day) : RISQ_OK;
 }
 
@@ -210,5 +189,5 @@ risq_status risq_precision_at_k(risq_context *context, const risq_column *labels
                                 const risq_top_k *top, double *value, risq_frame **by_day)
 {
     return PUBLIC_CALL(context,
-                       give_precision(context, labels, scores, weights, top, value, by_day));
+                       precision_at_k(context, labels, scores, weights, top, value, by_day));
 }

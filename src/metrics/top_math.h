@@ -29,18 +29,6 @@ PORTABLE void flag_weighed_row(const flag_weighed_args *args, int64_t row)
     args->flags[row] = target_weight(&args->targets, row) > 0;
 }
 
-typedef struct number_runs_args {
-    const int32_t *order;
-    const int32_t *runs_before; /* each place, and the end */
-    int32_t *numbers;           /* by row */
-    int64_t count;
-} number_runs_args;
-
-PORTABLE void number_runs_row(const number_runs_args *args, int64_t place)
-{
-    args->numbers[args->order[place]] = args->runs_before[place + 1] - 1;
-}
-
 /* All start as zeros. */
 typedef struct candidates {
     uint64_t *scores;  /* as ordered_bits */

@@ -120,8 +120,7 @@ static risq_status give_table(risq_context *context, const risq_evaluation *eval
     REQUIRE(context, evaluation);
     if ((unsigned)part >= COUNT_OF(tabulate))
         return FAIL(context, RISQ_INVALID, "%d is not a risq_evaluation_part", (int)part);
-    context->usage.device = evaluation->device;
-    TRY(use_device(context, evaluation->device));
+    TRY(stay_on_device(context, evaluation->device));
     TRY(tabulate[part](context, evaluation, &table));
     return finish_frame_call(context, table, evaluation->home, result);
 }

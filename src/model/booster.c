@@ -69,8 +69,7 @@ static risq_status enter(risq_context *context, const risq_booster *booster)
     REQUIRE(context, booster);
     if (booster->context != context)
         return FAIL(context, RISQ_INVALID, "a booster works only with the context that made it");
-    context->usage.device = booster->device;
-    TRY(use_device(context, booster->device));
+    TRY(stay_on_device(context, booster->device));
     if (!booster->has_workers)
         return RISQ_OK;
     TRY(join_workers(context));

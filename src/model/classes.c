@@ -50,9 +50,9 @@ static risq_status match(risq_context *context, const risq_column *labels,
     key_survey survey;
     TRY(survey_key(context, numbered, &survey));
     if (survey.first_missing >= 0)
-        return FAIL(context, RISQ_INVALID,
-                    "the label of row %lld is none of the classes that were seen in training",
-                    (long long)survey.first_missing + 1);
+        return FAIL_AT_ROW(
+            context, survey.first_missing,
+            "the label of row {row} is none of the classes that were seen in training");
     return hand_over(context, numbered, numbers);
 }
 
@@ -130,14 +130,12 @@ risq_status classes_get(risq_context *context, const archive *fields, const risq
     const char *const *description;
     int64_t count = ANY_COUNT;
     TRY(archive_get_texts(context, fields, "class_type", &description, &count));
-    for (risq_type type = 0; count > 0 && type <= RISQ_TEXT; type++) {
-        if (strcmp(description[0], type_name(type)) != 0)
-            continue;
-        risq_column *made;
-        TRY(type == RISQ_TEXT ? get_texts(context, fields, &made)
-                              : get_values(context, fields, type, &made));
-        *classes = made;
-        return owned_text(context, made, count > 1 ? description[1] : NULL, &made->zone);
-    }
-    return FAIL(context, RISQ_INVALID, "its classes have an unknown type");
+    risq_type type;
+    risq_column *made;
+    if (count == 0 || !type_named(description[0], &type))
+        return FAIL(context, RISQ_INVALID, "its classes have an unknown type");
+    TRY(type == RISQ_TEXT ? get_texts(context, fields, &made)
+                          : get_values(context, fields, type, &made));
+    *classes = made;
+    return owned_text(context, made, count > 1 ? description[1] : NULL, &made->zone);
 }

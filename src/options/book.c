@@ -256,19 +256,19 @@ risq_status refuse_flaw(risq_context *context, const open_book *book, const risq
     term which = (term)(~code & 0xff);
     const risq_column *column = book->columns[which];
     if (found == FLAW_NO_FORMULA || found == FLAW_NO_INVERSE)
-        return FAIL(context, RISQ_INVALID, "row %lld: %s.", row + 1, complaints[found]);
+        return FAIL_AT_ROW(context, row, "row {row}: %s.", complaints[found]);
     if (found != FLAW_VALUE)
-        return FAIL(context, RISQ_INVALID, "column \"%s\", row %lld: %s.", names[which], row + 1,
-                    complaints[found]);
+        return FAIL_AT_ROW(context, row, "column \"%s\", row {row}: %s.", names[which],
+                           complaints[found]);
     char phrase[PHRASE_SIZE] = "there is no value";
     if (column) {
         TRY(spell_cell(context, column, MIN(row, column->rows - 1), phrase));
     } else if (!find_term(table, which)) {
         const char *other = find_lookalike(table, which);
         snprintf(phrase, sizeof phrase, " Is \"%.100s\" meant as it?", other ? other : "");
-        return FAIL(context, RISQ_INVALID, "no column \"%s\", which row %lld needs: %s.%s",
-                    names[which], row + 1, allowed[which], other ? phrase : "");
+        return FAIL_AT_ROW(context, row, "no column \"%s\", which row {row} needs: %s.%s",
+                           names[which], allowed[which], other ? phrase : "");
     }
-    return FAIL(context, RISQ_INVALID, "column \"%s\", row %lld: %s, and must be %s.", names[which],
-                row + 1, phrase, allowed[which]);
+    return FAIL_AT_ROW(context, row, "column \"%s\", row {row}: %s, and must be %s.", names[which],
+                       phrase, allowed[which]);
 }

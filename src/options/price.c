@@ -1,5 +1,6 @@
 /* The public calls. */
 
+#include "core/checks.h"
 #include "core/names.h"
 #include "frame/call.h"
 #include "options/book.h"
@@ -25,15 +26,6 @@ void risq_pricing_defaults(risq_pricing_options *options, size_t size)
     write_sized(options, size, &defaults, sizeof defaults);
 }
 
-static risq_status check_count(risq_context *context, const char *name, int64_t count,
-                               int64_t least, int64_t most)
-{
-    if (count >= least && count <= most)
-        return RISQ_OK;
-    return FAIL(context, RISQ_INVALID, "%s must be from %lld to %lld, not %lld", name,
-                (long long)least, (long long)most, (long long)count);
-}
-
 /* The first that is not at its default, or NULL. */
 static const char *simulation_setting(const risq_pricing_options *options)
 {
@@ -56,9 +48,9 @@ static risq_status check_settings(risq_context *context, const risq_pricing_opti
 {
     const char *const methods[] = {"auto", "analytic", "monte_carlo", NULL};
     int chosen;
-    TRY(check_count(context, "paths", options->paths, LEAST_PATHS, MOST_PATHS));
-    TRY(check_count(context, "steps", options->steps, 0, RISQ_MOST_STEPS));
-    TRY(check_count(context, "training_paths", options->training_paths, 0, MOST_TRAINING_PATHS));
+    TRY(check_between(context, "paths", options->paths, LEAST_PATHS, MOST_PATHS));
+    TRY(check_between(context, "steps", options->steps, 0, RISQ_MOST_STEPS));
+    TRY(check_between(context, "training_paths", options->training_paths, 0, MOST_TRAINING_PATHS));
     if (!type_is_real(options->dtype))
         return FAIL(context, RISQ_INVALID, "dtype must be float32 or float64");
     TRY(choose_among(context, "method", options->method, methods, &chosen));

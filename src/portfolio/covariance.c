@@ -1,5 +1,6 @@
 #include "portfolio/covariance.h"
 
+#include "core/checks.h"
 #include "core/names.h"
 #include "frame/call.h"
 #include "linear/sums.h"
@@ -175,10 +176,7 @@ static risq_status check_options(risq_context *context, risq_covariance_options 
     if (!(options->decay > 1e-100 && options->decay <= 1))
         return FAIL(context, RISQ_INVALID, "decay must be above 0 and at most 1, not %g",
                     options->decay);
-    if (options->min_periods < 0)
-        return FAIL(context, RISQ_INVALID, "min_periods must be 0 or more, not %lld",
-                    (long long)options->min_periods);
-    return RISQ_OK;
+    return check_between(context, "min_periods", options->min_periods, 0, INT64_MAX);
 }
 
 static risq_status covariance(risq_context *context, const risq_frame *returns,

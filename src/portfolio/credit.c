@@ -87,13 +87,13 @@ static risq_status refuse_field(risq_context *context, const credit_job *job, in
     double value = view_real(&column->view, 0);
     const char *range = field == EXPOSURE ? "finite and 0 or more" : "from 0 to 1";
     if (is_nan(value))
-        return FAIL(context, RISQ_INVALID, "%s, row %lld: the value is null or NaN",
-                    field_names[field], loan + 1);
+        return FAIL_AT_ROW(context, loan, "%s, row {row}: the value is null or NaN",
+                           field_names[field]);
     if (job->fields[field]->rows == 1)
         return FAIL(context, RISQ_INVALID, "%s must be %s, not %g", field_names[field], range,
                     value);
-    return FAIL(context, RISQ_INVALID, "%s, row %lld: it must be %s, not %g", field_names[field],
-                loan + 1, range, value);
+    return FAIL_AT_ROW(context, loan, "%s, row {row}: it must be %s, not %g", field_names[field],
+                       range, value);
 }
 
 static risq_status refuse_sector(risq_context *context, const credit_job *job, long long loan)
@@ -101,18 +101,18 @@ static risq_status refuse_sector(risq_context *context, const credit_job *job, l
     const risq_column *column = job->options.sectors;
     TRY(column_fetch(context, column, MIN(loan, column->rows - 1), &column));
     if (view_is_missing(&column->view, 0))
-        return FAIL(context, RISQ_INVALID, "sector, row %lld: the value is null", loan + 1);
+        return FAIL_AT_ROW(context, loan, "sector, row {row}: the value is null");
     if (column->view.type != RISQ_TEXT)
-        return FAIL(context, RISQ_INVALID,
-                    "sector, row %lld: integers are places in sector_correlation, from 0 to %lld, "
-                    "and this is %.0f",
-                    loan + 1, (long long)job->economies.sector_count - 1,
-                    view_real(&column->view, 0));
+        return FAIL_AT_ROW(
+            context, loan,
+            "sector, row {row}: integers are places in sector_correlation, from 0 to %lld, "
+            "and this is %.0f",
+            (long long)job->economies.sector_count - 1, view_real(&column->view, 0));
     int64_t size;
     const char *name = text_in_row(column, 0, &size);
-    return FAIL(context, RISQ_INVALID,
-                "sector, row %lld: sector_correlation has no column \"%.*s\"", loan + 1,
-                (int)MIN(size, 200), name);
+    return FAIL_AT_ROW(context, loan,
+                       "sector, row {row}: sector_correlation has no column \"%.*s\"",
+                       (int)MIN(size, 200), name);
 }
 
 static risq_status factor_sectors(risq_context *context, const risq_frame *matrix,

@@ -176,14 +176,6 @@ typedef struct linear_book {
     double *expected;
 } linear_book;
 
-static risq_status write_down(risq_context *context, double *target, const double *host,
-                              int64_t count)
-{
-    double *there;
-    TRY(UPLOAD(context, there, host, count));
-    return copy_memory(context, target, there, count * (int64_t)sizeof *host);
-}
-
 static risq_status open_book(risq_context *context, market *job, linear_book *book)
 {
     const risq_value_at_risk_options *options = &job->options;
@@ -209,7 +201,8 @@ static risq_status open_book(risq_context *context, market *job, linear_book *bo
         book->expected[i] -= means ? job->amounts[i] * means[i] * options->horizon : 0;
         job->draft.risk->info.expected_loss += book->expected[i];
     }
-    return write_down(context, job->draft.expected_losses, book->expected, width);
+    return upload_into(context, job->draft.expected_losses, book->expected,
+                       width * (int64_t)sizeof(double));
 }
 
 static risq_status normal(risq_context *context, const market *job, const linear_book *book)
@@ -234,7 +227,8 @@ static risq_status normal(risq_context *context, const market *job, const linear
         double factor = variance > 0 ? multiples[measure] / info->volatility : 0;
         for (int64_t i = 0; i < width; i++)
             parts[i] = book->expected[i] + factor * shares[i];
-        TRY(write_down(context, job->draft.contributions[measure], parts, width));
+        TRY(upload_into(context, job->draft.contributions[measure], parts,
+                        width * (int64_t)sizeof(double)));
     }
     return RISQ_OK;
 }
@@ -252,7 +246,7 @@ static risq_status blame_positions(risq_context *context, const linear_book *boo
             losses[i] += book->factor[j * width + i] * shocks[j];
     for (int64_t i = 0; i < width; i++)
         losses[i] = book->expected[i] - book->risks[i] * losses[i];
-    return write_down(context, target, losses, width);
+    return upload_into(context, target, losses, width * (int64_t)sizeof(double));
 }
 
 static risq_status monte_carlo(risq_context *context, const market *job, const linear_book *book)

@@ -122,7 +122,8 @@ PORTABLE void find_signal_starts_row(const find_signal_starts_args *args, int64_
     const market_grid *market = &args->market;
     int64_t signal = item / market->symbols, symbol = item % market->symbols;
     uint32_t *start = &args->book.starts[signal];
-    for (int64_t bar = 0; bar < MIN(market->bars, first_signal_bar(atomic_read32(start))); bar++)
+    for (int64_t bar = 0; bar < MIN(market->bars, first_signal_bar(atomic_load_unsigned32(start)));
+         bar++)
         if (!is_nan(usable_signal(market, &args->book, signal, bar, symbol)))
             atomic_max32(start, ~(uint32_t)bar);
 }

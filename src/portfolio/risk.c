@@ -1,5 +1,6 @@
 #include "portfolio/risk.h"
 
+#include "core/checks.h"
 #include "linear/sums.h"
 #include "portfolio/ops.h"
 #include "primitives/primitives.h"
@@ -18,10 +19,7 @@ risq_status check_level(risq_context *context, double level)
 
 risq_status check_scenarios(risq_context *context, int64_t scenarios)
 {
-    if (scenarios < 2 || scenarios > MOST_ROWS)
-        return FAIL(context, RISQ_INVALID, "scenarios must be from 2 to %d, not %lld", MOST_ROWS,
-                    (long long)scenarios);
-    return RISQ_OK;
+    return check_between(context, "scenarios", scenarios, 2, MOST_ROWS);
 }
 
 risq_status start_risk(risq_context *context, double level, int64_t positions, int64_t scenarios,

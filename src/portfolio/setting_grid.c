@@ -1,5 +1,6 @@
 #include "portfolio/setting_grid.h"
 
+#include "core/checks.h"
 #include "core/names.h"
 #include "factors/bars.h"
 #include "frame/call.h"
@@ -51,9 +52,7 @@ static risq_status read_counts(risq_context *context, setting_grid *grid, int ax
 {
     TRY(open_list(context, grid, axis, items, count, 1));
     for (int64_t i = 0; i < count; i++) {
-        if (items[i] < 1 || items[i] > INT32_MAX)
-            return FAIL(context, RISQ_INVALID, "%s must be from 1 to %d, not %lld",
-                        name_of(grid, axis), INT32_MAX, (long long)items[i]);
+        TRY(check_between(context, name_of(grid, axis), items[i], 1, INT32_MAX));
         grid->lists[axis][i] = (double)items[i];
     }
     return RISQ_OK;

@@ -105,21 +105,22 @@ static risq_status show_cell(risq_context *context, const risq_column *column, i
     return RISQ_OK;
 }
 
+#define UNKNOWN_CATEGORIES "Found unknown categories in column \"%.200s\", such as %s in row "
+
 risq_status report_unknown(risq_context *context, const risq_frame *features,
                            const looked_up *found, bool is_error, const char *advice)
 {
     int64_t feature, row;
-    char shown[SHOWN_SIZE], message[MESSAGE_SIZE];
+    char shown[SHOWN_SIZE];
     TRY(find_fault(context, found, &feature, &row));
     if (feature < 0)
         return RISQ_OK;
     TRY(show_cell(context, features->columns[feature], row, shown));
-    snprintf(message, sizeof message,
-             "Found unknown categories in column \"%.200s\", such as %s in row %lld. %s",
-             features->names[feature], shown, (long long)row + 1, advice);
     if (is_error)
-        return FAIL(context, RISQ_INVALID, "%s", message);
-    warn(context, "%s", message);
+        return FAIL_AT_ROW(context, row, UNKNOWN_CATEGORIES "{row}. %s", features->names[feature],
+                           shown, advice);
+    warn(context, UNKNOWN_CATEGORIES "%lld. %s", features->names[feature], shown,
+         (long long)row + 1, advice);
     return RISQ_OK;
 }
 

@@ -290,10 +290,11 @@ static risq_status invert(risq_context *context, const risq_transformer *encoder
     TRY(find_choices(context, encoder, hot, &found));
     TRY(find_fault(context, &found, &feature, &row));
     if (feature >= 0)
-        return FAIL(context, RISQ_INVALID,
-                    "row %lld can not be inverted: it is all zeros for \"%.200s\", which this "
-                    "encoder never gives",
-                    (long long)row + 1, encoder->schema->names[feature]);
+        return FAIL_AT_ROW(
+            context, row,
+            "row {row} can not be inverted: it is all zeros for \"%.200s\", which this "
+            "encoder never gives",
+            encoder->schema->names[feature]);
     return take_choices(context, encoder->fitted, &found.work, result);
 }
 

@@ -274,10 +274,8 @@ static risq_status get_outlines(risq_context *context, const archive *fields,
     TRY(archive_get_texts(context, fields, names->of[ZONES_FIELD], &zones, &count));
     TRY(archive_get(context, fields, names->of[COUNTS_FIELD], ARCHIVE_INT32, &counts, &count));
     for (int64_t i = 0; i < count; i++) {
-        risq_type type = 0;
-        while (type <= RISQ_TEXT && strcmp(types[i], type_name(type)) != 0)
-            type++;
-        if (type > RISQ_TEXT || counts[i] < 0)
+        risq_type type;
+        if (!type_named(types[i], &type) || counts[i] < 0)
             return FAIL(context, RISQ_INVALID, "a list has an unknown type or a negative count");
         bool has_zone = type_is_time(type) && *zones[i];
         lists[i] = (value_list){type, has_zone ? zones[i] : NULL, .count = counts[i]};

@@ -22,13 +22,8 @@ PORTABLE int64_t last_at_most(const uint64_t *sums, int64_t count, uint64_t targ
  * `low` is. */
 PORTABLE int32_t run_of_item(const int32_t *offsets, int32_t low, int32_t high, int64_t item)
 {
-    while (low < high) {
-        int32_t middle = high - (high - low) / 2;
-        if (offsets[middle] <= item)
-            low = middle;
-        else
-            high = middle - 1;
-    }
+    for (int32_t left = high - low + 1; left > 1; left -= left / 2)
+        low += offsets[low + left / 2] <= item ? left / 2 : 0;
     return low;
 }
 

@@ -10,13 +10,13 @@
 PORTABLE int32_t find_set_root(int32_t *parents, int32_t item)
 {
     for (;;) {
-        int32_t parent = atomic_load_int(&parents[item]);
+        int32_t parent = atomic_load32(&parents[item]);
         if (parent == item)
             return item;
-        int32_t grandparent = atomic_load_int(&parents[parent]);
+        int32_t grandparent = atomic_load32(&parents[parent]);
         if (grandparent == parent)
             return parent;
-        atomic_store_int(&parents[item], grandparent);
+        atomic_store32(&parents[item], grandparent);
         item = grandparent;
     }
 }
@@ -27,7 +27,7 @@ PORTABLE void join_sets(int32_t *parents, int32_t a, int32_t b)
         a = find_set_root(parents, a);
         b = find_set_root(parents, b);
         int32_t high = MAX(a, b);
-        if (a == b || atomic_replace_int(&parents[high], high, MIN(a, b)) == high)
+        if (a == b || atomic_replace32(&parents[high], high, MIN(a, b)) == high)
             return;
     }
 }

@@ -180,12 +180,8 @@ static risq_status score_all(fitting *f, const risq_scorer *fitted)
     if (f->is_in_pieces)
         TRY(use_device(context, f->card));
     /* Computing the features again would only repeat their warnings. */
-    risq_context_options usual = context->options;
-    context->options.warning = NULL;
-    risq_status status =
-        score_events(context, fitted, f->events, f->sources, f->is_in_pieces, &f->scores);
-    context->options = usual;
-    return status;
+    return QUIETLY(
+        context, score_events(context, fitted, f->events, f->sources, f->is_in_pieces, &f->scores));
 }
 
 static risq_status describe_parts(fitting *f, risq_parts *parts)

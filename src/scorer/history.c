@@ -68,20 +68,22 @@ static risq_status review_start(risq_context *context, const risq_features *feat
     char length[DURATION_TEXT_SIZE];
     TRY(period_of(context, source->rows, features_time(features, table), &covered));
     if (covered.first >= scored->first)
-        warn(context,
-             "windows reach back %s into the source \"%.200s\", which has no row before the first "
-             "event to be scored. Give it its earlier rows too.",
-             describe_reach(longest, length), source->name);
+        warn_of(
+            context, RISQ_TOPIC_COLD_START,
+            "windows reach back %s into the source \"%.200s\", which has no row before the first "
+            "event to be scored. Give it its earlier rows too.",
+            describe_reach(longest, length), source->name);
     return RISQ_OK;
 }
 
 static void warn_of_cold_start(risq_context *context, double longest, const char *reason)
 {
     char length[DURATION_TEXT_SIZE];
-    warn(context,
-         "windows reach back %s and %s, so the first events are scored as if nothing came before "
-         "them. Pass the events just before these as history.",
-         describe_reach(longest, length), reason);
+    warn_of(
+        context, RISQ_TOPIC_COLD_START,
+        "windows reach back %s and %s, so the first events are scored as if nothing came before "
+        "them. Pass the events just before these as history.",
+        describe_reach(longest, length), reason);
 }
 
 risq_status review_history(risq_context *context, const risq_features *features,

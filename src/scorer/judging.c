@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "core/workers.h"
-#include "frame/reorder.h"
+#include "frame/sample.h"
 #include "metrics/metrics.h"
 #include "model/calibration.h"
 #include "scorer/fitting.h"

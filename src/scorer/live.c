@@ -1,6 +1,7 @@
 /* Making a live scorer, and changing its options and its model. */
 #include "scorer/live.h"
 
+#include "core/host.h"
 #include "core/names.h"
 #include "scorer/input_types.h"
 #include "scorer/outcomes.h"
@@ -45,7 +46,7 @@ static risq_status configure(risq_context *context, risq_live *live, const risq_
     TRY(timing_configure(context, &times, options->lateness, options->max_ahead, options->max_gap));
     live->engine->times = timing_after(times, NO_TIME);
     live->engine->memory_limit =
-        options->memory_limit ? options->memory_limit : machine_memory() / 2;
+        options->memory_limit ? options->memory_limit : host_total_bytes() / 2;
     release(live->settings);
     retain(settings);
     live->settings = settings;

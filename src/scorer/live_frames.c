@@ -35,7 +35,7 @@ static void read_ahead(const scoring *s, const risq_frame *upcoming)
     risq_context *context = s->context;
     arrivals *batch = NULL;
     if (read_whole(context, s->live, upcoming, &batch) != RISQ_OK) {
-        context->message[0] = '\0';
+        forget_failure(context);
         return;
     }
     retain(batch);

@@ -1,8 +1,5 @@
 #include "scorer/piecewise.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "features/footprint.h"
 #include "features/passes/collector.h"
 
@@ -74,15 +71,14 @@ typedef struct piece_scorer {
     collector *parts;
     bool has_failed; /* in the step, and not in the features */
     int64_t earlier; /* rows of history */
-    /* The first event that the model has refused so far, from 1, and what it said. */
-    int64_t refused;
-    char refusal[MESSAGE_SIZE];
+    bool has_refused;
+    kept_notice refusal; /* of the first event that the model has refused so far */
     /* A model warns of whole columns, so a warning holds only if every piece gives it. */
     dictionary *warnings;
     int64_t *votes;
     int64_t voters;
+    bool is_voting; /* the piece at hand has rows enough */
     risq_status noted;
-    risq_context_options usual;
 } piece_scorer;
 
 static risq_status count_vote(piece_scorer *p, const char *message)
@@ -94,55 +90,42 @@ static risq_status count_vote(piece_scorer *p, const char *message)
     return RISQ_OK;
 }
 
-static void note_warning(void *self, const char *message)
+static void note_warning(void *self, const risq_notice *warning)
 {
     piece_scorer *p = self;
-    if (p->noted == RISQ_OK)
-        p->noted = count_vote(p, message);
-}
-
-static bool pass_progress_on(void *self, const char *stage, int64_t done, int64_t total)
-{
-    const risq_context_options *usual = &((const piece_scorer *)self)->usual;
-    return !usual->progress || usual->progress(usual->user, stage, done, total);
+    if (p->is_voting && p->noted == RISQ_OK)
+        p->noted = count_vote(p, warning->message);
 }
 
 static risq_status run_step(piece_scorer *p, const risq_frame *features, const int32_t *rows)
 {
     risq_context *context = p->context;
-    p->usual = context->options;
+    const warning_sink ballot = {note_warning, p}, *outer = context->warnings;
     const risq_frame *result;
     scope_mark mark = scope_open(context);
-    context->options.warning = features->rows > TOO_FEW_TO_JUDGE ? note_warning : NULL;
-    context->options.progress = pass_progress_on;
-    context->options.user = p;
+    p->is_voting = features->rows > TOO_FEW_TO_JUDGE;
+    context->warnings = &ballot;
     risq_status status = p->step->run(context, p->step, features, &result);
-    context->options = p->usual;
+    context->warnings = outer;
     if (status == RISQ_OK) {
-        p->voters += features->rows > TOO_FEW_TO_JUDGE;
+        p->voters += p->is_voting;
         status = p->noted == RISQ_OK ? collect(context, p->parts, result, rows) : p->noted;
     }
     scope_close(context, mark);
     return status;
 }
 
-/* A model names a cell as `column "x", row 7`, counting within what it was given. A later piece may
- * hold an earlier fault, so the sweep goes on. */
+/* A model counts rows within what it was given. A later piece may hold an earlier fault, so the
+ * sweep goes on. */
 static risq_status note_refusal(piece_scorer *p, const int32_t *rows, int64_t count)
 {
-    static const char lead[] = "\", row ";
-    char *message = p->context->message, *number = NULL, *rest = NULL;
-    for (char *at = message; (at = strstr(at, lead)); at = number)
-        number = at + strlen(lead);
-    int64_t own = number ? strtoll(number, &rest, 10) : 0;
-    if (own < 1 || own > count)
+    const risq_notice *failure = &p->context->failure.notice;
+    if (failure->row < 0 || failure->row >= count)
         return RISQ_INVALID;
-    int64_t row = rows[own - 1] - p->earlier + 1;
-    if (!p->refused || row < p->refused) {
-        p->refused = row;
-        snprintf(p->refusal, sizeof p->refusal, "%.*s%lld%s", (int)(number - message), message,
-                 (long long)row, rest);
-    }
+    renumber_failure(p->context, rows[failure->row] - p->earlier);
+    if (!p->has_refused || failure->row < p->refusal.notice.row)
+        keep_notice(&p->refusal, failure);
+    p->has_refused = true;
     return RISQ_OK;
 }
 
@@ -158,7 +141,7 @@ static risq_status run_in_runs(piece_scorer *p, const risq_frame *features, cons
         risq_status status = run_step(p, run, rows + first);
         if (status == RISQ_OUT_OF_MEMORY && count > 1 && device != RISQ_HOST &&
             p->context->device == device) {
-            p->context->message[0] = '\0';
+            forget_failure(p->context);
             length = count / 2;
             continue;
         }
@@ -188,9 +171,9 @@ static risq_status score_each_piece(piece_scorer *p, const model_sweep *pieces,
     TRY(collector_create(context, pieces->first, pieces->kept->rows, &p->parts));
     p->earlier = pieces->first;
     TRY(sweep_model_features(context, pieces, score_piece, p));
-    p->has_failed = p->refused > 0;
-    if (p->refused)
-        return FAIL(context, RISQ_INVALID, "%s", p->refusal);
+    p->has_failed = p->has_refused;
+    if (p->has_refused)
+        return fail_again(context, RISQ_INVALID, &p->refusal);
     for (int32_t i = 0; i < p->warnings->count; i++)
         if (p->votes[i] >= p->voters)
             warn(context, "%s", dictionary_entry(p->warnings, i, &size));

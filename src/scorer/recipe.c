@@ -164,7 +164,7 @@ static risq_status parse_label(risq_context *context, recipe *plan)
         risq_status status = add_single(context, plan, "label", text, &plan->label);
         if (has_operator || status != RISQ_INVALID)
             return status;
-        context->message[0] = '\0';
+        forget_failure(context);
     }
     TRY(quote_name(context, text, &text));
     return add_single(context, plan, "label", text, &plan->label);

@@ -27,9 +27,9 @@ risq_status read_fold_key(risq_context *context, const char *noun, int64_t rows,
     TRY(column_move(context, *key, context->device, key));
     TRY(survey_key(context, *key, &survey));
     if (survey.first_missing >= 0)
-        return FAIL(context, RISQ_INVALID,
-                    "the %s are null or NaN in row %lld. Fill it in or drop the row.", noun,
-                    (long long)survey.first_missing + 1);
+        return FAIL_AT_ROW(context, survey.first_missing,
+                           "the %s are null or NaN in row {row}. Fill it in or drop the row.",
+                           noun);
     return RISQ_OK;
 }
 

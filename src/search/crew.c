@@ -3,7 +3,6 @@
 #include <omp.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <time.h>
 
 #include "core/process.h"
@@ -25,8 +24,8 @@ struct crew {
 
     pthread_mutex_t lock; /* guards the rest */
     risq_status failure;
-    char reason[MESSAGE_SIZE];
-    char warnings[MOST_WARNINGS][MESSAGE_SIZE];
+    kept_notice reason;
+    kept_notice warnings[MOST_WARNINGS];
     int warning_count;
     int64_t warnings_left_out;
 };
@@ -52,26 +51,26 @@ void crew_unlock(crew *team)
     pthread_mutex_unlock(&team->lock);
 }
 
-static void keep_warning(void *user, const char *message)
+static void keep_warning(void *user, const risq_notice *warning)
 {
     crew *team = user;
     crew_lock(team);
     int known = 0;
-    while (known < team->warning_count && strcmp(team->warnings[known], message) != 0)
+    while (known < team->warning_count && strcmp(team->warnings[known].text, warning->message) != 0)
         known++;
     if (known == MOST_WARNINGS)
         team->warnings_left_out++;
     else if (known == team->warning_count)
-        snprintf(team->warnings[team->warning_count++], MESSAGE_SIZE, "%s", message);
+        keep_notice(&team->warnings[team->warning_count++], warning);
     crew_unlock(team);
 }
 
-static void keep_failure(crew *team, risq_status status, const char *reason)
+static void keep_failure(crew *team, risq_status status, const risq_context *failed)
 {
     crew_lock(team);
     if (team->failure == RISQ_OK) {
         team->failure = status;
-        snprintf(team->reason, MESSAGE_SIZE, "%s", reason);
+        keep_notice(&team->reason, &failed->failure.notice);
     }
     crew_unlock(team);
     team->must_stop = true;
@@ -92,9 +91,8 @@ static bool report_for_all(void *user, const char *stage, int64_t done, int64_t 
     const risq_context_options *given = &team->given;
     if (!team->must_stop && given->progress &&
         !given->progress(given->user, team->stage, team->done, team->total)) {
-        char reason[MESSAGE_SIZE];
-        snprintf(reason, sizeof reason, "cancelled during %s", team->stage);
-        keep_failure(team, RISQ_CANCELLED, reason);
+        set_message(team->caller, "cancelled during %s", team->stage);
+        keep_failure(team, RISQ_CANCELLED, team->caller);
     }
     return may_go_on(user, stage, done, total);
 }
@@ -128,7 +126,7 @@ static void note_outcome(crew *team, risq_status status, const risq_context *con
     if (status == RISQ_OUT_OF_MEMORY)
         team->lacks_memory = true;
     else if (status != RISQ_OK)
-        keep_failure(team, status, context->message);
+        keep_failure(team, status, context);
 }
 
 static risq_status hire(const crew *team, risq_context **helper)
@@ -202,7 +200,7 @@ static risq_status work_together(shift *work, int workers)
             add_usage(&context->usage, &team->helpers[i]->usage);
     if (team->lacks_memory)
         dismiss_helpers(team);
-    return FAIL(context, team->failure, "%s", team->reason);
+    return fail_again(context, team->failure, &team->reason);
 }
 
 risq_status crew_run(crew *team, int workers, int64_t count, crew_task *task, void *state)
@@ -257,8 +255,9 @@ risq_status with_crew(risq_context *context, const char *stage, int64_t total, c
     context->options = team->given;
     dismiss_helpers(team);
     for (int i = 0; i < team->warning_count; i++)
-        warn(context, "in a fit to a fold: %s", team->warnings[i]);
+        warn_of(context, team->warnings[i].notice.topic, "in a fit to a fold: %s",
+                team->warnings[i].text);
     if (team->warnings_left_out)
         warn(context, "there were %lld more warnings", (long long)team->warnings_left_out);
-    return team->failure ? FAIL(context, team->failure, "%s", team->reason) : status;
+    return team->failure ? fail_again(context, team->failure, &team->reason) : status;
 }

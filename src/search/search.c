@@ -2,7 +2,7 @@
  * Each fit of a wave is one task. */
 
 #include "column/sparse.h"
-#include "core/heap.h"
+#include "core/host.h"
 #include "metrics/metrics.h"
 #include "search/trials.h"
 
@@ -79,8 +79,8 @@ static risq_status measure_free(risq_context *context, double *bytes)
 {
     int64_t size = 0;
     if (context->device == RISQ_HOST) /* not the free pages, which leave out the file cache */
-        size = machine_memory() / 4;
-    else if (context->backend->measure_free || context->options.memory_limit)
+        size = host_total_bytes() / 4;
+    else
         TRY(memory_room(context, &size));
     *bytes = (double)size;
     return RISQ_OK;
@@ -178,7 +178,7 @@ static risq_status do_work(risq_context *context, search_work *work, const risq_
     TRY(move_examples(context, work));
     TRY(start_results(context, work));
     TRY(with_crew(context, "searching", work->list.count * work->folds->count, run_waves, work));
-    context->message[0] = '\0'; /* of a failure that was tolerated */
+    forget_failure(context); /* of a failure that was tolerated */
     *search = work->search;
     return scope_close_around(context, mark, *search);
 }

@@ -72,7 +72,7 @@ static risq_status settle_failure(risq_context *context, const search_work *work
         return locate(context, status, "candidate %lld on fold %lld", (long long)candidate,
                       (long long)fold);
     crew_lock(work->team);
-    status = owned_text(context, work->search, context->message,
+    status = owned_text(context, work->search, context->failure.text,
                         &trial_of(work->search, candidate, fold)->failure);
     crew_unlock(work->team);
     return status;

@@ -3,6 +3,7 @@
  * It runs the CPU's ops, but its memory can be touched only while an op or a copy is running: a
  * driver that reads device memory faults. New memory is filled with garbage, and freed memory is
  * unmapped. Each allocation ends at an unmapped page. */
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -20,8 +21,7 @@ typedef struct mapping {
     void *memory;
 } mapping;
 
-/* One list for all contexts, since they read each other's columns. The tests use it from one
- * thread. */
+/* One list for all contexts, since they read each other's columns. */
 static mapping *mappings;
 
 /* Single pages that a sweep's attempts pass on to one another, since mapping them is slow. */
@@ -32,8 +32,11 @@ static int64_t reserved; /* by all the mappings */
 
 static int protection = PROT_NONE;
 
+/* A search has several threads. They take turns at ops, copies and allocations. */
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+
 enum { OPS_ALL_LOCKED = 2000, LOCK_PERIOD = 211 };
-static int connections;
+static _Atomic int connections;
 static int64_t ops_run; /* since there were none */
 
 static void protect(int access)
@@ -46,6 +49,7 @@ static void protect(int access)
 static void unlock(const executor *on)
 {
     (void)on;
+    pthread_mutex_lock(&turn);
     protect(PROT_READ | PROT_WRITE);
 }
 
@@ -57,6 +61,7 @@ static risq_status lock(const executor *on, const char *name)
      * ops. Locking after each would be most of their time. */
     if (!is_retracing() && (++ops_run < OPS_ALL_LOCKED || ops_run % LOCK_PERIOD == 0))
         protect(PROT_NONE);
+    pthread_mutex_unlock(&turn);
     return RISQ_OK;
 }
 
@@ -150,6 +155,21 @@ static void deallocate(void *connection, void *memory, bool lent)
     free(freed);
 }
 
+static risq_status allocate_in_turn(const executor *on, int64_t size, void **memory)
+{
+    pthread_mutex_lock(&turn);
+    risq_status status = allocate(on, size, memory);
+    pthread_mutex_unlock(&turn);
+    return status;
+}
+
+static void deallocate_in_turn(void *connection, void *memory, bool lent)
+{
+    pthread_mutex_lock(&turn);
+    deallocate(connection, memory, lent);
+    pthread_mutex_unlock(&turn);
+}
+
 static risq_status copy(const executor *on, void *target, const void *source, int64_t size)
 {
     unlock(on);
@@ -166,7 +186,7 @@ static risq_status fill(const executor *on, void *memory, int byte, int64_t size
 
 static risq_status upload(const executor *on, const void *host, int64_t size, void **memory)
 {
-    risq_status status = allocate(on, size, memory);
+    risq_status status = allocate_in_turn(on, size, memory);
     return status != RISQ_OK ? status : copy(on, *memory, host, size);
 }
 
@@ -178,8 +198,8 @@ static const backend guarded_backend = {
     .disconnect = disconnect,
     .activate = nothing_to_do,
     .deactivate = nothing_to_do,
-    .allocate = allocate,
-    .deallocate = deallocate,
+    .allocate = allocate_in_turn,
+    .deallocate = deallocate_in_turn,
     .release_memory = nothing_to_do,
     .measure_memory = measure_memory,
     .bytes_reserved = bytes_reserved,

@@ -171,7 +171,7 @@ static risq_status nesting_is_limited(risq_context *context, risq_context *calle
     for (int depth = 0; depth < 16; depth++)
         TRY(archive_get_child(context, opened, "inside", &opened));
     CHECK(archive_get_child(context, opened, "inside", &opened) == RISQ_DAMAGED);
-    CHECK(strstr(context->message, "nested"));
+    CHECK(strstr(context->failure.text, "nested"));
     return RISQ_OK;
 }
 

@@ -137,9 +137,11 @@ static risq_status concatenation_refuses_to_change_a_value(risq_context *context
     TRY(make_column(context, RISQ_INT8, (int8_t[]){-1}, NULL, 1, &small));
     TRY(make_column(context, RISQ_DATE, (int32_t[]){200000}, NULL, 1, &late));
     TRY(make_column(context, RISQ_TIME_NS, (int64_t[]){0}, NULL, 1, &fine));
-    CHECK(join(context, huge, small, "") && strstr(context->message, "row 2 of its uint64"));
-    CHECK(join(context, late, fine, "") && strstr(context->message, "does not fit the time[ns]"));
-    CHECK(join(context, late, small, "") && strstr(context->message, "date in one table and int8"));
+    CHECK(join(context, huge, small, "") && strstr(context->failure.text, "row 2 of its uint64"));
+    CHECK(join(context, late, fine, "") &&
+          strstr(context->failure.text, "does not fit the time[ns]"));
+    CHECK(join(context, late, small, "") &&
+          strstr(context->failure.text, "date in one table and int8"));
     return RISQ_OK;
 }
 

@@ -3,6 +3,7 @@
 
 #include "check.h"
 #include "core/random.h"
+#include "core/recording.h"
 #include "primitives/primitives.h"
 
 /* The known-answer vectors published with Random123. */
@@ -77,7 +78,7 @@ static risq_status a_card_works_after_running_out_of_memory(risq_context *contex
     bool is_real_card = context->backend->replay != NULL;
     fail_allocation(is_real_card ? 0 : 3);
     CHECK(SCRATCH(context, memory, is_real_card ? INT64_C(1) << 42 : 8) == RISQ_OUT_OF_MEMORY);
-    CHECK(strstr(context->message, "out of memory"));
+    CHECK(strstr(context->failure.text, "out of memory"));
     return a_recording_runs_once_for_each_replay(context, caller);
 }
 
@@ -157,6 +158,26 @@ static risq_status a_forked_child_computes_on_the_cpu_and_refuses_the_card(risq_
     return RISQ_OK;
 }
 
+static risq_status a_failure_keeps_its_row_when_located_and_renumbered(risq_context *context,
+                                                                       risq_context *caller)
+{
+    (void)context;
+    const risq_notice *failure = risq_context_failure(caller);
+    CHECK(failure->row == -1 && *failure->message == '\0');
+    risq_status status = FAIL_AT_ROW(caller, 8, "\"%s\", row {row}: %d is bad", "{row} row 1", 9);
+    CHECK(locate(caller, status, "file %d", 9) == RISQ_INVALID && failure->row == 8);
+    CHECK(strcmp(failure->message, "file 9: \"{row} row 1\", row 9: 9 is bad") == 0);
+    renumber_failure(caller, 1233);
+    CHECK(failure->row == 1233 &&
+          strcmp(failure->message + failure->row_offset, "1234: 9 is bad") == 0);
+    CHECK(locate_row(caller, status, 4, "event {row}") == RISQ_INVALID && failure->row == 4);
+    CHECK(strncmp(failure->message + failure->row_offset, "5: file 9", 9) == 0);
+
+    CHECK(FAIL_AT_ROW(caller, 8, "%*s row {row}", MESSAGE_SIZE, "") && failure->row == -1);
+    CHECK(FAIL(caller, RISQ_INVALID, "row 3") && failure->row == -1);
+    return RISQ_OK;
+}
+
 int main(void)
 {
     const test tests[] = {
@@ -165,6 +186,7 @@ int main(void)
         TEST(a_recording_runs_once_for_each_replay),
         TEST(a_card_works_after_running_out_of_memory),
         TEST(bad_options_are_refused),
+        TEST(a_failure_keeps_its_row_when_located_and_renumbered),
         TEST(cuda_fails_without_its_plugin_and_auto_takes_the_cpu),
         TEST(auto_takes_a_card_only_when_it_pays),
         TEST(a_forked_child_computes_on_the_cpu_and_refuses_the_card),

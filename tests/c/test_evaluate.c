@@ -432,7 +432,7 @@ static risq_status a_regressor_has_no_classes(risq_context *context, risq_contex
     for (int output = RISQ_OUTPUT_PROBABILITIES; output <= RISQ_OUTPUT_CLASS; output++) {
         CHECK(evaluate(context, &s, (risq_request){.end_round = 1}, output, &result) ==
               RISQ_INVALID);
-        CHECK(strstr(context->message, "no classifier"));
+        CHECK(strstr(context->failure.text, "no classifier"));
     }
     return RISQ_OK;
 }

@@ -556,7 +556,7 @@ static risq_status a_faulty_constraint_is_explained(risq_context *context, risq_
     for (int i = 0; i < COUNT_OF(faults); i++) {
         CHECK(parse_constraints(context, faults[i][0], faults[i][1], &set, &parsed) ==
               RISQ_INVALID);
-        if (!strstr(context->message, faults[i][2]))
+        if (!strstr(context->failure.text, faults[i][2]))
             return RISQ_INVALID;
     }
     return RISQ_OK;

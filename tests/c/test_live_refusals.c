@@ -157,7 +157,7 @@ static risq_status a_pair_refuses_a_great_value_only_beside_another(risq_context
         next_payments(t)->fields[RATE] = has_rate ? real(1) : (datum){0};
         CHECK(send(context, t, SCORE, 1) == (has_rate ? RISQ_INVALID : RISQ_OK));
     }
-    CHECK(strstr(context->message, "2^63"));
+    CHECK(strstr(context->failure.text, "2^63"));
     return send_new(context, t, SCORE, 10);
 }
 
@@ -176,7 +176,8 @@ static risq_status a_window_too_great_to_sum_fails_its_whole_list(risq_context *
             great->fields[USER] = whole(100);
             great->fields[AMOUNT] = real(0x1p61);
         }
-        CHECK(send(context, t, kind, LIST) == RISQ_INVALID && strstr(context->message, "2^63"));
+        CHECK(send(context, t, kind, LIST) == RISQ_INVALID &&
+              strstr(context->failure.text, "2^63"));
         TRY(check_unchanged(context, t));
     }
     return RISQ_OK;

@@ -1,6 +1,6 @@
 /* Sorting, grouping, choosing and taking rows, against plain loops. */
+#include "frame/filter.h"
 #include "frame/group.h"
-#include "frame/select.h"
 #include "random_tables.h"
 
 enum { MOST_KEYS = 6 };

@@ -20,9 +20,9 @@ typedef struct job {
     uint64_t warnings; /* a sum of their hashes */
 } job;
 
-static void hear(void *sum, const char *message)
+static void hear(void *sum, const risq_notice *heard)
 {
-    *(uint64_t *)sum += hash_bytes(message, (int64_t)strlen(message));
+    *(uint64_t *)sum += hash_bytes(heard->message, (int64_t)strlen(heard->message));
 }
 
 static void listen(risq_context *context, uint64_t *sum)
@@ -215,7 +215,8 @@ static risq_status random_jobs_in_pieces_give_the_bits_of_one(risq_context *cont
         int64_t pieces = 0, limit = LEAST_LIMIT;
         risq_status status;
         TRY(draw_job(context, caller, &from, &one));
-        while (is_refusal(status = sweep_under(context, &one, limit, &pieces), context->message))
+        while (
+            is_refusal(status = sweep_under(context, &one, limit, &pieces), context->failure.text))
             limit += limit / 2;
         TRY(status);
         all_pieces += pieces;
@@ -385,8 +386,8 @@ static risq_status a_large_key_goes_by_time_unless_its_window_is_endless(risq_co
     CHECK(pieces > 5);
     TRY(plain_job(context, caller, expressions, COUNT_OF(expressions), &one));
     CHECK(is_refusal(sweep_under(context, &one, INT64_C(2) * LEAST_LIMIT, &pieces),
-                     context->message));
-    CHECK(strstr(context->message, "Raise memory_limit"));
+                     context->failure.text));
+    CHECK(strstr(context->failure.text, "Raise memory_limit"));
     return RISQ_OK;
 }
 
@@ -396,10 +397,10 @@ static risq_status check_same_refusal(risq_context *context, risq_context *calle
     char expected[MESSAGE_SIZE];
     job one = {0};
     CHECK(plain_job(context, caller, &(risq_named_text){"a", faulty}, 1, &one) == RISQ_INVALID);
-    memcpy(expected, context->message, sizeof expected);
+    memcpy(expected, context->failure.text, sizeof expected);
     CHECK(strstr(expected, cause));
     CHECK(sweep_under(context, &one, limit, &(int64_t){0}) == RISQ_INVALID);
-    CHECK(strcmp(context->message, expected) == 0);
+    CHECK(strcmp(context->failure.text, expected) == 0);
     return RISQ_OK;
 }
 

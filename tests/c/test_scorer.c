@@ -48,10 +48,10 @@ static double cell(const risq_frame *frame, const char *name, int64_t row)
 
 static char warning[MESSAGE_SIZE];
 
-static void note_warning(void *user, const char *message)
+static void note_warning(void *user, const risq_notice *heard)
 {
     (void)user;
-    snprintf(warning, sizeof warning, "%s", message);
+    snprintf(warning, sizeof warning, "%s", heard->message);
 }
 
 static void listen_for_warnings(risq_context *caller)

@@ -8,11 +8,11 @@ enum { ROWS = 1500, TODAY = 300 };
 static int warning_count;
 static char warning[MESSAGE_SIZE];
 
-static void note_warning(void *user, const char *message)
+static void note_warning(void *user, const risq_notice *heard)
 {
     (void)user;
     warning_count++;
-    snprintf(warning, sizeof warning, "%s", message);
+    snprintf(warning, sizeof warning, "%s", heard->message);
 }
 
 /* The source is the payments again under other names. */

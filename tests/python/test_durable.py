@@ -480,7 +480,7 @@ def test_events_that_a_model_without_windows_took_in_any_order_replay(tmp_path, 
         answered = scores(engine, rows(560, 580))
     with restart(tmp_path, None, has_snapshot=False) as engine:
         answered += scores(engine, rows(580, 600))
-        with pytest.raises(risq.InputError, match="too late"):
+        with pytest.raises(risq.LateEventError, match="too late"):
             scores(engine, [rows(590, 591)[0] | {"id": -2}])
     assert answered == batch_scores(model, sent + rows(560, 600))[-40:]
 

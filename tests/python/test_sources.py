@@ -184,7 +184,7 @@ def test_python_names_a_wrong_source(scorer):
 def test_each_table_that_starts_too_late_has_its_own_warning(scorer):
     past, today = payment_table(ROWS[:700]), payment_table(ROWS[700:])
     first = next(place for place in range(700, 800) if "id" in ROWS[place])
-    with pytest.warns(risq.InputWarning, match=f"reach back 6h and {COLD}"):
+    with pytest.warns(risq.ColdStartWarning, match=f"reach back 6h and {COLD}"):
         scorer.predict(today, sources=SOURCES)
     with pytest.warns(risq.InputWarning, match='without limit into the source "logins"'):
         scorer.predict(today, history=past, sources={"logins": login_table(ROWS[first:])})

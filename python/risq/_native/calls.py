@@ -5,7 +5,6 @@ import dataclasses
 import functools
 import numbers
 import os
-import re
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
@@ -17,7 +16,6 @@ from risq._warnings import warn
 
 ProgressHook: TypeAlias = Callable[[str, int, int], object]
 
-_UNCONVERGED = re.compile("(^|: )did not converge in ")
 _ERRORS = {
     lib.RISQ_INVALID: errors.InputError,
     lib.RISQ_OUT_OF_MEMORY: errors.OutOfMemoryError,
@@ -55,7 +53,8 @@ class _Settings:
 class _Call:
     """What the callbacks leave for the end of the C call."""
 
-    warnings: list[str] = dataclasses.field(default_factory=list)
+    warnings: list[tuple[str, int]] = dataclasses.field(default_factory=list)
+    """Each with its topic."""
     exception: BaseException | None = None
 
 
@@ -90,14 +89,14 @@ def _report_progress(_user: Handle, stage: Handle, done: int, total: int) -> boo
     return _thread.calls[-1].exception is None
 
 
-def _keep_warning(_user: Handle, message: Handle) -> None:
-    _thread.calls[-1].warnings.append(decode(message))
+def _keep_warning(_user: Handle, warning: Handle) -> None:
+    _thread.calls[-1].warnings.append((decode(warning.message), warning.topic))
 
 
 _ON_PROGRESS = ffi.callback(
     "bool(void *, const char *, int64_t, int64_t)", _report_progress, onerror=_keep_exception
 )
-_ON_WARNING = ffi.callback("void(void *, const char *)", _keep_warning, onerror=_keep_exception)
+_ON_WARNING = ffi.callback("void(void *, risq_notice *)", _keep_warning, onerror=_keep_exception)
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -197,11 +196,20 @@ def plain_context(device: str, n_jobs: int | None) -> Handle:
 
 
 def error_of(status: int, context: Handle) -> errors.Error:
-    return _ERRORS.get(status, errors.Error)(decode(lib.risq_context_message(context)))
+    failure = lib.risq_context_failure(context)
+    is_late = failure.topic == lib.RISQ_TOPIC_LATE_EVENT
+    kind = errors.LateEventError if is_late else _ERRORS.get(status, errors.Error)
+    if failure.row < 0 or not issubclass(kind, errors.InputError):
+        return kind(decode(failure.message))
+    before = ffi.unpack(failure.message, failure.row_offset).decode(errors="replace")
+    after = decode(failure.message + failure.row_offset).removeprefix(str(failure.row + 1))
+    return errors.naming_row(kind, before, failure.row, after)
 
 
-def _category_of(message: str) -> type[Warning]:
-    if not _UNCONVERGED.search(message):
+def _category_of(topic: int) -> type[Warning]:
+    if topic == lib.RISQ_TOPIC_COLD_START:
+        return errors.ColdStartWarning
+    if topic != lib.RISQ_TOPIC_UNCONVERGED:
         return errors.InputWarning
     from sklearn.exceptions import ConvergenceWarning
 
@@ -232,8 +240,8 @@ def call(function: Any, *arguments: object, device: str | None = None, main: boo
         raise this.exception
     if status != lib.RISQ_OK:
         raise error_of(status, context)
-    for message in this.warnings:
-        warn(message, _category_of(message))
+    for message, topic in this.warnings:
+        warn(message, _category_of(topic))
 
 
 @contextlib.contextmanager

@@ -22,8 +22,6 @@ from risq.files.pieces import Piece, find_pieces, read_ahead
 from risq.files.tables import read_table
 from risq.files.time_runs import can_run_by_time, ends_of, runs_by_time
 
-_COLD_START = "windows reach back"
-
 
 class Flow:
     """It begins by reading the first piece, which is the whole table unless the scorer has a
@@ -93,5 +91,5 @@ class Flow:
         if self._time:  # whether a history is missed depends on the span of all the events
             with withholding() as withheld, blaming(blamed):
                 compute(ends_of([self.first, run], self._time))
-            agreed = [each for each in agreed if not each[0].startswith(_COLD_START)] + withheld
+            agreed = [each for each in agreed if each[1] is not risq.ColdStartWarning] + withheld
         pass_on([agreed])

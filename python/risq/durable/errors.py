@@ -2,7 +2,7 @@
 
 import re
 
-from risq.errors import DiskError, Error
+from risq.errors import DiskError, Error, InputError, around_row
 
 
 class ConflictError(Error):
@@ -17,8 +17,8 @@ class StorageError(DiskError):
     """The log cannot be read or written. Nothing was acknowledged, so it may be sent again."""
 
 
-def split_place(error: Error) -> tuple[int, str]:
+def split_place(error: InputError) -> tuple[int, str]:
     """Which event or row of a list the engine refused, from 0, and why."""
-    message = re.sub(r'^source ".*?": ', "", str(error))
-    found = re.match(r"(?:event|row) (\d+): (.*)", message, re.DOTALL)
-    return (int(found[1]) - 1, found[2]) if found else (0, message)
+    if error.row is None:
+        return 0, re.sub(r'^source ".*?": ', "", str(error))
+    return error.row, around_row(error, error.row)[1].removeprefix(": ")

@@ -268,4 +268,4 @@ def _renumbered(
 ) -> Error:
     """The engine numbered those that it saw, which were not the repeats."""
     place, problem = split_place(error)
-    return placed(InputError(problem), noun, place_sent(place), count)
+    return placed(type(error)(problem), noun, place_sent(place), count)

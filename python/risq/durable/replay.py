@@ -17,7 +17,7 @@ from risq.durable.history import History
 from risq.durable.log import Log, source_of
 from risq.durable.messages import Record
 from risq.durable.model import Model
-from risq.errors import DamagedFileError, InputError, blaming
+from risq.errors import DamagedFileError, InputError, LateEventError, blaming
 from risq.live import Live
 
 # Small enough that the thread which serves requests never waits long for the interpreter.
@@ -138,9 +138,9 @@ class Replay:
         try:
             self.live.observe(events, source=feed.source)
         except InputError as error:
-            place, problem = split_place(error)
-            if " is too late: " in problem and self._lateness < _ANY_LATENESS:
+            if isinstance(error, LateEventError) and self._lateness < _ANY_LATENESS:
                 return False
+            place, problem = split_place(error)
             which = f"a logged row of {quoted(feed.source)}"
             if feed.source is None:
                 which = f"the logged event {quoted(events[place].get(self.model.id))}"

@@ -9,7 +9,7 @@ from risq.factors._panel import Panel
 
 def edge_of(panel: Panel, given: object, what: str) -> Handle:
     """A date, a time, a number or their text, for C. A time with no zone is in that of the panel's
-    times, which C would take for UTC."""
+    times, which C cannot place, having no rules of zones."""
     if given is None:
         return ffi.NULL
     import pyarrow.compute as pc

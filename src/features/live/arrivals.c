@@ -34,7 +34,7 @@ risq_status locate_arrival(risq_context *context, risq_status status, const arri
     int64_t event = batch->places ? 0 : record;
     while (batch->places && batch->places[event] != record)
         event++;
-    return locate(context, status, "%s %lld", batch->noun, (long long)event + 1);
+    return locate_row(context, status, event, "%s {row}", batch->noun);
 }
 
 static bool is_in_order(const arrivals *batch)

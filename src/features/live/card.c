@@ -127,8 +127,9 @@ static risq_status supply_windows(risq_context *context, const live_design *desi
     TRY(frame_of_records(context, design, mirror->records, log->first - mirror->first,
                          log->fields->logged, rows, &history));
     TRY(bind_graph(context, parsed, history, false, design->text_words, &whole));
-    TRY(locate(context, features_run_windows(context, design->features, whole),
-               "in the %lld events held followed by these in order of time",
+    risq_status status = features_run_windows(context, design->features, whole);
+    context->failure.notice.row = -1; /* it would be a row of the log, and not the caller's */
+    TRY(locate(context, status, "in the %lld events held followed by these in order of time",
                (long long)(rows - latest->rows)));
     for (int32_t number = 0; number < parsed->node_count; number++) {
         if (parsed->nodes[number].operation != DO_WINDOW)

@@ -221,16 +221,16 @@ static int64_t *record_at_hand(const word_table *table, int64_t *hand)
 risq_status ledger_sweep(risq_context *context, ledger_state *state, int64_t places)
 {
     for (int64_t left = MIN(places, state->placed.capacity); left > 0;) {
-        int64_t *record = record_at_hand(&state->placed, &state->hands[1]);
+        int64_t *record = record_at_hand(&state->placed, &state->placed_hand);
         if (record && record[PLACED_TIME] < state->horizon)
             table_remove(&state->placed, record);
         else
-            state->hands[1]++, left--;
+            state->placed_hand++, left--;
     }
     for (int64_t left = MIN(places, state->tracks.capacity); left > 0;) {
-        int64_t *record = record_at_hand(&state->tracks, &state->hands[0]);
+        int64_t *record = record_at_hand(&state->tracks, &state->tracks_hand);
         if (!record || value_of(state, record)[TRACK_LATEST] >= state->horizon) {
-            state->hands[0]++, left--;
+            state->tracks_hand++, left--;
         } else if (!state->kind.ledger->is_unbounded) {
             remove_key(state, record);
         } else {

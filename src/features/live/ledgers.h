@@ -7,11 +7,12 @@
 
 typedef struct ledger_state {
     track_kind kind;
-    word_table tracks; /* a key, the latest time in its track, and the track's address */
-    word_table placed; /* with moving keys: a row, its time, and the key that it is under */
-    track *empty;      /* stands for any key that has none */
-    int64_t horizon;   /* rows before it are settled */
-    int64_t hands[2];  /* where the sweep is in each table */
+    word_table tracks;   /* a key, the latest time in its track, and the track's address */
+    word_table placed;   /* with moving keys: a row, its time, and the key that it is under */
+    track *empty;        /* stands for any key that has none */
+    int64_t horizon;     /* rows before it are settled */
+    int64_t tracks_hand; /* where the sweep is in each table */
+    int64_t placed_hand;
     /* Of the row last read. */
     int64_t *key;
     int64_t *asked; /* `key` itself, unless the ledger has an `of` */

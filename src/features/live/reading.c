@@ -251,7 +251,6 @@ risq_status read_column(risq_context *context, const field_list *list, int32_t f
             status = read_word(&r, &words[row * stride]);
         }
         if (status != RISQ_OK)
-            return locate(context, status, "column \"%.200s\", row %lld", r.field->name,
-                          (long long)row + 1);
+            return locate_row(context, status, row, "column \"%.200s\", row {row}", r.field->name);
     }
 }

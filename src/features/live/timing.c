@@ -52,15 +52,19 @@ static risq_status refuse_late(risq_context *context, const timing *times, int64
     char own[INSTANT_TEXT_SIZE], latest[INSTANT_TEXT_SIZE], floor[INSTANT_TEXT_SIZE];
     char limit[DURATION_TEXT_SIZE];
     if (time >= horizon_of(times->latest, times->lateness))
-        return FAIL(context, RISQ_INVALID,
+        set_message(context,
                     "%s is too late: what comes before %s was let go under a shorter lateness. To "
                     "take it, start again from the history.",
                     format_instant(time, own), format_instant(times->floor, floor));
-    return FAIL(context, RISQ_INVALID,
-                "%s is too late: the latest event is at %s, and lateness is %s. Raise lateness to "
-                "take events out of order.",
-                format_instant(time, own), format_instant(times->latest, latest),
-                format_duration(times->lateness, limit));
+    else
+        set_message(
+            context,
+            "%s is too late: the latest event is at %s, and lateness is %s. Raise lateness to "
+            "take events out of order.",
+            format_instant(time, own), format_instant(times->latest, latest),
+            format_duration(times->lateness, limit));
+    context->failure.notice.topic = RISQ_TOPIC_LATE_EVENT;
+    return RISQ_INVALID;
 }
 
 static risq_status check_ahead(risq_context *context, const timing *times, int64_t latest,

@@ -125,15 +125,9 @@ static risq_status describe(risq_context *context, const excerpt_request *reques
     features->may_be_text = true;
     features->source_count = features->graph->sources->count;
     TRY(OWNED_ARRAY(context, features, features->sources, features->source_count));
-    for (int32_t i = 0; i < features->source_count; i++) {
-        risq_input *inputs;
+    for (int32_t i = 0; i < features->source_count; i++)
         features->sources[i] = whole->sources[made->tables[i + 1] - 1];
-        TRY(list_table_inputs(context, features, i + 1, NULL, features, &inputs,
-                              &features->sources[i].input_count));
-        features->sources[i].inputs = inputs;
-    }
-    return list_inputs(context, features, NULL, features, &features->inputs,
-                       &features->input_count);
+    return describe_inputs(context, features);
 }
 
 risq_status make_excerpt(risq_context *context, const excerpt_request *request, excerpt *made)

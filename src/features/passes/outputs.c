@@ -1,6 +1,7 @@
 #include "features/passes/outputs.h"
 
 #include "features/partition.h"
+#include "features/sources.h"
 #include "features/windows.h"
 #include "frame/distinct.h"
 
@@ -20,20 +21,6 @@ void review_keys(risq_context *context, const binding *bound, const schedule *or
             review_key_spelling(context, &sides[0], &sides[1]);
         }
     }
-}
-
-static risq_status start_timelines(risq_context *context, binding *bound,
-                                   const risq_features *outputs, int64_t *const *row_numbers,
-                                   timeline *lines)
-{
-    for (int32_t table = 0; table <= outputs->source_count; table++) {
-        const char *name = features_time(outputs, table);
-        const risq_column *time;
-        TRY(bound_column(context, bound, frame_find(bound->tables[table], name), &time));
-        TRY(timeline_create(context, name, time, &lines[table]));
-        lines[table].row_numbers = row_numbers ? row_numbers[table] : NULL;
-    }
-    return RISQ_OK;
 }
 
 /* A window over a column with no type has one all the same, and later passes must see that. */
@@ -58,11 +45,12 @@ static risq_status add_outputs(risq_context *context, const pass *step,
     timeline *lines;
     const risq_column **columns;
     TRY(bind_tables(context, outputs->graph, tables, true, NULL, &bound));
-    TRY(HOST_SCRATCH(context, lines, step->table_count));
     TRY(HOST_SCRATCH(context, columns, outputs->count));
     if (outputs->has_windows) {
         scope_mark windows = scope_open(context);
-        TRY(start_timelines(context, bound, outputs, row_numbers, lines));
+        TRY(make_timelines(context, outputs, bound, &lines));
+        for (int32_t table = 0; row_numbers && table < step->table_count; table++)
+            lines[table].row_numbers = row_numbers[table];
         TRY(compute_windows(context, bound, &step->order, lines, outputs->type));
         scope_close(context, windows);
     }
@@ -84,11 +72,7 @@ risq_status compute_outputs(risq_context *context, const pass *step,
     TRY(frame_create(context, tables[EVENTS_TABLE]->rows, context->device, made));
     if (!step)
         return RISQ_OK;
-    risq_context_options usual = context->options;
-    context->options.warning = NULL;
-    risq_status status = add_outputs(context, step, tables, row_numbers, *made);
-    context->options = usual;
-    return status;
+    return QUIETLY(context, add_outputs(context, step, tables, row_numbers, *made));
 }
 
 typedef struct whole_tables {
@@ -154,10 +138,10 @@ risq_status find_first_fault(risq_context *context, const pass *step,
 {
     const int64_t length = 1 << 20;
     const whole_tables whole = {step, tables, row_numbers};
-    char message[MESSAGE_SIZE];
+    kept_notice found;
     binding *bound;
     int64_t rows = 0;
-    memcpy(message, context->message, sizeof message);
+    keep_notice(&found, &context->failure.notice);
     TRY(use_device(context, RISQ_HOST));
     TRY(bind_tables(context, step->order.graph, tables, true, NULL, &bound));
     for (task_run rest = step->order.tasks, same; cut_run(&rest, TASK_SORT, &same);)
@@ -171,5 +155,5 @@ risq_status find_first_fault(risq_context *context, const pass *step,
         TRY(compute_stretch(context, &whole, first, length));
         scope_close(context, mark);
     }
-    return FAIL(context, RISQ_INVALID, "%s", message);
+    return fail_again(context, RISQ_INVALID, &found);
 }

@@ -168,8 +168,7 @@ static risq_status schedule_pass(risq_context *context, pass *made)
 {
     const graph *parsed = made->outputs->graph;
     bool *is_kept;
-    TRY(schedule_windows(context, parsed, (expression_list){NULL, parsed->expression_count},
-                         &made->order));
+    TRY(schedule_windows(context, parsed, all_expressions(parsed), &made->order));
     TRY(HOST_SCRATCH(context, is_kept, parsed->node_count));
     for (int32_t i = made->feature_count; i < parsed->expression_count; i++)
         is_kept[parsed->expressions[i].root] = true;
@@ -262,8 +261,7 @@ static risq_status start_planner(risq_context *context, const risq_features *fea
 {
     const graph *parsed = features->graph;
     schedule whole;
-    TRY(schedule_windows(context, parsed, (expression_list){NULL, parsed->expression_count},
-                         &whole));
+    TRY(schedule_windows(context, parsed, all_expressions(parsed), &whole));
     *p = (planner){context, features, parsed->nodes, parsed->node_count, .windows = whole.tasks};
     TRY(HOST_SCRATCH(context, p->pass_of_node, p->node_count));
     TRY(HOST_SCRATCH(context, p->leaders, p->windows.count));

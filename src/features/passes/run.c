@@ -77,44 +77,22 @@ static risq_status visit_piece(risq_context *context, const pass_run *run, int32
     return visitor(context, &swept, state);
 }
 
-/* Stands in for the caller's callbacks, so that a piece's steps all report the pieces done. */
-typedef struct relay {
-    risq_context_options usual;
-    int64_t done;
-    int64_t total;
-} relay;
-
-static bool relay_progress(void *self, const char *stage, int64_t done, int64_t total)
-{
-    (void)stage, (void)done, (void)total;
-    const relay *r = self;
-    return !r->usual.progress || r->usual.progress(r->usual.user, "pieces", r->done, r->total);
-}
-
-static void relay_warning(void *self, const char *message)
-{
-    const relay *r = self;
-    if (r->usual.warning)
-        r->usual.warning(r->usual.user, message);
-}
-
 risq_status run_visit(risq_context *context, const pass_run *run, sweep_visitor *visitor,
                       void *state)
 {
-    relay r = {context->options, .total = run->list->count};
+    progress_report pieces = {"pieces", .total = run->list->count};
+    const progress_report *outer = context->outer_progress;
     risq_status status = RISQ_OK;
-    context->options.progress = relay_progress;
-    context->options.warning = relay_warning;
-    context->options.user = &r;
-    while (r.done < r.total && status == RISQ_OK) {
+    context->outer_progress = outer ? outer : &pieces;
+    while (pieces.done < pieces.total && status == RISQ_OK) {
         scope_mark mark = scope_open(context);
-        status = visit_piece(context, run, (int32_t)r.done, visitor, state);
+        status = visit_piece(context, run, (int32_t)pieces.done, visitor, state);
         scope_close(context, mark);
         if (status == RISQ_OK)
-            status = report_progress(context, "pieces", ++r.done, r.total);
+            status = report_progress(context, pieces.stage, ++pieces.done, pieces.total);
     }
-    context->options = r.usual;
-    for (int i = 0; i < MIN(r.total, COUNT_OF(run->trays)); i++)
+    context->outer_progress = outer;
+    for (int i = 0; i < MIN(pieces.total, COUNT_OF(run->trays)); i++)
         tray_wait(run->trays[i]);
     return status;
 }

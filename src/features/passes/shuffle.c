@@ -1,4 +1,5 @@
 /* The calls with which a caller deals a pass's groups out itself. */
+#include "core/checks.h"
 #include "features/passes/buckets.h"
 #include "features/passes/collector.h"
 #include "features/passes/outputs.h"
@@ -91,14 +92,6 @@ static risq_status find_pass(risq_context *context, const risq_passes *passes, i
     return RISQ_OK;
 }
 
-static risq_status check_count(risq_context *context, const char *name, int64_t count)
-{
-    if (count < 1 || count > INT32_MAX)
-        return FAIL(context, RISQ_INVALID, "%s must be from 1 to 2^31 - 1, not %lld", name,
-                    (long long)count);
-    return RISQ_OK;
-}
-
 static risq_status bring_to_host(risq_context *context, const risq_frame **rows)
 {
     REQUIRE(context, *rows);
@@ -161,7 +154,7 @@ static risq_status split(risq_context *context, const risq_passes *passes, int64
     const pass *step;
     int32_t own = 0;
     TRY(find_pass(context, passes, number, &step));
-    TRY(check_count(context, "group_count", count));
+    TRY(check_between(context, "group_count", count, 1, INT32_MAX));
     if (!s.rows || s.first_row < 0)
         return FAIL(context, RISQ_INVALID, "a partition must be given, with a first_row from 0");
     while (own < step->table_count && step->tables[own] != table)
@@ -271,7 +264,7 @@ static risq_status compute(risq_context *context, const risq_passes *passes, int
     const pass *step;
     const risq_frame *outputs, **made;
     TRY(find_pass(context, passes, number, &step));
-    TRY(check_count(context, "partition_count", count));
+    TRY(check_between(context, "partition_count", count, 1, INT32_MAX));
     REQUIRE(context, tables);
     REQUIRE(context, ends);
     TRY(compute_group(context, step, tables, ends[count - 1], &outputs));
@@ -333,7 +326,7 @@ static risq_status join(risq_context *context, const risq_passes *passes, int64_
 {
     const risq_frame *whole;
     TRY(find_pass(context, passes, number, &j.step));
-    TRY(check_count(context, "group_count", count));
+    TRY(check_between(context, "group_count", count, 1, INT32_MAX));
     REQUIRE(context, results);
     TRY(bring_to_host(context, &j.partition));
     TRY(HOST_SCRATCH(context, j.is_answered, j.partition->rows));

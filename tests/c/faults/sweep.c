@@ -133,7 +133,7 @@ static const char *flaw_after_failure(const public_call *call, step_kind kind)
     bool is_of_file = kind == FILE_OPERATION;
     if (call->status != (is_of_file ? RISQ_IO_ERROR : RISQ_OUT_OF_MEMORY))
         return "it gave the wrong status";
-    if (context && !strstr(context->message, is_of_file ? "cannot " : "memory"))
+    if (context && !strstr(context->failure.text, is_of_file ? "cannot " : "memory"))
         return "its message does not say so";
     if (context && !is_at_rest(context, &before->options))
         return "it left the context changed";
@@ -163,7 +163,7 @@ static bool judge(const public_call *call, fault_outcome outcome)
     if (flaw)
         report_flaw("step %lld of %s failed (%s), and %s: status %d, \"%s\"",
                     (long long)outcome.failed_step, call->function->name, steps[outcome.kind], flaw,
-                    call->status, call->context ? call->context->message : "");
+                    call->status, call->context ? call->context->failure.text : "");
     return !flaw;
 }
 

@@ -1,14 +1,15 @@
-#include "frame/select.h"
+#include "frame/filter.h"
 
 #include "frame/call.h"
 #include "frame/compute.h"
 #include "frame/group.h"
+#include "primitives/ops.h"
 #include "risq/frame_operations.h"
 
 risq_status list_true_rows(risq_context *context, const column_view *condition, int64_t count,
                            selection *chosen)
 {
-    int64_t words = ceiling_division(count, 32);
+    int64_t words = ceiling_division(count, MARKS_IN_WORD);
     uint32_t *marks;
     int32_t *tallies;
     TRY(SCRATCH(context, marks, words));

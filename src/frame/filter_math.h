@@ -1,9 +1,8 @@
 /* The ops that choose rows. */
-#ifndef FRAME_SELECT_MATH_H
-#define FRAME_SELECT_MATH_H
+#ifndef FRAME_FILTER_MATH_H
+#define FRAME_FILTER_MATH_H
 
 #include "column/view.h"
-#include "core/random.h"
 
 /* A bit for each row that is true, 32 to a word, and the number of them in each word. */
 typedef struct mark_true_args {
@@ -70,51 +69,6 @@ PORTABLE void flag_group_ends_row(const flag_group_ends_args *args, int64_t plac
     int64_t start = place + args->flags_last;
     if (start == args->count || args->starts[start])
         args->flags[args->order[place]] = 1;
-}
-
-/* A sample without replacement is the rows with the lowest draws, in their order. */
-PORTABLE uint64_t sample_draw(uint64_t seed, int64_t row, bool replaces)
-{
-    random_words words = random_draw(seed, RANDOM_FRAME_SAMPLE, (uint64_t)row, replaces);
-    return (uint64_t)words.word[0] << 32 | words.word[1];
-}
-
-typedef struct flag_low_draws_args {
-    uint64_t seed;
-    uint64_t most;
-    uint8_t *flags;
-    int64_t count;
-} flag_low_draws_args;
-
-PORTABLE void flag_low_draws_row(const flag_low_draws_args *args, int64_t row)
-{
-    args->flags[row] = sample_draw(args->seed, row, false) <= args->most;
-}
-
-typedef struct draw_keys_args {
-    uint64_t seed;
-    const int32_t *rows;
-    uint64_t *keys;
-    int64_t count;
-} draw_keys_args;
-
-PORTABLE void draw_keys_row(const draw_keys_args *args, int64_t place)
-{
-    args->keys[place] = sample_draw(args->seed, args->rows[place], false);
-}
-
-/* With replacement. */
-typedef struct draw_rows_args {
-    uint64_t seed;
-    uint64_t population;
-    int32_t *rows;
-    int64_t count;
-} draw_rows_args;
-
-PORTABLE void draw_rows_row(const draw_rows_args *args, int64_t place)
-{
-    unsigned __int128 draw = sample_draw(args->seed, place, true);
-    args->rows[place] = (int32_t)(draw * args->population >> 64);
 }
 
 #endif

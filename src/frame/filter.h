@@ -1,6 +1,6 @@
 /* Choosing rows. Columns and frames are on the current device. */
-#ifndef FRAME_SELECT_H
-#define FRAME_SELECT_H
+#ifndef FRAME_FILTER_H
+#define FRAME_FILTER_H
 
 #include "column/frame.h"
 #include "primitives/primitives.h"

@@ -1,6 +1,6 @@
 /* Drawing rows at random. */
-#ifndef FRAME_REORDER_H
-#define FRAME_REORDER_H
+#ifndef FRAME_SAMPLE_H
+#define FRAME_SAMPLE_H
 
 #include "core/context.h"
 
