@@ -60,6 +60,7 @@ typedef struct risq_notice {
      * `row_offset`, so a caller that passed part of a table can put the table's number there. */
     int64_t row;
     int64_t row_offset;
+    int32_t system_error; /* the errno behind a RISQ_IO_ERROR, or 0 */
 } risq_notice;
 
 /* Where data lives or a call ran: RISQ_HOST, or the number of a CUDA card. */
@@ -109,8 +110,9 @@ typedef struct risq_context_options {
     int32_t threads; /* 0: OpenMP's count */
     /* The CUDA plugin's file. NULL: librisq_cuda.so beside the library. */
     const char *plugin;
-    /* Called during long calls, on the calling thread. Return false to cancel. Neither callback
-     * may use the context. */
+    /* Called on the calling thread after each step of a long call, and about ten times a second
+     * within one, when it repeats the latest report or else says "computing", 0 of 1. Return false
+     * to cancel. Neither callback may use the context. */
     bool (*progress)(void *user, const char *stage, int64_t done, int64_t total);
     void (*warning)(void *user, const risq_notice *warning); /* valid until it returns */
     void *user;

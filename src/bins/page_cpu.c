@@ -42,6 +42,5 @@ VECTORIZED static void bin_block(const void *opaque, int64_t begin, int64_t end,
 
 risq_status fill_bin_page_cpu(const executor *on, const fill_bin_page_args *args)
 {
-    parallel_for(on, args->count, BLOCK_ROWS, bin_block, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->count, BLOCK_ROWS, bin_block, args);
 }

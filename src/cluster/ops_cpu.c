@@ -56,8 +56,7 @@ risq_status move_rows_cpu(const executor *on, const move_rows_args *args)
 {
     executor fewer = *on;
     fewer.threads = MIN(on->threads, args->sums.copies);
-    parallel_for(&fewer, args->points.rows, ROW_GRAIN, move_range, args);
-    return RISQ_OK;
+    return cancellable_for(&fewer, args->points.rows, ROW_GRAIN, move_range, args);
 }
 
 VECTORIZED static void score_band(const void *args, int64_t begin, int64_t end, int thread)
@@ -70,8 +69,7 @@ VECTORIZED static void score_band(const void *args, int64_t begin, int64_t end, 
 
 risq_status find_silhouettes_cpu(const executor *on, const find_silhouettes_args *args)
 {
-    parallel_for(on, args->count, BAND_PLACES, score_band, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->count, BAND_PLACES, score_band, args);
 }
 
 DEFINE_CPU_OPS(cluster, CLUSTER_OPS);

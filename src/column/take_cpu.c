@@ -60,8 +60,7 @@ static void take_fields_range(const void *arguments, int64_t begin, int64_t end,
 
 risq_status take_fields_cpu(const executor *on, const take_fields_args *args)
 {
-    parallel_for(on, args->count, ROW_GRAIN, take_fields_range, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->count, ROW_GRAIN, take_fields_range, args);
 }
 
 PORTABLE void pack_rows_row(const pack_rows_args *args, int64_t row)

@@ -60,9 +60,10 @@ enum { MESSAGE_SIZE = 2048 };
 
 /* What an op is told of the place where it runs. */
 typedef struct executor {
-    char *message;        /* MESSAGE_SIZE bytes for the reason of a failure */
-    int threads;          /* host threads that it may use */
-    int64_t memory_limit; /* on a card; 0 for none */
+    char *message;         /* MESSAGE_SIZE bytes for the reason of a failure */
+    int threads;           /* host threads that it may use */
+    int64_t memory_limit;  /* on a card; 0 for none */
+    risq_context *watcher; /* during an op on the host, whose caller may cancel it; else NULL */
     /* The rest is set by a plugin. */
     void *connection;
     void *stream;

@@ -4,40 +4,60 @@
 
 #include "core/cpu.h"
 #include "core/device.h"
+#include "core/host.h"
 #include "core/host_pool.h"
 #include "core/ranges.h"
 
 enum { MOST_THREADS = 1024 };
+
+static const double PULSE_SECONDS = 0.1;
 
 const char *risq_version(void)
 {
     return RISQ_VERSION;
 }
 
+static risq_status tell_latest(risq_context *context)
+{
+    static const progress_report unnamed = {"computing", 0, 1};
+    const risq_context_options *options = &context->options;
+    const progress_report *latest = context->progress.stage ? &context->progress : &unnamed;
+    const progress_report *told = context->outer_progress ? context->outer_progress : latest;
+    if (!options->progress)
+        return RISQ_OK;
+    if (!options->progress(options->user, told->stage, told->done, told->total))
+        return FAIL(context, RISQ_CANCELLED, "cancelled during %s", latest->stage);
+    context->pulse.due = rough_clock_seconds() + context->pulse.seconds;
+    return RISQ_OK;
+}
+
 risq_status report_progress(risq_context *context, const char *stage, int64_t done, int64_t total)
 {
-    const risq_context_options *options = &context->options;
     context->progress = (progress_report){stage, done, total};
-    const progress_report *told =
-        context->outer_progress ? context->outer_progress : &context->progress;
-    if (options->progress &&
-        !options->progress(options->user, told->stage, told->done, told->total))
-        return FAIL(context, RISQ_CANCELLED, "cancelled during %s", stage);
-    return RISQ_OK;
+    return tell_latest(context);
 }
 
 risq_status check_cancelled(risq_context *context)
 {
-    if (!context->progress.stage)
+    return context->progress.stage ? tell_latest(context) : report_if_due(context);
+}
+
+risq_status report_if_due(risq_context *context)
+{
+    if (!context->options.progress || context->pulse.is_held)
         return RISQ_OK;
-    return report_progress(context, context->progress.stage, context->progress.done,
-                           context->progress.total);
+    double now = rough_clock_seconds();
+    if (context->pulse.due == 0)
+        context->pulse.due = now + context->pulse.seconds;
+    return now < context->pulse.due ? RISQ_OK : tell_latest(context);
 }
 
 static void reset(risq_context *context)
 {
     forget_failure(context);
     context->progress = (progress_report){0};
+    context->pulse.due = 0;
+    context->pulse.is_held = false;
     context->spill = (spill_rule){0};
     context->workers = (risq_workers){0};
     context->usage = (risq_usage){.size = sizeof context->usage, .device = RISQ_HOST};
@@ -105,6 +125,8 @@ const executor *start_op(risq_context *context, const char *name)
     push_range(name);
     if (context->backend->before_op)
         context->backend->before_op(&context->on);
+    if (context->device == RISQ_HOST && context->options.progress)
+        context->on.watcher = context;
     return &context->on;
 }
 
@@ -112,8 +134,10 @@ risq_status finish_op(risq_context *context, const char *name, risq_status statu
 {
     const backend *current = context->backend;
     risq_status checked = current->after_op ? current->after_op(&context->on, name) : RISQ_OK;
+    context->on.watcher = NULL;
     pop_range();
-    return status != RISQ_OK ? status : checked;
+    TRY(status != RISQ_OK ? status : checked);
+    return report_if_due(context);
 }
 
 void risq_context_defaults(risq_context_options *options, size_t size)
@@ -129,6 +153,7 @@ risq_status risq_context_create(risq_context **context)
     if (!created)
         return RISQ_OUT_OF_MEMORY;
     created->requested = DEVICE_AUTO;
+    created->pulse.seconds = PULSE_SECONDS;
     reset(created);
     *context = created;
     return RISQ_OK;

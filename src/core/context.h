@@ -51,6 +51,13 @@ struct risq_context {
     /* While it is set, the caller hears this instead: a piece's steps all report the pieces done.
      */
     const progress_report *outer_progress;
+    struct {
+        double seconds; /* that may pass without a report */
+        double due;     /* 0 until the call first looks at the clock */
+        /* Set by steps that could not be undone if they stopped anywhere but at their own reports.
+         */
+        bool is_held;
+    } pulse;
     const warning_sink *warnings; /* NULL for the caller's callback */
     int quiet_depth;
     struct {
@@ -67,6 +74,10 @@ risq_status report_progress(risq_context *context, const char *stage, int64_t do
 
 /* The same within a long step: repeats the latest report. */
 risq_status check_cancelled(risq_context *context);
+
+/* The same if the latest report is a while ago. Every op ends with it, so only a driver's own long
+ * loops need it. It costs a few nanoseconds. */
+risq_status report_if_due(risq_context *context);
 
 /* `TRY(IN_STAGE(context, "binning", bin_rows(context, ...)))` names a step for the profile, Nsight
  * and messages about memory. Stages nest. None may be recorded, and core/advice.c knows the usual

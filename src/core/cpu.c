@@ -32,6 +32,35 @@ void parallel_for(const executor *on, int64_t count, int64_t grain, range_functi
         range(args, piece * grain, MIN((piece + 1) * grain, count), omp_get_thread_num());
 }
 
+typedef struct watched_loop {
+    risq_context *watcher;
+    range_function *range;
+    const void *args;
+    _Atomic risq_status status;
+} watched_loop;
+
+/* Thread 0 is the caller's. */
+static void run_unless_cancelled(const void *args, int64_t begin, int64_t end, int thread)
+{
+    watched_loop *loop = (watched_loop *)args;
+    if (loop->status != RISQ_OK)
+        return;
+    loop->range(loop->args, begin, end, thread);
+    if (thread == 0 && report_if_due(loop->watcher) != RISQ_OK)
+        loop->status = RISQ_CANCELLED;
+}
+
+risq_status cancellable_for(const executor *on, int64_t count, int64_t grain, range_function *range,
+                            const void *args)
+{
+    watched_loop loop = {on->watcher, range, args, RISQ_OK};
+    if (on->watcher && count > grain)
+        parallel_for(on, count, grain, run_unless_cancelled, &loop);
+    else
+        parallel_for(on, count, grain, range, args);
+    return loop.status;
+}
+
 void fold_atomically(uint64_t *target, uint64_t value, uint64_t (*fold)(uint64_t, uint64_t))
 {
     uint64_t seen = __atomic_load_n(target, __ATOMIC_RELAXED);

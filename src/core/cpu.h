@@ -38,6 +38,11 @@ int usable_threads(int wanted);
 void parallel_for(const executor *on, int64_t count, int64_t grain, range_function *range,
                   const void *args);
 
+/* The same, but it leaves the rest undone if the caller cancels. So it is an op's last step, or one
+ * within a TRY. */
+risq_status cancellable_for(const executor *on, int64_t count, int64_t grain, range_function *range,
+                            const void *args);
+
 /* A grain that gives each thread a few pieces, for items of uneven cost. */
 static inline int64_t even_grain(const executor *on, int64_t count, int64_t least)
 {
@@ -63,8 +68,7 @@ void fold_atomically(uint64_t *target, uint64_t value, uint64_t (*fold)(uint64_t
     }                                                                                             \
     risq_status name##_cpu(const executor *on, const name##_args *args)                           \
     {                                                                                             \
-        parallel_for(on, args->count, grain, name##_range, args);                                 \
-        return RISQ_OK;                                                                           \
+        return cancellable_for(on, args->count, grain, name##_range, args);                       \
     }
 
 /* As CPU_ROW_OP with NAME_row(args, row, lanes), which folds a row into `lanes`. They are then
@@ -82,8 +86,7 @@ void fold_atomically(uint64_t *target, uint64_t value, uint64_t (*fold)(uint64_t
     }                                                                                             \
     risq_status name##_cpu(const executor *on, const name##_args *args)                           \
     {                                                                                             \
-        parallel_for(on, args->count, ROW_GRAIN, name##_range, args);                             \
-        return RISQ_OK;                                                                           \
+        return cancellable_for(on, args->count, ROW_GRAIN, name##_range, args);                   \
     }
 
 #define CPU_OP_NAME(name) name##_cpu,

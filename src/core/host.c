@@ -10,11 +10,21 @@
 
 enum { KIB = 1024 };
 
-double clock_seconds(void)
+static double seconds_on(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+double clock_seconds(void)
+{
+    return seconds_on(CLOCK_MONOTONIC);
+}
+
+double rough_clock_seconds(void)
+{
+    return seconds_on(CLOCK_MONOTONIC_COARSE);
 }
 
 /* The number after `label` in one of the kernel's files, or 0. It allocates nothing, since it is

@@ -7,6 +7,9 @@
 /* From a fixed moment. It never goes back. */
 double clock_seconds(void);
 
+/* The same to within milliseconds, and several times quicker. */
+double rough_clock_seconds(void);
+
 /* The machine's memory. */
 int64_t host_total_bytes(void);
 

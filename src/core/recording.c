@@ -30,7 +30,10 @@ risq_status record_ops(risq_context *context, recorded_body *body, void *state,
     if (!made->backend->begin_recording)
         return RISQ_OK;
     TRY(made->backend->begin_recording(&context->on));
+    bool was_held = context->pulse.is_held;
+    context->pulse.is_held = true; /* a callback's own CUDA calls would be recorded too */
     risq_status status = body(context, state);
+    context->pulse.is_held = was_held;
     risq_status ended = made->backend->end_recording(&context->on, status ? NULL : &made->graph);
     status = status != RISQ_OK ? status : ended;
     /* Any thread that waits for the whole card spoils a recording. The ops are then launched one

@@ -31,14 +31,12 @@ VECTORIZED static void multiply_lines(const void *args, int64_t begin, int64_t e
 
 risq_status multiply_runs_cpu(const executor *on, const multiply_runs_args *args)
 {
-    parallel_for(on, args->count / args->product.width, 16, multiply_runs, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->count / args->product.width, 16, multiply_runs, args);
 }
 
 risq_status multiply_sparse_cpu(const executor *on, const multiply_sparse_args *args)
 {
-    parallel_for(on, args->product.rows, 256, multiply_lines, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->product.rows, 256, multiply_lines, args);
 }
 
 CPU_ROW_OP(flip_entries)

@@ -126,6 +126,5 @@ risq_status multiply_dense_cpu(const executor *on, const multiply_dense_args *ar
     enum { LEAST_TASKS = 4 };
     int64_t tasks = args->parts * ceiling_division(lines_of(args), TILE_LINES) *
                     ceiling_division(args->product.width, TILE_COLUMNS);
-    parallel_for(on, tasks, even_grain(on, tasks, LEAST_TASKS), multiply_tiles, args);
-    return RISQ_OK;
+    return cancellable_for(on, tasks, even_grain(on, tasks, LEAST_TASKS), multiply_tiles, args);
 }

@@ -19,6 +19,5 @@ risq_status explain_trees_cpu(const executor *on, const explain_trees_args *args
 {
     int64_t rows = args->end - args->first;
     int64_t grain = rows >= (int64_t)SHAP_BLOCK * on->threads ? SHAP_BLOCK : PIECE_ROWS;
-    parallel_for(on, rows, grain, explain_range, args);
-    return RISQ_OK;
+    return cancellable_for(on, rows, grain, explain_range, args);
 }

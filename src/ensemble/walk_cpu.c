@@ -114,8 +114,8 @@ VECTORIZED static void walk_heaps_range(const void *opaque, int64_t begin, int64
 
 risq_status walk_heaps_cpu(const executor *on, const walk_heaps_args *args)
 {
-    parallel_for(on, args->rows.end - args->rows.first, PIECE_ROWS, walk_heaps_range, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->rows.end - args->rows.first, PIECE_ROWS, walk_heaps_range,
+                           args);
 }
 
 /* A row leaves the list of those still walking when it comes to its leaf. */
@@ -218,6 +218,6 @@ VECTORIZED static void walk_trees_range(const void *opaque, int64_t begin, int64
 
 risq_status walk_trees_cpu(const executor *on, const walk_trees_args *args)
 {
-    parallel_for(on, args->rows.end - args->rows.first, PIECE_ROWS, walk_trees_range, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->rows.end - args->rows.first, PIECE_ROWS, walk_trees_range,
+                           args);
 }

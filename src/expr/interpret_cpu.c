@@ -148,6 +148,5 @@ static void interpret_range(const void *args, int64_t begin, int64_t end, int th
 
 risq_status interpret_cpu(const executor *on, const interpret_args *args)
 {
-    parallel_for(on, args->count, ROW_GRAIN, interpret_range, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->count, ROW_GRAIN, interpret_range, args);
 }

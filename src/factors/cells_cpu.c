@@ -93,6 +93,5 @@ VECTORIZED static void run_places(const void *given, int64_t begin, int64_t end,
 
 risq_status run_cell_programs_cpu(const executor *on, const run_cell_programs_args *args)
 {
-    parallel_for(on, args->cells, (int64_t)BLOCK * BLOCKS_A_PIECE, run_places, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->cells, (int64_t)BLOCK * BLOCKS_A_PIECE, run_places, args);
 }

@@ -29,8 +29,7 @@ static void close_gaps_range(const void *given, int64_t begin, int64_t end, int 
 
 risq_status close_gaps_cpu(const executor *on, const close_gaps_args *args)
 {
-    parallel_for(on, args->count, CLOSED_TOGETHER, close_gaps_range, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->count, CLOSED_TOGETHER, close_gaps_range, args);
 }
 
 DEFINE_CPU_OPS(factors, FACTORS_OPS);

@@ -112,6 +112,5 @@ risq_status cross_sections_cpu(const executor *on, const cross_sections_args *ar
     executor team = *on;
     int64_t count = args->task_count * args->sections.count;
     team.threads = (int)args->rooms;
-    parallel_for(&team, count, even_grain(&team, count, 1), cross_range, args);
-    return RISQ_OK;
+    return cancellable_for(&team, count, even_grain(&team, count, 1), cross_range, args);
 }

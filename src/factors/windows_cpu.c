@@ -318,6 +318,5 @@ risq_status roll_windows_cpu(const executor *on, const roll_windows_args *args)
     tiling plan = {args, ceiling_division(args->symbols, columns * LINE) * LINE, 0};
     plan.columns = ceiling_division(args->symbols, plan.width);
     int64_t tiles = rows_of_tiles * plan.columns;
-    parallel_for(on, tiles, even_grain(on, tiles, 1), roll_tiles, &plan);
-    return RISQ_OK;
+    return cancellable_for(on, tiles, even_grain(on, tiles, 1), roll_tiles, &plan);
 }

@@ -35,6 +35,5 @@ VECTORIZED static void walk_spans(const void *given, int64_t first, int64_t last
 
 risq_status find_spans_cpu(const executor *on, const find_spans_args *args)
 {
-    parallel_for(on, args->count, ROW_GRAIN, walk_spans, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->count, ROW_GRAIN, walk_spans, args);
 }

@@ -76,8 +76,7 @@ VECTORIZED static void write_range(const void *given, int64_t begin, int64_t end
 
 risq_status write_records_cpu(const executor *on, const write_records_args *args)
 {
-    parallel_for(on, args->count, ROW_GRAIN, write_range, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->count, ROW_GRAIN, write_range, args);
 }
 
 PORTABLE void spread_window(const spread_records_args *args, int window, risq_type type,
@@ -118,6 +117,5 @@ VECTORIZED static void spread_range(const void *given, int64_t begin, int64_t en
 
 risq_status spread_records_cpu(const executor *on, const spread_records_args *args)
 {
-    parallel_for(on, args->count, ROW_GRAIN, spread_range, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->count, ROW_GRAIN, spread_range, args);
 }

@@ -31,8 +31,7 @@ static void find_leaders_range(const void *arguments, int64_t begin, int64_t end
 
 risq_status find_leaders_cpu(const executor *on, const find_leaders_args *args)
 {
-    parallel_for(on, args->count, ROW_GRAIN, find_leaders_range, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->count, ROW_GRAIN, find_leaders_range, args);
 }
 
 CPU_REDUCE_OP(read_right_keys, fold_max)

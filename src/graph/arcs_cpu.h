@@ -40,8 +40,7 @@ PORTABLE void add_arc_sum(uint64_t *sums, int32_t node, uint64_t sum, bool is_sh
     }                                                                                             \
     risq_status name##_cpu(const executor *on, const name##_args *args)                           \
     {                                                                                             \
-        parallel_for(on, args->lists.arcs, ARC_GRAIN, name##_range, args);                        \
-        return RISQ_OK;                                                                           \
+        return cancellable_for(on, args->lists.arcs, ARC_GRAIN, name##_range, args);              \
     }
 
 #endif

@@ -53,8 +53,7 @@ FOR_EACH_TYPE(survey_terms)
 
 risq_status survey_terms_cpu(const executor *on, const survey_terms_args *args)
 {
-    parallel_for(on, args->parts, 1, survey_terms_range, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->parts, 1, survey_terms_range, args);
 }
 
 PORTABLE double margin_of_terms(const measure_loss_args *args, int64_t row, int32_t output,
@@ -97,8 +96,7 @@ FOR_EACH_TYPE(measure_loss)
 
 risq_status measure_loss_cpu(const executor *on, const measure_loss_args *args)
 {
-    parallel_for(on, args->parts, 1, measure_loss_range, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->parts, 1, measure_loss_range, args);
 }
 
 VECTORIZED static void add_parts_range(const void *untyped, int64_t begin, int64_t end, int thread)
@@ -113,8 +111,7 @@ VECTORIZED static void add_parts_range(const void *untyped, int64_t begin, int64
 
 risq_status add_parts_cpu(const executor *on, const add_parts_args *args)
 {
-    parallel_for(on, args->count, grain_for(args->parts), add_parts_range, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->count, grain_for(args->parts), add_parts_range, args);
 }
 
 PORTABLE void scale_terms_item(const scale_terms_args *args, int64_t place, bool is_double)
@@ -134,8 +131,7 @@ FOR_EACH_TYPE(scale_terms)
 
 risq_status scale_terms_cpu(const executor *on, const scale_terms_args *args)
 {
-    parallel_for(on, args->count, grain_for(args->pitch), scale_terms_range, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->count, grain_for(args->pitch), scale_terms_range, args);
 }
 
 CPU_REDUCE_OP(find_bad_number, fold_max)

@@ -11,9 +11,8 @@
     risq_status name##_cpu(const executor *on, const name##_args *args)                           \
     {                                                                                             \
         int64_t least = ceiling_division(ROW_GRAIN, args->team.width);                            \
-        parallel_for(on, args->team.items, even_grain(on, args->team.items, least), name##_range, \
-                     args);                                                                       \
-        return RISQ_OK;                                                                           \
+        return cancellable_for(on, args->team.items, even_grain(on, args->team.items, least),     \
+                               name##_range, args);                                               \
     }
 
 CPU_ROW_OP(look_ahead)

@@ -63,12 +63,14 @@ risq_status risq_booster_create(risq_context *context, const risq_boost_options 
     return PUBLIC_CALL(context, create(context, options, training, earlier, booster));
 }
 
-/* Moves the call to the booster's device, whose memory belongs to its context's stream. */
+/* Moves the call to the booster's device, whose memory belongs to its context's stream. A
+ * booster can go on only if it stops between two levels of a tree. */
 static risq_status enter(risq_context *context, const risq_booster *booster)
 {
     REQUIRE(context, booster);
     if (booster->context != context)
         return FAIL(context, RISQ_INVALID, "a booster works only with the context that made it");
+    context->pulse.is_held = true;
     TRY(stay_on_device(context, booster->device));
     if (!booster->has_workers)
         return RISQ_OK;

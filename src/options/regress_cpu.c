@@ -19,6 +19,5 @@ VECTORIZED static void regress_range(const void *given, int64_t begin, int64_t e
 
 risq_status regress_waiting_cpu(const executor *on, const regress_waiting_args *args)
 {
-    parallel_for(on, args->count, 2, regress_range, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->count, 2, regress_range, args);
 }

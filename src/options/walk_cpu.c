@@ -37,6 +37,5 @@ risq_status walk_paths_cpu(const executor *on, const walk_paths_args *args)
         [WALKER_EXERCISE] = {range_exercise_float, range_exercise_double},
         [WALKER_EXERCISE_HESTON] = {range_exercise_float, range_exercise_double},
     };
-    parallel_for(on, args->count, 1, walks[args->walker][args->draws.is_double], args);
-    return RISQ_OK;
+    return cancellable_for(on, args->count, 1, walks[args->walker][args->draws.is_double], args);
 }

@@ -42,6 +42,5 @@ risq_status simulate_defaults_cpu(const executor *on, const simulate_defaults_ar
 {
     int64_t tasks = ceiling_division(args->book.groups, GROUPS_A_PART) *
                     ceiling_division(args->batch.count, STRIP);
-    parallel_for(on, tasks, even_grain(on, tasks, 1), simulate_strips, args);
-    return RISQ_OK;
+    return cancellable_for(on, tasks, even_grain(on, tasks, 1), simulate_strips, args);
 }

@@ -107,6 +107,5 @@ VECTORIZED static void rank_rows(const void *untyped, int64_t begin, int64_t end
 risq_status rank_signals_cpu(const executor *on, const rank_signals_args *args)
 {
     int64_t rows = (int64_t)args->book.signal_count * args->market.bars;
-    parallel_for(on, rows, even_grain(on, rows, 16), rank_rows, args);
-    return RISQ_OK;
+    return cancellable_for(on, rows, even_grain(on, rows, 16), rank_rows, args);
 }

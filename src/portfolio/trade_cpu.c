@@ -15,7 +15,6 @@ risq_status trade_paths_cpu(const executor *on, const trade_paths_args *args)
     if (args->market.pitch >= LEAST_WIDE_PITCH && __builtin_cpu_supports("avx512f"))
         task = trade_task_widely;
 #endif
-    parallel_for(on, args->count, MIN(ceiling_division(args->count, on->threads), PATHS_A_TASK),
-                 task, args);
-    return RISQ_OK;
+    return cancellable_for(
+        on, args->count, MIN(ceiling_division(args->count, on->threads), PATHS_A_TASK), task, args);
 }

@@ -40,11 +40,10 @@ void fold_band(const cell_grid *grid, int64_t band, uint64_t (*lanes)[FOLD_LANES
                uint64_t *result);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
-#define CPU_GRID_LAUNCHER(name)                                           \
-    risq_status name##_cpu(const executor *on, const name##_args *args)   \
-    {                                                                     \
-        parallel_for(on, args->grid.rows, ROW_GRAIN, name##_range, args); \
-        return RISQ_OK;                                                   \
+#define CPU_GRID_LAUNCHER(name)                                                     \
+    risq_status name##_cpu(const executor *on, const name##_args *args)             \
+    {                                                                               \
+        return cancellable_for(on, args->grid.rows, ROW_GRAIN, name##_range, args); \
     }
 
 #define CPU_MAP_OP(name)                                                                           \

@@ -27,6 +27,6 @@ static void multiply_panels(const void *untyped, int64_t begin, int64_t end, int
 
 risq_status cross_products_cpu(const executor *on, const cross_products_args *args)
 {
-    parallel_for(on, args->parts * ceiling_division(args->width, PANEL), 1, multiply_panels, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->parts * ceiling_division(args->width, PANEL), 1,
+                           multiply_panels, args);
 }

@@ -88,6 +88,5 @@ risq_status scan_cpu(const executor *on, const scan_args *args)
         wide_add(before, own, MOST_SCANNED_LIMBS);
     }
     pass.rewrite = true;
-    parallel_for(on, args->count, pass.share, sweep, &pass);
-    return RISQ_OK;
+    return cancellable_for(on, args->count, pass.share, sweep, &pass);
 }

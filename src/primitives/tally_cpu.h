@@ -41,8 +41,7 @@ PORTABLE void add_to_cache(tally_entry *cache, uint64_t *buckets, tally_entry en
     }                                                                                  \
     risq_status name##_cpu(const executor *on, const name##_args *args)                \
     {                                                                                  \
-        parallel_for(on, args->count, TALLY_GRAIN, name##_range, args);                \
-        return RISQ_OK;                                                                \
+        return cancellable_for(on, args->count, TALLY_GRAIN, name##_range, args);      \
     }
 
 #endif

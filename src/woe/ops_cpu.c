@@ -22,8 +22,7 @@ static void count_stretches(const void *opaque, int64_t begin, int64_t end, int 
 
 risq_status count_outcomes_cpu(const executor *on, const count_outcomes_args *args)
 {
-    parallel_for(on, args->count, even_grain(on, args->count, 1), count_stretches, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->count, even_grain(on, args->count, 1), count_stretches, args);
 }
 
 static void write_rows(const void *opaque, int64_t begin, int64_t end, int thread)
@@ -37,8 +36,7 @@ static void write_rows(const void *opaque, int64_t begin, int64_t end, int threa
 
 risq_status write_cell_values_cpu(const executor *on, const write_cell_values_args *args)
 {
-    parallel_for(on, args->count, ROW_GRAIN, write_rows, args);
-    return RISQ_OK;
+    return cancellable_for(on, args->count, ROW_GRAIN, write_rows, args);
 }
 
 DEFINE_CPU_OPS(woe, WOE_OPS);

@@ -69,6 +69,7 @@ static risq_context *open_context(const setting *wanted)
     options.plugin = wanted->plugin;
     if (risq_context_create(&context) || risq_context_configure(context, &options))
         abort();
+    context->pulse.seconds = INFINITY; /* so that no report depends on the clock */
     const char *small = getenv("RISQ_TEST_SMALL_CARD");
     if (small && wanted->plugin && strcmp(wanted->plugin, CUDA_PLUGIN) == 0 &&
         PUBLIC_CALL(context, shrink_card(context, MAX((int)strtol(small, NULL, 10), 1))))
