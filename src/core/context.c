@@ -202,6 +202,7 @@ void risq_context_free(risq_context *context)
     pool_close(context->pool);
     release(context->pool);
     release(context->profile);
+    release(context->openblas);
     free(context);
 }
 

@@ -65,7 +65,8 @@ struct risq_context {
         int depth;
         risq_usage told; /* the part of `usage` that the profile has heard of */
     } stages;
-    risq_profile *profile; /* may be NULL */
+    risq_profile *profile;  /* may be NULL */
+    const object *openblas; /* NULL until primitives/openblas.c loads it */
     kept_notice failure;
 };
 
