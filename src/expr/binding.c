@@ -10,6 +10,7 @@ typedef struct binder {
     binding *bound;
     const risq_frame *frame;
     const node *node;
+    int readers;                     /* of the node; 2 stands for more too */
     int32_t operands[MOST_OPERANDS]; /* as terms */
     int count;
     const struct node *fault; /* where a message should point */
@@ -60,15 +61,22 @@ static risq_status bind_sum(binder *b, int32_t *number)
                     number);
 }
 
-/* if and coalesce, which give one of their last two operands. */
+/* if and coalesce, which give one of their last two operands. A chain of them builds one
+ * dictionary, where a copy at each link would take the square of its length. */
 static risq_status bind_choice(binder *b, int32_t *number)
 {
     const dictionary *texts;
     if (b->node->operation == DO_IF)
         TRY(convert(b, 0, to_real));
-    TRY(to_common_type(b->context, b->bound, &b->operands[b->count - 2], &texts));
+    int32_t *pair = &b->operands[b->count - 2];
+    const term given[2] = {b->bound->terms[pair[0]], b->bound->terms[pair[1]]};
+    TRY(to_common_type(b->context, b->bound, pair, &texts));
     TRY(add(b, b->node->operation, operand_type(b, b->count - 1), 0, number));
-    b->bound->terms[*number].dictionary = texts;
+    term *made = &b->bound->terms[*number];
+    made->dictionary = texts;
+    made->lends_dictionary = b->readers == 1;
+    for (int i = 0; i < 2; i++)
+        made->lends_dictionary &= given[i].dictionary != texts || given[i].lends_dictionary;
     return RISQ_OK;
 }
 
@@ -226,13 +234,39 @@ static risq_status bind_node(binder *b, int32_t *number)
     }
 }
 
-static risq_status bind_nodes(risq_context *context, binding *bound,
-                              const risq_frame *const *tables)
+enum { ALL_NODES = NO_OPERAND };
+
+/* For each node, how many expressions and nodes within `wanted` read it, up to 2. */
+static risq_status count_readers(risq_context *context, const graph *parsed, int32_t wanted,
+                                 uint8_t **readers)
+{
+    TRY(HOST_SCRATCH(context, *readers, parsed->node_count));
+    uint8_t *counts = *readers;
+    for (int32_t i = 0; i < (wanted == ALL_NODES ? parsed->expression_count : 1); i++) {
+        int32_t root = wanted == ALL_NODES ? parsed->expressions[i].root : wanted;
+        counts[root] += counts[root] < 2;
+    }
+    for (int32_t number = parsed->node_count - 1; number >= 0; number--) {
+        const int32_t *operands = parsed->nodes[number].operands;
+        for (int i = 0; i < MOST_OPERANDS && (counts[number] || wanted == ALL_NODES); i++)
+            if (operands[i] != NO_OPERAND)
+                counts[operands[i]] += counts[operands[i]] < 2;
+    }
+    return RISQ_OK;
+}
+
+static risq_status bind_nodes(risq_context *context, binding *bound, int32_t wanted)
 {
     const graph *parsed = bound->graph;
+    uint8_t *readers;
+    TRY(count_readers(context, parsed, wanted, &readers));
     for (int32_t index = 0; index < parsed->node_count; index++) {
         const node *written = &parsed->nodes[index];
-        binder b = {context, bound, tables[written->table], .node = written, .fault = written};
+        bound->term_of_node[index] = NO_OPERAND;
+        if (!readers[index] && wanted != ALL_NODES)
+            continue;
+        binder b = {context, bound,          bound->tables[written->table],
+                    written, readers[index], .fault = written};
         for (int i = 0; i < MOST_OPERANDS; i++) {
             bool present = written->operands[i] != NO_OPERAND;
             b.operands[i] = present ? bound->term_of_node[written->operands[i]] : NO_OPERAND;
@@ -246,20 +280,29 @@ static risq_status bind_nodes(risq_context *context, binding *bound,
     return RISQ_OK;
 }
 
-risq_status bind_tables(risq_context *context, const graph *parsed, const risq_frame *const *tables,
-                        bool may_be_text, const int64_t *text_words, binding **bound)
+static risq_status create_binding(risq_context *context, const graph *parsed,
+                                  const risq_frame *const *tables, binding **created)
 {
     binding *made;
     TRY(NEW_OBJECT(context, made));
     made->graph = parsed;
     made->rows = tables[EVENTS_TABLE]->rows;
-    made->text_words = text_words;
     TRY(OWNED_ARRAY(context, made, made->term_of_node, parsed->node_count));
-    TRY(OWNED_ARRAY(context, made, made->number_of_expression, parsed->expression_count));
     TRY(OWNED_ARRAY(context, made, made->tables, parsed->sources->count + 1));
     for (int32_t table = 0; table <= parsed->sources->count; table++)
         made->tables[table] = tables[table];
-    TRY(bind_nodes(context, made, tables));
+    *created = made;
+    return RISQ_OK;
+}
+
+risq_status bind_tables(risq_context *context, const graph *parsed, const risq_frame *const *tables,
+                        bool may_be_text, const int64_t *text_words, binding **bound)
+{
+    binding *made;
+    TRY(create_binding(context, parsed, tables, &made));
+    made->text_words = text_words;
+    TRY(OWNED_ARRAY(context, made, made->number_of_expression, parsed->expression_count));
+    TRY(bind_nodes(context, made, ALL_NODES));
     for (int32_t i = 0; i < parsed->expression_count; i++) {
         int32_t *number = &made->number_of_expression[i];
         *number = made->term_of_node[parsed->expressions[i].root];
@@ -271,14 +314,28 @@ risq_status bind_tables(risq_context *context, const graph *parsed, const risq_f
     return RISQ_OK;
 }
 
-risq_status bind_graph(risq_context *context, const graph *parsed, const risq_frame *frame,
-                       bool may_be_text, const int64_t *text_words, binding **bound)
+static risq_status refuse_sources(risq_context *context, const graph *parsed)
 {
     if (parsed->sources->count > 0)
         return FAIL(context, RISQ_INVALID,
                     "from=%.200s reads another table, and only features can do that",
                     graph_source_name(parsed, 1));
+    return RISQ_OK;
+}
+
+risq_status bind_graph(risq_context *context, const graph *parsed, const risq_frame *frame,
+                       bool may_be_text, const int64_t *text_words, binding **bound)
+{
+    TRY(refuse_sources(context, parsed));
     return bind_tables(context, parsed, &frame, may_be_text, text_words, bound);
+}
+
+risq_status bind_within(risq_context *context, const graph *parsed, const risq_frame *frame,
+                        int32_t wanted, binding **bound)
+{
+    TRY(refuse_sources(context, parsed));
+    TRY(create_binding(context, parsed, &frame, bound));
+    return bind_nodes(context, *bound, wanted);
 }
 
 risq_status bound_column(risq_context *context, binding *bound, const risq_column *column,

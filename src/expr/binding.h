@@ -16,6 +16,7 @@ typedef struct term {
      * RISQ_TEXT. */
     risq_type type;
     const dictionary *dictionary; /* of text */
+    bool lends_dictionary;        /* to its only reader, to add to: nothing else has it */
     /* What DO_COLUMN and DO_LOOK_UP read. It moves to the current device when it is first needed.
      * A window is a DO_COLUMN whose column is supplied later. */
     const risq_column *column;
@@ -50,6 +51,10 @@ risq_status bind_graph(risq_context *context, const graph *parsed, const risq_fr
 /* The same with a frame for each of the graph's tables. */
 risq_status bind_tables(risq_context *context, const graph *parsed, const risq_frame *const *tables,
                         bool may_be_text, const int64_t *text_words, binding **bound);
+
+/* As bind_graph, for one node and those within it. No other can be evaluated. */
+risq_status bind_within(risq_context *context, const graph *parsed, const risq_frame *frame,
+                        int32_t wanted, binding **bound);
 
 /* A column of the frame on the current device, moved only once for the whole binding. */
 risq_status bound_column(risq_context *context, binding *bound, const risq_column *column,

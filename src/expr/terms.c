@@ -160,7 +160,8 @@ static risq_status look_up(risq_context *context, binding *bound, const void *ta
 }
 
 /* Gives the text with the smaller dictionary the codes of the larger one. `merged` NULL: an entry
- * that the larger lacks gets -1. Otherwise it is added to a copy, which is returned. */
+ * that the larger lacks gets -1. Otherwise it is added to the larger, if that is lent, or else to
+ * a copy, which is returned. */
 static risq_status share_codes(risq_context *context, binding *bound, int32_t pair[2],
                                dictionary **merged)
 {
@@ -169,8 +170,11 @@ static risq_status share_codes(risq_context *context, binding *bound, int32_t pa
     int smaller = both[1]->count <= both[0]->count;
     int32_t *codes;
     if (merged) {
-        TRY(dictionary_create(context, merged));
-        TRY(dictionary_merge(context, *merged, both[!smaller], &codes));
+        *merged = (dictionary *)both[!smaller];
+        if (!bound->terms[pair[!smaller]].lends_dictionary) {
+            TRY(dictionary_create(context, merged));
+            TRY(dictionary_merge(context, *merged, both[!smaller], &codes));
+        }
         TRY(dictionary_merge(context, *merged, both[smaller], &codes));
     } else {
         TRY(HOST_SCRATCH(context, codes, both[smaller]->count));

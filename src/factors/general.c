@@ -26,7 +26,7 @@ static risq_status bind_step(risq_context *context, const factor_plan *plan, con
     const int32_t *places = NULL;
     schedule windows;
     timeline line;
-    TRY(bind_graph(context, plan->graph, panel->table, false, NULL, bound));
+    TRY(bind_within(context, plan->graph, panel->table, step->node, bound));
     if (step->read_count > 0)
         TRY(list_row_places(context, panel, &places));
     for (int32_t r = 0; r < step->read_count; r++) {
