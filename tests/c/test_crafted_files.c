@@ -1,0 +1,80 @@
+/* Files with a good checksum and one impossible number, of the sorts that fuzzing has found. */
+#include <float.h>
+
+#include "damaging.h"
+
+typedef struct crafted {
+    uint8_t *data;
+    int64_t size;
+} crafted;
+
+/* A copy with `value` as the given item of the first field of that name. */
+static risq_status craft(risq_context *context, const risq_bytes *whole, const char *field,
+                         int64_t item, const void *value, size_t size, crafted *file)
+{
+    size_t name_size = strlen(field) + 1;
+    file->size = risq_bytes_size(whole);
+    TRY(HOST_SCRATCH(context, file->data, file->size));
+    memcpy(file->data, risq_bytes_data(whole), (size_t)file->size);
+    uint8_t *name = memmem(file->data, (size_t)file->size, field, name_size);
+    CHECK(name);
+    memcpy(name + (name_size + 7) / 8 * 8 + (size_t)item * size, value, size);
+    seal(file->data, file->size);
+    return RISQ_OK;
+}
+
+static risq_status a_forest_of_classes_has_no_intercept(risq_context *context, risq_context *caller)
+{
+    const double intercepts[] = {1, -1e300, DBL_MAX};
+    risq_model *model;
+    risq_bytes *whole;
+    crafted file;
+    CHECK_OK(risq_model_load(caller, SAVED_FOLDER "/forest-0.1.risq", &model));
+    TRY(keep(context, model));
+    CHECK_OK(risq_model_to_bytes(caller, model, &whole));
+    TRY(keep(context, whole));
+    for (int i = 0; i < COUNT_OF(intercepts); i++) {
+        TRY(craft(context, whole, "intercept", 0, &intercepts[i], sizeof(double), &file));
+        CHECK_FAILS(risq_model_from_bytes(caller, file.data, file.size, &model), RISQ_DAMAGED,
+                    "do not suit");
+    }
+    return RISQ_OK;
+}
+
+static risq_status a_key_has_no_more_rows_than_there_were_events(risq_context *context,
+                                                                 risq_context *caller)
+{
+    enum { FOLDED_ITEM = 2 }; /* after the number of keys, and the first key */
+    static const risq_named_text features[] = {{"uses", "count(by=card, over=all)"}};
+    const risq_frame *payments;
+    void *options;
+    risq_scorer *scorer;
+    risq_live *live;
+    risq_bytes *whole;
+    crafted file;
+    if (!is_first_backend(context))
+        return RISQ_OK;
+    TRY(host_payments(context, caller, 2000, &payments));
+    TRY(small_model(context, caller, "1", &options));
+    risq_scorer_options job = payments_job(options);
+    SET_LIST(job.features, job.feature_count, features);
+    job.hold_out = false;
+    TRY(fit_scorer(context, caller, &job, payments, &scorer, NULL));
+    CHECK_OK(risq_live_create(caller, scorer, payments, NULL, &live));
+    TRY(keep(context, live));
+    CHECK_OK(risq_live_to_bytes(caller, live, &whole));
+    TRY(keep(context, whole));
+    TRY(craft(context, whole, "settled", FOLDED_ITEM, &(int64_t){2001}, sizeof(int64_t), &file));
+    CHECK_FAILS(risq_live_from_bytes(caller, file.data, file.size, &live), RISQ_DAMAGED,
+                "impossible");
+    return RISQ_OK;
+}
+
+int main(void)
+{
+    const test tests[] = {
+        TEST(a_forest_of_classes_has_no_intercept),
+        TEST(a_key_has_no_more_rows_than_there_were_events),
+    };
+    return run_tests(tests, COUNT_OF(tests));
+}
