@@ -1,7 +1,7 @@
 /* Arrow's three layouts of strings, as codes. Nothing here assumes that a buffer is aligned. */
 #include "column/arrow.h"
 
-enum { VIEW_SIZE = 16, LONGEST_INLINE = 12, FIRST_DATA_BUFFER = 2 };
+enum { VIEW_SIZE = 16, LONGEST_INLINE = 12, FIRST_DATA_BUFFER = 2, ROWS_A_LOOK = 4096 };
 
 typedef struct bytes_span {
     const char *bytes;
@@ -38,6 +38,8 @@ static risq_status encode_strings(risq_context *context, const arrow_piece *piec
     bytes_span data = {.size = read_integer(offsets, width, piece->rows) - first};
     TRY(arrow_host_bytes(context, piece, FIRST_DATA_BUFFER, first, data.size, &data.bytes));
     for (int64_t row = 0; row < piece->rows; row++) {
+        if (row % ROWS_A_LOOK == 0)
+            TRY(report_if_due(context));
         int64_t begin = read_integer(offsets, width, row);
         int64_t size = read_integer(offsets, width, row + 1) - begin;
         if (view_is_valid(nulls, row))
@@ -65,6 +67,8 @@ static risq_status encode_views(risq_context *context, const arrow_piece *piece,
                              &data[i].bytes));
     }
     for (int64_t row = 0; row < piece->rows; row++) {
+        if (row % ROWS_A_LOOK == 0)
+            TRY(report_if_due(context));
         if (!view_is_valid(nulls, row))
             continue;
         const char *view = views + row * VIEW_SIZE;

@@ -39,6 +39,7 @@ static risq_status spell_integers(risq_context *context, const risq_column *inte
         int size = write_plain_integer((uint64_t)view_integer(&integers->view, row),
                                        integers->view.type == RISQ_UINT64, text);
         TRY(dictionary_add(context, entries, text, size, &codes[row]));
+        TRY(report_if_due(context));
     }
     return upload_into(context, target, codes, integers->rows * (int64_t)sizeof *target);
 }

@@ -17,8 +17,10 @@ struct input_file {
 static risq_status fail_with_errno(risq_context *context, const char *verb, const char *path)
 {
     char reason[256];
-    return FAIL(context, RISQ_IO_ERROR, "cannot %s %s: %s", verb, path,
-                strerror_r(errno, reason, sizeof reason));
+    int number = errno;
+    set_message(context, "cannot %s %s: %s", verb, path, strerror_r(number, reason, sizeof reason));
+    context->failure.notice.system_error = number;
+    return RISQ_IO_ERROR;
 }
 
 static risq_status fail_not_a_file(risq_context *context, const char *verb, const char *path,

@@ -246,6 +246,7 @@ static risq_status parse_whole(parser *p, int32_t *root)
 
 risq_status graph_parse(risq_context *context, graph *parsed, const char *title, const char *text)
 {
+    TRY(report_if_due(context));
     size_t size = strnlen(text, MOST_EXPRESSION_BYTES + 1);
     if (size > MOST_EXPRESSION_BYTES)
         return FAIL(context, RISQ_INVALID, "%s: the expression is longer than %d KiB", title,

@@ -4,6 +4,7 @@
  *
  * All threads split a long run together: each counts the digits of its own share, and then moves
  * that share to the places that the counts of all of them give it. Short runs get a thread each. */
+#include "core/context.h"
 #include "core/cpu.h"
 #include "primitives/ops.h"
 
@@ -176,10 +177,11 @@ static void step_on_share(const void *args, int64_t begin, int64_t end, int thre
         copy_to_final_side(s->sort, pairs);
 }
 
-static void take_step(const executor *on, split *s, int step)
+static risq_status take_step(const executor *on, split *s, int step)
 {
     s->step = step;
     parallel_for(on, s->pairs.end - s->pairs.begin, s->share_size, step_on_share, s);
+    return on->watcher ? report_if_due(on->watcher) : RISQ_OK;
 }
 
 static run bucket_of(const split *s, int64_t bucket)
@@ -205,7 +207,7 @@ static int64_t share_size(const executor *on, int64_t count)
     return MAX(ceiling_division(count, on->threads), LEAST_SHARE);
 }
 
-static void sort_together(const executor *on, const radix_sort_args *sort, run pairs)
+static risq_status sort_together(const executor *on, const radix_sort_args *sort, run pairs)
 {
     enum { RUNS_PER_THREAD = 4 };
     int64_t count = pairs.end - pairs.begin;
@@ -213,26 +215,25 @@ static void sort_together(const executor *on, const radix_sort_args *sort, run p
                .longest_alone = share_size(on, sort->count / RUNS_PER_THREAD)};
     int64_t share_count = ceiling_division(count, s.share_size);
     uint64_t differences = 0;
-    take_step(on, &s, FIND_DIFFERENCES);
+    TRY(take_step(on, &s, FIND_DIFFERENCES));
     for (int64_t i = 0; i < share_count; i++)
         differences |= s.shares[i].differences;
     if (differences) {
         s.by = choose_digit(pairs, differences);
-        take_step(on, &s, COUNT_DIGITS);
+        TRY(take_step(on, &s, COUNT_DIGITS));
         assign_places(s.shares, share_count, s.by, pairs.begin);
         memcpy(s.bounds, s.shares[0].places, (s.by.mask + 1) * sizeof *s.bounds);
         s.bounds[s.by.mask + 1] = pairs.end;
-        take_step(on, &s, MOVE_PAIRS);
+        TRY(take_step(on, &s, MOVE_PAIRS));
         s.pairs.side = !pairs.side;
     }
-    if (s.by.shift == 0) {
-        take_step(on, &s, COPY_PAIRS);
-        return;
-    }
-    parallel_for(on, count, even_grain(on, count, LEAST_SHARE), sort_short_buckets, &s);
+    if (s.by.shift == 0)
+        return take_step(on, &s, COPY_PAIRS);
+    TRY(cancellable_for(on, count, even_grain(on, count, LEAST_SHARE), sort_short_buckets, &s));
     for (int64_t bucket = 0; bucket <= (int64_t)s.by.mask; bucket++)
         if (s.bounds[bucket + 1] - s.bounds[bucket] > s.longest_alone)
-            sort_together(on, sort, bucket_of(&s, bucket));
+            TRY(sort_together(on, sort, bucket_of(&s, bucket)));
+    return RISQ_OK;
 }
 
 risq_status radix_sort_cpu(const executor *on, const radix_sort_args *args)
@@ -244,9 +245,8 @@ risq_status radix_sort_cpu(const executor *on, const radix_sort_args *args)
     }
     *args->final_side = args->bits <= MOST_DIGIT_BITS;
     run all = {0, args->count, 0};
-    if (args->count <= LEAST_SHARE)
-        sort_alone(args, all);
-    else
-        sort_together(on, args, all);
+    if (args->count > LEAST_SHARE)
+        return sort_together(on, args, all);
+    sort_alone(args, all);
     return RISQ_OK;
 }

@@ -5,6 +5,7 @@
 #include "core/random.h"
 #include "core/recording.h"
 #include "primitives/primitives.h"
+#include "risq/risq.h"
 
 /* The known-answer vectors published with Random123. */
 static risq_status philox_gives_the_published_answers(risq_context *context, risq_context *caller)
@@ -178,6 +179,45 @@ static risq_status a_failure_keeps_its_row_when_located_and_renumbered(risq_cont
     return RISQ_OK;
 }
 
+typedef struct hearing {
+    int64_t reports;
+    int64_t last; /* the one that is refused */
+    bool are_unnamed;
+} hearing;
+
+static bool hear(void *user, const char *stage, int64_t done, int64_t total)
+{
+    hearing *heard = user;
+    heard->are_unnamed &= strcmp(stage, "computing") == 0 && done == 0 && total == 1;
+    return ++heard->reports != heard->last;
+}
+
+/* A sort has no steps of its own to report. On the host it also reports within an op. */
+static risq_status any_call_reports_when_due_and_stops_at_once(risq_context *context,
+                                                               risq_context *caller)
+{
+    risq_frame *payments, *sorted = NULL;
+    const risq_sort_key key = {"amount", false};
+    CHECK_OK(risq_simulate_payments(caller, 20000, 0, &payments));
+    TRY(keep(context, payments));
+    hearing heard = {.are_unnamed = true};
+    caller->options.progress = hear;
+    caller->options.user = &heard;
+    CHECK_OK(risq_frame_sort(caller, payments, &key, 1, &sorted));
+    TRY(keep(context, sorted));
+    CHECK(heard.reports == 0);
+    caller->pulse.seconds = 0;
+    for (int64_t last = 1; last <= 4; last++) {
+        heard.reports = 0;
+        heard.last = last;
+        CHECK_FAILS(risq_frame_sort(caller, payments, &key, 1, &sorted), RISQ_CANCELLED,
+                    "computing");
+        CHECK(heard.reports == last && heard.are_unnamed);
+    }
+    CHECK_OK(risq_frame_sort(caller, payments, &key, 1, &sorted));
+    return keep(context, sorted);
+}
+
 int main(void)
 {
     const test tests[] = {
@@ -189,6 +229,7 @@ int main(void)
         TEST(a_failure_keeps_its_row_when_located_and_renumbered),
         TEST(cuda_fails_without_its_plugin_and_auto_takes_the_cpu),
         TEST(auto_takes_a_card_only_when_it_pays),
+        TEST(any_call_reports_when_due_and_stops_at_once),
         TEST(a_forked_child_computes_on_the_cpu_and_refuses_the_card),
     };
     return run_tests(tests, COUNT_OF(tests));

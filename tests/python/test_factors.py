@@ -434,7 +434,8 @@ def test_what_the_parser_spells_out_works_live():
 
 def test_a_long_call_reports_progress_and_can_be_cancelled():
     def stop(stage, done, total):
-        raise KeyboardInterrupt(f"{stage} {total}")
+        if stage != "computing":
+            raise KeyboardInterrupt(f"{stage} {total}")
 
     panel = Panel(TABLE)
     with risq.progress(stop), pytest.raises(KeyboardInterrupt, match="factors 2"):

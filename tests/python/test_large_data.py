@@ -91,7 +91,8 @@ def test_features_and_their_warnings_are_the_same_in_pieces(device):
 
 def test_progress_counts_pieces_and_can_cancel(fitted):
     def hook(stage, done, total):
-        seen.append((stage, done <= total))
+        if seen or stage != "computing":
+            seen.append((stage, done <= total))
         if len(seen) > 20:
             raise KeyboardInterrupt
 

@@ -1,5 +1,7 @@
 """The table of docs/limits.md. Each case runs in a child, with little memory and processor time."""
 
+import resource
+import signal
 import warnings
 
 import numpy as np
@@ -36,6 +38,7 @@ from risq import (
     portfolio,
 )
 from risq.factors import Panel, evaluate, mine
+from risq.files.sql import query
 from risq.graph import Graph
 from risq.job import parse_job
 from risq.model_selection import (
@@ -285,3 +288,48 @@ def test_a_bound_that_is_never_reached_costs_nothing(name):
             COSTLESS[name]()
 
     assert in_child(work) is None
+
+
+def test_ctrl_c_stops_a_query_and_is_raised_as_itself():
+    """The query would not end, so it does not matter when the signal comes."""
+
+    def work():
+        pa.set_cpu_count(2)
+        signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
+        query(f"SELECT max(hash(range)) FROM range({10**15})", {})
+
+    assert isinstance(in_child(work), KeyboardInterrupt)
+
+
+def test_a_long_list_of_live_events_can_be_stopped_and_leaves_no_trace():
+    scorer = risq.Scorer({"n": "count(over=1h)"}, {"n_estimators": 1}, label="y", time="time")
+    live, events = scorer.fit(EVENTS).live(), [{"time": "2025-01-01T00:00:00"}] * 70_000
+    with risq.progress(lambda *_: 1 / 0), pytest.raises(ZeroDivisionError):
+        live.observe(events)
+    assert live.answer(events[:1], features=True)[0].features == {"n": 1}
+
+
+def test_a_failed_write_in_c_is_told_from_a_wrong_path(tmp_path):
+    model = Ridge().fit(X, Y)
+
+    def save_past_a_limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+        model.save(tmp_path / "model.risq")
+
+    assert type(in_child(save_past_a_limit)) is risq.DiskError
+    assert type(in_child(lambda: model.save(tmp_path / "absent/model.risq"))) is risq.FileError
+
+
+def test_a_limit_trims_the_pool_that_an_earlier_call_left(cuda):
+    def peak_reserved(rows, limit):
+        features = {"usual": "median(amount, by=card, over=30d)"}
+        features = risq.Features(features, time="time", device=cuda, memory_limit=limit)
+        events = risq.datasets.simulate_payments(rows, device="cpu")
+        with risq.profile() as profile:
+            features.transform(events)
+        return profile.peak_reserved
+
+    assert peak_reserved(5_000_000, None) > 256 << 20
+    assert peak_reserved(1000, "256MiB") <= 256 << 20

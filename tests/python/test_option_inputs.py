@@ -238,7 +238,8 @@ def test_a_long_call_reports_progress_and_can_be_stopped(device):
     seen = []
 
     def stop(stage, done, total):
-        seen.append((stage, done, total))
+        if seen or stage != "computing":
+            seen.append((stage, done, total))
         if len(seen) == 2:
             raise KeyboardInterrupt
 

@@ -261,7 +261,7 @@ def test_a_hook_sees_the_search_and_can_cancel_it(device):
     search = GridSearchCV(small(), GRID, n_jobs=3, device=device)
     with risq.progress(hook), pytest.raises(KeyboardInterrupt):
         search.fit(X, Y)
-    assert set(seen) == {("searching", 20)}
+    assert set(seen) - {("computing", 1)} == {("searching", 20)}
     assert search.fit(X, Y).best_score_ > 0.7
 
 

@@ -27,7 +27,7 @@ def main() -> NoReturn:
         if sys.stdout and not received:
             with contextlib.suppress(OSError):  # `run` has reported it, and Python would again
                 sys.stdout.close()
-        if received:  # whatever was raised: DuckDB puts an error of its own in the signal's place
+        if received:  # whatever was raised: a library may put an error of its own in its place
             sys.exit(128 + received[0])
 
 

@@ -1,6 +1,8 @@
 """DuckDB, set up to touch nothing but the files that it is given."""
 
 import glob
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +10,22 @@ import duckdb
 import pyarrow as pa
 
 from risq.files.paths import is_gzip
+
+_POLL_SECONDS = 0.1
+
+
+def _interruptibly(connection: duckdb.DuckDBPyConnection, run: Callable[[], pa.Table]) -> pa.Table:
+    """On the main thread, DuckDB would put an error of its own in the place of Ctrl-C's."""
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(run)
+        try:
+            while not wait([running], _POLL_SECONDS).done:
+                pass
+        finally:
+            while not running.done():  # again, in case the query had not begun
+                connection.interrupt()
+                wait([running], _POLL_SECONDS)
+        return running.result()
 
 
 def query(statement: str, values: dict[str, Any], rows: pa.Table | None = None) -> pa.Table:
@@ -24,7 +42,9 @@ def query(statement: str, values: dict[str, Any], rows: pa.Table | None = None) 
         connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
         if rows is not None:
             connection.register("rows", rows)
-        return connection.sql(statement, params=values).to_arrow_table()
+        return _interruptibly(
+            connection, lambda: connection.sql(statement, params=values).to_arrow_table()
+        )
 
 
 def map_column(expression: str, column: pa.ChunkedArray, **values: Any) -> pa.ChunkedArray:

@@ -98,6 +98,7 @@ static risq_status check_all(risq_context *context, live_engine *engine, const a
 static risq_status peek_at(risq_context *context, live_engine *engine, const arrivals *batch,
                            int64_t record, int64_t *features)
 {
+    TRY(report_if_due(context));
     int64_t width = engine->design.features->count;
     risq_status status =
         index_peek(context, &engine->index, arrival(batch, record), batch->width, features != NULL);
