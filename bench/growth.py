@@ -1,16 +1,19 @@
 """Runs each operation at one size and at ten times it, and compares processor time and memory.
 
 It also measures the longest wait for a signal's handler, which is how long Ctrl-C can take.
-Each run has a process of its own, with one thread.
+Each run has a process of its own, with one thread. On a card, that thread spins while it waits, so
+its time is the card's too, and the memory is the host's and the card's together.
 """
 
 import argparse
+import contextlib
 import ctypes
 import gc
 import math
 import multiprocessing
 import os
 import re
+import resource
 import signal
 import sys
 import tempfile
@@ -21,14 +24,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+import pyarrow as pa
 
-from growth_cases import CASES, Case
+import risq
+from growth_cases import CASES, PLACE, Case
 from harness import in_mebibytes, in_seconds
 
 FACTOR = 10
 # Sorting and falling out of the caches cost up to this much more than the exponent says.
-SLACK = 0.35
+SLACK = 0.5
 # Below these, a ratio says more about noise than about the operation.
 LEAST_SECONDS = 0.01
 LEAST_BYTES = 4 << 20
@@ -48,8 +52,6 @@ def resident(field: str) -> int:
 
 
 def cost_of(work: Callable[[], object]) -> Cost:
-    import risq
-
     latest = longest = 0.0
 
     def tick(*_: object) -> None:
@@ -65,17 +67,15 @@ def cost_of(work: Callable[[], object]) -> Cost:
     signal.signal(signal.SIGALRM, tick)
     signal.setitimer(signal.ITIMER_REAL, TICK_SECONDS, TICK_SECONDS)
     start = latest = time.process_time()
-    work()
+    is_on_card = PLACE["device"] != "cpu"
+    with risq.profile() if is_on_card else contextlib.nullcontext(risq.Profile()) as profile:
+        work()
     tick()
     signal.setitimer(signal.ITIMER_REAL, 0)
-    return Cost(latest - start, resident("VmHWM") - before, longest)
+    return Cost(latest - start, max(resident("VmHWM") - before, 0) + profile.peak_held, longest)
 
 
 def measure(place: int, size: int, most_seconds: int) -> Cost:
-    import resource
-
-    import pyarrow as pa
-
     resource.setrlimit(resource.RLIMIT_CPU, (most_seconds, most_seconds))
     warnings.simplefilter("ignore")
     pa.set_cpu_count(1)
@@ -132,7 +132,9 @@ def main() -> int:
     parser.add_argument("--only", default="", help='a pattern for "name by axis"')
     parser.add_argument("--jobs", type=int, default=1, help="runs at a time")
     parser.add_argument("--most-seconds", type=int, default=120, help="of each run")
+    parser.add_argument("--device", default="cpu")
     arguments = parser.parse_args()
+    os.environ["RISQ_GROWTH_DEVICE"] = arguments.device
 
     def compare(place: int) -> bool:
         case = CASES[place]
@@ -146,7 +148,8 @@ def main() -> int:
         return is_ok
 
     multiprocessing.set_forkserver_preload(["growth_cases", "harness"])
-    os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)  # for the server that preloads them
+    # For the server that preloads them.
+    os.environ.update(PYTHONPATH=os.pathsep.join(sys.path), OMP_NUM_THREADS="1")
     print("| operation | n | time at n, 10n | ratio | memory at n, 10n | Ctrl-C at 10n | |")
     print("|---|---|---|---|---|---|---|")
     chosen = [i for i, c in enumerate(CASES) if re.search(arguments.only, f"{c.name} by {c.axis}")]

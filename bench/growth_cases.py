@@ -1,10 +1,11 @@
 """The operations of growth.py. Each function makes inputs of a size, and returns the work.
 
-They run on the CPU, whose drivers are those of a card too, in an empty folder of their own.
+Each runs in an empty folder of its own.
 """
 
 import contextlib
 import io
+import os
 import pickle
 from collections.abc import Callable
 from functools import partial
@@ -26,7 +27,7 @@ from risq.graph import Graph
 from risq.model_selection import GridSearchCV, KFold, cross_val_score, train_test_split
 
 Work = Callable[[], object]
-CPU = {"device": "cpu"}
+PLACE = {"device": os.environ.get("RISQ_GROWTH_DEVICE", "cpu")}
 
 
 class Case(NamedTuple):
@@ -53,11 +54,11 @@ def random() -> np.random.Generator:
 
 
 def frame(data: object) -> risq.Frame:
-    return risq.Frame(data, **CPU)
+    return risq.Frame(data, **PLACE)
 
 
 def payments(rows: int) -> risq.Frame:
-    return risq.datasets.simulate_payments(rows, **CPU)
+    return risq.datasets.simulate_payments(rows, **PLACE)
 
 
 def examples(rows: int, columns: int = 10) -> tuple[Any, Any]:
@@ -193,7 +194,7 @@ SMALL_MODEL = {"n_estimators": 5}
 
 
 def transform(events: object, features: dict[str, str] = WINDOWS, **options: Any) -> object:
-    return risq.Features(features, time="time", **CPU, **options).transform(events)
+    return risq.Features(features, time="time", **PLACE, **options).transform(events)
 
 
 def many_windows(count: int) -> dict[str, str]:
@@ -201,7 +202,7 @@ def many_windows(count: int) -> dict[str, str]:
 
 
 def fit_scorer(events: object, features: Any = WINDOWS, **options: Any) -> risq.Scorer:
-    options = {"label": "fraud", "time": "time", **CPU, **options}
+    options = {"label": "fraud", "time": "time", **PLACE, **options}
     return risq.Scorer(features, SMALL_MODEL, **options).fit(events)
 
 
@@ -215,7 +216,7 @@ def job(features: int) -> list[str]:
         '[features]\n"f{w}" = "sum(amount, by=card, over={w}m)"\n[model]\nn_estimators = 2\n'
     )
     events = written(payments(100).with_columns(fraud="amount > 30"), "in.parquet")
-    return ["train", "job.toml", events, "-o", "model.risq", "--device", "cpu"]
+    return ["train", "job.toml", events, "-o", "model.risq", "--device", PLACE["device"]]
 
 
 def command(arguments: list[str]) -> None:
@@ -324,13 +325,13 @@ def logged(count: int) -> tuple[str, list[dict[str, Any]]]:
 
 def log_and_restart(made: tuple[str, list[dict[str, Any]]]) -> None:
     model, events = made
-    with DurableLive.open("state", model, **CPU) as engine:
+    with DurableLive.open("state", model, **PLACE) as engine:
         for first in range(0, len(events), 100):
             for reply in engine.run([Score(events[first : first + 100])]):
                 if isinstance(reply, Exception):
                     raise reply
     Path("state/snapshot").unlink()
-    DurableLive.open("state", model, **CPU).close()
+    DurableLive.open("state", model, **PLACE).close()
 
 
 add("live, one by one", "events", 5000, stream, one_by_one)
@@ -342,7 +343,7 @@ add(
     "rows",
     30_000,
     lambda n: (fit_scorer(both_classes(500)), payments(n)),
-    lambda made: risq.Live.from_bytes(made[0].live(made[1]).to_bytes(), **CPU),
+    lambda made: risq.Live.from_bytes(made[0].live(made[1]).to_bytes(), **PLACE),
 )
 add(
     "live",
@@ -365,7 +366,7 @@ add("log and replay", "events", 2000, logged, log_and_restart)
 
 # Estimators
 def fit_and_use(name: str, options: dict[str, Any], data: tuple[Any, Any]) -> None:
-    model = pickle.loads(pickle.dumps(getattr(risq, name)(**options, **CPU).fit(*data)))
+    model = pickle.loads(pickle.dumps(getattr(risq, name)(**options, **PLACE).fit(*data)))
     for method in "transform", "predict":
         if hasattr(model, method):
             getattr(model, method)(data[0])
@@ -460,18 +461,20 @@ add(
 
 
 def boosted(trees: int) -> Any:
-    return risq.BoostedClassifier(n_estimators=trees, learning_rate=0.01, **CPU).fit(*examples(200))
+    return risq.BoostedClassifier(n_estimators=trees, learning_rate=0.01, **PLACE).fit(
+        *examples(200)
+    )
 
 
 def exchange(model: Any) -> None:
     model.save_xgboost("model.json")
-    risq.load_xgboost("model.json", **CPU)
+    risq.load_xgboost("model.json", **PLACE)
 
 
 def with_callback(rounds: int) -> None:
     rows = risq.xgboost.DMatrix(*examples(200))
     risq.xgboost.train(
-        {"eta": 0.01, **CPU},
+        {"eta": 0.01, **PLACE},
         rows,
         rounds,
         evals=[(rows, "train")],
@@ -482,7 +485,7 @@ def with_callback(rounds: int) -> None:
 
 def search(candidates: int) -> None:
     grid = {"alpha": list(np.linspace(0.1, 1, candidates))}
-    GridSearchCV(risq.Ridge(**CPU), grid, cv=2).fit(*examples(100))
+    GridSearchCV(risq.Ridge(**PLACE), grid, cv=2).fit(*examples(100))
 
 
 def scores(rows: int) -> tuple[Any, Any]:
@@ -506,7 +509,7 @@ add(
     "folds",
     30,
     KFold,
-    lambda cv: cross_val_score(risq.Ridge(**CPU), *examples(10_000, 2), cv=cv),
+    lambda cv: cross_val_score(risq.Ridge(**PLACE), *examples(10_000, 2), cv=cv),
 )
 add(
     "stratified split",
@@ -515,20 +518,20 @@ add(
     examples,
     lambda data: train_test_split(*data, stratify=data[1], random_state=0),
 )
-add("AUC", "rows", 200_000, scores, lambda data: metrics.roc_auc_score(*data, **CPU))
+add("AUC", "rows", 200_000, scores, lambda data: metrics.roc_auc_score(*data, **PLACE))
 add(
     "isotonic",
     "rows",
     200_000,
     scores,
-    lambda data: risq.IsotonicRegression(**CPU).fit(*data[::-1]),
+    lambda data: risq.IsotonicRegression(**PLACE).fit(*data[::-1]),
 )
 add(
     "silhouette",
     "rows",
     1000,
     examples,
-    lambda data: metrics.silhouette_score(*data, **CPU),
+    lambda data: metrics.silhouette_score(*data, **PLACE),
     exponent=2,
     most_scale=3,
 )
@@ -537,7 +540,7 @@ add(
     "columns",
     1000,
     lambda n: frame(wide(n)),
-    lambda f: metrics.psi_compare(metrics.psi_baseline(f, **CPU), f, **CPU),
+    lambda f: metrics.psi_compare(metrics.psi_baseline(f, **PLACE), f, **PLACE),
     **FEATURES,
 )
 
@@ -548,13 +551,13 @@ def edges(count: int) -> dict[str, Any]:
 
 
 def graph(rows: object) -> Graph:
-    return Graph(rows, "a", "b", **CPU)
+    return Graph(rows, "a", "b", **PLACE)
 
 
 def prices(days: int, symbols: int) -> Panel:
     day, symbol = np.indices((days, symbols))
     close = np.exp(random().normal(0, 0.02, day.shape).cumsum(axis=0))
-    return Panel({"date": day.ravel(), "symbol": symbol.ravel(), "close": close.ravel()}, **CPU)
+    return Panel({"date": day.ravel(), "symbol": symbol.ravel(), "close": close.ravel()}, **PLACE)
 
 
 def trends(count: int) -> dict[str, str]:
@@ -564,12 +567,17 @@ def trends(count: int) -> dict[str, str]:
 def price(options: int, paths: int) -> None:
     book = {"strike": np.linspace(30, 50, options)}
     market = {"type": "put", "spot": 36, "vol": 0.2, "rate": 0.06, "maturity": 1}
-    risq.options.price(book, **market, kind="asian_arithmetic", fixings=12, paths=paths, **CPU)
+    risq.options.price(book, **market, kind="asian_arithmetic", fixings=12, paths=paths, **PLACE)
 
 
 def credit(loans: int, scenarios: int) -> None:
     portfolio.credit_loss(
-        np.ones(loans), 0.02, loss_given_default=0.45, correlation=0.12, scenarios=scenarios, **CPU
+        np.ones(loans),
+        0.02,
+        loss_given_default=0.45,
+        correlation=0.12,
+        scenarios=scenarios,
+        **PLACE,
     )
 
 
@@ -601,7 +609,7 @@ add(
     "assets",
     200,
     lambda n: examples(500, n)[0],
-    partial(portfolio.covariance, **CPU),
+    partial(portfolio.covariance, **PLACE),
     exponent=2,
     memory_exponent=2,
     most_scale=3,
