@@ -7,6 +7,7 @@ if(RISQ_FUZZ)
     message(FATAL_ERROR "RISQ_FUZZ needs clang and RISQ_SANITIZE. Use make fuzz, which sets both.")
   endif()
   target_compile_options(risq_objects PRIVATE -fsanitize=fuzzer-no-link)
+  target_compile_options(risq_objects PRIVATE -Wno-pass-failed) # checked loops cannot be vectorized
 endif()
 
 file(GLOB shared CONFIGURE_DEPENDS use_*.c)

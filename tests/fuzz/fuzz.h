@@ -31,6 +31,7 @@ void add_saved_seeds(const fuzzing *f, const char *kind);
 const byte_run *list_seeds(int *count);
 
 bool run_input(const uint8_t *data, size_t size);
+void run_file(const char *path);
 int LLVMFuzzerInitialize(int *count, char ***arguments);
 
 /* Points `caller` at the host, with one thread. `checkpoints` may be NULL. */

@@ -61,20 +61,27 @@ void add_text_seeds(const fuzzing *f, const char *const *texts, int count)
         add_seed(f, texts[i], (int64_t)strlen(texts[i]));
 }
 
+/* In the scope. */
+static byte_run read_file(const fuzzing *f, const char *path)
+{
+    const input_file *file;
+    int64_t size;
+    uint8_t *data;
+    MUST(file_open(f->context, path, &file, &size));
+    SCRATCH_OF(data, size);
+    MUST(file_read_start(f->context, file, data, size));
+    return (byte_run){data, (size_t)size};
+}
+
 void add_saved_seeds(const fuzzing *f, const char *kind)
 {
     glob_t found;
     int before = seed_count;
     EXPECT(glob(SAVED_FOLDER "/*.risq", 0, NULL, &found) == 0);
     for (size_t i = 0; i < found.gl_pathc; i++) {
-        const input_file *file;
-        int64_t size;
-        char *data;
-        MUST(file_open(f->context, found.gl_pathv[i], &file, &size));
-        SCRATCH_OF(data, size);
-        MUST(file_read_start(f->context, file, data, size));
-        if (has_kind(data, size, kind))
-            add_seed(f, data, size);
+        byte_run file = read_file(f, found.gl_pathv[i]);
+        if (has_kind(file.data, (int64_t)file.size, kind))
+            add_seed(f, file.data, (int64_t)file.size);
     }
     globfree(&found);
     EXPECT(seed_count > before);
@@ -133,6 +140,14 @@ bool run_input(const uint8_t *data, size_t size)
     bool is_taken = try_input(f, (char *)copy, (int64_t)size);
     scope_close(f->context, mark);
     return is_taken;
+}
+
+void run_file(const char *path)
+{
+    scope_mark mark = scope_open(state.context);
+    byte_run file = read_file(&state, path);
+    run_input(file.data, file.size);
+    scope_close(state.context, mark);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,4 +1,4 @@
-/* Runs a target once over its seeds, without libFuzzer. */
+/* Runs a target once over its seeds, and then over any files that are named, without libFuzzer. */
 #include <stdio.h>
 
 #include "fuzz.h"
@@ -14,6 +14,8 @@ int main(int argument_count, char **arguments)
             refused++;
         }
     }
-    printf("%d passed, %d failed\n", count - refused, refused);
+    for (int i = 1; i < argument_count; i++)
+        run_file(arguments[i]);
+    printf("%d passed, %d failed\n", count - refused + argument_count - 1, refused);
     return refused > 0 || count == 0;
 }
