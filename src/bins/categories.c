@@ -4,6 +4,7 @@
 
 #include "core/workers.h"
 #include "frame/distinct.h"
+#include "frame/known_values.h"
 
 risq_status tally_create(risq_context *context, text_tally **created)
 {

@@ -3,6 +3,7 @@
 
 #include "core/workers.h"
 #include "frame/distinct.h"
+#include "frame/known_values.h"
 
 risq_status schema_learn_categories(risq_context *context, feature_schema *schema, int64_t feature,
                                     text_tally *tally, const category_list *earlier)

@@ -2,6 +2,7 @@
 #include "core/options.h"
 #include "frame/distinct.h"
 #include "frame/group.h"
+#include "frame/known_values.h"
 #include "primitives/primitives.h"
 #include "primitives/sketch.h"
 #include "risq/cluster.h"

@@ -1,7 +1,7 @@
 #include "features/partition.h"
 
 #include "features/ops.h"
-#include "frame/distinct.h"
+#include "frame/known_values.h"
 #include "primitives/primitives.h"
 
 static risq_status allocate_places(risq_context *context, int64_t count, placing *layout)

@@ -2,8 +2,8 @@
 
 #include "core/cpu.h"
 #include "core/numbers.h"
-#include "frame/distinct.h"
 #include "frame/group.h"
+#include "frame/known_values.h"
 
 /* A dense table may have this many slots for each right row, or this many in all. */
 enum { DENSE_SLOTS_A_ROW = 8, FREE_DENSE_SLOTS = 1 << 16 };

@@ -1,8 +1,8 @@
 #include "graph/graph.h"
 
 #include "frame/call.h"
-#include "frame/distinct.h"
 #include "frame/group.h"
+#include "frame/known_values.h"
 #include "frame/matching.h"
 #include "graph/nodes.h"
 #include "graph/weights.h"

@@ -1,5 +1,6 @@
 /* Predicted classes against the true ones. */
 #include "frame/distinct.h"
+#include "frame/known_values.h"
 #include "metrics/parts.h"
 
 typedef struct outcomes {

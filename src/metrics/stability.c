@@ -3,6 +3,7 @@
 
 #include "core/names.h"
 #include "frame/distinct.h"
+#include "frame/known_values.h"
 #include "metrics/parts.h"
 #include "primitives/primitives.h"
 

@@ -1,7 +1,7 @@
 /* Averages of calibrated models. */
 #include "model/calibration.h"
 
-#include "frame/distinct.h"
+#include "frame/known_values.h"
 
 static risq_status compare_classes(risq_context *context, const risq_column *a,
                                    const risq_column *b, bool *agree)

@@ -1,6 +1,7 @@
 /* A classifier's classes: numbering labels, and keeping what the numbers stand for. */
 #include "frame/distinct.h"
 #include "frame/group.h"
+#include "frame/known_values.h"
 #include "model/model.h"
 
 /* Numbers labels that are on the current device. One that is none of the classes gets null. */

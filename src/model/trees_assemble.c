@@ -2,7 +2,7 @@
 #include <float.h>
 
 #include "boost/objective.h"
-#include "frame/distinct.h"
+#include "frame/known_values.h"
 #include "model/trees.h"
 
 enum { NO_MEMBER = -1 };

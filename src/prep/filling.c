@@ -1,6 +1,6 @@
 #include "prep/filling.h"
 
-#include "frame/distinct.h"
+#include "frame/known_values.h"
 
 risq_status begin_filling(risq_context *context, const risq_frame *like, int64_t most,
                           filling *work)

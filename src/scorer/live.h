@@ -3,6 +3,7 @@
 #define SCORER_LIVE_H
 
 #include "features/live/engine.h"
+#include "frame/known_values.h"
 #include "frame/ops.h"
 #include "scorer/scorer.h"
 

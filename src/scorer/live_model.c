@@ -1,7 +1,7 @@
 /* From the words of features to scores. */
 #include <stdlib.h>
 
-#include "frame/distinct.h"
+#include "frame/known_values.h"
 #include "model/calibration.h"
 #include "scorer/live.h"
 

@@ -1,6 +1,6 @@
 #include "scorer/scorer.h"
 
-#include "frame/distinct.h"
+#include "frame/known_values.h"
 #include "scorer/input_types.h"
 
 typedef struct input_list {

@@ -106,8 +106,9 @@ def test_an_error_names_the_row_among_all_events(device):
     amounts = np.where(np.arange(ROWS) > 4321, 1e30, 1.0)
     spend = {"spend": FEATURES["spend"]}
     features = risq.Features(spend, time="time", memory_limit=LIMIT, device=device)
-    with pytest.raises(risq.InputError, match='"spend": the value in row 4323 is too large'):
+    with pytest.raises(risq.InputError, match='"spend": the value in row 4323 is too large') as no:
         features.transform(EVENTS.set_column(3, "amount", [amounts]))
+    assert no.value.row == 4322
 
 
 def test_a_window_that_cannot_be_cut_says_a_limit_that_is_enough(device):

@@ -3,7 +3,7 @@
 #include "features/partition.h"
 #include "features/sources.h"
 #include "features/windows.h"
-#include "frame/distinct.h"
+#include "frame/known_values.h"
 
 void review_keys(risq_context *context, const binding *bound, const schedule *order)
 {
