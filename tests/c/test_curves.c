@@ -124,6 +124,8 @@ static risq_status named_metrics_have_their_worked_values(risq_context *context,
     CHECK(fabs(values[0] - 0.24) < 1e-15);
     CHECK_FAILS(risq_metric_find(caller, "acuracy", metrics), RISQ_INVALID, "mean \"accuracy\"");
     CHECK_FAILS(risq_metric_find(caller, "neg_r2", metrics), RISQ_INVALID, "no metric");
+    CHECK(strcmp(risq_metric_name(RISQ_BRIER), "brier_score") == 0);
+    CHECK(!risq_metric_name(RISQ_WEIGHTED_F1 + 1));
     return RISQ_OK;
 }
 
