@@ -64,8 +64,8 @@ class KMeans(Clusterer, Projecting):
                 f"algorithm={algorithm!r:.80} is not offered: Lloyd's finds the same clusters. "
                 "Leave algorithm out."
             )
-        is_unnamed = isinstance(self.init, str) and self.init == "given"
-        if self.init is None or callable(self.init) or is_unnamed:
+        is_unknown = isinstance(self.init, str) and self.init not in ("k-means++", "random")
+        if self.init is None or callable(self.init) or is_unknown:
             raise InputError('init must be "k-means++", "random" or an array of centres')
         if options["n_init"] == 0:
             raise InputError('n_init must be "auto", or 1 or more')

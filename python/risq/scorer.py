@@ -34,6 +34,7 @@ from risq._native import (
     receiving,
     saved_bytes,
 )
+from risq._quoting import name_in_expression
 from risq._scoring.notes import DECISION_NOTE, as_note, checked_thresholds, from_note
 from risq._scoring.settings import CALIBRATIONS, KINDS, Settings
 from risq.errors import InputError
@@ -133,7 +134,7 @@ class Scorer:
 
     def __init__(
         self,
-        features: Features | Mapping[str, str] | None = None,
+        features: Features | Mapping[str, str] | list[str] | None = None,
         model: "Estimator | Mapping[str, object] | None" = None,
         *,
         label: str,
@@ -176,8 +177,12 @@ class Scorer:
                 raise InputError(f'time is "{time}" here but "{features.time}" in the features')
             source_times = _merged_times(source_times or {}, features.source_times)
             time, features = time or features.time, features.expressions
+        if isinstance(features, list) and features and all(isinstance(n, str) for n in features):
+            features = {name: name_in_expression(name) for name in features}
         if not isinstance(features, Mapping | None):
-            raise InputError("features must be a risq.Features, or a dict of expressions")
+            raise InputError(
+                "features must be a risq.Features, a dict of expressions, or a list of columns"
+            )
 
         settings = Settings()
         settings.set_named_texts("features", features or {})

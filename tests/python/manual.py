@@ -164,9 +164,9 @@ class Reader(contextlib.ExitStack):
         self.program += f'#line {block.line + 1} "{self.page}"\n{block.text}'
 
     def run_program(self):
-        package = Path(risq.__file__).parent
+        folder = Path(risq.__file__).with_name("librisq.so").resolve().parent
         flags = "-std=c11 -Wall -Wextra -Wno-missing-field-initializers -Werror -xc - -o program"
-        paths = [f"-I{ROOT}/include", f"-L{package}", f"-Wl,-rpath,{package}", "-lrisq"]
+        paths = [f"-I{ROOT}/include", f"-L{folder}", f"-Wl,-rpath,{folder}", "-lrisq"]
         subprocess.run(["cc", *flags.split(), *paths], input=self.program, text=True, check=True)
         subprocess.run(["./program"], check=True)
 

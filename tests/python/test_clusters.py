@@ -211,7 +211,7 @@ def test_a_silhouette_needs_some_clusters(labels, message, device):
         (risq.KMeans(1, init=[[np.nan]]), [[1]], "init: .* NaN"),
         (risq.KMeans(1, init=[[1e100]]), np.ones((2, 1), "f"), "init: 1e.100 is too large"),
         (risq.KMeans(1, init=None), [[1]], "init must be"),
-        (risq.KMeans(1, init="best"), [[1]], "init"),
+        (risq.KMeans(1, init="k-means||"), [[1]], "init must be .* an array of centres"),
         (risq.KMeans(1, n_init=0), [[1]], "n_init"),
         (risq.DBSCAN(), [[1], [np.nan]], "row 2: the value is null or NaN"),
         (risq.DBSCAN(-1), [[1]], "eps"),

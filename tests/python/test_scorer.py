@@ -92,11 +92,21 @@ def test_a_plain_table_keeps_all_but_the_ignored_columns():
     assert scorer.predict({"x": [20]}) == pytest.approx([20], abs=1)
 
 
+def test_a_list_of_features_names_columns_whatever_they_are_called():
+    table = {"a - b": range(40), "a": [0] * 40, "b": [0] * 40, "y": np.arange(40.0)}
+    scorer = risq.Scorer(["a - b"], risq.BoostedRegressor(n_estimators=20), label="y").fit(table)
+    assert scorer.feature_names_ == ["a - b"]
+    assert scorer.predict({"a - b": [20]}) == pytest.approx([20], abs=1)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ({"features": {"leak": "y * 2"}}, "leak"),
-        ({"features": ["x"]}, "dict of expressions"),
+        ({"features": "x"}, "dict of expressions"),
+        ({"features": []}, "list of columns"),
+        ({"features": ["x", 1]}, "list of columns"),
+        ({"features": ["y"]}, "leak"),
         ({"features": {"x": 1}}, '"x" in features must be plain text'),
         ({"model": {"max_dept": 3}}, 'Did you mean "max_depth"'),
         ({"model": "trees"}, "model must be"),
