@@ -46,7 +46,7 @@ NOT_RUN = {
     **dict.fromkeys(["cc", "cmake", "ctest", "export", "git", "make", "pip"], _BUILDS),
     **dict.fromkeys(["ncu", "nsys"], "it needs Nsight"),
 }
-_BY_BASH = {"curl", "echo", "head", "risq", "sed", "tail"}
+_BY_BASH = {"curl", "echo", "head", "sed", "tail"}
 _OPTIONAL = {
     r"\b(?:import |to_)(cupy|pandas|polars|xgboost)\b(?! as xgb)": None,
     r"risq (serve)": "fastapi",
@@ -184,9 +184,11 @@ class Reader(contextlib.ExitStack):
             return ""
         if program == "python":
             return self.run_script(*arguments)
-        assert program in _BY_BASH, f"add {program} to those that are run, or are not"
-        if program != "risq" or {"<", ">", "|"} & set(arguments):
+        if program != "risq":
             return self.run_bash(program, line)
+        if arguments[-2:-1] == ["<"]:
+            with open(arguments[-1]) as lines, mock.patch.object(sys, "stdin", lines):
+                return self.command(*arguments[:-2]).out
         if arguments[0] == "serve":
             self.port = port_of(self.enter_context(server_process(*arguments[1:])))
             return "Serving on http://127.0.0.1:8000"
@@ -201,17 +203,14 @@ class Reader(contextlib.ExitStack):
         return ""
 
     def run_bash(self, program, line):
+        assert program in _BY_BASH, f"add {program} to those that are run, or are not"
         if program == "curl":
             if not shutil.which("curl"):
                 pytest.skip("there is no curl")
             assert self.port, "the page has started no server"
             assert _SHOWN_ADDRESS in line
             line = line.replace(_SHOWN_ADDRESS, f"127.0.0.1:{self.port}")
-        script = f'risq() {{ "{sys.executable}" -m risq "$@"; }}; set -o pipefail; {line}'
-        paths = os.pathsep.join(map(os.path.abspath, sys.path))
-        environment = os.environ | {"PYTHONPATH": paths, "no_proxy": "*"}
-        done = subprocess.run(
-            ["bash", "-c", script], env=environment, capture_output=True, text=True
-        )
+        environment = os.environ | {"no_proxy": "*"}
+        done = subprocess.run(["bash", "-c", line], env=environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout
