@@ -33,11 +33,6 @@ HELPER risq_status host_matrix(risq_context *context, int64_t rows, int64_t widt
     return use_device(context, device);
 }
 
-HELPER double unit_random(uint64_t *state)
-{
-    return (double)(next_random(state) >> 11) * 0x1p-53;
-}
-
 HELPER bool has_classes(int64_t objective)
 {
     return objective == RISQ_OBJECTIVE_SOFTPROB || objective == RISQ_OBJECTIVE_SOFTMAX;
@@ -46,7 +41,7 @@ HELPER bool has_classes(int64_t objective)
 /* `lean` is from 0 to 1. */
 HELPER double draw_label(int64_t objective, double lean, uint64_t *state)
 {
-    double share = (lean + 2 * unit_random(state)) / 3;
+    double share = (lean + 2 * next_uniform(state)) / 3;
     switch (objective) {
     case RISQ_OBJECTIVE_LOGISTIC:
     case RISQ_OBJECTIVE_LOGIT_RAW:
@@ -103,7 +98,7 @@ HELPER risq_status draw_base_margin(risq_context *context, int outputs, table *t
     uint64_t state = 5;
     TRY(host_matrix(context, t->rows, outputs, &t->examples.base_margin, &t->base));
     for (int64_t i = 0; i < t->rows * outputs; i++)
-        t->base[i] = unit_random(&state) - 0.5;
+        t->base[i] = next_uniform(&state) - 0.5;
     return RISQ_OK;
 }
 

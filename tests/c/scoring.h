@@ -112,6 +112,14 @@ HELPER bool same_bytes(const risq_bytes *a, const risq_bytes *b)
            memcmp(risq_bytes_data(a), risq_bytes_data(b), (size_t)risq_bytes_size(a)) == 0;
 }
 
+/* Records a host frame for parity. */
+HELPER void record_frame(const risq_frame *frame)
+{
+    for (int64_t i = 0; i < frame->width; i++)
+        for (int64_t row = 0; row < frame->rows; row++)
+            record_for_parity(&(double){view_real(&frame->columns[i]->view, row)}, sizeof(double));
+}
+
 /* A column as doubles, which are recorded for parity. NULL if it cannot be read. */
 HELPER const double *values_of(risq_context *context, risq_context *caller, const risq_frame *table,
                                const char *name)

@@ -443,7 +443,7 @@ static risq_status a_sample_by_gradient_has_its_size_and_no_bias(risq_context *c
     TRY(HOST_SCRATCH(context, pairs, ROWS));
     TRY(HOST_SCRATCH(context, sampled, ROWS));
     for (int64_t row = 0; row < ROWS; row++)
-        pairs[row] = (gradient_pair){(float)exp(-8 * unit_random(&state)), (float)(row % 7) / 100};
+        pairs[row] = (gradient_pair){(float)exp(-8 * next_uniform(&state)), (float)(row % 7) / 100};
     for (int i = 0; i < COUNT_OF(shares); i++) {
         double threshold;
         double wanted = shares[i] * ROWS;

@@ -46,13 +46,6 @@ static double cell(const risq_frame *frame, const char *name, int64_t row)
     return view_real(&frame_find(frame, name)->view, row);
 }
 
-static void record_frame(const risq_frame *frame)
-{
-    for (int64_t i = 0; i < frame->width; i++)
-        for (int64_t row = 0; row < frame->rows; row++)
-            record_for_parity(&(double){view_real(&frame->columns[i]->view, row)}, sizeof(double));
-}
-
 static risq_status curves_agree_with_the_metrics_that_sum_them_up(risq_context *context,
                                                                   risq_context *caller)
 {

@@ -113,12 +113,6 @@ static risq_status share_out(risq_context *context, fit_job *job, int split)
     return RISQ_OK;
 }
 
-static bool are_same_bytes(const risq_bytes *a, const risq_bytes *b)
-{
-    return risq_bytes_size(a) == risq_bytes_size(b) &&
-           !memcmp(risq_bytes_data(a), risq_bytes_data(b), (size_t)risq_bytes_size(a));
-}
-
 /* Whether two fitted models are near enough. */
 typedef risq_status comparison(risq_context *context, risq_context *caller, const risq_model *alone,
                                const risq_model *spread);
@@ -145,7 +139,7 @@ static risq_status check_splits(risq_context *context, risq_context *caller, fit
         CHECK_OK(run_workers(caller, splits[split].count, fit_share, &job));
         for (int rank = 0; rank < splits[split].count; rank++) {
             TRY(keep(context, job.saved[rank]));
-            CHECK(are_same_bytes(job.saved[rank], compare ? job.saved[0] : expected));
+            CHECK(same_bytes(job.saved[rank], compare ? job.saved[0] : expected));
         }
         if (!compare)
             continue;

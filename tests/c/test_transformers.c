@@ -97,13 +97,6 @@ static risq_status set_up(risq_context *context, risq_context *caller, const tri
     return RISQ_OK;
 }
 
-static void record_frame(const risq_frame *frame)
-{
-    for (int64_t i = 0; i < frame->width; i++)
-        for (int64_t row = 0; row < frame->rows; row++)
-            record_for_parity(&(double){view_real(&frame->columns[i]->view, row)}, sizeof(double));
-}
-
 /* Makes a call that gives a handle to the scope, if `sweeps` under each failed allocation first. */
 #define MAKE(handle, call)              \
     do {                                \

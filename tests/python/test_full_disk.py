@@ -124,6 +124,12 @@ def test_features_and_scores(command, tmp_path, model):
 
 
 @pytest.mark.usefixtures("inputs")
+def test_a_trained_model(command, tmp_path):
+    arguments = "train", "job.toml", "events.csv", "-o", "a.risq"
+    check_command(command, tmp_path / "a.risq", *arguments, faults=half_the_room)
+
+
+@pytest.mark.usefixtures("inputs")
 def test_a_report(command, tmp_path, model):
     pytest.importorskip("matplotlib")
     arguments = "report", model, "events.csv", "-o", "a.html"
