@@ -34,7 +34,10 @@ static void read_ahead(const scoring *s, const risq_frame *upcoming)
 {
     risq_context *context = s->context;
     arrivals *batch = NULL;
-    if (read_whole(context, s->live, upcoming, &batch) != RISQ_OK) {
+    context->pulse.is_held = true; /* or a request to cancel would be dropped with the rest */
+    risq_status status = read_whole(context, s->live, upcoming, &batch);
+    context->pulse.is_held = false;
+    if (status != RISQ_OK) {
         forget_failure(context);
         return;
     }

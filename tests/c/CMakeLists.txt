@@ -15,6 +15,7 @@ add_custom_command(
   DEPENDS ${public_headers} faults/wrap_calls.cmake
   VERBATIM)
 set(steps malloc calloc realloc posix_memalign free pthread_create load_plugin start_op
+    finish_op report_if_due
     open stat fstat realpath pread write fsync close rename unlink)
 list(JOIN steps ,--wrap= steps)
 

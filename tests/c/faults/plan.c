@@ -91,7 +91,7 @@ bool must_fail(step_kind kind, int64_t size)
         return false;
     int64_t step = ++steps;
     largest_array = MAX(largest_array, size);
-    work += size / BYTES_PER_MICROSECOND + (step % 4 == 0);
+    work += size / BYTES_PER_MICROSECOND + (step % 4 == 0 && kind != CHANCE_TO_CANCEL);
     outcome.was_too_costly |= plan.most_work && work > plan.most_work;
     if (step < plan.nth || outcome.was_too_costly || (plan.is_of_card && kind != CARD_ALLOCATION))
         return false;
@@ -115,6 +115,34 @@ const executor *__wrap_start_op(risq_context *context, const char *name)
 {
     if (plan.most_work)
         work += 1 + largest_array / BYTES_PER_MICROSECOND;
-    return __real_start_op(context, name);
+    const executor *on = __real_start_op(context, name);
+    /* With more threads, which pieces are the caller's differs from run to run. */
+    if (context->device == RISQ_HOST && on->threads == 1 && is_under_plan(CHANCE_TO_CANCEL))
+        context->on.watcher = context;
+    return on;
+}
+
+risq_status __real_finish_op(risq_context *context, const char *name, risq_status status);
+risq_status __real_report_if_due(risq_context *context);
+
+/* As if a report were always due, and the callback could refuse. A public call that the library
+ * makes has a context of its own, with no callback. */
+static risq_status offer_to_cancel(risq_context *context)
+{
+    if (context->pulse.is_held || calls.depth > 1 || !must_fail(CHANCE_TO_CANCEL, 0))
+        return RISQ_OK;
+    return FAIL(context, RISQ_CANCELLED, "cancelled by the sweep");
+}
+
+risq_status __wrap_finish_op(risq_context *context, const char *name, risq_status status)
+{
+    TRY(__real_finish_op(context, name, status));
+    return offer_to_cancel(context);
+}
+
+risq_status __wrap_report_if_due(risq_context *context)
+{
+    TRY(__real_report_if_due(context));
+    return offer_to_cancel(context);
 }
 // NOLINTEND(bugprone-reserved-identifier)

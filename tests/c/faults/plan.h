@@ -10,6 +10,7 @@ typedef enum step_kind {
     CARD_ALLOCATION,
     THREAD_START,
     FILE_OPERATION,
+    CHANCE_TO_CANCEL,
     STEP_KINDS
 } step_kind;
 

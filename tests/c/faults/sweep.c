@@ -130,10 +130,13 @@ static const char *flaw_after_failure(const public_call *call, step_kind kind)
 {
     const risq_context *context = call->context;
     const call_state *before = &call->before, after = state_of(call);
-    bool is_of_file = kind == FILE_OPERATION;
-    if (call->status != (is_of_file ? RISQ_IO_ERROR : RISQ_OUT_OF_MEMORY))
+    bool is_of_file = kind == FILE_OPERATION, is_cancel = kind == CHANCE_TO_CANCEL;
+    if (call->status != (is_of_file  ? RISQ_IO_ERROR
+                         : is_cancel ? RISQ_CANCELLED
+                                     : RISQ_OUT_OF_MEMORY))
         return "it gave the wrong status";
-    if (context && !strstr(context->failure.text, is_of_file ? "cannot " : "memory"))
+    const char *word = is_of_file ? "cannot " : is_cancel ? "cancelled" : "memory";
+    if (context && !strstr(context->failure.text, word))
         return "its message does not say so";
     if (context && !is_at_rest(context, &before->options))
         return "it left the context changed";
@@ -155,9 +158,10 @@ static const char *flaw_after_failure(const public_call *call, step_kind kind)
 static bool judge(const public_call *call, fault_outcome outcome)
 {
     static const char *const steps[] = {"a host allocation", "a card allocation",
-                                        "the start of a thread", "an operation on a file"};
+                                        "the start of a thread", "an operation on a file",
+                                        "a chance to cancel"};
     bool was_stopped = call->status == RISQ_OUT_OF_MEMORY || call->status == RISQ_IO_ERROR;
-    if (!was_stopped && has_a_way_round(call, outcome.kind))
+    if (!was_stopped && outcome.kind != CHANCE_TO_CANCEL && has_a_way_round(call, outcome.kind))
         return false;
     const char *flaw = flaw_after_failure(call, outcome.kind);
     if (flaw)
@@ -321,7 +325,8 @@ risq_status sweep_scenario(risq_context *context, risq_context *caller, scenario
         risq_status status = play_once(context, caller, play, state, plan, &outcome, &parity);
         if (status == RISQ_OK && parity != expected)
             status = FAIL(context, RISQ_INVALID, "other bits than with no failure");
-        if (!outcome.failed_step || (status != RISQ_OUT_OF_MEMORY && status != RISQ_IO_ERROR))
+        if (!outcome.failed_step ||
+            (status != RISQ_OUT_OF_MEMORY && status != RISQ_IO_ERROR && status != RISQ_CANCELLED))
             TRY(locate(context, status, "after step %lld failed", (long long)outcome.failed_step));
         plan.nth = outcome.failed_step + 1;
     } while (outcome.failed_step && !test_run.flaw[0]);
