@@ -5,10 +5,17 @@
 
 #include "core/device.h"
 
-typedef struct loan {
+/* A context keeps one, since looking a library up takes as long as a small factorisation. */
+typedef struct loaded {
     object base;
     openblas routines;
     int (*get_threads)(void);
+    void (*set_threads)(int);
+    bool is_bundled;
+} loaded;
+
+typedef struct loan {
+    object base;
     void (*set_threads)(int);
     int threads_before;
 } loan;
@@ -48,18 +55,10 @@ static risq_status find(risq_context *context, const library *from, const char *
     return RISQ_OK;
 }
 
-/* The count belongs to the process. Of loans that overlap, only the first has one to put back. */
-static void give_back(void *self)
-{
-    const loan *ended = self;
-    if (ended->threads_before > 1)
-        ended->set_threads(ended->threads_before);
-}
-
-risq_status borrow_openblas(risq_context *context, const openblas **routines)
+static risq_status load(risq_context *context)
 {
     library opened;
-    loan *made;
+    loaded *made;
     TRY(open_library(context, &opened));
     TRY(NEW_OBJECT(context, made));
     TRY(find(context, &opened, "dgemm_", &made->routines.dgemm));
@@ -77,12 +76,36 @@ risq_status borrow_openblas(risq_context *context, const openblas **routines)
     TRY(find(context, &opened, "dgesdd_", &made->routines.dgesdd));
     TRY(find(context, &opened, "openblas_get_num_threads", &made->get_threads));
     TRY(find(context, &opened, "openblas_set_num_threads", &made->set_threads));
-    int threads = made->get_threads();
-    if (threads > 1)
-        made->set_threads(1);
-    /* Nobody else uses risq's own copy, which can stay as it is now. */
-    made->threads_before = opened.prefix[0] ? 1 : threads;
-    made->base.finalize = give_back;
-    *routines = &made->routines;
+    made->is_bundled = opened.prefix[0] != '\0';
+    retain(made);
+    context->openblas = &made->base;
+    return RISQ_OK;
+}
+
+/* The count belongs to the process. Of loans that overlap, only the first has one to put back. */
+static void give_back(void *self)
+{
+    const loan *ended = self;
+    ended->set_threads(ended->threads_before);
+}
+
+risq_status borrow_openblas(risq_context *context, const openblas **routines)
+{
+    if (!context->openblas)
+        TRY(load(context));
+    const loaded *blas = (const loaded *)context->openblas;
+    *routines = &blas->routines;
+    int threads = blas->get_threads();
+    if (threads <= 1)
+        return RISQ_OK;
+    /* Nobody else uses risq's own copy, which can stay at one thread. */
+    if (!blas->is_bundled) {
+        loan *made;
+        TRY(NEW_OBJECT(context, made));
+        made->set_threads = blas->set_threads;
+        made->threads_before = threads;
+        made->base.finalize = give_back;
+    }
+    blas->set_threads(1);
     return RISQ_OK;
 }

@@ -110,6 +110,7 @@ static call_state state_of(const public_call *call)
                             hash_bytes(call->outputs[i].place, (int64_t)call->outputs[i].size);
     const char *path = call->path;
     if (call->context) {
+        state.held -= call->context->openblas != NULL; /* the context's, once it is loaded */
         state.options = call->context->options;
         path = !path && state.options.checkpoints ? state.options.checkpoints->path : path;
     }
