@@ -96,7 +96,8 @@ class Training:
 
     @property
     def rounds(self) -> int:
-        return int(lib.risq_booster_rounds(self._booster))
+        with self._lock:
+            return int(lib.risq_booster_rounds(self._booster))
 
     @property
     def best_round(self) -> int:
