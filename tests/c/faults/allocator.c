@@ -1,4 +1,5 @@
-/* The host's memory and threads. */
+/* The host's memory and threads. What else the library asks of libc needs no memory (newlocale of
+ * "C") or does without it (qsort). */
 #include <errno.h>
 #include <pthread.h>
 

@@ -95,9 +95,16 @@ bool must_fail(step_kind kind, int64_t size)
     outcome.was_too_costly |= plan.most_work && work > plan.most_work;
     if (step < plan.nth || outcome.was_too_costly || (plan.is_of_card && kind != CARD_ALLOCATION))
         return false;
-    if ((plan.lines && !meets_new_line(kind)) || atomic_exchange(&has_failed, true))
+    if (plan.lines && !meets_new_line(kind) && work >= plan.full_work) {
+        outcome.was_passed_over = true;
         return false;
-    outcome = (fault_outcome){step, kind, calls.outermost, false};
+    }
+    if (atomic_exchange(&has_failed, true))
+        return false;
+    outcome.failed_step = step;
+    outcome.kind = kind;
+    outcome.call = calls.outermost;
+    outcome.was_in_team = omp_in_parallel();
     if (getenv("RISQ_TEST_TRACE")) {
         void *stack[MOST_FRAMES];
         fprintf(stderr, "step %lld fails:\n", (long long)step);

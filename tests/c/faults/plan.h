@@ -21,13 +21,16 @@ typedef struct fault_plan {
     bool is_of_card;   /* only a card's allocation may fail */
     int64_t lines;     /* if not 0, a line on the stack must be new to the sweeps of that number */
     int64_t most_work; /* if not 0, nothing fails once the steps have cost about that many µs */
+    int64_t full_work; /* until they have cost that many, a step needs no new line */
 } fault_plan;
 
 typedef struct fault_outcome {
     int64_t failed_step; /* 0 if none has */
     step_kind kind;
     const void *call; /* the public call of the thread where it did */
+    bool was_in_team; /* of threads that share the call's work */
     bool was_too_costly;
+    bool was_passed_over; /* some step, for having no new line */
 } fault_outcome;
 
 /* Gives what became of the plan before. */

@@ -20,10 +20,11 @@ enum { OTHER_LINES = 1, CARD_LINES, SCENARIO_LINES };
 /* How far the sweeps go that no test has asked for. */
 typedef struct effort {
     int64_t most_work; /* of one attempt */
+    int64_t full_work; /* up to which a test's first call of a function fails at every step */
     int idle_calls;    /* after which a test's other calls of that function are let through */
 } effort;
 
-static const effort QUICK = {12000, 8}, LONG = {100000, 50};
+static const effort QUICK = {12000, 0, 8}, LONG = {100000, 3000, 50};
 
 /* These take over an input, or may spoil their handle, when they fail. A scenario sweeps them. */
 static const char *const UNREPEATABLE[] = {"_from_arrow",  "_from_dlpack",  "_legacy",
@@ -61,16 +62,16 @@ static bool is_among(const public_call *call, const char *const *parts)
 
 /* Whether the call may get round the failure: work that threads or a card could not do is done
  * again alone, in smaller runs, in its turn or on the host. */
-static bool has_a_way_round(const public_call *call, step_kind kind)
+static bool has_a_way_round(const public_call *call, fault_outcome outcome)
 {
-    static const char *const with_crews[] = {"_search_run", "_scorer_fit", NULL};
-    static const char *const on_cards[] = {"_scorer_", "_live_score_frame", "_diagnose", NULL};
+    static const char *const with_cards[] = {"_live_score_frame", "_diagnose", NULL};
     const risq_context *context = call->context;
-    if (kind == THREAD_START || (context && context->requested == DEVICE_AUTO))
+    if (outcome.kind == FILE_OPERATION || outcome.kind == CHANCE_TO_CANCEL || !context)
+        return false;
+    if (outcome.kind == THREAD_START || outcome.was_in_team || context->requested == DEVICE_AUTO)
         return true;
-    return kind != FILE_OPERATION && context &&
-           ((context->options.threads != 1 && is_among(call, with_crews)) ||
-            (context->requested != RISQ_HOST && is_among(call, on_cards)));
+    bool is_in_pieces = context->options.memory_limit && strstr(call->function->name, "_scorer_");
+    return context->requested != RISQ_HOST && (is_in_pieces || is_among(call, with_cards));
 }
 
 static bool has_workers_set(const public_call *call)
@@ -122,6 +123,7 @@ static bool is_at_rest(const risq_context *context, const risq_context_options *
 {
     const risq_context_options *options = &context->options;
     return !context->scope.holdings && context->stages.depth == 0 && context->device == RISQ_HOST &&
+           !context->warnings && !context->outer_progress && context->quiet_depth == 0 &&
            options->threads == given->threads && options->memory_limit == given->memory_limit &&
            options->progress == given->progress && options->warning == given->warning &&
            options->workers == given->workers && options->checkpoints == given->checkpoints;
@@ -162,7 +164,7 @@ static bool judge(const public_call *call, fault_outcome outcome)
                                         "the start of a thread", "an operation on a file",
                                         "a chance to cancel"};
     bool was_stopped = call->status == RISQ_OUT_OF_MEMORY || call->status == RISQ_IO_ERROR;
-    if (!was_stopped && outcome.kind != CHANCE_TO_CANCEL && has_a_way_round(call, outcome.kind))
+    if (!was_stopped && has_a_way_round(call, outcome))
         return false;
     const char *flaw = flaw_after_failure(call, outcome.kind);
     if (flaw)
@@ -204,7 +206,8 @@ static fault_plan plan_for(const public_call *call)
     function->idle_calls++;
     return (fault_plan){.nth = 1,
                         .is_of_card = is_brief(),
-                        .lines = is_long_run() && !function->was_called ? 0 : lines,
+                        .lines = lines,
+                        .full_work = function->was_called ? 0 : limits->full_work,
                         .most_work = limits->most_work};
 }
 
@@ -232,10 +235,11 @@ static bool goes_on_sweeping(public_call *call)
 {
     public_function *function = call->function;
     fault_outcome outcome = set_plan((fault_plan){0});
+    call->has_gaps |= outcome.was_passed_over;
     function->was_called |= !outcome.failed_step && call->status == RISQ_OK;
     if (!outcome.failed_step) {
         if (call->status == RISQ_OK && !outcome.was_too_costly && !call->plan.is_of_card)
-            function->reached = MAX(function->reached, call->plan.lines ? EVERY_LINE : EVERY_STEP);
+            function->reached = MAX(function->reached, call->has_gaps ? EVERY_LINE : EVERY_STEP);
         test_run.calls_swept++;
         return false;
     }
@@ -245,7 +249,7 @@ static bool goes_on_sweeping(public_call *call)
         return false;
     }
     /* A handle that has kept some room takes fewer steps the next time. */
-    bool starts_again = call->plan.lines && is_among(call, CHANGING);
+    bool starts_again = call->plan.lines && !call->plan.full_work && is_among(call, CHANGING);
     call->plan.nth = starts_again ? 1 : outcome.failed_step + 1;
     call->before = state_of(call);
     set_plan(call->plan);

@@ -54,6 +54,7 @@ typedef struct public_call {
     int64_t attempts;
     bool is_judged;
     fault_plan plan; /* none unless it is being swept */
+    bool has_gaps;   /* some step has not failed */
     call_state before;
 } public_call;
 
