@@ -1,5 +1,6 @@
 """The table of docs/limits.md. Each case runs in a child, with little memory and processor time."""
 
+import os
 import resource
 import signal
 import warnings
@@ -255,7 +256,15 @@ COSTLESS = {
 # fmt: on
 
 
-@pytest.mark.parametrize("name", REFUSED)
+def cases(table, costly):
+    """The costly one touches a gigabyte before it is refused."""
+    long = pytest.mark.skipif(
+        not os.environ.get("RISQ_LONG_TESTS"), reason="make test-long runs it"
+    )
+    return [pytest.param(name, marks=long if name == costly else ()) for name in table]
+
+
+@pytest.mark.parametrize("name", cases(REFUSED, "side of exact PCA"))
 def test_what_is_past_a_limit_is_refused_by_name(name):
     work, cause = REFUSED[name]
     error = in_child(work)
@@ -263,7 +272,7 @@ def test_what_is_past_a_limit_is_refused_by_name(name):
     assert cause in str(error)
 
 
-@pytest.mark.parametrize("name", TOO_LARGE_FOR_MEMORY)
+@pytest.mark.parametrize("name", cases(TOO_LARGE_FOR_MEMORY, "a list"))
 def test_what_cannot_fit_says_so(name):
     error = in_child(TOO_LARGE_FOR_MEMORY[name])
     assert isinstance(error, risq.OutOfMemoryError), error
