@@ -36,6 +36,7 @@ the version. [jobs.md](jobs.md#commands) describes the output."""
 MODULES = {
     "risq": "python",
     "risq.live": "live",
+    "risq.durable": "log",
     "risq.datasets": "python",
     "risq.metrics": "metrics",
     "risq.model_selection": "model-selection",

@@ -50,6 +50,7 @@ _BY_BASH = {"curl", "echo", "head", "sed", "tail"}
 _OPTIONAL = {
     r"\b(?:import |to_)(cupy|pandas|polars|xgboost)\b(?! as xgb)": None,
     r"risq (serve)": "fastapi",
+    r"--(stream)": "orjson",
 }
 _SHOWN_ADDRESS = "localhost:8000"
 

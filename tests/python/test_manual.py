@@ -76,5 +76,6 @@ def test_the_names_that_pages_give_exist():
     known = set(re.findall(r"\w+", "".join(file.read_text() for file in files)))
     assert set(re.findall(r"`(risq_[a-z_]*[a-z])[`(]", manual)) - known == set()
     pytest.importorskip("distributed")
+    pytest.importorskip("orjson")
     for name in set(re.findall(r"`(risq(?:\.\w+)+)[`(]", manual)) - {"risq.h", "risq.pc"}:
         pkgutil.resolve_name(name)
