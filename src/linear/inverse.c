@@ -22,23 +22,26 @@ static double one_norm(const scaled_system *system)
     return norm;
 }
 
-risq_status invert(risq_context *context, const double *matrix, int32_t size, double cutoff,
+risq_status invert(risq_context *context, double *matrix, int32_t size, double cutoff,
                    inverse *made)
 {
     enum { SAFETY = 10 }; /* the estimate can be too good by a small factor */
     scaled_system *system = &made->system;
     bool is_definite;
-    double conditioning = 0;
-    *made = (inverse){0};
+    double conditioning = 0, *diagonal;
+    *made = (inverse){.system.matrix = matrix};
+    TRY(HOST_SCRATCH(context, diagonal, size));
     TRY(allocate_system(context, size, system));
     scale_system(matrix, size, NULL, system);
+    for (int64_t i = 0; i < system->size; i++)
+        diagonal[i] = matrix[i * system->size + i];
     double norm = one_norm(system);
     TRY(factor_cholesky(context, system->matrix, system->size, &is_definite));
     if (is_definite)
         TRY(estimate_conditioning(context, system->matrix, system->size, norm, &conditioning));
     if (system->size == 0 || conditioning > MAX(WELL_CONDITIONED, SAFETY * cutoff))
         return RISQ_OK;
-    scale_system(matrix, size, NULL, system);
+    restore_symmetric(matrix, system->size, diagonal);
     TRY(HOST_SCRATCH(context, made->eigenvalues, system->size));
     TRY(decompose_symmetric(context, system->matrix, system->size, made->eigenvalues));
     double least = MAX(cutoff, LEAST_CUTOFF) * made->eigenvalues[system->size - 1];

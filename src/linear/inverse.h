@@ -11,8 +11,9 @@ typedef struct inverse {
     int32_t dropped;      /* the first eigenvalues, which count as 0 */
 } inverse;
 
-/* `cutoff` is the share of the scaled matrix's largest eigenvalue up to which one counts as 0. */
-risq_status invert(risq_context *context, const double *matrix, int32_t size, double cutoff,
+/* `cutoff` is the share of the scaled matrix's largest eigenvalue up to which one counts as 0.
+ * The matrix becomes the inverse's own. */
+risq_status invert(risq_context *context, double *matrix, int32_t size, double cutoff,
                    inverse *made);
 
 /* point -= the inverse times `slopes` */

@@ -21,8 +21,7 @@ VECTORIZED void add_multiple(double *restrict target, double factor, const doubl
 risq_status allocate_system(risq_context *context, int32_t size, scaled_system *system)
 {
     TRY(HOST_SCRATCH(context, system->places, size));
-    TRY(HOST_SCRATCH(context, system->scales, size));
-    return HOST_SCRATCH(context, system->matrix, (int64_t)size * size);
+    return HOST_SCRATCH(context, system->scales, size);
 }
 
 void scale_system(const double *matrix, int32_t size, const bool *chosen, scaled_system *system)
@@ -38,7 +37,7 @@ void scale_system(const double *matrix, int32_t size, const bool *chosen, scaled
     system->size = (int32_t)count;
     for (int64_t i = 0; i < count; i++) {
         const double *row = matrix + (int64_t)system->places[i] * size, scale = system->scales[i];
-        double *restrict scaled = system->matrix + i * count;
+        double *scaled = system->matrix + i * count;
         for (int64_t j = 0; j < count; j++)
             scaled[j] = row[system->places[j]] * scale * system->scales[j];
     }
@@ -59,6 +58,7 @@ risq_status prepare_quadratic(risq_context *context, quadratic *problem)
     for (int32_t i = 0; i < problem->size; i++)
         problem->has_corners |= has_corner(problem, i);
     TRY(HOST_SCRATCH(context, problem->is_free, problem->size));
+    TRY(HOST_SCRATCH(context, problem->face.matrix, (int64_t)problem->size * problem->size));
     return allocate_system(context, problem->size, &problem->face);
 }
 

@@ -14,10 +14,11 @@ typedef struct scaled_system {
     double *matrix;
 } scaled_system;
 
-/* Room for one of up to `size`, in the scope. */
+/* Room for one of up to `size`, in the scope, but for its matrix. */
 risq_status allocate_system(risq_context *context, int32_t size, scaled_system *system);
 
-/* Of those whose diagonal is positive, and which `chosen`, unless it is NULL, marks. */
+/* Of those whose diagonal is positive, and which `chosen`, unless it is NULL, marks. `matrix` may
+ * be the system's own. */
 void scale_system(const double *matrix, int32_t size, const bool *chosen, scaled_system *system);
 
 /* A coordinate with no curvature stays where it is. */

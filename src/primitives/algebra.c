@@ -16,6 +16,15 @@ risq_status add_cross_products(risq_context *context, const double *rows, int32_
     return RISQ_OK;
 }
 
+void restore_symmetric(double *matrix, int64_t size, const double *diagonal)
+{
+    for (int64_t i = 0; i < size; i++) {
+        matrix[i * size + i] = diagonal[i];
+        for (int64_t j = i + 1; j < size; j++)
+            matrix[i * size + j] = matrix[j * size + i];
+    }
+}
+
 risq_status factor_cholesky(risq_context *context, double *matrix, int32_t size, bool *is_definite)
 {
     const openblas *blas;

@@ -11,6 +11,9 @@ risq_status add_cross_products(risq_context *context, const double *rows, int32_
 
 /* The rest work on the host, in O(size^3), on symmetric matrices that are stored whole. */
 
+/* Puts back a matrix that LAPACK has factored, since it leaves the items before the diagonal. */
+void restore_symmetric(double *matrix, int64_t size, const double *diagonal);
+
 /* Replaces a matrix by its Cholesky factor. If it is not positive definite, spoils it instead. */
 risq_status factor_cholesky(risq_context *context, double *matrix, int32_t size, bool *is_definite);
 

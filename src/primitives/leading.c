@@ -90,16 +90,6 @@ static bool are_orthogonal(const double *vectors, int64_t count, int64_t size)
     return true;
 }
 
-/* LAPACK leaves the items before the diagonal alone. */
-static void restore(double *matrix, int64_t size, const double *diagonal)
-{
-    for (int64_t i = 0; i < size; i++) {
-        matrix[i * size + i] = diagonal[i];
-        for (int64_t j = i + 1; j < size; j++)
-            matrix[i * size + j] = matrix[j * size + i];
-    }
-}
-
 /* Ascending. `values` has LANES spare items. */
 static risq_status try_some(risq_context *context, double *matrix, int32_t size, int32_t count,
                             double *values, double *vectors, bool *is_done)
@@ -118,7 +108,7 @@ static risq_status try_some(risq_context *context, double *matrix, int32_t size,
         return RISQ_OK;
     TRY(decompose_some(context, &t, ldexp(1, -ilogb(greatest)), count, values, vectors, is_done));
     *is_done = *is_done && are_orthogonal(vectors, count, size);
-    restore(matrix, size, diagonal);
+    restore_symmetric(matrix, size, diagonal);
     return RISQ_OK;
 }
 
