@@ -21,7 +21,6 @@ import risq
 import risq.xgboost
 from risq import metrics, portfolio
 from risq.cli.app import run
-from risq.durable import DurableLive, Score
 from risq.factors import Panel, evaluate, mine
 from risq.graph import Graph
 from risq.model_selection import GridSearchCV, KFold, cross_val_score, train_test_split
@@ -242,7 +241,7 @@ add(
     300,
     many_windows,
     lambda f: transform(payments(1000), f, memory_limit="8MiB"),
-    **FEATURES,
+    most_scale=2,
 )
 add(
     "windows, each of its own key",
@@ -324,6 +323,8 @@ def logged(count: int) -> tuple[str, list[dict[str, Any]]]:
 
 
 def log_and_restart(made: tuple[str, list[dict[str, Any]]]) -> None:
+    from risq.durable import DurableLive, Score  # which needs risq[serve]
+
     model, events = made
     with DurableLive.open("state", model, **PLACE) as engine:
         for first in range(0, len(events), 100):
