@@ -241,6 +241,7 @@ add(
     300,
     many_windows,
     lambda f: transform(payments(1000), f, memory_limit="8MiB"),
+    exponent=2,
     most_scale=2,
 )
 add(
