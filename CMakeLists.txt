@@ -41,11 +41,13 @@ target_compile_definitions(risq_objects PUBLIC _GNU_SOURCE RISQ_VERSION="${PROJE
 target_compile_options(risq_objects PUBLIC -ffp-contract=off -fno-math-errno -fno-trapping-math
   -Wall -Wextra -Wshadow)
 set_property(SOURCE src/primitives/pairs_cpu.c src/primitives/screen_wide_cpu.c
-  src/options/walk_cpu.c src/options/regress_cpu.c PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
+  src/primitives/screen_integer_cpu.c src/options/walk_cpu.c src/options/regress_cpu.c
+  PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_property(SOURCE src/primitives/screen_wide_cpu.c src/portfolio/trade_wide_cpu.c
     APPEND PROPERTY COMPILE_OPTIONS -mavx512f)
-  set_property(SOURCE src/primitives/screen_wide_cpu.c APPEND PROPERTY COMPILE_OPTIONS -mavx512vnni)
+  set_property(SOURCE src/primitives/screen_integer_cpu.c
+    APPEND PROPERTY COMPILE_OPTIONS -mavx512f -mavx512vnni)
 endif()
 # GCC 13 drops cases of a switch that it hoists out of a loop (its bug 109934).
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION MATCHES "^13\\.")

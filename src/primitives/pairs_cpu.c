@@ -48,12 +48,13 @@ static tile_screen *prepare_screen(block *b, int64_t first, int count)
     /* Narrow rows gain little, and their neighbours are often nearer than the margin. */
     enum { LEAST_ROUNDED_WIDTH = 16 };
     const point_set *set = &b->job->points.set;
-    if (__builtin_cpu_supports("avx512vnni")) {
-        if (set->distance == RISQ_MANHATTAN || set->matrix.width < LEAST_ROUNDED_WIDTH)
-            return screen_tile_widely;
+    if (__builtin_cpu_supports("avx512vnni") && set->distance != RISQ_MANHATTAN &&
+        set->matrix.width >= LEAST_ROUNDED_WIDTH) {
         round_queries(b, first, count);
         return screen_tile_in_integers;
     }
+    if (__builtin_cpu_supports("avx512f"))
+        return screen_tile_widely;
 #endif
     return screen_tile_narrowly;
 }

@@ -50,9 +50,12 @@ typedef struct block {
 
 typedef void tile_screen(block *b, int64_t tile);
 
-/* These need AVX-512 with VNNI. The last is for rows that round_queries has rounded. */
-tile_screen screen_tile_widely, screen_tile_in_integers;
+/* With AVX-512. */
+tile_screen screen_tile_widely;
+
+/* With its VNNI too. The screen is for rows that have been rounded. */
 void round_queries(block *b, int64_t first, int count);
+tile_screen screen_tile_in_integers;
 
 /* Of the block's queries with those numbers. */
 typedef void group_scoring(const block *b, const int16_t numbers[GROUP], int64_t tile,
