@@ -1,6 +1,7 @@
 /* Files whose writing or reading fails at each step. After each failure the harness checks that the
  * file is the old one or a whole new one, and that no other is left. */
 #include <dirent.h>
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -149,6 +150,10 @@ static risq_status a_real_limit_leaves_the_old_file(risq_context *context, risq_
     risq_status status = risq_model_save(caller, w->model, w->path);
     CHECK(setrlimit(RLIMIT_FSIZE, &usual) == 0);
     CHECK_FAILS(status, RISQ_IO_ERROR, "saved: File too large");
+    const risq_notice *failure = risq_context_failure(caller);
+    CHECK(failure->topic == RISQ_TOPIC_DISK && failure->system_error == EFBIG);
+    CHECK_FAILS(risq_model_load(caller, w->link, &(risq_model *){0}), RISQ_IO_ERROR, "link");
+    CHECK(failure->topic == RISQ_TOPIC_GENERAL && failure->system_error == ENOENT);
     CHECK(count_files(w) == 1);
     return check_file(context, w, old);
 }
