@@ -3,7 +3,9 @@
 import contextlib
 import errno
 from collections.abc import Iterator
+from typing import TypeVar
 
+_Refusal = TypeVar("_Refusal", bound="InputError")
 _OF_A_BAD_PATH = {
     errno.EACCES,
     errno.EEXIST,
@@ -70,11 +72,15 @@ class ColdStartWarning(InputWarning):
     """Windows reach back past the first rows that were given."""
 
 
-def naming_row(kind: type[InputError], before: str, row: int, after: str) -> InputError:
-    """An error whose message has the row's number between two texts."""
-    error = kind(f"{before}{row + 1}{after}")
+def with_row(error: _Refusal, before: str, row: int | None) -> _Refusal:
+    """Notes that its message goes on from `before` with the row's number."""
     error.row, error._row_offset = row, len(before)
     return error
+
+
+def naming_row(kind: type[InputError], before: str, row: int, after: str) -> InputError:
+    """An error whose message has the row's number between two texts."""
+    return with_row(kind(f"{before}{row + 1}{after}"), before, row)
 
 
 def around_row(error: InputError, row: int) -> tuple[str, str]:

@@ -14,6 +14,7 @@ import dask.dataframe as dd
 
 import risq
 from dask_data import CUTS, LOGINS, PAYMENTS, WINDOWS, long, saved, scattered
+from risq.files.options import InputOptions
 
 SOURCES = {"logins": LOGINS}
 
@@ -104,6 +105,16 @@ def scorer(device="cpu", **options):
         device=device,
         **options,
     )
+
+
+def test_a_time_that_its_zone_skips_is_named_by_its_row_among_all(workers):
+    notes = InputOptions(time_zone="Europe/Berlin").as_notes()
+    zoned = risq.Scorer(
+        {"amount": "amount"}, {"n_estimators": 1}, label="fraud", time="time", notes=notes
+    )
+    skipped = PAYMENTS["time"].where(PAYMENTS["id"] != 1500, pd.Timestamp("2025-03-30 02:30"))
+    with workers(2) as client, pytest.raises(risq.InputError, match='"time", row 1501: '):
+        risq.dask.fit(zoned, scattered(client, PAYMENTS.assign(time=skipped)))
 
 
 @pytest.mark.filterwarnings("ignore::risq.InputWarning")

@@ -16,7 +16,7 @@ from risq._frames.handles import assemble, column_at, moved, names_of
 from risq._native import Handle, lib
 from risq._quoting import quoted
 from risq._units import NANOSECONDS
-from risq.errors import InputError
+from risq.errors import InputError, with_row
 from risq.files import counts, times, zones
 from risq.files import date_forms as forms
 from risq.files.convert import convert_typed
@@ -111,7 +111,7 @@ class TimeReader:
         try:
             instants = convert_typed(name, values, Use.TIME, self._options)
         except InputFileError as error:
-            raise _refusal(error.within(what, ", ")) from None
+            raise with_row(_refusal(error.within(what, ", ")), f"{what}, row ", error.row) from None
         return moved(as_column(instants, what), lib.risq_column_device(column))
 
     def read_datetime(self, moment: datetime.datetime) -> int:

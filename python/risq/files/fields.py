@@ -4,6 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from risq._quoting import quoted
+from risq.errors import with_row
 from risq.files.errors import Cure, InputFileError
 
 GLANCE = 64  # rows; most columns that fail a test fail it at once
@@ -39,8 +40,12 @@ def is_all_null(column: pa.ChunkedArray) -> bool:
     return bool(column.null_count == len(column))
 
 
+def bad_row(row: int, problem: str, *cures: Cure) -> InputFileError:
+    return with_row(InputFileError(f"row {row + 1}: {problem}", *cures), "row ", row)
+
+
 def bad_value(column: pa.ChunkedArray, row: int, problem: str, *cures: Cure) -> InputFileError:
-    return InputFileError(f"row {row + 1}: {quoted(column[row])} {problem}", *cures)
+    return bad_row(row, f"{quoted(column[row])} {problem}", *cures)
 
 
 def first_failure(text: pa.ChunkedArray, converted: pa.ChunkedArray) -> int | None:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from risq.files.errors import Cure, InputFileError
-from risq.files.fields import bad_value, first_false
+from risq.files.fields import bad_row, bad_value, first_false
 from risq.files.options import InputOptions
 from risq.files.zone_names import abbreviated_offset, zone_named
 
@@ -70,7 +70,7 @@ def to_utc(
     years = pc.year(local)
     is_known = pc.and_(pc.greater_equal(years, 1), pc.less_equal(years, datetime.MAXYEAR))
     if (row := first_false(is_known)) is not None:
-        raise InputFileError(f"row {row + 1}: the year {years[row]} is too far for a time zone.")
+        raise bad_row(row, f"the year {years[row]} is too far for a time zone.")
     if names is None:
         names = pa.chunked_array([pa.repeat("", len(local))])
     offsets = _offsets(pc.floor_temporal(local, unit="day"), names, _LAST_MINUTE, options)
