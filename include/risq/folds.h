@@ -2,8 +2,7 @@
  *
  * Unshuffled folds are scikit-learn's. Shuffled ones sort the rows by Philox draws, so they depend
  * on the seed alone and not on the device. Columns may be on any device, and have a value for each
- * of `rows`. Options may be NULL, and zeros, but for the size, are
- * their defaults. */
+ * of `rows`. Options may be NULL, and zeros, but for the size, are their defaults. */
 #ifndef RISQ_FOLDS_H
 #define RISQ_FOLDS_H
 

@@ -438,7 +438,7 @@ class Scorer:
 
     @property
     def calibration(self) -> str | None:
-        """ "platt", "isotonic" or None."""
+        """Its method: "platt", "isotonic" or None."""
         method = self._settings.calibration
         return next((name for name, known in CALIBRATIONS.items() if known == method), None)
 

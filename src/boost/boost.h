@@ -118,7 +118,7 @@ risq_status booster_ensemble(risq_context *context, const boosting *b, int64_t e
 /* Rounds that may yet pass without a better one; INT64_MAX without early stopping. */
 int64_t booster_patience(const boosting *b);
 
-/* A whole fit of n_estimators rounds.  */
+/* A whole fit of n_estimators rounds. */
 risq_status boost(risq_context *context, const risq_boost_options *options, const training_set *set,
                   const ensemble **fitted);
 

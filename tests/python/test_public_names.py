@@ -32,6 +32,8 @@ def named_in(owner, names, prefix):
 
 @pytest.fixture(scope="module")
 def public():
+    pytest.importorskip("distributed")
+    pytest.importorskip("orjson")
     modules = [risq, *(importlib.import_module(f"risq.{name}") for name in PACKAGES.split())]
     found = {
         name: each
