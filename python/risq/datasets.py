@@ -1,9 +1,6 @@
 """Simulated data, for demonstrations and tests."""
 
-from risq._arguments import (
-    checked_seed,
-    whole_number,
-)
+from risq._arguments import checked_seed, whole_number
 from risq._native import lib, operation
 from risq.frame import Frame
 

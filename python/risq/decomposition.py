@@ -7,10 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._arguments import (
-    checked_flag,
-    one_of,
-)
+from risq._arguments import checked_flag, one_of
 from risq._frames.arrays import array_like, numpy_of
 from risq._models import c_model
 from risq._models.examples import Examples

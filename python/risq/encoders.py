@@ -9,10 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from risq._arguments import (
-    checked_flag,
-    one_of,
-)
+from risq._arguments import checked_flag, one_of
 from risq._frames.arrays import array_like
 from risq._frames.convert import as_column, as_constant, is_from, is_sparse
 from risq._frames.handles import assemble, column_at, columns_of, names_of, one_column
@@ -21,14 +18,7 @@ from risq._models.c_transformer import Columns, Treatment, is_missing
 from risq._models.classes import find_classes
 from risq._models.examples import Examples, require_labels
 from risq._models.table import Table
-from risq._native import (
-    Handle,
-    create,
-    ffi,
-    lib,
-    listed_texts,
-    operation,
-)
+from risq._native import Handle, create, ffi, lib, listed_texts, operation
 from risq.errors import InputError
 from risq.estimator import keep_parameters
 from risq.frame import Column, Frame

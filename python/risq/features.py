@@ -6,9 +6,7 @@ from typing import Any
 
 from numpy.typing import DTypeLike
 
-from risq._arguments import (
-    float_type,
-)
+from risq._arguments import float_type
 from risq._frames.convert import Needs, as_frame
 from risq._limits import MemoryLimit, limit_in_bytes, limited
 from risq._native import (

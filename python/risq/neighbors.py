@@ -7,12 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from risq._arguments import (
-    checked_flag,
-    one_of,
-    real_number,
-    whole_number,
-)
+from risq._arguments import checked_flag, one_of, real_number, whole_number
 from risq._frames.arrays import array_of, numpy_of, package_of
 from risq._models import c_model
 from risq._models.distance import with_distance

@@ -5,25 +5,11 @@ from typing import Any, Literal
 
 from numpy.typing import DTypeLike
 
-from risq._arguments import (
-    checked_flag,
-    checked_seed,
-    float_type,
-    whole_number,
-)
+from risq._arguments import checked_flag, checked_seed, float_type, whole_number
 from risq._frames.convert import Needs, as_constant, as_frame, is_constant, is_from, optional_frame
 from risq._frames.handles import assemble
 from risq._frames.hints import instead_of
-from risq._native import (
-    Handle,
-    create,
-    encode,
-    ffi,
-    lib,
-    listed_texts,
-    operation,
-    with_defaults,
-)
+from risq._native import Handle, create, encode, ffi, lib, listed_texts, operation, with_defaults
 from risq.errors import InputError, blaming
 from risq.frame import Frame
 from risq.portfolio._covariance import as_square

@@ -10,9 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import ClassifierTags
 
-from risq._arguments import (
-    checked_flag,
-)
+from risq._arguments import checked_flag
 from risq._models import c_model
 from risq._models.c_transformer import Columns
 from risq._models.classes import as_goods_and_bads

@@ -6,11 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias
 
-from risq._arguments import (
-    checked_flag,
-    meaning_of,
-    whole_number,
-)
+from risq._arguments import checked_flag, meaning_of, whole_number
 from risq._frames.arrays import array_like
 from risq._frames.convert import Needs, as_frame
 from risq._limits import MemoryLimit, checkpoints, limit_in_bytes, limited

@@ -5,9 +5,7 @@ from typing import Any, Self
 
 from numpy.typing import NDArray
 from sklearn import get_config
-from sklearn.base import (
-    TransformerMixin,
-)
+from sklearn.base import TransformerMixin
 
 from risq._frames.convert import Needs
 from risq._frames.handles import names_of
@@ -16,13 +14,7 @@ from risq._models.c_transformer import Columns, Treatment
 from risq._models.examples import Examples
 from risq._models.options import write_options
 from risq._models.table import Table
-from risq._native import (
-    Handle,
-    create,
-    lib,
-    listed_texts,
-    operation,
-)
+from risq._native import Handle, create, lib, listed_texts, operation
 from risq._progress import on_terminal
 from risq.estimator import Base
 

@@ -27,13 +27,7 @@ from durable_data import (
     train,
     without,
 )
-from risq.durable import (
-    ConflictError,
-    Labels,
-    Score,
-    UnknownIdError,
-    export,
-)
+from risq.durable import ConflictError, Labels, Score, UnknownIdError, export
 
 # ruff: noqa: F811
 pytestmark = pytest.mark.filterwarnings("error::risq.InputWarning")

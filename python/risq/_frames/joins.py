@@ -2,10 +2,7 @@
 
 from typing import Literal, Self
 
-from risq._arguments import (
-    as_list,
-    checked_flag,
-)
+from risq._arguments import as_list, checked_flag
 from risq._frames.base import FrameBase
 from risq._frames.convert import as_kept_frame
 from risq._frames.hints import instead_of

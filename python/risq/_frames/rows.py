@@ -8,13 +8,7 @@ from typing import Any, Literal, Never, Self, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from risq._arguments import (
-    as_list,
-    checked_flag,
-    checked_seed,
-    one_of,
-    whole_number,
-)
+from risq._arguments import as_list, checked_flag, checked_seed, one_of, whole_number
 from risq._frames.base import FrameBase
 from risq._frames.convert import as_column, as_constant, is_from
 from risq._frames.handles import assemble, columns_of

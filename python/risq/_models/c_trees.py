@@ -6,10 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._arguments import (
-    meaning_of,
-    whole_number,
-)
+from risq._arguments import meaning_of, whole_number
 from risq._frames.convert import as_frame
 from risq._models.options import write_options
 from risq._native import (

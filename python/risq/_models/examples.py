@@ -7,12 +7,7 @@ from typing import Any, Self
 from risq._frames.arrays import array_like
 from risq._frames.convert import optional_column, optional_frame
 from risq._frames.handles import moved
-from risq._native import (
-    Handle,
-    ffi,
-    lib,
-    new_struct,
-)
+from risq._native import Handle, ffi, lib, new_struct
 from risq._warnings import warn
 from risq.errors import InputError
 from risq.frame import Column, Frame

@@ -4,9 +4,7 @@ import numbers
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from risq._arguments import (
-    seed_of,
-)
+from risq._arguments import seed_of
 from risq._quoting import name_in_expression
 from risq.errors import InputError
 

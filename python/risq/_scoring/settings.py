@@ -4,10 +4,7 @@ import numbers
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from risq._arguments import (
-    meaning_of,
-    whole_number,
-)
+from risq._arguments import meaning_of, whole_number
 from risq._models.options import as_text, write_options
 from risq._models.spelling import spelled
 from risq._native import Handle, encode, ffi, lib, with_defaults

@@ -8,12 +8,7 @@ import pyarrow as pa
 
 import risq
 from risq._quoting import quoted
-from risq._scoring.sources import (
-    SourceOptions,
-    input_of,
-    reading_source,
-    require_source,
-)
+from risq._scoring.sources import SourceOptions, input_of, reading_source, require_source
 from risq.errors import blaming
 from risq.files.names import Plan
 from risq.files.options import InputOptions, Use, uses_of

@@ -8,9 +8,7 @@ from typing import Annotated
 import typer
 
 import risq
-from risq.cli.flags import (
-    as_flag,
-)
+from risq.cli.flags import as_flag
 from risq.cli.outputs import check_output
 from risq.files.options import InputOptions
 from risq.files.paths import find_files

@@ -6,10 +6,7 @@ from pathlib import Path
 import risq
 from risq._limits import MemoryLimit
 from risq._scoring.notes import LIVE_NOTE, as_note
-from risq._scoring.sources import (
-    require_source,
-    sources_as_notes,
-)
+from risq._scoring.sources import require_source, sources_as_notes
 from risq.errors import blaming
 from risq.files.options import InputOptions
 from risq.job import Job, load_job

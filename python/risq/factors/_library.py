@@ -5,9 +5,7 @@ import tomllib
 from collections.abc import Iterable
 from importlib import resources
 
-from risq._arguments import (
-    as_list,
-)
+from risq._arguments import as_list
 from risq._quoting import name_in_expression
 from risq.errors import InputError
 

@@ -6,11 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._arguments import (
-    as_list,
-    checked_flag,
-    size_in_bytes,
-)
+from risq._arguments import as_list, checked_flag, size_in_bytes
 from risq._frames.convert import as_frame, is_from
 from risq._native import Handle, create, decode, device_name, encode, lib, operation, with_defaults
 from risq.errors import InputError

@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from risq._arguments import (
-    meaning_of,
-)
+from risq._arguments import meaning_of
 from risq._frames.convert import as_column
 from risq._native import Handle, call, create, ffi, lib, operation
 from risq._warnings import warn

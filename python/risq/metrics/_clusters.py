@@ -2,10 +2,7 @@
 
 from typing import Any
 
-from risq._arguments import (
-    checked_seed,
-    whole_number,
-)
+from risq._arguments import checked_seed, whole_number
 from risq._frames.arrays import array_like
 from risq._frames.convert import as_column, as_frame
 from risq._models.distance import distance_named

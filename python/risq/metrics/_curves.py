@@ -3,12 +3,7 @@
 import math
 from typing import Any
 
-from risq._arguments import (
-    checked_flag,
-    meaning_of,
-    real_number,
-    whole_number,
-)
+from risq._arguments import checked_flag, meaning_of, real_number, whole_number
 from risq._frames.arrays import array_like
 from risq._frames.convert import as_column, optional_column
 from risq._native import Handle, call, create, ffi, lib, new_struct, operation, receiving

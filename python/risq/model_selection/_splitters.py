@@ -9,10 +9,7 @@ from sklearn.base import is_classifier
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
-from risq._arguments import (
-    checked_seed,
-    whole_number,
-)
+from risq._arguments import checked_seed, whole_number
 from risq._frames.convert import Needs, as_frame, optional_column
 from risq._native import Handle, encode, lib, operation
 from risq._warnings import warn

@@ -14,9 +14,7 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.utils import get_tags
 from sklearn.utils.parallel import delayed
 
-from risq._arguments import (
-    one_of,
-)
+from risq._arguments import one_of
 from risq._frames.convert import as_frame, is_from
 from risq._models.c_model import as_values
 from risq._native import device_name, last_usage, operation

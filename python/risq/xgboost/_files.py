@@ -4,9 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from risq._arguments import (
-    one_of,
-)
+from risq._arguments import one_of
 from risq._drafts import write_whole
 from risq._models import c_model
 from risq._models.classes import with_classes_noted

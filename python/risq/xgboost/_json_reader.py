@@ -17,12 +17,7 @@ from risq._native import Handle, lib
 from risq._warnings import warn
 from risq.errors import DamagedFileError, InputError
 from risq.xgboost._json_fields import Fields, damaged
-from risq.xgboost._objectives import (
-    INTERCEPTS_ATTRIBUTE,
-    OBJECTIVES,
-    PREDICTING_MARGINS,
-    Objective,
-)
+from risq.xgboost._objectives import INTERCEPTS_ATTRIBUTE, OBJECTIVES, PREDICTING_MARGINS, Objective
 
 _OLD_BINARY_START = b"binf"
 _MOST_COUNT = 2**31 - 1

@@ -6,9 +6,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
-from risq._arguments import (
-    one_of,
-)
+from risq._arguments import one_of
 from risq._drafts import write_whole
 from risq._frames.handles import are_places
 from risq._models import c_model, c_trees
