@@ -151,9 +151,9 @@ static risq_status a_real_limit_leaves_the_old_file(risq_context *context, risq_
     CHECK(setrlimit(RLIMIT_FSIZE, &usual) == 0);
     CHECK_FAILS(status, RISQ_IO_ERROR, "saved: File too large");
     const risq_notice *failure = risq_context_failure(caller);
-    CHECK(failure->system_error == EFBIG);
+    CHECK(failure->topic == RISQ_TOPIC_DISK && failure->system_error == EFBIG);
     CHECK_FAILS(risq_model_load(caller, w->link, &(risq_model *){0}), RISQ_IO_ERROR, "link");
-    CHECK(failure->system_error == ENOENT);
+    CHECK(failure->topic == RISQ_TOPIC_GENERAL && failure->system_error == ENOENT);
     CHECK(count_files(w) == 1);
     return check_file(context, w, old);
 }

@@ -20,8 +20,13 @@ _ERRORS = {
     lib.RISQ_INVALID: errors.InputError,
     lib.RISQ_OUT_OF_MEMORY: errors.OutOfMemoryError,
     lib.RISQ_DEVICE_ERROR: errors.DeviceError,
+    lib.RISQ_IO_ERROR: errors.FileError,
     lib.RISQ_DAMAGED: errors.DamagedFileError,
     lib.RISQ_WORKER_LOST: errors.WorkerError,
+}
+_ERRORS_BY_TOPIC: dict[int, type[errors.Error]] = {
+    lib.RISQ_TOPIC_LATE_EVENT: errors.LateEventError,
+    lib.RISQ_TOPIC_DISK: errors.DiskError,
 }
 
 
@@ -196,10 +201,7 @@ def plain_context(device: str, n_jobs: int | None) -> Handle:
 
 def error_of(status: int, context: Handle) -> errors.Error:
     failure = lib.risq_context_failure(context)
-    if status == lib.RISQ_IO_ERROR:
-        return errors.file_error(decode(failure.message), failure.system_error)
-    is_late = failure.topic == lib.RISQ_TOPIC_LATE_EVENT
-    kind = errors.LateEventError if is_late else _ERRORS.get(status, errors.Error)
+    kind = _ERRORS_BY_TOPIC.get(failure.topic) or _ERRORS.get(status, errors.Error)
     if failure.row < 0 or not issubclass(kind, errors.InputError):
         return kind(decode(failure.message))
     before = ffi.unpack(failure.message, failure.row_offset).decode(errors="replace")
