@@ -110,6 +110,7 @@ for title, work in {
     "group by all": lambda f: f.group_by(*f.columns).agg("count()"),
     "sort": lambda f: f.sort(*f.columns),
     "join": lambda f: f.join(f, on="c0"),
+    "join on all": lambda f: f.join(f, on=f.columns),
     "concat": lambda f: risq.concat([f, f]),
     "describe": lambda f: f.describe(),
     "to pandas": lambda f: f.to_pandas(),

@@ -19,15 +19,24 @@ risq_status start_join(risq_context *context, const risq_frame *left, const risq
                          (double)(left->rows + right->rows) * CPU_SECONDS_A_ROW);
 }
 
-static bool is_dropped(const join *job, const char *name)
+/* The names of the right columns that the result lacks. */
+static risq_status list_dropped(risq_context *context, const join *job, dictionary **dropped)
 {
-    for (int64_t i = 0; i < job->key_count; i++)
-        if (strcmp(name, right_name(&job->keys[i])) == 0)
-            return true;
-    return job->dropped && strcmp(name, job->dropped) == 0;
+    TRY(dictionary_create(context, dropped));
+    for (int64_t i = 0; i < job->key_count + (job->dropped != NULL); i++) {
+        const char *name = i < job->key_count ? right_name(&job->keys[i]) : job->dropped;
+        TRY(dictionary_add(context, *dropped, name, (int64_t)strlen(name), &(int32_t){0}));
+    }
+    return RISQ_OK;
 }
 
-static risq_status name_in_result(risq_context *context, const join *job, const char **name)
+static bool is_dropped(const dictionary *dropped, const char *name)
+{
+    return dictionary_find(dropped, name, (int64_t)strlen(name)) >= 0;
+}
+
+static risq_status name_in_result(risq_context *context, const join *job, const dictionary *dropped,
+                                  const char **name)
 {
     if (!frame_find(job->frames[0], *name))
         return RISQ_OK;
@@ -36,7 +45,7 @@ static risq_status name_in_result(risq_context *context, const join *job, const 
     TRY(HOST_SCRATCH(context, longer, (int64_t)size));
     snprintf(longer, size, "%s%s", *name, job->suffix);
     if (frame_find(job->frames[0], longer) ||
-        (frame_find(job->frames[1], longer) && !is_dropped(job, longer)))
+        (frame_find(job->frames[1], longer) && !is_dropped(dropped, longer)))
         return FAIL(context, RISQ_INVALID,
                     "both frames have a column \"%s\", and the name \"%s\" is taken too. Pass "
                     "another suffix.",
@@ -50,12 +59,14 @@ static risq_status right_part(risq_context *context, const join *job, const risq
 {
     const risq_frame *right = job->frames[1];
     risq_frame *made;
+    dictionary *dropped;
+    TRY(list_dropped(context, job, &dropped));
     TRY(frame_create(context, right->rows, right->device, &made));
     for (int64_t i = 0; i < right->width; i++) {
         const char *name = right->names[i];
-        if (is_dropped(job, name))
+        if (is_dropped(dropped, name))
             continue;
-        TRY(name_in_result(context, job, &name));
+        TRY(name_in_result(context, job, dropped, &name));
         TRY(frame_add(context, made, name, right->columns[i]));
     }
     *part = made;
