@@ -109,6 +109,15 @@ static double predict_row(const void *fitted, const double *features)
     return linear_predict_row(fitted, features);
 }
 
+static bool suits_categories(const void *fitted, const int32_t *category_counts)
+{
+    const term_list *terms = &((const linear_model *)fitted)->terms;
+    for (int32_t i = 0; i < terms->features; i++)
+        if (terms->layout[i].categories != category_counts[i])
+            return false;
+    return true;
+}
+
 static risq_status put(risq_context *context, const void *fitted, archive *fields)
 {
     return linear_put(context, fitted, fields);
@@ -120,6 +129,7 @@ const fitted_methods linear_methods = {.predict_seconds = predict_seconds,
                                        .check_features = check_features,
                                        .evaluate = evaluate,
                                        .predict_row = predict_row,
+                                       .suits_categories = suits_categories,
                                        .put = put};
 
 static double linear_seconds(const void *options, int64_t rows, int64_t width)
@@ -271,10 +281,6 @@ static risq_status describe(risq_context *context, const risq_model *model,
     const linear_model *own = model->fitted;
     risq_linear_description found;
     TRY(read_sized(context, fit, &found, sizeof found));
-    for (int32_t i = 0; i < own->terms.features; i++)
-        if (own->terms.layout[i].categories != model->schema->category_counts[i])
-            return FAIL(context, RISQ_DAMAGED,
-                        "the model is damaged: its terms do not suit its categories");
     found = (risq_linear_description){.term_count = own->terms.count,
                                       .terms = own->terms.items,
                                       .means = own->means,

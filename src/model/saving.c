@@ -59,6 +59,10 @@ risq_status model_from_archive(risq_context *context, const archive *stored, voi
     TRY(model_create(context, kind, options, schema, &made));
     TRY(get_classes_and_notes(context, stored, made));
     TRY(kind->get(context, fields, made->options, made->width, &fitted));
+    if (kind->methods->suits_categories &&
+        !kind->methods->suits_categories(fitted, schema->category_counts))
+        return FAIL(context, RISQ_DAMAGED,
+                    "the model is damaged: what was fitted does not suit its categories");
     *(const void **)model = made;
     TRY(model_set_fitted(context, made, fitted));
     return calibration_get(context, stored, made);

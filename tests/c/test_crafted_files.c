@@ -2,25 +2,35 @@
 #include <float.h>
 
 #include "damaging.h"
+#include "model/model.h"
 
 typedef struct crafted {
     uint8_t *data;
     int64_t size;
 } crafted;
 
-/* A copy with `value` as the given item of the first field of that name. */
-static risq_status craft(risq_context *context, const risq_bytes *whole, const char *field,
-                         int64_t item, const void *value, size_t size, crafted *file)
+/* A copy with `value` as the given item of the first field of that name after `part`. */
+static risq_status craft_within(risq_context *context, const risq_bytes *whole, const char *part,
+                                const char *field, int64_t item, const void *value, size_t size,
+                                crafted *file)
 {
     size_t name_size = strlen(field) + 1;
     file->size = risq_bytes_size(whole);
     TRY(HOST_SCRATCH(context, file->data, file->size));
     memcpy(file->data, risq_bytes_data(whole), (size_t)file->size);
-    uint8_t *name = memmem(file->data, (size_t)file->size, field, name_size);
+    uint8_t *start = memmem(file->data, (size_t)file->size, part, strlen(part) + 1);
+    CHECK(start);
+    uint8_t *name = memmem(start, (size_t)(file->data + file->size - start), field, name_size);
     CHECK(name);
     memcpy(name + (name_size + 7) / 8 * 8 + (size_t)item * size, value, size);
     seal(file->data, file->size);
     return RISQ_OK;
+}
+
+static risq_status craft(risq_context *context, const risq_bytes *whole, const char *field,
+                         int64_t item, const void *value, size_t size, crafted *file)
+{
+    return craft_within(context, whole, field, field, item, value, size, file);
 }
 
 static risq_status a_forest_of_classes_has_no_intercept(risq_context *context, risq_context *caller)
@@ -38,6 +48,25 @@ static risq_status a_forest_of_classes_has_no_intercept(risq_context *context, r
         CHECK_FAILS(risq_model_from_bytes(caller, file.data, file.size, &model), RISQ_DAMAGED,
                     "do not suit");
     }
+    return RISQ_OK;
+}
+
+static risq_status a_linear_model_has_a_term_for_each_category(risq_context *context,
+                                                               risq_context *caller)
+{
+    risq_model *model;
+    risq_bytes *whole;
+    crafted file;
+    CHECK_OK(risq_model_load(caller, SAVED_FOLDER "/linear-0.1.risq", &model));
+    TRY(keep(context, model));
+    CHECK_OK(risq_model_to_bytes(caller, model, &whole));
+    TRY(keep(context, whole));
+    /* The first feature is a number. One category makes as many terms, so every size still fits. */
+    CHECK(model->schema->category_counts[0] == 0);
+    TRY(craft_within(context, whole, "fitted", "categories", 0, &(int32_t){1}, sizeof(int32_t),
+                     &file));
+    CHECK_FAILS(risq_model_from_bytes(caller, file.data, file.size, &model), RISQ_DAMAGED,
+                "does not suit its categories");
     return RISQ_OK;
 }
 
@@ -74,6 +103,7 @@ int main(void)
 {
     const test tests[] = {
         TEST(a_forest_of_classes_has_no_intercept),
+        TEST(a_linear_model_has_a_term_for_each_category),
         TEST(a_key_has_no_more_rows_than_there_were_events),
     };
     return run_tests(tests, COUNT_OF(tests));
