@@ -3,6 +3,7 @@
 #define ENSEMBLE_LINK_H
 
 #include "core/exact_math.h"
+#include "metrics/largest.h"
 
 typedef enum link_function {
     LINK_IDENTITY,
@@ -51,15 +52,6 @@ PORTABLE void scale_to_shares(double *values, int32_t count, int64_t stride)
         total += values[i * stride];
     for (int32_t i = 0; i < count; i++)
         values[i * stride] = total > 0 ? values[i * stride] / total : 1.0 / count;
-}
-
-/* The lowest place of a tie. */
-PORTABLE int32_t place_of_largest(const double *values, int32_t count, int64_t stride)
-{
-    int32_t place = 0;
-    for (int32_t i = 1; i < count; i++)
-        place = values[i * stride] > values[place * stride] ? i : place;
-    return place;
 }
 
 PORTABLE void softmax(double *values, int32_t count, int64_t stride)

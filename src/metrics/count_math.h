@@ -2,6 +2,7 @@
 #ifndef METRICS_COUNT_MATH_H
 #define METRICS_COUNT_MATH_H
 
+#include "metrics/largest.h"
 #include "metrics/sum_math.h"
 #include "primitives/tally.h"
 
@@ -63,10 +64,7 @@ PORTABLE void place_outcomes_row(const place_outcomes_args *args, int64_t row)
 /* Of a row's probabilities: class 1's alone, or each class's. A tie goes to the lowest class. */
 PORTABLE int32_t likeliest_class(const double *scores, int32_t outputs)
 {
-    int32_t best = outputs == 1 && scores[0] > USUAL_THRESHOLD;
-    for (int32_t i = 1; i < outputs; i++)
-        best = scores[i] > scores[best] ? i : best;
-    return best;
+    return outputs == 1 ? scores[0] > USUAL_THRESHOLD : place_of_largest(scores, outputs, 1);
 }
 
 typedef struct decide_classes_args {

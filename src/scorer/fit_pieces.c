@@ -7,6 +7,7 @@
 #include "scorer/fitting.h"
 #include "scorer/ops.h"
 #include "scorer/piecewise.h"
+#include "search/ops.h"
 
 /* For a row, at most: its label, its place in the split, and what trees keep of it. */
 enum { ROW_STATE_BYTES = 96 };
@@ -87,7 +88,7 @@ static risq_status choose_events(const fitting *f, selection chosen, chosen_even
     int32_t *numbers;
     TRY(ZEROED_SCRATCH(f->context, numbers, f->events->rows));
     *events = (chosen_events){.f = f, .numbers = numbers};
-    return RUN(f->context, scorer, number_listed, .rows = chosen.rows, .numbers = numbers,
+    return RUN(f->context, search, mark_places, .order = chosen.rows, .first = 1, .marks = numbers,
                .count = chosen.count);
 }
 

@@ -85,28 +85,6 @@ PORTABLE void shuffle_keys_row(const shuffle_keys_args *args, int64_t place)
         is_positive << 32 | random_draw(args->seed, RANDOM_SPLIT, args->first + place, 0).word[0];
 }
 
-typedef struct mark_listed_args {
-    const int32_t *rows;
-    uint8_t *marks;
-    int64_t count;
-} mark_listed_args;
-
-PORTABLE void mark_listed_row(const mark_listed_args *args, int64_t place)
-{
-    args->marks[args->rows[place]] = 1;
-}
-
-typedef struct number_listed_args {
-    const int32_t *rows;
-    int32_t *numbers; /* from 1 */
-    int64_t count;
-} number_listed_args;
-
-PORTABLE void number_listed_row(const number_listed_args *args, int64_t place)
-{
-    args->numbers[args->rows[place]] = (int32_t)place + 1;
-}
-
 /* Lane 0 counts the sorted keys that are below `limit`, and lane 1 those that equal it. */
 typedef struct count_keys_below_args {
     const uint64_t *keys;
@@ -198,8 +176,7 @@ PORTABLE void rank_reasons_row(const rank_reasons_args *args, int64_t row)
 // clang-format off
 #define SCORER_OPS(OP)                                                        \
     OP(flag_examples) OP(tally_examples) OP(split_by_time)                    \
-    OP(shuffle_keys) OP(mark_listed) OP(fill_unreported) OP(rank_reasons) \
-    OP(number_listed) OP(count_keys_below)
+    OP(shuffle_keys) OP(fill_unreported) OP(rank_reasons) OP(count_keys_below)
 // clang-format on
 DECLARE_OPS(scorer, SCORER_OPS)
 

@@ -6,6 +6,7 @@
 #include "features/timeline.h"
 #include "scorer/ops.h"
 #include "scorer/ranks.h"
+#include "search/ops.h"
 
 /* Shares are in millionths, so that they round as integers do. */
 enum { WHOLE = 1000000, TEST_SHARE = WHOLE / 5 };
@@ -117,8 +118,8 @@ static risq_status hold_out_at_random(splitter *s, row_set examples)
         int64_t held = (class_sizes[label] * s->share + WHOLE / 2) / WHOLE;
         TRY(own_keys_before(context, sorted, first, &begin));
         TRY(own_keys_before(context, sorted, first + held, &end));
-        TRY(RUN(context, scorer, mark_listed, .rows = all.rows + begin, .marks = tests,
-                .count = end - begin));
+        TRY(RUN(context, search, mark_listed_rows, .rows = all.rows + begin, .mark = 1,
+                .width = sizeof *tests, .marks = tests, .count = end - begin));
     }
     return RISQ_OK;
 }

@@ -17,7 +17,7 @@ static risq_status number_rows(risq_context *context, const risq_folds *folds, i
         if (rows.train->rows + rows.test->rows != folds->rows)
             return FAIL(context, RISQ_INVALID, "%s", NOT_A_PARTITION);
         TRY(RUN(context, search, mark_listed_rows, .rows = rows.test->view.values, .mark = fold,
-                .marks = numbers, .count = rows.test->rows));
+                .width = sizeof *numbers, .marks = numbers, .count = rows.test->rows));
         scope_close(context, mark);
     }
     return tested == folds->rows ? RISQ_OK : FAIL(context, RISQ_INVALID, "%s", NOT_A_PARTITION);

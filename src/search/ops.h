@@ -135,28 +135,30 @@ PORTABLE void mark_held_out_row(const mark_held_out_args *args, int64_t place)
                                                                          : MARK_UNUSED;
 }
 
-/* Marks each row with its place in the order. */
+/* Marks each row with its place in the order, counted from `first`. */
 typedef struct mark_places_args {
     const int32_t *order;
+    int32_t first;
     int32_t *marks;
     int64_t count;
 } mark_places_args;
 
 PORTABLE void mark_places_row(const mark_places_args *args, int64_t place)
 {
-    args->marks[row_at(args->order, place)] = (int32_t)place;
+    args->marks[row_at(args->order, place)] = args->first + (int32_t)place;
 }
 
 typedef struct mark_listed_rows_args {
     const int32_t *rows;
     int32_t mark;
-    int32_t *marks;
+    int32_t width; /* of a mark, in bytes */
+    void *marks;
     int64_t count;
 } mark_listed_rows_args;
 
 PORTABLE void mark_listed_rows_row(const mark_listed_rows_args *args, int64_t place)
 {
-    args->marks[args->rows[place]] = args->mark;
+    store_item(args->marks, args->rows[place], args->width, (uint64_t)args->mark);
 }
 
 typedef struct mark_range {
