@@ -79,6 +79,11 @@ RISQ_API risq_status risq_partial_auc(risq_context *context, const risq_column *
 RISQ_API risq_status risq_label_variance(risq_context *context, const risq_column *labels,
                                          const risq_column *weights, double *variance);
 
+/* The mean of a metric's values for several outputs or classes. `weights` is NULL for all 1; the
+ * labels' variances, or the classes' `labelled`, give the usual weighted averages. NaN if a value
+ * is, or if the weights sum to 0. */
+RISQ_API double risq_metric_average(const double *values, const double *weights, int64_t count);
+
 /* ---- Predicted classes ----
  *
  * Labels and predictions are whole numbers, times or texts, and none is missing. `classes` lists

@@ -291,3 +291,14 @@ risq_status risq_label_variance(risq_context *context, const risq_column *labels
 {
     return PUBLIC_CALL(context, find_variance(context, labels, weights, variance));
 }
+
+double risq_metric_average(const double *values, const double *weights, int64_t count)
+{
+    double sum = 0, total = 0;
+    for (int64_t i = 0; values && i < count; i++) {
+        double weight = weights ? weights[i] : 1;
+        sum += values[i] * weight;
+        total += weight;
+    }
+    return total != 0 ? sum / total : the_nan();
+}

@@ -243,6 +243,20 @@ static risq_status bad_rows_are_named(risq_context *context, risq_context *calle
     return RISQ_OK;
 }
 
+static risq_status an_average_weighs_its_values(risq_context *context, risq_context *caller)
+{
+    (void)caller;
+    const double values[] = {0.5, 2, 8, NAN}, weights[] = {0, 3, 1, 0};
+    CHECK(risq_metric_average(values, NULL, 3) == 3.5);
+    CHECK(risq_metric_average(values + 1, NULL, 2) == 5);
+    CHECK(risq_metric_average(values, weights, 3) == 3.5);
+    CHECK(risq_metric_average(values, weights, 2) == 2);
+    CHECK(isnan(risq_metric_average(values, weights, 1)));
+    CHECK(isnan(risq_metric_average(values, weights, 4)));
+    CHECK(isnan(risq_metric_average(NULL, NULL, 3)));
+    return RISQ_OK;
+}
+
 int main(void)
 {
     const test tests[] = {
@@ -253,6 +267,7 @@ int main(void)
         TEST(a_perfect_order_scores_exactly_one),
         TEST(a_certain_mistake_costs_a_finite_loss),
         TEST(bad_rows_are_named),
+        TEST(an_average_weighs_its_values),
     };
     return run_tests(tests, COUNT_OF(tests));
 }

@@ -94,6 +94,11 @@ def compute(metric: int, labels: Handle, scores: Handle, weights: Handle) -> flo
     return float(value[0])
 
 
+def mean_of(values: list[float], weights: list[float] | None = None) -> float:
+    """Of a metric over outputs or classes."""
+    return float(lib.risq_metric_average(values, weights or ffi.NULL, len(values)))
+
+
 def count_classes(labels: Handle, predicted: Handle, weights: Handle, classes: Handle) -> Handle:
     """An array of risq_class_count."""
     counts = ffi.new("risq_class_count[]", lib.risq_column_rows(classes))

@@ -14,7 +14,7 @@ from risq._frames.convert import as_column, frame_of
 from risq._frames.handles import columns_of, one_column
 from risq._native import Handle, call, ffi, lib, operation
 from risq.errors import InputError
-from risq.metrics._inputs import Labels, class_weights, compute, warn_undefined, weights_of
+from risq.metrics._inputs import Labels, class_weights, compute, mean_of, warn_undefined, weights_of
 
 _ONE_CLASS = "Only one class is present in y_true. {} is not defined in that case."
 
@@ -72,7 +72,7 @@ def _against_the_rest(
     ]
     if average is None:
         return np.array(values)
-    return math.fsum(v * size for v, size in zip(values, sizes, strict=True)) / math.fsum(sizes)
+    return mean_of(values, sizes)
 
 
 def _require_average(average: object) -> None:

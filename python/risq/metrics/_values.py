@@ -1,7 +1,6 @@
 """Predicted numbers against the true ones, for one output or several."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from risq._frames.convert import as_column, frame_of
 from risq._frames.handles import columns_of, one_column
 from risq._native import Handle, call, ffi, lib, operation
 from risq.errors import InputError
-from risq.metrics._inputs import compute, values_of, warn_undefined, weights_of
+from risq.metrics._inputs import compute, mean_of, values_of, warn_undefined, weights_of
 
 
 class _Outputs:
@@ -41,20 +40,16 @@ class _Outputs:
         return [self._variance(labels) for labels in columns_of(self.labels)]
 
 
-def _mean(values: Sequence[float], weights: Sequence[float]) -> float:
-    return sum(v * w for v, w in zip(values, weights, strict=True)) / sum(weights)
-
-
 def _combined(values: list[float], multioutput: object, *other_ways: str) -> Any:
     if isinstance(multioutput, str):
         one_of(multioutput, "multioutput", ["raw_values", "uniform_average", *other_ways])
-        return np.array(values) if multioutput == "raw_values" else sum(values) / len(values)
+        return np.array(values) if multioutput == "raw_values" else mean_of(values)
     weights = values_of(as_column(multioutput, "multioutput"))
     if len(weights) != len(values) or isinstance(weights[0], str) or not sum(weights):
         raise InputError(
             f"multioutput must have a weight for each of the {len(values)} outputs, not all 0"
         )
-    return _mean(values, weights)
+    return mean_of(values, weights)
 
 
 def r2_score(
@@ -86,7 +81,7 @@ def r2_score(
             for value, variance in zip(values, variances, strict=True)
         ]
     if by_variance and any(variances):
-        return _mean(values, variances)
+        return mean_of(values, variances)
     return _combined(values, multioutput, "variance_weighted")
 
 
