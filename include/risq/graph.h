@@ -141,6 +141,43 @@ RISQ_API risq_status risq_graph_cores(risq_context *context, const risq_graph *g
 RISQ_API risq_status risq_graph_triangles(risq_context *context, const risq_graph *graph,
                                           risq_frame **result);
 
+typedef struct risq_graph_as_of_options {
+    size_t size;
+    const char *time; /* "time": the name of a column of times or numbers, with no nulls */
+    /* Only events this recent are edges: a duration ("7d") for times, else a number. NULL for all.
+     */
+    const char *window;
+    /* The graph is risq_graph_create's, with `edges`, which may be NULL; or else, with `node` and
+     * `by`, risq_graph_from_shared's. */
+    const risq_graph_options *edges;
+    const char *node;
+    const char *const *by;
+    int64_t by_count;
+    int64_t max_shared; /* 100 */
+    /* Any of "degree", "components", "pagerank", "louvain", "cores" and "triangles"; at first all.
+     */
+    const char *const *features;
+    int64_t feature_count;
+    double resolution; /* 1: Louvain's */
+    /* NULL, or a condition on an event. It is known `delay` later, which is written as `window` is,
+     * and then marks the event's id in the column `fraud_node`: by default `node`, or the source.
+     */
+    const char *fraud;
+    const char *delay;
+    const char *fraud_node;
+} risq_graph_as_of_options;
+
+RISQ_API void risq_graph_as_of_defaults(risq_graph_as_of_options *options, size_t size);
+
+/* For each of `dates` in turn, a row for each node of the graph of the events strictly before it.
+ * The columns are "node", "as_of" and the features', but for the numbers of components and
+ * communities; and with `fraud`, "fraud_distance" to the nearest marked node and "fraud_pagerank",
+ * which is personalised to them. `options` may be NULL. Cost: a graph for each date. */
+RISQ_API risq_status risq_graph_features_as_of(risq_context *context, const risq_frame *events,
+                                               const risq_column *dates,
+                                               const risq_graph_as_of_options *options,
+                                               risq_frame **result);
+
 RISQ_END
 
 #endif

@@ -1,4 +1,6 @@
 /* Frames end to end. */
+#include "frame/concat.h"
+
 #include "frame/call.h"
 #include "risq/frame_operations.h"
 
@@ -36,8 +38,8 @@ static risq_status concat_column(risq_context *context, const risq_frame *const 
     return RISQ_OK;
 }
 
-static risq_status concat(risq_context *context, const risq_frame *const *frames, int64_t count,
-                          risq_frame **result)
+risq_status frames_concatenate(risq_context *context, const risq_frame *const *frames,
+                               int64_t count, risq_frame **whole)
 {
     TRY(check_list(context, "frames", frames, count));
     if (count == 0)
@@ -56,6 +58,15 @@ static risq_status concat(risq_context *context, const risq_frame *const *frames
     TRY(frame_create(context, rows, context->device, &made));
     for (int64_t i = 0; i < frames[first]->width; i++)
         TRY(concat_column(context, frames, count, frames[first]->names[i], made));
+    *whole = made;
+    return RISQ_OK;
+}
+
+static risq_status concat(risq_context *context, const risq_frame *const *frames, int64_t count,
+                          risq_frame **result)
+{
+    risq_frame *made;
+    TRY(frames_concatenate(context, frames, count, &made));
     return hand_over(context, made, result);
 }
 

@@ -20,12 +20,10 @@ risq_status node_strengths(risq_context *context, const arc_lists *lists, bool d
     return measure(context, lists, doubles_loops, NULL, *strengths);
 }
 
-static risq_status degree(risq_context *context, const risq_graph *graph, risq_frame **result)
+risq_status add_degrees(risq_context *context, const risq_graph *graph, risq_frame *table)
 {
     const char *degree_names[] = {"degree", "in_degree", "out_degree"};
     const char *strength_names[] = {"strength", "in_strength", "out_strength"};
-    risq_frame *table;
-    TRY(start_node_table(context, graph, &table));
     add_directions_args all = {.count = table->rows};
     int kinds = graph->info.directed ? COUNT_OF(degree_names) : 1;
     for (int i = 0; i < kinds; i++)
@@ -39,6 +37,14 @@ static risq_status degree(risq_context *context, const risq_graph *graph, risq_f
     } else {
         TRY(measure(context, &graph->both, true, all.degrees[0], all.strengths[0]));
     }
+    return RISQ_OK;
+}
+
+static risq_status degree(risq_context *context, const risq_graph *graph, risq_frame **result)
+{
+    risq_frame *table;
+    TRY(start_node_table(context, graph, &table));
+    TRY(add_degrees(context, graph, table));
     return finish_frame_call(context, table, graph->home, result);
 }
 

@@ -124,8 +124,8 @@ static risq_status number_ends(risq_context *context, const risq_frame *frame,
     return scope_close_around(context, mark, *ids);
 }
 
-static risq_status create(risq_context *context, const risq_frame *frame,
-                          const risq_graph_options *given, risq_graph **graph)
+risq_status graph_of_edges(risq_context *context, const risq_frame *frame,
+                           const risq_graph_options *given, risq_graph **graph)
 {
     risq_graph_options options = graph_defaults;
     TRY(read_sized(context, given, &options, sizeof options));
@@ -135,12 +135,18 @@ static risq_status create(risq_context *context, const risq_frame *frame,
     TRY(choose_device(context, frame->device, GRAPH_SECONDS_A_ROW * (double)frame->rows));
     edge_list edges = {.count = frame->rows};
     const risq_column *ids;
-    risq_graph *made;
     TRY(number_ends(context, frame, &options, &edges, &ids));
     if (options.weight)
         TRY(weigh_edges(context, frame, options.weight, &edges.weights));
-    TRY(start_graph(context, ids, frame->device, &made));
-    TRY(link_graph(context, made, &edges, options.directed, false));
+    TRY(start_graph(context, ids, frame->device, graph));
+    return link_graph(context, *graph, &edges, options.directed, false);
+}
+
+static risq_status create(risq_context *context, const risq_frame *frame,
+                          const risq_graph_options *options, risq_graph **graph)
+{
+    risq_graph *made;
+    TRY(graph_of_edges(context, frame, options, &made));
     return hand_over(context, made, graph);
 }
 

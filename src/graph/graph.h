@@ -28,6 +28,13 @@ risq_status start_graph(risq_context *context, const risq_column *ids, risq_devi
 risq_status link_graph(risq_context *context, risq_graph *graph, const edge_list *edges,
                        bool is_directed, bool counts_repeats);
 
+/* As risq_graph_create and risq_graph_from_shared, in the scope. Each chooses the device. */
+risq_status graph_of_edges(risq_context *context, const risq_frame *frame,
+                           const risq_graph_options *given, risq_graph **graph);
+risq_status graph_of_shared(risq_context *context, const risq_frame *frame, const char *node,
+                            const char *const *by, int64_t by_count, int64_t max_shared,
+                            risq_graph **graph);
+
 /* Refuses NULL, and goes to the graph's device. */
 risq_status enter_graph(risq_context *context, const risq_graph *graph);
 
@@ -42,6 +49,19 @@ risq_status find_nodes(risq_context *context, const risq_graph *graph, const ris
  */
 risq_status find_starts(risq_context *context, const risq_graph *graph, const risq_column *ids,
                         const char *name, const int32_t **nodes);
+
+/* These add the columns of a public call to start_node_table's frame. Options are whole and in
+ * range. */
+risq_status add_degrees(risq_context *context, const risq_graph *graph, risq_frame *table);
+risq_status add_distances(risq_context *context, const risq_graph *graph,
+                          const risq_column *sources, const risq_graph_bfs_options *options,
+                          risq_frame *table);
+risq_status add_pagerank(risq_context *context, const risq_graph *graph,
+                         const risq_graph_pagerank_options *options, risq_frame *table);
+risq_status add_communities(risq_context *context, const risq_graph *graph, double resolution,
+                            uint64_t seed, risq_frame *table);
+risq_status add_cores(risq_context *context, const risq_graph *graph, risq_frame *table);
+risq_status add_triangles(risq_context *context, const risq_graph *graph, risq_frame *table);
 
 /* Adds each node's connected component and its size, under the two names. With `labels`, only edges
  * between equal ones count. */

@@ -54,19 +54,25 @@ static risq_status find_communities(risq_context *context, louvain_level *level,
 }
 
 /* Moves can leave a community in parts with no edge between them. Parting those never costs. */
-static risq_status louvain(risq_context *context, const risq_graph *graph, double resolution,
-                           uint64_t seed, risq_frame **result)
+risq_status add_communities(risq_context *context, const risq_graph *graph, double resolution,
+                            uint64_t seed, risq_frame *table)
 {
-    risq_frame *table;
     louvain_level level;
     bool has_merged;
-    TRY(start_node_table(context, graph, &table));
     TRY(start_first_level(context, graph, resolution, &level));
     TRY(level.total > 0
             ? find_communities(context, &level, &(sweep_draws){.seed = seed}, 0, &has_merged)
             : enumerate_rows(context, level.communities, table->rows));
-    TRY(add_components(context, &level.lists, level.communities, "community", "community_size",
-                       table));
+    return add_components(context, &level.lists, level.communities, "community", "community_size",
+                          table);
+}
+
+static risq_status louvain(risq_context *context, const risq_graph *graph, double resolution,
+                           uint64_t seed, risq_frame **result)
+{
+    risq_frame *table;
+    TRY(start_node_table(context, graph, &table));
+    TRY(add_communities(context, graph, resolution, seed, table));
     return finish_frame_call(context, table, graph->home, result);
 }
 

@@ -83,19 +83,14 @@ static risq_status iterate(risq_context *context, const risq_graph_pagerank_opti
     }
 }
 
-static risq_status pagerank(risq_context *context, const risq_graph *graph,
-                            const risq_graph_pagerank_options *given, risq_frame **result)
+risq_status add_pagerank(risq_context *context, const risq_graph *graph,
+                         const risq_graph_pagerank_options *options, risq_frame *table)
 {
-    risq_graph_pagerank_options options = pagerank_defaults;
-    risq_frame *table;
-    TRY(read_sized(context, given, &options, sizeof options));
-    TRY(check_options(context, &options));
-    TRY(start_node_table(context, graph, &table));
     update_ranks_args update = {
-        .damping = options.damping, .is_weighted = graph->info.weighted, .count = table->rows};
+        .damping = options->damping, .is_weighted = graph->info.weighted, .count = table->rows};
     double restart_units = (double)MAX(table->rows, 1), *strengths;
-    if (options.personalization)
-        TRY(personalize(context, graph, &options, &update.restarts, &restart_units));
+    if (options->personalization)
+        TRY(personalize(context, graph, options, &update.restarts, &restart_units));
     TRY(node_strengths(context, &graph->out, false, &strengths));
     update.strengths = strengths;
     arc_lists against = graph->in;
@@ -109,7 +104,18 @@ static risq_status pagerank(risq_context *context, const risq_graph *graph,
     TRY(ZEROED_SCRATCH(context, update.received, table->rows));
     TRY(SCRATCH(context, update.offers, table->rows));
     TRY(SCRATCH(context, update.result, REDUCTION_LANES));
-    TRY(iterate(context, &options, &against, restart_units, &update));
+    return iterate(context, options, &against, restart_units, &update);
+}
+
+static risq_status pagerank(risq_context *context, const risq_graph *graph,
+                            const risq_graph_pagerank_options *given, risq_frame **result)
+{
+    risq_graph_pagerank_options options = pagerank_defaults;
+    risq_frame *table;
+    TRY(read_sized(context, given, &options, sizeof options));
+    TRY(check_options(context, &options));
+    TRY(start_node_table(context, graph, &table));
+    TRY(add_pagerank(context, graph, &options, table));
     return finish_frame_call(context, table, graph->home, result);
 }
 

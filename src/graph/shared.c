@@ -88,9 +88,9 @@ static risq_status check_arguments(risq_context *context, const char *node, cons
     return RISQ_OK;
 }
 
-static risq_status from_shared(risq_context *context, const risq_frame *frame, const char *node,
-                               const char *const *by, int64_t by_count, int64_t max_shared,
-                               risq_graph **graph)
+risq_status graph_of_shared(risq_context *context, const risq_frame *frame, const char *node,
+                            const char *const *by, int64_t by_count, int64_t max_shared,
+                            risq_graph **graph)
 {
     const risq_column *column, *ids;
     int32_t *nodes;
@@ -119,7 +119,16 @@ static risq_status from_shared(risq_context *context, const risq_frame *frame, c
                         by[i], (long long)edges.count);
     }
     TRY(list_pairs(context, shared, by_count, &edges));
-    TRY(link_graph(context, made, &edges, false, true));
+    *graph = made;
+    return link_graph(context, made, &edges, false, true);
+}
+
+static risq_status from_shared(risq_context *context, const risq_frame *frame, const char *node,
+                               const char *const *by, int64_t by_count, int64_t max_shared,
+                               risq_graph **graph)
+{
+    risq_graph *made;
+    TRY(graph_of_shared(context, frame, node, by, by_count, max_shared, &made));
     return hand_over(context, made, graph);
 }
 

@@ -40,10 +40,8 @@ static risq_status keep_rising_arcs(risq_context *context, const arc_lists *list
     return RISQ_OK;
 }
 
-static risq_status triangles(risq_context *context, const risq_graph *graph, risq_frame **result)
+risq_status add_triangles(risq_context *context, const risq_graph *graph, risq_frame *table)
 {
-    risq_frame *table;
-    TRY(start_node_table(context, graph, &table));
     size_t size = 0;
     int32_t *ranks;
     count_triangles_args count = {.nodes = graph->both.nodes, .work = {.size = &size}};
@@ -62,7 +60,14 @@ static risq_status triangles(risq_context *context, const risq_graph *graph, ris
         .lists = graph->both, .ranks = ranks, .by_rank = count.triangles, .count = count.nodes};
     TRY(frame_add_new(context, table, "triangles", RISQ_INT64, &report.triangles));
     TRY(frame_add_new(context, table, "clustering", RISQ_FLOAT64, &report.clustering));
-    TRY(RUN_WITH(context, graph, report_triangles, &report));
+    return RUN_WITH(context, graph, report_triangles, &report);
+}
+
+static risq_status triangles(risq_context *context, const risq_graph *graph, risq_frame **result)
+{
+    risq_frame *table;
+    TRY(start_node_table(context, graph, &table));
+    TRY(add_triangles(context, graph, table));
     return finish_frame_call(context, table, graph->home, result);
 }
 

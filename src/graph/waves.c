@@ -42,21 +42,15 @@ static risq_status choose_lists(risq_context *context, const risq_graph *graph,
     return RISQ_OK;
 }
 
-static risq_status search(risq_context *context, const risq_graph *graph,
-                          const risq_column *sources, const risq_graph_bfs_options *given,
-                          risq_frame **result)
+risq_status add_distances(risq_context *context, const risq_graph *graph,
+                          const risq_column *sources, const risq_graph_bfs_options *options,
+                          risq_frame *table)
 {
-    risq_graph_bfs_options options = bfs_defaults;
-    risq_frame *table;
-    REQUIRE(context, sources);
-    TRY(read_sized(context, given, &options, sizeof options));
-    TRY(check_between(context, "max_depth", options.max_depth, 0, INT64_MAX));
-    TRY(start_node_table(context, graph, &table));
-    advance_wave_args wave = {.max_depth = (int32_t)MIN(options.max_depth, INT32_MAX)};
+    advance_wave_args wave = {.max_depth = (int32_t)MIN(options->max_depth, INT32_MAX)};
     const int32_t *starts;
     risq_column *distances;
     int64_t size = table->rows * (int64_t)sizeof *wave.values;
-    TRY(choose_lists(context, graph, options.direction, &wave.lists));
+    TRY(choose_lists(context, graph, options->direction, &wave.lists));
     TRY(find_starts(context, graph, sources, "sources", &starts));
     TRY(column_allocate(context, RISQ_INT32, table->rows, &distances));
     wave.values = distances->values->memory;
@@ -71,7 +65,20 @@ static risq_status search(risq_context *context, const risq_graph *graph,
     TRY(mask_value(context, UNREACHED, &column));
     TRY(frame_add(context, table, "distance", column));
     TRY(column_take_or_null(context, graph->ids, wave.parents, table->rows, &column));
-    TRY(frame_add(context, table, "parent", column));
+    return frame_add(context, table, "parent", column);
+}
+
+static risq_status search(risq_context *context, const risq_graph *graph,
+                          const risq_column *sources, const risq_graph_bfs_options *given,
+                          risq_frame **result)
+{
+    risq_graph_bfs_options options = bfs_defaults;
+    risq_frame *table;
+    REQUIRE(context, sources);
+    TRY(read_sized(context, given, &options, sizeof options));
+    TRY(check_between(context, "max_depth", options.max_depth, 0, INT64_MAX));
+    TRY(start_node_table(context, graph, &table));
+    TRY(add_distances(context, graph, sources, &options, table));
     return finish_frame_call(context, table, graph->home, result);
 }
 
@@ -82,15 +89,20 @@ risq_status risq_graph_bfs(risq_context *context, const risq_graph *graph,
     return PUBLIC_CALL(context, search(context, graph, sources, options, result));
 }
 
-static risq_status cores(risq_context *context, const risq_graph *graph, risq_frame **result)
+risq_status add_cores(risq_context *context, const risq_graph *graph, risq_frame *table)
 {
-    risq_frame *table;
-    TRY(start_node_table(context, graph, &table));
     advance_wave_args wave = {.lists = graph->both};
     TRY(frame_add_new(context, table, "core", RISQ_INT32, &wave.values));
     TRY(RUN(context, graph, count_neighbours, .lists = wave.lists, .neighbours = wave.values,
             .count = table->rows));
-    TRY(run_wave(context, "cores", (wave_state){.step = WAVE_FIND_LEVEL}, &wave));
+    return run_wave(context, "cores", (wave_state){.step = WAVE_FIND_LEVEL}, &wave);
+}
+
+static risq_status cores(risq_context *context, const risq_graph *graph, risq_frame **result)
+{
+    risq_frame *table;
+    TRY(start_node_table(context, graph, &table));
+    TRY(add_cores(context, graph, table));
     return finish_frame_call(context, table, graph->home, result);
 }
 

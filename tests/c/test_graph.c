@@ -221,11 +221,66 @@ static risq_status every_call_survives_a_failed_allocation(risq_context *context
     return RISQ_OK;
 }
 
+/* A path that grows by an edge at each of the times 0 to 5. The edge from node 0 is a fraud. */
+static risq_status features_as_of_a_date_know_only_its_past(risq_context *context,
+                                                            risq_context *caller)
+{
+    const char *by[] = {"target"}, *features[] = {"components", "degree"};
+    network *net;
+    risq_column *dates;
+    risq_frame *table = NULL;
+    TRY(HOST_SCRATCH(context, net, 1));
+    for (int row = 0; row < 6; row++) {
+        net->weights[row] = net->ends[0][row] = row;
+        net->ends[1][row] = row + 1;
+    }
+    TRY(make_frame(context, caller, 6, ID_STEP, net));
+    CHECK_OK(risq_column_create(caller, RISQ_INT64, (int64_t[]){0, 2, 3, 5}, NULL, 4, &dates));
+    TRY(keep(context, dates));
+    risq_graph_as_of_options options;
+    risq_graph_as_of_defaults(&options, sizeof options);
+    options.time = "weight";
+    options.window = "3";
+    options.fraud = "source == 0";
+    options.delay = "2";
+    RESULT(distances, "fraud_distance", risq_graph_features_as_of, net->frame, dates, &options);
+    /* The fraud is not known at 2, and its node has left the window at 5. */
+    const double as_of[] = {2, 2, 2, 3, 3, 3, 3, 5, 5, 5, 5},
+                 nodes[] = {0, 1, 2, 0, 1, 2, 3, 2, 3, 4, 5},
+                 degrees[] = {1, 2, 1, 1, 2, 2, 1, 1, 2, 2, 1};
+    const char *names[] = {"as_of", "node", "degree", "fraud_pagerank"};
+    const double *found[COUNT_OF(names)];
+    CHECK(distances_table->rows == COUNT_OF(nodes) && distances_table->width == 11);
+    for (int i = 0; i < COUNT_OF(names); i++)
+        CHECK((found[i] = values_of(context, caller, distances_table, names[i])) != NULL);
+    for (int row = 0; row < COUNT_OF(nodes); row++) {
+        CHECK(found[0][row] == as_of[row] && found[1][row] == nodes[row] * ID_STEP);
+        CHECK(found[2][row] == degrees[row] && (found[3][row] > 0) == (as_of[row] == 3));
+        CHECK(as_of[row] == 3 ? distances[row] == nodes[row] : isnan(distances[row]));
+    }
+
+    CHECK_OK(risq_column_create(caller, RISQ_INT64, (int64_t[]){3}, NULL, 1, &dates));
+    TRY(keep(context, dates));
+    SET_LIST(options.features, options.feature_count, features);
+    SWEEP(table, risq_graph_features_as_of(caller, net->frame, dates, &options, &table));
+    SET_LIST(options.by, options.by_count, by);
+    options.node = "source";
+    options.fraud = "target > 0";
+    CHECK_FAILS(risq_graph_features_as_of(caller, net->frame, dates, &options, &table),
+                RISQ_INVALID, "by reads \"target\"");
+    options.edges = &(risq_graph_options){0};
+    CHECK_FAILS(risq_graph_features_as_of(caller, net->frame, dates, &options, &table),
+                RISQ_INVALID, "not from both");
+    return RISQ_OK;
+}
+
 int main(void)
 {
-    const test tests[] = {
-        TEST(components_and_distances_match_relaxing_the_edges),
-        TEST(cores_and_triangles_match_the_matrix), TEST(pagerank_is_a_fixed_point_of_the_walk),
-        TEST(louvain_finds_modular_communities), TEST(every_call_survives_a_failed_allocation)};
+    const test tests[] = {TEST(components_and_distances_match_relaxing_the_edges),
+                          TEST(cores_and_triangles_match_the_matrix),
+                          TEST(pagerank_is_a_fixed_point_of_the_walk),
+                          TEST(louvain_finds_modular_communities),
+                          TEST(every_call_survives_a_failed_allocation),
+                          TEST(features_as_of_a_date_know_only_its_past)};
     return run_tests(tests, COUNT_OF(tests));
 }

@@ -311,8 +311,8 @@ CROWD = {"card": range(50_000), "ip": [0] * 50_000}
         (lambda _: Graph.from_shared(EDGES, "source", "w", max_shared=1), "2 or more"),
         (lambda d: Graph.from_shared(CROWD, "card", "ip", max_shared=10**6, device=d), "Lower max"),
         (lambda _: features_as_of(EDGES, 1, time="w"), "null in 1 rows"),
-        (lambda _: features_as_of(EDGES, 1, features="rank"), "no feature 'rank'"),
-        (lambda _: features_as_of(EDGES, 1, fraud="w"), "needs delay"),
+        (lambda _: features_as_of(EDGES, 1, time="source", features="rank"), 'not "rank"'),
+        (lambda _: features_as_of(EDGES, 1, time="source", fraud="w"), "needs delay"),
         (
             lambda _: features_as_of(EDGES, "2025-01-01", time="day", fraud="w", delay="-1d"),
             "0 or more",
@@ -335,6 +335,12 @@ CROWD = {"card": range(50_000), "ip": [0] * 50_000}
             'weight reads "w"',
         ),
         (lambda _: features_as_of(EDGES, [None], time="day"), "date"),
+        (lambda _: features_as_of(EDGES, [], time="day"), "at least one date"),
+        (lambda _: features_as_of(EDGES, [1, "2025-01-01"], time="day"), "all be of one kind"),
+        (lambda _: features_as_of(EDGES, 1, time="source", features=[]), "at least one feature"),
+        (lambda _: features_as_of(EDGES, 1, time="source", delay=1), "describe fraud"),
+        (lambda _: features_as_of(EDGES, 1, time="source", window=-1), "0 or more"),
+        (lambda _: features_as_of(EDGES, 1, time="source", window="1 or true"), "a number"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(call, message, device):

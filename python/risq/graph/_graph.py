@@ -59,6 +59,24 @@ def _needs(source: str, target: str, weight: str) -> Needs:
     return Needs([source, target], lambda name: str(name) in weight)
 
 
+def edge_options(
+    source: str = "source",
+    target: str = "target",
+    weight: str | None = None,
+    directed: bool = False,
+    nodes: object = None,
+) -> tuple[Handle, object]:
+    """A risq_graph_options, and what must live as long as it is used."""
+    if isinstance(nodes, str):
+        raise InputError("nodes takes ids, such as a column's values, and not its name")
+    options = with_defaults("graph")
+    options.source, options.target = names = encode(source, "source"), encode(target, "target")
+    options.weight = text = encode_optional(weight, "weight")
+    options.directed = checked_flag(directed, "directed")
+    options.nodes = ids = ffi.NULL if nodes is None else _ids(nodes, "nodes")
+    return options, (names, text, ids)
+
+
 class Graph:
     """The graph whose edges are the rows of a table, which may be anything that Frame takes.
 
@@ -82,14 +100,8 @@ class Graph:
         device: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        if isinstance(nodes, str):
-            raise InputError("nodes takes ids, such as a column's values, and not its name")
-        options = with_defaults("graph")
-        options.source, options.target = _names = encode(source, "source"), encode(target, "target")
-        options.weight = _text = encode_optional(weight, "weight")
-        options.directed = checked_flag(directed, "directed")
         with operation(device, n_jobs):
-            options.nodes = _nodes = ffi.NULL if nodes is None else _ids(nodes, "nodes")
+            options, _kept = edge_options(source, target, weight, directed, nodes)
             frame = as_frame(edges, _needs(source, target, weight or ""))
             self._handle = create("graph", lib.risq_graph_create, frame, options, main=True)
         self._n_jobs = n_jobs
