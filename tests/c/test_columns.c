@@ -386,6 +386,23 @@ static risq_status arrow_layouts_are_read_on_their_device(risq_context *context,
     return RISQ_OK;
 }
 
+static risq_status read_sample(risq_context *context, risq_context *caller, void *state)
+{
+    int i = *(const int *)state;
+    risq_frame *frame;
+    risq_status status;
+    TRY(import_sample(context, caller, &samples[i / 2], i % 2, &frame, &status));
+    TRY(status);
+    return expect(context, frame->columns[0], samples[i / 2].expected);
+}
+
+static risq_status an_import_of_any_layout_may_fail(risq_context *context, risq_context *caller)
+{
+    for (int i = 0; i < 2 * COUNT_OF(samples); i++)
+        TRY(AT_EVERY_STEP(sweep_scenario(context, caller, read_sample, &i)));
+    return RISQ_OK;
+}
+
 static risq_status malformed_arrow_arrays_are_refused(risq_context *context, risq_context *caller)
 {
     for (int i = 0; i < COUNT_OF(bad_samples); i++) {
@@ -596,6 +613,7 @@ int main(void)
         TEST(a_matrix_moves_in_one_copy_and_a_column_alone),
         TEST(tensors_of_any_strides_are_shared_until_the_last_use),
         TEST(arrow_layouts_are_read_on_their_device),
+        TEST(an_import_of_any_layout_may_fail),
         TEST(malformed_arrow_arrays_are_refused),
         TEST(pinned_and_managed_arrays_are_read_where_they_are),
         TEST(an_empty_tensor_has_no_address),

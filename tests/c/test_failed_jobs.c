@@ -24,6 +24,7 @@ static risq_status set_up(risq_context *context, risq_context *caller, job *j)
 {
     static const risq_named_text columns[] = {
         {"amount", "amount"}, {"hour", "hour(time) + 0.5"}, {"label", "if(amount > 30, 1, 0)"}};
+    static const char *const categories[] = {"terminal"}, *const ignore[] = {"card", "device"};
     risq_frame *table, *computed, *features;
     *j = (job){0};
     TRY(host_payments(context, caller, ROWS, &j->events));
@@ -40,6 +41,8 @@ static risq_status set_up(risq_context *context, risq_context *caller, job *j)
     options.feature_count = 2;
     options.outcome_default_count = 0;
     options.outcome_delay = NULL;
+    SET_LIST(options.ignore, options.ignore_count, ignore);
+    SET_LIST(options.categories, options.category_count, categories);
     CHECK_OK(risq_scorer_create(caller, &options, &j->unfitted));
     TRY(keep(context, j->unfitted));
     CHECK_OK(
@@ -96,7 +99,9 @@ static risq_status a_worker_may_fail_at_any_step(risq_context *context, risq_con
     TRY(object_allocate(context, scope_owner(context), 1, table->struct_size, &forest));
     risq_options_defaults(table, forest, table->struct_size);
     CHECK_OK(risq_options_set(caller, table, forest, "n_estimators", "1"));
-    for (int i = 0; i < COUNT_OF(kinds); i++) {
+    /* Each play connects its workers anew, which is slow on a real card. */
+    int count = context->backend->facts && !is_long_run() ? 1 : COUNT_OF(kinds);
+    for (int i = 0; i < count; i++) {
         j.kind = kinds[i];
         j.options = i == 0 ? j.trees : i == 1 ? forest : NULL;
         TRY(locate(context, sweep_scenario(context, caller, fit_together, &j), "%s", j.kind));

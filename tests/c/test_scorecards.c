@@ -59,6 +59,8 @@ static risq_status scores_are_the_same_everywhere(risq_context *context, risq_co
                                      &examples, scores + i, p_values + i));
     CHECK(fabs(scores[0] / scores[1] - 1) < 1e-12); /* with two classes they are one test */
     record_for_parity(scores, 2 * sizeof *scores);
+    TRY(make_examples(context, caller, 100, &examples));
+    SWEEP(NULL, risq_feature_scores(caller, RISQ_SCORE_INFORMATION_VALUE, &examples, scores, NULL));
     return RISQ_OK;
 }
 

@@ -11,6 +11,8 @@ enum {
     STREAMED_ROWS = 9000,
     STREAMED_WIDTH = 65,
     ROOM = 640000,
+    FEW_ROWS = 800,
+    LITTLE_ROOM = 150000,
     JOBS = 4
 };
 
@@ -132,6 +134,37 @@ static risq_status a_limit_changes_nothing(risq_context *context, risq_context *
         }
     }
     return RISQ_OK;
+}
+
+typedef struct limited_job {
+    const risq_frame *events;
+    risq_scorer *unfitted;
+    outcome plain;
+} limited_job;
+
+static risq_status fit_in_pieces(risq_context *context, risq_context *caller, void *state)
+{
+    const limited_job *job = state;
+    outcome limited;
+    TRY(fit_parts(context, caller, job->unfitted, job->events, &limited));
+    CHECK(limited.parts.rows[0]->device == RISQ_HOST);
+    TRY(check_same_frames(context, limited.parts.features[0], job->plain.parts.features[0]));
+    return check_same_fit(context, caller, &limited, &job->plain);
+}
+
+/* It has too many steps to be swept to its end unasked, or on more than the guarded backend. */
+static risq_status a_fit_in_pieces_survives_failures(risq_context *context, risq_context *caller)
+{
+    limited_job job;
+    TRY(host_payments(context, caller, FEW_ROWS, &job.events));
+    TRY(make_job(context, caller, 0, &job.unfitted));
+    TRY(fit_parts(context, caller, job.unfitted, job.events, &job.plain));
+    limit_memory(caller);
+    caller->options.memory_limit -= ROOM - LITTLE_ROOM;
+    if (context->device != RISQ_HOST && !context->backend->facts)
+        TRY(sweep_scenario(context, caller, fit_in_pieces, &job));
+    exchange_parity(0); /* which the other backends have not added to */
+    return fit_in_pieces(context, caller, &job);
 }
 
 static risq_status withhold_some_outcomes(risq_context *context, const risq_frame **events)
@@ -266,8 +299,11 @@ static risq_status workers_change_nothing(risq_context *context, risq_context *c
 
 int main(void)
 {
-    const test tests[] = {TEST(a_limit_changes_nothing), TEST(a_limit_keeps_the_fits_scores),
+    const test tests[] = {TEST(a_limit_changes_nothing),
+                          TEST(a_fit_in_pieces_survives_failures),
+                          TEST(a_limit_keeps_the_fits_scores),
                           TEST(bins_stream_only_where_they_must),
-                          TEST(what_needs_all_features_is_refused), TEST(workers_change_nothing)};
+                          TEST(what_needs_all_features_is_refused),
+                          TEST(workers_change_nothing)};
     return run_tests(tests, COUNT_OF(tests));
 }
