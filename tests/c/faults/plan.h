@@ -34,7 +34,7 @@ typedef struct fault_outcome {
 } fault_outcome;
 
 /* Gives what became of the plan before. */
-fault_outcome set_plan(fault_plan plan);
+fault_outcome set_plan(fault_plan next);
 fault_outcome outcome_so_far(void);
 bool has_plan(void);
 
