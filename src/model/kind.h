@@ -35,8 +35,7 @@ typedef struct fitted_methods {
 
     /* The prediction of a model of one output, for one row on the host, with the bits that
      * `evaluate` gives. NaN is missing, and a category is its number. It does not allocate.
-     * NULL for a kind
-     * that a scorer cannot hold. */
+     * NULL for a kind that a scorer cannot hold. */
     double (*predict_row)(const void *fitted, const double *features);
 
     /* Whether a greater margin makes a lesser prediction. NULL: never. */

@@ -106,5 +106,4 @@ def features_as_of(
     with operation(device, n_jobs):
         _links = _set_links(options, links)
         moments = _read_dates(as_list(dates), table[time].type)
-        found = Frame._result(lib.risq_graph_features_as_of, table._handle, moments, options)
-    return Frame(found, n_jobs=n_jobs)
+        return Frame._result(lib.risq_graph_features_as_of, table._handle, moments, options)

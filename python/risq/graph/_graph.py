@@ -3,13 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self
 
-from risq._arguments import (
-    as_list,
-    checked_flag,
-    checked_seed,
-    real_number,
-    whole_number,
-)
+from risq._arguments import as_list, checked_flag, checked_seed, real_number, whole_number
 from risq._frames.convert import Needs, as_column, as_frame, is_constant, is_from
 from risq._frames.rows import Names
 from risq._native import (

@@ -5,11 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from risq._arguments import (
-    meaning_of,
-    one_of,
-    real_number,
-)
+from risq._arguments import meaning_of, one_of, real_number
 from risq._frames.convert import as_column, frame_of
 from risq._frames.handles import columns_of, one_column
 from risq._native import Handle, call, ffi, lib, operation
