@@ -20,6 +20,7 @@ from risq.durable.history import History, add_history
 from risq.durable.log import Log, kind_for
 from risq.durable.messages import Reply, Request
 from risq.durable.model import Model, Overrides, checksum_of, logged_feed, read_model
+from risq.durable.older_logs import require_same_meaning
 from risq.durable.recording import Group
 from risq.durable.replay import Replay, from_snapshot
 from risq.durable.swapping import Swap
@@ -138,6 +139,7 @@ class DurableLive:
     ) -> None:
         """All that a start adds is one transaction, so one that fails leaves no trace."""
         log = self._log
+        require_same_meaning(log)
         log.begin()
         logged = log.records_of("options")
         self._model_file = logged[-1]["model_file"] if logged else None

@@ -22,6 +22,7 @@ from risq.durable.history import History
 from risq.durable.log import EventRow, Log
 from risq.durable.meaning import dropped_warnings
 from risq.durable.model import logged_feed
+from risq.durable.older_logs import require_same_meaning
 from risq.durable.retraining import Review
 from risq.errors import InputError
 from risq.files.options import Use
@@ -59,6 +60,7 @@ def export_tables(state: FilePath, outputs: Mapping[str | None, FilePath]) -> di
     if len({path.resolve() for path in paths.values()}) < len(paths):
         raise InputError("two tables would be written to one file. Give each its own.")
     with Log(Path(state)) as log:
+        require_same_meaning(log)
         end = log.last_position()
         tables = {name: _Rows(log, _feed_of(log, name, end), end) for name in paths}
         return {name: _write(rows, paths[name]) for name, rows in tables.items()}

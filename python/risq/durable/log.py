@@ -103,7 +103,7 @@ class Log:
                 address, uri=True, isolation_level=None, check_same_thread=False
             )
             try:
-                self._version = self._check_format()
+                self._version = self.opened_version = self._check_format()
                 if not self._version and not writes:
                     raise FileError(f"{folder}: the log is empty. No start has finished yet.")
                 for setting in _WRITER_SETTINGS if writes else ():
