@@ -85,7 +85,7 @@ fuzz:
 	@tests/fuzz/run $(BUILD)-fuzz/tests/fuzz $(FUZZ_SECONDS)
 
 BENCHMARKS = windows frames grouping graph trees predict forest main_job live serve
-BENCHMARKS += preprocessing linear clusters embed search $(if $(BENCH_ARGS),,credit)
+BENCHMARKS += preprocessing linear clusters embed search $(if $(BENCH_ARGS),,credit growth)
 BENCHMARKS += scaling factors mining backtests options out_of_core
 
 bench: EXTRA = bench

@@ -40,7 +40,8 @@ class LateEventError(InputError):
     """A live event is older than the lateness allows."""
 
 
-class OutOfMemoryError(Error, MemoryError):
+# With the bases the other way round, MemoryError.__new__ refuses it, and Dask cannot unpickle it.
+class OutOfMemoryError(MemoryError, Error):
     """On the host or the GPU. Later calls work as usual."""
 
 

@@ -130,3 +130,12 @@ def test_fits_at_once_on_workers_of_one_thread_each_get_their_model(workers, tmp
         fitted = list(pool.map(functools.partial(risq.dask.fit, X=X, y=Y, client=client), models))
     for model in fitted:
         assert saved(model, tmp_path) == saved(clone(model).fit(X, Y), tmp_path)
+
+
+@pytest.mark.parametrize("kind", [risq.Error, *risq.Error.__subclasses__()])
+def test_every_error_arrives_from_a_worker_as_itself(workers, kind):
+    def fail():
+        raise kind("the cause")
+
+    with workers(1) as client, pytest.raises(kind, match="the cause"):
+        client.submit(fail, pure=False).result(timeout=60)

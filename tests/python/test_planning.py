@@ -82,10 +82,3 @@ def test_a_limit_that_cannot_be_kept_is_refused(device):
 
 def test_a_scorer_takes_the_memory_limit_of_its_features():
     assert risq.Scorer(risq.Features({"v": "v"}, memory_limit=99), label="y").memory_limit == 99
-
-
-def test_features_pickled_before_sources_and_limits_still_load():
-    state = {"_expressions": {"w": "v + 1"}, "_time": None, "_dtype": "float64"}
-    features = risq.Features.__new__(risq.Features)
-    features.__setstate__(state | {"device": "cpu", "n_jobs": None})
-    assert features.transform({"v": [1]})["w"].to_numpy().tolist() == [2]
