@@ -79,3 +79,13 @@ def test_the_names_that_pages_give_exist():
     pytest.importorskip("orjson")
     for name in set(re.findall(r"`(risq(?:\.\w+)+)[`(]", manual)) - {"risq.h", "risq.pc"}:
         pkgutil.resolve_name(name)
+
+
+def test_the_files_that_pages_name_exist():
+    folders = ["bench", "examples", "include", "python", "src", "tests", "tools"]
+    files = "".join(f"{file}\n" for folder in folders for file in (ROOT / folder).rglob("*.*"))
+    pattern = r"`([\w/]+\.(?:c|h|cu|cuh|py))`"
+    named = {name for page in PAGES for name in re.findall(pattern, prose_of(page))}
+    assert named
+    outside = {"workloads.py"}  # kept with the data sets
+    assert {name for name in named - outside if f"/{name}\n" not in files} == set()
