@@ -184,6 +184,30 @@ def test_a_full_standard_output_is_one_error(tmp_path, arguments, unbuffered):
     assert (child.returncode, child.stderr) == (DISK, "error: standard output: File too large.\n")
 
 
+@pytest.mark.usefixtures("inputs")
+@pytest.mark.parametrize(
+    ("line", "status", "lines", "message"),
+    [
+        ("features job.toml events.csv -o a.csv", 0, 0, "a.csv: 600 rows, 1 column, from"),
+        ("features job.toml events.csv 2>&-", 0, 601, ""),
+        ("features job.toml events.csv -o a.csv 2>/dev/full", 0, 0, ""),
+        ("features job.toml absent.csv 2>/dev/full", 2, 0, ""),
+        ("features job.toml events.csv >&-", 2, 0, "error: standard output is closed"),
+    ],
+)
+def test_a_closed_or_full_stream_leaves_a_true_status(tmp_path, line, status, lines, message):
+    child = subprocess.run(
+        ["sh", "-c", f'"$0" -m risq {line}', sys.executable],
+        capture_output=True,
+        cwd=tmp_path,
+        text=True,
+        env=os.environ | {"PYTHONUNBUFFERED": ""},
+    )
+    assert (child.returncode, child.stdout.count("\n")) == (status, lines)
+    assert child.stderr.startswith(message)
+    assert child.stderr.count("\n") == bool(message)
+
+
 @pytest.mark.filterwarnings("ignore::risq.InputWarning")
 def test_a_log_that_could_not_be_started_can_be_started_later(tmp_path, model):
     history, refused = tmp_path / "history.csv", 0

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import signal
 import sys
 from typing import NoReturn
@@ -19,6 +20,8 @@ def main() -> NoReturn:
     signal.signal(signal.SIGINT, stop)
     signal.signal(signal.SIGTERM, stop)
     _buffer_output()
+    if sys.stderr is None:  # closed, and `print` would then put messages among the results
+        sys.stderr = open(os.devnull, "w", errors="backslashreplace")  # noqa: SIM115
     try:
         from risq.cli.app import run  # slow enough to be interrupted
 
@@ -27,8 +30,18 @@ def main() -> NoReturn:
         if sys.stdout and not received:
             with contextlib.suppress(OSError):  # `run` has reported it, and Python would again
                 sys.stdout.close()
+        _drop_unwritten_messages()
         if received:  # whatever was raised: a library may put an error of its own in its place
             sys.exit(128 + received[0])
+
+
+def _drop_unwritten_messages() -> None:
+    """Python would try them again as it ends, and then change the exit status to 120."""
+    try:
+        sys.stderr.flush()
+    except OSError:
+        with contextlib.suppress(OSError):
+            sys.stderr.close()
 
 
 def _buffer_output() -> None:

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from risq._drafts import check_writable
 from risq.cli.terminal import say
+from risq.errors import InputError
 from risq.files.output import output_format, stream_csv, write_pieces
 from risq.files.paths import find_files
 
@@ -33,6 +34,8 @@ def emit_pieces(pieces: Iterable[pa.Table], output: Path | None) -> None:
     if output is not None:
         write_pieces(pieces, output)
         return
+    if sys.stdout is None:
+        raise InputError("standard output is closed. Name a file with -o.")
     stream_csv(pieces, pa.PythonFile(sys.stdout.buffer, mode="w"))
     sys.stdout.buffer.flush()
 
@@ -62,4 +65,6 @@ def emit_rows(
     emit_pieces(counted(), output)
     bar.close()
     if output is not None:
-        say(f"{output}: {rows:,} rows, {first.num_columns:,} columns, from {origin()}")
+        width = first.num_columns
+        size = f"{rows:,} row{'s' * (rows != 1)}, {width:,} column{'s' * (width != 1)}"
+        say(f"{output}: {size}, from {origin()}")

@@ -20,7 +20,9 @@ def printable(message: str) -> str:
 
 
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    """A log on a full disk must neither stop the work nor hide its exit status."""
+    with contextlib.suppress(OSError):
+        print(printable(message), file=sys.stderr)
 
 
 def print_table(rows: Mapping[str, str]) -> None:
