@@ -155,13 +155,19 @@ _LAZY = {
 }
 _MODULES = {name: module for module, names in _LAZY.items() for name in names.split()}
 _LAZY_PACKAGES = ("dask", "feature_selection", "model_selection", "xgboost")
+_HINTS = {
+    "DataFrame": "risq.Frame",
+    **{f"read_{kind}": "risq.read" for kind in ("csv", "ipc", "json", "ndjson", "parquet")},
+    **{name: f"risq.xgboost.{name}" for name in ("DMatrix", "XGBClassifier", "XGBRegressor")},
+}
 
 
 def __getattr__(name: str) -> Any:
     if name in _LAZY_PACKAGES:
         return importlib.import_module(f"risq.{name}")
     if name not in _MODULES:
-        raise AttributeError(f"module 'risq' has no attribute {name!r}")
+        advice = f". Use {_HINTS[name]}." if name in _HINTS else ""
+        raise AttributeError(f"module 'risq' has no attribute {name!r}{advice}")
     return getattr(importlib.import_module(f"risq.{_MODULES[name]}"), name)
 
 

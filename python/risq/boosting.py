@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 from risq._frames.convert import Needs
 from risq._frames.handles import names_of
+from risq._frames.hints import instead_of
 from risq._models import c_model, c_trees
 from risq._models.c_model import Range
 from risq._models.classes import (
@@ -64,6 +65,18 @@ class _Boosted(Trees):
     _orders: Orders = MappingProxyType({})
     """For save_xgboost. They are kept out of the model, whose bits must not depend on them."""
 
+    @instead_of(
+        eta="learning_rate=",
+        min_split_loss="gamma=",
+        alpha="reg_alpha=",
+        seed="random_state=",
+        nthread="n_jobs=",
+        **dict.fromkeys(
+            ("booster", "enable_categorical", "missing", "tree_method", "verbosity"),
+            "the classes of risq.xgboost, or leave it out: trees grow from histograms, text is "
+            "categorical, and null and NaN are missing",
+        ),
+    )
     def __init__(
         self,
         *,

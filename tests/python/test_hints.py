@@ -1,4 +1,4 @@
-"""What pandas and Polars users type gets a message with risq's way."""
+"""What pandas, Polars and XGBoost users type gets a message with risq's way."""
 
 import copy
 
@@ -46,6 +46,14 @@ def frame():
         (lambda f: f.cast({"x": pl.Float32}), risq.InputError, "Float32 is not a type of"),
         (lambda f: f.cast({"u": "float64"}), risq.InputError, "null_values"),
         (lambda f: risq.Frame({"a": [2**63, 1]}), risq.InputError, "uint64"),
+        (lambda f: risq.Frame(f.to_polars().lazy()), risq.InputError, r"collect\(\)"),
+        (lambda f: risq.Frame(__file__), risq.InputError, r"risq.read\(path\)"),
+        (lambda f: risq.read_csv, AttributeError, r"Use risq.read\.$"),
+        (lambda f: risq.XGBClassifier, AttributeError, "risq.xgboost.XGBClassifier"),
+        (lambda f: risq.BoostedRegressor(eta=1), TypeError, "^BoostedRegressor.*learning_rate="),
+        (lambda f: risq.BoostedClassifier(tree_method="hist"), TypeError, "leave it out"),
+        (lambda f: risq.Scorer(None, risq.Scorecard, label="x"), risq.InputError, r"card\(\)"),
+        (lambda f: risq.Ridge(device="gpu").fit({"x": [1]}, [1]), risq.InputError, "^device must"),
         (lambda f: pd.DataFrame(f), BufferError, r"to_pandas\(\)"),
     ],
 )

@@ -1,5 +1,6 @@
 """Other libraries' tables and arrays as C frames."""
 
+import os
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
@@ -130,7 +131,14 @@ def _from_array(data: Any) -> Handle:
         return _through_pyarrow(data)
     if isinstance(data, list | tuple) or hasattr(data, "__array__"):
         return _from_numpy(_stacked(data))
-    raise InputError(f"expected a table or an array, not {type(data).__name__}")
+    raise InputError(f"expected a table or an array, not {type(data).__name__}{_way_to_rows(data)}")
+
+
+def _way_to_rows(data: object) -> str:
+    if is_from(data, "polars", "LazyFrame"):
+        return ". Call its collect() first."
+    is_path = isinstance(data, os.PathLike) or (isinstance(data, str) and os.path.isfile(data))
+    return ". Read the file with risq.read(path)." if is_path else ""
 
 
 def as_column(data: object, what: str) -> Handle:

@@ -1,4 +1,4 @@
-"""What to write in place of pandas' and Polars' spellings, which risq does not take."""
+"""What to write in place of other libraries' spellings, which risq does not take."""
 
 import functools
 from collections.abc import Callable, Mapping
@@ -74,7 +74,8 @@ def instead_of(
         def checked(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
             for name in keywords:
                 if name in hints:
-                    raise TypeError(f"{function.__name__}() has no {name}=. Use {hints[name]}")
+                    called = type(arguments[0]) if function.__name__ == "__init__" else function
+                    raise TypeError(f"{called.__name__}() has no {name}=. Use {hints[name]}")
             return function(*arguments, **keywords)
 
         return checked

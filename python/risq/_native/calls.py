@@ -120,6 +120,8 @@ def operation(device: str, n_jobs: int | None) -> Iterator[Usage]:
     current = _Operation(device, thread_count(n_jobs))
     try:
         _thread.operation = current
+        if not str(device).startswith(("auto", "cpu", "cuda")):
+            call(lambda _context: lib.RISQ_OK)  # so that C refuses it before a column is blamed
         yield current.usage
     finally:
         _thread.operation = outer

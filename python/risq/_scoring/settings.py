@@ -85,11 +85,14 @@ class Settings:
             given = dict(model or {})
             kind = meaning_of(given.pop("kind", "boosted"), "the model's kind", KINDS)
             values = {**_JOB_DEFAULTS.get(kind, {}), **spelled(given)}
+        elif isinstance(model, type):
+            raise InputError(f"model must be an estimator, not a class. Write {model.__name__}().")
         elif hasattr(model, "_model_options"):
             kind, values = model._kind, model._model_options()
         else:
             raise InputError(
-                f"model must be one of risq's, or a dict of options, not {model!r:.80}"
+                f"model must be one of risq's, or a dict of options, not {model!r:.80}. Take an "
+                "estimator such as risq.BoostedClassifier() or risq.Scorecard()."
             )
         self.set_texts(model_kind=kind)
         self.options.model_options = self.hold(write_options(kind, values))
