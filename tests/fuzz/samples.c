@@ -94,7 +94,7 @@ static const risq_frame *make_payments(const fuzzing *f)
     uint8_t flags[PAYMENT_ROWS];
     float prices[PAYMENT_ROWS];
     for (int64_t row = 0, time = START; row < PAYMENT_ROWS; row++) {
-        time += draw_pause(&from) + (row % 8 == 7) * 900 * SECOND;
+        time += draw_pause(&from) + (row % 8 == 7 ? 900 * SECOND : 0);
         drawn[row] = draw_payment(&from, time);
         for (int field = FRAUD; field < FIELDS; field++)
             drawn[row].fields[field] = draw_outcome(&from, field);
