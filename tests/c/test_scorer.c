@@ -236,7 +236,7 @@ static risq_status a_table_holds_out_a_seeded_fifth_of_each_class(risq_context *
     TRY(edit(context, f.events, 0, SMALL, "z", frame_find(f.events, "x"), &f.events));
     SET_LIST(f.job.features, f.job.feature_count, features);
     for (int i = 0; i < 3; i++) {
-        f.job.random_state = (uint64_t)(i / 2);
+        f.job.random_state = i / 2;
         CHECK_OK(fit(context, caller, &f));
         CHECK(f.report.test_rows == 13 + 7 && f.report.test_positives == 7);
         CHECK(f.report.train_rows == 80 && f.report.train_positives == 27);
