@@ -22,14 +22,21 @@ static int64_t parts_for(const risq_context *context, int64_t rows, int64_t sums
     return MAX(parts, 1);
 }
 
+/* Into new `totals` on the device. */
+static risq_status queue_totals(risq_context *context, const double *sums, int64_t parts,
+                                int64_t count, double **totals)
+{
+    TRY(SCRATCH(context, *totals, count));
+    return RUN(context, linear, add_parts, .sums = sums, .parts = parts, .count = count,
+               .totals = *totals);
+}
+
 /* Into `totals` on the host. */
 static risq_status total_parts(risq_context *context, const double *sums, int64_t parts,
                                int64_t count, double *totals)
 {
     double *there;
-    TRY(SCRATCH(context, there, count));
-    TRY(RUN(context, linear, add_parts, .sums = sums, .parts = parts, .count = count,
-            .totals = there));
+    TRY(queue_totals(context, sums, parts, count, &there));
     return DOWNLOAD(context, totals, there, count);
 }
 
@@ -128,11 +135,9 @@ risq_status start_loss(risq_context *context, measure_loss_args pass, double **t
         return ZEROED_SCRATCH(context, *totals, count);
     pass.parts = parts_for(context, pass.matrix.rows, MIN(count, MOST_SUMS_A_BLOCK));
     pass.parts = MAX(MIN(pass.parts, MOST_SUMS / count), 1);
-    TRY(SCRATCH(context, *totals, count));
     TRY(ZEROED_SCRATCH(context, pass.sums, pass.parts * count));
     TRY(RUN_WITH(context, linear, measure_loss, &pass));
-    return RUN(context, linear, add_parts, .sums = pass.sums, .parts = pass.parts, .count = count,
-               .totals = *totals);
+    return queue_totals(context, pass.sums, pass.parts, count, totals);
 }
 
 risq_status allocate_columns(risq_context *context, int64_t rows, int32_t count, double **values)
