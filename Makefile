@@ -46,7 +46,7 @@ build:
 	$(compile)
 
 test test-gpu: EXTRA = test
-test test-gpu test-install sanitize-gpu lint: TESTS = ON
+test test-gpu sanitize-gpu lint: TESTS = ON
 test: MODULES += pytest pynvml distributed networkx pandas polars selenium xgboost $(REPORT) $(SERVE)
 # Tests run side by side, and OpenMP threads that spin while they wait would starve each other.
 test test-gpu: export OMP_WAIT_POLICY = passive
