@@ -1,7 +1,7 @@
 /* Arrow's three layouts of strings, as codes. Nothing here assumes that a buffer is aligned. */
 #include "column/arrow.h"
 
-enum { VIEW_SIZE = 16, LONGEST_INLINE = 12, FIRST_DATA_BUFFER = 2, ROWS_A_LOOK = 4096 };
+enum { VIEW_SIZE = 16, LONGEST_INLINE = 12, FIRST_DATA_BUFFER = 2 };
 
 typedef struct bytes_span {
     const char *bytes;
@@ -38,8 +38,7 @@ static risq_status encode_strings(risq_context *context, const arrow_piece *piec
     bytes_span data = {.size = read_integer(offsets, width, piece->rows) - first};
     TRY(arrow_host_bytes(context, piece, FIRST_DATA_BUFFER, first, data.size, &data.bytes));
     for (int64_t row = 0; row < piece->rows; row++) {
-        if (row % ROWS_A_LOOK == 0)
-            TRY(report_if_due(context));
+        TRY(report_at_row(context, row));
         int64_t begin = read_integer(offsets, width, row);
         int64_t size = read_integer(offsets, width, row + 1) - begin;
         if (view_is_valid(nulls, row))
@@ -67,8 +66,7 @@ static risq_status encode_views(risq_context *context, const arrow_piece *piece,
                              &data[i].bytes));
     }
     for (int64_t row = 0; row < piece->rows; row++) {
-        if (row % ROWS_A_LOOK == 0)
-            TRY(report_if_due(context));
+        TRY(report_at_row(context, row));
         if (!view_is_valid(nulls, row))
             continue;
         const char *view = views + row * VIEW_SIZE;

@@ -33,13 +33,13 @@ static risq_status spell_integers(risq_context *context, const risq_column *inte
     TRY(column_move(context, integers, RISQ_HOST, &integers));
     TRY(HOST_SCRATCH(context, codes, integers->rows));
     for (int64_t row = 0; row < integers->rows; row++) {
+        TRY(report_at_row(context, row));
         if (!view_is_valid(&integers->view, row))
             continue;
         char text[INTEGER_TEXT_SIZE];
         int size = write_plain_integer((uint64_t)view_integer(&integers->view, row),
                                        integers->view.type == RISQ_UINT64, text);
         TRY(dictionary_add(context, entries, text, size, &codes[row]));
-        TRY(report_if_due(context));
     }
     return upload_into(context, target, codes, integers->rows * (int64_t)sizeof *target);
 }

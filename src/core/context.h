@@ -80,6 +80,13 @@ risq_status check_cancelled(risq_context *context);
  * loops need it. It costs a few nanoseconds. */
 risq_status report_if_due(risq_context *context);
 
+/* The same for a loop whose turns cost little more than reading the clock. `row` counts them. */
+static inline risq_status report_at_row(risq_context *context, int64_t row)
+{
+    enum { ROWS_A_LOOK = 4096 };
+    return row % ROWS_A_LOOK == 0 ? report_if_due(context) : RISQ_OK;
+}
+
 /* `TRY(IN_STAGE(context, "binning", bin_rows(context, ...)))` names a step for the profile, Nsight
  * and messages about memory. Stages nest. None may be recorded, and core/advice.c knows the usual
  * names. */

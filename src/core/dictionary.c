@@ -118,7 +118,7 @@ risq_status dictionary_merge(risq_context *context, dictionary *entries, const d
         int64_t size;
         const char *bytes = dictionary_entry(other, code, &size);
         TRY(dictionary_add(context, entries, bytes, size, &(*codes)[code]));
-        TRY(report_if_due(context));
+        TRY(report_at_row(context, code));
     }
     return RISQ_OK;
 }

@@ -36,7 +36,7 @@ static risq_status cast_to_text(risq_context *context, const risq_column *column
     TRY(column_move(context, values, RISQ_HOST, &values));
     for (int64_t row = 0; row < firsts.count; row++) {
         char text[VALUE_TEXT_SIZE];
-        TRY(report_if_due(context));
+        TRY(report_at_row(context, row));
         TRY(spell_value(context, values, row, text));
         TRY(dictionary_add(context, entries, text, (int64_t)strlen(text), &(int32_t){0}));
     }

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "check.h"
+#include "core/dictionary.h"
 #include "core/random.h"
 #include "core/recording.h"
 #include "primitives/primitives.h"
@@ -218,6 +219,26 @@ static risq_status any_call_reports_when_due_and_stops_at_once(risq_context *con
     return keep(context, sorted);
 }
 
+/* A report is always due here, so each one stands for a reading of the clock. */
+static risq_status a_loop_over_texts_reads_the_clock_once_in_thousands(risq_context *context,
+                                                                       risq_context *caller)
+{
+    enum { ENTRIES = 10000 };
+    dictionary *many, *merged;
+    int32_t *codes;
+    hearing heard = {0};
+    TRY(dictionary_create(context, &many));
+    for (int32_t i = 0; i < ENTRIES; i++)
+        TRY(dictionary_add(context, many, &i, sizeof i, &(int32_t){0}));
+    caller->options.progress = hear;
+    caller->options.user = &heard;
+    caller->pulse.seconds = 0;
+    CHECK_OK(PUBLIC_CALL(caller, dictionary_create(caller, &merged) ||
+                                     dictionary_merge(caller, merged, many, &codes)));
+    CHECK(heard.reports >= 2 && heard.reports <= ENTRIES / 1000);
+    return RISQ_OK;
+}
+
 int main(void)
 {
     const test tests[] = {
@@ -226,6 +247,7 @@ int main(void)
         TEST(a_recording_runs_once_for_each_replay),
         TEST(a_card_works_after_running_out_of_memory),
         TEST(bad_options_are_refused),
+        TEST(a_loop_over_texts_reads_the_clock_once_in_thousands),
         TEST(a_failure_keeps_its_row_when_located_and_renumbered),
         TEST(cuda_fails_without_its_plugin_and_auto_takes_the_cpu),
         TEST(auto_takes_a_card_only_when_it_pays),
