@@ -122,7 +122,8 @@ RISQ_API const char *const *risq_model_features(const risq_model *model, int64_t
 RISQ_API const char *const *risq_model_categories(const risq_model *model, int64_t feature,
                                                   int64_t *count);
 
-/* Borrowed, and on the host. NULL if the examples had none. */
+/* Borrowed, and on the host. NULL if the examples had none. A classifier has one for each class
+ * that it can predict: a fit, or a file, with more or fewer is refused. */
 RISQ_API const risq_column *risq_model_classes(const risq_model *model);
 
 /* The margins that a row gets; and the rounds of boosting, or a forest's trees. */

@@ -90,6 +90,20 @@ risq_status model_set_classes(risq_context *context, risq_model *model, const ri
     return use_device(context, device);
 }
 
+risq_status check_class_count(risq_context *context, const risq_model *model)
+{
+    if (!model->classes || model->kind->labels(model->options) == LABELS_NONE)
+        return RISQ_OK;
+    const fitted_methods *methods = model->kind->methods;
+    int64_t listed = model->classes->rows, outputs = risq_model_outputs(model);
+    if (listed == MAX(outputs, 2) || (listed == 1 && outputs == 1 && methods->has_one_class &&
+                                      methods->has_one_class(model->fitted)))
+        return RISQ_OK;
+    return FAIL(context, RISQ_INVALID,
+                "the model tells %lld classes apart, but its list of classes has %lld",
+                (long long)MAX(outputs, 2), (long long)listed);
+}
+
 risq_status classes_put(risq_context *context, const risq_column *classes, archive *fields)
 {
     risq_type type = classes->view.type;

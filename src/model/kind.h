@@ -41,6 +41,9 @@ typedef struct fitted_methods {
     /* Whether a greater margin makes a lesser prediction. NULL: never. */
     bool (*falls_with_margin)(const void *fitted);
 
+    /* For a model of one output: whether it can predict only the first class. NULL: never. */
+    bool (*has_one_class)(const void *fitted);
+
     /* For a model that is being loaded: whether it was fitted to so many categories of each
      * feature. NULL if any counts are safe with it. */
     bool (*suits_categories)(const void *fitted, const int32_t *category_counts);

@@ -73,7 +73,8 @@ risq_status model_set_notes(risq_context *context, risq_model *model, const risq
 risq_status model_set_fitted(risq_context *context, risq_model *model, const void *fitted)
 {
     model->fitted = fitted;
-    return adopt(context, model, fitted);
+    TRY(adopt(context, model, fitted));
+    return check_class_count(context, model);
 }
 
 /* A copy of all but the notes and the fitted part. */

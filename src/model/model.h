@@ -34,7 +34,8 @@ risq_status require_kind(risq_context *context, const risq_model *model, const m
 risq_status model_create(risq_context *context, const model_kind *kind, const void *options,
                          const feature_schema *schema, risq_model **model);
 
-/* These three are for a model that is not shared yet. The first two copy what they are given. */
+/* These three are for a model that is not shared yet. The first two copy what they are given.
+ * The last comes after the classes, and refuses too many or too few of them. */
 risq_status model_set_notes(risq_context *context, risq_model *model, const risq_named_text *notes,
                             int64_t count);
 risq_status model_set_classes(risq_context *context, risq_model *model, const risq_column *classes);
@@ -109,6 +110,9 @@ enum { CONTRIBUTIONS_COST = 200 };
 
 /* A rough cost of predicting on one core. */
 double model_predict_seconds(const risq_model *model, int64_t rows);
+
+/* Whether a fitted model's classes, if it has any, name just the numbers that it can predict. */
+risq_status check_class_count(risq_context *context, const risq_model *model);
 
 risq_status classes_put(risq_context *context, const risq_column *classes, archive *fields);
 risq_status classes_get(risq_context *context, const archive *fields, const risq_column **classes);

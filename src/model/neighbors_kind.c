@@ -48,6 +48,11 @@ static int64_t outputs(const void *fitted)
     return options->task == RISQ_NEIGHBORS_CLASSIFY ? options->num_class : 1;
 }
 
+static bool has_one_class(const void *fitted)
+{
+    return options_of(fitted)->task == RISQ_NEIGHBORS_CLASSIFY;
+}
+
 static int64_t result_width(const void *fitted, const risq_request *request, int64_t features)
 {
     (void)features;
@@ -90,6 +95,7 @@ static risq_status evaluate(risq_context *context, const void *fitted, const ris
 
 static const fitted_methods neighbors_methods = {.predict_seconds = predict_seconds,
                                                  .outputs = outputs,
+                                                 .has_one_class = has_one_class,
                                                  .result_width = result_width,
                                                  .evaluate = evaluate,
                                                  .put = matrix_fit_put};

@@ -43,8 +43,20 @@ static risq_status put(risq_context *context, const void *fitted, archive *field
     return ensemble_put(context, fitted, fields);
 }
 
+/* A forest's leaves hold the second class's share. */
+static bool has_one_class(const void *fitted)
+{
+    const ensemble *model = fitted;
+    for (int64_t i = 0; i < model->tree_count; i++)
+        for (int32_t place = 0; place < model->trees[i].size; place++)
+            if (model->trees[i].values[place] != 0)
+                return false;
+    return model->shape.link == LINK_SHARES;
+}
+
 const fitted_methods tree_methods = {.predict_seconds = predict_seconds,
                                      .outputs = outputs,
+                                     .has_one_class = has_one_class,
                                      .rounds = rounds,
                                      .result_width = result_width,
                                      .evaluate = evaluate,

@@ -70,6 +70,44 @@ static risq_status a_linear_model_has_a_term_for_each_category(risq_context *con
     return RISQ_OK;
 }
 
+static risq_status a_classifier_has_a_class_for_each_outcome(risq_context *context,
+                                                             risq_context *caller)
+{
+    const char *const names[] = {"a", "b", "c", "d"};
+    const double labels[] = {0, 1, 2, 0, 1, 2, 0, 1, 0, 1, 0, 1};
+    for (int64_t outcomes = 2; outcomes <= 3 && is_first_backend(context); outcomes++) {
+        risq_logistic_options options;
+        risq_column *column, *classes;
+        risq_frame *features;
+        risq_model *model, *other;
+        risq_bytes *file;
+        risq_logistic_defaults(&options, sizeof options);
+        options.num_class = outcomes;
+        CHECK_OK(risq_column_create(caller, RISQ_FLOAT64, labels + (outcomes == 2 ? 6 : 0), NULL, 6,
+                                    &column));
+        TRY(keep(context, column));
+        TRY(frame_create(context, column->rows, RISQ_HOST, &features));
+        TRY(frame_add(context, features, "x", column));
+        risq_examples examples = {sizeof examples, .features = features, .labels = column};
+        CHECK_OK(risq_model_fit(caller, "logistic", &options, &examples, &model));
+        TRY(keep(context, model));
+        for (int64_t count = 0; count <= COUNT_OF(names); count++) {
+            if (count == outcomes)
+                continue;
+            TRY(column_of_texts(context, names, count, &classes));
+            model->classes = examples.classes = classes;
+            CHECK_OK(risq_model_to_bytes(caller, model, &file));
+            TRY(keep(context, file));
+            CHECK_FAILS(
+                risq_model_from_bytes(caller, risq_bytes_data(file), risq_bytes_size(file), &other),
+                RISQ_DAMAGED, outcomes == 2 ? "tells 2 classes apart" : "tells 3 classes apart");
+            CHECK_FAILS(risq_model_fit(caller, "logistic", &options, &examples, &other),
+                        RISQ_INVALID, "classes apart");
+        }
+    }
+    return RISQ_OK;
+}
+
 static risq_status a_key_has_no_more_rows_than_there_were_events(risq_context *context,
                                                                  risq_context *caller)
 {
@@ -104,6 +142,7 @@ int main(void)
     const test tests[] = {
         TEST(a_forest_of_classes_has_no_intercept),
         TEST(a_linear_model_has_a_term_for_each_category),
+        TEST(a_classifier_has_a_class_for_each_outcome),
         TEST(a_key_has_no_more_rows_than_there_were_events),
     };
     return run_tests(tests, COUNT_OF(tests));

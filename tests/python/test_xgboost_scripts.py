@@ -337,3 +337,11 @@ def test_each_objective_has_xgboosts_metric_and_reaches_its_quality(objective, d
         )
     ((name, theirs),) = logs[0]["test"].items()
     assert (logs[1]["test"][name][-1] - theirs[0]) / (theirs[-1] - theirs[0]) > 0.9
+
+
+def test_a_classifier_never_has_more_outputs_than_classes():
+    model = risq.xgboost.XGBClassifier(n_estimators=1, objective="multi:softprob", num_class=5)
+    fitted = pickle.loads(pickle.dumps(model.fit(X, np.arange(len(X)) % 3)))
+    assert fitted.predict_proba(X).shape == (len(X), 3)
+    with pytest.raises(risq.InputError, match=r"tells 5 classes apart, but its list .* has 2"):
+        model.fit(X, np.arange(len(X)) % 2)

@@ -103,7 +103,8 @@ def for_classes(options: Mapping[str, object], examples: Examples) -> dict[str, 
     if count == 1:
         raise InputError("y holds one class, and boosting needs two or more")
     if str(options["objective"]).startswith("multi:"):
-        return {"num_class": count, **options}
+        # As in XGBoost, three or more classes overrule a num_class that was given.
+        return {**options, "num_class": count} if count > 2 else {"num_class": count, **options}
     return (
         {**options, "objective": "multi:softprob", "num_class": count} if count > 2 else {**options}
     )
