@@ -49,7 +49,8 @@ typedef enum risq_topic {
     RISQ_TOPIC_UNCONVERGED, /* a warning: a solver stopped short of its tolerance */
     RISQ_TOPIC_COLD_START,  /* a warning: windows reach back past the first rows that were given */
     RISQ_TOPIC_LATE_EVENT,  /* an error: a live event is older than the lateness allows */
-    RISQ_TOPIC_DISK         /* an error: the path was good, but the disk is full or has failed */
+    RISQ_TOPIC_DISK,        /* an error: the path was good, but the disk is full or has failed */
+    RISQ_TOPIC_UNSEEN /* a warning: many of a column's values are categories unseen in training */
 } risq_topic;
 
 /* An error or a warning. The message is for people, and its words may change. */

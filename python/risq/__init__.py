@@ -20,6 +20,7 @@ from risq.errors import (
     InputWarning,
     LateEventError,
     OutOfMemoryError,
+    UnseenCategoryWarning,
     WorkerError,
 )
 from risq.features import Features
@@ -106,6 +107,7 @@ __all__ = [
     "StandardScaler",
     "TargetEncoder",
     "TruncatedSVD",
+    "UnseenCategoryWarning",
     "Usage",
     "VarianceThreshold",
     "WoeEncoder",

@@ -73,6 +73,10 @@ class ColdStartWarning(InputWarning):
     """Windows reach back past the first rows that were given."""
 
 
+class UnseenCategoryWarning(InputWarning):
+    """Many of a column's values were not seen in training, and are read as missing."""
+
+
 def with_row(error: _Refusal, before: str, row: int | None) -> _Refusal:
     """Notes that its message goes on from `before` with the row's number."""
     error.row, error._row_offset = row, len(before)

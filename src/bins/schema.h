@@ -7,9 +7,6 @@
 #include "column/frame.h"
 #include "core/archive.h"
 
-/* So few rows say nothing about a whole column, and get no warning of unseen categories. */
-enum { TOO_FEW_TO_JUDGE = 10 };
-
 /* Both are NULL for a number. */
 typedef struct category_list {
     const dictionary *numbers;
@@ -55,7 +52,7 @@ risq_status number_categories(risq_context *context, const feature_schema *schem
                               const risq_frame **features);
 
 /* The schema's columns, in its order and on the current device, with each category as its number.
- * A category that the schema lacks is missing, with a warning if a column holds no other kind.
+ * A category that the schema lacks is missing, with a warning if a column holds many.
  * Refuses numbers for a feature none of whose categories is one. */
 risq_status schema_read(risq_context *context, const feature_schema *schema,
                         const risq_frame *given, const risq_frame **features);

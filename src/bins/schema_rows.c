@@ -1,6 +1,7 @@
 /* Learning a schema from rows, and reading rows by one. */
 #include "bins/schema.h"
 
+#include "bins/unseen.h"
 #include "core/workers.h"
 #include "frame/distinct.h"
 #include "frame/known_values.h"
@@ -104,30 +105,6 @@ static risq_status refuse_numbers_for_words(risq_context *context, const feature
     return RISQ_OK;
 }
 
-/* `numbers` are what `given` was matched to. Most columns are settled by their first rows. */
-static risq_status warn_if_all_unseen(risq_context *context, const feature_schema *schema,
-                                      int64_t feature, const risq_column *given,
-                                      const risq_column *numbers)
-{
-    enum { FIRST_ROWS = 256 };
-    if (given->rows <= TOO_FEW_TO_JUDGE || schema->category_counts[feature] == 0)
-        return RISQ_OK;
-    const risq_column *first;
-    bool has_seen, has_given = false;
-    TRY(column_slice(context, numbers, 0, MIN(numbers->rows, FIRST_ROWS), &first));
-    TRY(has_some_value(context, first, &has_seen));
-    if (!has_seen)
-        TRY(has_some_value(context, numbers, &has_seen));
-    if (!has_seen)
-        TRY(has_some_value(context, given, &has_given));
-    if (has_given)
-        warn(context,
-             "column \"%.200s\" holds none of the categories seen in training, such as "
-             "\"%.100s\", so all of it is read as missing. Check how its values are written.",
-             schema->names[feature], schema->categories[feature].texts[0]);
-    return RISQ_OK;
-}
-
 /* The schema's columns as they are, on the current device. While its categories are still to be
  * learnt, any may be text. */
 static risq_status gather_columns(risq_context *context, const feature_schema *schema, bool is_new,
@@ -224,6 +201,7 @@ risq_status schema_read(risq_context *context, const feature_schema *schema,
     *features = given;
     TRY(number_categories(context, schema, features));
     for (int64_t i = 0; schema->has_categories && !schema->has_codes && i < schema->width; i++)
-        TRY(warn_if_all_unseen(context, schema, i, given->columns[i], (*features)->columns[i]));
+        TRY(warn_of_unseen(context, schema->names[i], schema->categories[i].numbers,
+                           given->columns[i], (*features)->columns[i]));
     return RISQ_OK;
 }

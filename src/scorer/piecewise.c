@@ -73,42 +73,53 @@ typedef struct piece_scorer {
     int64_t earlier; /* rows of history */
     bool has_refused;
     kept_notice refusal; /* of the first event that the model has refused so far */
-    /* A model warns of whole columns, so a warning holds only if every piece gives it. */
-    dictionary *warnings;
-    int64_t *votes;
-    int64_t voters;
-    bool is_voting; /* the piece at hand has rows enough */
+    /* A model warns of a share of a column, so a warning holds if pieces with half of the rows give
+     * it. Those with one first line are one warning. */
+    dictionary *first_lines;
+    struct ballot {
+        const char *message; /* the first with that line */
+        risq_topic topic;
+        int64_t rows;
+    } * ballots;
+    int64_t rows;     /* scored so far */
+    int64_t run_rows; /* being scored */
     risq_status noted;
 } piece_scorer;
 
-static risq_status count_vote(piece_scorer *p, const char *message)
+static risq_status count_vote(piece_scorer *p, const risq_notice *warning)
 {
-    int32_t code, known = p->warnings->count;
-    TRY(GROW_ARRAY(p->context, p->warnings, p->votes, known));
-    TRY(dictionary_add(p->context, p->warnings, message, (int64_t)strlen(message) + 1, &code));
-    p->votes[code] = code == known ? 1 : p->votes[code] + 1;
+    const char *message = warning->message;
+    int32_t code, known = p->first_lines->count;
+    TRY(GROW_ARRAY(p->context, p->first_lines, p->ballots, known));
+    TRY(dictionary_add(p->context, p->first_lines, message, (int64_t)strcspn(message, "\n"),
+                       &code));
+    if (code == known) {
+        p->ballots[code] = (struct ballot){.topic = warning->topic};
+        TRY(owned_text(p->context, p->first_lines, message, &p->ballots[code].message));
+    }
+    p->ballots[code].rows += p->run_rows;
     return RISQ_OK;
 }
 
 static void note_warning(void *self, const risq_notice *warning)
 {
     piece_scorer *p = self;
-    if (p->is_voting && p->noted == RISQ_OK)
-        p->noted = count_vote(p, warning->message);
+    if (p->noted == RISQ_OK)
+        p->noted = count_vote(p, warning);
 }
 
 static risq_status run_step(piece_scorer *p, const risq_frame *features, const int32_t *rows)
 {
     risq_context *context = p->context;
-    const warning_sink ballot = {note_warning, p}, *outer = context->warnings;
+    const warning_sink counter = {note_warning, p}, *outer = context->warnings;
     const risq_frame *result;
     scope_mark mark = scope_open(context);
-    p->is_voting = features->rows > TOO_FEW_TO_JUDGE;
-    context->warnings = &ballot;
+    p->run_rows = features->rows;
+    context->warnings = &counter;
     risq_status status = p->step->run(context, p->step, features, &result);
     context->warnings = outer;
     if (status == RISQ_OK) {
-        p->voters += p->is_voting;
+        p->rows += features->rows;
         status = p->noted == RISQ_OK ? collect(context, p->parts, result, rows) : p->noted;
     }
     scope_close(context, mark);
@@ -166,17 +177,16 @@ static risq_status score_each_piece(piece_scorer *p, const model_sweep *pieces,
 {
     risq_context *context = p->context;
     scope_mark mark = scope_open(context);
-    int64_t size;
-    TRY(dictionary_create(context, &p->warnings));
+    TRY(dictionary_create(context, &p->first_lines));
     TRY(collector_create(context, pieces->first, pieces->kept->rows, &p->parts));
     p->earlier = pieces->first;
     TRY(sweep_model_features(context, pieces, score_piece, p));
     p->has_failed = p->has_refused;
     if (p->has_refused)
         return fail_again(context, RISQ_INVALID, &p->refusal);
-    for (int32_t i = 0; i < p->warnings->count; i++)
-        if (p->votes[i] >= p->voters)
-            warn(context, "%s", dictionary_entry(p->warnings, i, &size));
+    for (int32_t i = 0; i < p->first_lines->count; i++)
+        if (2 * p->ballots[i].rows >= p->rows)
+            warn_of(context, p->ballots[i].topic, "%s", p->ballots[i].message);
     TRY(collector_finish(context, p->parts, result));
     return scope_close_around(context, mark, *result);
 }

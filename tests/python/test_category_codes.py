@@ -7,6 +7,7 @@ import pytest
 
 import risq
 import risq.xgboost as xgb
+from risq._parts import agreed_among
 
 pd = pytest.importorskip("pandas")
 pytestmark = pytest.mark.filterwarnings("error::risq.InputWarning")
@@ -47,18 +48,46 @@ def test_training_refuses_them_too():
         risq.BoostedRegressor().fit(X, Y, eval_set=[(coded, Y)])
 
 
-def test_a_column_of_only_unseen_categories_gets_a_warning(device):
-    model = risq.BoostedRegressor(n_estimators=2, device=device).fit(X, Y)
-    with pytest.warns(risq.InputWarning, match='"job" holds none of the categories'):
-        model.predict(X.assign(job="other"))
-    model.predict(X.assign(job="other")[:10])
-    model.predict(pd.DataFrame({"amount": 0.0, "job": ["other"] * 999 + ["Other"]}))
+@pytest.mark.parametrize(
+    ("categories", "new", "shown"),
+    [([*JOBS[:4], "Caf\u00e9"], "Cafe\u0301", "Cafe\u0301"), ([30, 7, 2, 0, 1], 2.5, "2.5")],
+    ids=["words", "numbers"],
+)
+def test_unseen_categories_get_a_warning_from_11_rows_and_a_fifth(categories, new, shown, device):
+    frame, _, y = loans(categories)
+    model = risq.BoostedRegressor(n_estimators=2, device=device).fit(frame, y)
+
+    def predict(missing, seen, unseen):
+        jobs = [None] * missing + [categories[4]] * seen + [new] * unseen
+        model.predict(pd.DataFrame({"amount": 0.0, "job": jobs}))
+
+    for counts in [(0, 0, 11), (0, 80, 20), (70_000, 80, 20)]:
+        with pytest.warns(risq.UnseenCategoryWarning, match=f'"job" has many.*\nOne is "{shown}"'):
+            predict(*counts)
+    for counts in [(0, 0, 10), (0, 81, 20), (500, 0, 10), (500, 81, 20)]:
+        predict(*counts)
+
+
+def test_a_feature_that_dropped_rare_categories_warns_only_if_none_is_known():
+    shops = {"shop": [f"s{i}" for i in range(2000)]}
+    with pytest.warns(risq.InputWarning, match="rarest"):
+        model = risq.BoostedRegressor(n_estimators=1).fit(shops, np.arange(2000))
+    model.predict(shops)
+    with pytest.warns(risq.UnseenCategoryWarning):
+        model.predict({"shop": ["S1"] * 11})
+
+
+def test_parts_with_half_of_the_rows_decide_that_warning():
+    first, second = ([(f"many\n{x}", risq.UnseenCategoryWarning)] for x in "ab")
+    assert agreed_among([[], first, second], [100, 50, 50]) == first
+    assert agreed_among([[], first, second], [101, 50, 50]) == []
+    assert agreed_among([[], [("other", risq.InputWarning)]], [50, 100]) == []
 
 
 def test_risq_score_gives_that_warning(command, tmp_path):
     risq.Scorer(model={"n_estimators": 2}, label="y").fit(X.assign(y=Y > 0)).save("m.risq")
     X.assign(job="other").to_csv("new.csv", index=False)
-    assert "holds none of the" in command("score", "m.risq", "new.csv", "-o", "s.csv").err
+    assert '\nOne is "other"' in command("score", "m.risq", "new.csv", "-o", "s.csv").err
 
 
 @pytest.mark.parametrize("categories", [JOBS, [30, 7, 2, 0, 1]], ids=["words", "numbers"])

@@ -136,9 +136,11 @@ def test_scores_reasons_and_examples_are_the_same_in_pieces(fitted, device):
 def test_unseen_categories_are_judged_over_all_pieces(device):
     scorer = risq.Scorer({"shop": "shop"}, {"n_estimators": 1}, label="fraud", device=device)
     scorer.fit(EVENTS).memory_limit = "40KiB"
-    mostly_new = ["new"] * (ROWS - 20) + ["a"] * 20
-    assert heard(scorer.predict, {"shop": mostly_new})[1] == []
-    assert len(heard(scorer.predict, {"shop": ["new"] * ROWS})[1]) == 1
+    new = [f"new {row}" for row in range(ROWS)]
+    assert heard(scorer.predict, {"shop": new[:400] + ["a"] * (ROWS - 400)})[1] == []
+    with pytest.warns(risq.UnseenCategoryWarning, match='"new 0"') as caught:
+        scorer.predict({"shop": new[:-1500] + ["a"] * 1500})
+    assert len(caught) == 1
 
 
 def test_partitions_go_through_the_passes_to_the_same_scores(fitted):

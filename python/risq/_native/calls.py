@@ -28,6 +28,10 @@ _ERRORS_BY_TOPIC: dict[int, type[errors.Error]] = {
     lib.RISQ_TOPIC_LATE_EVENT: errors.LateEventError,
     lib.RISQ_TOPIC_DISK: errors.DiskError,
 }
+_WARNINGS_BY_TOPIC: dict[int, type[Warning]] = {
+    lib.RISQ_TOPIC_COLD_START: errors.ColdStartWarning,
+    lib.RISQ_TOPIC_UNSEEN: errors.UnseenCategoryWarning,
+}
 
 
 @dataclasses.dataclass
@@ -212,10 +216,8 @@ def error_of(status: int, context: Handle) -> errors.Error:
 
 
 def _category_of(topic: int) -> type[Warning]:
-    if topic == lib.RISQ_TOPIC_COLD_START:
-        return errors.ColdStartWarning
     if topic != lib.RISQ_TOPIC_UNCONVERGED:
-        return errors.InputWarning
+        return _WARNINGS_BY_TOPIC.get(topic, errors.InputWarning)
     from sklearn.exceptions import ConvergenceWarning
 
     return ConvergenceWarning  # type: ignore[no-any-return]

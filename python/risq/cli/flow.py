@@ -10,7 +10,7 @@ from typing import Self
 import pyarrow as pa
 
 import risq
-from risq._parts import FEW_ROWS, Warnings, agreed_among, counting_from, pass_on
+from risq._parts import Warnings, agreed_among, counting_from, pass_on
 from risq._scoring.passes import Passes
 from risq._warnings import withholding
 from risq.cli.outputs import emit_rows
@@ -75,19 +75,19 @@ class Flow:
         )
 
     def _computed(self, compute: Callable[[pa.Table], pa.Table], blamed: str) -> Iterator[pa.Table]:
-        """Models warn of whole columns, so a warning holds only if every piece gives it."""
         warned: list[Warnings] = []
-        voters = rows = 0
+        sizes: list[int] = []
+        rows = 0
         tables = itertools.chain([self.first], self._later)
         runs = ((table, 0) for table in tables)
         for run, earlier in runs_by_time(tables, self._time, self._reach) if self._time else runs:
             with withholding() as withheld, blaming(blamed), counting_from(rows - earlier):
                 result = compute(run).slice(earlier)
             warned.append(withheld)
-            voters += run.num_rows > FEW_ROWS
+            sizes.append(run.num_rows)
             rows += result.num_rows
             yield result
-        agreed = agreed_among(warned, voters)
+        agreed = agreed_among(warned, sizes)
         if self._time:  # whether a history is missed depends on the span of all the events
             with withholding() as withheld, blaming(blamed):
                 compute(ends_of([self.first, run], self._time))

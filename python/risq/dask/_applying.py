@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from risq._parts import FEW_ROWS
 from risq.dask._client import Future
 from risq.dask._partitions import Partitions, rows_of
 from risq.dask._tasks import Tasks, Where, placed
@@ -39,8 +38,7 @@ def by_rows(model: object, method: str, given: Partitions, options: dict[str, An
         for number in filled
     }
     empty = given.client.submit(rows_of, results[filled[0]], 0, 0, pure=False)
-    # Models warn of whole columns, so a warning holds only if every partition gives it.
-    tasks.finish([*results.values(), empty], least=sum(rows > FEW_ROWS for rows in given.sizes))
+    tasks.finish([*results.values(), empty], sizes=[given.sizes[each] for each in filled])
     return [results.get(number, empty) for number in range(len(runs))]
 
 
