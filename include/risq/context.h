@@ -158,6 +158,9 @@ RISQ_API const char *risq_context_message(const risq_context *context);
 /* The same with its topic and row. */
 RISQ_API const risq_notice *risq_context_failure(const risq_context *context);
 
+/* The topic that a RISQ_IO_ERROR with this errno has, for a caller that opens files of its own. */
+RISQ_API risq_topic risq_system_error_topic(int32_t system_error);
+
 /* Valid until the next call on this context. */
 RISQ_API const risq_usage *risq_context_usage(const risq_context *context);
 

@@ -7,8 +7,8 @@ import secrets
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from risq._native import FilePath
-from risq.errors import FileError, InputError, file_error
+from risq._native import FilePath, file_error
+from risq.errors import FileError, InputError
 
 # Of a folder that may not be read, or whose file system has no way to flush it.
 _CANNOT_SYNC = {errno.EACCES, errno.EBADF, errno.EINVAL, errno.ENOTSUP, errno.EPERM}

@@ -1,23 +1,10 @@
 """What risq raises. Each error is also the built-in exception that a caller would expect."""
 
 import contextlib
-import errno
 from collections.abc import Iterator
 from typing import TypeVar
 
 _Refusal = TypeVar("_Refusal", bound="InputError")
-_OF_A_BAD_PATH = {
-    errno.EACCES,
-    errno.EEXIST,
-    errno.EINVAL,
-    errno.EISDIR,
-    errno.ELOOP,
-    errno.ENAMETOOLONG,
-    errno.ENOENT,
-    errno.ENOTDIR,
-    errno.ENXIO,
-    errno.EPERM,
-}
 
 
 class Error(Exception):
@@ -92,11 +79,6 @@ def around_row(error: InputError, row: int) -> tuple[str, str]:
     """The texts of `naming_row`. `row` is the error's."""
     message = str(error)
     return message[: error._row_offset], message[error._row_offset + len(str(row + 1)) :]
-
-
-def file_error(message: str, number: int | None) -> FileError:
-    """Of the kind that suits the system's errno, if there is one."""
-    return DiskError(message) if number and number not in _OF_A_BAD_PATH else FileError(message)
 
 
 @contextlib.contextmanager

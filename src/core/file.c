@@ -14,15 +14,14 @@ struct input_file {
     const char *path;
 };
 
-/* risq/errors.py has the same list, for the files that Python opens. */
-static bool blames_path(int number)
+risq_topic risq_system_error_topic(int32_t system_error)
 {
     static const int of_a_bad_path[] = {EACCES,       EEXIST, EINVAL,  EISDIR, ELOOP,
                                         ENAMETOOLONG, ENOENT, ENOTDIR, ENXIO,  EPERM};
     for (int i = 0; i < COUNT_OF(of_a_bad_path); i++)
-        if (number == of_a_bad_path[i])
-            return true;
-    return false;
+        if (system_error == of_a_bad_path[i])
+            return RISQ_TOPIC_GENERAL;
+    return system_error ? RISQ_TOPIC_DISK : RISQ_TOPIC_GENERAL;
 }
 
 static risq_status fail_with_errno(risq_context *context, const char *verb, const char *path)
@@ -31,8 +30,7 @@ static risq_status fail_with_errno(risq_context *context, const char *verb, cons
     int number = errno;
     set_message(context, "cannot %s %s: %s", verb, path, strerror_r(number, reason, sizeof reason));
     context->failure.notice.system_error = number;
-    if (number && !blames_path(number))
-        context->failure.notice.topic = RISQ_TOPIC_DISK;
+    context->failure.notice.topic = risq_system_error_topic(number);
     return RISQ_IO_ERROR;
 }
 

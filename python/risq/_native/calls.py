@@ -208,11 +208,16 @@ def plain_context(device: str, n_jobs: int | None) -> Handle:
 def error_of(status: int, context: Handle) -> errors.Error:
     failure = lib.risq_context_failure(context)
     kind = _ERRORS_BY_TOPIC.get(failure.topic) or _ERRORS.get(status, errors.Error)
-    if failure.row < 0 or not issubclass(kind, errors.InputError):
-        return kind(decode(failure.message))
+    error = kind(decode(failure.message))
+    if failure.row < 0 or not isinstance(error, errors.InputError):
+        return error
     before = ffi.unpack(failure.message, failure.row_offset).decode(errors="replace")
-    after = decode(failure.message + failure.row_offset).removeprefix(str(failure.row + 1))
-    return errors.naming_row(kind, before, failure.row, after)
+    return errors.with_row(error, before, failure.row)
+
+
+def file_error(message: str, number: int | None) -> errors.Error:
+    """Of the kind that suits the system's errno, if there is one."""
+    return _ERRORS_BY_TOPIC.get(lib.risq_system_error_topic(number or 0), errors.FileError)(message)
 
 
 def _category_of(topic: int) -> type[Warning]:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 import risq
+from risq._native import file_error
 from risq._shortage import host_shortage
 from risq.cli.backtest import backtest
 from risq.cli.demo import demo
@@ -23,7 +24,6 @@ from risq.cli.serve import serve
 from risq.cli.terminal import say
 from risq.cli.top import top
 from risq.cli.train import train
-from risq.errors import file_error
 from risq.files.errors import InputFileError
 
 _BAD_INPUT = 2

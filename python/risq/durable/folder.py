@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple, Self
 
 from risq._drafts import sync_folder
+from risq._native import file_error
 from risq._quoting import quoted
 from risq._warnings import warn
 from risq.durable.errors import StorageError
 from risq.durable.log import PRIVATE, Log
-from risq.errors import DamagedFileError, FileError, file_error
+from risq.errors import DamagedFileError, FileError
 from risq.live import Live
 
 _SNAPSHOT = "snapshot"

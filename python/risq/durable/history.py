@@ -9,12 +9,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from risq._native import file_error
 from risq._quoting import first_line, quoted
 from risq._warnings import warn
 from risq.durable.columns import from_history
 from risq.durable.feed import Feed
 from risq.durable.log import Log, id_key, kind_for
-from risq.errors import InputError, file_error
+from risq.errors import InputError
 from risq.files.convert import convert_text, convert_typed
 from risq.files.errors import InputFileError
 from risq.files.options import InputOptions, Use

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from risq._native import create, lib, operation
+from risq._native import create, file_error, lib, operation
 from risq._quoting import quoted
 from risq._scoring.sources import input_of, require_source
 from risq._units import nanoseconds_in
@@ -16,7 +16,7 @@ from risq._warnings import warn
 from risq.durable.feed import Feed
 from risq.durable.log import Log
 from risq.durable.messages import Observe, Record, Reply, Request
-from risq.errors import DamagedFileError, InputError, file_error
+from risq.errors import DamagedFileError, InputError
 from risq.files.options import InputOptions
 from risq.live import Answer, Live
 from risq.scorer import Scorer

@@ -10,9 +10,10 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
+from risq._native import file_error
 from risq._quoting import first_line
 from risq._shortage import host_shortage
-from risq.errors import DiskError, file_error
+from risq.errors import DiskError
 from risq.files.errors import InputFileError
 from risq.files.paths import input_format
 

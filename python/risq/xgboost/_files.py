@@ -8,8 +8,8 @@ from risq._arguments import one_of
 from risq._drafts import write_whole
 from risq._models import c_model
 from risq._models.classes import with_classes_noted
-from risq._native import FilePath, Handle, decode, lib
-from risq.errors import DamagedFileError, InputError, file_error
+from risq._native import FilePath, Handle, decode, file_error, lib
+from risq.errors import DamagedFileError, InputError
 from risq.xgboost import _ubjson
 from risq.xgboost._json_reader import decode_document, model_from_json
 from risq.xgboost._json_writer import ARRAY_TYPES, encode_document, model_to_json
