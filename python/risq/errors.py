@@ -23,6 +23,10 @@ class MixedValuesError(InputError, TypeError):
     """Objects of no one type that risq reads, which NumPy and scikit-learn call a TypeError."""
 
 
+class SettingError(InputError):
+    """A bad device or number of threads. No column or file is to blame for it."""
+
+
 class LateEventError(InputError):
     """A live event is older than the lateness allows."""
 
@@ -87,6 +91,8 @@ def blaming(what: object, *, keeps_row: bool = True) -> Iterator[None]:
     main input should not be kept."""
     try:
         yield
+    except SettingError:
+        raise
     except InputError as error:
         kind = type(error) if isinstance(error, MixedValuesError | LateEventError) else InputError
         if error.row is None or not keeps_row:

@@ -79,6 +79,16 @@ def test_a_bad_device_or_thread_count_is_named(name, value):
         risq.Frame({}, **{name: value})
 
 
+@pytest.mark.parametrize(
+    ("setting", "start"),
+    [*(({"device": each}, "device") for each in ("gpu", "cuda:x", "cpu\0", ["cpu"])),
+     ({"n_jobs": 1025}, "threads")],
+)  # fmt: skip
+def test_no_column_is_blamed_for_a_bad_setting(setting, start):
+    with pytest.raises(risq.InputError, match=f"^{start} must be"):
+        risq.Ridge(**setting).fit({"x": [1]}, [1])
+
+
 def test_usage_counts_what_an_operation_moved(cuda):
     frame = risq.Frame(X, device=cuda)
     assert risq.last_usage() == risq.Usage("cuda:0", X.nbytes, 0)

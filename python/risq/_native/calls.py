@@ -111,7 +111,7 @@ def thread_count(n_jobs: int | None) -> int:
     if n_jobs is None:
         return 0
     if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0 or n_jobs >= 2**31:
-        raise errors.InputError(
+        raise errors.SettingError(
             f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}"
         )
     return int(n_jobs) if n_jobs > 0 else max(len(os.sched_getaffinity(0)) + 1 + int(n_jobs), 1)
@@ -124,8 +124,6 @@ def operation(device: str, n_jobs: int | None) -> Iterator[Usage]:
     current = _Operation(device, thread_count(n_jobs))
     try:
         _thread.operation = current
-        if not str(device).startswith(("auto", "cpu", "cuda")):
-            call(lambda _context: lib.RISQ_OK)  # so that C refuses it before a column is blamed
         yield current.usage
     finally:
         _thread.operation = outer
@@ -180,17 +178,23 @@ def _context_options(device: str, threads: int) -> tuple[Handle, Handle]:
     return options, text
 
 
-def _configure(context: Handle, device: str, threads: int) -> int:
-    if not isinstance(device, str):
-        raise errors.InputError(f"device must be plain text, not {device!r:.80}")
-    options, _text = _context_options(device, threads)
+def _apply_options(context: Handle, options: Handle) -> None:
+    if lib.risq_context_configure(context, options) != lib.RISQ_OK:
+        raise errors.SettingError(decode(lib.risq_context_message(context)))
+
+
+def _configure(context: Handle, device: str, threads: int) -> None:
+    try:
+        options, _text = _context_options(device, threads)
+    except (errors.InputError, TypeError):  # a TypeError if it cannot be a key of the cache
+        raise errors.SettingError(f"device must be plain text, not {device!r:.80}") from None
     if (settings := _thread.settings) != _NO_SETTINGS or process.profile:
         options = ffi.new("risq_context_options *", options[0])
         options.memory_limit = settings.memory_limit
         options.workers = settings.workers or ffi.NULL
         options.checkpoints = settings.checkpoints or ffi.NULL
         options.profile = _kept = process.profile
-    return int(lib.risq_context_configure(context, options))
+    _apply_options(context, options)
 
 
 def plain_context(device: str, n_jobs: int | None) -> Handle:
@@ -200,8 +204,7 @@ def plain_context(device: str, n_jobs: int | None) -> Handle:
     options.device = _text = encode(device, "device")
     options.threads = thread_count(n_jobs)
     options.profile = _kept = process.profile
-    if status := lib.risq_context_configure(context, options):
-        raise error_of(status, context)
+    _apply_options(context, options)
     return context
 
 
@@ -238,8 +241,8 @@ def call(function: Any, *arguments: object, device: str | None = None, main: boo
     this = _Call()
     _thread.calls.append(this)
     try:
-        status = _configure(context, current.device if device is None else device, current.threads)
-        status = status or function(context, *arguments)
+        _configure(context, current.device if device is None else device, current.threads)
+        status = function(context, *arguments)
     finally:
         _thread.calls.pop()
         _thread.idle_contexts.append(context)
