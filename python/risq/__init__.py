@@ -1,5 +1,6 @@
 """Point-in-time window features and boosted trees, with the same bits on CPU and GPU."""
 
+import contextlib
 import importlib
 from typing import TYPE_CHECKING, Any
 
@@ -136,6 +137,10 @@ __all__ = [
     "stage",
     "transfer_rates",
 ]
+
+# Reading a file may import pandas, which needs this, and in an atexit handler it is too late.
+with contextlib.suppress(RuntimeError):
+    importlib.import_module("concurrent.futures.thread")
 
 # These import scikit-learn or the file readers, which take longer than many jobs do.
 _LAZY = {

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from risq._warnings import warn
 from risq.errors import InputError
 from risq.files import sql
 from risq.files.paths import FORMATS, Format, extension, is_gzip, usual_delimiter
+from risq.files.pools import thread_pool
 from risq.files.round_trip import Losses, defused
 
 _BATCH_ROWS = 1 << 16
@@ -86,7 +87,7 @@ def _in_background() -> Iterator[Callable[..., None]]:
         wait()
         started.append(pool.submit(stage("writing")(function), *arguments))
 
-    with ThreadPoolExecutor(1) as pool:
+    with thread_pool(1) as pool:
         yield start
         wait()
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ import pyarrow.parquet as pq
 
 from risq.files.failures import reading, require_contents
 from risq.files.names import Choice
+from risq.files.pools import thread_pool
 
 RUN_ROWS = 1 << 20
 
@@ -126,7 +126,7 @@ def read_runs(runs: Sequence[Run]) -> tuple[dict[str, pa.Array], list[pa.Table]]
             whole.put(first, table[name])
         return table.drop_columns(list(wholes))
 
-    pool = ThreadPoolExecutor(pa.cpu_count())
+    pool = thread_pool(pa.cpu_count())
     try:
         others = list(pool.map(read, runs, firsts))
     finally:

@@ -3,7 +3,7 @@
 import collections
 import dataclasses
 from collections.abc import Generator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 
 import pyarrow as pa
 
@@ -14,6 +14,7 @@ from risq.files.names import Choice, Plan
 from risq.files.options import InputOptions, Use
 from risq.files.parquet import RUN_ROWS, Run, find_runs
 from risq.files.paths import are_parquet, find_files
+from risq.files.pools import thread_pool
 from risq.files.tables import key_doubts
 
 _READ_AHEAD = 4
@@ -68,7 +69,7 @@ def read_ahead(source: str, pieces: Sequence[Piece]) -> Generator[pa.Table, None
     """In order, while other threads read the next few."""
     doubted: set[str] = set()
     pending: collections.deque[Future[tuple[pa.Table, dict[str, str]]]] = collections.deque()
-    pool = ThreadPoolExecutor(min(_READ_AHEAD, pa.cpu_count()))
+    pool = thread_pool(min(_READ_AHEAD, pa.cpu_count()))
     try:
         for place in range(len(pieces)):
             later = pieces[place + len(pending) : place + _READ_AHEAD]

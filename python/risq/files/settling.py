@@ -6,7 +6,6 @@ does not show what the training file did.
 
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeAlias
 
 import pyarrow as pa
@@ -15,6 +14,7 @@ from risq.files.errors import InputFileError, UnsettledError
 from risq.files.fields import is_text
 from risq.files.numbers import thousands_doubt
 from risq.files.options import InputOptions, Use
+from risq.files.pools import thread_pool
 
 Converter: TypeAlias = Callable[[str, pa.ChunkedArray, Use, InputOptions], pa.ChunkedArray]
 Results: TypeAlias = dict[str, pa.ChunkedArray | InputFileError]
@@ -41,7 +41,7 @@ def convert_all(
                 return name, thousands_doubt(table[name], column) or column
             return name, column
 
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        with thread_pool(pa.cpu_count()) as pool:
             return dict(pool.map(converted, names))
 
     results = attempt(uses, options)

@@ -2,7 +2,7 @@
 
 import glob
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import wait
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +10,14 @@ import duckdb
 import pyarrow as pa
 
 from risq.files.paths import is_gzip
+from risq.files.pools import thread_pool
 
 _POLL_SECONDS = 0.1
 
 
 def _interruptibly(connection: duckdb.DuckDBPyConnection, run: Callable[[], pa.Table]) -> pa.Table:
     """On the main thread, DuckDB would put an error of its own in the place of Ctrl-C's."""
-    with ThreadPoolExecutor(1) as pool:
+    with thread_pool(1) as pool:
         running = pool.submit(run)
         try:
             while not wait([running], _POLL_SECONDS).done:
