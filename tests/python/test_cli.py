@@ -357,6 +357,22 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_nothing(start, tmp_path):
     assert set(tmp_path.iterdir()) == before
 
 
+@pytest.mark.parametrize(
+    ("inherited", "status", "left"), [("SIG_DFL", 129, []), ("SIG_IGN", 0, ["out.csv"])]
+)
+def test_a_hang_up_leaves_no_draft_and_nohup_is_obeyed(tmp_path, inherited, status, left):
+    script = f"""import pathlib, signal, risq.cli.app
+def run(_arguments):
+    with risq._drafts.replacing(pathlib.Path("out.csv")):
+        signal.raise_signal(signal.SIGHUP)
+signal.signal(signal.SIGHUP, signal.{inherited})
+risq.cli.app.run = run
+risq.cli.main()"""
+    (folder := tmp_path / "empty").mkdir()
+    assert subprocess.run([sys.executable, "-c", script], cwd=folder).returncode == status
+    assert [each.name for each in folder.iterdir()] == left
+
+
 def features_of(command, job, text):
     Path("job.toml").write_text(job)
     Path("data.csv").write_text(text)

@@ -19,6 +19,8 @@ def main() -> NoReturn:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGINT, stop)
     signal.signal(signal.SIGTERM, stop)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as nohup leaves it
+        signal.signal(signal.SIGHUP, stop)
     _buffer_output()
     if sys.stderr is None:  # closed, and `print` would then put messages among the results
         sys.stderr = open(os.devnull, "w", errors="backslashreplace")  # noqa: SIM115
