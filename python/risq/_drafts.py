@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from risq._native import FilePath, file_error
+from risq._native import FilePath, expanded, file_error
 from risq.errors import FileError, InputError
 
 # Of a folder that may not be read, or whose file system has no way to flush it.
@@ -58,7 +58,7 @@ def draft_beside(path: Path) -> Iterator[Path]:
 
 
 def write_whole(path: FilePath, contents: bytes) -> None:
-    with replacing(Path(path)) as draft:
+    with replacing(expanded(path)) as draft:
         draft.write_bytes(contents)
 
 

@@ -6,7 +6,7 @@ import os
 from typing import TypeAlias
 
 from risq._arguments import size_in_bytes
-from risq._native import FilePath, Handle, call_settings, encode_path, ffi, new_struct
+from risq._native import FilePath, Handle, call_settings, encode_path, expanded, ffi, new_struct
 from risq.errors import InputError
 
 MemoryLimit: TypeAlias = int | str | None
@@ -35,7 +35,7 @@ def checkpoints(path: FilePath | None, seconds: float | None, resume: bool) -> H
     if not isinstance(seconds, numbers.Real) or not 0 <= seconds < float("inf"):
         raise InputError(f"checkpoint_seconds must be a number from 0, not {seconds!r:.80}")
     text = ffi.new("char[]", encode_path(path))
-    if not os.path.isdir(folder := os.path.dirname(os.path.abspath(path))):
+    if not os.path.isdir(folder := os.path.dirname(os.path.abspath(expanded(path)))):
         raise InputError(f"the checkpoint's folder, {folder}, does not exist.")
     made = new_struct("risq_checkpoints", path=text, seconds=seconds, resumes=bool(resume))
     return ffi.gc(made, lambda _made: text)

@@ -4,7 +4,6 @@ import importlib
 import operator
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
@@ -18,7 +17,7 @@ from risq._frames.handles import assemble, columns_of
 from risq._frames.joins import Joins
 from risq._frames.operators import Operators
 from risq._frames.rows import RowOperations
-from risq._native import FilePath, create, decode, encode, lib, operation
+from risq._native import FilePath, create, decode, encode, expanded, lib, operation
 from risq.errors import InputError
 
 _NULLABLE = {"int64": "Int64", "uint64": "UInt64"}
@@ -198,8 +197,8 @@ class Frame(RowOperations, Summaries, Joins):
 
         from risq.files import output
 
-        check_writable(Path(path))
-        output.write_table(pa.table(self), Path(path))
+        check_writable(expanded(path))
+        output.write_table(pa.table(self), expanded(path))
 
     def _as_pickled(self) -> Any:
         """A column of nothing but None leaves as floats, yet unlike floats it can join text."""

@@ -4,6 +4,8 @@ import gzip
 import json
 import random
 import struct
+import subprocess
+import sys
 from decimal import Decimal
 
 import pyarrow as pa
@@ -281,3 +283,32 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
 def test_a_date_format_with_minutes_for_months_is_refused():
     with pytest.raises(risq.InputError, match="%m is the month"):
         risq.read("any.csv", date_format="%d/%M/%Y")
+
+
+def test_a_tilde_is_the_home_folder_in_every_path(command, monkeypatch, tmp_path):
+    (home := tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    table = {"x": [1.0, 2.0], "y": [0, 1]}
+    risq.Frame(table).write("~/t.csv")
+    scorer = risq.Scorer(model={"n_estimators": 1}, label="y")
+    scorer.fit(table, checkpoint="~/fit", checkpoint_seconds=0).save("~/s.risq")
+    assert len(risq.load("~/s.risq").predict(risq.read("~/t.csv"))) == 2
+    risq.BoostedRegressor(n_estimators=1).fit(table, [0, 1]).save_xgboost("~/m.json")
+    risq.load_xgboost("~/m.json")
+    command("score", "~/s.risq", "~/t.csv", "--output=~/o.csv")
+    assert {each.name for each in home.iterdir()} >= {"t.csv", "s.risq", "m.json", "o.csv"}
+    risq.Frame(table).write("~$nobody.csv")
+    assert risq.read("~$nobody.csv").shape == (2, 2)
+    assert {each.name for each in tmp_path.iterdir()} == {"home", "~$nobody.csv"}
+
+
+@pytest.mark.parametrize("before", ["", "risq.read('a.csv')"], ids=["first use", "later use"])
+def test_files_are_read_and_written_in_an_atexit_handler(tmp_path, before):
+    (tmp_path / "a.csv").write_text("x,y\n1,a\n2,b\n")
+    script = f"""import atexit, risq
+{before}
+atexit.register(lambda: risq.read('b.parquet').write('c.csv'))
+atexit.register(lambda: risq.read('a.csv').write('b.parquet'))"""
+    ended = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert ended.stderr == b""
+    assert (tmp_path / "c.csv").read_text() == 'x,y\n1,"a"\n2,"b"\n'

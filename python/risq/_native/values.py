@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from risq import errors
@@ -35,8 +36,13 @@ def encode_all(texts: Iterable[object], what: str) -> list[Handle]:
     return [encode(text, what) for text in texts]
 
 
+def expanded(path: FilePath) -> Path:
+    """With a home folder for a leading ~. Path.expanduser would raise for a name like ~old.csv."""
+    return Path(os.path.expanduser(path))
+
+
 def encode_path(path: FilePath) -> bytes:
-    encoded = os.fsencode(path)
+    encoded = os.fsencode(os.path.expanduser(path))
     if b"\0" in encoded:
         raise errors.InputError(f"{path!r} is not a path")
     return encoded

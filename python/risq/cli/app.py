@@ -1,20 +1,22 @@
 """The table of commands, and what becomes of their errors and warnings."""
 
+import functools
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import risq
-from risq._native import file_error
+from risq._native import expanded, file_error
 from risq._shortage import host_shortage
 from risq.cli.backtest import backtest
 from risq.cli.demo import demo
 from risq.cli.doctor import doctor
 from risq.cli.export import export
 from risq.cli.features import features
-from risq.cli.flags import as_flag
+from risq.cli.flags import Command, as_flag
 from risq.cli.mine import mine
 from risq.cli.price import price
 from risq.cli.profiling import with_profile_flag
@@ -29,6 +31,18 @@ from risq.files.errors import InputFileError
 _BAD_INPUT = 2
 _FAULTS = {MemoryError: 3, risq.DeviceError: 4, risq.DiskError: 5, risq.WorkerError: 6}
 
+
+def _expanding_paths(command: Command) -> Command:
+    """A shell leaves the ~ of --output=~/scores.csv as it is."""
+
+    @functools.wraps(command)
+    def expanding(**arguments: object) -> None:
+        paths = {name: expanded(each) for name, each in arguments.items() if isinstance(each, Path)}
+        command(**arguments | paths)
+
+    return expanding
+
+
 app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
@@ -38,7 +52,7 @@ app = typer.Typer(
 )
 _COMMANDS = demo, features, train, report, score, serve, export, backtest, mine, price, doctor, top
 for command in _COMMANDS:
-    app.command()(with_profile_flag(command))
+    app.command()(_expanding_paths(with_profile_flag(command)))
 
 
 def _show_version(is_asked: bool) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from risq._native import expanded
 from risq.cli.flags import source_paths
 from risq.cli.outputs import check_table_output
 from risq.cli.terminal import say
@@ -24,7 +25,7 @@ def export(
     """Write a live log as training data, also while a server runs."""
     from risq.durable.exporting import export_tables
 
-    outputs = {None: output} | {name: Path(path) for name, path in source_paths(source).items()}
+    outputs = {None: output} | {name: expanded(path) for name, path in source_paths(source).items()}
     for path in outputs.values():
         check_table_output(path)
     for name, count in export_tables(state, outputs).items():

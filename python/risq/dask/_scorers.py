@@ -4,7 +4,7 @@ import functools
 import os
 from typing import Any, NamedTuple, Self, TypeVar
 
-from risq._native import FilePath, call, call_settings, create, ffi, lib
+from risq._native import FilePath, call, call_settings, create, expanded, ffi, lib
 from risq.dask._client import Client
 from risq.dask._cluster import local_cluster, on_every_card
 from risq.dask._ranks import Outcome, Rank, adopt, vouched
@@ -28,7 +28,7 @@ class Guard(NamedTuple):
 
     @classmethod
     def of(cls, path: FilePath | None, seconds: float | None, resume: bool) -> Self:
-        return cls(None if path is None else os.path.abspath(path), seconds, resume)
+        return cls(None if path is None else os.path.abspath(expanded(path)), seconds, resume)
 
     def elsewhere(self) -> Self:
         """For a process that must know of the checkpoints, and may not have their folder."""

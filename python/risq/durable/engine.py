@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from risq._forks import leave_to_parent, on_fork
-from risq._native import FilePath
+from risq._native import FilePath, expanded
 from risq._scoring.sources import reading_source
 from risq._warnings import warn
 from risq.durable import folder
@@ -118,10 +118,10 @@ class DurableLive:
         `sources` has the histories of any of its sources.
         """
         overrides = Overrides(device, n_jobs, dict(thresholds or {}), live_options)
-        given = None if model is None else read_model(Path(model), overrides)
-        if given is None and not Log.exists(Path(state)):
+        given = None if model is None else read_model(expanded(model), overrides)
+        if given is None and not Log.exists(expanded(state)):
             raise InputError(f"{state}: there is no log here yet, so a model is needed.")
-        engine = cls(Path(state), overrides)
+        engine = cls(expanded(state), overrides)
         try:
             with engine._log.explaining():
                 engine._start(given, history, sources or {}, input_options or InputOptions())

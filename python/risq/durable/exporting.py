@@ -13,7 +13,7 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from risq._native import FilePath
+from risq._native import FilePath, expanded
 from risq._quoting import first_line, quoted
 from risq._warnings import warn
 from risq.durable import columns
@@ -56,10 +56,10 @@ def export(
 
 def export_tables(state: FilePath, outputs: Mapping[str | None, FilePath]) -> dict[str | None, int]:
     """None stands for the events. Returns each table's number of rows."""
-    paths = {name: Path(path) for name, path in outputs.items()}
+    paths = {name: expanded(path) for name, path in outputs.items()}
     if len({path.resolve() for path in paths.values()}) < len(paths):
         raise InputError("two tables would be written to one file. Give each its own.")
-    with Log(Path(state)) as log:
+    with Log(expanded(state)) as log:
         require_same_meaning(log)
         end = log.last_position()
         tables = {name: _Rows(log, _feed_of(log, name, end), end) for name in paths}

@@ -4,6 +4,7 @@ import enum
 import glob
 from pathlib import Path
 
+from risq._native import expanded
 from risq.files.errors import InputFileError
 
 
@@ -60,7 +61,7 @@ def find_files(source: str) -> list[Path]:
     """The files of a path, folder or glob, in order of name."""
     if "://" in source:
         raise InputFileError(f"{source}: only local files can be read. Download it first.")
-    path = Path(source).expanduser()
+    path = expanded(source)
     if path.is_file():
         return [path]
     if path.is_dir():

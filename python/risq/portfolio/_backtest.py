@@ -1,12 +1,11 @@
 """Backtests of signals, for a grid of settings in one call."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from risq._arguments import checked_flag, real_number, set_list, whole_number
 from risq._drafts import check_writable
-from risq._native import FilePath, Handle, encode, ffi, lib, with_defaults
+from risq._native import FilePath, Handle, encode, expanded, ffi, lib, with_defaults
 from risq._warnings import quiet
 from risq.errors import InputError
 from risq.factors._panel import Factors, Panel, named_factors, panel_of
@@ -74,7 +73,7 @@ class Backtest:
         """Writes one self-contained HTML page on a setting, and on how the others compare."""
         from risq.report import backtest
 
-        check_writable(Path(path))
+        check_writable(expanded(path))
         backtest.write(self, self._number(setting), path, Origin(device=self.panel.device))
 
     def _number(self, setting: int | None) -> int:

@@ -3,10 +3,8 @@
 Jinja2 and Matplotlib are loaded only when a page is written.
 """
 
-from pathlib import Path
-
 from risq._drafts import check_writable
-from risq._native import FilePath
+from risq._native import FilePath, expanded
 from risq._warnings import listening
 from risq.report.origin import Origin
 from risq.scorer import Scorer, Sources
@@ -28,7 +26,7 @@ def write(
     """
     from risq.report import steps
 
-    check_writable(Path(path))
+    check_writable(expanded(path))
     with listening() as heard:
         training = steps.Training.recomputed(scorer, events, sources)
     training.write(path, Origin(device=training.device, warnings=heard), amount)
@@ -46,7 +44,7 @@ def write_drift(
     """The page of `risq report`: new events, with labels or not, against the scorer's baseline."""
     from risq.report import steps
 
-    check_writable(Path(path))
+    check_writable(expanded(path))
     with listening() as heard:
         new = steps.NewData(scorer, events, history, sources, amount)
     new.write(path, Origin(device=new.device, warnings=heard))

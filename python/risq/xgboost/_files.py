@@ -8,7 +8,7 @@ from risq._arguments import one_of
 from risq._drafts import write_whole
 from risq._models import c_model
 from risq._models.classes import with_classes_noted
-from risq._native import FilePath, Handle, decode, file_error, lib
+from risq._native import FilePath, Handle, decode, expanded, file_error, lib
 from risq.errors import DamagedFileError, InputError
 from risq.xgboost import _ubjson
 from risq.xgboost._json_reader import decode_document, model_from_json
@@ -66,7 +66,7 @@ def load(source: FilePath | bytes | bytearray) -> Handle:
     if isinstance(source, bytes | bytearray):
         return from_bytes(bytes(source))
     try:
-        return from_bytes(Path(source).read_bytes())
+        return from_bytes(expanded(source).read_bytes())
     except OSError as error:
         raise file_error(f"{source}: cannot be read: {error.strerror}.", error.errno) from None
     except (DamagedFileError, InputError) as error:
