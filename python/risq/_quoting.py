@@ -36,6 +36,11 @@ def _stray_letter(name: str, meant: str) -> str:
     return ""
 
 
+def counted(count: int, noun: str) -> str:
+    """As in "1 row" and "2,000 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
 def first_line(error: Exception) -> str:
     return str(error).partition("\n")[0].strip().rstrip(".")
 

@@ -9,6 +9,7 @@ from risq._frames.handles import copied, copied_column
 from risq._models.examples import Examples
 from risq._models.table import Table, empty_error
 from risq._native import Handle, create, lib, operation
+from risq._quoting import counted
 from risq.errors import InputError
 
 
@@ -53,7 +54,8 @@ class Bins:
 
     def __repr__(self) -> str:
         rows, width = self.shape
-        return f"<risq.Bins: {rows:,} rows, {width:,} features, {self.max_bin} bins, {self.device}>"
+        size = f"{counted(rows, 'row')}, {counted(width, 'feature')}"
+        return f"<risq.Bins: {size}, {self.max_bin} bins, {self.device}>"
 
 
 def table_of(X: object, absent: float, needs: Needs | None = None) -> Table:

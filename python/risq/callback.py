@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from risq._arguments import whole_number
 from risq._drafts import write_whole
 from risq._native import FilePath
+from risq._quoting import counted
 from risq.errors import InputError
 
 __all__ = [
@@ -170,7 +171,9 @@ class LearningRateScheduler(TrainingCallback):
         """Sets this epoch's rate."""
         rates = self.learning_rates
         if not callable(rates) and epoch >= len(rates):
-            raise InputError(f"learning_rates has {len(rates)} rates, and needs one a round")
+            raise InputError(
+                f"learning_rates has {counted(len(rates), 'rate')}, and needs one a round"
+            )
         model.set_param("learning_rate", rates(epoch) if callable(rates) else rates[epoch])
         return False
 

@@ -19,6 +19,7 @@ from risq._models.classes import find_classes
 from risq._models.examples import Examples, require_labels
 from risq._models.table import Table
 from risq._native import Handle, create, ffi, lib, listed_texts, operation
+from risq._quoting import counted
 from risq.errors import InputError
 from risq.estimator import keep_parameters
 from risq.frame import Column, Frame
@@ -302,7 +303,7 @@ class TargetEncoder(_Encoder):
                 return examples
             raise
         if wanted not in ("auto", _target_type(count := lib.risq_column_rows(classes))):
-            raise InputError(f'target_type is "{wanted}", and y has {count} classes')
+            raise InputError(f'target_type is "{wanted}", and y has {counted(count, "class")}')
         return dataclasses.replace(examples, labels=numbered, classes=classes)
 
     def _fold_numbers(self, examples: Examples) -> Handle:

@@ -29,6 +29,7 @@ from risq._native import (
     progress,
     receiving,
 )
+from risq._quoting import counted
 from risq._warnings import warn
 from risq.errors import InputError
 from risq.estimator import Classifier, OutlierDetector, Regressor, Trees, keep_parameters
@@ -140,7 +141,10 @@ class _RandomForest(_Forest):
         directions = options["monotonic_cst"]
         if isinstance(directions, Collection) and not isinstance(directions, str | Mapping):
             if examples and len(directions) != (width := lib.risq_frame_width(examples.features)):
-                raise InputError(f"monotonic_cst has {len(directions)} items for {width} features")
+                raise InputError(
+                    f"monotonic_cst has {counted(len(directions), 'item')} for "
+                    f"{counted(width, 'feature')}"
+                )
             texts = (str(each).removesuffix(".0") for each in directions)
             options["monotonic_cst"] = f"[{','.join(texts)}]"
         return options

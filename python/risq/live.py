@@ -35,7 +35,7 @@ from risq._native import (
     saved_bytes,
     with_defaults,
 )
-from risq._quoting import quoted, suggestion
+from risq._quoting import counted, quoted, suggestion
 from risq._scoring.notes import (
     DURATIONS,
     LIVE_NOTE,
@@ -467,7 +467,7 @@ class Live:
         self.thresholds = state["thresholds"]
 
     def __repr__(self) -> str:
-        return f"<risq.Live of {self.scorer.label!r}, after {self.state.events:,} events>"
+        return f"<risq.Live of {self.scorer.label!r}, after {counted(self.state.events, 'event')}>"
 
 
 def _restored(data: bytes, device: str, n_jobs: int | None) -> Handle:

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "core/context.h"
+#include "core/plurals.h"
 
 static const char ROW_MARK[] = "{row}";
 
@@ -56,16 +57,19 @@ __attribute__((format(printf, 3, 0))) static void compose(kept_notice *kept, int
                                                           const char *format, va_list values)
 {
     const char *mark = row < 0 ? NULL : strstr(format, ROW_MARK);
+    va_list again;
     kept->notice = plain_notice(kept->text, RISQ_TOPIC_GENERAL);
     if (mark) {
         char lead[MESSAGE_SIZE];
-        va_list again;
         snprintf(lead, sizeof lead, "%.*s", (int)(mark - format), format);
         va_copy(again, values);
         kept->notice.row_offset = vsnprintf(NULL, 0, lead, again);
         va_end(again);
     }
-    vsnprintf(kept->text, sizeof kept->text, format, values);
+    va_copy(again, values);
+    vsnprintf(kept->text, sizeof kept->text, format, again);
+    va_end(again);
+    fit_words_to_counts(kept, format, values);
     if (mark)
         write_row(kept, row, strlen(ROW_MARK));
 }

@@ -180,6 +180,23 @@ static risq_status a_failure_keeps_its_row_when_located_and_renumbered(risq_cont
     return RISQ_OK;
 }
 
+static risq_status a_count_of_one_takes_the_singular(risq_context *context, risq_context *caller)
+{
+    (void)context;
+    const risq_notice *failure = risq_context_failure(caller);
+    set_message_at_row(caller, 0,
+                       "there are %lld %s in \"%s\", row {row}: %d classes are in %d rows", 1LL,
+                       "labels", "1 rows", 1, 21);
+    CHECK(strcmp(failure->message,
+                 "there is 1 label in \"1 rows\", row 1: 1 class is in 21 rows") == 0);
+    CHECK(strcmp(failure->message + failure->row_offset, "1: 1 class is in 21 rows") == 0);
+    set_message(caller, "%d categories, %d rows, 2^31 - 1 rows; item %d is %d", 1, -1, 1, 1);
+    CHECK(strcmp(failure->message, "1 category, -1 rows, 2^31 - 1 rows; item 1 is 1") == 0);
+    set_message(caller, "%*s%d rows", MESSAGE_SIZE - 2, "", 1);
+    CHECK(strlen(failure->message) == MESSAGE_SIZE - 1);
+    return RISQ_OK;
+}
+
 typedef struct hearing {
     int64_t reports;
     int64_t last; /* the one that is refused */
@@ -249,6 +266,7 @@ int main(void)
         TEST(bad_options_are_refused),
         TEST(a_loop_over_texts_reads_the_clock_once_in_thousands),
         TEST(a_failure_keeps_its_row_when_located_and_renumbered),
+        TEST(a_count_of_one_takes_the_singular),
         TEST(cuda_fails_without_its_plugin_and_auto_takes_the_cpu),
         TEST(auto_takes_a_card_only_when_it_pays),
         TEST(any_call_reports_when_due_and_stops_at_once),

@@ -250,7 +250,7 @@ def test_dlpack_from_before_version_1_works_both_ways():
 def test_a_requested_schema_may_have_other_types_but_not_other_fields(protocol):
     export = getattr(risq.Frame({"a": [1], "b": [2]}), f"__arrow_c_{protocol}__")
     assert export(pa.schema({"a": pa.int8(), "b": pa.float64()}).__arrow_c_schema__())
-    with pytest.raises(ValueError, match="schema has 1 fields, and the frame has 2"):
+    with pytest.raises(ValueError, match="schema has 1 field, and the frame has 2"):
         export(pa.schema({"a": pa.int64()}).__arrow_c_schema__())
 
 
@@ -309,7 +309,7 @@ def test_memory_lives_exactly_as_long_as_its_last_user(export):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        ({"a": [1, 2], "b": [1]}, 'column "b" has 1 rows'),
+        ({"a": [1, 2], "b": [1]}, 'column "b" has 1 row'),
         ({"a": [1, "x"]}, 'column "a": its values are not all of one type'),
         ({"a": np.zeros((2, 2))}, 'column "a": expected one column, not 2'),
         ({"a": 3}, "not int"),

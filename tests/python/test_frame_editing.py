@@ -27,7 +27,7 @@ def test_an_empty_frame_takes_the_length_of_its_first_column(device):
     assert (frame.shape, pickle.loads(pickle.dumps(frame)).shape) == ((0, 0), (0, 0))
     frame["x"] = [1.0, 2.0]
     assert frame.device.startswith(device)
-    with pytest.raises(risq.InputError, match='"y" has 1 rows, and the others have 2'):
+    with pytest.raises(risq.InputError, match='"y" has 1 row, and the others have 2'):
         frame["y"] = [1]
     assert contents(frame) == {"x": [1.0, 2.0]}
 

@@ -386,7 +386,7 @@ def test_an_undefined_metric_gives_scikit_learns_value_and_warning(name, given):
         ("accuracy_score", ([0, 1], [0.5, 1]), {}, "not continuous"),
         ("accuracy_score", ([0, 1], ["0", "1"]), {}, "Convert"),
         ("accuracy_score", ([0, 1], [0, np.nan]), {}, "row 2 is null"),
-        ("accuracy_score", ([0, 1], [0]), {}, "1 predictions for 2"),
+        ("accuracy_score", ([0, 1], [0]), {}, "1 prediction for 2"),
         ("accuracy_score", ([0, 1], [0, 1]), {"sample_weight": [1, -1]}, "not negative"),
         ("f1_score", ([0, 1, 2], [0, 1, 2]), {}, "multiclass"),
         ("f1_score", (["a", "b"], ["a", "b"]), {}, "not a valid label"),

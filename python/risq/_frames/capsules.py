@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from risq._native import PACKAGE, Handle, call, create, ffi, lib
+from risq._quoting import counted
 from risq.errors import InputError
 
 DLPACK_CPU = 1
@@ -58,7 +59,8 @@ def _check_request(kind: str, handle: Handle, requested: object) -> None:
     fields = lib.risq_frame_width(handle) if kind == "frame" else 0
     if schema.n_children != fields:
         raise InputError(
-            f"the requested schema has {schema.n_children} fields, and the {kind} has {fields}"
+            f"the requested schema has {counted(schema.n_children, 'field')}, "
+            f"and the {kind} has {fields}"
         )
 
 

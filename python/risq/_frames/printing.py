@@ -9,6 +9,7 @@ from rich.cells import cell_len, set_cell_size
 
 from risq._frames.rows import RowOperations
 from risq._native import create, lib
+from risq._quoting import counted
 
 _ROWS_AT_EACH_END = 5
 _COLUMNS_AT_EACH_END = 15
@@ -30,7 +31,7 @@ class _Shown(NamedTuple):
 
 def _title(frame: RowOperations) -> str:
     rows, width = frame.shape
-    size = f"{rows:,} row{'s' * (rows != 1)}, {width:,} column{'s' * (width != 1)}"
+    size = f"{counted(rows, 'row')}, {counted(width, 'column')}"
     return f"risq.Frame: {size} on {frame.device}"
 
 
@@ -102,7 +103,7 @@ def as_text(frame: RowOperations) -> str:
 def column_as_text(alone: RowOperations) -> str:
     """Of a frame with one column."""
     (shown,), rows = _columns(alone, _WIDEST_CELL), len(alone)
-    title = f"risq.Column: {rows:,} row{'s' * (rows != 1)} of {shown.cells[1]} on {alone.device}"
+    title = f"risq.Column: {counted(rows, 'row')} of {shown.cells[1]} on {alone.device}"
     values = _padded(shown._replace(cells=shown.cells[2:])) if rows else []
     return "\n".join([title, *map(str.rstrip, values)])
 

@@ -27,6 +27,7 @@ from risq._native import (
     new_struct,
     receiving,
 )
+from risq._quoting import counted
 from risq.errors import InputError
 from risq.frame import Column, Frame
 
@@ -105,7 +106,9 @@ def _name_at(column: object, names: list[str]) -> str:
     if isinstance(column, numbers.Integral) and not isinstance(column, bool):
         if -len(names) <= int(column) < len(names):
             return names[int(column)]
-        raise InputError(f"columns has the place {column}, and X has {len(names)} columns")
+        raise InputError(
+            f"columns has the place {column}, and X has {counted(len(names), 'column')}"
+        )
     raise InputError(f"columns must hold names or places, not {column!r:.80}")
 
 

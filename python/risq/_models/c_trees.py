@@ -21,6 +21,7 @@ from risq._native import (
     new_struct,
     saved_bytes,
 )
+from risq._quoting import counted
 from risq.errors import InputError
 from risq.frame import Frame
 
@@ -57,7 +58,7 @@ def dump(
     """A text for each tree. `names` stand in for those of the model's features."""
     layout = meaning_of(dump_format, "dump_format", _DUMP_FORMATS)
     if names is not None and len(names) != _width(model):
-        raise InputError(f"the model has {_width(model)} features, not {len(names)}")
+        raise InputError(f"the model has {counted(_width(model), 'feature')}, not {len(names)}")
     encoded = [] if names is None else encode_all(names, "a feature's name")
     shown = ffi.new("char *[]", encoded) if encoded else ffi.NULL
     style = layout, bool(with_stats), shown

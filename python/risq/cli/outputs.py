@@ -9,6 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from risq._drafts import check_writable
+from risq._quoting import counted
 from risq.cli.terminal import say
 from risq.errors import InputError
 from risq.files.output import output_format, stream_csv, write_pieces
@@ -54,7 +55,7 @@ def emit_rows(
     where that was computed."""
     first, rows = next(pieces), 0
 
-    def counted() -> Iterator[pa.Table]:
+    def counting() -> Iterator[pa.Table]:
         nonlocal rows
         for piece in itertools.chain([first], pieces):
             rows += piece.num_rows
@@ -62,9 +63,9 @@ def emit_rows(
 
     if output is None:
         bar.close()  # since it may share the terminal
-    emit_pieces(counted(), output)
+    emit_pieces(counting(), output)
     bar.close()
     if output is not None:
         width = first.num_columns
-        size = f"{rows:,} row{'s' * (rows != 1)}, {width:,} column{'s' * (width != 1)}"
+        size = f"{counted(rows, 'row')}, {counted(width, 'column')}"
         say(f"{output}: {size}, from {origin()}")

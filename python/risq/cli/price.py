@@ -7,6 +7,7 @@ import pyarrow as pa
 import typer
 
 import risq
+from risq._quoting import counted
 from risq.cli.cluster import ClusterFlags, with_cluster_flags
 from risq.cli.flags import Device, TableOutput, Threads, prepare_machine, with_input_flags
 from risq.cli.outputs import check_table_output, emit
@@ -152,4 +153,4 @@ def price(
                 )
     emit(_beside(table, kept, pa.table(result)), output)
     if output is not None:
-        say(f"{output}: {len(result):,} options, from {result.computed_on}")
+        say(f"{output}: {counted(len(result), 'option')}, from {result.computed_on}")

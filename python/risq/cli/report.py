@@ -7,6 +7,7 @@ import pyarrow as pa
 import typer
 
 import risq
+from risq._quoting import counted
 from risq._warnings import listening
 from risq.cli.flags import (
     Data,
@@ -91,4 +92,4 @@ def report(
             new.write(
                 output, Origin(device=new.device, warnings=heard, files=files, command=command)
             )
-    say(f"{output}: {events.num_rows:,} rows, from {new.device}")
+    say(f"{output}: {counted(events.num_rows, 'row')}, from {new.device}")

@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 import risq
+from risq._quoting import counted
 from risq.cli.flags import (
     Device,
     History,
@@ -84,7 +85,7 @@ def serve(
 
         def announce() -> None:
             status = engine.status()
-            _say_if_heard(f"{state}: {status.events:,} events, model {status.model}")
+            _say_if_heard(f"{state}: {counted(status.events, 'event')}, model {status.model}")
             print(f"Serving on {url_of(listener)}", flush=True)
 
         warnings.showwarning = lambda message, *_, **__: _say_if_heard(f"warning: {message}")

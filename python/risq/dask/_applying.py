@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from risq._quoting import counted
 from risq.dask._client import Future
 from risq.dask._partitions import Partitions, rows_of
 from risq.dask._tasks import Tasks, Where, placed
@@ -26,7 +27,9 @@ def by_rows(model: object, method: str, given: Partitions, options: dict[str, An
     filled = [number for number, rows in enumerate(given.sizes) if rows] or [0]
     runs, margins = given.runs, options.pop("base_margin", None)
     if margins is not None and (margins := Partitions.of(given.client, margins)).rows != given.rows:
-        raise InputError(f"base_margin has {margins.rows:,} rows, and X has {given.rows:,}")
+        raise InputError(
+            f"base_margin has {counted(margins.rows, 'row')}, and X has {given.rows:,}"
+        )
     results = {
         number: tasks.submit(
             _apply,

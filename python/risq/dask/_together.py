@@ -11,6 +11,7 @@ import distributed
 from risq._native import current_hook
 from risq._parts import pass_on
 from risq._progress import on_terminal
+from risq._quoting import counted
 from risq._warnings import warn
 from risq.dask import _nccl
 from risq.dask._cards import card_of
@@ -168,7 +169,9 @@ def run_together(
     assert lead is not None
     for name, each in inputs.items():
         if each is not None and each.rows != lead.rows:
-            raise InputError(f"{name} has {each.rows:,} rows, and {lead_name} has {lead.rows:,}")
+            raise InputError(
+                f"{name} has {counted(each.rows, 'row')}, and {lead_name} has {lead.rows:,}"
+            )
     workers = list(threads_by_worker(lead.client))
     runs = deal(lead.sizes, len(workers))
     where = Where(device, n_jobs)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from risq._arguments import as_list, checked_flag, size_in_bytes
 from risq._frames.convert import as_frame, is_from
 from risq._native import Handle, create, decode, device_name, encode, lib, operation, with_defaults
+from risq._quoting import counted
 from risq.errors import InputError
 from risq.factors._dense import DeviceArray, folded
 from risq.frame import Frame
@@ -143,9 +144,8 @@ class Panel:
 
     def __repr__(self) -> str:
         times, symbols = self.shape
-        return (
-            f"<Panel: {len(self):,} rows, {times:,} times, {symbols:,} symbols, on {self.device}>"
-        )
+        grid = f"{counted(times, 'time')}, {counted(symbols, 'symbol')}"
+        return f"<Panel: {counted(len(self), 'row')}, {grid}, on {self.device}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError("a Panel cannot be pickled. Keep its table, and build it again.")

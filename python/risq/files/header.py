@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import duckdb
 
-from risq._quoting import quoted
+from risq._quoting import counted, quoted
 from risq.files import date_forms, sql
 from risq.files.convert import NULLS_AMONG_NUMBERS, null_words
 from risq.files.errors import Cure, InputFileError
@@ -261,6 +261,8 @@ def _is_series(values: list[str]) -> bool:
 def _given_names(columns: Sequence[str], width: int) -> list[str]:
     if len(columns) != width:
         raise InputFileError(
-            f"columns gives {len(columns)} names, but the first line has {width} fields.", HAS_TITLE
+            f"columns gives {counted(len(columns), 'name')}, but the first line has "
+            f"{counted(width, 'field')}.",
+            HAS_TITLE,
         )
     return list(columns)

@@ -19,6 +19,7 @@ from risq._native import (
     operation,
     with_defaults,
 )
+from risq._quoting import counted
 from risq.errors import InputError
 from risq.frame import Frame
 
@@ -164,7 +165,8 @@ class Graph:
 
     def __repr__(self) -> str:
         kind = ("weighted " if self.weighted else "") + ("" if self.directed else "un") + "directed"
-        return f"<Graph: {self.n_nodes:,} nodes, {self.n_edges:,} {kind} edges, on {self.device}>"
+        size = f"{counted(self.n_nodes, 'node')}, {counted(self.n_edges, f'{kind} edge')}"
+        return f"<Graph: {size}, on {self.device}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError(

@@ -9,6 +9,7 @@ from risq._arguments import meaning_of, one_of, real_number
 from risq._frames.convert import as_column, frame_of
 from risq._frames.handles import columns_of, one_column
 from risq._native import Handle, call, ffi, lib, operation
+from risq._quoting import counted
 from risq.errors import InputError
 from risq.metrics._inputs import Labels, class_weights, compute, mean_of, warn_undefined, weights_of
 
@@ -25,8 +26,9 @@ def _require_column_each(found: Labels, scores: Handle) -> int:
         )
     if width != classes and (classes, width) != (2, 1):
         raise InputError(
-            f"y_true has {classes} classes, and the scores have {width} columns. Give a column "
-            "for each class, and pass labels if y_true lacks some."
+            f"y_true has {counted(classes, 'class')}, and the scores have "
+            f"{counted(width, 'column')}. Give a column for each class, and pass labels if y_true "
+            "lacks some."
         )
     return classes
 

@@ -9,6 +9,7 @@ from risq._arguments import one_of
 from risq._frames.convert import as_column, frame_of
 from risq._frames.handles import columns_of, one_column
 from risq._native import Handle, call, ffi, lib, operation
+from risq._quoting import counted
 from risq.errors import InputError
 from risq.metrics._inputs import compute, mean_of, values_of, warn_undefined, weights_of
 
@@ -19,7 +20,9 @@ class _Outputs:
         self.weights = weights_of(sample_weight)
         widths = [lib.risq_frame_width(each) for each in (self.labels, self.predicted)]
         if widths[0] != widths[1] or not widths[0]:
-            raise InputError(f"y_true has {widths[0]} outputs, and y_pred has {widths[1]}")
+            raise InputError(
+                f"y_true has {counted(widths[0], 'output')}, and y_pred has {widths[1]}"
+            )
 
     def values(self, metric: int) -> list[float]:
         return [

@@ -17,6 +17,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from risq._quoting import counted
 from risq.frame import Frame
 
 MAIN, SECOND, BAD, GUIDE = "#1f5fa8", "#8a94a0", "#c2410c", "#c3c9d1"
@@ -168,7 +169,7 @@ def of_regressor(bands: Mapping[str, Frame], sample: Frame) -> list[Plot]:
     by_band = "A point is a tenth of the predictions. Above the diagonal, the model is too low."
     return [
         Plot("calibration", "Calibration", by_band, finished(banded, "upper left")),
-        Plot("fit", "Row by row", f"{len(sample):,} rows.", finished(rows, "upper left")),
+        Plot("fit", "Row by row", f"{counted(len(sample), 'row')}.", finished(rows, "upper left")),
     ]
 
 

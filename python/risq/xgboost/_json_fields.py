@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from risq._quoting import counted
 from risq.errors import DamagedFileError
 
 
@@ -40,7 +41,7 @@ class Fields:
     def _list(self, key: str, count: int | None) -> list[Any]:
         items: list[Any] = self._get(key, list, "a list")
         if count is not None and len(items) != count:
-            raise self.fault(key, f"has {len(items)} items, and should have {count}")
+            raise self.fault(key, f"has {counted(len(items), 'item')}, and should have {count}")
         return items
 
     def child(self, key: str) -> Self:

@@ -16,6 +16,7 @@ from risq._models.orders import ORDERS_NOTE, orders_in
 from risq._models.table import Table
 from risq._models.training import Schedule, Settings, Task, Training, measure, train_rounds
 from risq._native import FilePath, Handle, lib, operation
+from risq._quoting import counted
 from risq._warnings import quiet
 from risq.callback import Log
 from risq.errors import InputError
@@ -285,7 +286,9 @@ class Booster:
     @feature_names.setter
     def feature_names(self, names: Sequence[str] | None) -> None:
         if names is not None and len(names) != self.num_features():
-            raise InputError(f"there are {len(names)} names for {self.num_features()} features")
+            raise InputError(
+                f"the model has {counted(self.num_features(), 'feature')}, not {len(names)}"
+            )
         document = _files.document_of(self._fitted)
         document["learner"]["feature_names"] = [] if names is None else list(names)
         self._adopt(model_from_json(document))
@@ -406,7 +409,7 @@ class Booster:
         span = range(chosen, chosen + 1) if isinstance(chosen, int) else chosen
         refuse(**{"a slice with a step": span.step != 1})
         if not span or (isinstance(rounds, slice) and (rounds.stop or 0) > span.stop):
-            raise IndexError(f"the booster has {self.num_boosted_rounds()} rounds")
+            raise IndexError(f"the booster has {counted(self.num_boosted_rounds(), 'round')}")
         part = self.copy()
         part._model = c_trees.sliced(self._current, span.start, span.stop)
         part.set_attr(**dict.fromkeys(_BEST))

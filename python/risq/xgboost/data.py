@@ -26,6 +26,7 @@ from risq._models.examples import Examples, by_row
 from risq._models.orders import Orders
 from risq._models.table import Table
 from risq._native import Handle, create, ffi, lib, operation
+from risq._quoting import counted
 from risq.errors import InputError
 from risq.frame import Frame
 from risq.xgboost._codes import with_codes_read
@@ -191,7 +192,9 @@ class DMatrix:
         # As in XGBoost, an empty array clears a field of the user's own matrix.
         is_given = bool(values) and (rows > 0 or not self._is_kept or not self.num_row())
         if is_given and rows != self.num_row():
-            raise InputError(f"{field} has {rows} rows, and the data has {self.num_row()}")
+            raise InputError(
+                f"{field} has {counted(rows, 'row')}, and the data has {self.num_row()}"
+            )
         if is_given and self._is_kept:
             values = (copied if field == "base_margin" else copied_column)(values)
         changes = {_FIELDS[field]: values if is_given else ffi.NULL}
@@ -283,7 +286,9 @@ class QuantileDMatrix(DMatrix):
     ) -> None:
         super().__init__(data, label, **arguments)
         if ref is not None and ref.num_col() != self.num_col():
-            raise InputError(f"ref has {ref.num_col()} features, and the data {self.num_col()}")
+            raise InputError(
+                f"ref has {counted(ref.num_col(), 'feature')}, and the data {self.num_col()}"
+            )
         self.max_bin = whole_number(
             getattr(ref, "max_bin", 256) if max_bin is None else max_bin, "max_bin"
         )
