@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from risq._quoting import counted
 from risq.errors import InputError
 
 
@@ -33,7 +34,7 @@ def split_metrics(given: object) -> tuple[list[Any] | None, list[Callable[..., A
 
 def _one_a_set(values: Sequence[Any] | None, count: int, what: str) -> Sequence[Any]:
     if values is not None and len(values) != count:
-        raise InputError(f"{what} has {len(values)} items, and eval_set has {count}")
+        raise InputError(f"{what} has {counted(len(values), 'item')}, and eval_set has {count}")
     return [None] * count if values is None else values
 
 

@@ -56,7 +56,10 @@ def table_from(data: Any, missing: float | None) -> Table:
 def _one_a_feature(values: Any, width: int, what: str) -> list[str]:
     listed = [values] * width if isinstance(values, str) else list(values)
     if len(listed) != width:
-        raise InputError(f"{what} has {len(listed)} items, and the data has {width} features")
+        raise InputError(
+            f"{what} has {counted(len(listed), 'item')}, "
+            f"and the data has {counted(width, 'feature')}"
+        )
     return listed
 
 
