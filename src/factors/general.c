@@ -1,5 +1,6 @@
 #include "factors/general.h"
 
+#include "expr/subgraph.h"
 #include "features/windows.h"
 #include "primitives/primitives.h"
 
@@ -18,15 +19,18 @@ static risq_status time_rows(risq_context *context, const risq_panel *panel, tim
     return timeline_create(context, panel->info.time, times, line);
 }
 
-/* A binding in which every window within the step's node is supplied. */
+/* A binding of the step's node alone, which it numbers `root`, with every window supplied. */
 static risq_status bind_step(risq_context *context, const factor_plan *plan, const plan_step *step,
-                             float *const *arrays, binding **bound)
+                             float *const *arrays, binding **bound, int32_t *root)
 {
     const risq_panel *panel = plan->panel;
     const int32_t *places = NULL;
+    const subgraph *part;
     schedule windows;
     timeline line;
-    TRY(bind_within(context, plan->graph, panel->table, step->node, bound));
+    TRY(subgraph_create(context, plan->graph, step->node, &part));
+    *root = part->root;
+    TRY(bind_within(context, &part->graph, panel->table, *root, bound));
     if (step->read_count > 0)
         TRY(list_row_places(context, panel, &places));
     for (int32_t r = 0; r < step->read_count; r++) {
@@ -34,9 +38,9 @@ static risq_status bind_step(risq_context *context, const factor_plan *plan, con
         risq_column *rows;
         TRY(column_allocate(context, RISQ_FLOAT32, panel->info.rows, &rows));
         TRY(GATHER(context, (float *)rows->values->memory, arrays[read], places, rows->rows));
-        TRY(supply_window(context, *bound, plan->steps[read].node, rows));
+        TRY(supply_window(context, *bound, subgraph_number(part, plan->steps[read].node), rows));
     }
-    TRY(schedule_node(context, plan->graph, step->node, &windows));
+    TRY(schedule_node(context, &part->graph, *root, &windows));
     if (windows.tasks.count == 0)
         return RISQ_OK;
     TRY(time_rows(context, panel, &line));
@@ -48,9 +52,10 @@ risq_status run_general_step(risq_context *context, const factor_plan *plan, con
 {
     scope_mark mark = scope_open(context);
     binding *bound;
+    int32_t root;
     const risq_column *rows;
-    TRY(bind_step(context, plan, step, arrays, &bound));
-    TRY(evaluate_node(context, bound, step->node, &rows));
+    TRY(bind_step(context, plan, step, arrays, &bound, &root));
+    TRY(evaluate_node(context, bound, root, &rows));
     TRY(spread_to_places(context, plan->panel, rows, out));
     scope_close(context, mark);
     return RISQ_OK;
@@ -82,13 +87,14 @@ risq_status run_groups_step(risq_context *context, const factor_plan *plan, cons
     int key_count = 1 + count_keys(plan->graph, step->node);
     scope_mark mark = scope_open(context);
     binding *bound;
+    int32_t root;
     sort_key *keys;
     int32_t *order;
     grouping groups;
     uint64_t lanes[REDUCTION_LANES];
-    TRY(bind_step(context, plan, step, arrays, &bound));
+    TRY(bind_step(context, plan, step, arrays, &bound, &root));
     TRY(HOST_SCRATCH(context, keys, key_count));
-    TRY(list_keys(context, panel, bound, step->node, keys));
+    TRY(list_keys(context, panel, bound, root, keys));
     TRY(arrange_rows(context, keys, key_count, NULL, panel->cells, &order, &groups));
     TRY(RUN(context, factors, place_sections, .order = order, .has_no_group = groups.missing,
             .place_of_cell = panel->place_of_cell, .places = places, .count = panel->cells));
