@@ -1,8 +1,14 @@
-"""The table of docs/limits.md. Each case runs in a child, with little memory and processor time."""
+"""The table of docs/limits.md. Most cases run in a child, with little memory and processor time."""
 
+import asyncio
+import json
 import os
 import resource
 import signal
+import socket
+import subprocess
+import sys
+import time
 import warnings
 
 import numpy as np
@@ -13,6 +19,7 @@ import scipy.stats
 
 import risq
 import risq.xgboost as xgb
+import serving
 from forking import in_child
 from risq import (
     DBSCAN,
@@ -120,6 +127,36 @@ def credit(**options):
 def value_at_risk(scenarios):
     return portfolio.value_at_risk([1, 1, 1], X, method="monte_carlo", scenarios=scenarios)
 
+
+def event(**fields):
+    return serving.some_events(1)[0] | fields
+
+
+def padded_event(size):
+    return json.dumps(event(id=size)).encode().ljust(size)
+
+
+def nested_event(levels):
+    inner = json.loads("[" * (levels - 1) + "]" * (levels - 1))
+    return json.dumps(event(id=levels, extra=inner)).encode()
+
+
+def named_event(length):
+    return json.dumps(event(id="\u00e9" * length)).encode()
+
+
+def event_list(count):
+    first = event()
+    return json.dumps([first | {"id": 1000 + i} for i in range(count)]).encode()
+
+
+# What makes a body of a size; the limit; and past it, the status and the cause.
+SERVED = {
+    "bytes": (padded_event, 16 << 20, 413, "16 MiB"),
+    "levels": (nested_event, 64, 400, "more than 64 deep"),
+    "id": (named_event, 256, 422, "1 to 256"),
+    "list": (event_list, 100_000, 413, "the limit is 100,000"),
+}
 
 # fmt: off
 REFUSED = {
@@ -299,6 +336,22 @@ def test_a_bound_that_is_never_reached_costs_nothing(name):
     assert in_child(work) is None
 
 
+def test_a_long_factor_takes_time_in_proportion_to_its_steps():
+    """Each sum of integers is a step for the interpreter. Their square would make the ratio 120."""
+    panel = Panel(PRICES | {"k": PRICES["symbol"]}, device="cpu", n_jobs=1)
+
+    def seconds(steps):
+        started = time.thread_time()
+        factors = panel.compute({"f": "+".join(f"close*(k+{i})" for i in range(steps))})
+        spent = time.thread_time() - started
+        expected = PRICES["close"] * steps * (PRICES["symbol"] + (steps - 1) / 2)
+        np.testing.assert_allclose(factors["f"].to_numpy(), expected, rtol=1e-3)
+        return spent
+
+    small, large = (min(seconds(steps) for _ in range(3)) for steps in (250, 4000))
+    assert large < 48 * small
+
+
 def test_ctrl_c_stops_a_query_and_is_raised_as_itself():
     """The query would not end, so it does not matter when the signal comes."""
 
@@ -342,3 +395,64 @@ def test_a_limit_trims_the_pool_that_an_earlier_call_left(cuda):
 
     assert peak_reserved(5_000_000, None) > 256 << 20
     assert peak_reserved(1000, "256MiB") <= 256 << 20
+
+
+@pytest.fixture(scope="module")
+def served_model(tmp_path_factory):
+    for module in ("fastapi", "prometheus_client", "uvicorn"):
+        pytest.importorskip(module)
+    return serving.train(tmp_path_factory.mktemp("served") / "model.risq", trees=1)
+
+
+@pytest.fixture(scope="module")
+def port(served_model):
+    with serving.server_process(served_model, "--state", served_model.parent / "state") as process:
+        yield serving.port_of(process)
+
+
+@pytest.mark.parametrize("name", SERVED)
+def test_a_request_may_reach_a_limit_and_not_pass_it(port, name):
+    body, limit, status, cause = SERVED[name]
+    with serving.Client(port) as client:
+        client.score(body(limit))
+        refusal = client.send("POST", "/score", body(limit + 1))
+    assert (refusal.status, cause in refusal.body["detail"]) == (status, True)
+
+
+def test_a_line_of_a_stream_has_the_limits_of_a_body(served_model, tmp_path):
+    limits = [each for name, each in SERVED.items() if name != "list"]
+    lines = b"\n".join(body(limit + more) for body, limit, *_ in limits for more in (0, 1))
+    command = [sys.executable, "-m", "risq", "score", served_model, "--stream", "--state", tmp_path]
+    answers = subprocess.run(command, input=lines, capture_output=True).stdout.splitlines()
+    for (*_, cause), at, past in zip(limits, answers[::2], answers[1::2], strict=True):
+        assert "score" in json.loads(at)
+        assert cause in json.loads(past)["error"]
+
+
+@pytest.mark.parametrize(("size", "status"), [(1 << 30, 100), ((1 << 30) + 1, 413)])
+def test_a_model_of_a_gibibyte_is_asked_for_and_no_larger_one(port, size, status):
+    head = f"PUT /model HTTP/1.1\r\nHost: localhost\r\nContent-Length: {size}\r\n"
+    with socket.create_connection(("127.0.0.1", port), serving.PATIENCE) as connection:
+        connection.sendall(f"{head}Expect: 100-continue\r\n\r\n".encode())
+        with connection.makefile("rb") as reply:
+            assert int(reply.readline().split()[1]) == status
+
+
+@pytest.mark.parametrize(("requests", "size"), [(4096, 1), (4, 16 << 20)])
+def test_the_queue_holds_4096_requests_or_64_mib(requests, size):
+    groups = pytest.importorskip("risq.service.groups")
+
+    async def fill():
+        queue = groups.Groups(None, None)  # it is not running, so all of them wait
+        for _ in range(requests):
+            queue.submit(None, size)
+        with pytest.raises(groups.RefusedError) as refused:
+            queue.submit(None, 1)
+        assert refused.value.refusal.status_code == 503
+
+    asyncio.run(fill())
+
+
+def test_a_server_waits_75_seconds_for_an_idle_client_and_10_to_stop():
+    config = pytest.importorskip("risq.service.server").Server(None, None, [], None).config
+    assert (config.timeout_keep_alive, config.timeout_graceful_shutdown) == (75, 10)
