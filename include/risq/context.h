@@ -63,6 +63,10 @@ typedef struct risq_notice {
     int64_t row;
     int64_t row_offset;
     int32_t system_error; /* the errno behind a RISQ_IO_ERROR, or 0 */
+    /* For RISQ_TOPIC_UNSEEN: how many values are unseen, and a measure of how far their share is
+     * past the one that matters. Both add up over the parts of a table. */
+    int64_t unseen;
+    int64_t surplus;
 } risq_notice;
 
 /* Where data lives or a call ran: RISQ_HOST, or the number of a CUDA card. */
@@ -127,6 +131,12 @@ typedef struct risq_context_options {
     const risq_workers *workers;
     const risq_checkpoints *checkpoints;
     risq_profile *profile; /* hears of each call, unless NULL; the context keeps it alive */
+    /* For a caller that passes a table in parts. Each categorical feature then gets a notice of
+     * RISQ_TOPIC_UNSEEN, whatever its counts. Add up those with one message, once for each part,
+     * and ask risq_unseen_are_many. They leave out the first `repeated_rows`, which an earlier part
+     * had too. */
+    bool is_part;
+    int64_t repeated_rows;
 } risq_context_options;
 
 /* What the latest call did. */
@@ -157,6 +167,9 @@ RISQ_API const char *risq_context_message(const risq_context *context);
 
 /* The same with its topic and row. */
 RISQ_API const risq_notice *risq_context_failure(const risq_context *context);
+
+/* Whether a table whose parts' notices add up to these deserves the warning. */
+RISQ_API bool risq_unseen_are_many(int64_t unseen, int64_t surplus);
 
 /* The topic that a RISQ_IO_ERROR with this errno has, for a caller that opens files of its own. */
 RISQ_API risq_topic risq_system_error_topic(int32_t system_error);

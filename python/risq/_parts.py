@@ -1,17 +1,14 @@
 """The errors and warnings of a table that is computed in parts, as the whole would give them."""
 
-import collections
 import contextlib
-import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
-from risq._warnings import warn
+from risq._native import call_settings, lib
+from risq._warnings import Withheld, warn
 from risq.errors import InputError, UnseenCategoryWarning, around_row, naming_row
 
-Warnings: TypeAlias = list[tuple[str, type[Warning]]]
-_FEW_ROWS = 10
-"""A part of so few says nothing about a whole column."""
+Warnings: TypeAlias = list[Withheld]
 
 
 @contextlib.contextmanager
@@ -26,29 +23,19 @@ def counting_from(first_row: int) -> Iterator[None]:
         raise naming_row(type(error), before, first_row + error.row, after) from None
 
 
-def _by_first_line(warned: Iterable[Warnings]) -> dict[str, tuple[str, type[Warning]]]:
-    """Later lines give examples, which differ from part to part. The earliest is kept."""
-    kept: dict[str, tuple[str, type[Warning]]] = {}
-    for message, category in itertools.chain.from_iterable(warned):
-        kept.setdefault(message.partition("\n")[0], (message, category))
-    return kept
-
-
-def agreed_among(warned: Sequence[Warnings], sizes: Sequence[int]) -> Warnings:
-    """Each warning that all parts but tiny ones gave. One of unseen categories is about a share of
-    the rows, so parts with half of them are enough."""
-    votes: collections.Counter[str] = collections.Counter()
-    for own, rows in zip(warned, sizes, strict=True):
-        votes.update(dict.fromkeys(_by_first_line([own]), rows))
-    half, whole = sum(sizes) / 2, sum(rows for rows in sizes if rows > _FEW_ROWS)
-    return [
-        (message, category)
-        for line, (message, category) in _by_first_line(warned).items()
-        if votes[line] >= (half if category is UnseenCategoryWarning else whole)
-    ]
+def as_part(repeated_rows: int = 0) -> contextlib.AbstractContextManager[None]:
+    """Models then count unseen categories, for `pass_on` to judge, so warnings must be withheld.
+    The first `repeated_rows` were in an earlier part too."""
+    return call_settings(repeated_rows=repeated_rows)
 
 
 def pass_on(warned: Iterable[Warnings]) -> None:
-    """Each once."""
-    for message, category in _by_first_line(warned).values():
-        warn(message, category)
+    """Each warning once, but one of unseen categories only if all the parts together deserve it."""
+    totals: dict[tuple[str, type[Warning]], tuple[int, int]] = {}
+    for own in warned:
+        for key, (unseen, surplus) in {(x.message, x.category): x.counts for x in own}.items():
+            before = totals.get(key, (0, 0))
+            totals[key] = before[0] + unseen, before[1] + surplus
+    for (message, category), counts in totals.items():
+        if category is not UnseenCategoryWarning or lib.risq_unseen_are_many(*counts):
+            warn(message, category, counts)

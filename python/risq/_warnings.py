@@ -6,15 +6,23 @@ import threading
 import warnings
 from collections.abc import Iterator
 from types import FrameType
+from typing import NamedTuple
 
 from risq import errors
+
+
+class Withheld(NamedTuple):
+    message: str
+    category: type[Warning]
+    counts: tuple[int, int] = (0, 0)
+    """A risq_notice's `unseen` and `surplus`."""
 
 
 class _Thread(threading.local):
     is_quiet = False
     warning_lead = ""
     heard: list[str] | None = None
-    withheld: list[tuple[str, type[Warning]]] | None = None
+    withheld: list[Withheld] | None = None
 
 
 _thread = _Thread()
@@ -52,9 +60,9 @@ def listening() -> Iterator[list[str]]:
 
 
 @contextlib.contextmanager
-def withholding() -> Iterator[list[tuple[str, type[Warning]]]]:
+def withholding() -> Iterator[list[Withheld]]:
     """Lists this thread's warnings in place of issuing them, for another process to issue."""
-    withheld: list[tuple[str, type[Warning]]] = []
+    withheld: list[Withheld] = []
     outer, _thread.withheld = _thread.withheld, withheld
     try:
         yield withheld
@@ -62,13 +70,15 @@ def withholding() -> Iterator[list[tuple[str, type[Warning]]]]:
         _thread.withheld = outer
 
 
-def warn(message: str, category: type[Warning] = errors.InputWarning) -> None:
+def warn(
+    message: str, category: type[Warning] = errors.InputWarning, counts: tuple[int, int] = (0, 0)
+) -> None:
     """Blames the first caller outside the package."""
     if _thread.is_quiet:
         return
     message = _thread.warning_lead + message.removeprefix(_thread.warning_lead)
     if _thread.withheld is not None:
-        _thread.withheld.append((message, category))
+        _thread.withheld.append(Withheld(message, category, counts))
         return
     if _thread.heard is not None:
         _thread.heard.append(message)

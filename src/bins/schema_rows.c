@@ -201,7 +201,6 @@ risq_status schema_read(risq_context *context, const feature_schema *schema,
     *features = given;
     TRY(number_categories(context, schema, features));
     for (int64_t i = 0; schema->has_categories && !schema->has_codes && i < schema->width; i++)
-        TRY(warn_of_unseen(context, schema->names[i], schema->categories[i].numbers,
-                           given->columns[i], (*features)->columns[i]));
+        TRY(warn_of_unseen(context, schema, i, given->columns[i], (*features)->columns[i]));
     return RISQ_OK;
 }

@@ -169,6 +169,8 @@ static risq_status configure(risq_context *context, const risq_context_options *
                     MOST_THREADS, options.threads);
     if (options.memory_limit < 0)
         return FAIL(context, RISQ_INVALID, "memory_limit must be a number of bytes, or 0 for none");
+    if (options.repeated_rows < 0 || (options.repeated_rows > 0 && !options.is_part))
+        return FAIL(context, RISQ_INVALID, "repeated_rows must be 0, or more with is_part");
     const char *plugin = options.plugin ? options.plugin : "";
     if (strlen(plugin) >= PATH_SIZE)
         return FAIL(context, RISQ_INVALID, "the plugin's path is over %d bytes long", PATH_SIZE);

@@ -128,19 +128,23 @@ risq_status locate_row(risq_context *context, risq_status status, int64_t row, c
     return status;
 }
 
-void warn_of(risq_context *context, risq_topic topic, const char *format, ...)
+void give_warning(risq_context *context, const risq_notice *warning)
 {
     const warning_sink callers = {context->options.warning, context->options.user};
     const warning_sink *sink = context->warnings ? context->warnings : &callers;
-    if (context->quiet_depth > 0 || !sink->hear)
-        return;
+    if (context->quiet_depth == 0 && sink->hear)
+        sink->hear(sink->state, warning);
+}
+
+void warn_of(risq_context *context, risq_topic topic, const char *format, ...)
+{
     kept_notice warning;
     va_list values;
     va_start(values, format);
     compose(&warning, -1, format, values);
     va_end(values);
     warning.notice.topic = topic;
-    sink->hear(sink->state, &warning.notice);
+    give_warning(context, &warning.notice);
 }
 
 risq_status after_quiet(risq_context *context, risq_status status)

@@ -59,6 +59,7 @@ risq_status fail_again(risq_context *context, risq_status status, const kept_not
 
 #define warn(context, ...) warn_of(context, RISQ_TOPIC_GENERAL, __VA_ARGS__)
 void warn_of(risq_context *context, risq_topic topic, const char *format, ...) PRINTF_LIKE(3);
+void give_warning(risq_context *context, const risq_notice *warning);
 
 /* While a context points to one, it hears the warnings in place of the caller. */
 typedef struct warning_sink {

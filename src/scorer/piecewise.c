@@ -1,7 +1,9 @@
 #include "scorer/piecewise.h"
 
+#include "bins/unseen.h"
 #include "features/footprint.h"
 #include "features/passes/collector.h"
+#include "features/passes/deal.h"
 
 /* One part in this many of the room is left for the model itself. */
 enum { MODEL_SHARE = 16 };
@@ -73,55 +75,73 @@ typedef struct piece_scorer {
     int64_t earlier; /* rows of history */
     bool has_refused;
     kept_notice refusal; /* of the first event that the model has refused so far */
-    /* A model warns of a share of a column, so a warning holds if pieces with half of the rows give
-     * it. Those with one first line are one warning. */
-    dictionary *first_lines;
-    struct ballot {
-        const char *message; /* the first with that line */
-        risq_topic topic;
-        int64_t rows;
-    } * ballots;
-    int64_t rows;     /* scored so far */
-    int64_t run_rows; /* being scored */
+    /* A model warns only of unseen categories, whose counts are added up over the runs. */
+    dictionary *messages;
+    struct warning_total {
+        risq_notice sum;
+        /* Those of the run at hand, which may read a column twice, or fail and be tried again. */
+        int64_t unseen;
+        int64_t surplus;
+    } * totals;
     risq_status noted;
 } piece_scorer;
 
-static risq_status count_vote(piece_scorer *p, const risq_notice *warning)
+static risq_status note_counts(piece_scorer *p, const risq_notice *warning)
 {
-    const char *message = warning->message;
-    int32_t code, known = p->first_lines->count;
-    TRY(GROW_ARRAY(p->context, p->first_lines, p->ballots, known));
-    TRY(dictionary_add(p->context, p->first_lines, message, (int64_t)strcspn(message, "\n"),
-                       &code));
-    if (code == known) {
-        p->ballots[code] = (struct ballot){.topic = warning->topic};
-        TRY(owned_text(p->context, p->first_lines, message, &p->ballots[code].message));
-    }
-    p->ballots[code].rows += p->run_rows;
+    int32_t code, known = p->messages->count;
+    TRY(GROW_ARRAY(p->context, p->messages, p->totals, known));
+    TRY(dictionary_add(p->context, p->messages, warning->message,
+                       (int64_t)strlen(warning->message) + 1, &code));
+    struct warning_total *total = &p->totals[code];
+    if (code == known)
+        total->sum = (risq_notice){sizeof total->sum, .topic = warning->topic, .row = -1};
+    total->unseen = warning->unseen;
+    total->surplus = warning->surplus;
     return RISQ_OK;
+}
+
+static void settle_counts(piece_scorer *p, bool is_done)
+{
+    for (int32_t i = 0; i < p->messages->count; i++) {
+        struct warning_total *total = &p->totals[i];
+        total->sum.unseen += is_done ? total->unseen : 0;
+        total->sum.surplus += is_done ? total->surplus : 0;
+        total->unseen = total->surplus = 0;
+    }
 }
 
 static void note_warning(void *self, const risq_notice *warning)
 {
     piece_scorer *p = self;
     if (p->noted == RISQ_OK)
-        p->noted = count_vote(p, warning);
+        p->noted = note_counts(p, warning);
+}
+
+static risq_status run_as_part(piece_scorer *p, const risq_frame *features, const int32_t *rows,
+                               const risq_frame **result)
+{
+    risq_context *context = p->context;
+    const warning_sink adder = {note_warning, p}, *outer = context->warnings;
+    const risq_context_options whole = context->options;
+    context->warnings = &adder;
+    context->options.is_part = true;
+    context->options.repeated_rows =
+        count_rows_before((row_list){rows, features->rows}, p->earlier + whole.repeated_rows);
+    risq_status status = p->step->run(context, p->step, features, result);
+    context->options = whole;
+    context->warnings = outer;
+    return status == RISQ_OK ? p->noted : status;
 }
 
 static risq_status run_step(piece_scorer *p, const risq_frame *features, const int32_t *rows)
 {
     risq_context *context = p->context;
-    const warning_sink counter = {note_warning, p}, *outer = context->warnings;
     const risq_frame *result;
     scope_mark mark = scope_open(context);
-    p->run_rows = features->rows;
-    context->warnings = &counter;
-    risq_status status = p->step->run(context, p->step, features, &result);
-    context->warnings = outer;
-    if (status == RISQ_OK) {
-        p->rows += features->rows;
-        status = p->noted == RISQ_OK ? collect(context, p->parts, result, rows) : p->noted;
-    }
+    risq_status status = run_as_part(p, features, rows, &result);
+    if (status == RISQ_OK)
+        status = collect(context, p->parts, result, rows);
+    settle_counts(p, status == RISQ_OK);
     scope_close(context, mark);
     return status;
 }
@@ -177,16 +197,18 @@ static risq_status score_each_piece(piece_scorer *p, const model_sweep *pieces,
 {
     risq_context *context = p->context;
     scope_mark mark = scope_open(context);
-    TRY(dictionary_create(context, &p->first_lines));
+    int64_t size;
+    TRY(dictionary_create(context, &p->messages));
     TRY(collector_create(context, pieces->first, pieces->kept->rows, &p->parts));
     p->earlier = pieces->first;
     TRY(sweep_model_features(context, pieces, score_piece, p));
     p->has_failed = p->has_refused;
     if (p->has_refused)
         return fail_again(context, RISQ_INVALID, &p->refusal);
-    for (int32_t i = 0; i < p->first_lines->count; i++)
-        if (2 * p->ballots[i].rows >= p->rows)
-            warn_of(context, p->ballots[i].topic, "%s", p->ballots[i].message);
+    for (int32_t i = 0; i < p->messages->count; i++) {
+        p->totals[i].sum.message = dictionary_entry(p->messages, i, &size);
+        judge_unseen(context, &p->totals[i].sum);
+    }
     TRY(collector_finish(context, p->parts, result));
     return scope_close_around(context, mark, *result);
 }

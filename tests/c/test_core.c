@@ -94,6 +94,9 @@ static risq_status bad_options_are_refused(risq_context *context, risq_context *
         CHECK_FAILS(risq_context_configure(caller, &options), RISQ_INVALID, devices[i]);
     }
     options.device = "cpu";
+    options.repeated_rows = 1;
+    CHECK_FAILS(risq_context_configure(caller, &options), RISQ_INVALID, "is_part");
+    options.repeated_rows = 0;
     options.threads = -1;
     CHECK_FAILS(risq_context_configure(caller, &options), RISQ_INVALID, "threads");
     options.size = offsetof(risq_context_options, threads); /* as an older program's would be */

@@ -7,7 +7,6 @@ import pytest
 
 import risq
 import risq.xgboost as xgb
-from risq._parts import agreed_among
 
 pd = pytest.importorskip("pandas")
 pytestmark = pytest.mark.filterwarnings("error::risq.InputWarning")
@@ -49,11 +48,11 @@ def test_training_refuses_them_too():
 
 
 @pytest.mark.parametrize(
-    ("categories", "new", "shown"),
-    [([*JOBS[:4], "Caf\u00e9"], "Cafe\u0301", "Cafe\u0301"), ([30, 7, 2, 0, 1], 2.5, "2.5")],
+    ("categories", "new"),
+    [([*JOBS[:4], "Caf\u00e9"], "Cafe\u0301"), ([30, 7, 2, 0, 1], 2.5)],
     ids=["words", "numbers"],
 )
-def test_unseen_categories_get_a_warning_from_11_rows_and_a_fifth(categories, new, shown, device):
+def test_unseen_categories_get_a_warning_from_11_rows_and_a_fifth(categories, new, device):
     frame, _, y = loans(categories)
     model = risq.BoostedRegressor(n_estimators=2, device=device).fit(frame, y)
 
@@ -62,7 +61,7 @@ def test_unseen_categories_get_a_warning_from_11_rows_and_a_fifth(categories, ne
         model.predict(pd.DataFrame({"amount": 0.0, "job": jobs}))
 
     for counts in [(0, 0, 11), (0, 80, 20), (70_000, 80, 20)]:
-        with pytest.warns(risq.UnseenCategoryWarning, match=f'"job" has many.*\nOne is "{shown}"'):
+        with pytest.warns(risq.UnseenCategoryWarning, match='"job" has many values'):
             predict(*counts)
     for counts in [(0, 0, 10), (0, 81, 20), (500, 0, 10), (500, 81, 20)]:
         predict(*counts)
@@ -77,17 +76,10 @@ def test_a_feature_that_dropped_rare_categories_warns_only_if_none_is_known():
         model.predict({"shop": ["S1"] * 11})
 
 
-def test_parts_with_half_of_the_rows_decide_that_warning():
-    first, second = ([(f"many\n{x}", risq.UnseenCategoryWarning)] for x in "ab")
-    assert agreed_among([[], first, second], [100, 50, 50]) == first
-    assert agreed_among([[], first, second], [101, 50, 50]) == []
-    assert agreed_among([[], [("other", risq.InputWarning)]], [50, 100]) == []
-
-
 def test_risq_score_gives_that_warning(command, tmp_path):
     risq.Scorer(model={"n_estimators": 2}, label="y").fit(X.assign(y=Y > 0)).save("m.risq")
     X.assign(job="other").to_csv("new.csv", index=False)
-    assert '\nOne is "other"' in command("score", "m.risq", "new.csv", "-o", "s.csv").err
+    assert '"job" has many values' in command("score", "m.risq", "new.csv", "-o", "s.csv").err
 
 
 @pytest.mark.parametrize("categories", [JOBS, [30, 7, 2, 0, 1]], ids=["words", "numbers"])

@@ -127,3 +127,18 @@ def test_a_worker_for_each_card_sums_with_nccl(cuda, tmp_path):
     assert saved(spread, tmp_path) == expected
     assert (spread.n_gpus, spread.device, spread.device_) == (-1, "auto", "cuda:0")
     assert risq.load(tmp_path / "saved.risq").n_gpus is None
+
+
+@pytest.mark.filterwarnings("ignore:Dask annotations", "error::risq.InputWarning")
+@pytest.mark.parametrize("is_scorer", [False, True])
+def test_unseen_categories_are_judged_over_all_partitions(workers, is_scorer):
+    if is_scorer:
+        model = risq.Scorer(model={"n_estimators": 1}, label="y").fit(X.assign(y=Y > 0))
+    else:
+        model = risq.BoostedRegressor(n_estimators=1).fit(X, Y)
+    below, fifth = (X.assign(shop=X["shop"].mask(X.index < count, "new")) for count in (399, 400))
+    with workers(2) as client:
+        risq.dask.predict(model, scattered(client, below, [300]))
+        with pytest.warns(risq.UnseenCategoryWarning) as caught:
+            risq.dask.predict(model, scattered(client, fifth, [300]))
+    assert [each.category for each in caught].count(risq.UnseenCategoryWarning) == 1

@@ -133,14 +133,20 @@ def test_scores_reasons_and_examples_are_the_same_in_pieces(fitted, device):
     assert any("counted twice" in message for message in said)
 
 
-def test_unseen_categories_are_judged_over_all_pieces(device):
+def shops(unseen, rows=ROWS):
+    """A sixth are missing, so the last `rows / 6` being unseen is just enough for a warning."""
+    return [None] * (rows // 6) + ["a"] * (rows - rows // 6 - unseen) + ["new"] * unseen
+
+
+@pytest.mark.parametrize("method", ["predict", "reasons"])
+def test_unseen_categories_are_judged_over_all_pieces(method, device):
     scorer = risq.Scorer({"shop": "shop"}, {"n_estimators": 1}, label="fraud", device=device)
     scorer.fit(EVENTS).memory_limit = "40KiB"
-    new = [f"new {row}" for row in range(ROWS)]
-    assert heard(scorer.predict, {"shop": new[:400] + ["a"] * (ROWS - 400)})[1] == []
-    with pytest.warns(risq.UnseenCategoryWarning, match='"new 0"') as caught:
-        scorer.predict({"shop": new[:-1500] + ["a"] * 1500})
-    assert len(caught) == 1
+    for unseen, warnings_given in [(ROWS // 6 - 1, 0), (ROWS // 6, 1)]:
+        assert len(heard(getattr(scorer, method), {"shop": shops(unseen)})[1]) == warnings_given
+    for unseen, warnings_given in [(10, 0), (11, 1)]:
+        scattered = (["new"] + [None] * 500) * unseen
+        assert len(heard(getattr(scorer, method), {"shop": scattered})[1]) == warnings_given
 
 
 def test_partitions_go_through_the_passes_to_the_same_scores(fitted):

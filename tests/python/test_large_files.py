@@ -15,6 +15,7 @@ from risq.files import output
 from risq.files.options import InputOptions, Use
 from risq.files.pieces import find_pieces
 from test_large_data import EVENTS as PAYMENTS
+from test_large_data import shops
 
 EVENTS = PAYMENTS.append_column("id", [[f"p{row}" for row in range(len(PAYMENTS))]])
 CUTS = [0, 1003, 1003, 2500, len(EVENTS)]
@@ -242,6 +243,21 @@ def test_files_in_order_of_time_stream_with_windows(unit, step, job, command, co
         runs.append([said, Path("features.parquet").read_bytes()])
     assert runs[0] == runs[1]
     assert computed_rows[0] == 3000 > 5 * max(computed_rows[1:])
+
+
+@pytest.mark.parametrize("limit", ["1GiB", "16KiB"], ids=["runs", "runs in pieces"])
+def test_a_row_in_two_runs_counts_once_among_the_unseen(limit, command):
+    write_by_time("s", 200)
+    Path("job.toml").write_text(JOBS["windows"].replace("1d", "2h"))
+    command("train", "job.toml", "timed", "-o", "model.risq")
+    for unseen, is_warned in [(499, False), (500, True)]:
+        for path in Path("timed").iterdir():
+            part, first = pq.read_table(path), int(path.stem)
+            own = pa.array(shops(unseen, 3000)[first : first + len(part)], pa.string())
+            pq.write_table(part.drop_columns("shop").append_column("shop", own), path)
+        whole = command("score", "model.risq", "timed")
+        assert ("has many values" in whole.err) == is_warned
+        assert command("score", "model.risq", "timed", "--memory-limit", limit) == whole
 
 
 @pytest.mark.parametrize(

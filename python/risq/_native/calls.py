@@ -55,14 +55,16 @@ class _Settings:
     memory_limit: int = 0
     workers: Handle = None
     checkpoints: Handle = None
+    repeated_rows: int | None = None
+    """None unless the rows are a part of a table."""
 
 
 @dataclasses.dataclass
 class _Call:
     """What the callbacks leave for the end of the C call."""
 
-    warnings: list[tuple[str, int]] = dataclasses.field(default_factory=list)
-    """Each with its topic."""
+    warnings: list[tuple[str, int, tuple[int, int]]] = dataclasses.field(default_factory=list)
+    """Each with its topic and counts."""
     exception: BaseException | None = None
 
 
@@ -98,7 +100,8 @@ def _report_progress(_user: Handle, stage: Handle, done: int, total: int) -> boo
 
 
 def _keep_warning(_user: Handle, warning: Handle) -> None:
-    _thread.calls[-1].warnings.append((decode(warning.message), warning.topic))
+    counts = warning.unseen, warning.surplus
+    _thread.calls[-1].warnings.append((decode(warning.message), warning.topic, counts))
 
 
 _ON_PROGRESS = ffi.callback(
@@ -135,17 +138,23 @@ def operation(device: str, n_jobs: int | None) -> Iterator[Usage]:
 
 @contextlib.contextmanager
 def call_settings(
-    *, memory_limit: int | None = None, workers: Handle = None, checkpoint: Handle = None
+    *,
+    memory_limit: int | None = None,
+    workers: Handle = None,
+    checkpoint: Handle = None,
+    repeated_rows: int | None = None,
 ) -> Iterator[None]:
     """Sets those of the context's options that are given, for this thread's calls within it.
 
-    `workers` is a risq_workers *, and `checkpoint` a risq_checkpoints *.
+    `workers` is a risq_workers *, and `checkpoint` a risq_checkpoints *. Any `repeated_rows` says
+    that the rows are a part of a table.
     """
     outer = _thread.settings
     _thread.settings = _Settings(
         memory_limit or outer.memory_limit,
         workers or outer.workers,
         checkpoint or outer.checkpoints,
+        outer.repeated_rows if repeated_rows is None else repeated_rows,
     )
     try:
         yield
@@ -193,6 +202,8 @@ def _configure(context: Handle, device: str, threads: int) -> None:
         options.memory_limit = settings.memory_limit
         options.workers = settings.workers or ffi.NULL
         options.checkpoints = settings.checkpoints or ffi.NULL
+        options.is_part = settings.repeated_rows is not None
+        options.repeated_rows = settings.repeated_rows or 0
         options.profile = _kept = process.profile
     _apply_options(context, options)
 
@@ -255,8 +266,8 @@ def call(function: Any, *arguments: object, device: str | None = None, main: boo
         raise this.exception
     if status != lib.RISQ_OK:
         raise error_of(status, context)
-    for message, topic in this.warnings:
-        warn(message, _category_of(topic))
+    for message, topic, counts in this.warnings:
+        warn(message, _category_of(topic), counts)
 
 
 @contextlib.contextmanager

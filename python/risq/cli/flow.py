@@ -10,7 +10,7 @@ from typing import Self
 import pyarrow as pa
 
 import risq
-from risq._parts import Warnings, agreed_among, counting_from, pass_on
+from risq._parts import Warnings, as_part, counting_from, pass_on
 from risq._scoring.passes import Passes
 from risq._warnings import withholding
 from risq.cli.outputs import emit_rows
@@ -75,21 +75,28 @@ class Flow:
         )
 
     def _computed(self, compute: Callable[[pa.Table], pa.Table], blamed: str) -> Iterator[pa.Table]:
+        """A warning that is not the same for every piece is about a piece, and is dropped."""
         warned: list[Warnings] = []
-        sizes: list[int] = []
         rows = 0
         tables = itertools.chain([self.first], self._later)
         runs = ((table, 0) for table in tables)
         for run, earlier in runs_by_time(tables, self._time, self._reach) if self._time else runs:
-            with withholding() as withheld, blaming(blamed), counting_from(rows - earlier):
+            with (
+                withholding() as withheld,
+                as_part(earlier),
+                blaming(blamed),
+                counting_from(rows - earlier),
+            ):
                 result = compute(run).slice(earlier)
             warned.append(withheld)
-            sizes.append(run.num_rows)
             rows += result.num_rows
             yield result
-        agreed = agreed_among(warned, sizes)
+        common = set.intersection(*({each.message for each in own} for own in warned))
+        warned = [[each for each in own if each.message in common] for own in warned]
         if self._time:  # whether a history is missed depends on the span of all the events
-            with withholding() as withheld, blaming(blamed):
-                compute(ends_of([self.first, run], self._time))
-            agreed = [each for each in agreed if each[1] is not risq.ColdStartWarning] + withheld
-        pass_on([agreed])
+            ends = ends_of([self.first, run], self._time)
+            with withholding() as withheld, as_part(ends.num_rows), blaming(blamed):
+                compute(ends)
+            warned = [[x for x in own if x.category is not risq.ColdStartWarning] for own in warned]
+            warned.insert(0, withheld)
+        pass_on(warned)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from risq._parts import as_part
 from risq._quoting import counted
 from risq.dask._client import Future
 from risq.dask._partitions import Partitions, rows_of
@@ -17,7 +18,8 @@ def _apply(
     where: Where, model: object, method: str, options: dict[str, Any], part: object, margin: object
 ) -> Any:
     options = options if margin is None else options | {"base_margin": margin}
-    return getattr(placed(model, where.device, where.n_jobs), method)(part, **options)
+    with as_part():
+        return getattr(placed(model, where.device, where.n_jobs), method)(part, **options)
 
 
 def by_rows(model: object, method: str, given: Partitions, options: dict[str, Any]) -> list[Future]:
@@ -41,7 +43,7 @@ def by_rows(model: object, method: str, given: Partitions, options: dict[str, An
         for number in filled
     }
     empty = given.client.submit(rows_of, results[filled[0]], 0, 0, pure=False)
-    tasks.finish([*results.values(), empty], sizes=[given.sizes[each] for each in filled])
+    tasks.finish([*results.values(), empty])
     return [results.get(number, empty) for number in range(len(runs))]
 
 
@@ -59,7 +61,8 @@ def features_of(tasks: Tasks, features: Features, events: Partitions, sources: S
 
 
 def _score(where: Where, scorer: Scorer, reasons: int, events: Frame, computed: Frame) -> Frame:
-    return passes_of(scorer, where).score(events, computed, reasons)
+    with as_part():
+        return passes_of(scorer, where).score(events, computed, reasons)
 
 
 def scores_of(

@@ -11,7 +11,7 @@ import cloudpickle
 import distributed
 
 from risq._native import last_usage, operation, release_memory
-from risq._parts import Warnings, agreed_among, counting_from, pass_on
+from risq._parts import Warnings, counting_from, pass_on
 from risq._warnings import withholding
 from risq.dask._cards import card_of
 from risq.dask._client import Client, Future, results_of, threads_by_worker, wait_for
@@ -127,12 +127,10 @@ class Tasks:
         keys = [f"split-shuffle-{uuid.uuid4().hex}" for _ in range(count)]
         return list(self.client.map(operator.getitem, [listed] * count, range(count), key=keys))
 
-    def finish(self, results: Sequence[Future] = (), *, sizes: Sequence[int] = ()) -> None:
-        """Waits for all that was submitted, and passes on its warnings. With the `sizes` of the
-        tasks' partitions, only those that hold for the whole table."""
+    def finish(self, results: Sequence[Future] = ()) -> None:
+        """Waits for all that was submitted, and passes on its warnings."""
         notes, self._notes = self._notes, []
         wait_for(self.client, [*notes, *results])
         said = results_of(self.client, notes)
-        warned = [own for own, _ in said]
-        pass_on([agreed_among(warned, sizes)] if sizes else warned)
+        pass_on(warned for warned, _ in said)
         self.device = max([self.device, *(device for _, device in said)])
