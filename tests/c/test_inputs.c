@@ -457,7 +457,10 @@ static risq_status any_allocation_may_fail(risq_context *context, risq_context *
     TRY(keep(context, numbered));
     examples = (risq_examples){sizeof examples, .labels = numbered, .classes = classes};
     TRY(alone(context, text, &examples.features));
-    SWEEP(on_text, risq_model_fit(caller, "boost", options, &examples, &on_text));
+    risq_boost_options of_classes = *(const risq_boost_options *)options;
+    of_classes.objective = RISQ_OBJECTIVE_SOFTPROB;
+    of_classes.n_estimators = 1;
+    SWEEP(on_text, risq_model_fit(caller, "boost", &of_classes, &examples, &on_text));
     return RISQ_OK;
 }
 
