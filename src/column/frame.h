@@ -73,7 +73,8 @@ risq_status frame_slice(risq_context *context, const risq_frame *frame, int64_t 
 risq_status frame_take(risq_context *context, const risq_frame *frame, const int32_t *rows,
                        int64_t count, const risq_frame **taken);
 
-/* The same for rows that are known to ascend from 0 or more, as those of a selection do. */
+/* The same for rows that are known to ascend from 0 or more, as those of a selection do.
+ * They may repeat. */
 risq_status frame_take_ascending(risq_context *context, const risq_frame *frame,
                                  const int32_t *rows, int64_t count, const risq_frame **taken);
 

@@ -1,7 +1,6 @@
 #include "column/ops.h"
 #include "core/cpu.h"
 
-CPU_ROW_OP(copy_values)
 CPU_ROW_OP(pack_bitmap)
 CPU_ROW_OP(unpack_bitmap)
 CPU_ROW_OP(write_reals)

@@ -7,38 +7,42 @@
 enum { PREFETCH_DISTANCE = 32, TILE = 256 };
 
 /* The processor fetches ascending rows ahead by itself. */
-PORTABLE void take_ascending(const take_fields_args *args, taken_field field, int width,
-                             int64_t begin, int64_t end)
+PORTABLE void take_ascending(const int32_t *rows, taken_field field, int width, int64_t count,
+                             uint64_t *tile)
 {
-    uint64_t tile[TILE];
-    for (; begin < end; begin += TILE) {
-        const int32_t *rows = args->rows + begin;
-        int64_t count = MIN(end - begin, TILE);
-        UNROLL
-        for (int64_t at = 0; at < count; at++)
-            store_item(tile, at, width, load_item(field.source, rows[at], width));
-        write_out((char *)field.target + begin * width, tile, count * width, args->count);
+    UNROLL
+    for (int64_t at = 0; at < count; at++)
+        store_item(tile, at, width, load_item(field.source, rows[at], width));
+}
+
+PORTABLE void take_any(const take_fields_args *args, taken_field field, int width, int64_t begin,
+                       int64_t count, uint64_t *tile)
+{
+    const int32_t *rows = args->rows;
+    for (int64_t at = 0, last = args->count - 1; at < count; at++) {
+        int64_t place = begin + at, row = rows ? rows[place] : place;
+        if (rows) {
+            int64_t later = MAX(rows[MIN(place + PREFETCH_DISTANCE, last)], 0);
+            prefetch((const char *)field.source + later * field.stride * width);
+        }
+        store_item(tile, at, width,
+                   row < 0 ? 0 : load_item(field.source, row * field.stride, width));
     }
-    finish_writing_out();
 }
 
 PORTABLE void take_field(const take_fields_args *args, taken_field field, int width, int64_t begin,
                          int64_t end)
 {
-    const int32_t *rows = args->rows;
-    if (args->is_ascending && field.stride == 1) {
-        take_ascending(args, field, width, begin, end);
-        return;
+    uint64_t tile[TILE];
+    for (; begin < end; begin += TILE) {
+        int64_t count = MIN(end - begin, TILE);
+        if (args->is_ascending && field.stride == 1)
+            take_ascending(args->rows + begin, field, width, count, tile);
+        else
+            take_any(args, field, width, begin, count, tile);
+        write_out((char *)field.target + begin * width, tile, count * width, args->count);
     }
-    for (int64_t place = begin; place < end; place++) {
-        int64_t row = rows ? rows[place] : place;
-        if (rows && place + PREFETCH_DISTANCE < end) {
-            int64_t later = MAX(rows[place + PREFETCH_DISTANCE], 0);
-            prefetch((const char *)field.source + later * field.stride * width);
-        }
-        store_item(field.target, place, width,
-                   row < 0 ? 0 : load_item(field.source, row * field.stride, width));
-    }
+    finish_writing_out();
 }
 
 static void take_fields_range(const void *arguments, int64_t begin, int64_t end, int thread)
@@ -61,6 +65,13 @@ static void take_fields_range(const void *arguments, int64_t begin, int64_t end,
 risq_status take_fields_cpu(const executor *on, const take_fields_args *args)
 {
     return cancellable_for(on, args->count, ROW_GRAIN, take_fields_range, args);
+}
+
+risq_status copy_values_cpu(const executor *on, const copy_values_args *args)
+{
+    const taken_field field = {args->source.values, args->target, args->source.stride,
+                               .width = args->width};
+    return take_fields_cpu(on, &(take_fields_args){{field}, 1, args->rows, .count = args->count});
 }
 
 PORTABLE void pack_rows_row(const pack_rows_args *args, int64_t row)

@@ -18,9 +18,9 @@ PORTABLE void survey_rows_row(const survey_rows_args *args, int64_t place, uint6
 {
     const int64_t near = 16;
     int64_t row = args->rows[place];
-    int64_t step = row - args->rows[place - (place > 0)];
+    int64_t step = place > 0 ? row - args->rows[place - 1] : 0;
     lanes[ROWS_NULL] += row < 0;
-    lanes[ROWS_JUMPS] += row >= 0 && (step > near || step < -near);
+    lanes[ROWS_JUMPS] += (row >= 0) & ((step > near) | (step < -near));
 }
 
 enum { MOST_TAKEN_FIELDS = 8 };

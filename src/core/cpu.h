@@ -58,36 +58,37 @@ void fold_atomically(uint64_t *target, uint64_t value, uint64_t (*fold)(uint64_t
 /* The same for rows that each take long. */
 #define CPU_SLOW_ROW_OP(name) CPU_ROW_OP_BY(name, even_grain(on, args->count, 64))
 
-#define CPU_ROW_OP_BY(name, grain)                                                                \
+#define CPU_ROW_OP_BY(name, grain) CPU_LOOP_OP(name, grain, EACH_ROW(name##_row(&own, row)))
+
+/* As CPU_ROW_OP with NAME_row(args, row, lanes), which folds a row into `lanes`. They are then
+ * folded into args->result, which starts as zeros. `fold` is fold_max or fold_sum. */
+#define CPU_REDUCE_OP(name, fold) \
+    CPU_REDUCE_LOOP_OP(name, fold, EACH_ROW(name##_row(&own, row, lanes)))
+
+#define EACH_ROW(...)                           \
+    for (int64_t row = begin; row < end; row++) \
+    __VA_ARGS__
+
+/* Those two with any statement for the rows from `begin` to `end`. The arguments are `own`. */
+#define CPU_LOOP_OP(name, grain, ...)                                                             \
     VECTORIZED static void name##_range(const void *args, int64_t begin, int64_t end, int thread) \
     {                                                                                             \
         (void)thread;                                                                             \
         const name##_args own = *(const name##_args *)args;                                       \
-        for (int64_t row = begin; row < end; row++)                                               \
-            name##_row(&own, row);                                                                \
+        __VA_ARGS__;                                                                              \
     }                                                                                             \
     risq_status name##_cpu(const executor *on, const name##_args *args)                           \
     {                                                                                             \
         return cancellable_for(on, args->count, grain, name##_range, args);                       \
     }
 
-/* As CPU_ROW_OP with NAME_row(args, row, lanes), which folds a row into `lanes`. They are then
- * folded into args->result, which starts as zeros. `fold` is fold_max or fold_sum. */
-#define CPU_REDUCE_OP(name, fold)                                                                 \
-    VECTORIZED static void name##_range(const void *args, int64_t begin, int64_t end, int thread) \
-    {                                                                                             \
-        (void)thread;                                                                             \
-        const name##_args own = *(const name##_args *)args;                                       \
-        uint64_t lanes[REDUCTION_LANES] = {0};                                                    \
-        for (int64_t row = begin; row < end; row++)                                               \
-            name##_row(&own, row, lanes);                                                         \
-        for (int lane = 0; lane < REDUCTION_LANES; lane++)                                        \
-            fold_atomically(&own.result[lane], lanes[lane], fold);                                \
-    }                                                                                             \
-    risq_status name##_cpu(const executor *on, const name##_args *args)                           \
-    {                                                                                             \
-        return cancellable_for(on, args->count, ROW_GRAIN, name##_range, args);                   \
-    }
+#define CPU_REDUCE_LOOP_OP(name, fold, ...)                        \
+    CPU_LOOP_OP(name, ROW_GRAIN, {                                 \
+        uint64_t lanes[REDUCTION_LANES] = {0};                     \
+        __VA_ARGS__;                                               \
+        for (int lane = 0; lane < REDUCTION_LANES; lane++)         \
+            fold_atomically(&own.result[lane], lanes[lane], fold); \
+    })
 
 #define CPU_OP_NAME(name) name##_cpu,
 #define DEFINE_CPU_OPS(domain, LIST) const domain##_ops domain##_ops_cpu = {LIST(CPU_OP_NAME)}

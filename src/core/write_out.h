@@ -12,12 +12,13 @@
 /* From this many rows, what is written would leave the cache before it is read. */
 enum { MANY_ROWS = 1 << 19 };
 
-/* Copies a tile to its place, aligned to 16 bytes, in an array of so many `rows`. */
+/* Copies a tile to its place in an array of so many `rows`. */
 PORTABLE void write_out(void *target, const void *source, int64_t size, int64_t rows)
 {
     int64_t done = 0;
 #ifdef __SSE2__
-    for (; rows >= MANY_ROWS && done + 16 <= size; done += 16)
+    bool streams = rows >= MANY_ROWS && (uintptr_t)target % 16 == 0;
+    for (; streams && done + 16 <= size; done += 16)
         _mm_stream_si128((__m128i *)((char *)target + done),
                          _mm_loadu_si128((const __m128i *)((const char *)source + done)));
 #else

@@ -1,6 +1,7 @@
 /* Inner and left joins: from matching keys to pairs of rows. */
 #include "core/names.h"
 #include "frame/joining.h"
+#include "primitives/ops.h"
 #include "primitives/primitives.h"
 
 static risq_status allocate_pairs(risq_context *context, join *job, uint64_t count)
@@ -14,51 +15,56 @@ static risq_status allocate_pairs(risq_context *context, join *job, uint64_t cou
     return column_allocate(context, RISQ_INT32, (int64_t)count, &job->rows[1]);
 }
 
-/* `counts` has how many result rows each left row gives. */
-static risq_status list_many_pairs(risq_context *context, const join *job, list_pairs_args *args,
-                                   int32_t *counts)
+/* Where no left row has more than one match. */
+static risq_status list_single_pairs(risq_context *context, join *job, const matching *found)
 {
-    int64_t rows = job->frames[0]->rows;
-    int64_t sample_count = ceiling_division(args->count, PAIR_STEP) + 1;
-    int32_t *samples;
+    const int32_t *leaders = found->left->view.values;
+    int64_t words = ceiling_division(found->left->rows, MARKS_IN_WORD);
+    uint32_t *marks;
+    int32_t *tallies;
+    TRY(SCRATCH(context, marks, words));
+    TRY(SCRATCH(context, tallies, words + 1));
+    TRY(RUN(context, join, mark_matched, .leaders = leaders, .marks = marks, .tallies = tallies,
+            .rows = found->left->rows, .count = words));
+    TRY(allocate_pairs(context, job, (uint64_t)found->matched));
+    int32_t *left_rows = job->rows[0]->values->memory, *right_rows = job->rows[1]->values->memory;
+    TRY(list_marked(context, marks, tallies, words, left_rows));
+    return GATHER(context, right_rows, leaders, left_rows, found->matched);
+}
+
+static risq_status list_many_pairs(risq_context *context, join *job, matching *found,
+                                   bool keeps_unmatched)
+{
+    const int32_t *leaders = found->left->view.values;
+    int64_t rows = found->left->rows;
+    int32_t *counts, *order, *samples;
+    match_run *runs;
+    uint64_t lanes[REDUCTION_LANES];
+    TRY(sort_matches(context, found, NULL, &order, &runs));
+    TRY(SCRATCH(context, counts, rows + 1));
+    REDUCE(context, lanes, join, count_matches, .leaders = leaders, .runs = runs,
+           .keeps_unmatched = keeps_unmatched, .counts = counts, .count = rows);
+    TRY(allocate_pairs(context, job, lanes[0]));
+    int64_t pairs = (int64_t)lanes[0], sample_count = ceiling_division(pairs, PAIR_STEP) + 1;
     TRY(prefix_sums(context, counts, rows));
     TRY(SCRATCH(context, samples, sample_count));
     TRY(RUN(context, join, sample_pairs, .offsets = counts, .last_row = (int32_t)rows - 1,
             .samples = samples, .count = sample_count));
-    args->offsets = counts;
-    args->samples = samples;
-    return RUN_WITH(context, join, list_pairs, args);
+    return RUN(context, join, list_pairs, .offsets = counts, .samples = samples, .leaders = leaders,
+               .runs = runs, .order = order, .left_rows = job->rows[0]->values->memory,
+               .right_rows = job->rows[1]->values->memory, .count = pairs);
 }
 
 static risq_status find_pairs(risq_context *context, join *job, bool keeps_unmatched)
 {
     matching found;
-    int64_t rows = job->frames[0]->rows;
     TRY(match_keys(context, job->frames, job->keys, job->key_count, &found));
+    if (found.repeats)
+        return list_many_pairs(context, job, &found, keeps_unmatched);
+    if (!keeps_unmatched && found.matched < found.left->rows)
+        return list_single_pairs(context, job, &found);
     job->rows[1] = found.left;
-    if (!found.repeats && (keeps_unmatched || found.matched == rows))
-        return RISQ_OK;
-
-    const int32_t *leaders = found.left->view.values;
-    int32_t *counts, *order = NULL;
-    match_run *runs = NULL;
-    uint64_t lanes[REDUCTION_LANES];
-    if (found.repeats)
-        TRY(sort_matches(context, &found, NULL, &order, &runs));
-    TRY(SCRATCH(context, counts, rows + 1));
-    REDUCE(context, lanes, join, count_matches, .leaders = leaders, .runs = runs,
-           .keeps_unmatched = keeps_unmatched, .counts = counts, .count = rows);
-    TRY(allocate_pairs(context, job, lanes[0]));
-    list_pairs_args pairs = {.leaders = leaders,
-                             .runs = runs,
-                             .order = order,
-                             .left_rows = job->rows[0]->values->memory,
-                             .right_rows = job->rows[1]->values->memory,
-                             .count = (int64_t)lanes[0]};
-    if (found.repeats)
-        return list_many_pairs(context, job, &pairs, counts);
-    TRY(list_flagged(context, counts, rows, pairs.left_rows));
-    return GATHER(context, pairs.right_rows, leaders, pairs.left_rows, pairs.count);
+    return RISQ_OK;
 }
 
 static const risq_join_options join_defaults = {sizeof join_defaults, "inner", DEFAULT_SUFFIX};

@@ -222,10 +222,30 @@ PORTABLE void bound_runs_row(const bound_runs_args *args, int64_t place)
         args->runs[leader].end = (int32_t)args->count;
 }
 
+/* A bit for each left row that has a leader, and the number of them in each word. */
+typedef struct mark_matched_args {
+    const int32_t *leaders;
+    uint32_t *marks;
+    int32_t *tallies;
+    int64_t rows;
+    int64_t count; /* words */
+} mark_matched_args;
+
+PORTABLE void mark_matched_row(const mark_matched_args *args, int64_t word)
+{
+    const int32_t *leaders = args->leaders + word * 32;
+    int count = (int)MIN(args->rows - word * 32, 32);
+    uint32_t marks = 0;
+    for (int i = 0; i < count; i++)
+        marks |= (uint32_t)(leaders[i] != NO_MATCH) << i;
+    args->marks[word] = marks;
+    args->tallies[word] = count_set_bits(marks);
+}
+
 /* Writes how many result rows each left row gives. Lane 0: their sum. */
 typedef struct count_matches_args {
     const int32_t *leaders;
-    const match_run *runs; /* NULL if every leader is alone */
+    const match_run *runs;
     bool keeps_unmatched;
     int32_t *counts;
     uint64_t *result;
@@ -235,8 +255,8 @@ typedef struct count_matches_args {
 PORTABLE void count_matches_row(const count_matches_args *args, int64_t row, uint64_t *lanes)
 {
     int32_t leader = args->leaders[row];
-    int32_t count = leader != NO_MATCH || args->keeps_unmatched;
-    if (leader != NO_MATCH && args->runs)
+    int32_t count = args->keeps_unmatched;
+    if (leader != NO_MATCH)
         count = args->runs[leader].end - args->runs[leader].begin;
     args->counts[row] = count;
     lanes[0] += (uint64_t)count;
@@ -355,8 +375,8 @@ PORTABLE void find_nearest_row(const find_nearest_args *args, int64_t row)
 
 // clang-format off
 #define JOIN_OPS(OP) \
-    OP(read_right_keys) OP(elect_leaders) OP(find_leaders) OP(bound_runs) OP(count_matches) \
-    OP(sample_pairs) OP(list_pairs) OP(drop_unplaced) OP(find_nearest)
+    OP(read_right_keys) OP(elect_leaders) OP(find_leaders) OP(bound_runs) OP(mark_matched) \
+    OP(count_matches) OP(sample_pairs) OP(list_pairs) OP(drop_unplaced) OP(find_nearest)
 // clang-format on
 DECLARE_OPS(join, JOIN_OPS)
 

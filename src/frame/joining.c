@@ -87,7 +87,8 @@ risq_status finish_join(risq_context *context, const join *job, risq_frame **joi
         const risq_frame *part = parts[side];
         if (rows) {
             TRY(column_move(context, rows, home, &rows));
-            TRY(frame_take(context, part, rows->view.values, rows->rows, &part));
+            TRY((side == 0 ? frame_take_ascending : frame_take)(context, part, rows->view.values,
+                                                                rows->rows, &part));
         }
         for (int64_t i = 0; i < part->width; i++)
             TRY(frame_add(context, made, part->names[i], part->columns[i]));

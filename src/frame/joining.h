@@ -13,7 +13,8 @@ typedef struct join {
     int64_t key_count;
     const char *dropped; /* one more right column that the result lacks, or NULL */
     const char *suffix;
-    /* int32: each result row's row in either frame. The left is NULL for every row in order. */
+    /* int32: each result row's row in either frame. The left ones ascend, and are NULL for
+     * every row once. */
     risq_column *rows[2];
 } join;
 

@@ -1,8 +1,8 @@
-#include "core/cpu.h"
+#include "column/view_cpu.h"
 #include "frame/ops.h"
 
-CPU_REDUCE_OP(survey_key, fold_max)
-CPU_ROW_OP(encode_word)
+CPU_COLUMN_REDUCE_OP(survey_key, fold_max, key)
+CPU_COLUMN_OP(encode_word, word.digits[0].key)
 CPU_ROW_OP(mark_groups)
 CPU_ROW_OP(flag_complete)
 CPU_REDUCE_OP(survey_wholes, fold_max)

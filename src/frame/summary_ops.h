@@ -24,12 +24,18 @@ typedef struct survey_argument_args {
     int64_t count;
 } survey_argument_args;
 
+/* A row that fails `where` is a 0, which no survey notices. */
+PORTABLE fixed_value argument_of_row(const survey_argument_args *args, int64_t row)
+{
+    if (!passes(&args->where, row))
+        return fixed_of_real(0);
+    return is_lacking(&args->partner, row) ? fixed_of_real(the_nan())
+                                           : fixed_of_row(&args->values, row);
+}
+
 PORTABLE void survey_argument_row(const survey_argument_args *args, int64_t row, uint64_t *lanes)
 {
-    if (passes(&args->where, row))
-        survey_value(is_lacking(&args->partner, row) ? fixed_of_real(the_nan())
-                                                     : fixed_of_row(&args->values, row),
-                     row, lanes);
+    survey_value(argument_of_row(args, row), row, lanes);
 }
 
 typedef struct bound_groups_args {
@@ -173,7 +179,9 @@ PORTABLE void fold_stretch(const fold_stretches_args *args, int64_t stretch, fol
         settle_total(args, total, target, is_head, kind, limbs);
         is_head = false;
         if (item < end) {
-            group = group_at(&args->groups, item * args->span);
+            /* Trying the next group first spares a read far away. */
+            if (args->groups.bounds[++group + 1] <= item * args->span)
+                group = group_at(&args->groups, item * args->span);
             bound = args->groups.bounds[group + 1];
         }
     }

@@ -117,6 +117,14 @@ risq_status select_marked(risq_context *context, const uint32_t *marks, int32_t 
                .rows = chosen->rows, .count = words);
 }
 
+risq_status list_marked(risq_context *context, const uint32_t *marks, int32_t *tallies,
+                        int64_t words, int32_t *rows)
+{
+    TRY(prefix_sums(context, tallies, words));
+    return RUN(context, primitives, list_marked, .marks = marks, .marks_before = tallies,
+               .rows = rows, .count = words);
+}
+
 risq_status gather_items(risq_context *context, void *target, const void *source, int width,
                          const int32_t *rows, int64_t count)
 {

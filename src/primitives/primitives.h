@@ -57,6 +57,10 @@ risq_status list_flagged(risq_context *context, int32_t *flags, int64_t count, i
 risq_status select_marked(risq_context *context, const uint32_t *marks, int32_t *tallies,
                           int64_t words, selection *chosen);
 
+/* The same into `rows`, which has room for them all. It does not wait. */
+risq_status list_marked(risq_context *context, const uint32_t *marks, int32_t *tallies,
+                        int64_t words, int32_t *rows);
+
 /* target[i] = source[rows[i]], for items of 4 or 8 bytes. */
 #define GATHER(context, target, source, rows, count) \
     gather_items(context, target, source, (int)sizeof *(target), rows, count)

@@ -12,7 +12,8 @@ enum {
     MOST_DIGIT_BITS = 11,
     MOST_DIGITS = 1 << MOST_DIGIT_BITS,
     LEAST_SHARE = 1 << 15,
-    MOST_INSERTED = 24
+    MOST_INSERTED = 24,
+    PLACES_AHEAD = 16
 };
 
 typedef struct run {
@@ -88,8 +89,12 @@ static void move_pairs(const radix_sort_args *args, run pairs, digit by, int64_t
     const radix_sort_args sort = *args;
     for (int64_t at = pairs.begin; at < pairs.end; at++) {
         uint64_t key = key_at(&sort, pairs.side, at);
-        put_pair(&sort, !pairs.side, places[key >> by.shift & by.mask]++, key,
-                 sort.values[pairs.side][at]);
+        int64_t place = places[key >> by.shift & by.mask]++;
+        /* The processor cannot follow so many buckets by itself. */
+        int64_t later = MIN(place + PLACES_AHEAD, sort.count - 1);
+        prefetch((const char *)sort.keys[!pairs.side] + later * sort.width);
+        prefetch(sort.values[!pairs.side] + later);
+        put_pair(&sort, !pairs.side, place, key, sort.values[pairs.side][at]);
     }
 }
 
