@@ -42,6 +42,12 @@ bool is_long_run(void)
     return wanted && *wanted;
 }
 
+int trial_step(void)
+{
+    const char *wanted = getenv("RISQ_TEST_STEP");
+    return wanted ? MAX((int)strtol(wanted, NULL, 10), 1) : 1;
+}
+
 uint64_t next_random(uint64_t *state)
 {
     *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);

@@ -51,6 +51,9 @@ int run_tests_once(const test *tests, int count);
 /* Whether RISQ_LONG_TESTS is set. */
 bool is_long_run(void);
 
+/* The step of a long loop over trials: RISQ_TEST_STEP, for tools that slow every launch, or 1. */
+int trial_step(void);
+
 /* For long loops that one backend is enough for. */
 static inline bool is_first_backend(const risq_context *context)
 {

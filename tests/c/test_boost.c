@@ -246,7 +246,7 @@ static risq_status leaves_minimise_each_loss_over_a_sweep_of_options(risq_contex
 {
     const int shapes[][2] = {{1, 1}, {2, 3}, {33, 1}, {300, 33}, {701, 7}, {400, 66}, {4500, 4}};
     uint64_t state = 7;
-    for (int run = 0; run < 4 * RISQ_OBJECTIVE_CUSTOM; run++) {
+    for (int run = 0; run < 4 * RISQ_OBJECTIVE_CUSTOM; run += trial_step()) {
         scope_mark mark = scope_open(context);
         table t;
         risq_boost_options options = few_trees(run % RISQ_OBJECTIVE_CUSTOM);
@@ -366,7 +366,7 @@ static risq_status refitted_leaves_obey_monotone_constraints(risq_context *conte
     table t, moved;
     risq_model *model;
     const double *before, *after;
-    for (int run = 0; run < 8; run++) {
+    for (int run = 0; run < 8; run += trial_step()) {
         risq_boost_options options =
             few_trees(run % 2 ? RISQ_OBJECTIVE_QUANTILE : RISQ_OBJECTIVE_ABSOLUTE);
         int direction = run & 2 ? 1 : -1;
@@ -469,7 +469,7 @@ static risq_status each_loss_can_be_sampled_by_gradient(risq_context *context, r
 {
     table t;
     risq_model *whole, *sampled;
-    for (int64_t objective = 0; objective < RISQ_OBJECTIVE_CUSTOM; objective++) {
+    for (int64_t objective = 0; objective < RISQ_OBJECTIVE_CUSTOM; objective += trial_step()) {
         risq_boost_options options = few_trees(objective);
         options.n_estimators = 2;
         TRY(draw_table(context, objective, 3000, 2, &t));

@@ -75,7 +75,7 @@ static risq_status go_on(risq_context *context, risq_context *caller, risq_boost
 static risq_status rounds_in_stages_give_the_same_bytes_and_margins(risq_context *context,
                                                                     risq_context *caller)
 {
-    for (int64_t objective = 0; objective < RISQ_OBJECTIVE_CUSTOM; objective++) {
+    for (int64_t objective = 0; objective < RISQ_OBJECTIVE_CUSTOM; objective += trial_step()) {
         table t, other;
         risq_boost_options options = few_trees(objective);
         options.subsample = 0.6;
@@ -137,7 +137,7 @@ static risq_status the_history_has_each_round_of_each_set(risq_context *context,
                                                           risq_context *caller)
 {
     enum { ROUNDS = 30, METRICS = 2, SETS = 2 };
-    for (int run = 0; run < 3; run++) {
+    for (int run = 0; run < 3; run += trial_step()) {
         risq_boost_options options =
             few_trees(run ? RISQ_OBJECTIVE_LOGISTIC : RISQ_OBJECTIVE_SOFTPROB);
         options.eval_metric = run ? "logloss,auc" : "['mlogloss', 'auc', 'auc']";
@@ -314,7 +314,7 @@ static risq_status a_cancelled_booster_goes_on_to_the_same_model(risq_context *c
 {
     table t;
     TRY(draw_table(context, RISQ_OBJECTIVE_LOGISTIC, 300, 4, &t));
-    for (int run = 0; run < 3; run++) {
+    for (int run = 0; run < 3; run += trial_step()) {
         risq_boost_options options = few_trees(RISQ_OBJECTIVE_LOGISTIC);
         options.n_estimators = 40;
         options.max_depth = run ? 0 : 3;

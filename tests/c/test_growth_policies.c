@@ -30,7 +30,7 @@ static risq_status a_limit_on_leaves_gives_the_tree_of_one_split_at_a_time(risq_
 {
     (void)caller;
     const int32_t limits[] = {1, 2, 7, 31, 200, 1000};
-    for (int i = 0; i < 8 * COUNT_OF(limits); i++) {
+    for (int i = 0; i < 8 * COUNT_OF(limits); i += trial_step()) {
         problem whole = usual;
         whole.rows = 700;
         whole.is_category[1] = true;

@@ -145,7 +145,7 @@ static risq_status swap_again(risq_context *context, trial *t, int unused)
 static risq_status sweep(risq_context *context, trial *t, step *attempt, int detail)
 {
     t->was_stopped = true;
-    for (t->failure = 1; t->was_stopped; t->failure++) {
+    for (t->failure = 1; t->was_stopped; t->failure += trial_step()) {
         scope_mark mark = scope_open(context);
         TRY(locate(context, attempt(context, t, detail), "allocation %lld", (long long)t->failure));
         CHECK(state_of(t).events == t->count);
@@ -189,7 +189,7 @@ static risq_status a_failure_half_way_counts_no_event_twice(risq_context *contex
                                         {"long", "count(count(over=1s), over=1h)"}};
     trial *t;
     TRY(start_trial(context, caller, features, COUNT_OF(features), NULL, &t));
-    for (int64_t nth = 1, has_failed = true; has_failed; nth++) {
+    for (int64_t nth = 1, has_failed = true; has_failed; nth += trial_step()) {
         for (int64_t row = 0; row < 9; row++) {
             next_payments(t)[row] = draw_payment(&t->from, t->latest + row * SECOND);
             next_payments(t)[row].fields[USER] = whole(row < 8 ? 0 : nth);

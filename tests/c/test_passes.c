@@ -208,7 +208,7 @@ static risq_status random_jobs_in_pieces_give_the_bits_of_one(risq_context *cont
                                                               risq_context *caller)
 {
     int64_t all_pieces = 0;
-    for (int64_t left = job_count(); left > 0; left--) {
+    for (int64_t left = job_count(); left > 0; left -= trial_step()) {
         scope_mark mark = scope_open(context);
         source from = next_source();
         job one = {0};
@@ -222,7 +222,7 @@ static risq_status random_jobs_in_pieces_give_the_bits_of_one(risq_context *cont
         all_pieces += pieces;
         scope_close(context, mark);
     }
-    CHECK(all_pieces > 3 * job_count());
+    CHECK(all_pieces > 3 * job_count() / trial_step());
     return RISQ_OK;
 }
 
@@ -319,7 +319,7 @@ static risq_status shuffle(risq_context *context, risq_context *caller, source *
 static risq_status random_jobs_dealt_into_groups_give_the_bits_of_one(risq_context *context,
                                                                       risq_context *caller)
 {
-    for (int64_t left = job_count() / 2; left > 0; left--) {
+    for (int64_t left = job_count() / 2; left > 0; left -= trial_step()) {
         scope_mark mark = scope_open(context);
         source from = next_source();
         job one = {0};
@@ -429,7 +429,7 @@ static risq_status a_failed_allocation_leaves_the_context_usable(risq_context *c
     job one = {0};
     TRY(draw_table(context, caller, &from, 120, &one.tables[0]));
     TRY(settle_job(context, expressions, COUNT_OF(expressions), RISQ_FLOAT64, &one));
-    for (int64_t nth = 1;; nth += 1 + nth / 16) {
+    for (int64_t nth = 1;; nth += trial_step() * (1 + nth / 16)) {
         fail_allocation(nth);
         risq_status status = sweep_under(context, &one, LEAST_LIMIT / 2, &(int64_t){0});
         if (!fail_allocation(0))

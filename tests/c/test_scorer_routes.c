@@ -117,7 +117,7 @@ static risq_status a_limit_changes_nothing(risq_context *context, risq_context *
 {
     const risq_frame *events;
     TRY(host_payments(context, caller, LIMITED_ROWS, &events));
-    for (int number = 0; number < JOBS; number++) {
+    for (int number = 0; number < JOBS; number += trial_step()) {
         risq_scorer *unfitted;
         outcome plain, limited;
         TRY(make_job(context, caller, number, &unfitted));
@@ -263,7 +263,7 @@ static risq_status workers_change_nothing(risq_context *context, risq_context *c
     const risq_frame *events;
     TRY(host_payments(context, caller, edges[MOST_TEST_WORKERS], &events));
     TRY(use_device(context, RISQ_HOST));
-    for (int number = 0; number < JOBS; number++) {
+    for (int number = 0; number < JOBS; number += trial_step()) {
         shares all = {0};
         const risq_frame *computed = NULL;
         outcome plain;

@@ -237,7 +237,7 @@ static risq_status clusters_have_the_bytes_of_one_process(risq_context *context,
                                                           risq_context *caller)
 {
     const int64_t starts[] = {RISQ_START_GREEDY, RISQ_START_RANDOM, RISQ_START_GIVEN};
-    for (int i = 0; i < 2 * COUNT_OF(starts); i++) {
+    for (int i = 0; i < 2 * COUNT_OF(starts); i += trial_step()) {
         risq_kmeans_options options;
         fit_job job = {.kind = "kmeans", .options = &options};
         double *far;

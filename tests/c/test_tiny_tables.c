@@ -70,7 +70,7 @@ static risq_status each_type_can_be_sorted_grouped_and_windowed(risq_context *co
         RECORD(risq_frame_describe(caller, table, &made));
         RECORD(risq_frame_quantiles(caller, table, (double[]){0, 0.3, 1}, 3, &made));
         RECORD(risq_frame_sample(caller, table, table->rows, false, 1, &made));
-        for (int type = 0; type < TYPES; type++)
+        for (int type = 0; type < TYPES; type += trial_step())
             TRY(use_column(context, caller, table, table->names[type]));
     }
     return RISQ_OK;
@@ -85,7 +85,7 @@ static risq_status each_pair_of_types_can_be_cast_and_joined(risq_context *conte
         risq_frame *made;
         TRY(make_table(context, sizes[size], &table));
         TRY(make_table(context, sizes[(size + 2) % COUNT_OF(sizes)], &other));
-        for (int pair = 0; pair < TYPES * TYPES; pair++) {
+        for (int pair = 0; pair < TYPES * TYPES; pair += trial_step()) {
             const risq_join_key key = {table->names[pair / TYPES], table->names[pair % TYPES]};
             const risq_named_text cast = {key.left, type_name((risq_type)(pair % TYPES))};
             RECORD(risq_frame_cast(caller, table, &cast, 1, &made));

@@ -41,7 +41,7 @@ static risq_status any_workers_give_one_workers_model(risq_context *context, ris
                  {2, {0, 450, FIT_ROWS}},
                  {1, {0, FIT_ROWS}},
                  {3, {0, FIT_ROWS - 1, FIT_ROWS, FIT_ROWS}}};
-    for (int i = 0; i < COUNT_OF(tree_fits); i++) {
+    for (int i = 0; i < COUNT_OF(tree_fits); i += trial_step()) {
         int deal = i % 3 ? 0 : i / 3 % 3 + 1;
         const risq_bytes *wanted;
         shared_fit shared;
