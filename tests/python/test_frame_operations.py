@@ -163,6 +163,16 @@ def test_slices_and_concatenation_agree_with_polars(both, pl):
     assert_same(whole, pl.concat([peer, pl.from_arrow(other).fill_nan(None), peer[1:]]))
 
 
+@pytest.mark.parametrize("kind", ["int8", "int16", "float32", "int64"])
+def test_long_columns_are_copied_to_places_that_are_not_aligned(kind, device):
+    """From 2^19 rows the CPU writes past its cache, by stores that need 16-byte alignment."""
+    matrix = np.random.default_rng(0).integers(-100, 100, (2**19 + 5, 2)).astype(kind)
+    frame = risq.Frame(matrix, device=device)
+    whole = risq.concat([frame[:1], frame, frame[2:]])
+    expected = np.concatenate([matrix[:1], matrix, matrix[2:]])
+    np.testing.assert_array_equal(whole.to_numpy(), expected, strict=True)
+
+
 def test_every_type_comes_back_from_its_text(both, pl):
     frame, peer = both
     back = frame.cast("text").cast(frame.types)
