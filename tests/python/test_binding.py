@@ -89,6 +89,19 @@ def test_no_column_is_blamed_for_a_bad_setting(setting, start):
         risq.Ridge(**setting).fit({"x": [1]}, [1])
 
 
+@pytest.mark.parametrize("setting", [{"device": "gpu"}, {"device": "cuda:x"}, {"n_jobs": 1025}])
+def test_no_file_is_blamed_for_a_bad_setting(setting, tmp_path):
+    from risq.durable import DurableLive
+
+    table = {"x": [1.0, 2.0], "y": [0, 1]}
+    risq.BoostedRegressor(n_estimators=1).fit(table, [0, 1]).save_xgboost(tmp_path / "m.json")
+    risq.Scorer(model={"n_estimators": 1}, label="y").fit(table).save(tmp_path / "s.risq")
+    with pytest.raises(risq.InputError, match=r"^(device|threads) must be"):
+        risq.load_xgboost(tmp_path / "m.json", **setting)
+    with pytest.raises(risq.InputError, match=r"^(device|threads) must be"):
+        DurableLive.open(tmp_path / "state", tmp_path / "s.risq", **setting)
+
+
 def test_usage_counts_what_an_operation_moved(cuda):
     frame = risq.Frame(X, device=cuda)
     assert risq.last_usage() == risq.Usage("cuda:0", X.nbytes, 0)

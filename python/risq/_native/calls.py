@@ -125,6 +125,7 @@ def operation(device: str, n_jobs: int | None) -> Iterator[Usage]:
     """Sets where the C calls within it run, and adds up what they move."""
     outer = _thread.operation
     current = _Operation(device, thread_count(n_jobs))
+    _configure(next_context(), device, current.threads)  # refuses them before an input is blamed
     try:
         _thread.operation = current
         yield current.usage

@@ -16,7 +16,7 @@ from risq._warnings import warn
 from risq.durable.feed import Feed
 from risq.durable.log import Log
 from risq.durable.messages import Observe, Record, Reply, Request
-from risq.errors import DamagedFileError, InputError
+from risq.errors import DamagedFileError, InputError, SettingError
 from risq.files.options import InputOptions
 from risq.live import Answer, Live
 from risq.scorer import Scorer
@@ -139,5 +139,7 @@ def read_model(path: Path, overrides: Overrides) -> Model:
         return Model(path.read_bytes(), overrides)
     except OSError as error:
         raise file_error(f"{path}: cannot be read: {error.strerror}.", error.errno) from None
+    except SettingError:
+        raise
     except (DamagedFileError, InputError) as error:
         raise type(error)(f"{path}: {error}") from None
