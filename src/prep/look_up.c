@@ -105,7 +105,7 @@ static risq_status show_cell(risq_context *context, const risq_column *column, i
     return RISQ_OK;
 }
 
-#define UNKNOWN_CATEGORIES "Found unknown categories in column \"%.200s\", such as %s in row "
+#define UNKNOWN_CATEGORIES "Found unknown categories in column \"%.200s\", such as %s"
 
 risq_status report_unknown(risq_context *context, const risq_frame *features,
                            const looked_up *found, bool is_error, const char *advice)
@@ -117,10 +117,13 @@ risq_status report_unknown(risq_context *context, const risq_frame *features,
         return RISQ_OK;
     TRY(show_cell(context, features->columns[feature], row, shown));
     if (is_error)
-        return FAIL_AT_ROW(context, row, UNKNOWN_CATEGORIES "{row}. %s", features->names[feature],
-                           shown, advice);
-    warn(context, UNKNOWN_CATEGORIES "%lld. %s", features->names[feature], shown,
-         (long long)row + 1, advice);
+        return FAIL_AT_ROW(context, row, UNKNOWN_CATEGORIES " in row {row}. %s",
+                           features->names[feature], shown, advice);
+    if (context->options.is_part) /* whose rows are not numbered as the table's are */
+        warn(context, UNKNOWN_CATEGORIES ". %s", features->names[feature], shown, advice);
+    else
+        warn(context, UNKNOWN_CATEGORIES " in row %lld. %s", features->names[feature], shown,
+             (long long)row + 1, advice);
     return RISQ_OK;
 }
 

@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <time.h>
 
 #include "core/process.h"
@@ -254,9 +255,13 @@ risq_status with_crew(risq_context *context, const char *stage, int64_t total, c
     risq_status status = run_body(context, team, body, state);
     context->options = team->given;
     dismiss_helpers(team);
-    for (int i = 0; i < team->warning_count; i++)
-        warn_of(context, team->warnings[i].notice.topic, "in a fit to a fold: %s",
-                team->warnings[i].text);
+    for (int i = 0; i < team->warning_count; i++) {
+        char message[MESSAGE_SIZE];
+        risq_notice warning = team->warnings[i].notice;
+        snprintf(message, sizeof message, "in a fit to a fold: %s", warning.message);
+        warning.message = message;
+        give_warning(context, &warning);
+    }
     if (team->warnings_left_out)
         warn(context, "there were %lld more warnings", (long long)team->warnings_left_out);
     return team->failure ? fail_again(context, team->failure, &team->reason) : status;

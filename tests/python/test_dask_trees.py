@@ -142,3 +142,21 @@ def test_unseen_categories_are_judged_over_all_partitions(workers, is_scorer):
         with pytest.warns(risq.UnseenCategoryWarning) as caught:
             risq.dask.predict(model, scattered(client, fifth, [300]))
     assert [each.category for each in caught].count(risq.UnseenCategoryWarning) == 1
+
+
+@pytest.mark.filterwarnings("ignore:Dask annotations")
+def test_a_search_on_workers_warns_of_a_folds_unseen_categories(workers):
+    table = X.assign(shop=[f"s{row // 10}" for row in range(len(X))])
+    model = risq.BoostedRegressor(n_estimators=1)
+    search = risq.model_selection.GridSearchCV(model, {"max_depth": [1, 2]}, cv=2)
+    with workers(2) as client, pytest.warns(risq.UnseenCategoryWarning, match='fold: .*"shop"'):
+        risq.dask.fit(search, table, Y, client=client)
+
+
+@pytest.mark.filterwarnings("ignore:Dask annotations")
+def test_an_encoder_on_workers_names_no_row_of_a_partition(workers):
+    encoder = risq.OneHotEncoder(handle_unknown="warn", sparse_output=False).fit(X[["shop"]])
+    table = X[["shop"]].mask(X.index.to_series().isin([310, 1500]), "new", axis=0)
+    with workers(2) as client, pytest.warns(risq.InputWarning, match=r'such as "new"\.') as caught:
+        risq.dask.transform(encoder, scattered(client, table, [300, 1000]))
+    assert sum("unknown categories" in str(each.message) for each in caught) == 1
