@@ -6,9 +6,8 @@
 /* Those that only drop their "s", with a space on either side of each. */
 static const char NOUNS[] =
     " assets bars candidates clusters columns components dates dimensions events features fields "
-    "folds "
-    "ids iterations keys labels loans neighbours nodes outputs predictions rounds rows samples "
-    "scenarios steps sweeps symbols terms times trees values weights ";
+    "folds ids iterations keys labels loans neighbours nodes outputs predictions rounds rows "
+    "samples scenarios steps sweeps symbols terms times trees values weights ";
 
 /* No singular is longer than its plural. */
 typedef struct wording {
