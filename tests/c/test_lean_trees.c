@@ -183,7 +183,8 @@ static risq_status fit_guarded_half(risq_context *worker, int rank, void *state)
 /* A card collects many rounds at once, so the first run is of workers, who collect each. */
 static risq_status a_resumed_fit_is_the_unbroken_one(risq_context *context, risq_context *caller)
 {
-    for (int i = 0; i < COUNT_OF(tree_fits) && !strcmp(tree_fits[i].kind, "boost"); i += trial_step()) {
+    for (int i = 0; i < COUNT_OF(tree_fits) && !strcmp(tree_fits[i].kind, "boost");
+         i += trial_step()) {
         tree_fit fit = tree_fits[i];
         const risq_bytes *wanted;
         guarded_fit run;

@@ -336,7 +336,8 @@ static risq_status random_calls_get_the_batch_engines_answers(risq_context *cont
     const char *scale = getenv("RISQ_TEST_SCALE"), *seed = getenv("RISQ_TEST_SEED");
     if (seed)
         return run_job(context, caller, strtoull(seed, NULL, 10));
-    for (int64_t left = JOBS * (scale ? strtoll(scale, NULL, 10) : 1); left > 0; left -= trial_step())
+    for (int64_t left = JOBS * (scale ? strtoll(scale, NULL, 10) : 1); left > 0;
+         left -= trial_step())
         TRY(run_job(context, caller, next_seed++));
     return RISQ_OK;
 }
