@@ -165,8 +165,8 @@ static risq_status configure(risq_context *context, const risq_context_options *
     risq_context_defaults(&options, sizeof options);
     TRY(read_sized(context, given, &options, sizeof options));
     if (options.threads < 0 || options.threads > MOST_THREADS)
-        return FAIL(context, RISQ_INVALID, "threads must be from 1 to %d, or 0 for all, not %d",
-                    MOST_THREADS, options.threads);
+        return FAIL(context, RISQ_INVALID, "threads must be from 1 to %d, not %d", MOST_THREADS,
+                    options.threads);
     if (options.memory_limit < 0)
         return FAIL(context, RISQ_INVALID, "memory_limit must be a number of bytes, or 0 for none");
     if (options.repeated_rows < 0 || (options.repeated_rows > 0 && !options.is_part))

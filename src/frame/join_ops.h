@@ -10,6 +10,7 @@
 #include "core/backend.h"
 #include "core/reduction.h"
 #include "primitives/bisect.h"
+#include "primitives/ops.h"
 
 RISQ_BEGIN
 
@@ -233,8 +234,8 @@ typedef struct mark_matched_args {
 
 PORTABLE void mark_matched_row(const mark_matched_args *args, int64_t word)
 {
-    const int32_t *leaders = args->leaders + word * 32;
-    int count = (int)MIN(args->rows - word * 32, 32);
+    const int32_t *leaders = args->leaders + word * MARKS_IN_WORD;
+    int count = (int)MIN(args->rows - word * MARKS_IN_WORD, MARKS_IN_WORD);
     uint32_t marks = 0;
     for (int i = 0; i < count; i++)
         marks |= (uint32_t)(leaders[i] != NO_MATCH) << i;

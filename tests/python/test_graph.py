@@ -310,7 +310,7 @@ CROWD = {"card": range(50_000), "ip": [0] * 50_000}
         (lambda _: Graph.from_shared(EDGES, "source", ["w", "w"]), "twice"),
         (lambda _: Graph.from_shared(EDGES, "source", "w", max_shared=1), "2 or more"),
         (lambda d: Graph.from_shared(CROWD, "card", "ip", max_shared=10**6, device=d), "Lower max"),
-        (lambda _: features_as_of(EDGES, 1, time="w"), "null in 1 row"),
+        (lambda _: features_as_of(EDGES, 1, time="w"), r"null in 1 row\b"),
         (lambda _: features_as_of(EDGES, 1, time="source", features="rank"), 'not "rank"'),
         (lambda _: features_as_of(EDGES, 1, time="source", fraud="w"), "needs delay"),
         (
