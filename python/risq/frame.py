@@ -197,8 +197,9 @@ class Frame(RowOperations, Summaries, Joins):
 
         from risq.files import output
 
-        check_writable(expanded(path))
-        output.write_table(pa.table(self), expanded(path))
+        target = expanded(path)
+        check_writable(target)
+        output.write_table(pa.table(self), target)
 
     def _as_pickled(self) -> Any:
         """A column of nothing but None leaves as floats, yet unlike floats it can join text."""

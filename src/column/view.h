@@ -62,6 +62,12 @@ PORTABLE bool view_is_valid(const column_view *view, int64_t row)
     return !view->validity || (view->validity[bit >> 3] >> (bit & 7) & 1);
 }
 
+/* Whether it is an array of that type, with no nulls. */
+PORTABLE bool view_is_array(const column_view *view, risq_type type)
+{
+    return view->type == type && view->stride == 1 && !view->validity;
+}
+
 /* For any type but the floats. A uint64 comes back with the same bits. */
 PORTABLE int64_t view_integer(const column_view *view, int64_t row)
 {

@@ -5,12 +5,6 @@
 #include "column/view.h"
 #include "core/cpu.h"
 
-/* Whether it is an array of that type, with no nulls. */
-PORTABLE bool view_is_array(const column_view *view, risq_type type)
-{
-    return view->type == type && view->stride == 1 && !view->validity;
-}
-
 /* Compiles a statement once more for each of the commonest arrays that the local `view` may be.
  * Those copies run only if `is_plain`, so they are rid of whatever that rules out too. */
 // NOLINTBEGIN(bugprone-branch-clone)

@@ -2,10 +2,7 @@
 
 #include <stdlib.h>
 
-static int compare_numbers(const void *left, const void *right)
-{
-    return *(const int32_t *)left - *(const int32_t *)right;
-}
+#include "primitives/primitives.h"
 
 static risq_status add_if_new(risq_context *context, subgraph *part, dictionary *met,
                               int32_t number)
@@ -31,7 +28,7 @@ static risq_status list_nodes(risq_context *context, const graph *whole, int32_t
             if (operands[i] != NO_OPERAND)
                 TRY(add_if_new(context, part, met, operands[i]));
     }
-    qsort(part->numbers, (size_t)part->graph.node_count, sizeof *part->numbers, compare_numbers);
+    qsort(part->numbers, (size_t)part->graph.node_count, sizeof *part->numbers, compare_indices);
     return RISQ_OK;
 }
 
@@ -59,6 +56,6 @@ risq_status subgraph_create(risq_context *context, const graph *whole, int32_t r
 int32_t subgraph_number(const subgraph *part, int32_t number)
 {
     const int32_t *found = bsearch(&number, part->numbers, (size_t)part->graph.node_count,
-                                   sizeof number, compare_numbers);
+                                   sizeof number, compare_indices);
     return (int32_t)(found - part->numbers);
 }

@@ -5,8 +5,7 @@
 
 bool is_spread_already(const risq_panel *panel, const risq_column *column, risq_type type)
 {
-    const column_view *view = &column->view;
-    return panel->is_grid && view->type == type && view->stride == 1 && !view->validity;
+    return panel->is_grid && view_is_array(&column->view, type);
 }
 
 risq_status spread_to_places(risq_context *context, const risq_panel *panel,

@@ -15,6 +15,9 @@ risq_status sort_pairs(risq_context *context, uint64_t *keys, int32_t *values, i
 /* For qsort and bsearch on the host: uint64_t, ascending. */
 int compare_words(const void *a, const void *b);
 
+/* The same for int32_t. */
+int compare_indices(const void *a, const void *b);
+
 typedef struct pair_arrays {
     void *keys;
     int32_t *values;

@@ -128,12 +128,6 @@ risq_status test_fit(fitting *f, risq_report *report)
     return RISQ_OK;
 }
 
-static int compare_places(const void *left, const void *right)
-{
-    int32_t a = *(const int32_t *)left, b = *(const int32_t *)right;
-    return (a > b) - (a < b);
-}
-
 /* Every worker makes the draw over all workers' rows and keeps its own, so their samples, one after
  * another, are that of one process. */
 static risq_status sample_chosen(risq_context *context, int64_t sample, selection *chosen)
@@ -157,7 +151,7 @@ static risq_status sample_chosen(risq_context *context, int64_t sample, selectio
     for (int64_t i = 0; i < sample; i++)
         if (places[i] >= share.first && places[i] < share.first + chosen->count)
             places[count++] = (int32_t)(places[i] - share.first);
-    qsort(places, (size_t)count, sizeof *places, compare_places);
+    qsort(places, (size_t)count, sizeof *places, compare_indices);
     TRY(UPLOAD(context, drawn, places, count));
     TRY(SCRATCH(context, rows, count));
     TRY(GATHER(context, rows, chosen->rows, drawn, count));

@@ -11,7 +11,7 @@ import pyarrow as pa
 import typer
 
 import risq
-from risq._quoting import quoted
+from risq._quoting import counted, quoted
 from risq._warnings import listening
 from risq.cli.flags import Data, Device, TableOutput, Threads, prepare_machine, with_input_flags
 from risq.cli.outputs import check_table_output, emit
@@ -161,4 +161,4 @@ def backtest(
             write(result, result._number(setting), report, origin)
     emit(pa.table(result.ranked), output)
     if output is not None:
-        say(f"{output}: {len(result):,} setting{'s' * (len(result) != 1)}, from {panel.device}")
+        say(f"{output}: {counted(len(result), 'setting')}, from {panel.device}")

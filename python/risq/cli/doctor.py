@@ -9,6 +9,7 @@ import typer
 
 import risq
 from risq._doctor import Card, Diagnosis, Finding, TransferRates
+from risq._quoting import counted
 from risq.cli.flags import AsJson, Threads
 from risq.cli.terminal import printable, progress_bar
 
@@ -57,7 +58,7 @@ def _row(title: str, text: str | None) -> str:
 def _lines(found: Diagnosis, rates: dict[str, TransferRates], has_looked: bool) -> Iterator[str]:
     yield _row("risq", f"{found.version}, build {found.build[:12]}")
     outcome = "passed" if found.passed else "FAILED"
-    yield _row("cpu", f"{found.threads} thread{'s' * (found.threads > 1)}, self-test {outcome}")
+    yield _row("cpu", f"{counted(found.threads, 'thread')}, self-test {outcome}")
     if has_looked:
         yield from _software_lines(found)
     for card in found.cards:

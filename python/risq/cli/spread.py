@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 import risq
+from risq._quoting import counted
 from risq._warnings import warn
 from risq.cli.checkpoints import Checkpoint
 from risq.cli.cluster import ClusterFlags
@@ -53,7 +54,7 @@ class _Session:
         fetched = (results_of(self.client, futures) for futures in zip(parts, ids, strict=True))
         tables = (with_id(pa.table(result), own_ids, id) for result, own_ids in fetched)
         count = len(tasks.workers)
-        origin = f"{tasks.device} on {count:,} worker{'s' * (count > 1)}"
+        origin = f"{tasks.device} on {counted(count, 'worker')}"
         self.show("writing")
         emit_rows(tables, output, self.bar, lambda: origin)
 

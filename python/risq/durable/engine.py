@@ -119,9 +119,10 @@ class DurableLive:
         """
         overrides = Overrides(device, n_jobs, dict(thresholds or {}), live_options)
         given = None if model is None else read_model(expanded(model), overrides)
-        if given is None and not Log.exists(expanded(state)):
+        folder = expanded(state)
+        if given is None and not Log.exists(folder):
             raise InputError(f"{state}: there is no log here yet, so a model is needed.")
-        engine = cls(expanded(state), overrides)
+        engine = cls(folder, overrides)
         try:
             with engine._log.explaining():
                 engine._start(given, history, sources or {}, input_options or InputOptions())
