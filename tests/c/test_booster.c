@@ -291,6 +291,7 @@ static risq_status misuse_is_refused(risq_context *context, risq_context *caller
     CHECK_FAILS(risq_booster_watch(caller, booster, NULL), RISQ_INVALID,
                 "before the booster's first");
     CHECK_FAILS(risq_booster_model(caller, booster, 2, &model), RISQ_INVALID, "has 1 round");
+    CHECK(!strstr(risq_context_message(caller), "1 rounds"));
     options.eval_metric = "logloss";
     TRY(create(context, caller, &options, &classes, NULL, &booster));
     CHECK_FAILS(risq_booster_watch(caller, booster, NULL), RISQ_INVALID, "Use mlogloss");

@@ -158,7 +158,7 @@ static risq_status frames_refuse_columns_that_do_not_match(risq_context *context
     CHECK_FAILS(risq_frame_create(caller, names, columns, 3, &frame), RISQ_INVALID,
                 "two columns are named \"amount\"");
     CHECK_FAILS(risq_frame_create(caller, names, (const risq_column *[]){two, one}, 2, &frame),
-                RISQ_INVALID, "column \"user\" has 1 row");
+                RISQ_INVALID, "column \"user\" has 1 row,");
     CHECK_FAILS(risq_frame_create(caller, names, NULL, 2, &frame), RISQ_INVALID,
                 "columns must not");
     CHECK_FAILS(risq_column_create(caller, RISQ_INT8, "", NULL, INT64_C(1) << 31, &found),

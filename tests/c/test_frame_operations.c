@@ -161,7 +161,7 @@ static risq_status bad_arguments_are_refused(risq_context *context, risq_context
     CHECK_FAILS(risq_frame_filter(caller, table, NULL, &made), RISQ_INVALID, "condition must not");
     CHECK_FAILS(risq_frame_sort(caller, table, NULL, 1, &made), RISQ_INVALID, "keys must not be");
     CHECK_FAILS(risq_frame_drop_nulls(caller, table, NULL, -1, &made), RISQ_INVALID, "negative");
-    CHECK_FAILS(risq_frame_slice(caller, table, ROWS, 1, &made), RISQ_INVALID, "has no 1 row");
+    CHECK_FAILS(risq_frame_slice(caller, table, ROWS, 1, &made), RISQ_INVALID, "has no 1 row from");
     CHECK_FAILS(risq_frame_sample(caller, table, -1, true, 0, &made), RISQ_INVALID, "not -1");
     CHECK_FAILS(risq_frame_fill_null(caller, table, table, &made), RISQ_INVALID, "one row");
     CHECK_FAILS(risq_frame_with_constant(caller, table, "a", table->columns[0], &made),

@@ -309,7 +309,7 @@ def test_memory_lives_exactly_as_long_as_its_last_user(export):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        ({"a": [1, 2], "b": [1]}, 'column "b" has 1 row'),
+        ({"a": [1, 2], "b": [1]}, 'column "b" has 1 row,'),
         ({"a": [1, "x"]}, 'column "a": its values are not all of one type'),
         ({"a": np.zeros((2, 2))}, 'column "a": expected one column, not 2'),
         ({"a": 3}, "not int"),
