@@ -560,7 +560,13 @@ def graph(rows: object) -> Graph:
 def prices(days: int, symbols: int) -> Panel:
     day, symbol = np.indices((days, symbols))
     close = np.exp(random().normal(0, 0.02, day.shape).cumsum(axis=0))
-    return Panel({"date": day.ravel(), "symbol": symbol.ravel(), "close": close.ravel()}, **PLACE)
+    columns = {"date": day, "symbol": symbol, "close": close, "sector": symbol % 10}
+    return Panel({name: values.ravel() for name, values in columns.items()}, **PLACE)
+
+
+def long_factor(steps: int) -> dict[str, str]:
+    """Each sum of integers is a step for the interpreter."""
+    return {"f": "+".join(f"close*(sector+{i})" for i in range(steps))}
 
 
 def trends(count: int) -> dict[str, str]:
@@ -600,6 +606,7 @@ for axis, make in ("bars", lambda n: prices(n, 100)), ("symbols", lambda n: pric
     add("evaluate", axis, 300, make, lambda panel: evaluate(panel, trends(2)))
     add("backtest", axis, 500, make, lambda panel: risq.backtest(panel, trends(2), top=[5, 10]))
 add("factors", "factors", 500, trends, lambda f: prices(30, 10).compute(f), **FEATURES)
+add("factors", "steps", 300, long_factor, lambda f: prices(30, 10).compute(f), most_scale=1)
 add("evaluate", "factors", 100, trends, lambda f: evaluate(prices(60, 10), f), **FEATURES)
 add("backtest", "signals", 100, trends, lambda f: risq.backtest(prices(60, 10), f), **FEATURES)
 add("mine", "formulas", 200, int, lambda n: mine(prices(200, 10), population=n, generations=3))

@@ -138,6 +138,8 @@ void give_warning(risq_context *context, const risq_notice *warning)
 
 void warn_of(risq_context *context, risq_topic topic, const char *format, ...)
 {
+    if (context->quiet_depth > 0)
+        return;
     kept_notice warning;
     va_list values;
     va_start(values, format);

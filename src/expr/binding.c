@@ -234,37 +234,22 @@ static risq_status bind_node(binder *b, int32_t *number)
     }
 }
 
-enum { ALL_NODES = NO_OPERAND };
-
-/* For each node, how many expressions and nodes within `wanted` read it, up to 2. */
-static risq_status count_readers(risq_context *context, const graph *parsed, int32_t wanted,
-                                 uint8_t **readers)
+static void count_reader(uint8_t *readers, int32_t number)
 {
-    TRY(HOST_SCRATCH(context, *readers, parsed->node_count));
-    uint8_t *counts = *readers;
-    for (int32_t i = 0; i < (wanted == ALL_NODES ? parsed->expression_count : 1); i++) {
-        int32_t root = wanted == ALL_NODES ? parsed->expressions[i].root : wanted;
-        counts[root] += counts[root] < 2;
-    }
-    for (int32_t number = parsed->node_count - 1; number >= 0; number--) {
-        const int32_t *operands = parsed->nodes[number].operands;
-        for (int i = 0; i < MOST_OPERANDS && (counts[number] || wanted == ALL_NODES); i++)
-            if (operands[i] != NO_OPERAND)
-                counts[operands[i]] += counts[operands[i]] < 2;
-    }
-    return RISQ_OK;
+    if (number != NO_OPERAND)
+        readers[number] += readers[number] < 2;
 }
 
-static risq_status bind_nodes(risq_context *context, binding *bound, int32_t wanted)
+/* `readers` has for each node how many results read it, up to 2. The nodes that do are added. */
+static risq_status bind_nodes(risq_context *context, binding *bound, uint8_t *readers)
 {
     const graph *parsed = bound->graph;
-    uint8_t *readers;
-    TRY(count_readers(context, parsed, wanted, &readers));
+    for (int32_t index = 0; index < parsed->node_count; index++)
+        for (int i = 0; i < MOST_OPERANDS; i++)
+            count_reader(readers, parsed->nodes[index].operands[i]);
     for (int32_t index = 0; index < parsed->node_count; index++) {
         const node *written = &parsed->nodes[index];
         bound->term_of_node[index] = NO_OPERAND;
-        if (!readers[index] && wanted != ALL_NODES)
-            continue;
         binder b = {context, bound,          bound->tables[written->table],
                     written, readers[index], .fault = written};
         for (int i = 0; i < MOST_OPERANDS; i++) {
@@ -302,7 +287,11 @@ risq_status bind_tables(risq_context *context, const graph *parsed, const risq_f
     TRY(create_binding(context, parsed, tables, &made));
     made->text_words = text_words;
     TRY(OWNED_ARRAY(context, made, made->number_of_expression, parsed->expression_count));
-    TRY(bind_nodes(context, made, ALL_NODES));
+    uint8_t *readers;
+    TRY(HOST_SCRATCH(context, readers, parsed->node_count));
+    for (int32_t i = 0; i < parsed->expression_count; i++)
+        count_reader(readers, parsed->expressions[i].root);
+    TRY(bind_nodes(context, made, readers));
     for (int32_t i = 0; i < parsed->expression_count; i++) {
         int32_t *number = &made->number_of_expression[i];
         *number = made->term_of_node[parsed->expressions[i].root];
@@ -330,12 +319,15 @@ risq_status bind_graph(risq_context *context, const graph *parsed, const risq_fr
     return bind_tables(context, parsed, &frame, may_be_text, text_words, bound);
 }
 
-risq_status bind_within(risq_context *context, const graph *parsed, const risq_frame *frame,
-                        int32_t wanted, binding **bound)
+risq_status bind_subgraph(risq_context *context, const subgraph *part, const risq_frame *frame,
+                          binding **bound)
 {
-    TRY(refuse_sources(context, parsed));
-    TRY(create_binding(context, parsed, &frame, bound));
-    return bind_nodes(context, *bound, wanted);
+    uint8_t *readers;
+    TRY(refuse_sources(context, &part->graph));
+    TRY(create_binding(context, &part->graph, &frame, bound));
+    TRY(HOST_SCRATCH(context, readers, part->graph.node_count));
+    count_reader(readers, part->root);
+    return bind_nodes(context, *bound, readers);
 }
 
 risq_status bound_column(risq_context *context, binding *bound, const risq_column *column,

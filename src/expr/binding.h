@@ -6,6 +6,7 @@
 #include "column/frame.h"
 #include "expr/graph.h"
 #include "expr/interpreter.h"
+#include "expr/subgraph.h"
 
 /* A term comes after its operands. */
 typedef struct term {
@@ -52,9 +53,9 @@ risq_status bind_graph(risq_context *context, const graph *parsed, const risq_fr
 risq_status bind_tables(risq_context *context, const graph *parsed, const risq_frame *const *tables,
                         bool may_be_text, const int64_t *text_words, binding **bound);
 
-/* As bind_graph, for one node and those within it. No other can be evaluated. */
-risq_status bind_within(risq_context *context, const graph *parsed, const risq_frame *frame,
-                        int32_t wanted, binding **bound);
+/* As bind_graph. Nodes can be evaluated, but no expression. */
+risq_status bind_subgraph(risq_context *context, const subgraph *part, const risq_frame *frame,
+                          binding **bound);
 
 /* A column of the frame on the current device, moved only once for the whole binding. */
 risq_status bound_column(risq_context *context, binding *bound, const risq_column *column,

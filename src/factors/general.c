@@ -30,7 +30,7 @@ static risq_status bind_step(risq_context *context, const factor_plan *plan, con
     timeline line;
     TRY(subgraph_create(context, plan->graph, step->node, &part));
     *root = part->root;
-    TRY(bind_within(context, &part->graph, panel->table, *root, bound));
+    TRY(bind_subgraph(context, part, panel->table, bound));
     if (step->read_count > 0)
         TRY(list_row_places(context, panel, &places));
     for (int32_t r = 0; r < step->read_count; r++) {
@@ -40,7 +40,7 @@ static risq_status bind_step(risq_context *context, const factor_plan *plan, con
         TRY(GATHER(context, (float *)rows->values->memory, arrays[read], places, rows->rows));
         TRY(supply_window(context, *bound, subgraph_number(part, plan->steps[read].node), rows));
     }
-    TRY(schedule_node(context, &part->graph, *root, &windows));
+    TRY(schedule_subgraph(context, part, &windows));
     if (windows.tasks.count == 0)
         return RISQ_OK;
     TRY(time_rows(context, panel, &line));

@@ -132,12 +132,11 @@ risq_status schedule_windows(risq_context *context, const graph *parsed, express
     return schedule_marked(context, parsed, made);
 }
 
-risq_status schedule_node(risq_context *context, const graph *parsed, int32_t wanted,
-                          schedule *made)
+risq_status schedule_subgraph(risq_context *context, const subgraph *part, schedule *made)
 {
-    TRY(HOST_SCRATCH(context, made->is_needed, parsed->node_count));
-    made->is_needed[wanted] = true;
-    return schedule_marked(context, parsed, made);
+    TRY(HOST_SCRATCH(context, made->is_needed, part->graph.node_count));
+    made->is_needed[part->root] = true;
+    return schedule_marked(context, &part->graph, made);
 }
 
 bool cut_run(task_run *rest, task_field last, task_run *run)

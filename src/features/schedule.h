@@ -51,9 +51,8 @@ static inline expression_list all_expressions(const graph *parsed)
 risq_status schedule_windows(risq_context *context, const graph *parsed, expression_list wanted,
                              schedule *made);
 
-/* The same for one node. */
-risq_status schedule_node(risq_context *context, const graph *parsed, int32_t wanted,
-                          schedule *made);
+/* The same for a subgraph's root. */
+risq_status schedule_subgraph(risq_context *context, const subgraph *part, schedule *made);
 
 /* These cut a run from the start of `rest`, and return whether there was one. */
 

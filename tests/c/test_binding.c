@@ -64,10 +64,12 @@ static risq_status one_node_is_bound_without_the_rest(risq_context *context, ris
     const char *const texts[] = {"absent + 1", "is_null(s)", "s == 'a'"};
     risq_frame *table;
     graph *parsed;
+    const subgraph *part;
     binding *bound;
     TRY(make_table(context, caller, &table));
     TRY(parse_all(context, texts, COUNT_OF(texts), &parsed));
-    TRY(bind_within(context, parsed, table, parsed->expressions[1].root, &bound));
+    TRY(subgraph_create(context, parsed, parsed->expressions[1].root, &part));
+    TRY(bind_subgraph(context, part, table, &bound));
     CHECK(bound->term_count == 2);
     return RISQ_OK;
 }

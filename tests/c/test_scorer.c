@@ -264,6 +264,7 @@ static risq_status bad_splits_are_explained(risq_context *context, risq_context 
         {NULL, "x > 500", "test set is empty: no labelled row has x > 500"},
         {NULL, "x >= 0", "every labelled row has x >= 0"},
         {"x < 50", NULL, "all 50 training rows have the label 0"},
+        {"x < 1", NULL, "1 training row has the label 0"},
         {"z < 50", NULL, "no column \"z\""},
     };
     fixture f;
