@@ -74,6 +74,9 @@ def train_and_score(job: Path, events: Path, limit: int | None) -> Run:
     with risq.profile() as profile:
         peak = peak_device_bytes(work)
     seconds = time.perf_counter() - start
+    stages = (f"{name} {profile.stages[name].seconds:.1f} s" for name in ("boosting", "writing"))
+    peaks = f"peaks {in_mebibytes(peak)} card, {in_mebibytes(profile.peak_host)} host"
+    print(f"{' '.join(flags)}: {seconds:.1f} s in all; {', '.join(stages)}; {peaks}")
     digests = [hashlib.sha256(output.read_bytes()).hexdigest() for output in outputs]
     return Run(seconds, peak, digests, profile)
 
