@@ -22,9 +22,9 @@ list(JOIN steps ,--wrap= steps)
 file(GLOB faults CONFIGURE_DEPENDS faults/*.c)
 add_library(check OBJECT check.c ${faults} ${wrappers})
 target_include_directories(check PUBLIC .)
-target_link_options(check INTERFACE LINKER:--wrap=${steps} LINKER:@${wrap_flags})
+# For clang, LINKER:@ would become a word of its own, which the compiler reads as its own options.
+target_link_options(check INTERFACE LINKER:--wrap=${steps} -Wl,@${wrap_flags})
 target_link_libraries(check PUBLIC risq_objects)
-target_link_options(check INTERFACE LINKER:--wrap=calloc,--wrap=realloc,--wrap=posix_memalign)
 target_compile_definitions(check PRIVATE
   COVERAGE_FOLDER="${coverage}"
   GUARDED_PLUGIN="$<TARGET_FILE:risq_guarded>"
