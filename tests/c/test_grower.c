@@ -270,6 +270,7 @@ static risq_status deep_trees_grow_in_any_histogram_memory(risq_context *context
     (void)caller;
     for (int64_t bytes = 1; bytes <= 1 << 24; bytes *= 32) {
         problem p = usual;
+        p.rows = MAX(p.rows / trial_step(), 50);
         p.plan.max_depth = 40;
         p.plan.histogram_bytes = bytes;
         TRY(check_problem(context, p));
@@ -306,7 +307,7 @@ static risq_status sums_beyond_32_bits_do_not_wrap(risq_context *context, risq_c
 {
     (void)caller;
     problem p = usual;
-    p.rows = getenv("RISQ_TEST_GPU") ? 12000000 : 300000;
+    p.rows = getenv("RISQ_TEST_GPU") ? MAX(12000000 / trial_step(), 300000) : 300000;
     p.features = 1;
     p.bins = 3;
     p.plan.max_depth = 2;

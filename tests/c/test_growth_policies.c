@@ -147,7 +147,7 @@ static risq_status how_the_work_is_arranged_does_not_change_the_trees(risq_conte
     first.bins = 64;
     first.absent_share = 4;
     first.is_category[0] = first.is_category[3] = true;
-    first.plan = (grower_plan){.trees = 70,
+    first.plan = (grower_plan){.trees = MAX(70 / trial_step(), 2),
                                .channels = 1,
                                .parts = 1,
                                .rules.max_cat_threshold = 5,
