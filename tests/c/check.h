@@ -51,8 +51,8 @@ int run_tests_once(const test *tests, int count);
 /* Whether RISQ_LONG_TESTS is set. */
 bool is_long_run(void);
 
-/* RISQ_TEST_STEP, for tools that slow every launch, or 1. Long loops over trials step by it, and the
- * largest problems are divided by it. */
+/* RISQ_TEST_STEP, for tools that slow every launch, or 1. Long loops over trials step by it, and
+ * the largest problems are divided by it. */
 int trial_step(void);
 
 /* For long loops that one backend is enough for. */
