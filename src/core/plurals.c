@@ -8,7 +8,6 @@ static const char NOUNS[] =
     " assets bars candidates clusters columns components dates dimensions events features fields "
     "folds ids iterations keys labels loans neighbours nodes outputs predictions rounds rows "
     "samples scenarios steps sweeps symbols terms times trees values weights ";
-static const char ADJECTIVE[] = " training ";
 
 /* No singular is longer than its plural. */
 typedef struct wording {
@@ -57,11 +56,9 @@ static bool make_noun_singular(kept_notice *kept, size_t at)
 /* A count of 1 ends before `end`. */
 static void fit_words(kept_notice *kept, size_t end)
 {
-    size_t gap = strncmp(kept->text + end, ADJECTIVE, strlen(ADJECTIVE)) ? 1 : strlen(ADJECTIVE);
-    size_t noun = end + gap;
-    if (kept->text[end] == ' ' && make_noun_singular(kept, noun))
+    if (kept->text[end] == ' ' && make_noun_singular(kept, end + 1))
         for (int i = 0; i < COUNT_OF(AFTER_A_NOUN); i++)
-            make_singular(kept, noun + word_length(kept->text + noun), AFTER_A_NOUN[i]);
+            make_singular(kept, end + 1 + word_length(kept->text + end + 1), AFTER_A_NOUN[i]);
     for (int i = 0; i < COUNT_OF(BEFORE_A_COUNT); i++)
         if (end >= strlen(BEFORE_A_COUNT[i].plural))
             make_singular(kept, end - strlen(BEFORE_A_COUNT[i].plural), BEFORE_A_COUNT[i]);

@@ -240,7 +240,7 @@ static void count_reader(uint8_t *readers, int32_t number)
         readers[number] += readers[number] < 2;
 }
 
-/* `readers` has for each node how many results read it, up to 2. The nodes that do are added. */
+/* `readers` has for each node how many results read it, up to 2. This adds its other readers. */
 static risq_status bind_nodes(risq_context *context, binding *bound, uint8_t *readers)
 {
     const graph *parsed = bound->graph;

@@ -167,9 +167,10 @@ static risq_status check_sizes(risq_context *context, const recipe *plan, const 
                     "(%s) before the latest 20%%. Use a longer log, or give a split.",
                     format_duration(plan->delay, delay));
     if (!has_test && holds_out(plan))
-        return FAIL(context, RISQ_INVALID,
-                    "the test set is empty: %lld labelled rows are too few to hold out 20%%",
-                    (long long)sets->train.total);
+        return FAIL(
+            context, RISQ_INVALID,
+            "the test set is empty: it takes 20%% of the labelled rows, and there are only %lld",
+            (long long)sets->train.total);
     if (!has_test && plan->train_where)
         warn(context, "there are no test metrics: every labelled row is in the training set");
     return RISQ_OK;
@@ -185,8 +186,8 @@ static risq_status check_classes(risq_context *context, const row_split *sets)
     if (has_one_class(&sets->train))
         return FAIL(
             context, RISQ_INVALID,
-            "all %lld training rows have the label %d, and a classifier needs both classes. "
-            "Check the label and the split.",
+            "the training set has %lld rows and only the label %d, but a classifier needs both "
+            "classes. Check the label and the split.",
             (long long)sets->train.total, sets->train.positives > 0);
     if (has_one_class(&sets->test))
         warn(context,
@@ -237,8 +238,8 @@ static risq_status check_part(risq_context *context, const row_set *part, const 
     if (part->positives > 0 && part->positives < part->total)
         return RISQ_OK;
     return FAIL(context, RISQ_INVALID,
-                "%lld training rows are left to %s, %lld with the label 1, and it needs both "
-                "classes. Train on more rows, or change the share.",
+                "the training set leaves %lld rows to %s, %lld with the label 1, and it needs "
+                "both classes. Train on more rows, or change the share.",
                 (long long)part->total, use, (long long)part->positives);
 }
 

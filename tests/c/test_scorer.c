@@ -263,8 +263,8 @@ static risq_status bad_splits_are_explained(risq_context *context, risq_context 
         {"x < 0", NULL, "training set is empty: no labelled row has x < 0"},
         {NULL, "x > 500", "test set is empty: no labelled row has x > 500"},
         {NULL, "x >= 0", "every labelled row has x >= 0"},
-        {"x < 50", NULL, "all 50 training rows have the label 0"},
-        {"x < 1", NULL, "1 training row has the label 0"},
+        {"x < 50", NULL, "has 50 rows and only the label 0"},
+        {"x < 1", NULL, "has 1 row and only the label 0"},
         {"z < 50", NULL, "no column \"z\""},
     };
     fixture f;

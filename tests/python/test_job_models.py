@@ -347,7 +347,7 @@ def test_a_tuned_scorer_of_version_0_1_gives_its_scores_and_its_search(device):
         ("[calibration]", "needs a method"),
         ('[calibration]\nmethod = "beta"', '"platt" or "isotonic"'),
         ('[calibration]\nmethod = "platt"\nshare = 1', "below 1"),
-        ('[calibration]\nmethod = "platt"\nshare = 0.9999', "0 training rows are left to fit"),
+        ('[calibration]\nmethod = "platt"\nshare = 0.9999', "leaves 0 rows to fit"),
         ('[model]\nobjective = "reg:squarederror"\n[calibration]\nmethod = "platt"', "classifier"),
     ],
     ids=lambda text: text[:40],
