@@ -569,6 +569,13 @@ def long_factor(steps: int) -> dict[str, str]:
     return {"f": "+".join(f"close*(sector+{i})" for i in range(steps))}
 
 
+def compute_ten_times(factors: dict[str, str]) -> None:
+    """Once is too quick to time, and an expression cannot be much longer."""
+    panel = prices(30, 10)
+    for _ in range(10):
+        panel.compute(factors)
+
+
 def trends(count: int) -> dict[str, str]:
     return {f"f{i}": f"cs_rank(zscore(close + {i}, over=10))" for i in range(count)}
 
@@ -606,7 +613,7 @@ for axis, make in ("bars", lambda n: prices(n, 100)), ("symbols", lambda n: pric
     add("evaluate", axis, 300, make, lambda panel: evaluate(panel, trends(2)))
     add("backtest", axis, 500, make, lambda panel: risq.backtest(panel, trends(2), top=[5, 10]))
 add("factors", "factors", 500, trends, lambda f: prices(30, 10).compute(f), **FEATURES)
-add("factors", "steps", 300, long_factor, lambda f: prices(30, 10).compute(f), most_scale=1)
+add("factors, ten times", "steps", 300, long_factor, compute_ten_times, most_scale=1)
 add("evaluate", "factors", 100, trends, lambda f: evaluate(prices(60, 10), f), **FEATURES)
 add("backtest", "signals", 100, trends, lambda f: risq.backtest(prices(60, 10), f), **FEATURES)
 add("mine", "formulas", 200, int, lambda n: mine(prices(200, 10), population=n, generations=3))
