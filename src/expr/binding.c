@@ -249,7 +249,6 @@ static risq_status bind_nodes(risq_context *context, binding *bound, uint8_t *re
             count_reader(readers, parsed->nodes[index].operands[i]);
     for (int32_t index = 0; index < parsed->node_count; index++) {
         const node *written = &parsed->nodes[index];
-        bound->term_of_node[index] = NO_OPERAND;
         binder b = {context, bound,          bound->tables[written->table],
                     written, readers[index], .fault = written};
         for (int i = 0; i < MOST_OPERANDS; i++) {
