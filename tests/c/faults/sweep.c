@@ -354,14 +354,19 @@ __attribute__((constructor)) static void watch_forks(void)
     pthread_atfork(NULL, NULL, note_fork);
 }
 
-void begin_sweeps(sweeping wanted)
+static bool are_sweeps_off(void)
 {
     const char *choice = getenv("RISQ_TEST_SWEEPS");
+    return choice && strcmp(choice, "0") == 0;
+}
+
+void begin_sweeps(sweeping wanted)
+{
     for (int i = 0; i < public_function_count; i++) {
         public_functions[i].idle_calls = 0;
         public_functions[i].was_called = false;
     }
-    test_run.wanted = choice && strcmp(choice, "0") == 0 ? NO_SWEEPS : wanted;
+    test_run.wanted = are_sweeps_off() ? NO_SWEEPS : wanted;
     test_run.blocks = counted.blocks;
     test_run.card_arrays = counted.card_arrays;
     test_run.other_threads = counted.other_threads;
@@ -381,6 +386,8 @@ const char *end_sweeps(void)
 
 void record_coverage(void)
 {
+    if (are_sweeps_off())
+        return; /* a run beside this one may have left a record */
     char path[PATH_SIZE];
     snprintf(path, sizeof path, "%s/%s.txt", COVERAGE_FOLDER, program_invocation_short_name);
     FILE *file = fopen(path, "we");
