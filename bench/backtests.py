@@ -214,9 +214,7 @@ def panel_of(prices: Any, signals: Any, device: str) -> risq.factors.Panel:
 def measure(bench: Bench, grid: Grid) -> None:
     inputs = functools.cache(lambda: market(bench.scaled(DAYS), grid.signals))
     peer = functools.cache(lambda: bench.time(functools.partial(in_numba, grid, *inputs())))
-    for device, place, required in (("cuda", "GPU", 20), ("cpu", "CPU", 1)):
-        if not bench.wants(name := f"{place} backtests, {grid.name}", on_gpu=device == "cuda"):
-            continue
+    for name, device, required in bench.on_both(f"backtests, {grid.name}", 20):
         ours = bench.time(work := functools.partial(in_risq, grid, panel_of(*inputs(), device)))
         figures, theirs = ours.result[list(FIGURES)].to_numpy(), peer().result
         gap = np.max(np.abs(figures - theirs) / np.maximum(np.abs(theirs), 1))

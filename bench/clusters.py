@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 import sklearn
 from sklearn import cluster, neighbors
-from sklearn.preprocessing import StandardScaler
 
 import risq
 from harness import Bench, Comparison, Timing, on_card, on_host, peak_of
@@ -125,7 +124,7 @@ def measure(bench: Bench, workload: Workload, x: Any) -> None:
 
 def main() -> int:
     bench = Bench(__doc__, can_scale=True)
-    x = StandardScaler().fit_transform(bench.workloads.table(bench.scaled(ROWS), COLUMNS)[0])
+    x, _ = bench.standardised_table(ROWS, COLUMNS)
     scanned = np.ascontiguousarray(x[: bench.scaled(SCANNED_ROWS), :SCANNED_COLUMNS])
     for workload in WORKLOADS:
         measure(bench, workload, scanned if workload.fit is scan else x)

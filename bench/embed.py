@@ -42,11 +42,6 @@ def trustworthiness(x: Any, embedding: Any) -> float:
     return float(1 - 2 * excess / (judged * NEIGHBORS * (2 * len(x) - 3 * NEIGHBORS - 1)))
 
 
-def standardised(bench: Bench, shape: tuple[int, int]) -> Any:
-    x, _ = bench.workloads.table(bench.scaled(shape[0]), shape[1])
-    return StandardScaler().fit_transform(x)
-
-
 def torch_pca(torch: Any, x: Any) -> Any:
     centred = x - x.mean(0)
     return centred @ torch.linalg.eigh(centred.T @ centred)[1][:, -COMPONENTS:]
@@ -56,7 +51,7 @@ def compare_pca(bench: Bench) -> None:
     places = [name for name in ("GPU", "CPU") if bench.wants(f"{name} PCA", on_gpu=name == "GPU")]
     if not places:
         return
-    x = standardised(bench, PCA_SHAPE)
+    x, _ = bench.standardised_table(*PCA_SHAPE)
     exact = decomposition.PCA(COMPONENTS).fit_transform(x.astype(np.float64))
     usual = bench.time(lambda: decomposition.PCA(COMPONENTS).fit_transform(x))
     most_gap = np.abs(usual.result - exact).max()
@@ -112,7 +107,7 @@ def main() -> int:
     ratios = {"GPU": 60.0, "CPU": 1.0}
     wanted = {k: v for k, v in ratios.items() if bench.wants(f"{k} UMAP", on_gpu=k == "GPU")}
     if wanted:
-        compare_umap(bench, "UMAP", standardised(bench, UMAP_SHAPE), wanted)
+        compare_umap(bench, "UMAP", bench.standardised_table(*UMAP_SHAPE)[0], wanted)
     for name in BUNDLED:
         if bench.wants(f"CPU layout of {name}", on_gpu=False):
             x = getattr(datasets, f"load_{name}")().data

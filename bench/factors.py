@@ -132,10 +132,8 @@ def main() -> int:
     peer = time_peer(bench, builds, columns)
     # Its sliding statistics drift by several percent in float32, so values are from the others.
     expected = peer_values(list(builds.values())[-1], factors, columns)
-    for device, required in (("cuda", 5), ("cpu", 1)):
-        workload = f"{len(factors)} factors, {expected.shape[2]:,} x {DAYS:,}, {device}"
-        if not bench.wants(workload, on_gpu=device == "cuda"):
-            continue
+    size = f"{len(factors)} factors, {expected.shape[2]:,} x {DAYS:,}"
+    for workload, device, required in bench.on_both(size, 5):
         panel = Panel(risq.Frame(as_table(columns), device=device), device=device)
         work = partial(panel.compute_dense, factors)
         peak = f"; {peak_of(work)}" if device == "cuda" else ""

@@ -30,10 +30,7 @@ def main() -> int:
     }
     for workload, (run, query) in workloads.items():
         best = None
-        for place, device, required in [("resident", "cuda", 15), ("on the CPU", "cpu", 1)]:
-            name = f"{workload}, {place}"
-            if not bench.wants(name, on_gpu=device == "cuda"):
-                continue
+        for name, device, required in bench.on_both(workload, 15):
             peer, peer_name = best = best or time_query(bench, query)
             frame = risq.Frame(events, device=device)
             ours = bench.time(lambda run=run, frame=frame: run(frame))

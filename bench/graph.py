@@ -184,10 +184,7 @@ def main() -> int:
     graphs: dict[str, Graph] = {}
     for work in WORKLOADS:
         fastest = None
-        for device, where, required in (("cuda", "resident", 20), ("cpu", "on the CPU", 1)):
-            name = f"{work.name}, {where}"
-            if not bench.wants(name, on_gpu=device == "cuda"):
-                continue
+        for name, device, required in bench.on_both(work.name, 20):
             graph = graphs[device] = graphs.get(device) or build(bench, edges, device)
             peer, timing = fastest = fastest or time_peers(bench, work, peers, scouts)
             run = partial(work.ours, graph)

@@ -95,10 +95,7 @@ def main() -> int:
     for work in WORKLOADS:
         events = everything.drop_columns([name for name in ("hash", "skewed") if name != work.key])
         peer = None
-        for device, where, required in (("cuda", "resident", 15), ("cpu", "on the CPU", 1)):
-            name = f"{work.name}, {where}"
-            if not bench.wants(name, on_gpu=device == "cuda"):
-                continue
+        for name, device, required in bench.on_both(work.name, 15):
             query = work.peers(pl.DataFrame(events).lazy(), pl.DataFrame(users).lazy())
             timing, engine = peer = peer or time_query(bench, query)
             frames = [risq.Frame(each, device=device) for each in (events, users)]

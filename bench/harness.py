@@ -7,7 +7,7 @@ import os
 import statistics
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ from typing import Any
 from rich import box
 from rich.console import Console
 from rich.table import Table
+from sklearn.preprocessing import StandardScaler
 
 import risq
 
@@ -159,12 +160,22 @@ class Bench:
     def scaled(self, rows: int) -> int:
         return max(round(rows * self._scale), 1)
 
+    def standardised_table(self, rows: int, columns: int) -> tuple[Any, Any]:
+        x, y = self.workloads.table(self.scaled(rows), columns)
+        return StandardScaler().fit_transform(x), y
+
     def wants(self, workload: str, *, on_gpu: bool) -> bool:
         if not any(part in workload for part in self._only):
             return False
         runs = self.has_gpu or not on_gpu
         self._log.print(workload if runs else f"{workload}: skipped, as there is no GPU")
         return runs
+
+    def on_both(self, workload: str, required: float) -> Iterator[tuple[str, str, float]]:
+        """The name, device and least ratio of each wanted row. `required` is the GPU's."""
+        for place, device, least in (("GPU", "cuda", required), ("CPU", "cpu", 1)):
+            if self.wants(name := f"{place} {workload}", on_gpu=device == "cuda"):
+                yield name, device, least
 
     def time(self, work: Callable[[], Any], warm_up: Callable[[], Any] | None = None) -> Timing:
         """The median of the repeats after a warm-up, each until the GPU is idle."""

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 import sklearn
 from sklearn import linear_model
-from sklearn.preprocessing import StandardScaler
 
 import risq
 from harness import Bench, Comparison, on_card
@@ -68,8 +67,7 @@ def predictions(model: Any, x: Any) -> Any:
 class Case:
     def __init__(self, bench: Bench) -> None:
         self.bench = bench
-        x, self.y = bench.workloads.table(bench.scaled(ROWS), COLUMNS)
-        self.x = StandardScaler().fit_transform(x)
+        self.x, self.y = bench.standardised_table(ROWS, COLUMNS)
         self._expected: dict[str, Any] = {}
 
     def judge(self, name: str, ours: Any) -> tuple[bool, str]:

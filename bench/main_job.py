@@ -16,7 +16,7 @@ import xgboost
 from sklearn.metrics import roc_auc_score
 
 import risq
-from harness import Bench, Comparison
+from harness import LEAST_MARGIN, Bench, Comparison
 from polars_windows import POLARS, by_user
 from trees import TREES, USUAL, XGBOOST
 
@@ -51,7 +51,7 @@ def main() -> int:
         with warnings.catch_warnings(action="ignore"):  # neither side has a history
             auc = roc_auc_score(held["fraud"], scorer.predict(held))
         peer_auc = roc_auc_score(held["fraud"], run_peer(pl.DataFrame(held), peer.result[0])[1])
-        check = auc >= peer_auc - 0.001, f"AUC {auc:.4f}; the peer's {peer_auc:.4f}"
+        check = auc >= peer_auc - LEAST_MARGIN, f"AUC {auc:.4f}; the peer's {peer_auc:.4f}"
         peers = f"{POLARS} + {XGBOOST}"
         bench.record(Comparison(name, ours.seconds, peers, peer.seconds, 10, *check))
     return bench.finish()

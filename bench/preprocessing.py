@@ -47,9 +47,7 @@ def compare(bench: Bench, name: str, ours: Step, theirs: Step, x: Any, y: Any) -
         )
         return timing.seconds, first_rows(timing.result).copy()
 
-    for device, where, required in (("cuda", "GPU", 10), ("cpu", "CPU", 1)):
-        if not bench.wants(workload := f"{where} {name}", on_gpu=device == "cuda"):
-            continue
+    for workload, device, required in bench.on_both(name, 10):
         if isinstance(x, pd.DataFrame):
             given = [risq.Frame(x, device=device), y]
         else:
