@@ -143,7 +143,7 @@ class Live:
         frame = ffi.NULL if history is None else empty()._frame_of(history)
         with operation(device, n_jobs):
             tables = [
-                (name, empty()._source(decode(name)).read_times(rows))
+                (name, empty()._source(decode(name)).as_read(rows))
                 for name, rows in as_sources(sources, scorer.sources)
             ]
             arguments = (scorer._handle, frame, tables, len(tables), settings)
@@ -171,7 +171,7 @@ class Live:
         self.thresholds = scorer.thresholds
         self._id = decode(lib.risq_live_id(self._handle))
         options = InputOptions.from_notes(scorer.notes)
-        self._table = table = Table(listed(lib.risq_live_fields, self._handle), options)
+        self._table = table = Table(listed(lib.risq_live_fields, self._handle), options, self._id)
         self._sources = {name: Source(self._handle, name, scorer.notes) for name in scorer.sources}
         self._events = table.encoder_of([self._id, *table.fields], "event")
         self._outcomes = list(scorer._outcomes())
@@ -251,7 +251,7 @@ class Live:
                 self._run(source.observe, source.encoder, rows)
                 return
             with operation(self.device, self.n_jobs):
-                frame = source.read_times(as_frame(given, Needs(source.fields)))
+                frame = source.as_read(as_frame(given, Needs(source.fields)))
                 call(
                     lib.risq_live_observe_source_frame, self._handle, source.name, frame, main=True
                 )
@@ -314,7 +314,7 @@ class Live:
         required, is_input = self.scorer._needs()
         needs = Needs(required, lambda name: is_input(name) or name == self._id)
         with operation(self.device, self.n_jobs):
-            return self._table.read_times(as_frame(table, needs))
+            return self._table.as_read(as_frame(table, needs))
 
     def _score_table(self, table: object, frame: Handle, upcoming: Handle) -> Any:
         with self._lock, operation(self.device, self.n_jobs):

@@ -220,7 +220,7 @@ class Scorer:
     def _fit(self, events: object, sources: Sources, function: Any, *results: Handle) -> None:
         with limited(self.memory_limit), operation(self.device, self.n_jobs) as usage:
             fresh = create("scorer", lib.risq_scorer_create, self._settings)
-            frame = self._in_zone(as_frame(events, Needs(_inputs_of(fresh), self.keeps)))
+            frame = self._as_read(as_frame(events, Needs(_inputs_of(fresh), self.keeps)))
             others = self._as_sources(sources)
             report = new_struct("risq_report")
             with receiving("scorer") as (place, fitted):
@@ -286,18 +286,22 @@ class Scorer:
         required = [name for name in inputs if name != self.id and not self.is_outcome(name)]
         return Needs(required, inputs.__contains__)
 
-    def _in_zone(self, frame: Handle, source: str | None = None) -> Handle:
-        """Timestamps with no zone are in the job's time_zone, as they are in a file and live."""
-        if not any('"time_zone"' in note for note in self.notes.values()):
+    def _as_read(self, frame: Handle, source: str | None = None) -> Handle:
+        """With the job's null_values and time_zone applied, as they are in a file and live."""
+        notes = "".join(self.notes.values())
+        if '"time_zone"' not in notes and '"null_values"' not in notes:
             return frame  # and pyarrow stays unloaded
         from risq._live.times import TimeReader
+        from risq._scoring.blanks import with_blanks
         from risq._scoring.sources import input_of
+        from risq.files.sentinels import Sentinels
 
-        return TimeReader(input_of(self.notes, source)).in_zone(frame)
+        options = input_of(self.notes, source)
+        return TimeReader(options).in_zone(with_blanks(frame, Sentinels(options.null_values)))
 
     def _as_sources(self, sources: Sources) -> list[tuple[Handle, Handle]]:
         frames = as_sources(sources, self.sources)
-        return [(name, self._in_zone(frame, decode(name))) for name, frame in frames]
+        return [(name, self._as_read(frame, decode(name))) for name, frame in frames]
 
     def _scoring(
         self, events: object, history: object, sources: Sources, needs: Needs | None = None
@@ -305,8 +309,8 @@ class Scorer:
         """The first arguments of the C calls that score. `needs` are the events'."""
         usual = self._needs()
         frames = (
-            self._in_zone(as_frame(events, needs or usual)),
-            ffi.NULL if history is None else self._in_zone(as_frame(history, usual)),
+            self._as_read(as_frame(events, needs or usual)),
+            ffi.NULL if history is None else self._as_read(as_frame(history, usual)),
         )
         others = self._as_sources(sources)
         return (self._handle, *frames, others, len(others))

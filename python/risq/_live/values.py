@@ -18,6 +18,7 @@ from risq._native import Handle, encode, ffi, lib
 from risq._quoting import quoted
 from risq._units import NANOSECONDS
 from risq.errors import Error, InputError, placed
+from risq.files.sentinels import Sentinels
 
 Value: TypeAlias = tuple[int, int, float, Handle]
 """A risq_value without its name."""
@@ -144,11 +145,20 @@ class Encoder:
     """
 
     def __init__(
-        self, names: Iterable[str], time_names: Iterable[str], reader: TimeReader, noun: str
+        self,
+        names: Iterable[str],
+        time_names: Iterable[str],
+        reader: TimeReader,
+        blankable: Iterable[str],
+        sentinels: Sentinels,
+        noun: str,
     ) -> None:
         self._noun = noun
         readers = dict.fromkeys(time_names, reader)
-        self._fields = [(name, encode(name, "a field"), readers.get(name)) for name in names]
+        tests = dict.fromkeys(blankable, sentinels.has)
+        self._fields = [
+            (name, encode(name, "a field"), readers.get(name), tests.get(name)) for name in names
+        ]
         self._kept = self._room_for(_KEPT_EVENTS)
 
     def _room_for(self, count: int) -> tuple[Handle, list[tuple[Handle, Handle]]]:
@@ -172,10 +182,12 @@ class Encoder:
                 raise self._error(problem, place, count)
             slot, values = slots[place]
             filled = 0
-            for name, label, reader in self._fields:
+            for name, label, reader, is_sentinel in self._fields:
                 if name not in event:
                     continue
                 value = event[name]
+                if is_sentinel and is_sentinel(value):
+                    value = None
                 if type(value) is float and reader is None:
                     values[filled] = label, _REAL, 0, value, _NULL
                 elif type(value) is int and reader is None and _LEAST <= value <= _MOST:

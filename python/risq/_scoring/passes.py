@@ -88,7 +88,7 @@ class Passes:
             frame = as_frame(partition, needs_of(owner, table))
             if isinstance(owner, Features):
                 return Frame._wrap(frame)
-            frame, place = owner._in_zone(frame, table), self._tables.index(table)
+            frame, place = owner._as_read(frame, table), self._tables.index(table)
             return Frame._wrap(
                 create("frame", lib.risq_scorer_prepare, owner._handle, place, frame)
             )
@@ -140,7 +140,7 @@ class Passes:
         if not isinstance(scorer, Scorer):
             raise TypeError("only a scorer's passes can score")
         with self._running():
-            frame = scorer._in_zone(as_frame(events, scorer._needs()))
+            frame = scorer._as_read(as_frame(events, scorer._needs()))
             features = ffi.NULL if computed is None else computed._handle
             arguments = (scorer._handle, frame, features, whole_number(reasons, "reasons"))
             return Frame._result(lib.risq_scorer_reasons_from, *arguments)

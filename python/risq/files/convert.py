@@ -12,6 +12,7 @@ from risq.files import amounts, counts, numbers, times, zones
 from risq.files.errors import Cure, InputFileError, UnsettledError
 from risq.files.fields import all_match, bad_value, first_true, first_value, is_all_null, matches
 from risq.files.options import EXCEL, InputOptions, Use
+from risq.files.sentinels import TEXT_TYPES, Sentinels
 from risq.files.strptime import fits_format
 
 _NULLS = ("", "NULL", "null", r"\N", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT")
@@ -31,11 +32,7 @@ _AMOUNT = r"[^\pL\d<>+]*\d[\d.,'\pZ\x{2019}]*[^\pL\d<>+]*|\D*\d[\d.,]*[.,]\d+\D*
 
 
 def null_words(options: InputOptions) -> tuple[str, ...]:
-    """-999 and -999.0 are one word, since a writer may give either."""
-    given = options.null_values or ()
-    stems = [word.removesuffix(".0") for word in given]
-    wholes = [stem for stem in stems if re.fullmatch(numbers.PLAIN_INTEGER, stem)]
-    return (*_NULLS, *given, *wholes, *(f"{whole}.0" for whole in wholes))
+    return (*_NULLS, *Sentinels(options.null_values).words)
 
 
 def convert_json(
@@ -102,8 +99,9 @@ def convert_typed(
     name: str, column: pa.ChunkedArray, use: Use, options: InputOptions
 ) -> pa.ChunkedArray:
     """Converts a column of a Parquet or Arrow file, if its own type will not do."""
+    column = Sentinels(options.null_values).blanked(column)
     kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-    if kind in (pa.string(), pa.large_string(), pa.string_view()):
+    if kind in TEXT_TYPES:
         if use & (Use.TIME | Use.NUMBER | Use.FEATURE | Use.CATEGORY):
             return convert_text(name, column.cast(pa.large_string()), use, options)
     elif Use.TIME in use and not (pa.types.is_timestamp(kind) or pa.types.is_date(kind)):
@@ -116,7 +114,7 @@ def convert_typed(
 def converts_by_row(kind: pa.DataType, use: Use, options: InputOptions) -> bool:
     """Whether convert_typed cannot fail, and gives each value what it would among any others."""
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    if kind in (pa.string(), pa.large_string(), pa.string_view()):
+    if kind in TEXT_TYPES:
         return not use & (Use.TIME | Use.NUMBER) and (Use.CATEGORY in use or Use.FEATURE not in use)
     if pa.types.is_timestamp(kind):
         return options.time_zone is None or kind.tz is not None

@@ -124,7 +124,7 @@ def check_amount(events: object, amount: str | None) -> None:
 def columns_among(scorer: Scorer, events: object, optional: Iterable[str | None]) -> Frame:
     """These and the columns that scoring reads. The others may hold anything."""
     needs = Needs(scorer._needs().required, set(optional).__contains__)
-    return Frame._wrap(scorer._in_zone(as_frame(events, needs)))
+    return Frame._wrap(scorer._as_read(as_frame(events, needs)))
 
 
 def side_columns(scorer: Scorer, events: object, roles: Mapping[str, str | None]) -> Frame:
