@@ -2,6 +2,7 @@
 
 #include "expr/calendar.h"
 #include "features/timeline.h"
+#include "frame/known_values.h"
 
 /* A window is long if it reaches back over more than this share of the events' span. */
 static const double LONG_WINDOW = 0.01;
@@ -84,6 +85,18 @@ static void warn_of_cold_start(risq_context *context, double longest, const char
         "windows reach back %s and %s, so the first events are scored as if nothing came before "
         "them. Pass the events just before these as history.",
         describe_reach(longest, length), reason);
+}
+
+void review_history_keys(risq_context *context, const risq_features *features,
+                         const risq_frame *events, const risq_frame *history)
+{
+    for (int64_t i = 0; i < features->input_count; i++) {
+        const risq_input *input = &features->inputs[i];
+        const risq_column *later = frame_find(events, input->name);
+        const risq_column *earlier = frame_find(history, input->name);
+        if (input->uses & RISQ_USE_KEY && later && earlier)
+            review_key_spelling(context, later, earlier);
+    }
 }
 
 risq_status review_history(risq_context *context, const risq_features *features,

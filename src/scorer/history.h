@@ -14,4 +14,9 @@ risq_status review_history(risq_context *context, const risq_features *features,
                            const risq_frame *events, const risq_frame *history,
                            const risq_source *sources);
 
+/* Warns of a key that is integers in one table and text such as 007 in the other. They are the
+ * caller's tables, on any device. */
+void review_history_keys(risq_context *context, const risq_features *features,
+                         const risq_frame *events, const risq_frame *history);
+
 #endif

@@ -176,10 +176,12 @@ risq_status score_events(risq_context *context, const risq_scorer *scorer, const
     return RISQ_OK;
 }
 
-static risq_status review(const scoring *s)
+static risq_status review(const scoring *s, const scoring_input *input)
 {
     if (!s->features || !s->features->has_windows || s->events->rows == 0 || s->as_fitted)
         return RISQ_OK;
+    if (s->history)
+        review_history_keys(s->context, s->features, input->events, input->history);
     return review_history(s->context, s->features, s->events, s->history, s->sources);
 }
 
@@ -202,13 +204,13 @@ risq_status score_input(risq_context *context, const risq_scorer *scorer,
     TRY(lay_out(&s, &rows));
     if (!s.in_pieces) {
         TRY(model_features(context, scorer, &rows, result));
-        TRY(review(&s));
+        TRY(review(&s, input));
         return step->run(context, step, *result, result);
     }
     TRY(use_device(context, device));
     TRY(score_in_pieces(context, scorer, &rows, step, result));
     TRY(use_device(context, RISQ_HOST));
-    return review(&s);
+    return review(&s, input);
 }
 
 static risq_status predict(risq_context *context, const risq_scorer *scorer, scoring_input input,

@@ -139,6 +139,14 @@ def test_a_history_that_does_not_lead_up_to_the_events_is_warned_of(payments, hi
         scorer.predict(payments[19_000:], history=payments[history])
 
 
+def test_keys_that_have_lost_the_history_s_leading_zeros_are_warned_of(payments):
+    scorer = make_scorer().fit(payments)
+    padded = pa.array([f"{key:08}" for key in payments["card"][:19_000].to_pylist()])
+    history = payments[:19_000].drop_columns("card").append_column("card", padded)
+    with pytest.warns(risq.InputWarning, match="matches no integer"):
+        scorer.predict(payments[19_000:], history=history)
+
+
 @pytest.mark.filterwarnings("error")
 def test_a_history_needs_its_outcomes_and_the_same_clock(payments):
     scorer = make_scorer().fit(payments)
