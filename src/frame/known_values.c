@@ -37,22 +37,28 @@ static bool is_other_spelling(const char *bytes, int64_t size)
     return digits < size && is_plain_integer(plain, digits);
 }
 
-void review_key_spelling(risq_context *context, const risq_column *a, const risq_column *b)
+const char *find_other_spelling(const risq_column *a, const risq_column *b, int64_t *size)
 {
     const risq_column *text = a->view.type == RISQ_TEXT ? a : b;
     if (text->view.type != RISQ_TEXT || !type_is_integer((text == a ? b : a)->view.type))
-        return;
+        return NULL;
     for (int32_t code = 0; code < text->dictionary->count; code++) {
-        int64_t size;
-        const char *bytes = dictionary_entry(text->dictionary, code, &size);
-        if (is_other_spelling(bytes, size)) {
-            warn(context,
-                 "one key holds integers, and the other text such as \"%.*s\", which matches no "
-                 "integer. To match them, cast the text to int64.",
-                 (int)MIN(size, 60), bytes);
-            return;
-        }
+        const char *bytes = dictionary_entry(text->dictionary, code, size);
+        if (is_other_spelling(bytes, *size))
+            return bytes;
     }
+    return NULL;
+}
+
+void review_key_spelling(risq_context *context, const risq_column *a, const risq_column *b)
+{
+    int64_t size;
+    const char *bytes = find_other_spelling(a, b, &size);
+    if (bytes)
+        warn(context,
+             "one key holds integers, and the other text such as \"%.*s\", which matches no "
+             "integer. To match them, cast the text to int64.",
+             (int)MIN(size, 60), bytes);
 }
 
 risq_status spell_values(risq_context *context, const risq_column *values, const dictionary **texts)

@@ -9,8 +9,11 @@
 /* Whether the text is what "%lld" or "%llu" would write for some 64-bit integer. */
 bool is_plain_integer(const char *bytes, int64_t size);
 
-/* For two key columns on any device. Warns if one has integers and the other spells some in a way
- * that will not match them, such as 007 or 7.0. */
+/* For two key columns on any device. If one has integers, the first text of the other that spells
+ * one in a way that will not match, such as 007 or 7.0. Otherwise NULL. */
+const char *find_other_spelling(const risq_column *a, const risq_column *b, int64_t *size);
+
+/* Warns of such a text. */
 void review_key_spelling(risq_context *context, const risq_column *a, const risq_column *b);
 
 /* The values of a host column as texts, numbered by their rows. Refuses one that is missing,

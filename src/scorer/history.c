@@ -94,8 +94,17 @@ void review_history_keys(risq_context *context, const risq_features *features,
         const risq_input *input = &features->inputs[i];
         const risq_column *later = frame_find(events, input->name);
         const risq_column *earlier = frame_find(history, input->name);
-        if (input->uses & RISQ_USE_KEY && later && earlier)
-            review_key_spelling(context, later, earlier);
+        if (!(input->uses & RISQ_USE_KEY) || !later || !earlier)
+            continue;
+        int64_t size;
+        const char *text = find_other_spelling(later, earlier, &size);
+        bool is_later = later->view.type == RISQ_TEXT;
+        if (text)
+            warn(context,
+                 "column \"%.200s\" holds integers in the %s, and in the %s text such as "
+                 "\"%.*s\", which matches no integer. Check that both spell their keys alike.",
+                 input->name, is_later ? "history" : "events", is_later ? "events" : "history",
+                 (int)MIN(size, 60), text);
     }
 }
 

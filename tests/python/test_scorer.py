@@ -143,7 +143,7 @@ def test_keys_that_have_lost_the_history_s_leading_zeros_are_warned_of(payments)
     scorer = make_scorer().fit(payments)
     padded = pa.array([f"{key:08}" for key in payments["card"][:19_000].to_pylist()])
     history = payments[:19_000].drop_columns("card").append_column("card", padded)
-    with pytest.warns(risq.InputWarning, match="matches no integer"):
+    with pytest.warns(risq.InputWarning, match='"card" holds integers in the events.*"000'):
         scorer.predict(payments[19_000:], history=history)
 
 

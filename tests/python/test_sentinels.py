@@ -50,6 +50,16 @@ def test_typed_files_have_their_null_values_blanked(tmp_path, suffix, kind, give
     assert pa.table(found)["a"].to_pylist() == expected
 
 
+def test_a_dictionary_of_views_as_polars_writes_it_is_read(tmp_path):
+    words = pa.array(["1", "?"], pa.string_view())
+    column = pa.DictionaryArray.from_arrays(pa.array([0, 1, None], pa.uint32()), words)
+    table = pa.table({"word": column, "number": column})
+    with pa.ipc.new_file(tmp_path / "a.arrow", table.schema) as writer:
+        writer.write(table)
+    found = risq.read(tmp_path / "a.arrow", null_values=WORDS, types={"number": "number"})
+    assert pa.table(found).to_pydict() == {"word": ["1", None, None], "number": [1, None, None]}
+
+
 def loans(is_marked):
     """Blanks and large balances go bad, so that -999 as a number would score the other way."""
     draw, rows = random.Random(0), []
@@ -122,3 +132,26 @@ def test_a_job_on_parquet_scores_as_it_does_live(command, monkeypatch, tmp_path)
         monkeypatch.setattr("sys.stdin", events)
         answers = command("score", "marked.risq", "--stream").out.splitlines()
     assert [json.loads(answer)["score"] for answer in answers] == scores["clean"]
+
+
+def test_the_log_keeps_a_history_s_ids_and_values_as_they_came(command, monkeypatch, tmp_path):
+    history, event = loans(is_marked=True)[:-1], loans(is_marked=True).to_pylist()[-1]
+    features = FEATURES | {"bad_rate": "mean(bad, over=1h, delay=1s)"}
+    settings = {"label": "bad", "time": "time", "id": "id", "outcome_delay": "1s", "notes": NOTES}
+    scorer = risq.Scorer(features, MODEL, **settings).fit(history)
+    scorer.save("model.risq")
+    pq.write_table(history, "history.parquet")
+    lines = [json.dumps(event, default=str), json.dumps({"label": {"id": -999, "bad": 1}})]
+    (tmp_path / "lines").write_text("\n".join(lines))
+    with (tmp_path / "lines").open() as given:
+        monkeypatch.setattr("sys.stdin", given)
+        printed = command(
+            "score", "model.risq", "--stream", "--state", "state", "--history", "history.parquet"
+        )
+    scored, labelled = map(json.loads, printed.out.splitlines())
+    clean = loans(is_marked=False)
+    assert scored["score"] == np.asarray(scorer.predict(clean[-1:], history=clean[:-1]))[0]
+    assert labelled == {"id": -999, "applied": True}
+    assert "null" not in command("export", "state", "-o", "log.csv").err
+    command("export", "state", "-o", "log.parquet")
+    assert pq.read_table("log.parquet")["balance"][:-1].equals(history["balance"])

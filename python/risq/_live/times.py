@@ -29,7 +29,7 @@ from risq.frame import Column
 _EPOCH = datetime.datetime(1970, 1, 1)
 _ZONED_EPOCH = _EPOCH.replace(tzinfo=datetime.UTC)
 
-_TIME_TYPES = (lib.RISQ_DATE, lib.RISQ_TIME_S, lib.RISQ_TIME_MS, lib.RISQ_TIME_US, lib.RISQ_TIME_NS)
+TIME_TYPES = (lib.RISQ_DATE, lib.RISQ_TIME_S, lib.RISQ_TIME_MS, lib.RISQ_TIME_US, lib.RISQ_TIME_NS)
 _NUMBER = re.compile(NUMBER, re.ASCII)
 _ISO = re.compile(f"(?i:{forms.ISO_LOCAL}|{forms.ISO_ZONED})", re.ASCII)
 _ISO_CLOCK = re.compile(rf"({forms.ISO_DATE}[Tt ]\d\d:\d\d(?::\d\d)?)(?:\.(\d{{1,9}}))?", re.ASCII)
@@ -90,7 +90,7 @@ class TimeReader:
             return frame
         columns = {name: column_at(frame, place) for place, name in enumerate(names_of(frame))}
         for name in columns.keys() & names:
-            if self._options.time_zone or lib.risq_column_type(columns[name]) not in _TIME_TYPES:
+            if self._options.time_zone or lib.risq_column_type(columns[name]) not in TIME_TYPES:
                 columns[name] = self._read_column(name, columns[name])
         return assemble(columns, list(columns.values()))
 
@@ -101,7 +101,7 @@ class TimeReader:
         names = [
             name
             for place, name in enumerate(names_of(frame))
-            if lib.risq_column_type(column_at(frame, place)) in _TIME_TYPES
+            if lib.risq_column_type(column_at(frame, place)) in TIME_TYPES
         ]
         return self.read_columns(frame, names)
 

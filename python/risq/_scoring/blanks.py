@@ -4,6 +4,7 @@ import pyarrow as pa
 
 from risq._frames.convert import as_column
 from risq._frames.handles import assemble, column_at, moved, names_of
+from risq._live.times import TIME_TYPES
 from risq._native import Handle, lib
 from risq._quoting import quoted
 from risq.files.sentinels import Sentinels
@@ -11,7 +12,8 @@ from risq.frame import Column
 
 
 def _blanked(name: str, column: Handle, sentinels: Sentinels) -> Handle:
-    if not sentinels.reals and lib.risq_column_type(column) != lib.RISQ_TEXT:
+    kind = lib.risq_column_type(column)
+    if kind in (lib.RISQ_BOOL, *TIME_TYPES) or not (sentinels.reals or kind == lib.RISQ_TEXT):
         return column
     values = pa.chunked_array([Column._wrap(column).to_arrow()])
     if (blanked := sentinels.blanked(values)) is values:

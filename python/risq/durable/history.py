@@ -16,8 +16,9 @@ from risq.durable.columns import from_history
 from risq.durable.feed import Feed
 from risq.durable.log import Log, id_key, kind_for
 from risq.errors import InputError
-from risq.files.convert import convert_text, convert_typed
+from risq.files.convert import convert_text, convert_typed, convert_unblanked
 from risq.files.errors import InputFileError
+from risq.files.fields import TEXT_TYPES, plain_text
 from risq.files.options import InputOptions, Use
 from risq.files.paths import find_files, input_format
 from risq.files.settling import Results, convert_all
@@ -83,21 +84,27 @@ def _fingerprint(pattern: str) -> str:
 
 
 def _read(path: str, options: InputOptions, feed: Feed) -> tuple[pa.Table, list[str], InputOptions]:
-    """Columns of a text file that the model does not read stay text, for a later one to convert."""
+    """Columns of a text file that the model does not read stay text, for a later one to convert.
+
+    Other files keep their null_values, as a logged event does.
+    """
     is_text = input_format(find_files(path)[0]).is_text
     uses = {name: use for name, use in feed.outcomes.uses.items() if use} | feed.uses
     required = {name: uses[name] for name in feed.needed}
     unread = Use.VERBATIM if is_text else Use.ANY
     optional = {name: use | Use.OPTIONAL for name, use in uses.items()}
     table, options = read_settled(
-        path, options, lambda names: dict.fromkeys(names, unread) | optional | required
+        path,
+        options,
+        lambda names: dict.fromkeys(names, unread) | optional | required,
+        convert_unblanked,
     )
     return table, [name for name in table.column_names if is_text and name not in uses], options
 
 
 def _packed(piece: pa.Table) -> bytes:
     """Without dictionaries, each of which would be repeated whole in every piece."""
-    columns = [column.cast(_plain(column.type)) for column in piece.columns]
+    columns = [_plain(column) for column in piece.columns]
     plain = pa.table(columns, names=piece.column_names).combine_chunks()
     sink = pa.BufferOutputStream()
     options = pa.ipc.IpcWriteOptions(compression="zstd")
@@ -106,9 +113,9 @@ def _packed(piece: pa.Table) -> bytes:
     return bytes(sink.getvalue())
 
 
-def _plain(kind: pa.DataType) -> pa.DataType:
-    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    return pa.large_string() if kind in (pa.string(), pa.string_view()) else kind
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    return plain_text(column) if kind in TEXT_TYPES else column.cast(kind)
 
 
 def _id_texts(ids: pa.ChunkedArray, path: str) -> pa.Array:
@@ -208,5 +215,6 @@ class History:
     def _convert(
         self, name: str, column: pa.ChunkedArray, use: Use, options: InputOptions
     ) -> pa.ChunkedArray:
-        convert = convert_text if name in self._entry["text"] else convert_typed
+        typed = convert_unblanked if name == self._feed.id else convert_typed
+        convert = convert_text if name in self._entry["text"] else typed
         return convert(name, column, use, options)

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from risq._quoting import quoted
 from risq.durable.feed import Feed
-from risq.files.convert import NULLS_AMONG_NUMBERS, null_words
+from risq.files.convert import NULLS, NULLS_AMONG_NUMBERS
 from risq.files.fields import all_match
 from risq.files.numbers import NUMBER
 from risq.files.options import Use
@@ -25,6 +25,8 @@ class Review:
     def __init__(self, feed: Feed, kind: Format) -> None:
         self._feed, self._kind = feed, kind
         self._uses = {name: Use(flags) for name, flags in feed.inputs.items()}
+        own = feed.input.null_values or ()
+        self._null_only_in_text = tuple(word for word in NULLS if word not in own)
         self._names: list[str] = []
         self._changed: set[str] = set()
         self._with_na: set[str] = set()
@@ -36,12 +38,11 @@ class Review:
             return
         for name in self._feed.fields.keys() & self._names:
             column = table[name]
-            is_text = column.type == pa.large_string()
-            if is_text or self._feed.input.null_values:
-                text = column.cast(pa.large_string())
-                if _holds_any(text, null_words(self._feed.input)):
-                    self._changed.add(name)
-            if is_text and self._kind is Format.DELIMITED:
+            if column.type != pa.large_string():
+                continue
+            if _holds_any(column, self._null_only_in_text):
+                self._changed.add(name)
+            if self._kind is Format.DELIMITED:
                 self._look_at_delimited(name, column)
 
     def _look_at_delimited(self, name: str, text: pa.ChunkedArray) -> None:

@@ -10,12 +10,21 @@ import pyarrow.compute as pc
 from risq._quoting import quoted
 from risq.files import amounts, counts, numbers, times, zones
 from risq.files.errors import Cure, InputFileError, UnsettledError
-from risq.files.fields import all_match, bad_value, first_true, first_value, is_all_null, matches
+from risq.files.fields import (
+    TEXT_TYPES,
+    all_match,
+    bad_value,
+    first_true,
+    first_value,
+    is_all_null,
+    matches,
+    plain_text,
+)
 from risq.files.options import EXCEL, InputOptions, Use
-from risq.files.sentinels import TEXT_TYPES, Sentinels
+from risq.files.sentinels import Sentinels
 from risq.files.strptime import fits_format
 
-_NULLS = ("", "NULL", "null", r"\N", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT")
+NULLS = ("", "NULL", "null", r"\N", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT")
 # Among other words these may be meant: NA is Namibia.
 NULLS_AMONG_NUMBERS = ("NA", "na", "None", "none", "Null", "NAN", "-nan")
 
@@ -32,7 +41,7 @@ _AMOUNT = r"[^\pL\d<>+]*\d[\d.,'\pZ\x{2019}]*[^\pL\d<>+]*|\D*\d[\d.,]*[.,]\d+\D*
 
 
 def null_words(options: InputOptions) -> tuple[str, ...]:
-    return (*_NULLS, *Sentinels(options.null_values).words)
+    return (*NULLS, *Sentinels(options.null_values).words)
 
 
 def convert_json(
@@ -98,12 +107,18 @@ def convert_text(
 def convert_typed(
     name: str, column: pa.ChunkedArray, use: Use, options: InputOptions
 ) -> pa.ChunkedArray:
-    """Converts a column of a Parquet or Arrow file, if its own type will not do."""
-    column = Sentinels(options.null_values).blanked(column)
+    """Converts a column of a Parquet or Arrow file, after making its null_values null."""
+    return convert_unblanked(name, Sentinels(options.null_values).blanked(column), use, options)
+
+
+def convert_unblanked(
+    name: str, column: pa.ChunkedArray, use: Use, options: InputOptions
+) -> pa.ChunkedArray:
+    """A column whose own type will do is left as it is."""
     kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
     if kind in TEXT_TYPES:
         if use & (Use.TIME | Use.NUMBER | Use.FEATURE | Use.CATEGORY):
-            return convert_text(name, column.cast(pa.large_string()), use, options)
+            return convert_text(name, plain_text(column), use, options)
     elif Use.TIME in use and not (pa.types.is_timestamp(kind) or pa.types.is_date(kind)):
         return _numbers_to_times(name, column, options)
     elif _is_wanted_as_text(kind, use):

@@ -7,6 +7,7 @@ from risq._quoting import quoted
 from risq.errors import with_row
 from risq.files.errors import Cure, InputFileError
 
+TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view())
 GLANCE = 64  # rows; most columns that fail a test fail it at once
 
 
@@ -34,6 +35,13 @@ def first_value(column: pa.ChunkedArray) -> int:
 
 def is_text(column: pa.ChunkedArray) -> bool:
     return column.type in (pa.string(), pa.large_string())
+
+
+def plain_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """From text in any layout. Arrow cannot decode a dictionary of views, which Polars writes."""
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(pa.dictionary(column.type.index_type, pa.large_string()))
+    return column.cast(pa.large_string())
 
 
 def is_all_null(column: pa.ChunkedArray) -> bool:

@@ -10,9 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from risq.files.fields import TEXT_TYPES
 from risq.files.numbers import PLAIN_INTEGER
-
-TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view())
 
 
 def _reals_of(word: str) -> list[float]:
@@ -22,6 +21,13 @@ def _reals_of(word: str) -> list[float]:
             rounded = float(np.float32(real))
             return [real, rounded] if str(np.float32(real)) == word else [real]
     return []
+
+
+def _without(values: pa.Array, mask: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(values.type):
+        return pa.DictionaryArray.from_arrays(_without(values.indices, mask), values.dictionary)
+    plain = values.cast(pa.large_string()) if values.type == pa.string_view() else values
+    return pc.if_else(mask, None, plain)
 
 
 class Sentinels:
@@ -43,27 +49,27 @@ class Sentinels:
             return not value.is_nan() and float(value) in self.reals
         return isinstance(value, float | np.floating) and float(value) in self.reals
 
-    def _found_in(self, column: pa.ChunkedArray) -> pa.ChunkedArray | None:
-        kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-        if kind in TEXT_TYPES and self.words:
-            return pc.is_in(column, pa.array(self.words, kind))
+    def _found_in(self, values: pa.Array) -> pa.Array | None:
+        kind = values.type
+        if pa.types.is_dictionary(kind):
+            found = self._found_in(values.dictionary)
+            return None if found is None else found.take(values.indices)
+        if kind in TEXT_TYPES:
+            return pc.is_in(values.cast(pa.large_string()), pa.array(self.words, pa.large_string()))
         if pa.types.is_integer(kind) and self._integers:
             least = -(2 ** (kind.bit_width - 1)) if pa.types.is_signed_integer(kind) else 0
             fitting = [each for each in self._integers if 0 <= each - least < 2**kind.bit_width]
-            return pc.is_in(column, pa.array(fitting, kind))
+            return pc.is_in(values, pa.array(fitting, kind))
         if pa.types.is_decimal(kind) and self.reals:
-            column = column.cast(pa.large_string())  # only from text is it the nearest double
+            values = values.cast(pa.large_string())  # only from text is it the nearest double
         elif not (pa.types.is_floating(kind) and self.reals):
             return None
-        reals = column.cast(pa.float64())
+        reals = values.cast(pa.float64())
         return functools.reduce(pc.or_, (pc.equal(reals, each) for each in self.reals))
 
     def blanked(self, column: pa.ChunkedArray) -> pa.ChunkedArray:
         """The very column, unless it holds one."""
-        plain = column
-        if column.type == pa.string_view() and self.words:
-            plain = column.cast(pa.large_string())
-        found = self._found_in(plain)
-        if found is None or not pc.any(found).as_py():
+        masks = [self._found_in(chunk) for chunk in column.chunks] if self.words else []
+        if not any(mask is not None and mask.true_count for mask in masks):
             return column
-        return pc.if_else(found, None, plain)
+        return pa.chunked_array(list(map(_without, column.chunks, masks)))

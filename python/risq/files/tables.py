@@ -24,9 +24,7 @@ from risq.files.paths import Format, are_parquet, find_files, input_format
 from risq.files.settling import Converter, Results, convert_all
 from risq.files.text import as_utf8, undecodable
 
-_CONVERTERS: dict[Format, Converter] = {
-    Format.PARQUET: convert_typed,
-    Format.ARROW: convert_typed,
+_TEXT_CONVERTERS: dict[Format, Converter] = {
     Format.DELIMITED: convert_text,
     Format.JSON_LINES: convert_json,
 }
@@ -41,10 +39,13 @@ def read_table(source: str, options: InputOptions, plan: Plan) -> pa.Table:
 
 
 @stage("reading")
-def read_settled(source: str, options: InputOptions, plan: Plan) -> tuple[pa.Table, InputOptions]:
+def read_settled(
+    source: str, options: InputOptions, plan: Plan, typed: Converter = convert_typed
+) -> tuple[pa.Table, InputOptions]:
     """Also the options, with those that the values settled, for a model to keep.
 
     The parts are joined before conversion, so that a column has one type throughout.
+    `typed` converts those of Parquet and Arrow files.
     """
     choice = Choice(plan)
     files = find_files(source)
@@ -65,7 +66,11 @@ def read_settled(source: str, options: InputOptions, plan: Plan) -> tuple[pa.Tab
             {name: wholes[name] if name in wholes else others[name] for name in choice.uses}
         )
         results, options = convert_all(
-            fields, choice.uses, _CONVERTERS[kind], options, has_semicolons=";" in delimiters
+            fields,
+            choice.uses,
+            _TEXT_CONVERTERS.get(kind, typed),
+            options,
+            has_semicolons=";" in delimiters,
         )
         table = _assembled(results, choice.uses)
     except InputFileError as error:
