@@ -50,6 +50,11 @@ def test_typed_files_have_their_null_values_blanked(tmp_path, suffix, kind, give
     assert pa.table(found)["a"].to_pylist() == expected
 
 
+@pytest.mark.parametrize("spelled", ["-999.00", "(999)", "\N{MINUS SIGN}999", "-9.99E+02", "-$999"])
+def test_a_number_is_matched_however_a_text_file_spells_it(read, spelled):
+    assert read(f"id,a\n1,1.5\n2,{spelled}\n", null_values=WORDS)["a"].to_pylist() == [1.5, None]
+
+
 def test_a_dictionary_of_views_as_polars_writes_it_is_read(tmp_path):
     words = pa.array(["1", "?"], pa.string_view())
     column = pa.DictionaryArray.from_arrays(pa.array([0, 1, None], pa.uint32()), words)

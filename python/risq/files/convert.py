@@ -174,7 +174,7 @@ def _are_times(values: pa.ChunkedArray, options: InputOptions) -> bool:
 
 def _to_quantities(values: pa.ChunkedArray, options: InputOptions, *cures: Cure) -> pa.ChunkedArray:
     if (converted := numbers.to_numbers(values, options.decimal)) is not None:
-        return converted
+        return Sentinels(options.null_values).blanked(converted)
     if (converted := numbers.to_booleans(values)) is not None:
         return converted
     if _are_times(values, options):
