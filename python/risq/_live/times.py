@@ -11,10 +11,9 @@ import re
 
 import pyarrow as pa
 
-from risq._frames.convert import as_column
-from risq._frames.handles import assemble, column_at, moved, names_of
-from risq._native import Handle, lib
+from risq._native import Handle
 from risq._quoting import quoted
+from risq._scoring.rewriting import TIME_TYPES, rewritten
 from risq._units import NANOSECONDS
 from risq.errors import InputError, with_row
 from risq.files import counts, times, zones
@@ -24,12 +23,10 @@ from risq.files.errors import InputFileError, as_argument
 from risq.files.numbers import NUMBER
 from risq.files.options import InputOptions, Use, spells_digits
 from risq.files.strptime import width_of
-from risq.frame import Column
 
 _EPOCH = datetime.datetime(1970, 1, 1)
 _ZONED_EPOCH = _EPOCH.replace(tzinfo=datetime.UTC)
 
-TIME_TYPES = (lib.RISQ_DATE, lib.RISQ_TIME_S, lib.RISQ_TIME_MS, lib.RISQ_TIME_US, lib.RISQ_TIME_NS)
 _NUMBER = re.compile(NUMBER, re.ASCII)
 _ISO = re.compile(f"(?i:{forms.ISO_LOCAL}|{forms.ISO_ZONED})", re.ASCII)
 _ISO_CLOCK = re.compile(rf"({forms.ISO_DATE}[Tt ]\d\d:\d\d(?::\d\d)?)(?:\.(\d{{1,9}}))?", re.ASCII)
@@ -88,31 +85,24 @@ class TimeReader:
         """The frame with the named columns as times."""
         if self.is_iso_only:
             return frame
-        columns = {name: column_at(frame, place) for place, name in enumerate(names_of(frame))}
-        for name in columns.keys() & names:
-            if self._options.time_zone or lib.risq_column_type(columns[name]) not in TIME_TYPES:
-                columns[name] = self._read_column(name, columns[name])
-        return assemble(columns, list(columns.values()))
+
+        def needs_reading(name: str, kind: int) -> bool:
+            return name in names and bool(self._options.time_zone or kind not in TIME_TYPES)
+
+        return rewritten(frame, needs_reading, self._read_column)
 
     def in_zone(self, frame: Handle) -> Handle:
         """The frame with its timestamps in UTC, if the job has a time_zone."""
         if self._options.time_zone is None:
             return frame
-        names = [
-            name
-            for place, name in enumerate(names_of(frame))
-            if lib.risq_column_type(column_at(frame, place)) in TIME_TYPES
-        ]
-        return self.read_columns(frame, names)
+        return rewritten(frame, lambda _name, kind: kind in TIME_TYPES, self._read_column)
 
-    def _read_column(self, name: str, column: Handle) -> Handle:
-        what = f"column {quoted(name)}"
-        values = pa.chunked_array([Column._wrap(column).to_arrow()])
+    def _read_column(self, name: str, values: pa.ChunkedArray) -> pa.ChunkedArray:
         try:
-            instants = convert_typed(name, values, Use.TIME, self._options)
+            return convert_typed(name, values, Use.TIME, self._options)
         except InputFileError as error:
+            what = f"column {quoted(name)}"
             raise with_row(_refusal(error.within(what, ", ")), f"{what}, row ", error.row) from None
-        return moved(as_column(instants, what), lib.risq_column_device(column))
 
     def read_datetime(self, moment: datetime.datetime) -> int:
         instant = nanoseconds_of(moment)
