@@ -83,36 +83,34 @@ def umap_learn(x: Any, layout: str) -> Any:
         return umap.UMAP(compatibility_layout=LAYOUTS[layout]).fit_transform(x)
 
 
-def compare_umap(bench: Bench, name: str, x: Any, required: dict[str, float]) -> None:
-    """`required` is the least ratio on each device."""
+def compare_umap(bench: Bench, x: Any, rows: list[tuple[str, str, float]]) -> None:
+    """`rows` are as Bench.on_both gives them."""
     peers = {}
     for layout in LAYOUTS:
         warm_up = functools.partial(umap_learn, x[:WARM_UP_ROWS], layout)
         peer = bench.time(functools.partial(umap_learn, x, layout), warm_up)
         peers[f"umap-learn, {layout} layout"] = peer.seconds, trustworthiness(x, peer.result)
-    for place, ratio in required.items():
-        given, device = (on_card(x)[0], "cuda") if place == "GPU" else (x, "cpu")
+    for name, device, ratio in rows:
+        given = on_card(x)[0] if device == "cuda" else x
         ours = bench.time(work := functools.partial(risq.UMAP(device=device).fit_transform, given))
         trust = trustworthiness(x, on_host(ours.result))
-        peak = f"; {peak_of(work)}" if place == "GPU" else ""
+        peak = f"; {peak_of(work)}" if device == "cuda" else ""
         for label, (seconds, theirs) in peers.items():
             check = f"trustworthiness {trust:.4f}; the peer's {theirs:.4f}{peak}"
             figures = ours.seconds, label, seconds, ratio, trust >= theirs - MOST_LOSS
-            bench.record(Comparison(f"{place} {name}", *figures, check))
+            bench.record(Comparison(name, *figures, check))
 
 
 def main() -> int:
     bench = Bench(__doc__, can_scale=True)
     compare_pca(bench)
-    ratios = {"GPU": 60.0, "CPU": 1.0}
-    wanted = {k: v for k, v in ratios.items() if bench.wants(f"{k} UMAP", on_gpu=k == "GPU")}
-    if wanted:
-        compare_umap(bench, "UMAP", bench.standardised_table(*UMAP_SHAPE)[0], wanted)
+    if wanted := list(bench.on_both("UMAP", 60)):
+        compare_umap(bench, bench.standardised_table(*UMAP_SHAPE)[0], wanted)
     for name in BUNDLED:
-        if bench.wants(f"CPU layout of {name}", on_gpu=False):
+        if bench.wants(workload := f"CPU layout of {name}", on_gpu=False):
             x = getattr(datasets, f"load_{name}")().data
             x = x if name == "digits" else StandardScaler().fit_transform(x)
-            compare_umap(bench, f"layout of {name}", x, {"CPU": 1})
+            compare_umap(bench, x, [(workload, "cpu", 1)])
     return bench.finish()
 
 
