@@ -52,7 +52,10 @@ def estimator_for(model: Handle, device: str, n_jobs: int | None, family: str = 
 
 
 def load(path: FilePath, *, device: str = "auto", n_jobs: int | None = None) -> Any:
-    """The Scorer, estimator, transformer or Live saved at `path`, set to run on `device`."""
+    """The Scorer, estimator, transformer or Live saved at `path`, set to run on `device`.
+
+    `load_xgboost` reads XGBoost's files.
+    """
     encoded = encode_path(path)
     saved = ffi.new("risq_saved *")
     with operation(device, n_jobs):
